@@ -1,0 +1,44 @@
+/* Weighted call stacks, stored once each. Knows nothing of ELF or processes. */
+#ifndef FLAMEGRAPH_CALL_TREE_H
+#define FLAMEGRAPH_CALL_TREE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum frame_kind {
+	FRAME_NATIVE,
+	FRAME_INLINED,
+	FRAME_KERNEL,
+	FRAME_JIT,
+};
+
+/* The name is any bytes, without a suffix for the kind; each format escapes it in its own way. */
+struct frame {
+	const char *name;
+	const char *file; /* or NULL */
+	uint32_t line;	  /* being executed in this frame, or 0 */
+	enum frame_kind kind;
+};
+
+struct call_tree;
+
+enum {
+	CALL_TREE_ROOT = 0
+};
+
+struct call_tree *call_tree_new(void);
+void call_tree_free(struct call_tree *tree);
+typedef struct call_tree CallTree;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
+
+/* The frame's number in this tree. Its text is copied. */
+uint32_t call_tree_frame(struct call_tree *tree, const struct frame *frame);
+/* The node for `frame` called from `parent`, made if it is new. */
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame);
+/* Adds weight to the stack that ends at `node`. It need not be whole. */
+void call_tree_add(struct call_tree *tree, uint32_t node, double weight);
+void call_tree_merge(struct call_tree *into, const struct call_tree *from);
+double call_tree_total(const struct call_tree *tree);
+
+#endif

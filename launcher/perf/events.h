@@ -1,0 +1,76 @@
+/* Event names, and what to open for them on this machine. */
+#ifndef PERF_EVENTS_H
+#define PERF_EVENTS_H
+
+#include <cjson/cJSON.h>
+#include <glib.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+/* What the kernel counts for every thread, so that no perf event, and no privilege, is needed. */
+enum accounted {
+	ACCOUNTED_CPU_NS,
+	ACCOUNTED_MINOR_FAULTS,
+	ACCOUNTED_MAJOR_FAULTS,
+	ACCOUNTED_CONTEXT_SWITCHES,
+	ACCOUNTED_MIGRATIONS,
+	ACCOUNTED_COUNT,
+};
+
+/* No list needs more perf events than this; a longer one is refused. */
+enum {
+	MAX_COUNTERS = 32
+};
+
+/* A counter's value over some time, with the time in which it was enabled and really counting. */
+struct count {
+	double value;
+	double enabled;
+	double running;
+};
+
+/* All that was read over one window, thread or region. NAN: not measured. */
+struct counts {
+	double accounted[ACCOUNTED_COUNT];
+	struct count counters[MAX_COUNTERS]; /* as event_list_attr numbers them */
+	/* The share of the time in which the figures were read; below 1 they were scaled up. */
+	double accounted_coverage[ACCOUNTED_COUNT];
+	double counter_coverage;
+};
+
+struct event_list;
+
+/*
+ * Resolves a comma-separated list (NULL: the standard set, which any list includes the accounted
+ * events of). A name that does not exist is an error with the nearest ones; one that cannot be
+ * counted here is kept, with its reason.
+ */
+struct event_list *event_list_parse(const char *names, GError **error);
+void event_list_free(struct event_list *list);
+
+/*
+ * The distinct perf events to count, each alone and not in a group. Every one is known to open
+ * for this user. Type, config and exclude bits are set; `disabled`, `inherit` and `read_format`
+ * are the caller's. On arm64 the caller adds the bit that asks for user-space reads.
+ */
+size_t event_list_counter_count(const struct event_list *list);
+const struct perf_event_attr *event_list_attr(const struct event_list *list, size_t index);
+
+/*
+ * Writes "perf" (by name as typed; scaled if multiplexed, null if not counted) into `into`, and
+ * "coverage" for the names that are estimates. Reasons and labels go to `run`, under
+ * "unavailable" and "event_labels"; it may be NULL.
+ */
+void event_list_report(const struct event_list *list, const struct counts *counts, cJSON *into,
+		       cJSON *run);
+
+/*
+ * What to sample on for one name: an attr per core PMU (two on a hybrid CPU), as a GArray of
+ * struct perf_event_attr, and a period that suits the event.
+ */
+GArray *event_sampling_attrs(const char *name, uint64_t *default_period, GError **error);
+
+/* Why perf_event_open failed with this errno, and the command that would allow it. */
+char *perf_explain_refusal(int error_number);
+
+#endif

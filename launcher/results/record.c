@@ -1,0 +1,74 @@
+#include "results/record.h"
+
+#include <math.h>
+
+cJSON *record_get(const cJSON *parent, const char *key)
+{
+	return cJSON_GetObjectItemCaseSensitive(parent, key);
+}
+
+double record_number(const cJSON *parent, const char *key)
+{
+	const cJSON *member = record_get(parent, key);
+	return cJSON_IsNumber(member) ? member->valuedouble : NAN;
+}
+
+const char *record_text(const cJSON *parent, const char *key)
+{
+	return cJSON_GetStringValue(record_get(parent, key));
+}
+
+void record_set(cJSON *parent, const char *key, cJSON *value)
+{
+	if (record_get(parent, key))
+		cJSON_ReplaceItemInObjectCaseSensitive(parent, key, value);
+	else
+		cJSON_AddItemToObject(parent, key, value);
+}
+
+void record_set_number(cJSON *parent, const char *key, double value)
+{
+	record_set(parent, key, isfinite(value) ? cJSON_CreateNumber(value) : cJSON_CreateNull());
+}
+
+void record_set_text(cJSON *parent, const char *key, const char *text)
+{
+	g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+	record_set(parent, key, valid ? cJSON_CreateString(valid) : cJSON_CreateNull());
+}
+
+cJSON *record_object(cJSON *parent, const char *key)
+{
+	if (!cJSON_IsObject(record_get(parent, key)))
+		record_set(parent, key, cJSON_CreateObject());
+	return record_get(parent, key);
+}
+
+cJSON *record_array(cJSON *parent, const char *key)
+{
+	if (!cJSON_IsArray(record_get(parent, key)))
+		record_set(parent, key, cJSON_CreateArray());
+	return record_get(parent, key);
+}
+
+void record_unavailable(cJSON *run, const char *key, const char *reason)
+{
+	record_set_text(record_object(run, "unavailable"), key, reason);
+}
+
+void record_warn(cJSON *run, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *bytes = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	g_autofree char *text = g_utf8_make_valid(bytes, -1);
+
+	cJSON *warnings = record_array(run, "warnings");
+	const cJSON *known;
+	cJSON_ArrayForEach(known, warnings) {
+		if (g_strcmp0(cJSON_GetStringValue(known), text) == 0)
+			return;
+	}
+	cJSON_AddItemToArray(warnings, cJSON_CreateString(text));
+}

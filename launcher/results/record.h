@@ -1,0 +1,30 @@
+/* The record of one run: the object that meters fill, stored under "runs" in the result. */
+#ifndef RESULTS_RECORD_H
+#define RESULTS_RECORD_H
+
+#include <cjson/cJSON.h>
+#include <glib.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
+
+/* The object or array under `key`, made if it is missing. */
+cJSON *record_object(cJSON *parent, const char *key);
+cJSON *record_array(cJSON *parent, const char *key);
+
+/* Sets or replaces a member. A number that is not finite becomes null. */
+void record_set(cJSON *parent, const char *key, cJSON *value);
+void record_set_number(cJSON *parent, const char *key, double value);
+/* NULL becomes null, and bytes that are not UTF-8 the replacement character. */
+void record_set_text(cJSON *parent, const char *key, const char *text);
+
+/* A member, by its exact name; NULL, NAN or NULL where it, or `parent`, is missing. */
+cJSON *record_get(const cJSON *parent, const char *key);
+double record_number(const cJSON *parent, const char *key);
+const char *record_text(const cJSON *parent, const char *key);
+
+/* Gives the reason why `key` was not measured. */
+void record_unavailable(cJSON *run, const char *key, const char *reason);
+/* Adds a warning, unless the same one is there already. */
+void record_warn(cJSON *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif

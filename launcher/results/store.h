@@ -1,0 +1,56 @@
+/* The result folder of a sweep in progress. Every run is on disk before the next one starts. */
+#ifndef RESULTS_STORE_H
+#define RESULTS_STORE_H
+
+#include "flamegraph/call_tree.h"
+#include "plan/plan.h"
+#include "results/record.h"
+
+struct store;
+
+/* The stacks of one run. Any member may be NULL. */
+struct run_profiles {
+	struct call_tree *cpu;	/* in sampling periods */
+	struct call_tree *wait; /* in microseconds */
+	struct call_tree *idle; /* the waits of threads that idled through the whole window */
+	GHashTable *regions;	/* name to call tree, in sampling periods */
+	GHashTable *others;	/* by kind ("instructions", "dram_bytes"), to call tree */
+};
+
+/* Makes and locks the folder. Refuses one that holds results, unless the plan resumes them. */
+struct store *store_open(const struct plan *plan, GError **error);
+void store_free(struct store *store);
+typedef struct store Store;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
+
+/*
+ * Whether this thread count needs another run: it has fewer than `repeat`, failed and resumed
+ * ones included, or --precision is not reached and its budget not spent.
+ */
+bool store_wants_run(const struct store *store, const struct configuration *configuration,
+		     int threads);
+int store_run_count(const struct store *store, const struct configuration *configuration,
+		    int threads);
+
+/* Creates the log of the next run. Returns its descriptor, and its path within the folder. */
+int store_create_log(struct store *store, const struct configuration *configuration, int threads,
+		     char **relative_path, GError **error);
+
+/*
+ * Takes the record, adds the profiles to the thread count's, derives the run's result and the
+ * statistics, and writes the configuration's files atomically.
+ */
+bool store_add_run(struct store *store, const struct configuration *configuration, int threads,
+		   cJSON *run, const struct run_profiles *profiles, GError **error);
+
+/* Takes the notes that a target left, for "load_results" or "cleanup_results", and writes them. */
+bool store_add_notes(struct store *store, const struct configuration *configuration,
+		     const char *key, cJSON *notes, GError **error);
+
+/* Writes what needs all runs (the scaling breakdown). Also called after an interruption. */
+bool store_finish(struct store *store, GError **error);
+
+/* The results so far, in plan order: an array of what each NAME.json holds. */
+const cJSON *store_results(const struct store *store);
+
+#endif

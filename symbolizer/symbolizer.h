@@ -1,0 +1,153 @@
+/*
+ * Modules, unwinding and names. Knows nothing of perf or processes: bytes in, frames out.
+ * One thread at a time may use a symbolizer and what belongs to it.
+ */
+#ifndef SYMBOLIZER_SYMBOLIZER_H
+#define SYMBOLIZER_SYMBOLIZER_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Owns the modules and their caches. It lasts for a whole sweep, so that no file is read twice. */
+struct symbolizer;
+struct module;
+
+struct symbolizer *symbolizer_new(void);
+void symbolizer_free(struct symbolizer *symbolizer);
+/* Lets it ask the servers in DEBUGINFOD_URLS. Otherwise it never connects to anything. */
+void symbolizer_allow_debuginfod(struct symbolizer *symbolizer, bool allowed);
+
+/*
+ * The module for an open ELF file; takes the descriptor. The same file gives the same module.
+ * `path` is its name as the target sees it, and `root_fd` (borrowed; -1 for our own) the target's
+ * root folder, in which separate debug files are sought. Reads no more than headers until asked.
+ */
+struct module *symbolizer_open_file(struct symbolizer *symbolizer, int fd, const char *path,
+				    int root_fd);
+/* An ELF image that has no file, such as the vdso. The bytes are copied. */
+struct module *symbolizer_open_image(struct symbolizer *symbolizer, const char *name,
+				     const void *bytes, size_t size);
+/* A file that could not be opened: its code is named by offset. */
+struct module *symbolizer_open_missing(struct symbolizer *symbolizer, const char *path);
+/* One process's generated code, "[anon]" unless a perf map names it. Each call gives a new one. */
+struct module *symbolizer_open_jit(struct symbolizer *symbolizer);
+/* Names that code from a perf map; takes the descriptor. Call it before asking for names. */
+void module_set_perf_map(struct module *jit, int fd);
+
+/* Whether the module has this GNU build ID. */
+bool module_has_build_id(struct module *module, const uint8_t *id, size_t size);
+
+/* The executable mappings of one process. A new mapping replaces whatever it overlaps. */
+struct address_space;
+
+struct address_space *address_space_new(struct symbolizer *symbolizer);
+struct address_space *address_space_fork(const struct address_space *parent);
+void address_space_free(struct address_space *space);
+void address_space_map(struct address_space *space, uint64_t start, uint64_t end,
+		       uint64_t file_offset, struct module *module);
+bool address_space_covers(const struct address_space *space, uint64_t address);
+
+/*
+ * Code that the launcher generated is not in any module. When the unwinder meets an address in no
+ * mapping or in generated code, it asks for the original address that this one stands for: the
+ * true return address behind a hook's stub, or the home of a moved instruction. 0 means none.
+ */
+typedef uint64_t (*address_translator)(void *context, uint64_t address, bool is_return_address);
+void address_space_set_translator(struct address_space *space, address_translator translate,
+				  void *context);
+
+/* DWARF register numbers: x86-64's 0 to 15, or arm64's x0 to x30 and sp. */
+enum {
+	SNAPSHOT_REGISTERS = 32
+};
+
+struct stack_piece {
+	uint64_t address;
+	size_t size;
+	const void *bytes;
+};
+
+/*
+ * A thread's state at one moment. The stack pointer is always known. Of a sleeping thread, whose
+ * state comes from /proc, it is the only register known.
+ */
+struct snapshot {
+	uint64_t pc;
+	uint64_t registers[SNAPSHOT_REGISTERS];
+	uint32_t known_registers;     /* a bit each */
+	struct stack_piece pieces[2]; /* the second: the stack that a signal handler left */
+	/* For a thread that is standing still: reads what the pieces lack. May be NULL. */
+	bool (*read_word)(void *context, uint64_t address, uint64_t *word);
+	void *context;
+};
+
+/* A place in some module's code, valid for the symbolizer's life whatever is mapped later. */
+typedef uint64_t location_t;
+
+enum unwind_end {
+	UNWIND_ROOT,
+	UNWIND_OUT_OF_COPY, /* a larger copy of the stack would have gone further */
+	UNWIND_LOST,	    /* no rule, or a rule that led nowhere */
+};
+
+struct chain {
+	GArray *locations; /* of location_t, innermost first; the caller makes it */
+	/* How far from the stack pointer the unwinder read; UINT64_MAX if on another stack. */
+	uint64_t reach;
+};
+
+/*
+ * Replaces the chain with the snapshot's. Whatever the result, it holds every frame recovered and
+ * no guessed one; anything but UNWIND_ROOT means that callers are missing.
+ */
+enum unwind_end unwind(struct address_space *space, const struct snapshot *snapshot,
+		       struct chain *chain);
+
+/* The location of an address without unwinding: a return address stands for the call before it. */
+location_t address_space_locate(struct address_space *space, uint64_t address, bool is_return);
+location_t symbolizer_locate_kernel(struct symbolizer *symbolizer, uint64_t address,
+				    bool is_return);
+/* Reads the kernel's symbols on another thread, so that they are ready when the run ends. */
+void symbolizer_prefetch_kernel(struct symbolizer *symbolizer);
+
+enum symbol_kind {
+	SYMBOL_NATIVE,
+	SYMBOL_INLINED,
+	SYMBOL_KERNEL,
+	SYMBOL_JIT,
+};
+
+struct symbol {
+	const char *name; /* demangled, or MODULE+0xFUNCTION_START */
+	const char *file; /* or NULL */
+	uint32_t line;
+	enum symbol_kind kind;
+};
+
+/* The frames at a location, outermost first: at least one. They live as long as the symbolizer. */
+const struct symbol *symbolizer_resolve(struct symbolizer *symbolizer, location_t location,
+					size_t *count);
+struct module *symbolizer_module_of(struct symbolizer *symbolizer, location_t location);
+
+/* What the user should know about names (a stale debug file, a missing .dwo); strings, borrowed. */
+const GPtrArray *symbolizer_notes(const struct symbolizer *symbolizer);
+
+/* A function as the file's symbols or unwind ranges give it. Addresses are the file's own. */
+struct function {
+	const char *linkage_name; /* NULL in stripped code */
+	uint64_t address;
+	uint64_t size;
+	bool indirect; /* a GNU ifunc: the address is its resolver's */
+};
+
+/* Visits every function symbol, aliases too, in the module's and its debug files' tables. */
+void module_each_function(struct module *module,
+			  void (*visit)(void *context, const struct function *function),
+			  void *context);
+/* The function around an address, by symbol or else by unwind range. */
+bool module_function_at(struct module *module, uint64_t address, struct function *function);
+/* The name as frames show it. Free it with g_free. */
+char *symbolizer_demangle(const char *linkage_name);
+
+#endif

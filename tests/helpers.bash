@@ -1,0 +1,91 @@
+# What every end-to-end test shares.
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export BUILD=${BUILD:-$ROOT/build}
+export SHUMAI=$BUILD/shumai-exec
+export TARGETS=$ROOT/tests/targets
+export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-180}
+
+# Every test starts in an empty folder that an unprivileged user can write to.
+enter_scratch() {
+	chmod a+x "$BATS_RUN_TMPDIR"
+	chmod 777 "$BATS_TEST_TMPDIR"
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+setup() {
+	enter_scratch
+}
+
+# needs PROGRAM...: skips the test unless all are installed.
+needs() {
+	local program
+	for program; do
+		command -v "$program" >/dev/null || skip "$program is not installed"
+	done
+}
+
+# build SOURCE [FLAG...]: compiles tests/targets/SOURCE, once per suite, and prints the program's
+# path. TARGET_CC names another compiler.
+build() {
+	local source=$1 compiler=${TARGET_CC:-gcc} folder program
+	shift
+	[[ $source == *.cpp && -z ${TARGET_CC:-} ]] && compiler=g++
+	folder=$BATS_RUN_TMPDIR/built/$(cksum <<<"$compiler $source $*" | cut -d' ' -f1)
+	program=$folder/$(basename "${source%.*}")
+	if [[ ! -e $program ]]; then
+		mkdir -p "$folder"
+		"$compiler" -O2 -pthread -D_GNU_SOURCE -I"$ROOT/preload" -I"$TARGETS" \
+			"$TARGETS/$source" -o "$program" "$@" >&2 || return
+	fi
+	echo "$program"
+}
+
+# measure ARGUMENT...: runs shumai-exec into ./out; its two streams go to ./stdout and ./stderr.
+# The words of the array PREFIX, if set, run it.
+measure() {
+	rm -rf out
+	local status=0
+	${PREFIX[@]+"${PREFIX[@]}"} "$SHUMAI" -o out "$@" >stdout 2>stderr || status=$?
+	cat stderr >&2
+	return "$status"
+}
+
+# Makes `measure` run without privileges.
+drop_privileges() {
+	((EUID != 0)) || PREFIX=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+}
+
+# result FILTER, point FILTER: a jq filter on the first result in ./out, or on its first thread count.
+result() {
+	local files=(out/*.json)
+	jq -r "$1" "${files[0]}"
+}
+
+point() {
+	result ".bench_results[0] | $1"
+}
+
+# printed NAME: the number that the target printed as NAME=NUMBER.
+printed() {
+	grep -oE "\b$1=[0-9.e+-]+" stdout | tail -n 1 | cut -d= -f2
+}
+
+# weight [PATTERN [FILE]]: the samples whose stack, without kernel frames, matches the pattern.
+weight() {
+	PATTERN=${1:-} awk '{
+		count = $NF; sub(/ [^ ]*$/, ""); gsub(/(^|;)[^;]*_\[k\]/, "")
+		if ($0 != "" && $0 ~ ENVIRON["PATTERN"]) sum += count
+	} END { print sum + 0 }' "${2:-out/$(point .profile.folded)}"
+}
+
+# holds EXPRESSION: fails, showing the figures, unless the jq expression is true.
+holds() {
+	jq -en "$1" >/dev/null || { echo "does not hold: $1" >&2 && return 1; }
+}
+
+# near VALUE EXPECTED TOLERANCE: the tolerance is a share of the expected value.
+near() {
+	holds "(($1) - ($2) | fabs) <= $3 * ($2 | fabs)"
+}
