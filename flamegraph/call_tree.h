@@ -41,4 +41,24 @@ void call_tree_add(struct call_tree *tree, uint32_t node, double weight);
 void call_tree_merge(struct call_tree *into, const struct call_tree *from);
 double call_tree_total(const struct call_tree *tree);
 
+/* Nodes are numbered from CALL_TREE_ROOT up, each after its parent. The texts are the tree's. */
+struct call_node {
+	uint32_t parent;
+	struct frame frame;
+	double self;
+};
+
+uint32_t call_tree_node_count(const struct call_tree *tree);
+struct call_node call_tree_node(const struct call_tree *tree, uint32_t node);
+
+/* Adds the stacks of `from`, each weight times `scale`. */
+void call_tree_merge_scaled(struct call_tree *into, const struct call_tree *from, double scale);
+/* A new tree in which every stack runs from its leaf to its root. */
+struct call_tree *call_tree_reversed(const struct call_tree *tree);
+
+typedef bool name_test(const char *name, void *data);
+/* Drops the stacks in which some frame passes the test or, with `keep`, those in which none does.
+ */
+void call_tree_filter(struct call_tree *tree, name_test *test, void *data, bool keep);
+
 #endif

@@ -1,0 +1,157 @@
+#include "flamegraph/tree_layout.h"
+
+#include <string.h>
+
+/* Makes room for one more item. An array is full whenever its count is a power of two. */
+static void *with_room(void *items, uint32_t count, size_t item_size)
+{
+	return count & (count - 1) ? items : g_realloc_n(items, 2 * (size_t)count, item_size);
+}
+
+struct call_tree *call_tree_new(void)
+{
+	struct call_tree *tree = g_new0(struct call_tree, 1);
+	tree->texts = g_new0(struct tree_text, 1);
+	tree->frames = g_new0(struct tree_frame, 1);
+	tree->nodes = g_new0(struct tree_node, 1);
+	tree->text_count = tree->frame_count = tree->node_count = 1;
+	tree->texts[0].bytes = "";
+	id_table_init(&tree->text_ids);
+	id_table_init(&tree->frame_ids);
+	id_table_init(&tree->node_ids);
+	tree->storage = g_string_chunk_new(16384);
+	return tree;
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+	if (!tree)
+		return;
+	g_free(tree->texts);
+	g_free(tree->frames);
+	g_free(tree->nodes);
+	id_table_clear(&tree->text_ids);
+	id_table_clear(&tree->frame_ids);
+	id_table_clear(&tree->node_ids);
+	g_string_chunk_free(tree->storage);
+	g_free(tree);
+}
+
+static uint32_t hash_bytes(const char *bytes, size_t length)
+{
+	uint64_t hash = hash_mix(0, length), word = 0;
+	if (length < sizeof(word)) {
+		for (size_t i = 0; i < length; i++)
+			word = word << 8 | (uint8_t)bytes[i];
+		return hash_mix(hash, word);
+	}
+	const char *last = bytes + length - sizeof(word);
+	for (; bytes < last; bytes += sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		hash = hash_mix(hash, word);
+	}
+	memcpy(&word, last, sizeof(word));
+	return hash_mix(hash, word);
+}
+
+uint32_t tree_intern_text(struct call_tree *tree, const char *bytes, size_t length)
+{
+	if (!length)
+		return 0;
+	uint32_t hash = hash_bytes(bytes, length);
+	struct id_slot *slot = id_table_first(&tree->text_ids, hash);
+	for (; slot->id; slot = id_table_next(&tree->text_ids, slot)) {
+		const struct tree_text *text = &tree->texts[slot->id];
+		if (slot->hash == hash && text->length == length &&
+		    memcmp(text->bytes, bytes, length) == 0)
+			return slot->id;
+	}
+	tree->texts = with_room(tree->texts, tree->text_count, sizeof(*tree->texts));
+	tree->texts[tree->text_count] =
+		(struct tree_text){ g_string_chunk_insert_len(tree->storage, bytes, (gssize)length),
+				    length };
+	id_table_fill(&tree->text_ids, slot, hash, tree->text_count);
+	return tree->text_count++;
+}
+
+uint32_t tree_intern_frame(struct call_tree *tree, struct tree_frame frame)
+{
+	uint32_t hash = hash_mix(hash_mix(0, (uint64_t)frame.file << 32 | frame.name),
+				 (uint64_t)frame.kind << 32 | frame.line);
+	struct id_slot *slot = id_table_first(&tree->frame_ids, hash);
+	for (; slot->id; slot = id_table_next(&tree->frame_ids, slot))
+		if (slot->hash == hash &&
+		    memcmp(&tree->frames[slot->id], &frame, sizeof(frame)) == 0)
+			return slot->id;
+	tree->frames = with_room(tree->frames, tree->frame_count, sizeof(*tree->frames));
+	tree->frames[tree->frame_count] = frame;
+	id_table_fill(&tree->frame_ids, slot, hash, tree->frame_count);
+	return tree->frame_count++;
+}
+
+uint32_t call_tree_frame(struct call_tree *tree, const struct frame *frame)
+{
+	const char *name = frame->name && *frame->name ? frame->name : "[unknown]";
+	struct tree_frame stored = { .line = frame->line, .kind = frame->kind };
+	stored.name = tree_intern_text(tree, name, strlen(name));
+	if (frame->file)
+		stored.file = tree_intern_text(tree, frame->file, strlen(frame->file));
+	return tree_intern_frame(tree, stored);
+}
+
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame)
+{
+	uint32_t hash = hash_mix(0, (uint64_t)parent << 32 | frame);
+	struct id_slot *slot = id_table_first(&tree->node_ids, hash);
+	for (; slot->id; slot = id_table_next(&tree->node_ids, slot))
+		if (slot->hash == hash && tree->nodes[slot->id].parent == parent &&
+		    tree->nodes[slot->id].frame == frame)
+			return slot->id;
+	tree->nodes = with_room(tree->nodes, tree->node_count, sizeof(*tree->nodes));
+	tree->nodes[tree->node_count] = (struct tree_node){ parent, frame, 0 };
+	id_table_fill(&tree->node_ids, slot, hash, tree->node_count);
+	return tree->node_count++;
+}
+
+void call_tree_add(struct call_tree *tree, uint32_t node, double weight)
+{
+	if (!(weight > 0 && weight <= MAX_TOTAL_WEIGHT))
+		return;
+	/* No format can show a stack without frames. */
+	if (node == CALL_TREE_ROOT)
+		node = call_tree_child(tree, node, call_tree_frame(tree, &(struct frame){ 0 }));
+	tree->nodes[node].self += weight;
+	tree->total += weight;
+}
+
+double call_tree_total(const struct call_tree *tree)
+{
+	return tree->total;
+}
+
+uint32_t call_tree_node_count(const struct call_tree *tree)
+{
+	return tree->node_count;
+}
+
+struct call_node call_tree_node(const struct call_tree *tree, uint32_t node)
+{
+	const struct tree_node *stored = &tree->nodes[node];
+	const struct tree_frame *frame = &tree->frames[stored->frame];
+	const char *file = frame->file ? tree->texts[frame->file].bytes : NULL;
+	return (struct call_node){
+		stored->parent,
+		{ tree_frame_name(tree, stored->frame), file, frame->line, frame->kind },
+		stored->self,
+	};
+}
+
+double *tree_totals(const struct call_tree *tree, const double *self)
+{
+	double *totals = g_new0(double, tree->node_count);
+	for (uint32_t node = tree->node_count - 1; node; node--) {
+		totals[node] += self ? self[node] : tree->nodes[node].self;
+		totals[tree->nodes[node].parent] += totals[node];
+	}
+	return totals;
+}

@@ -1,0 +1,167 @@
+#include "flamegraph/outline.h"
+
+#include "flamegraph/printable.h"
+#include "flamegraph/tree_layout.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A tree without lines, and weights by node. The last two are NULL without a comparison. */
+struct weighed_tree {
+	const struct call_tree *tree;
+	struct call_tree *copy;
+	double *total, *self_before, *total_before;
+};
+
+static bool has_lines(const struct call_tree *tree)
+{
+	for (uint32_t i = 1; i < tree->frame_count; i++)
+		if (tree->frames[i].file || tree->frames[i].line)
+			return true;
+	return false;
+}
+
+static struct weighed_tree weigh(const struct call_tree *tree,
+				 const struct outline_request *request)
+{
+	const struct call_tree *before = request->before;
+	struct weighed_tree weighed = { .tree = tree };
+	if (before || has_lines(tree)) {
+		weighed.tree = weighed.copy = call_tree_new();
+		g_autofree uint32_t *nodes = tree_graft(weighed.copy, tree, false);
+		for (uint32_t i = 1; i < tree->node_count; i++)
+			call_tree_add(weighed.copy, nodes[i], tree->nodes[i].self);
+	}
+	if (before) {
+		g_autofree uint32_t *nodes = tree_graft(weighed.copy, before, false);
+		weighed.self_before = g_new0(double, weighed.copy->node_count);
+		for (uint32_t i = 1; i < before->node_count; i++)
+			weighed.self_before[nodes[i]] +=
+				before->nodes[i].self * request->before_scale;
+		weighed.total_before = tree_totals(weighed.tree, weighed.self_before);
+	}
+	weighed.total = tree_totals(weighed.tree, NULL);
+	return weighed;
+}
+
+static uint32_t count_heavy(const struct weighed_tree *weighed, double least)
+{
+	uint32_t count = 0;
+	for (uint32_t node = 1; node < weighed->tree->node_count; node++)
+		count += weighed->total[node] >= least;
+	return count;
+}
+
+/* The weight that a node needs in order to be a row. */
+static double find_least_total(const struct weighed_tree *weighed,
+			       const struct outline_request *request)
+{
+	double low = fmax(request->least_total, DBL_TRUE_MIN), high = weighed->total[0];
+	if (!request->most_rows || count_heavy(weighed, low) <= request->most_rows)
+		return low;
+	for (int step = 0; step < 16; step++) {
+		double middle = sqrt(low) * sqrt(high);
+		*(count_heavy(weighed, middle) > request->most_rows ? &low : &high) = middle;
+	}
+	return high;
+}
+
+static int by_name(const void *left, const void *right, void *data)
+{
+	const struct call_tree *tree = data;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	int order = strcmp(tree_frame_name(tree, a), tree_frame_name(tree, b));
+	return order ? order : (int)tree->frames[a].kind - (int)tree->frames[b].kind;
+}
+
+/*
+ * Labels the frames of the nodes that are heavy enough, and links those nodes in the order of the
+ * labels: one sort of the names orders every list of callees. Returns each frame's label.
+ */
+static uint32_t *link_by_name(struct outline *outline, const struct weighed_tree *weighed,
+			      double least, struct tree_links *links)
+{
+	const struct call_tree *tree = weighed->tree;
+	g_autofree uint32_t *frames = g_new(uint32_t, tree->frame_count);
+	g_autofree uint32_t *first_of_frame = g_new0(uint32_t, tree->frame_count);
+	for (uint32_t node = 1; node < tree->node_count; node++) {
+		if (weighed->total[node] < least)
+			continue;
+		uint32_t frame = tree->nodes[node].frame;
+		if (!first_of_frame[frame])
+			frames[outline->label_count++] = frame;
+		links[node].next_sibling = first_of_frame[frame];
+		first_of_frame[frame] = node;
+	}
+	qsort_r(frames, outline->label_count, sizeof(*frames), by_name, (void *)tree);
+
+	uint32_t *labels = g_new(uint32_t, tree->frame_count);
+	outline->labels = g_new(struct outline_label, outline->label_count);
+	for (uint32_t label = outline->label_count; label--;) {
+		uint32_t frame = frames[label];
+		labels[frame] = label;
+		outline->labels[label] =
+			(struct outline_label){ printable(tree_frame_name(tree, frame)),
+						tree->frames[frame].kind };
+		for (uint32_t node = first_of_frame[frame], next; node; node = next) {
+			next = links[node].next_sibling;
+			tree_link(tree, links, node);
+		}
+	}
+	return labels;
+}
+
+static void add_rows(struct outline *outline, const struct weighed_tree *weighed,
+		     const struct outline_request *request)
+{
+	const struct call_tree *tree = weighed->tree;
+	double least = find_least_total(weighed, request);
+	g_autofree struct tree_links *links = g_new0(struct tree_links, tree->node_count);
+	g_autofree uint32_t *labels = link_by_name(outline, weighed, least, links);
+
+	/* No weight can thin out a single chain of calls, so the limit cuts it here. */
+	uint32_t most = request->most_rows ? request->most_rows : UINT32_MAX;
+	most = MIN(most, count_heavy(weighed, least));
+	outline->rows = g_new(struct outline_row, most);
+	uint32_t node = 0, depth = 0;
+	while (outline->row_count < most && (node = tree_next(tree, links, node, &depth))) {
+		outline->rows[outline->row_count++] = (struct outline_row){
+			.label = labels[tree->nodes[node].frame],
+			.depth = depth,
+			.self = tree->nodes[node].self,
+			.total = weighed->total[node],
+			.self_before = request->before ? weighed->self_before[node] : 0,
+			.total_before = request->before ? weighed->total_before[node] : 0,
+		};
+		outline->depth = MAX(outline->depth, depth);
+	}
+	outline->left_out = count_heavy(weighed, DBL_TRUE_MIN) - outline->row_count;
+}
+
+struct outline *outline_new(const struct call_tree *tree, const struct outline_request *request)
+{
+	struct weighed_tree weighed = weigh(tree, request);
+	struct outline *outline = g_new0(struct outline, 1);
+	add_rows(outline, &weighed, request);
+	outline->total = weighed.total[0];
+	if (request->before) {
+		outline->total_before = weighed.total_before[0];
+		for (uint32_t node = 1; node < weighed.tree->node_count; node++)
+			outline->vanished += weighed.total[node] ? 0 : weighed.self_before[node];
+	}
+	call_tree_free(weighed.copy);
+	g_free(weighed.total);
+	g_free(weighed.self_before);
+	g_free(weighed.total_before);
+	return outline;
+}
+
+void outline_free(struct outline *outline)
+{
+	for (uint32_t i = 0; i < outline->label_count; i++)
+		g_free(outline->labels[i].name);
+	g_free(outline->labels);
+	g_free(outline->rows);
+	g_free(outline);
+}

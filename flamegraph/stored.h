@@ -1,0 +1,18 @@
+/* A call tree on disk, with its files, lines and exact weights. */
+#ifndef FLAMEGRAPH_STORED_H
+#define FLAMEGRAPH_STORED_H
+
+#include "flamegraph/call_tree.h"
+
+#include <stdio.h>
+
+#define STORED_TREE_SUFFIX ".stacks"
+
+/* Like every writer in this folder, it leaves write errors for the caller's ferror or fclose. */
+void stored_tree_write(const struct call_tree *tree, FILE *out);
+
+/* These trust nothing in what they read. */
+struct call_tree *stored_tree_parse(const void *bytes, size_t size, GError **error);
+struct call_tree *stored_tree_load(const char *path, GError **error);
+
+#endif

@@ -1,0 +1,85 @@
+/* How a call tree is laid out, for the formats in this folder. */
+#ifndef FLAMEGRAPH_TREE_LAYOUT_H
+#define FLAMEGRAPH_TREE_LAYOUT_H
+
+#include "flamegraph/call_tree.h"
+#include "flamegraph/id_table.h"
+
+/* Whole numbers up to this total fit the 64-bit counts of every format. */
+#define MAX_TOTAL_WEIGHT 4e18
+
+enum {
+	FRAME_KIND_COUNT = FRAME_JIT + 1
+};
+
+struct tree_text {
+	const char *bytes; /* ends in NUL */
+	size_t length;
+};
+
+struct tree_frame {
+	uint32_t name, file; /* numbers of texts */
+	uint32_t line, kind;
+};
+
+/* A parent's number is always lower than its children's. */
+struct tree_node {
+	uint32_t parent, frame;
+	double self;
+};
+
+/* Text 0 is empty, frame 0 is the root's, and node 0 is the root, which has no weight itself. */
+struct call_tree {
+	struct tree_text *texts;
+	struct tree_frame *frames;
+	struct tree_node *nodes;
+	uint32_t text_count, frame_count, node_count;
+	struct id_table text_ids, frame_ids, node_ids;
+	GStringChunk *storage;
+	double total;
+};
+
+uint32_t tree_intern_text(struct call_tree *tree, const char *bytes, size_t length);
+uint32_t tree_intern_frame(struct call_tree *tree, struct tree_frame frame);
+
+static inline const char *tree_frame_name(const struct call_tree *tree, uint32_t frame)
+{
+	return tree->texts[tree->frames[frame].name].bytes;
+}
+
+/*
+ * Makes the nodes of `from` in `into`, without weight, and returns the number that each has there.
+ * Without `lines`, frames that differ only in file and line become one.
+ */
+uint32_t *tree_graft(struct call_tree *into, const struct call_tree *from, bool lines);
+
+/* For each node, the sum of `self` over it and all below it; NULL stands for the nodes' own. */
+double *tree_totals(const struct call_tree *tree, const double *self);
+
+/* Lists of children. 0 ends a list. */
+struct tree_links {
+	uint32_t first_child, next_sibling;
+};
+
+/* Puts the node at the head of its parent's list. */
+static inline void tree_link(const struct call_tree *tree, struct tree_links *links, uint32_t node)
+{
+	struct tree_links *parent = &links[tree->nodes[node].parent];
+	links[node].next_sibling = parent->first_child;
+	parent->first_child = node;
+}
+
+/* The node after this one, depth first, or 0 at the end. Keeps `depth` up to date. */
+static inline uint32_t tree_next(const struct call_tree *tree, const struct tree_links *links,
+				 uint32_t node, uint32_t *depth)
+{
+	if (links[node].first_child) {
+		++*depth;
+		return links[node].first_child;
+	}
+	for (; node && !links[node].next_sibling; --*depth)
+		node = tree->nodes[node].parent;
+	return links[node].next_sibling;
+}
+
+#endif
