@@ -4,7 +4,7 @@
 
 cJSON *record_get(const cJSON *parent, const char *key)
 {
-	return cJSON_GetObjectItemCaseSensitive(parent, key);
+	return cJSON_IsObject(parent) ? cJSON_GetObjectItemCaseSensitive(parent, key) : NULL;
 }
 
 double record_number(const cJSON *parent, const char *key)
@@ -16,6 +16,29 @@ double record_number(const cJSON *parent, const char *key)
 const char *record_text(const cJSON *parent, const char *key)
 {
 	return cJSON_GetStringValue(record_get(parent, key));
+}
+
+bool record_flag(const cJSON *parent, const char *key)
+{
+	return cJSON_IsTrue(record_get(parent, key));
+}
+
+int record_count(const cJSON *parent, const char *key)
+{
+	double count = record_number(parent, key);
+	return count >= 1 && count <= G_MAXINT ? (int)count : 0;
+}
+
+cJSON *record_members(const cJSON *parent, const char *key)
+{
+	cJSON *member = record_get(parent, key);
+	return cJSON_IsObject(member) ? member : NULL;
+}
+
+cJSON *record_items(const cJSON *parent, const char *key)
+{
+	cJSON *member = record_get(parent, key);
+	return cJSON_IsArray(member) ? member : NULL;
 }
 
 void record_set(cJSON *parent, const char *key, cJSON *value)
@@ -49,6 +72,19 @@ cJSON *record_array(cJSON *parent, const char *key)
 	if (!cJSON_IsArray(record_get(parent, key)))
 		record_set(parent, key, cJSON_CreateArray());
 	return record_get(parent, key);
+}
+
+void record_copy(cJSON *parent, const cJSON *from, const char *key)
+{
+	const cJSON *member = record_get(from, key);
+	record_set(parent, key, member ? cJSON_Duplicate(member, true) : cJSON_CreateNull());
+}
+
+cJSON *record_append(cJSON *array)
+{
+	cJSON *item = cJSON_CreateObject();
+	cJSON_AddItemToArray(array, item);
+	return item;
 }
 
 void record_unavailable(cJSON *run, const char *key, const char *reason)

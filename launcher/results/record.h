@@ -4,6 +4,7 @@
 
 #include <cjson/cJSON.h>
 #include <glib.h>
+#include <stdbool.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 
@@ -21,6 +22,17 @@ void record_set_text(cJSON *parent, const char *key, const char *text);
 cJSON *record_get(const cJSON *parent, const char *key);
 double record_number(const cJSON *parent, const char *key);
 const char *record_text(const cJSON *parent, const char *key);
+bool record_flag(const cJSON *parent, const char *key);
+/* A number of things, such as threads: 0 unless it is positive and fits an int. */
+int record_count(const cJSON *parent, const char *key);
+/* The member if it is an object, so that each of its children has a name, or if it is an array. */
+cJSON *record_members(const cJSON *parent, const char *key);
+cJSON *record_items(const cJSON *parent, const char *key);
+
+/* Sets `key` to a copy of that member of `from`, or to null. */
+void record_copy(cJSON *parent, const cJSON *from, const char *key);
+/* Appends an empty object to an array, and returns it. */
+cJSON *record_append(cJSON *array);
 
 /* Gives the reason why `key` was not measured. */
 void record_unavailable(cJSON *run, const char *key, const char *reason);
