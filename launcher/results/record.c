@@ -87,6 +87,16 @@ cJSON *record_append(cJSON *array)
 	return item;
 }
 
+void record_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *))
+{
+	g_autoptr(GSList) items = NULL;
+	while (array->child)
+		items = g_slist_prepend(items, cJSON_DetachItemViaPointer(array, array->child));
+	items = g_slist_sort(g_slist_reverse(items), (GCompareFunc)compare);
+	for (const GSList *item = items; item; item = item->next)
+		cJSON_AddItemToArray(array, item->data);
+}
+
 void record_unavailable(cJSON *run, const char *key, const char *reason)
 {
 	record_set_text(record_object(run, "unavailable"), key, reason);

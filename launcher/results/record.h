@@ -33,6 +33,8 @@ cJSON *record_items(const cJSON *parent, const char *key);
 void record_copy(cJSON *parent, const cJSON *from, const char *key);
 /* Appends an empty object to an array, and returns it. */
 cJSON *record_append(cJSON *array);
+/* Sorts an array in place; equal items keep their order. */
+void record_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *));
 
 /* Gives the reason why `key` was not measured. */
 void record_unavailable(cJSON *run, const char *key, const char *reason);

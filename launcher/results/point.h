@@ -1,0 +1,22 @@
+/* A point: one thread count of a configuration, with its runs and what follows from them. */
+#ifndef RESULTS_POINT_H
+#define RESULTS_POINT_H
+
+#include "results/record.h"
+#include "results/statistics.h"
+
+/* Sets all that follows from the point's own runs, whose results are known. */
+void point_derive(const cJSON *result, cJSON *point);
+
+/* 0 when no thread count was asked for. */
+int point_threads(const cJSON *point);
+/* The runs that succeeded, as a list that borrows them. */
+GPtrArray *point_good_runs(const cJSON *point);
+/* Their results, in the order in which they ran. */
+GArray *point_values(const cJSON *point);
+struct estimate point_median(const cJSON *point);
+
+/* How many CPUs the point's runs could use, by affinity and quota; NAN if that is not known. */
+double point_usable_cpus(const cJSON *result, const cJSON *point);
+
+#endif

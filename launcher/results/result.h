@@ -1,0 +1,38 @@
+/* A result: all that is known of one configuration, as its NAME.json holds it. */
+#ifndef RESULTS_RESULT_H
+#define RESULTS_RESULT_H
+
+#include "results/folder.h"
+#include "results/record.h"
+
+enum {
+	RESULT_FORMAT = 1
+};
+
+/*
+ * A folder's results, as an array in plan order. A folder with none is an error.
+ *
+ * Each is known to be an object with a text config.name, a plain file name in plan.file_name and an
+ * array of objects in bench_results, each with an array of objects in runs; all numbers are finite.
+ * Anything else may be missing or of the wrong type.
+ */
+cJSON *results_load(const struct folder *folder, GError **error);
+void results_sort(cJSON *results);
+cJSON *results_find(const cJSON *results, const char *name);
+
+const char *result_name(const cJSON *result);
+const char *result_file_name(const cJSON *result);
+
+/* The point for a thread count (0: none was asked for), or NULL. */
+cJSON *result_point(const cJSON *result, int threads);
+/* Takes a point, and keeps the points in the order of their thread counts. */
+void result_add_point(cJSON *result, cJSON *point);
+
+/* Sets all that follows from the runs. Only `changed` has new ones; NULL if any point may. */
+void result_derive(cJSON *result, const cJSON *changed);
+bool result_write(const struct folder *folder, const cJSON *result, GError **error);
+
+/* Prints a cJSON value as strict JSON. Fits folder_write. */
+void json_print(FILE *file, const void *json);
+
+#endif

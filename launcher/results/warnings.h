@@ -1,0 +1,10 @@
+/* Reasons to doubt a result. */
+#ifndef RESULTS_WARNINGS_H
+#define RESULTS_WARNINGS_H
+
+#include "results/record.h"
+
+/* Sets the result's "warnings": those of its runs, and those that its derived figures call for. */
+void warnings_derive(cJSON *result);
+
+#endif
