@@ -1,0 +1,168 @@
+#include "report/table.h"
+
+#include <stdbool.h>
+
+#include "report/terminal.h"
+
+enum {
+	GAP = 2,
+	WIDEST_CELL = 72,
+};
+
+struct column {
+	char *heading;
+	bool to_the_left;
+	int width;
+	GPtrArray *cells; /* the heading, then one per row; NULL or missing where a row has none */
+};
+
+struct table {
+	GPtrArray *columns;
+	guint rows;
+};
+
+static void column_free(void *data)
+{
+	struct column *column = data;
+	g_ptr_array_unref(column->cells);
+	g_free(column->heading);
+	g_free(column);
+}
+
+struct table *table_new(void)
+{
+	struct table *table = g_new0(struct table, 1);
+	table->columns = g_ptr_array_new_with_free_func(column_free);
+	return table;
+}
+
+void table_free(struct table *table)
+{
+	g_ptr_array_unref(table->columns);
+	g_free(table);
+}
+
+void table_start_row(struct table *table)
+{
+	table->rows++;
+}
+
+static void put(struct column *column, guint row, const char *bytes)
+{
+	char *text = terminal_text_within(bytes, WIDEST_CELL);
+	column->width = MAX(column->width, terminal_width_of(text));
+	g_ptr_array_set_size(column->cells, (int)row);
+	g_ptr_array_add(column->cells, text);
+}
+
+static struct column *column_under(struct table *table, const char *heading)
+{
+	for (guint i = 0; i < table->columns->len; i++) {
+		struct column *column = table->columns->pdata[i];
+		if (g_str_equal(column->heading, heading))
+			return column;
+	}
+	struct column *column = g_new0(struct column, 1);
+	column->heading = g_strdup(heading);
+	column->cells = g_ptr_array_new_with_free_func(g_free);
+	put(column, 0, heading);
+	g_ptr_array_add(table->columns, column);
+	return column;
+}
+
+G_GNUC_PRINTF(4, 0)
+static void add_cell(struct table *table, const char *heading, bool to_the_left, const char *format,
+		     va_list arguments)
+{
+	g_autofree char *bytes = g_strdup_vprintf(format, arguments);
+	struct column *column = column_under(table, heading);
+	column->to_the_left = to_the_left;
+	put(column, table->rows, bytes);
+}
+
+void table_figure(struct table *table, const char *heading, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add_cell(table, heading, false, format, arguments);
+	va_end(arguments);
+}
+
+void table_words(struct table *table, const char *heading, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add_cell(table, heading, true, format, arguments);
+	va_end(arguments);
+}
+
+static const struct column *column_at(const struct table *table, guint index)
+{
+	return table->columns->pdata[index];
+}
+
+static const char *cell_at(const struct column *column, guint row)
+{
+	return row < column->cells->len && column->cells->pdata[row] ? column->cells->pdata[row] : "-";
+}
+
+static void append_cell(GString *line, const struct column *column, guint row)
+{
+	const char *text = cell_at(column, row);
+	int padding = column->width - terminal_width_of(text);
+	int before = column->to_the_left ? 0 : padding;
+	g_string_append_printf(line, "%*s%s%*s", GAP + before, "", text, padding - before, "");
+}
+
+static void print_band(const struct table *table, guint first, guint end, FILE *file)
+{
+	for (guint row = 0; row <= table->rows; row++) {
+		g_autoptr(GString) line = g_string_new(NULL);
+		append_cell(line, column_at(table, 0), row);
+		for (guint i = first; i < end; i++)
+			append_cell(line, column_at(table, i), row);
+		fprintf(file, "%s\n", g_strchomp(line->str));
+	}
+}
+
+void table_print(const struct table *table, FILE *file)
+{
+	guint count = table->columns->len;
+	for (guint first = 1, end; first < count; first = end) {
+		int width = 2 * GAP + column_at(table, 0)->width + column_at(table, first)->width;
+		for (end = first + 1; end < count; end++) {
+			width += GAP + column_at(table, end)->width;
+			if (width > TERMINAL_WIDTH)
+				break;
+		}
+		print_band(table, first, end, file);
+	}
+}
+
+char *markdown_text(const char *bytes)
+{
+	g_autofree char *text = terminal_text(bytes);
+	GString *escaped = g_string_new(NULL);
+	for (const char *c = text; *c; c++) {
+		if (strchr("\\`*_[]<>|&~#$!@", *c))
+			g_string_append_c(escaped, '\\');
+		g_string_append_c(escaped, *c);
+	}
+	return g_string_free(escaped, false);
+}
+
+void table_print_markdown(const struct table *table, FILE *file)
+{
+	for (guint row = 0; table->columns->len && row <= table->rows; row++) {
+		for (guint i = 0; i < table->columns->len; i++) {
+			g_autofree char *text = markdown_text(cell_at(column_at(table, i), row));
+			fprintf(file, "| %s ", text);
+		}
+		fputs("|\n", file);
+		if (row > 0)
+			continue;
+		for (guint i = 0; i < table->columns->len; i++)
+			fputs(column_at(table, i)->to_the_left ? "|:---" : "|---:", file);
+		fputs("|\n", file);
+	}
+}

@@ -1,0 +1,29 @@
+/* A table of text. A column appears with its first cell, so one that nothing fills is not shown. */
+#ifndef REPORT_TABLE_H
+#define REPORT_TABLE_H
+
+#include <glib.h>
+#include <stdio.h>
+
+struct table;
+
+struct table *table_new(void);
+void table_free(struct table *table);
+typedef struct table Table;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+void table_start_row(struct table *table);
+/* A cell of the current row: a figure, set to the right, or words, set to the left. */
+void table_figure(struct table *table, const char *heading, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+void table_words(struct table *table, const char *heading, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+/* A table too wide for a terminal goes on below, with its first column again. */
+void table_print(const struct table *table, FILE *file);
+void table_print_markdown(const struct table *table, FILE *file);
+
+/* Text in which Markdown and HTML find no markup. */
+char *markdown_text(const char *bytes);
+
+#endif

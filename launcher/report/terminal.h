@@ -1,0 +1,21 @@
+/* Text for a terminal. Whatever names it holds, it cannot move the cursor or send a command. */
+#ifndef REPORT_TERMINAL_H
+#define REPORT_TERMINAL_H
+
+#include <glib.h>
+#include <stdio.h>
+
+enum {
+	TERMINAL_WIDTH = 100
+};
+
+/* Valid UTF-8, with every control character spelled out as an escape. NULL becomes "?". */
+char *terminal_text(const char *bytes);
+/* The same, cut to `width` columns with an ellipsis. */
+char *terminal_text_within(const char *bytes, int width);
+int terminal_width_of(const char *text);
+
+/* One paragraph, wrapped between words; lines after the first are indented. */
+void terminal_print(FILE *file, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif
