@@ -102,7 +102,7 @@ static void derive_means(const cJSON *result, cJSON *point, const GPtrArray *run
 	static const char *const keys[] = { "window",  "perf",	      "coverage",
 					    "event_labels", "time",	      "io",
 					    "peak_memory",  "bandwidth",   "machine",
-					    "characterization", "imbalance" };
+					    "characterization" };
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
 		combine_member(point, runs, keys[i], COMBINE_MEAN);
 	derive_regions(point, runs);

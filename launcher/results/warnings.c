@@ -175,6 +175,16 @@ static void warn_of_imprecision(cJSON *result)
 			    100 * reached, 100 * wanted);
 }
 
+char *warning_wording(const char *warning)
+{
+	GString *wording = g_string_new(NULL);
+	for (const char *c = warning; *c; c++) {
+		if (!g_ascii_isdigit(*c) && *c != '.')
+			g_string_append_c(wording, *c);
+	}
+	return g_string_free(wording, false);
+}
+
 /* Runs repeat a warning with other figures in it; the first of each wording stands for all. */
 static void gather_from_runs(cJSON *result, const cJSON *point, GHashTable *wordings)
 {
@@ -184,12 +194,7 @@ static void gather_from_runs(cJSON *result, const cJSON *point, GHashTable *word
 		cJSON_ArrayForEach(warning, record_items(run, "warnings")) {
 			if (!cJSON_IsString(warning))
 				continue;
-			GString *wording = g_string_new(NULL);
-			for (const char *c = warning->valuestring; *c; c++) {
-				if (!g_ascii_isdigit(*c) && *c != '.')
-					g_string_append_c(wording, *c);
-			}
-			if (g_hash_table_add(wordings, g_string_free(wording, false)))
+			if (g_hash_table_add(wordings, warning_wording(warning->valuestring)))
 				record_warn(result, "%s", warning->valuestring);
 		}
 	}

@@ -1,0 +1,159 @@
+/* The summary's counters, bandwidth and characterization. */
+#include <math.h>
+
+#include "report/figures.h"
+#include "report/summary_parts.h"
+#include "report/terminal.h"
+#include "results/point.h"
+
+static void add_times(struct table *table, const cJSON *point)
+{
+	static const char *const columns[][2] = { { "cpu", "on CPU" },
+						  { "blocked", "blocked" },
+						  { "runnable", "CPU wait" } };
+	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+		double seconds = record_number(record_get(point, "time"), columns[i][0]);
+		if (isfinite(seconds))
+			table_figure(table, columns[i][1], "%s", figure_seconds(seconds).text);
+	}
+}
+
+/* Returns whether any of them is an estimate. */
+static bool add_counters(struct table *table, const cJSON *point)
+{
+	bool any_estimate = false;
+	const cJSON *counter;
+	cJSON_ArrayForEach(counter, record_members(point, "perf")) {
+		const char *name = counter->string;
+		bool shown_as_time = g_str_equal(name, "task-clock") &&
+				     isfinite(record_number(record_get(point, "time"), "cpu"));
+		if (!cJSON_IsNumber(counter) || shown_as_time)
+			continue;
+		bool estimate = record_number(record_get(point, "coverage"), name) < 1;
+		struct figure figure = g_str_has_suffix(name, "-clock")
+					       ? figure_seconds(counter->valuedouble / 1e9)
+					       : figure_number(counter->valuedouble);
+		table_figure(table, name, "%s%s", estimate ? "~" : "", figure.text);
+		any_estimate |= estimate;
+	}
+	return any_estimate;
+}
+
+static void add_bytes(struct table *table, const char *heading, double bytes)
+{
+	if (bytes > 0)
+		table_figure(table, heading, "%s", figure_bytes(bytes).text);
+}
+
+void summary_print_counters(FILE *file, const GPtrArray *points)
+{
+	g_autoptr(Table) table = table_new();
+	bool any_estimate = false;
+	for (guint i = 0; i < points->len; i++) {
+		const cJSON *point = points->pdata[i];
+		summary_start_row(table, point);
+		add_times(table, point);
+		any_estimate |= add_counters(table, point);
+		add_bytes(table, "memory", record_number(point, "peak_memory"));
+		add_bytes(table, "disk read", record_number(record_get(point, "io"), "disk_read"));
+		add_bytes(table, "disk written", record_number(record_get(point, "io"), "disk_written"));
+	}
+	table_print(table, file);
+	if (any_estimate)
+		terminal_print(file, "  ~ marks an estimate, scaled up from part of the window.");
+}
+
+void summary_print_bandwidth(FILE *file, const GPtrArray *points)
+{
+	g_autoptr(Table) table = table_new();
+	const char *bias = NULL;
+	for (guint i = 0; i < points->len; i++) {
+		const cJSON *bandwidth = record_members(points->pdata[i], "bandwidth");
+		if (!bandwidth)
+			continue;
+		summary_start_row(table, points->pdata[i]);
+		static const char *const columns[][2] = { { "total", "bandwidth" },
+							  { "read", "read" },
+							  { "write", "write" } };
+		for (size_t c = 0; c < G_N_ELEMENTS(columns); c++) {
+			double rate = record_number(bandwidth, columns[c][0]);
+			table_figure(table, columns[c][1], "%s%s", figure_bytes(rate).text,
+				     isfinite(rate) ? "/s" : "");
+		}
+		double share = record_number(record_get(bandwidth, "peak"), "share");
+		if (isfinite(share))
+			table_figure(table, "of peak", "%s", figure_share(share).text);
+		double idle = record_number(record_get(bandwidth, "idle"), "total");
+		if (isfinite(idle))
+			table_figure(table, "when idle", "%s/s", figure_bytes(idle).text);
+		if (record_text(bandwidth, "source"))
+			table_words(table, "source", "%s", record_text(bandwidth, "source"));
+		if (record_text(bandwidth, "scope"))
+			table_words(table, "scope", "%s", record_text(bandwidth, "scope"));
+		bias = record_text(bandwidth, "bias");
+	}
+	table_print(table, file);
+	if (bias)
+		terminal_print(file, "  Bandwidth: %s", bias);
+}
+
+void summary_print_characterization(FILE *file, const GPtrArray *points)
+{
+	g_autoptr(Table) table = table_new();
+	for (guint i = 0; i < points->len; i++) {
+		const cJSON *found = record_get(points->pdata[i], "characterization");
+		static const char *const sizes[][2] = {
+			{ "bytes_read", "read" },
+			{ "bytes_written", "written" },
+			{ "footprint_bytes", "footprint" },
+			{ "dram_bytes_read", "DRAM read" },
+			{ "dram_bytes_written", "DRAM written" },
+		};
+		summary_start_row(table, points->pdata[i]);
+		for (size_t c = 0; c < G_N_ELEMENTS(sizes); c++)
+			table_figure(table, sizes[c][1], "%s",
+				     figure_bytes(record_number(found, sizes[c][0])).text);
+		table_figure(table, "ILP", "%s", figure_number(record_number(found, "ilp")).text);
+		table_figure(table, "bits/branch", "%s",
+			     figure_number(record_number(record_get(found, "branch_entropy"), "local")).text);
+	}
+	table_print(table, file);
+}
+
+/* Reasons that other parts of the summary give, or that need no telling. */
+static bool is_told_elsewhere(const char *key)
+{
+	static const char *const keys[] = { "result", "speedup", "interval", "scaling", NULL };
+	return g_strv_contains(keys, key);
+}
+
+static void print_shared_reason(FILE *file, const cJSON *first)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	int count = 0;
+	bool has_bandwidth = false;
+	for (const cJSON *other = first; other; other = other->next) {
+		if (is_told_elsewhere(other->string) || !cJSON_Compare(other, first, true))
+			continue;
+		has_bandwidth |= g_str_equal(other->string, "bandwidth");
+		if (++count <= 2)
+			g_string_append_printf(names, "%s%s", count > 1 ? ", " : "", other->string);
+	}
+	if (count > 2)
+		g_string_append_printf(names, " and %d more", count - 2);
+	bool needs_pointer = has_bandwidth && !strstr(first->valuestring, "simulat") &&
+			     !strstr(first->valuestring, "--bandwidth none");
+	terminal_print(file, "  Not measured: %s (%s)%s", names->str, first->valuestring,
+		       needs_pointer ? "; --bandwidth simulate works anywhere" : "");
+}
+
+void summary_print_unmeasured(FILE *file, const cJSON *point)
+{
+	g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+	const cJSON *reason;
+	cJSON_ArrayForEach(reason, record_members(point, "unavailable")) {
+		if (cJSON_IsString(reason) && !is_told_elsewhere(reason->string) &&
+		    g_hash_table_add(told, reason->valuestring) && g_hash_table_size(told) <= 5)
+			print_shared_reason(file, reason);
+	}
+}
