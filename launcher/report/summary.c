@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "flamegraph/printable.h"
 #include "report/figures.h"
 #include "report/summary_parts.h"
 #include "report/terminal.h"
@@ -305,7 +306,7 @@ static void print_notes(FILE *file, GPtrArray *notes)
 
 static void print_places(FILE *file, const char *directory, const cJSON *results)
 {
-	g_autofree char *folder = terminal_text(directory);
+	g_autofree char *folder = printable(directory);
 	g_autoptr(GPtrArray) ends = some_points(results->child, 2);
 	const char *svg = record_text(record_get(last_of(ends), "profile"), "svg");
 	fprintf(file, "Report:     %s/report.html\n", folder);
@@ -313,9 +314,9 @@ static void print_places(FILE *file, const char *directory, const cJSON *results
 		fprintf(file, "Results:    %s/*.json, flamegraphs in %s/*.files\n", folder, folder);
 		return;
 	}
-	g_autofree char *name = terminal_text(result_file_name(results->child));
+	g_autofree char *name = printable(result_file_name(results->child));
 	fprintf(file, "Results:    %s/%s.json\n", folder, name);
-	g_autofree char *graph = terminal_text(svg);
+	g_autofree char *graph = printable(svg ? svg : "");
 	if (svg)
 		fprintf(file, "Flamegraph: %s/%s\n", folder, graph);
 }

@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 
+#include "flamegraph/printable.h"
 #include "report/terminal.h"
 
 enum {
@@ -141,7 +142,7 @@ void table_print(const struct table *table, FILE *file)
 
 char *markdown_text(const char *bytes)
 {
-	g_autofree char *text = terminal_text(bytes);
+	g_autofree char *text = printable(bytes ? bytes : "?");
 	GString *escaped = g_string_new(NULL);
 	for (const char *c = text; *c; c++) {
 		if (strchr("\\`*_[]<>|&~#$!@", *c))

@@ -1,22 +1,6 @@
 #include "report/terminal.h"
 
-char *terminal_text(const char *bytes)
-{
-	g_autofree char *valid = g_utf8_make_valid(bytes ? bytes : "?", -1);
-	GString *text = g_string_new(NULL);
-	for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
-		gunichar character = g_utf8_get_char(c);
-		GUnicodeType type = g_unichar_type(character);
-		if (type == G_UNICODE_CONTROL)
-			g_string_append_printf(text, "\\x%02x", character);
-		else if (type == G_UNICODE_FORMAT || type == G_UNICODE_LINE_SEPARATOR ||
-			 type == G_UNICODE_PARAGRAPH_SEPARATOR)
-			g_string_append_printf(text, "\\u%04x", character);
-		else
-			g_string_append_unichar(text, character);
-	}
-	return g_string_free(text, FALSE);
-}
+#include "flamegraph/printable.h"
 
 static int columns_of(const char *c)
 {
@@ -34,7 +18,7 @@ int terminal_width_of(const char *text)
 
 char *terminal_text_within(const char *bytes, int width)
 {
-	g_autofree char *text = terminal_text(bytes);
+	g_autofree char *text = printable(bytes ? bytes : "?");
 	if (terminal_width_of(text) <= width)
 		return g_steal_pointer(&text);
 	char *end = text;
@@ -50,7 +34,7 @@ void terminal_print(FILE *file, const char *format, ...)
 	va_start(arguments, format);
 	g_autofree char *bytes = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	g_autofree char *text = terminal_text(bytes);
+	g_autofree char *text = printable(bytes);
 	g_auto(GStrv) words = g_strsplit(text, " ", -1);
 
 	g_autoptr(GString) lines = g_string_new(NULL);

@@ -9,9 +9,7 @@ enum {
 	TERMINAL_WIDTH = 100
 };
 
-/* Valid UTF-8, with every control character spelled out as an escape. NULL becomes "?". */
-char *terminal_text(const char *bytes);
-/* The same, cut to `width` columns with an ellipsis. */
+/* A printable copy, cut to `width` columns with an ellipsis. NULL becomes "?". */
 char *terminal_text_within(const char *bytes, int width);
 int terminal_width_of(const char *text);
 

@@ -10,6 +10,15 @@ int point_threads(const cJSON *point)
 	return record_count(point, "thread_cnt");
 }
 
+char *point_label(const cJSON *result, const cJSON *point)
+{
+	const char *name = record_text(record_get(result, "config"), "name");
+	int threads = point_threads(point);
+	if (!threads)
+		return g_strdup(name);
+	return g_strdup_printf("%s, %d thread%s", name, threads, threads == 1 ? "" : "s");
+}
+
 static GPtrArray *runs_of(const cJSON *point, bool failed_too)
 {
 	GPtrArray *runs = g_ptr_array_new();
@@ -37,6 +46,18 @@ struct estimate point_median(const cJSON *point)
 	const cJSON *summary = record_get(point, "summary");
 	return (struct estimate){ record_number(summary, "median"), record_number(summary, "low"),
 				  record_number(summary, "high") };
+}
+
+double point_workers(const cJSON *result, const cJSON *point)
+{
+	return (double)point_threads(point) * MAX(1, record_count(record_get(result, "plan"), "merged_ranks"));
+}
+
+double point_cpu_per_work(const cJSON *result, const cJSON *point)
+{
+	double busy_cpus = record_number(record_get(point, "time"), "cpu") /
+			   record_number(record_get(point, "window"), "seconds");
+	return busy_cpus / measure_speed(result, point_median(point).value);
 }
 
 double point_usable_cpus(const cJSON *result, const cJSON *point)
@@ -192,4 +213,6 @@ void point_derive(const cJSON *result, cJSON *point)
 	derive_pcm(point, all);
 	derive_sampling(point, all);
 	derive_reasons(point, counted);
+	/* The bulk goes last, for those who read the file. */
+	cJSON_AddItemToObject(point, "runs", cJSON_DetachItemFromObjectCaseSensitive(point, "runs"));
 }

@@ -51,6 +51,21 @@ void result_add_point(cJSON *result, cJSON *point)
 	record_sort(record_array(result, "bench_results"), by_threads);
 }
 
+cJSON *result_add_run(cJSON *result, int threads, cJSON *run)
+{
+	cJSON *point = result_point(result, threads);
+	if (!point) {
+		point = cJSON_CreateObject();
+		record_set_number(point, "thread_cnt", threads ? (double)threads : NAN);
+		record_array(point, "bench_results");
+		record_object(point, "summary");
+		cJSON_AddNullToObject(point, "scaling");
+		result_add_point(result, point);
+	}
+	cJSON_AddItemToArray(record_array(point, "runs"), run);
+	return point;
+}
+
 void result_derive(cJSON *result, const cJSON *changed)
 {
 	enum measure before = measure_of(result);

@@ -27,6 +27,8 @@ const char *result_file_name(const cJSON *result);
 cJSON *result_point(const cJSON *result, int threads);
 /* Takes a point, and keeps the points in the order of their thread counts. */
 void result_add_point(cJSON *result, cJSON *point);
+/* Takes a run, and returns its point, which is made if it is new. */
+cJSON *result_add_run(cJSON *result, int threads, cJSON *run);
 
 /* Sets all that follows from the runs. Only `changed` has new ones; NULL if any point may. */
 void result_derive(cJSON *result, const cJSON *changed);

@@ -154,6 +154,11 @@ bool sample_is_outlier(const GArray *sample, const struct description *descripti
 	return sample->len >= 5 && distance > fmax(3.5 * description->spread, 0.01);
 }
 
+double estimate_precision(struct estimate estimate)
+{
+	return (estimate.high - estimate.low) / 2 / fabs(estimate.value);
+}
+
 /* Zou and Donner's method: each side's variance is recovered from its own interval. */
 struct estimate estimate_ratio(struct estimate numerator, struct estimate denominator)
 {

@@ -28,6 +28,8 @@ struct description sample_describe(const GArray *sample);
 /* Whether a value lies far out: its modified z-score is above 3.5, among five values or more. */
 bool sample_is_outlier(const GArray *sample, const struct description *description, double value);
 
+/* Half the interval's width, as a share of the value. */
+double estimate_precision(struct estimate estimate);
 /* The ratio of two independent estimates, with an interval as confident as theirs. */
 struct estimate estimate_ratio(struct estimate numerator, struct estimate denominator);
 

@@ -2,20 +2,11 @@
 #ifndef RESULTS_STORE_H
 #define RESULTS_STORE_H
 
-#include "flamegraph/call_tree.h"
 #include "plan/plan.h"
+#include "results/profiles.h"
 #include "results/record.h"
 
 struct store;
-
-/* The stacks of one run. Any member may be NULL. */
-struct run_profiles {
-	struct call_tree *cpu;	/* in sampling periods */
-	struct call_tree *wait; /* in microseconds */
-	struct call_tree *idle; /* the waits of threads that idled through the whole window */
-	GHashTable *regions;	/* name to call tree, in sampling periods */
-	GHashTable *others;	/* by kind ("instructions", "dram_bytes"), to call tree */
-};
 
 /* Makes and locks the folder. Refuses one that holds results, unless the plan resumes them. */
 struct store *store_open(const struct plan *plan, GError **error);
@@ -52,5 +43,6 @@ bool store_finish(struct store *store, GError **error);
 
 /* The results so far, in plan order: an array of what each NAME.json holds. */
 const cJSON *store_results(const struct store *store);
+const struct folder *store_folder(const struct store *store);
 
 #endif

@@ -47,8 +47,7 @@ static double threads_seen(const cJSON *point)
 
 static double threads_missing(const cJSON *result, const cJSON *point)
 {
-	int ranks = MAX(1, record_count(record_get(result, "plan"), "merged_ranks"));
-	return point_threads(point) - threads_seen(point) / ranks;
+	return point_workers(result, point) - threads_seen(point);
 }
 
 /* Helper threads are common, so a surplus shows only in several counts that all saw the same. */
@@ -68,9 +67,9 @@ static void warn_of_ignored_count(cJSON *result)
 	struct worst worst = find_worst(result, threads_missing);
 	if (worst.point)
 		record_warn(result,
-			    "the target seems to ignore the thread count: %d were asked for and %.0f "
+			    "the target seems to ignore the thread count: %.0f were asked for and %.0f "
 			    "seen; %s",
-			    point_threads(worst.point), threads_seen(worst.point), remedy);
+			    point_workers(result, worst.point), threads_seen(worst.point), remedy);
 	else if (thread_count_is_fixed(result))
 		record_warn(result,
 			    "the target may ignore the thread count: as many threads were seen at "
@@ -162,8 +161,7 @@ static void warn_of_work_per_thread(cJSON *result)
 
 static double imprecision(G_GNUC_UNUSED const cJSON *result, const cJSON *point)
 {
-	struct estimate median = point_median(point);
-	return (median.high - median.low) / 2 / fabs(median.value);
+	return estimate_precision(point_median(point));
 }
 
 static void warn_of_imprecision(cJSON *result)

@@ -1,0 +1,58 @@
+/* The call trees of a point, and their files: DIR/NAME.files/t2-cpu.stacks, .folded and .svg. */
+#ifndef RESULTS_PROFILES_H
+#define RESULTS_PROFILES_H
+
+#include "flamegraph/call_tree.h"
+#include "results/folder.h"
+#include "results/record.h"
+
+enum profile_kind {
+	PROFILE_CPU,
+	PROFILE_WAIT,
+	PROFILE_IDLE,
+	PROFILE_REGION, /* these two have names; for the others the name is NULL */
+	PROFILE_OTHER,
+};
+
+/* The stacks of one run. Any member may be NULL. */
+struct run_profiles {
+	struct call_tree *cpu;	/* in sampling periods */
+	struct call_tree *wait; /* in microseconds */
+	struct call_tree *idle; /* the waits of threads that idled through the whole window */
+	GHashTable *regions;	/* name to call tree, in sampling periods */
+	GHashTable *others;	/* by kind ("instructions", "dram_bytes"), to call tree */
+};
+
+bool profile_exists(const cJSON *point, enum profile_kind kind, const char *name);
+struct call_tree *profile_load(const struct folder *folder, const cJSON *point,
+			       enum profile_kind kind, const char *name, GError **error);
+
+/* The path of one of a point's files, such as "run-1.log". */
+char *point_file_path(const cJSON *result, int threads, const char *name);
+
+/* All the trees of a point, summed over whatever is added. */
+struct profile_set;
+
+struct profile_set *profile_set_new(void);
+void profile_set_free(struct profile_set *set);
+typedef struct profile_set ProfileSet;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProfileSet, profile_set_free)
+
+void profile_set_add_run(struct profile_set *set, const struct run_profiles *profiles);
+bool profile_set_add_stored(struct profile_set *set, const struct folder *folder,
+			    const cJSON *point, GError **error);
+/* NULL if the set has no such tree. */
+const struct call_tree *profile_set_tree(const struct profile_set *set, enum profile_kind kind);
+
+/*
+ * Writes the files, and replaces the point's "profile" by one with their paths and the hottest
+ * functions; after a failure the point is as it was. The files of an `interim` write have the
+ * number of runs in their names, so that they replace none that a result on disk refers to.
+ */
+bool profile_set_write(const struct profile_set *set, const struct folder *folder,
+		       const cJSON *result, cJSON *point, bool interim, GError **error);
+
+/* Removes the files that a "profile" object refers to. */
+void profile_remove_files(const struct folder *folder, const cJSON *profile);
+
+#endif

@@ -1,0 +1,268 @@
+/*
+ * A point's trees are read back from its files for each run, so memory holds one point at a time.
+ * Each step writes new files, then the result that names them, and only then removes the old ones:
+ * whenever we are killed, the result on disk agrees with its profiles.
+ */
+#include "results/store.h"
+
+#include <math.h>
+
+#include "plan/error.h"
+#include "results/origin.h"
+#include "results/point.h"
+#include "results/result.h"
+#include "results/scaling.h"
+
+enum {
+	/* Fewer runs than this have no interval that assumes nothing, and may agree by luck. */
+	LEAST_RUNS_FOR_PRECISION = 6
+};
+
+struct progress {
+	cJSON *result; /* in `results` once it has a run, and ours until then */
+	bool listed;
+	double seconds_spent;
+};
+
+struct store {
+	struct folder *folder;
+	cJSON *results;
+	GHashTable *progress; /* by configuration */
+	gint64 last_run_ended;
+};
+
+static void progress_free(void *data)
+{
+	struct progress *progress = data;
+	if (!progress->listed)
+		cJSON_Delete(progress->result);
+	g_free(progress);
+}
+
+static struct progress *progress_of(const struct store *store,
+				    const struct configuration *configuration)
+{
+	return g_hash_table_lookup(store->progress, configuration);
+}
+
+static char *why_not_resumable(const cJSON *old, const cJSON *planned)
+{
+	char *mismatch = origin_mismatch(old, planned);
+	if (mismatch)
+		return mismatch;
+	static const char *const keys[] = { "rank", "rank_count", "shard", "shard_count" };
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		if (!cJSON_Compare(record_get(record_get(old, "plan"), keys[i]),
+				   record_get(record_get(planned, "plan"), keys[i]), true))
+			return g_strdup("it is another shard or rank");
+	}
+	if (record_get(old, "parts"))
+		return g_strdup("it was merged from parts");
+	g_autofree char *then = origin_hardware(record_get(old, "env"));
+	g_autofree char *now = origin_hardware(record_get(planned, "env"));
+	return g_str_equal(then, now) ? NULL : g_strdup_printf("it ran on other hardware (%s)", then);
+}
+
+static bool refuse_resume(const struct store *store, const cJSON *old, const char *reason,
+			  GError **error)
+{
+	return FAIL(error, "cannot resume %s in %s: %s; start anew with another --output",
+		    result_name(old), folder_path(store->folder), reason);
+}
+
+static bool resume_result(const struct store *store, struct progress *progress, GError **error)
+{
+	cJSON *old = results_find(store->results, result_name(progress->result));
+	if (!old)
+		return true;
+	g_autofree char *reason = why_not_resumable(old, progress->result);
+	if (reason)
+		return refuse_resume(store, old, reason, error);
+	record_copy(record_get(old, "plan"), record_get(progress->result, "plan"), "repeat");
+	record_copy(record_get(old, "plan"), record_get(progress->result, "plan"), "precision");
+	record_copy(old, progress->result, "config");
+	cJSON_Delete(progress->result);
+	*progress = (struct progress){ old, true };
+	return true;
+}
+
+/* A result that this plan does not name may only be one of the same config that is filtered out. */
+static bool check_unplanned(const struct store *store, const struct plan *plan, GError **error)
+{
+	g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < plan->configurations->len; i++)
+		g_hash_table_add(planned, progress_of(store, plan->configurations->pdata[i])->result);
+	const cJSON *old;
+	cJSON_ArrayForEach(old, store->results) {
+		const char *config = record_text(record_get(old, "plan"), "config_text");
+		if (!g_hash_table_contains(planned, old) &&
+		    (!config || g_strcmp0(config, plan->config_text) != 0))
+			return refuse_resume(store, old, "the config or command no longer names it", error);
+	}
+	return true;
+}
+
+static bool load_earlier_results(struct store *store, const struct plan *plan, GError **error)
+{
+	g_auto(GStrv) names = folder_list(store->folder, ".json", error);
+	if (!names)
+		return false;
+	if (*names && !plan->resume)
+		return FAIL(error,
+			    "%s holds results already (%s); choose another --output, or add to them "
+			    "with --resume",
+			    plan->output, *names);
+	store->results = *names ? results_load(store->folder, error) : cJSON_CreateArray();
+	return store->results != NULL;
+}
+
+struct store *store_open(const struct plan *plan, GError **error)
+{
+	g_autoptr(Store) store = g_new0(struct store, 1);
+	store->progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
+	store->folder = folder_create(plan->output, error);
+	if (!store->folder || !load_earlier_results(store, plan, error))
+		return NULL;
+	for (guint i = 0; i < plan->configurations->len; i++) {
+		struct progress *progress = g_new0(struct progress, 1);
+		progress->result = origin_new_result(plan, i);
+		g_hash_table_insert(store->progress, plan->configurations->pdata[i], progress);
+		if (!resume_result(store, progress, error))
+			return NULL;
+	}
+	store->last_run_ended = g_get_monotonic_time();
+	return check_unplanned(store, plan, error) ? g_steal_pointer(&store) : NULL;
+}
+
+void store_free(struct store *store)
+{
+	g_hash_table_unref(store->progress);
+	cJSON_Delete(store->results);
+	g_clear_pointer(&store->folder, folder_free);
+	g_free(store);
+}
+
+int store_run_count(const struct store *store, const struct configuration *configuration,
+		    int threads)
+{
+	const cJSON *point = result_point(progress_of(store, configuration)->result, threads);
+	return cJSON_GetArraySize(record_items(point, "runs"));
+}
+
+bool store_wants_run(const struct store *store, const struct configuration *configuration,
+		     int threads)
+{
+	const struct settings *settings = &configuration->settings;
+	const struct progress *progress = progress_of(store, configuration);
+	int runs = store_run_count(store, configuration, threads);
+	if (runs < settings->repeat)
+		return true;
+	if (!(settings->precision > 0) || progress->seconds_spent >= settings->budget)
+		return false;
+
+	g_autoptr(GArray) values = point_values(result_point(progress->result, threads));
+	/* More runs will not help a command that mostly fails, or that has no result. */
+	if (2 * (int)values->len <= runs)
+		return false;
+	return values->len < LEAST_RUNS_FOR_PRECISION ||
+	       estimate_precision(sample_describe(values).median) > settings->precision;
+}
+
+int store_create_log(struct store *store, const struct configuration *configuration, int threads,
+		     char **relative_path, GError **error)
+{
+	g_autofree char *name =
+		g_strdup_printf("run-%d.log", store_run_count(store, configuration, threads) + 1);
+	g_autofree char *path = point_file_path(progress_of(store, configuration)->result, threads, name);
+	int fd = folder_create_file(store->folder, path, error);
+	if (fd >= 0)
+		*relative_path = g_steal_pointer(&path);
+	return fd;
+}
+
+/* `last`: the point will get no more runs, so its files may take their plain names. */
+static bool publish(const struct store *store, cJSON *result, cJSON *point,
+		    const struct run_profiles *added, bool last, GError **error)
+{
+	g_autoptr(ProfileSet) set = profile_set_new();
+	if (!profile_set_add_stored(set, store->folder, point, error))
+		return false;
+	profile_set_add_run(set, added);
+	g_autoptr(cJSON) old = cJSON_Duplicate(record_get(point, "profile"), true);
+	bool plain_names_taken = old && !record_flag(old, "interim");
+	if (!profile_set_write(set, store->folder, result, point, !last || plain_names_taken, error))
+		return false;
+	result_derive(result, point);
+	if (!result_write(store->folder, result, error))
+		return false;
+	profile_remove_files(store->folder, old);
+	return true;
+}
+
+bool store_add_run(struct store *store, const struct configuration *configuration, int threads,
+		   cJSON *run, const struct run_profiles *profiles, GError **error)
+{
+	struct progress *progress = progress_of(store, configuration);
+	gint64 now = g_get_monotonic_time();
+	progress->seconds_spent += (double)(now - store->last_run_ended) / G_USEC_PER_SEC;
+	store->last_run_ended = now;
+
+	/* Until the files are written, a copy takes the run: a failure leaves the last good state. */
+	g_autoptr(cJSON) result = cJSON_Duplicate(progress->result, true);
+	cJSON *point = result_add_run(result, threads, run);
+	bool last = store_run_count(store, configuration, threads) + 1 >= configuration->settings.repeat &&
+		    !(configuration->settings.precision > 0);
+	if (!publish(store, result, point, profiles, last, error))
+		return false;
+	cJSON *members = progress->result->child;
+	progress->result->child = result->child;
+	result->child = members;
+
+	if (!progress->listed) {
+		progress->listed = true;
+		cJSON_AddItemToArray(store->results, progress->result);
+		results_sort(store->results);
+	}
+	return true;
+}
+
+bool store_add_notes(struct store *store, const struct configuration *configuration,
+		     const char *key, cJSON *notes, GError **error)
+{
+	struct progress *progress = progress_of(store, configuration);
+	record_set(progress->result, key, notes);
+	return !progress->listed || result_write(store->folder, progress->result, error);
+}
+
+static bool finish_result(const struct store *store, cJSON *result, GError **error)
+{
+	cJSON *point;
+	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+		if (record_flag(record_get(point, "profile"), "interim") &&
+		    !publish(store, result, point, NULL, true, error))
+			return false;
+	}
+	if (cJSON_GetArraySize(record_items(result, "bench_results")) < 2)
+		return true;
+	return scaling_explain(store->folder, result, error) && result_write(store->folder, result, error);
+}
+
+bool store_finish(struct store *store, GError **error)
+{
+	cJSON *result;
+	cJSON_ArrayForEach(result, store->results) {
+		if (!finish_result(store, result, error))
+			return false;
+	}
+	return true;
+}
+
+const cJSON *store_results(const struct store *store)
+{
+	return store->results;
+}
+
+const struct folder *store_folder(const struct store *store)
+{
+	return store->folder;
+}

@@ -1,0 +1,22 @@
+/* Tells from its stack what a thread was waiting for. Either function takes a NULL tree. */
+#ifndef RESULTS_WAITING_H
+#define RESULTS_WAITING_H
+
+#include "flamegraph/call_tree.h"
+#include "results/record.h"
+
+/* Shares of a tree's weight. A thread that waits so has no work: it is not kept from any. */
+struct peer_waits {
+	double joining;	    /* for a thread or a child to end */
+	double at_barriers; /* for the others to arrive */
+};
+
+struct peer_waits waiting_for_peers(const struct call_tree *tree);
+
+/*
+ * Sets "blocked_in": the program's own function that lost the most time to other waits than those,
+ * with "file", "line", its "share" of that time, and "call", what it called; or null.
+ */
+void waiting_describe_worst(cJSON *into, const struct call_tree *waits);
+
+#endif
