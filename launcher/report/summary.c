@@ -60,7 +60,8 @@ static void print_title(FILE *file, const cJSON *result, const cJSON *point)
 				       figure_number(record_number(window, "count")).text);
 	if (measure_of(result) == MEASURE_RATE || measure_of(result) == MEASURE_SCORE ||
 	    record_flag(window, "cut"))
-		g_string_append_printf(kind, ", %s", figure_seconds(record_number(window, "seconds")).text);
+		g_string_append_printf(kind, ", %s",
+				       figure_seconds(record_number(window, "seconds")).text);
 	terminal_print(file, "%s  (window: %s)", result_name(result), kind->str);
 }
 
@@ -75,7 +76,8 @@ static void add_speedup(struct table *table, const cJSON *summary)
 		table_words(table, "speed-up", "%.2fx (%.2f to %.2f)", speedup, low, high);
 	else
 		table_words(table, "speed-up", "%.2fx", speedup);
-	table_figure(table, "efficiency", "%s", figure_share(record_number(summary, "efficiency")).text);
+	table_figure(table, "efficiency", "%s",
+		     figure_share(record_number(summary, "efficiency")).text);
 }
 
 static void add_result(struct table *table, const cJSON *result, const cJSON *point, bool intervals)
@@ -95,7 +97,8 @@ static void add_result(struct table *table, const cJSON *result, const cJSON *po
 	if (!intervals)
 		return;
 	if (isfinite(median.low))
-		table_figure(table, "95% interval", "%s to %s", figure_result(median.low, unit).text,
+		table_figure(table, "95% interval", "%s to %s",
+			     figure_result(median.low, unit).text,
 			     figure_result(median.high, unit).text);
 	else
 		table_figure(table, "95% interval", "-");
@@ -146,7 +149,8 @@ static void print_assumptions(FILE *file, const cJSON *result, const GPtrArray *
 	    print_reason(file, points, "speedup", "speed-up"))
 		return;
 	if (record_flag(record_get(result, "scaling"), "assumes_same_work"))
-		terminal_print(file, "  The speed-up assumes the same total work at every thread count.");
+		terminal_print(file,
+			       "  The speed-up assumes the same total work at every thread count.");
 }
 
 static void print_fits(FILE *file, const cJSON *result)
@@ -159,7 +163,9 @@ static void print_fits(FILE *file, const cJSON *result)
 			       figure_share(record_number(amdahl, "error")).text,
 			       figure_share(record_number(amdahl, "serial")).text);
 	if (isfinite(record_number(usl, "peak_threads")))
-		terminal_print(file, "  The universal scalability law fits within %s, and peaks near %.0f threads.",
+		terminal_print(file,
+			       "  The universal scalability law fits within %s, and peaks near "
+			       "%.0f threads.",
 			       figure_share(record_number(usl, "error")).text,
 			       record_number(usl, "peak_threads"));
 }
@@ -231,15 +237,18 @@ static void print_one_line_each(FILE *file, const cJSON *results)
 		table_words(table, "configuration", "%s", result_name(result));
 		if (point_threads(point))
 			table_figure(table, "threads", "%d", point_threads(point));
-		table_figure(table, "result", "%s", figure_result(point_median(point).value, unit).text);
+		table_figure(table, "result", "%s",
+			     figure_result(point_median(point).value, unit).text);
 		if (unit && !g_str_equal(unit, "s"))
 			table_words(table, "unit", "%s", unit);
-		table_figure(table, "spread", "%s",
-			     figure_share(record_number(record_get(point, "summary"), "spread")).text);
+		table_figure(
+			table, "spread", "%s",
+			figure_share(record_number(record_get(point, "summary"), "spread")).text);
 		if (ends->len > 1)
 			add_speedup(table, record_get(point, "summary"));
 		if (record_text(record_get(point, "scaling"), "cause"))
-			table_words(table, "lost to", "%s", record_text(record_get(point, "scaling"), "cause"));
+			table_words(table, "lost to", "%s",
+				    record_text(record_get(point, "scaling"), "cause"));
 	}
 	fputc('\n', file);
 	table_print(table, file);
@@ -270,14 +279,16 @@ static void gather_failures(GPtrArray *notes, const char *directory, const cJSON
 		const cJSON *run;
 		cJSON_ArrayForEach(run, record_items(point, "runs")) {
 			if (!run_succeeded(run)) {
-				g_ptr_array_add(notes, describe_failure(directory, result, point, run));
+				g_ptr_array_add(notes,
+						describe_failure(directory, result, point, run));
 				break;
 			}
 		}
 	}
 }
 
-/* Configurations share most warnings, so each wording is given once, under the first that has it. */
+/* Configurations share most warnings, so each wording is given once, under the first that has it.
+ */
 static void gather_warnings(GPtrArray *notes, const cJSON *results)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -288,9 +299,11 @@ static void gather_warnings(GPtrArray *notes, const cJSON *results)
 		cJSON_ArrayForEach(warning, record_items(result, "warnings")) {
 			const char *text = cJSON_GetStringValue(warning);
 			if (text && g_hash_table_add(seen, warning_wording(text)))
-				g_ptr_array_add(notes, g_strdup_printf("Warning%s%s: %s",
-								       several ? ", first for " : "",
-								       several ? result_name(result) : "", text));
+				g_ptr_array_add(notes,
+						g_strdup_printf("Warning%s%s: %s",
+								several ? ", first for " : "",
+								several ? result_name(result) : "",
+								text));
 		}
 	}
 }
@@ -300,7 +313,8 @@ static void print_notes(FILE *file, GPtrArray *notes)
 	for (guint i = 0; i < MIN(notes->len, MOST_NOTES); i++)
 		terminal_print(file, "%s", (const char *)notes->pdata[i]);
 	if (notes->len > MOST_NOTES)
-		fprintf(file, "... and %u more like these, in the results\n", notes->len - MOST_NOTES);
+		fprintf(file, "... and %u more like these, in the results\n",
+			notes->len - MOST_NOTES);
 	g_ptr_array_set_size(notes, 0);
 }
 

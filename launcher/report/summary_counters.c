@@ -56,7 +56,8 @@ void summary_print_counters(FILE *file, const GPtrArray *points)
 		any_estimate |= add_counters(table, point);
 		add_bytes(table, "memory", record_number(point, "peak_memory"));
 		add_bytes(table, "disk read", record_number(record_get(point, "io"), "disk_read"));
-		add_bytes(table, "disk written", record_number(record_get(point, "io"), "disk_written"));
+		add_bytes(table, "disk written",
+			  record_number(record_get(point, "io"), "disk_written"));
 	}
 	table_print(table, file);
 	if (any_estimate)
@@ -114,8 +115,10 @@ void summary_print_characterization(FILE *file, const GPtrArray *points)
 			table_figure(table, sizes[c][1], "%s",
 				     figure_bytes(record_number(found, sizes[c][0])).text);
 		table_figure(table, "ILP", "%s", figure_number(record_number(found, "ilp")).text);
-		table_figure(table, "bits/branch", "%s",
-			     figure_number(record_number(record_get(found, "branch_entropy"), "local")).text);
+		table_figure(
+			table, "bits/branch", "%s",
+			figure_number(record_number(record_get(found, "branch_entropy"), "local"))
+				.text);
 	}
 	table_print(table, file);
 }
@@ -123,7 +126,8 @@ void summary_print_characterization(FILE *file, const GPtrArray *points)
 /* Reasons that other parts of the summary give, or that need no telling. */
 static bool is_told_elsewhere(const char *key)
 {
-	static const char *const keys[] = { "result", "speedup", "interval", "scaling", NULL };
+	static const char *const keys[] = { "result",  "speedup", "interval",
+					    "scaling", "machine", NULL };
 	return g_strv_contains(keys, key);
 }
 

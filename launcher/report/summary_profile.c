@@ -23,7 +23,8 @@ static void print_hottest_table(FILE *file, const cJSON *point)
 		const cJSON *function = cJSON_GetArrayItem(hottest_of(point), i);
 		g_autofree char *name = terminal_text_within(record_text(function, "name"), 60);
 		table_start_row(table);
-		table_figure(table, "   self", "%s", figure_share(record_number(function, "share")).text);
+		table_figure(table, "   self", "%s",
+			     figure_share(record_number(function, "share")).text);
 		table_words(table, "hottest functions", "%s", name);
 		if (!record_text(function, "file"))
 			continue;
@@ -40,8 +41,9 @@ static void print_hottest_line(FILE *file, const cJSON *point)
 	for (int i = 0; i < MIN(3, cJSON_GetArraySize(hottest_of(point))); i++) {
 		const cJSON *function = cJSON_GetArrayItem(hottest_of(point), i);
 		g_autofree char *name = terminal_text_within(record_text(function, "name"), 40);
-		g_autofree char *entry = g_strdup_printf("%s %s %s", i ? "," : "",
-							 figure_share(record_number(function, "share")).text, name);
+		g_autofree char *entry =
+			g_strdup_printf("%s %s %s", i ? "," : "",
+					figure_share(record_number(function, "share")).text, name);
 		if (terminal_width_of(line->str) + terminal_width_of(entry) > TERMINAL_WIDTH - 22)
 			break;
 		g_string_append(line, entry);
@@ -79,7 +81,8 @@ void summary_print_sampling(FILE *file, const cJSON *result, bool only_faults)
 	static const char *const kinds[] = { "lost", "throttled", "truncated" };
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
 		if (total_of(result, kinds[i]) > 0)
-			g_string_append_printf(faults, ", %.0f %s", total_of(result, kinds[i]), kinds[i]);
+			g_string_append_printf(faults, ", %.0f %s", total_of(result, kinds[i]),
+					       kinds[i]);
 	}
 	if (!record_text(profile, "sampler") || (only_faults && !faults->len))
 		return;
@@ -97,7 +100,8 @@ static void add_latency(struct table *table, const cJSON *latency)
 {
 	static const char *const keys[] = { "min", "median", "p99", "max" };
 	for (size_t i = 0; latency && i < G_N_ELEMENTS(keys); i++)
-		table_figure(table, keys[i], "%s", figure_seconds(record_number(latency, keys[i])).text);
+		table_figure(table, keys[i], "%s",
+			     figure_seconds(record_number(latency, keys[i])).text);
 }
 
 void summary_print_latency(FILE *file, const GPtrArray *points)
@@ -110,7 +114,8 @@ void summary_print_latency(FILE *file, const GPtrArray *points)
 		    !(record_number(window, "count") > MAX(1, point_threads(points->pdata[i]))))
 			continue;
 		summary_start_row(table, points->pdata[i]);
-		table_figure(table, "windows", "%s", figure_number(record_number(window, "count")).text);
+		table_figure(table, "windows", "%s",
+			     figure_number(record_number(window, "count")).text);
 		add_latency(table, record_get(window, "latency"));
 		table_figure(table, "marker cost", "%s",
 			     figure_seconds(record_number(window, "marker_cost")).text);
@@ -130,9 +135,9 @@ void summary_print_regions(FILE *file, const cJSON *point)
 	if (!regions)
 		return;
 	record_sort(regions, longest_first);
-	g_autofree char *heading = point_threads(point)
-					   ? g_strdup_printf("region at -t %d", point_threads(point))
-					   : g_strdup("region");
+	g_autofree char *heading =
+		point_threads(point) ? g_strdup_printf("region at -t %d", point_threads(point))
+				     : g_strdup("region");
 	g_autoptr(Table) table = table_new();
 	int count = 0;
 	const cJSON *region;
@@ -142,8 +147,10 @@ void summary_print_regions(FILE *file, const cJSON *point)
 		g_autofree char *name = terminal_text_within(region->string, 28);
 		table_start_row(table);
 		table_words(table, heading, "%s", name);
-		table_figure(table, "calls", "%s", figure_number(record_number(region, "calls")).text);
-		table_figure(table, "time", "%s", figure_seconds(record_number(region, "seconds")).text);
+		table_figure(table, "calls", "%s",
+			     figure_number(record_number(region, "calls")).text);
+		table_figure(table, "time", "%s",
+			     figure_seconds(record_number(region, "seconds")).text);
 		add_latency(table, record_members(region, "latency"));
 	}
 	table_print(table, file);
@@ -160,7 +167,8 @@ void summary_print_ranks(FILE *file, const GPtrArray *points)
 		if (!imbalance)
 			continue;
 		summary_start_row(table, point);
-		table_figure(table, "ranks", "%d", cJSON_GetArraySize(record_items(point, "ranks")));
+		table_figure(table, "ranks", "%d",
+			     cJSON_GetArraySize(record_items(point, "ranks")));
 		table_figure(table, "slowest", "%d", record_count(imbalance, "slowest_rank"));
 		table_figure(table, "its time over the mean", "%s",
 			     figure_change(record_number(imbalance, "seconds")).text);

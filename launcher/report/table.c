@@ -104,7 +104,8 @@ static const struct column *column_at(const struct table *table, guint index)
 
 static const char *cell_at(const struct column *column, guint row)
 {
-	return row < column->cells->len && column->cells->pdata[row] ? column->cells->pdata[row] : "-";
+	return row < column->cells->len && column->cells->pdata[row] ? column->cells->pdata[row]
+								     : "-";
 }
 
 static void append_cell(GString *line, const struct column *column, guint row)

@@ -41,7 +41,8 @@ void terminal_print(FILE *file, const char *format, ...)
 	int column = 0;
 	for (char **word = words; *word; word++) {
 		int width = terminal_width_of(*word);
-		if (word != words && column + 1 + width > TERMINAL_WIDTH && width < TERMINAL_WIDTH) {
+		if (word != words && column + 1 + width > TERMINAL_WIDTH &&
+		    width < TERMINAL_WIDTH) {
 			g_string_append(lines, "\n   ");
 			column = 3;
 		}

@@ -36,7 +36,8 @@ static void append_function(GString *text, const cJSON *function)
 	};
 	const char *name = record_text(function, "name");
 	bool too_long = g_utf8_strlen(name, -1) > LONGEST_NAME;
-	g_string_append_len(text, name, too_long ? g_utf8_offset_to_pointer(name, LONGEST_NAME) - name : -1);
+	g_string_append_len(text, name,
+			    too_long ? g_utf8_offset_to_pointer(name, LONGEST_NAME) - name : -1);
 	g_string_append(text, too_long ? "…" : "");
 	if (!record_text(function, "file"))
 		return;
@@ -67,17 +68,21 @@ static void explain_serial(GString *text, const struct subject *subject)
 	double main_cpu = 0;
 	struct description cpu = worker_cpu(run, point_threads(subject->point), &main_cpu);
 	if (record_number(run, "threads_seen") < point_workers(subject->result, subject->point))
-		g_string_printf(text, "Only %d of the threads ran.", record_count(run, "threads_seen"));
+		g_string_printf(text, "Only %d of the threads ran.",
+				record_count(run, "threads_seen"));
 	else if (main_cpu > 0.1 * window && main_cpu > cpu.max - cpu.min)
-		g_string_printf(text, "A serial part: the main thread computed for %.0f%% of the window.",
+		g_string_printf(text,
+				"A serial part: the main thread computed for %.0f%% of the window.",
 				100 * main_cpu / window);
 	else if (cpu.max - cpu.min > 0.1 * window)
-		g_string_printf(text,
-				"Uneven work: the busiest thread computed for %.0f%% of the window, the "
-				"least busy for %.0f%%.",
-				100 * cpu.max / window, 100 * cpu.min / window);
+		g_string_printf(
+			text,
+			"Uneven work: the busiest thread computed for %.0f%% of the window, the "
+			"least busy for %.0f%%.",
+			100 * cpu.max / window, 100 * cpu.min / window);
 	else
-		g_string_assign(text, "Threads had no work for part of the window: see the timeline.");
+		g_string_assign(text,
+				"Threads had no work for part of the window: see the timeline.");
 }
 
 static void explain_blocking(GString *text, const struct subject *subject)
@@ -87,7 +92,8 @@ static void explain_blocking(GString *text, const struct subject *subject)
 		g_string_assign(text, "No wait profile tells where the threads were blocked.");
 		return;
 	}
-	g_string_printf(text, "%.0f%% of the blocked time is in ", 100 * record_number(place, "share"));
+	g_string_printf(text, "%.0f%% of the blocked time is in ",
+			100 * record_number(place, "share"));
 	append_function(text, place);
 	if (record_text(place, "call"))
 		g_string_append_printf(text, ", calling %s", record_text(place, "call"));
@@ -102,7 +108,8 @@ static void explain_cpu_wait(GString *text, const struct subject *subject)
 		g_string_printf(text, "Too many threads: %d share %.3g usable CPU%s.",
 				point_threads(subject->point), cpus, cpus == 1 ? "" : "s");
 	else if (busy > 0.1)
-		g_string_printf(text, "Other programs used %.0f%% of the machine's CPUs.", 100 * busy);
+		g_string_printf(text, "Other programs used %.0f%% of the machine's CPUs.",
+				100 * busy);
 	else
 		g_string_assign(text, "Threads were ready to run but shared a CPU, or woke slowly; "
 				      "--pin gives each its own.");
@@ -116,7 +123,8 @@ static const char *likely_reason_for_cost(const struct subject *subject, const c
 		return "By its name, threads contend for a lock.";
 	if (record_number(record_get(bandwidth, "peak"), "share") > 0.7)
 		return "Memory bandwidth is near its peak.";
-	if (point_threads(subject->point) > record_number(record_get(subject->result, "env"), "cores"))
+	if (point_threads(subject->point) >
+	    record_number(record_get(subject->result, "env"), "cores"))
 		return "There are more threads than physical cores, so some share one.";
 	return "Look for shared cache lines (`characterize` finds false sharing), spinning, or "
 	       "memory bandwidth.";
@@ -134,7 +142,8 @@ static void explain_cpu_cost(GString *text, const struct subject *subject)
 				       100 * fmin(1, grown / (after - before)));
 		append_function(text, function);
 	}
-	g_string_append_printf(text, ". %s", likely_reason_for_cost(subject, record_text(function, "name")));
+	g_string_append_printf(text, ". %s",
+			       likely_reason_for_cost(subject, record_text(function, "name")));
 }
 
 static void (*const explainers[CAUSE_COUNT])(GString *, const struct subject *) = {
@@ -145,8 +154,10 @@ static void (*const explainers[CAUSE_COUNT])(GString *, const struct subject *) 
 static bool loss_is_clear(const struct subject *subject)
 {
 	bool lower = measure_lower_is_better(subject->result);
-	double best = measure_speed(subject->result, summary_of(subject->point, lower ? "min" : "max"));
-	double worst = measure_speed(subject->result, summary_of(subject->baseline, lower ? "max" : "min"));
+	double best =
+		measure_speed(subject->result, summary_of(subject->point, lower ? "min" : "max"));
+	double worst = measure_speed(subject->result,
+				     summary_of(subject->baseline, lower ? "max" : "min"));
 	return summary_of(subject->point, "efficiency_high") < 1 ||
 	       best / worst < summary_of(subject->point, "ideal");
 }
@@ -177,9 +188,11 @@ static void diagnose(cJSON *scaling, GString *text, const struct subject *subjec
 	enum cause second = largest_cause(subject, first);
 	bool both = loss_to(subject, second) > loss_to(subject, first) / 3;
 	record_set_text(scaling, "cause", cause_keys[first]);
-	g_string_append_printf(text, ": %.2f went to %s", loss_to(subject, first), cause_names[first]);
+	g_string_append_printf(text, ": %.2f went to %s", loss_to(subject, first),
+			       cause_names[first]);
 	if (both)
-		g_string_append_printf(text, ", %.2f to %s", loss_to(subject, second), cause_names[second]);
+		g_string_append_printf(text, ", %.2f to %s", loss_to(subject, second),
+				       cause_names[second]);
 	g_string_append_c(text, '.');
 	add_line(scaling, text);
 	explainers[first](text, subject);

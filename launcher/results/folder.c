@@ -38,7 +38,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Place, place_clear)
 static bool fail_on_file(const struct folder *folder, const char *verb, const char *relative,
 			 GError **error)
 {
-	const char *cause = errno == ELOOP   ? "it is a link, and none is followed in a result folder"
+	const char *cause = errno == ELOOP ? "it is a link, and none is followed in a result folder"
 			    : errno == EXDEV ? "it is not a plain file within the result folder"
 					     : g_strerror(errno);
 	return FAIL(error, "cannot %s %s/%s: %s", verb, folder->path, relative, cause);
@@ -100,7 +100,8 @@ static struct folder *folder_new(const char *path, bool make, GError **error)
 	if (folder->fd >= 0)
 		return g_steal_pointer(&folder);
 	(void)FAIL(error, "cannot %s the folder %s: %s", make ? "make" : "open", path,
-		   errno == ELOOP ? "the path leads through another user's link" : g_strerror(errno));
+		   errno == ELOOP ? "the path leads through another user's link"
+				  : g_strerror(errno));
 	return NULL;
 }
 
@@ -112,13 +113,15 @@ struct folder *folder_open(const char *path, GError **error)
 static bool claim(struct folder *folder, GError **error)
 {
 	if (faccessat(folder->fd, ".", W_OK, AT_EACCESS) != 0)
-		return FAIL(error, "cannot write to the folder %s: %s; choose another with --output",
+		return FAIL(error,
+			    "cannot write to the folder %s: %s; choose another with --output",
 			    folder->path, g_strerror(errno));
 	/* Some cluster file systems have no locks, which is no reason to refuse them. */
 	if (flock(folder->fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
 		return true;
 	folder->made = false;
-	return FAIL(error, "another shumai-exec is writing to %s; choose another folder with --output",
+	return FAIL(error,
+		    "another shumai-exec is writing to %s; choose another folder with --output",
 		    folder->path);
 }
 
@@ -178,7 +181,8 @@ static Place locate(const struct folder *folder, const char *relative, bool make
 		if (!*name || g_str_equal(name, ".."))
 			errno = EXDEV;
 		else if (!make || mkdirat(place.fd, name, 0777) == 0 || errno == EEXIST)
-			next = openat(place.fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+			next = openat(place.fd, name,
+				      O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 		close_keeping_errno(place.fd);
 		place = (Place){ next, slash + 1 };
 	}
@@ -246,7 +250,8 @@ bool folder_write(const struct folder *folder, const char *relative,
 	g_auto(Place) place = locate(folder, relative, true);
 	g_autofree char *draft = g_strdup_printf(".draft-%08x", g_random_int());
 	int fd = create_anew(&place, draft);
-	if (fd >= 0 && fill(fd, print, data) && renameat(place.fd, draft, place.fd, place.name) == 0)
+	if (fd >= 0 && fill(fd, print, data) &&
+	    renameat(place.fd, draft, place.fd, place.name) == 0)
 		return true;
 	fail_on_file(folder, "write", relative, error);
 	if (fd >= 0)

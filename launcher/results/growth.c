@@ -90,7 +90,8 @@ bool growth_describe(cJSON *into, struct weighed_profile before, struct weighed_
 	g_autoptr(GList) all = g_hash_table_get_values(pairs);
 	for (const GList *item = all; item; item = item->next) {
 		const struct pair *pair = item->data;
-		double share = (pair->after * sample_after - pair->before * sample_before) / before.cost;
+		double share =
+			(pair->after * sample_after - pair->before * sample_before) / before.cost;
 		if (!((direction == GROWTH_UP ? share : fabs(share)) >= LEAST_MOVE) ||
 		    surprise(pair, scale) < bound)
 			continue;
@@ -120,13 +121,15 @@ static void print_difference(FILE *file, const void *data)
 	const struct difference *difference = data;
 	struct svg_options options = { .title = difference->title,
 				       .subtitle = "At equal work: red costs more, blue less" };
-	svg_write_difference(difference->before, difference->scale, difference->after, &options, file);
+	svg_write_difference(difference->before, difference->scale, difference->after, &options,
+			     file);
 }
 
 bool growth_draw(cJSON *into, const struct call_tree *before, const struct call_tree *after,
 		 const char *title, const struct folder *folder, const char *path, GError **error)
 {
-	struct difference difference = { before, record_number(into, "baseline_scale"), after, title };
+	struct difference difference = { before, record_number(into, "baseline_scale"), after,
+					 title };
 	if (!folder_write(folder, path, print_difference, &difference, error))
 		return false;
 	record_set_text(into, "diff_svg", path);

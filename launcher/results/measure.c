@@ -109,7 +109,8 @@ static void derive_run(const cJSON *result, const cJSON *point, cJSON *run)
 	double value = run_succeeded(run) ? value_of(result, point, run) : NAN;
 	record_set_number(run, "result", value);
 	if (isfinite(value))
-		cJSON_DeleteItemFromObjectCaseSensitive(record_members(run, "unavailable"), "result");
+		cJSON_DeleteItemFromObjectCaseSensitive(record_members(run, "unavailable"),
+							"result");
 	else
 		record_unavailable(run, "result", why_no_value(result, point, run));
 }

@@ -13,7 +13,8 @@ enum measure {
 
 bool run_succeeded(const cJSON *run);
 double run_seconds(const cJSON *run);
-/* The operations in a run of the point: those that the user stated, else those that were counted. */
+/* The operations in a run of the point: those that the user stated, else those that were counted.
+ */
 double run_operations(const cJSON *result, const cJSON *point, const cJSON *run);
 
 /* Sets the result's "measure" and "unit", and each run's "result" or the reason for none. */

@@ -39,7 +39,8 @@ static void describe_part(cJSON *into, const struct plan *plan, guint index)
 	cJSON *threads = record_array(into, "threads");
 	for (guint i = 0; i < configuration->thread_counts->len; i++) {
 		int count = g_array_index(configuration->thread_counts, int, i);
-		cJSON_AddItemToArray(threads, count ? cJSON_CreateNumber(count) : cJSON_CreateNull());
+		cJSON_AddItemToArray(threads,
+				     count ? cJSON_CreateNumber(count) : cJSON_CreateNull());
 	}
 	record_set_number(into, "repeat", configuration->settings.repeat);
 	set_if_given(into, "precision", configuration->settings.precision);
@@ -108,7 +109,8 @@ char *origin_mismatch(const cJSON *a, const cJSON *b)
 	static const char *const extent[] = { "repeat", "precision", "budget", NULL };
 	static const char *const nothing[] = { NULL };
 	const char *const *ignored = same_member(plan_a, plan_b, "config_text") ? extent : nothing;
-	const char *key = first_difference(record_get(a, "config"), record_get(b, "config"), ignored);
+	const char *key =
+		first_difference(record_get(a, "config"), record_get(b, "config"), ignored);
 	if (!key)
 		key = first_difference(record_get(b, "config"), record_get(a, "config"), ignored);
 	if (key)
@@ -123,5 +125,6 @@ char *origin_mismatch(const cJSON *a, const cJSON *b)
 char *origin_hardware(const cJSON *env)
 {
 	const char *model = record_text(env, "cpu_model");
-	return g_strdup_printf("%s, %d CPUs", model ? model : "unknown CPU", record_count(env, "cpu_num"));
+	return g_strdup_printf("%s, %d CPUs", model ? model : "unknown CPU",
+			       record_count(env, "cpu_num"));
 }

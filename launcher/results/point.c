@@ -50,7 +50,8 @@ struct estimate point_median(const cJSON *point)
 
 double point_workers(const cJSON *result, const cJSON *point)
 {
-	return (double)point_threads(point) * MAX(1, record_count(record_get(result, "plan"), "merged_ranks"));
+	return (double)point_threads(point) *
+	       MAX(1, record_count(record_get(result, "plan"), "merged_ranks"));
 }
 
 double point_cpu_per_work(const cJSON *result, const cJSON *point)
@@ -62,7 +63,8 @@ double point_cpu_per_work(const cJSON *result, const cJSON *point)
 
 double point_usable_cpus(const cJSON *result, const cJSON *point)
 {
-	const cJSON *env = record_get(point, "env") ? record_get(point, "env") : record_get(result, "env");
+	const cJSON *env =
+		record_get(point, "env") ? record_get(point, "env") : record_get(result, "env");
 	const cJSON *run = cJSON_GetArrayItem(record_items(point, "runs"), 0);
 	return fmin(record_number(run, "usable_cpus"), record_number(env, "usable_cpus"));
 }
@@ -120,9 +122,9 @@ static void derive_regions(cJSON *point, const GPtrArray *runs)
 
 static void derive_means(const cJSON *result, cJSON *point, const GPtrArray *runs)
 {
-	static const char *const keys[] = { "window",  "perf",	      "coverage",
-					    "event_labels", "time",	      "io",
-					    "peak_memory",  "bandwidth",   "machine",
+	static const char *const keys[] = { "window",	       "perf",	    "coverage",
+					    "event_labels",    "time",	    "io",
+					    "peak_memory",     "bandwidth", "machine",
 					    "characterization" };
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
 		combine_member(point, runs, keys[i], COMBINE_MEAN);
@@ -137,7 +139,8 @@ static void derive_means(const cJSON *result, cJSON *point, const GPtrArray *run
 /* The profile holds every run, failed ones too, and so do its counts. */
 static void derive_sampling(cJSON *point, const GPtrArray *all_runs)
 {
-	static const char *const settings[] = { "sampler", "frequency", "event", "period", "overhead" };
+	static const char *const settings[] = { "sampler", "frequency", "event", "period",
+						"overhead" };
 	static const char *const counts[] = { "samples", "lost", "throttled", "truncated" };
 	g_autoptr(GPtrArray) samplings = members_of_each(all_runs, "profile");
 	cJSON *profile = record_object(point, "profile");
@@ -156,7 +159,8 @@ static void derive_pcm(cJSON *point, const GPtrArray *all_runs)
 	record_set(point, "pcm", readings);
 }
 
-/* Jain's index over the threads that count operations: 1 if all did the same, 1/n if one did all. */
+/* Jain's index over the threads that count operations: 1 if all did the same, 1/n if one did all.
+ */
 static cJSON *fairness_of(const cJSON *run)
 {
 	g_autoptr(GArray) operations = sample_new();
@@ -214,5 +218,6 @@ void point_derive(const cJSON *result, cJSON *point)
 	derive_sampling(point, all);
 	derive_reasons(point, counted);
 	/* The bulk goes last, for those who read the file. */
-	cJSON_AddItemToObject(point, "runs", cJSON_DetachItemFromObjectCaseSensitive(point, "runs"));
+	cJSON_AddItemToObject(point, "runs",
+			      cJSON_DetachItemFromObjectCaseSensitive(point, "runs"));
 }

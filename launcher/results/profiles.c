@@ -84,7 +84,8 @@ struct call_tree *profile_load(const struct folder *folder, const cJSON *point,
 {
 	const char *path = path_in(record_get(point, "profile"), kind, name, "stacks");
 	if (!path) {
-		(void)FAIL(error, "the result has no %s profile", name ? name : kinds[kind].file_name);
+		(void)FAIL(error, "the result has no %s profile",
+			   name ? name : kinds[kind].file_name);
 		return NULL;
 	}
 	g_autoptr(GBytes) bytes = folder_read(folder, path, error);
@@ -200,7 +201,8 @@ bool profile_set_add_stored(struct profile_set *set, const struct folder *folder
 	g_autoptr(GArray) listed = listed_in(record_get(point, "profile"));
 	for (guint i = 0; i < listed->len; i++) {
 		const struct entry *entry = &g_array_index(listed, struct entry, i);
-		g_autoptr(CallTree) tree = profile_load(folder, point, entry->kind, entry->name, error);
+		g_autoptr(CallTree) tree =
+			profile_load(folder, point, entry->kind, entry->name, error);
 		if (!tree)
 			return false;
 		add(set, entry->kind, entry->name, tree);
@@ -214,7 +216,8 @@ void profile_remove_files(const struct folder *folder, const cJSON *profile)
 	for (guint i = 0; i < listed->len; i++) {
 		const struct entry *entry = &g_array_index(listed, struct entry, i);
 		for (size_t f = 0; f < G_N_ELEMENTS(formats); f++) {
-			const char *path = path_in(profile, entry->kind, entry->name, formats[f].name);
+			const char *path =
+				path_in(profile, entry->kind, entry->name, formats[f].name);
 			if (path)
 				folder_remove(folder, path);
 		}
@@ -229,9 +232,10 @@ static char *file_stem(const struct entry *entry, const cJSON *point, bool inter
 		g_string_printf(stem, "after-%d-", cJSON_GetArraySize(record_items(point, "runs")));
 	g_string_append(stem, kinds[entry->kind].file_name);
 	if (entry->name) {
-		g_autofree char *safe =
-			g_strcanon(g_strndup(entry->name, 60), G_CSET_a_2_z G_CSET_DIGITS "_-", '_');
-		g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, entry->name, -1);
+		g_autofree char *safe = g_strcanon(g_strndup(entry->name, 60),
+						   G_CSET_a_2_z G_CSET_DIGITS "_-", '_');
+		g_autofree char *hash =
+			g_compute_checksum_for_string(G_CHECKSUM_SHA1, entry->name, -1);
 		g_string_append_printf(stem, "-%s", safe);
 		if (!g_str_equal(safe, entry->name))
 			g_string_append_printf(stem, ".%.10s", hash);
@@ -244,13 +248,16 @@ static bool write_entry(const struct entry *entry, const struct folder *folder, 
 {
 	const struct kind *kind = &kinds[entry->kind];
 	g_autofree char *label = point_label(result, point);
-	g_autofree char *title = g_strconcat(label, ": ", kind->title, entry->name ? " " : NULL, entry->name, NULL);
+	g_autofree char *title =
+		g_strconcat(label, ": ", kind->title, entry->name ? " " : NULL, entry->name, NULL);
 	struct drawing drawing = { entry->tree,
 				   { .title = title,
-				     .count_name = entry->kind == PROFILE_OTHER ? entry->name : kind->count_name,
+				     .count_name = entry->kind == PROFILE_OTHER ? entry->name
+										: kind->count_name,
 				     .colors = kind->colors } };
 	g_autofree char *stem = file_stem(entry, point, record_flag(profile, "interim"));
-	cJSON *paths = entry->name ? record_object(record_object(profile, kind->table), entry->name) : profile;
+	cJSON *paths = entry->name ? record_object(record_object(profile, kind->table), entry->name)
+				   : profile;
 	for (size_t f = 0; f < G_N_ELEMENTS(formats); f++) {
 		g_autofree char *name = g_strconcat(stem, ".", formats[f].name, NULL);
 		g_autofree char *path = point_file_path(result, point_threads(point), name);

@@ -123,7 +123,8 @@ static bool check_shape(const cJSON *result, GError **error)
 		return FAIL(error, "its format is %g, which needs a newer shumai-exec", format);
 	const cJSON *points = record_items(result, "bench_results");
 	if (format != RESULT_FORMAT || !result_name(result) || !holds_objects(points))
-		return FAIL(error, "it is not a result: it lacks format, config.name or bench_results");
+		return FAIL(error,
+			    "it is not a result: it lacks format, config.name or bench_results");
 	const cJSON *point;
 	cJSON_ArrayForEach(point, points) {
 		if (!holds_objects(record_items(point, "runs")))
@@ -191,7 +192,8 @@ cJSON *results_load(const struct folder *folder, GError **error)
 		cJSON_AddItemToArray(results, result);
 	}
 	if (!results->child) {
-		(void)FAIL(error, "%s holds no results; if it holds ranks or shards, merge them first",
+		(void)FAIL(error,
+			   "%s holds no results; if it holds ranks or shards, merge them first",
 			   folder_path(folder));
 		return NULL;
 	}

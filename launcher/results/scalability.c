@@ -13,7 +13,8 @@ enum {
 	COHERENCY = 1 << 2,
 };
 
-/* The terms at a point, divided by n / X(n) so that every point's relative error weighs the same. */
+/* The terms at a point, divided by n / X(n) so that every point's relative error weighs the same.
+ */
 static void relative_terms(struct throughput point, unsigned used, double terms[TERMS])
 {
 	double n = point.threads;
@@ -37,7 +38,8 @@ static void solve(const struct throughput *points, size_t count, unsigned used, 
 		if (!(used & (1U << pivot)))
 			system[pivot][pivot] = 1;
 		for (int row = 0; row < TERMS; row++) {
-			double factor = row == pivot ? 0 : system[row][pivot] / system[pivot][pivot];
+			double factor =
+				row == pivot ? 0 : system[row][pivot] / system[pivot][pivot];
 			for (int column = 0; column <= TERMS; column++)
 				system[row][column] -= factor * system[pivot][column];
 		}

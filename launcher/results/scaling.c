@@ -1,7 +1,7 @@
 /*
  * A run of n threads has n times its window in thread time. Each cause takes a share of that, and a
- * unit of work takes n / speed of it. So with the ideal speed-up I and the real one S, a cause whose
- * share went from b at the baseline to p has cost p I - b S, and the four add up to I - S.
+ * unit of work takes n / speed of it. So with the ideal speed-up I and the real one S, a cause
+ * whose share went from b at the baseline to p has cost p I - b S, and the four add up to I - S.
  */
 #include "results/scaling.h"
 
@@ -62,7 +62,8 @@ static double blocked_as_coordinator(const cJSON *point)
 /* Thread-seconds in which work was held up: not idling, and not waiting for others to finish. */
 static double held_up_seconds(const Account *account)
 {
-	double blocked = time_of(account->point, "blocked") - fmax(0, time_of(account->point, "idle"));
+	double blocked =
+		time_of(account->point, "blocked") - fmax(0, time_of(account->point, "idle"));
 	struct peer_waits waits = waiting_for_peers(account->wait);
 	double joining = fmax(blocked * waits.joining, blocked_as_coordinator(account->point));
 	return fmax(0, blocked * (1 - waits.at_barriers) - joining);
@@ -71,7 +72,8 @@ static double held_up_seconds(const Account *account)
 static void split_thread_time(const cJSON *result, Account *account)
 {
 	const cJSON *point = account->point;
-	double whole = point_workers(result, point) * record_number(record_get(point, "window"), "seconds");
+	double whole = point_workers(result, point) *
+		       record_number(record_get(point, "window"), "seconds");
 	/* OpenMP spins at its barriers for a while: that is waiting too, though on a CPU. */
 	double working = time_of(point, "cpu") * (1 - waiting_for_peers(account->cpu).at_barriers);
 	double *shares = account->shares;
@@ -93,7 +95,8 @@ static bool account_open(Account *account, const struct folder *folder, const cJ
 			 GError **error)
 {
 	bool by_time = !record_text(record_get(account->point, "profile"), "event");
-	if ((by_time && !load_if_present(folder, account->point, PROFILE_CPU, &account->cpu, error)) ||
+	if ((by_time &&
+	     !load_if_present(folder, account->point, PROFILE_CPU, &account->cpu, error)) ||
 	    !load_if_present(folder, account->point, PROFILE_WAIT, &account->wait, error))
 		return false;
 	split_thread_time(result, account);
@@ -102,7 +105,8 @@ static bool account_open(Account *account, const struct folder *folder, const cJ
 
 static bool is_complete(const Account *account)
 {
-	return isfinite(account->shares[CAUSE_SERIAL]) && isfinite(time_of(account->point, "blocked"));
+	return isfinite(account->shares[CAUSE_SERIAL]) &&
+	       isfinite(time_of(account->point, "blocked"));
 }
 
 static bool compare_functions(const struct folder *folder, const cJSON *result, const Account *base,
@@ -114,8 +118,10 @@ static bool compare_functions(const struct folder *folder, const cJSON *result, 
 	if (!growth_describe(scaling, before, after, GROWTH_UP))
 		return true;
 	g_autofree char *label = point_label(result, account->point);
-	g_autofree char *title = g_strdup_printf("%s against %d", label, point_threads(base->point));
-	g_autofree char *path = point_file_path(result, point_threads(account->point), "difference.svg");
+	g_autofree char *title =
+		g_strdup_printf("%s against %d", label, point_threads(base->point));
+	g_autofree char *path =
+		point_file_path(result, point_threads(account->point), "difference.svg");
 	return growth_draw(scaling, base->cpu, account->cpu, title, folder, path, error);
 }
 

@@ -26,8 +26,10 @@ static const char *why_no_speedup(const cJSON *result, const cJSON *baseline, co
 		return "there is no result";
 	if (measure_of(result) == MEASURE_INSTRUCTIONS)
 		return "a characterization measures no speed";
-	if (measure_of(result) == MEASURE_SECONDS && record_flag(record_get(result, "plan"), "uses_time"))
-		return "the command runs for {time}, so its length says nothing of its speed; count "
+	if (measure_of(result) == MEASURE_SECONDS &&
+	    record_flag(record_get(result, "plan"), "uses_time"))
+		return "the command runs for {time}, so its length says nothing of its speed; "
+		       "count "
 		       "operations or use --score";
 	if (g_strcmp0(record_text(point, "hardware"), record_text(baseline, "hardware")) != 0)
 		return "it ran on other hardware than the lowest thread count";
@@ -97,14 +99,15 @@ void speedup_derive(cJSON *result)
 		/* Past the CPUs, a fit would blame the program for the machine's limit. */
 		if (derive_point(result, baseline, point) &&
 		    !(point_threads(point) > point_usable_cpus(result, point))) {
-			struct throughput throughput = {
-				point_threads(point), record_number(record_get(point, "summary"), "speedup")
-			};
+			struct throughput throughput = { point_threads(point),
+							 record_number(record_get(point, "summary"),
+								       "speedup") };
 			g_array_append_val(curve, throughput);
 		}
 	}
 	cJSON *scaling = record_object(result, "scaling");
 	record_set_number(scaling, "baseline", record_number(baseline, "thread_cnt"));
-	record_set(scaling, "assumes_same_work", cJSON_CreateBool(measure_of(result) == MEASURE_SECONDS));
+	record_set(scaling, "assumes_same_work",
+		   cJSON_CreateBool(measure_of(result) == MEASURE_SECONDS));
 	derive_fits(scaling, curve);
 }

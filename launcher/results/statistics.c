@@ -217,8 +217,9 @@ void trend_add(struct trend *trend, const GArray *series)
 	}
 	trend->variance += count * (count - 1) * (2 * count + 5) / 18;
 	guint third = series->len / 3;
-	trend->change_sum +=
-		median_of_part(series, series->len - third, third) / median_of_part(series, 0, third) - 1;
+	trend->change_sum += median_of_part(series, series->len - third, third) /
+				     median_of_part(series, 0, third) -
+			     1;
 	trend->series++;
 }
 

@@ -17,7 +17,8 @@ struct description {
 	double min;
 	double max;
 	double mean;
-	double spread; /* a standard deviation that outliers do not move, as a share of the median */
+	double spread; /* a standard deviation that outliers do not move, as a share of the median
+			*/
 };
 
 GArray *sample_new(void);

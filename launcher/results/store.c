@@ -60,7 +60,8 @@ static char *why_not_resumable(const cJSON *old, const cJSON *planned)
 		return g_strdup("it was merged from parts");
 	g_autofree char *then = origin_hardware(record_get(old, "env"));
 	g_autofree char *now = origin_hardware(record_get(planned, "env"));
-	return g_str_equal(then, now) ? NULL : g_strdup_printf("it ran on other hardware (%s)", then);
+	return g_str_equal(then, now) ? NULL
+				      : g_strdup_printf("it ran on other hardware (%s)", then);
 }
 
 static bool refuse_resume(const struct store *store, const cJSON *old, const char *reason,
@@ -91,13 +92,15 @@ static bool check_unplanned(const struct store *store, const struct plan *plan, 
 {
 	g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < plan->configurations->len; i++)
-		g_hash_table_add(planned, progress_of(store, plan->configurations->pdata[i])->result);
+		g_hash_table_add(planned,
+				 progress_of(store, plan->configurations->pdata[i])->result);
 	const cJSON *old;
 	cJSON_ArrayForEach(old, store->results) {
 		const char *config = record_text(record_get(old, "plan"), "config_text");
 		if (!g_hash_table_contains(planned, old) &&
 		    (!config || g_strcmp0(config, plan->config_text) != 0))
-			return refuse_resume(store, old, "the config or command no longer names it", error);
+			return refuse_resume(store, old, "the config or command no longer names it",
+					     error);
 	}
 	return true;
 }
@@ -108,10 +111,11 @@ static bool load_earlier_results(struct store *store, const struct plan *plan, G
 	if (!names)
 		return false;
 	if (*names && !plan->resume)
-		return FAIL(error,
-			    "%s holds results already (%s); choose another --output, or add to them "
-			    "with --resume",
-			    plan->output, *names);
+		return FAIL(
+			error,
+			"%s holds results already (%s); choose another --output, or add to them "
+			"with --resume",
+			plan->output, *names);
 	store->results = *names ? results_load(store->folder, error) : cJSON_CreateArray();
 	return store->results != NULL;
 }
@@ -173,7 +177,8 @@ int store_create_log(struct store *store, const struct configuration *configurat
 {
 	g_autofree char *name =
 		g_strdup_printf("run-%d.log", store_run_count(store, configuration, threads) + 1);
-	g_autofree char *path = point_file_path(progress_of(store, configuration)->result, threads, name);
+	g_autofree char *path =
+		point_file_path(progress_of(store, configuration)->result, threads, name);
 	int fd = folder_create_file(store->folder, path, error);
 	if (fd >= 0)
 		*relative_path = g_steal_pointer(&path);
@@ -190,7 +195,8 @@ static bool publish(const struct store *store, cJSON *result, cJSON *point,
 	profile_set_add_run(set, added);
 	g_autoptr(cJSON) old = cJSON_Duplicate(record_get(point, "profile"), true);
 	bool plain_names_taken = old && !record_flag(old, "interim");
-	if (!profile_set_write(set, store->folder, result, point, !last || plain_names_taken, error))
+	if (!profile_set_write(set, store->folder, result, point, !last || plain_names_taken,
+			       error))
 		return false;
 	result_derive(result, point);
 	if (!result_write(store->folder, result, error))
@@ -207,10 +213,12 @@ bool store_add_run(struct store *store, const struct configuration *configuratio
 	progress->seconds_spent += (double)(now - store->last_run_ended) / G_USEC_PER_SEC;
 	store->last_run_ended = now;
 
-	/* Until the files are written, a copy takes the run: a failure leaves the last good state. */
+	/* Until the files are written, a copy takes the run: a failure leaves the last good state.
+	 */
 	g_autoptr(cJSON) result = cJSON_Duplicate(progress->result, true);
 	cJSON *point = result_add_run(result, threads, run);
-	bool last = store_run_count(store, configuration, threads) + 1 >= configuration->settings.repeat &&
+	bool last = store_run_count(store, configuration, threads) + 1 >=
+			    configuration->settings.repeat &&
 		    !(configuration->settings.precision > 0);
 	if (!publish(store, result, point, profiles, last, error))
 		return false;
@@ -244,7 +252,8 @@ static bool finish_result(const struct store *store, cJSON *result, GError **err
 	}
 	if (cJSON_GetArraySize(record_items(result, "bench_results")) < 2)
 		return true;
-	return scaling_explain(store->folder, result, error) && result_write(store->folder, result, error);
+	return scaling_explain(store->folder, result, error) &&
+	       result_write(store->folder, result, error);
 }
 
 bool store_finish(struct store *store, GError **error)

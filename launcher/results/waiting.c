@@ -17,16 +17,26 @@ struct sign {
 
 /* Parts of names. The first row that matches counts. */
 static const struct sign signs[] = {
-	{ "pthread_join", WAIT_JOIN },	    { "pthread_clockjoin", WAIT_JOIN },
-	{ "thrd_join", WAIT_JOIN },	    { "waitpid", WAIT_JOIN },
-	{ "wait4", WAIT_JOIN },		    { "pthread_barrier_wait", WAIT_BARRIER },
-	{ "std::barrier", WAIT_BARRIER },   { "Barrier::wait", WAIT_BARRIER },
-	{ "GOMP_critical", WAIT_LOCK },	    { "GOMP_atomic", WAIT_LOCK },
-	{ "GOMP_ordered", WAIT_LOCK },	    { "omp_set_", WAIT_LOCK },
-	{ "__kmpc_critical", WAIT_LOCK },   { "GOMP_barrier", WAIT_BARRIER },
-	{ "gomp_barrier_wait", WAIT_BARRIER }, { "gomp_team_barrier_wait", WAIT_BARRIER },
-	{ "__kmp_barrier", WAIT_BARRIER },  { "__kmpc_barrier", WAIT_BARRIER },
-	{ "__kmp_fork_barrier", WAIT_BARRIER }, { "__kmp_join_barrier", WAIT_BARRIER },
+	{ "pthread_join", WAIT_JOIN },
+	{ "pthread_clockjoin", WAIT_JOIN },
+	{ "thrd_join", WAIT_JOIN },
+	{ "waitpid", WAIT_JOIN },
+	{ "wait4", WAIT_JOIN },
+	{ "pthread_barrier_wait", WAIT_BARRIER },
+	{ "std::barrier", WAIT_BARRIER },
+	{ "Barrier::wait", WAIT_BARRIER },
+	{ "GOMP_critical", WAIT_LOCK },
+	{ "GOMP_atomic", WAIT_LOCK },
+	{ "GOMP_ordered", WAIT_LOCK },
+	{ "omp_set_", WAIT_LOCK },
+	{ "__kmpc_critical", WAIT_LOCK },
+	{ "GOMP_barrier", WAIT_BARRIER },
+	{ "gomp_barrier_wait", WAIT_BARRIER },
+	{ "gomp_team_barrier_wait", WAIT_BARRIER },
+	{ "__kmp_barrier", WAIT_BARRIER },
+	{ "__kmpc_barrier", WAIT_BARRIER },
+	{ "__kmp_fork_barrier", WAIT_BARRIER },
+	{ "__kmp_join_barrier", WAIT_BARRIER },
 	{ "MPI_Barrier", WAIT_BARRIER },
 };
 
@@ -43,9 +53,10 @@ static enum wait sign_in(const char *name)
 static bool is_plumbing(const struct frame *frame)
 {
 	static const char *const prefixes[] = {
-		"_",	    "[",	 "pthread_", "futex",  "lll_",	"sem_",	   "do_futex", "syscall",
-		"libc.",    "libc-",	 "libpthread", "libstdc++", "libgomp", "GOMP_", "gomp_", "omp_",
-		"std::",    "void std::", "core::",   "runtime.", "sync.", "mtx_", "cnd_", "parking_lot",
+		"_",	    "[",	"pthread_", "futex", "lll_",	   "sem_",
+		"do_futex", "syscall",	"libc.",    "libc-", "libpthread", "libstdc++",
+		"libgomp",  "GOMP_",	"gomp_",    "omp_",  "std::",	   "void std::",
+		"core::",   "runtime.", "sync.",    "mtx_",  "cnd_",	   "parking_lot",
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
 		if (g_str_has_prefix(frame->name, prefixes[i]))
@@ -57,8 +68,8 @@ static bool is_plumbing(const struct frame *frame)
 /* What is known of the stack that ends at a node. */
 struct stack {
 	enum wait wait;
-	uint32_t owner; /* the innermost node that is not plumbing, or the root */
-	uint32_t call;	/* the node that it called */
+	uint32_t owner;	 /* the innermost node that is not plumbing, or the root */
+	uint32_t call;	 /* the node that it called */
 	bool in_libgomp; /* nameless OpenMP code, with none of the program's below it */
 };
 
@@ -146,7 +157,8 @@ void waiting_describe_worst(cJSON *into, const struct call_tree *waits)
 	bool has_call = worst.parent != CALL_TREE_ROOT;
 	struct frame owner = has_call ? call_tree_node(owners, worst.parent).frame : worst.frame;
 	cJSON *place = record_object(into, "blocked_in");
-	function_describe(place, &(struct function_cost){ owner.name, .file = owner.file, .line = owner.line });
+	function_describe(place, &(struct function_cost){ owner.name, .file = owner.file,
+							  .line = owner.line });
 	record_set_text(place, "call", has_call ? worst.frame.name : NULL);
 	record_set_number(place, "share", worst.self / call_tree_total(owners));
 }

@@ -66,10 +66,11 @@ static void warn_of_ignored_count(cJSON *result)
 	static const char remedy[] = "pass it with {threads}, or read SHUMAI_THREAD_CNT";
 	struct worst worst = find_worst(result, threads_missing);
 	if (worst.point)
-		record_warn(result,
-			    "the target seems to ignore the thread count: %.0f were asked for and %.0f "
-			    "seen; %s",
-			    point_workers(result, worst.point), threads_seen(worst.point), remedy);
+		record_warn(
+			result,
+			"the target seems to ignore the thread count: %.0f were asked for and %.0f "
+			"seen; %s",
+			point_workers(result, worst.point), threads_seen(worst.point), remedy);
 	else if (thread_count_is_fixed(result))
 		record_warn(result,
 			    "the target may ignore the thread count: as many threads were seen at "
@@ -95,22 +96,27 @@ static double sampling_overhead(G_GNUC_UNUSED const cJSON *result, const cJSON *
 static void warn_of_disturbances(cJSON *result)
 {
 	double busy = find_worst(result, busy_share).value;
-	if (busy > 0.1)
-		record_warn(result, "the machine was busy: other programs used up to %.0f%% of its CPUs",
+	/* A rank cannot tell its fellows from strangers. */
+	if (busy > 0.1 && !record_count(record_get(result, "plan"), "rank_count"))
+		record_warn(result,
+			    "the machine was busy: other programs used up to %.0f%% of its CPUs",
 			    100 * busy);
 	double stolen = find_worst(result, stolen_share).value;
 	if (stolen > 0.02)
-		record_warn(result, "the hypervisor stole up to %.0f%% of the CPU time", 100 * stolen);
+		record_warn(result, "the hypervisor stole up to %.0f%% of the CPU time",
+			    100 * stolen);
 	double overhead = find_worst(result, sampling_overhead).value;
 	if (overhead > 0.03)
-		record_warn(result, "sampling took an estimated %.1f%% of the CPU time; lower --frequency",
+		record_warn(result,
+			    "sampling took an estimated %.1f%% of the CPU time; lower --frequency",
 			    100 * overhead);
 }
 
 static void warn_of_governor(cJSON *result)
 {
 	const char *governor = record_text(record_get(result, "env"), "governor");
-	if (governor && !g_str_equal(governor, "performance") && !g_str_equal(governor, "userspace"))
+	if (governor && !g_str_equal(governor, "performance") &&
+	    !g_str_equal(governor, "userspace"))
 		record_warn(result,
 			    "the CPU governor is \"%s\", so the clock speed follows the load; "
 			    "`cpupower frequency-set -g performance` steadies it",
@@ -155,8 +161,9 @@ static void warn_of_work_per_thread(cJSON *result)
 		in_step++;
 	}
 	if (in_step)
-		record_warn(result, "CPU time grows in step with the threads: if each does its own fixed "
-				    "work, the speed-up is wrong until you give --work-per-thread");
+		record_warn(result,
+			    "CPU time grows in step with the threads: if each does its own fixed "
+			    "work, the speed-up is wrong until you give --work-per-thread");
 }
 
 static double imprecision(G_GNUC_UNUSED const cJSON *result, const cJSON *point)
@@ -169,7 +176,8 @@ static void warn_of_imprecision(cJSON *result)
 	double wanted = record_number(record_get(result, "plan"), "precision");
 	double reached = find_worst(result, imprecision).value;
 	if (wanted > 0 && reached > wanted)
-		record_warn(result, "the precision is ±%.2g%%, not the ±%.2g%% asked for; raise --budget",
+		record_warn(result,
+			    "the precision is ±%.2g%%, not the ±%.2g%% asked for; raise --budget",
 			    100 * reached, 100 * wanted);
 }
 
@@ -202,14 +210,16 @@ static void warn_of_mixed_hardware(cJSON *result)
 {
 	const cJSON *point = cJSON_GetArrayItem(record_items(result, "bench_results"), 0);
 	if (record_text(point, "hardware"))
-		record_warn(result, "the shards ran on different hardware, so their thread counts do "
-				    "not form one speed-up curve");
+		record_warn(result,
+			    "the shards ran on different hardware, so their thread counts do "
+			    "not form one speed-up curve");
 }
 
 void warnings_derive(cJSON *result)
 {
 	record_set(result, "warnings", cJSON_CreateArray());
-	g_autoptr(GHashTable) wordings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) wordings =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const cJSON *point;
 	cJSON_ArrayForEach(point, record_items(result, "bench_results"))
 		gather_from_runs(result, point, wordings);
