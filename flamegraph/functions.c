@@ -20,7 +20,7 @@ static uint32_t *list_functions(const struct call_tree *tree, const double *fram
 		if (!frame_totals[i])
 			continue;
 		const struct tree_frame *frame = &tree->frames[i];
-		enum frame_kind kind = frame->kind == FRAME_INLINED ? FRAME_NATIVE : frame->kind;
+		enum frame_kind kind = function_kind(frame->kind);
 		uint32_t *row_after = &rows_after[(size_t)frame->name * FRAME_KIND_COUNT + kind];
 		if (!*row_after) {
 			struct function_cost cost = { tree_frame_name(tree, i), kind };

@@ -56,6 +56,19 @@ char *palette_names(void)
 	return g_strjoinv(", ", (char **)names);
 }
 
+const char *palette_background(const char *name)
+{
+	static const char *const backgrounds[][2] = {
+		{ "white", "#ffffff" }, { "yellow", "#fbf8dc" }, { "blue", "#eaeffc" },
+		{ "green", "#eaf6ea" }, { "grey", "#f1f1f1" },	 { "gray", "#f1f1f1" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(backgrounds); i++)
+		if (g_ascii_strcasecmp(name, backgrounds[i][0]) == 0)
+			return backgrounds[i][1];
+	bool is_hex = name[0] == '#' && strspn(name + 1, "0123456789abcdefABCDEF") == 6 && !name[7];
+	return is_hex ? name : NULL;
+}
+
 static uint32_t blend(struct ramp ramp, double share)
 {
 	uint32_t color = 0;

@@ -90,21 +90,3 @@ struct call_tree *stored_tree_parse(const void *bytes, size_t size, GError **err
 			    "not a stored profile, or damaged; copy it again or repeat the run");
 	return NULL;
 }
-
-struct call_tree *stored_tree_load(const char *path, GError **error)
-{
-	/* Opening a pipe would wait for ever. */
-	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
-			    "%s is missing, or is not a file", path);
-		return NULL;
-	}
-	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
-	if (!file)
-		return NULL;
-	struct call_tree *tree = stored_tree_parse(g_mapped_file_get_contents(file),
-						   g_mapped_file_get_length(file), error);
-	if (!tree)
-		g_prefix_error(error, "%s: ", path);
-	return tree;
-}

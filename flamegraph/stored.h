@@ -11,8 +11,7 @@
 /* Like every writer in this folder, it leaves write errors for the caller's ferror or fclose. */
 void stored_tree_write(const struct call_tree *tree, FILE *out);
 
-/* These trust nothing in what they read. */
+/* Trusts nothing in the bytes. */
 struct call_tree *stored_tree_parse(const void *bytes, size_t size, GError **error);
-struct call_tree *stored_tree_load(const char *path, GError **error);
 
 #endif

@@ -13,7 +13,6 @@ static const unsigned char script[] = {
 };
 
 enum {
-	MARGIN = 10,
 	LABEL_INDENT = 3,
 	/* A tooltip is not the place for the whole of a name of many kilobytes. */
 	MAX_NAME_CHARACTERS = 1000,
@@ -39,18 +38,19 @@ struct caption {
 
 static struct svg_options with_defaults(struct svg_options options)
 {
+	static const struct svg_options defaults = SVG_DEFAULTS;
 	options.title = options.title ?: options.inverted ? "Icicle Graph" : "Flame Graph";
-	options.count_name = options.count_name ?: "samples";
-	options.name_type = options.name_type ?: "Function:";
-	options.colors = options.colors && palette_find(options.colors) ? options.colors : "hot";
-	options.background = options.background ?: "#ffffff";
-	options.font = options.font ?: "Verdana, DejaVu Sans, sans-serif";
-	options.width = options.width ?: 1200;
-	options.frame_height = options.frame_height ?: 16;
-	options.font_size = options.font_size ?: 12;
-	options.font_width = options.font_width ?: 0.59;
-	options.min_width = options.min_width ?: 0.1;
-	options.factor = options.factor ?: 1;
+	options.count_name = options.count_name ?: defaults.count_name;
+	options.name_type = options.name_type ?: defaults.name_type;
+	options.colors = options.colors ?: defaults.colors;
+	options.background = options.background ?: defaults.background;
+	options.font = options.font ?: defaults.font;
+	options.width = options.width ?: defaults.width;
+	options.frame_height = options.frame_height ?: defaults.frame_height;
+	options.font_size = options.font_size ?: defaults.font_size;
+	options.font_width = options.font_width ?: defaults.font_width;
+	options.min_width = options.min_width ?: defaults.min_width;
+	options.factor = options.factor ?: defaults.factor;
 	return options;
 }
 
@@ -157,7 +157,7 @@ static void put_frame(GString *text, const struct drawing *drawing, const struct
 		      const struct caption *caption, double offset)
 {
 	double height = drawing->options.frame_height;
-	double x = MARGIN + offset * drawing->pixels_per_weight;
+	double x = SVG_MARGIN + offset * drawing->pixels_per_weight;
 	double y = drawing->options.inverted ? drawing->top + row->depth * height
 					     : drawing->bottom - (row->depth + 1) * height;
 	double width = row->total * drawing->pixels_per_weight;
@@ -255,7 +255,7 @@ static void open_line(const struct drawing *drawing, const char *anchor, double 
 		      const char *attributes)
 {
 	int width = drawing->options.width;
-	int x = *anchor == 's' ? MARGIN : *anchor == 'm' ? width / 2 : width - MARGIN;
+	int x = *anchor == 's' ? SVG_MARGIN : *anchor == 'm' ? width / 2 : width - SVG_MARGIN;
 	fprintf(drawing->out, "<text x=\"%d\" y=\"%.1f\" text-anchor=\"%s\" %s>", x, y, anchor,
 		attributes);
 }
@@ -324,7 +324,7 @@ void svg_write_difference(const struct call_tree *before, double before_scale,
 	g_autofree char *count_name = escape(drawing.options.count_name);
 	drawing.options.count_name = count_name;
 	drawing.full_weight = fmax(fmax(call_tree_total(after), options->total), 1e-300);
-	drawing.pixels_per_weight = (drawing.options.width - 2 * MARGIN) / drawing.full_weight;
+	drawing.pixels_per_weight = (drawing.options.width - 2 * SVG_MARGIN) / drawing.full_weight;
 
 	struct outline_request request = { before, before_scale,
 					   drawing.options.min_width / drawing.pixels_per_weight,

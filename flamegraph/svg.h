@@ -8,12 +8,14 @@
 
 /* Past this many frames, the narrowest are left out, and the picture says so. */
 #define SVG_MAX_FRAMES 50000
+/* Pixels to the left and to the right of the frames. */
+#define SVG_MARGIN 10
 
 /* A member that is 0 or NULL has its default. Texts may be any bytes. */
 struct svg_options {
 	const char *title, *subtitle;
-	const char *count_name; /* "samples" */
-	const char *name_type;	/* "Function:" */
+	const char *count_name;
+	const char *name_type;
 	const char *colors;	/* a palette: "hot"; "io" suits waits, "mem" bytes */
 	const char *background; /* "#rrggbb" */
 	const char *font;
@@ -28,6 +30,8 @@ struct svg_options {
 	gboolean inverted; /* the root at the top */
 	gboolean negate;   /* in a difference, growth is blue */
 };
+
+#define SVG_DEFAULTS { .count_name = "samples", .name_type = "Function:", .colors = "hot", .background = "#ffffff", .font = "Verdana, DejaVu Sans, sans-serif", .width = 1200, .frame_height = 16, .font_size = 12, .font_width = 0.59, .min_width = 0.1, .factor = 1 }
 
 /* An empty tree gives a picture that says so. */
 void svg_write(const struct call_tree *tree, const struct svg_options *options, FILE *out);

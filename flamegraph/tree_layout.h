@@ -47,6 +47,12 @@ static inline const char *tree_frame_name(const struct call_tree *tree, uint32_t
 	return tree->texts[tree->frames[frame].name].bytes;
 }
 
+/* Inlined copies of a function count with it. */
+static inline enum frame_kind function_kind(enum frame_kind kind)
+{
+	return kind == FRAME_INLINED ? FRAME_NATIVE : kind;
+}
+
 /*
  * Makes the nodes of `from` in `into`, without weight, and returns the number that each has there.
  * Without `lines`, frames that differ only in file and line become one.

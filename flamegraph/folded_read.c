@@ -1,0 +1,287 @@
+#include "flamegraph/folded.h"
+
+#include "flamegraph/printable.h"
+#include "flamegraph/tree_layout.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define REFUSE(error, ...)                                                                         \
+	(g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, __VA_ARGS__), false)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct span {
+	const char *start, *end;
+};
+
+struct lines {
+	struct span rest;
+	char terminator;
+	size_t number;
+};
+
+/* A tree that is being filled, and what spares most frames the search by name. */
+struct builder {
+	struct call_tree *tree;
+	GArray *frame_of_text; /* the frame of a name with its suffix; 0 until it is known */
+};
+
+static size_t span_length(struct span span)
+{
+	return span.end - span.start;
+}
+
+static bool span_starts(struct span span, const char *prefix)
+{
+	return span_length(span) >= strlen(prefix) &&
+	       memcmp(span.start, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_blank(char character)
+{
+	return character == ' ' || character == '\t' || character == '\r';
+}
+
+static struct span trimmed(struct span span)
+{
+	while (span.start < span.end && is_blank(span.end[-1]))
+		span.end--;
+	while (span.start < span.end && is_blank(*span.start))
+		span.start++;
+	return span;
+}
+
+static struct span unquoted(struct span span)
+{
+	if (span_length(span) >= 2 && *span.start == '"' &&
+	    memchr(span.start + 1, '"', span_length(span) - 1) == span.end - 1)
+		return (struct span){ span.start + 1, span.end - 1 };
+	return span;
+}
+
+/* The next line that is not blank or a comment. */
+static bool next_line(struct lines *lines, struct span *line)
+{
+	struct span *rest = &lines->rest;
+	while (rest->start < rest->end) {
+		const char *end = memchr(rest->start, lines->terminator, span_length(*rest));
+		*line = (struct span){ rest->start, end ?: rest->end };
+		rest->start = end ? end + 1 : rest->end;
+		lines->number++;
+		/* Files that were joined have a mark each. */
+		if (span_starts(*line, BYTE_ORDER_MARK))
+			line->start += strlen(BYTE_ORDER_MARK);
+		*line = unquoted(trimmed(*line));
+		if (span_length(*line) && !span_starts(*line, "# "))
+			return true;
+	}
+	return false;
+}
+
+static struct span last_word(struct span line)
+{
+	struct span word = { line.end, line.end };
+	while (word.start > line.start && !is_blank(word.start[-1]))
+		word.start--;
+	return word;
+}
+
+static bool parse_count(struct span word, double *count)
+{
+	char text[64], *end;
+	word = unquoted(word);
+	size_t length = span_length(word);
+	if (!length || length >= sizeof(text))
+		return false;
+	memcpy(text, word.start, length);
+	text[length] = 0;
+	if (strspn(text, "0123456789.eE+-") != length || *text == '-')
+		return false;
+	*count = g_ascii_strtod(text, &end);
+	return !*end;
+}
+
+/* Takes a count off the end of the line, if there is one. */
+static bool take_count(struct span *line, double *count)
+{
+	struct span word = last_word(*line);
+	if (!parse_count(word, count))
+		return false;
+	*line = trimmed((struct span){ line->start, word.start });
+	return true;
+}
+
+/* A title, or a tracer's greeting: nothing in it looks like a stack or like a count. */
+static bool is_prose(struct span line)
+{
+	struct span word = last_word(line);
+	for (const char *at = word.start; at < word.end; at++)
+		if (g_ascii_isdigit(*at))
+			return false;
+	return !memchr(line.start, ';', span_length(line));
+}
+
+/* Only where every line agrees is the number before the count no part of a name: `worker 2 17`. */
+static bool has_two_columns(struct lines lines)
+{
+	double count;
+	for (struct span line; next_line(&lines, &line);)
+		if (take_count(&line, &count) && !(take_count(&line, &count) && span_length(line)))
+			return false;
+	return true;
+}
+
+static uint32_t make_frame(struct call_tree *tree, struct span name)
+{
+	struct frame frame = { .kind = FRAME_NATIVE };
+	g_autofree char *text = g_strndup(name.start, span_length(name));
+	for (int kind = FRAME_INLINED; kind < FRAME_KIND_COUNT; kind++)
+		if (g_str_has_suffix(text, frame_kind_suffixes[kind]))
+			frame.kind = kind;
+	if (frame.kind != FRAME_NATIVE || g_str_has_suffix(text, "_[w]"))
+		*strrchr(text, '_') = 0;
+	frame.name = text;
+	return call_tree_frame(tree, &frame);
+}
+
+static uint32_t find_frame(struct builder *builder, struct span name)
+{
+	uint32_t text = tree_intern_text(builder->tree, name.start, span_length(name));
+	if (text >= builder->frame_of_text->len)
+		g_array_set_size(builder->frame_of_text, text + 1);
+	uint32_t *frame = &g_array_index(builder->frame_of_text, uint32_t, text);
+	if (!*frame)
+		*frame = make_frame(builder->tree, trimmed(name));
+	return *frame;
+}
+
+static bool add_stack(struct builder *builder, struct span stack, double count, GError **error)
+{
+	struct call_tree *tree = builder->tree;
+	if (!(tree->total + count <= MAX_TOTAL_WEIGHT))
+		return REFUSE(error, "the counts add up to more than %g; use a larger unit",
+			      MAX_TOTAL_WEIGHT);
+	uint32_t node = CALL_TREE_ROOT;
+	for (size_t depth = 0; stack.start < stack.end; depth++) {
+		if (depth == FOLDED_MAX_DEPTH)
+			return REFUSE(error, "a stack may have at most %d frames", FOLDED_MAX_DEPTH);
+		const char *end = memchr(stack.start, ';', span_length(stack));
+		struct span name = { stack.start, end ?: stack.end };
+		node = call_tree_child(tree, node, find_frame(builder, name));
+		stack.start = end ? end + 1 : stack.end;
+	}
+	if (tree->node_count > FOLDED_MAX_NODES)
+		return REFUSE(error, "more than %d distinct call paths; draw a part of the file",
+			      FOLDED_MAX_NODES);
+	call_tree_add(tree, node, count);
+	return true;
+}
+
+static bool refuse_count(struct span line, GError **error)
+{
+	struct span word = last_word(line);
+	g_autofree char *text = g_strndup(word.start, MIN(span_length(word), 40));
+	g_autofree char *shown = printable(text);
+	return REFUSE(error,
+		      "\"%s\" is not a count; a line is a stack, a space and a number that has no "
+		      "sign or comma, as in \"main;work 1200\"",
+		      shown);
+}
+
+static bool add_line(struct builder *after, struct builder *before, struct span line,
+		     GError **error)
+{
+	double count, count_before;
+	if (!take_count(&line, &count))
+		return refuse_count(line, error);
+	if (before->tree && take_count(&line, &count_before) &&
+	    !add_stack(before, unquoted(line), count_before, error))
+		return false;
+	return add_stack(after, unquoted(line), count, error);
+}
+
+static bool add_lines(struct folded *folded, struct lines lines, GError **error)
+{
+	g_autoptr(GArray) frames = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	g_autoptr(GArray) frames_before = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	struct builder after = { folded->tree, frames }, before = { folded->before, frames_before };
+	size_t skipped = 0, first_skipped = 0;
+	for (struct span line; next_line(&lines, &line);) {
+		if (is_prose(line)) {
+			first_skipped = skipped++ ? first_skipped : lines.number;
+		} else if (!add_line(&after, &before, line, error)) {
+			g_prefix_error(error, "line %zu: ", lines.number);
+			return false;
+		}
+	}
+	if (skipped)
+		folded->warning = g_strdup_printf(
+			"skipped %zu line%s without a stack or a count, starting with line %zu",
+			skipped, skipped == 1 ? "" : "s", first_skipped);
+	return true;
+}
+
+static bool parse_into(struct folded *folded, const char *text, size_t size, GError **error)
+{
+	if (size > FOLDED_MAX_BYTES)
+		return REFUSE(error, "larger than the limit of %zu GiB; draw a part of it",
+			      FOLDED_MAX_BYTES >> 30);
+	if (memchr(text, 0, MIN(size, 4096)))
+		return REFUSE(error, "this is binary, compressed or UTF-16; folded stacks are text "
+				     "in UTF-8");
+	struct lines lines = { { text, text + size }, memchr(text, '\n', size) ? '\n' : '\r' };
+	if (has_two_columns(lines))
+		folded->before = call_tree_new();
+	if (!add_lines(folded, lines, error))
+		return false;
+	return folded->tree->node_count > 1 ||
+	       REFUSE(error, "no stacks; each line should be like \"main;work 1200\"");
+}
+
+struct folded *folded_parse(const char *text, size_t size, GError **error)
+{
+	g_autoptr(Folded) folded = g_new0(struct folded, 1);
+	folded->tree = call_tree_new();
+	return parse_into(folded, text, size, error) ? g_steal_pointer(&folded) : NULL;
+}
+
+/* Stops early where the rest cannot change the parser's refusal. */
+static bool read_stream(int descriptor, GString *text, GError **error)
+{
+	char chunk[65536];
+	while (text->len <= FOLDED_MAX_BYTES && !memchr(text->str, 0, MIN(text->len, 4096))) {
+		ssize_t size = read(descriptor, chunk, sizeof(chunk));
+		if (size == 0)
+			break;
+		if (size > 0)
+			g_string_append_len(text, chunk, size);
+		else if (errno != EINTR)
+			return REFUSE(error, "%s", g_strerror(errno));
+	}
+	return true;
+}
+
+struct folded *folded_read(int descriptor, GError **error)
+{
+	struct stat status;
+	if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
+	    lseek(descriptor, 0, SEEK_CUR) == 0) {
+		g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(descriptor, FALSE, error);
+		return file ? folded_parse(g_mapped_file_get_contents(file),
+					   g_mapped_file_get_length(file), error)
+			    : NULL;
+	}
+	g_autoptr(GString) text = g_string_new(NULL);
+	return read_stream(descriptor, text, error) ? folded_parse(text->str, text->len, error)
+						    : NULL;
+}
+
+void folded_free(struct folded *folded)
+{
+	call_tree_free(folded->tree);
+	call_tree_free(folded->before);
+	g_free(folded->warning);
+	g_free(folded);
+}
