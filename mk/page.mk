@@ -1,9 +1,34 @@
 # The scripts and styles of the SVG and of report.html are compiled into the program, each as the
-# initializer of an array. Only their linters need node.
+# initializer of an array. Only their linters and tests need node.
+PAGE := launcher/report/page
+GENERATED := $(BUILD)/generated
+# Chart.js 3 or 4, built for browsers. Without it the page has its tables and flamegraphs alone.
+CHART_JS ?= $(wildcard /usr/share/javascript/chart.js/chart.min.js)
+
 as_initializer = od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'
 
-$(BUILD)/generated/%.inc: %
+$(GENERATED)/%.inc: %
 	@mkdir -p $(@D)
 	<$< $(as_initializer) >$@
 
-$(call objects_of,flamegraph/svg.c) tidy/flamegraph/svg.c: $(BUILD)/generated/flamegraph/svg_script.js.inc
+$(GENERATED)/chart_library.js.inc: $(CHART_JS)
+	@mkdir -p $(@D)
+	cat $^ </dev/null | $(as_initializer) >$@
+
+# The page's modules become one by dropping their imports, so their top-level names must differ.
+$(GENERATED)/page.js.inc: $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
+	@mkdir -p $(@D)
+	sed '/^import .*;$$/d' $^ | $(as_initializer) >$@
+
+$(call objects_of,flamegraph/svg.c) tidy/flamegraph/svg.c: $(GENERATED)/flamegraph/svg_script.js.inc
+$(call objects_of,launcher/report/html.c) tidy/launcher/report/html.c: $(addprefix $(GENERATED)/,\
+	$(PAGE)/opening.html.inc $(PAGE)/style.css.inc chart_library.js.inc page.js.inc)
+
+.PHONY: lint-page
+lint: lint-page
+lint-page:
+ifeq ($(wildcard node_modules),)
+	@echo "lint-page: skipped; it needs \`npm ci\`"
+else
+	@$(if $(filter %.js %.ts,$(FILES)),npm run --silent lint)
+endif

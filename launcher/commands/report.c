@@ -1,0 +1,31 @@
+#include "commands/command.h"
+#include "plan/error.h"
+#include "report/html.h"
+#include "report/summary.h"
+#include "results/result.h"
+
+static bool report_again(int argc, char **argv, GError **error)
+{
+	if (argc != 2)
+		return FAIL(error, "report takes one result folder");
+	g_autoptr(Folder) folder = folder_open(argv[1], error);
+	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
+	if (!results)
+		return false;
+	/* The summary comes first, so that a folder that is read-only still gives one. */
+	summary_print(stderr, argv[1], results);
+	return html_report_write(argv[1], results, error);
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	return report_again(argc, argv, error) ? 0 : EXIT_OUR_ERROR;
+}
+
+static const struct command report = {
+	.name = "report",
+	.operands = "DIR",
+	.summary = "Print a result folder's summary again, and rebuild its report.html",
+	.run = run,
+};
+REGISTER_COMMAND(report);

@@ -1,0 +1,164 @@
+#include "report/html.h"
+
+#include "flamegraph/json_text.h"
+#include "report/html_data.h"
+#include "report/profile_list.h"
+
+#define FILE_NAME "report.html"
+
+static const unsigned char opening[] = {
+#include "launcher/report/page/opening.html.inc"
+	0
+};
+static const unsigned char style[] = {
+#include "launcher/report/page/style.css.inc"
+	0
+};
+static const unsigned char chart_library[] = {
+#include "chart_library.js.inc"
+	0
+};
+static const unsigned char script[] = {
+#include "page.js.inc"
+	0
+};
+
+/* A stored profile, and where it belongs. */
+struct placed_profile {
+	int result_index, point_index;
+	const cJSON *point;
+	struct listed_profile listed;
+};
+
+struct report {
+	const struct folder *folder;
+	const cJSON *results;
+};
+
+struct comparison {
+	const cJSON *figures;
+	const GPtrArray *base_trees, *new_trees;
+};
+
+/* Leaves the object of the page's data open for more members. */
+static void open_page(FILE *out)
+{
+	fprintf(out, "%s<style>\n%s</style>\n", opening, style);
+	fputs("<script type=\"application/json\" id=\"data\">{\"version\":\"" SHUMAI_VERSION "\"",
+	      out);
+}
+
+static void close_page(FILE *out)
+{
+	fprintf(out, "<script>\n%s</script>\n<script type=\"module\">\n%s</script>\n", chart_library,
+		script);
+}
+
+static GArray *find_profiles(const cJSON *results)
+{
+	GArray *profiles = g_array_new(FALSE, FALSE, sizeof(struct placed_profile));
+	struct placed_profile placed = { 0 };
+	const cJSON *result;
+	cJSON_ArrayForEach(result, results) {
+		placed.point_index = 0;
+		cJSON_ArrayForEach(placed.point, record_items(result, "bench_results")) {
+			g_autoptr(GArray) list = profile_list(placed.point);
+			for (guint i = 0; i < list->len; i++) {
+				placed.listed = g_array_index(list, struct listed_profile, i);
+				g_array_append_val(profiles, placed);
+			}
+			placed.point_index++;
+		}
+		placed.result_index++;
+	}
+	return profiles;
+}
+
+static void put_profile_index(FILE *out, const GArray *profiles)
+{
+	fputs(",\"profiles\":[", out);
+	for (guint i = 0; i < profiles->len; i++) {
+		const struct placed_profile *placed =
+			&g_array_index(profiles, struct placed_profile, i);
+		const struct profile_meaning *meaning = &placed->listed.meaning;
+		fprintf(out, "%s{\"id\":\"profile-%u\",\"result\":%d,\"point\":%d,\"key\":",
+			i ? "," : "", i, placed->result_index, placed->point_index);
+		json_put_text(out, placed->listed.key);
+		fputs(",\"name\":", out);
+		json_put_text(out, placed->listed.name ?: "");
+		fputs(",\"quantity\":", out);
+		json_put_text(out, meaning->quantity);
+		fprintf(out, ",\"unit\":\"%s\",\"per_weight\":", meaning->unit);
+		json_put_number(out, meaning->per_weight);
+		fputc('}', out);
+	}
+	fputc(']', out);
+}
+
+static void put_stored_profiles(FILE *out, const struct folder *folder, const GArray *profiles)
+{
+	struct html_budget budget = html_budget_for(profiles->len);
+	for (guint i = 0; i < profiles->len; i++) {
+		const struct placed_profile *placed =
+			&g_array_index(profiles, struct placed_profile, i);
+		g_autofree char *id = g_strdup_printf("profile-%u", i);
+		g_autoptr(GError) error = NULL;
+		g_autoptr(CallTree) tree = profile_load(folder, placed->point, placed->listed.kind,
+							placed->listed.name, &error);
+		if (tree)
+			html_put_profile(out, id, tree, &budget);
+		else
+			html_put_missing_profile(out, id, error->message);
+	}
+}
+
+static void print_report(FILE *out, const void *data)
+{
+	const struct report *report = data;
+	g_autoptr(GArray) profiles = find_profiles(report->results);
+	open_page(out);
+	put_profile_index(out, profiles);
+	fputs(",\"results\":", out);
+	html_put_results(out, report->results);
+	fputs("}</script>\n", out);
+	put_stored_profiles(out, report->folder, profiles);
+	close_page(out);
+}
+
+bool html_report_write(const char *directory, const cJSON *results, GError **error)
+{
+	g_autoptr(Folder) folder = folder_open(directory, error);
+	return folder && folder_write(folder, FILE_NAME, print_report,
+				      &(struct report){ folder, results }, error);
+}
+
+static void put_trees(FILE *out, const char *side, const GPtrArray *trees,
+		      struct html_budget *budget)
+{
+	for (guint i = 0; i < trees->len; i++) {
+		g_autofree char *id = g_strdup_printf("%s-%u", side, i);
+		if (trees->pdata[i])
+			html_put_profile(out, id, trees->pdata[i], budget);
+	}
+}
+
+static void print_comparison(FILE *out, const void *data)
+{
+	const struct comparison *comparison = data;
+	open_page(out);
+	fputs(",\"comparison\":", out);
+	html_put_json(out, comparison->figures);
+	fputs("}</script>\n", out);
+	struct html_budget budget =
+		html_budget_for(comparison->base_trees->len + comparison->new_trees->len);
+	put_trees(out, "base", comparison->base_trees, &budget);
+	put_trees(out, "new", comparison->new_trees, &budget);
+	close_page(out);
+}
+
+bool html_comparison_write(const struct folder *folder, const cJSON *comparison,
+			   const GPtrArray *base_trees, const GPtrArray *new_trees, GError **error)
+{
+	return folder_write(folder, FILE_NAME, print_comparison,
+			    &(struct comparison){ comparison, base_trees, new_trees }, error);
+}

@@ -1,0 +1,18 @@
+/* report.html: one file that holds its data, scripts and styles, and fetches nothing. */
+#ifndef REPORT_HTML_H
+#define REPORT_HTML_H
+
+#include "results/folder.h"
+#include "results/record.h"
+
+/*
+ * `results` is an array of what each NAME.json in the folder holds. A profile that cannot be read
+ * is no error: the page gives the reason in its place.
+ */
+bool html_report_write(const char *directory, const cJSON *results, GError **error);
+
+/* The arrays hold a CPU tree, or NULL, for each entry of the comparison's "comparisons". */
+bool html_comparison_write(const struct folder *folder, const cJSON *comparison,
+			   const GPtrArray *base_trees, const GPtrArray *new_trees, GError **error);
+
+#endif

@@ -1,0 +1,26 @@
+/* What the page's script reads: JSON, in script elements. page/types.d.ts describes it. */
+#ifndef REPORT_HTML_DATA_H
+#define REPORT_HTML_DATA_H
+
+#include "flamegraph/call_tree.h"
+#include "results/record.h"
+
+#include <stdio.h>
+
+void html_put_json(FILE *out, const cJSON *value);
+/* The results, without what repeats or is never shown. */
+void html_put_results(FILE *out, const cJSON *results);
+
+/* What a page still has room for. A small profile leaves its share to the later ones. */
+struct html_budget {
+	size_t rows, profiles;
+};
+
+struct html_budget html_budget_for(size_t profiles);
+
+/* Each profile is an element of its own, which the script parses only when it is shown. */
+void html_put_profile(FILE *out, const char *id, const struct call_tree *tree,
+		      struct html_budget *budget);
+void html_put_missing_profile(FILE *out, const char *id, const char *reason);
+
+#endif

@@ -1,0 +1,19 @@
+/* Which profiles a point has, and what their weights stand for. */
+#ifndef REPORT_PROFILE_LIST_H
+#define REPORT_PROFILE_LIST_H
+
+#include "flamegraph/exchange.h"
+#include "results/profiles.h"
+
+/* The texts are static or the point's. */
+struct listed_profile {
+	enum profile_kind kind;
+	const char *name;
+	const char *key; /* "cpu", "wait", "idle", "region", or the name of another kind */
+	struct profile_meaning meaning; /* without a title */
+};
+
+/* An array of struct listed_profile, with the CPU profile first. */
+GArray *profile_list(const cJSON *point);
+
+#endif
