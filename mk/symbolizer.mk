@@ -1,0 +1,1 @@
+LIBS += -ldeflate $(if $(filter x86_64,$(ARCH)),-lZydis)

@@ -1,0 +1,23 @@
+/* Finds the files that hold what was stripped from a module, and refuses those of another build. */
+#ifndef SYMBOLIZER_DEBUG_FILES_H
+#define SYMBOLIZER_DEBUG_FILES_H
+
+#include "module.h"
+
+/* By build ID, debug link or debuginfod; NULL if there is none, or the module needs none. */
+struct elf_file *debug_files_separate(struct module *module);
+/* The file to read DWARF from: the separate one, or else the module's own. */
+struct elf_file *debug_files_dwarf(struct module *module);
+/* The symbols that are packed into .gnu_debugdata, or NULL. */
+struct elf_file *debug_files_mini(struct module *module);
+/* The file into which dwz moved what several modules share, or NULL. Ask once. */
+struct elf_file *debug_files_shared(struct module *module, const char *path, GBytes *build_id);
+/* Where the file that has the DWARF lies. Free it with g_free. */
+char *debug_files_folder(struct module *module);
+/* Whether a file is plain and belongs to root, to us or to the module's owner. */
+bool debug_files_may_trust(struct module *module, const struct stat *status);
+
+bool debug_files_were_overwritten(struct module *module);
+void debug_files_free(struct debug_files *files);
+
+#endif

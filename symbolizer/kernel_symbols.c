@@ -1,0 +1,132 @@
+/*
+ * The kernel takes tens of milliseconds to print its list. The core's part comes first and in
+ * order, so reading can stop at the address wanted; modules and BPF programs follow in any order.
+ */
+#include "kernel_symbols.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "range_index.h"
+
+enum {
+	/* The list has no sizes. Past this distance, code belongs to something that is not listed.
+	 */
+	LARGEST_FUNCTION = 1 << 17,
+	LINES_PER_TURN = 256,
+};
+
+struct kernel_symbols {
+	const char *path;
+	GThread *reader;
+	gint reader_unwanted;
+
+	/* The reader has these to itself until it is joined. */
+	FILE *list;
+	char *line;
+	size_t line_size;
+	bool past_core, ended;
+	uint64_t first, last;
+	struct range_index index; /* values are names; 0 for data, which ends a function */
+	GStringChunk *names;
+};
+
+struct kernel_symbols *kernel_symbols_new(const char *path)
+{
+	struct kernel_symbols *symbols = g_new0(struct kernel_symbols, 1);
+	symbols->path = path;
+	symbols->names = g_string_chunk_new(1 << 16);
+	return symbols;
+}
+
+static void stop_reader(struct kernel_symbols *symbols)
+{
+	g_atomic_int_set(&symbols->reader_unwanted, true);
+	g_clear_pointer(&symbols->reader, g_thread_join);
+}
+
+void kernel_symbols_free(struct kernel_symbols *symbols)
+{
+	stop_reader(symbols);
+	if (symbols->list)
+		fclose(symbols->list);
+	free(symbols->line);
+	range_index_clear(&symbols->index);
+	g_string_chunk_free(symbols->names);
+	g_free(symbols);
+}
+
+/* ADDRESS TYPE NAME, then a tab and [MODULE] outside the core. */
+static void add_line(struct kernel_symbols *symbols, char *line)
+{
+	char *rest;
+	uint64_t address = strtoull(line, &rest, 16);
+	if (rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+		return;
+	bool is_code = strchr("tTwW", rest[1]);
+	char *name = rest + 3;
+	size_t length = strcspn(name, "\t\n");
+	bool in_module = name[length] == '\t';
+	name[length] = '\0';
+	if (is_code && address == 0)
+		symbols->ended = true; /* kptr_restrict hides them all */
+	if (g_str_has_prefix(name, "__pfx_") || (!is_code && !symbols->first))
+		return;
+
+	bool ends_core = strcmp(name, "_etext") == 0;
+	symbols->past_core |= ends_core || in_module;
+	if (!symbols->first)
+		symbols->first = address;
+	if (!symbols->past_core || ends_core)
+		symbols->last = address;
+	const char *kept =
+		is_code && !ends_core ? g_string_chunk_insert(symbols->names, name) : NULL;
+	range_index_add(&symbols->index, address, address + LARGEST_FUNCTION, (uintptr_t)kept);
+}
+
+static void read_some(struct kernel_symbols *symbols)
+{
+	if (!symbols->list)
+		symbols->list = fopen(symbols->path, "re");
+	for (int i = 0; i < LINES_PER_TURN && !symbols->ended; i++) {
+		if (symbols->list &&
+		    getline(&symbols->line, &symbols->line_size, symbols->list) > 0)
+			add_line(symbols, symbols->line);
+		else
+			symbols->ended = true;
+	}
+}
+
+static void *read_core(void *data)
+{
+	struct kernel_symbols *symbols = data;
+	while (!symbols->ended && !symbols->past_core &&
+	       !g_atomic_int_get(&symbols->reader_unwanted))
+		read_some(symbols);
+	return NULL;
+}
+
+void kernel_symbols_prefetch(struct kernel_symbols *symbols)
+{
+	if (symbols->reader || symbols->ended || symbols->past_core)
+		return;
+	symbols->reader_unwanted = false;
+	/* The thread inherits the mask, and must not take the signals that its caller waits for. */
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	symbols->reader = g_thread_try_new("kallsyms", read_core, symbols, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+const char *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address)
+{
+	stop_reader(symbols);
+	while (!symbols->ended && !(symbols->first <= address && address < symbols->last))
+		read_some(symbols);
+	const struct range *range = range_index_floor(&symbols->index, address);
+	return range && address < range->end ? (const char *)(uintptr_t)range->value : NULL;
+}

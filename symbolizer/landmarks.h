@@ -1,0 +1,12 @@
+/* Recognises where stacks begin, and which addresses a function can return to. */
+#ifndef SYMBOLIZER_LANDMARKS_H
+#define SYMBOLIZER_LANDMARKS_H
+
+#include "module.h"
+
+/* `was_called` tells whether the frame is at the instruction before the address. */
+enum arrival landmark_arrival(struct module *module, uint64_t address, bool *was_called);
+/* For code that no unwind table covers: whether it is the outermost frame of a stack. */
+bool landmark_is_root(const struct place *place);
+
+#endif

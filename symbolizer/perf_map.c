@@ -1,0 +1,89 @@
+#include "perf_map.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "range_index.h"
+
+struct perf_map {
+	struct range_index
+		index; /* values are offsets in `names`, so a later line has a larger one */
+	GString *names;
+};
+
+void perf_map_free(struct perf_map *map)
+{
+	range_index_clear(&map->index);
+	g_string_free(map->names, true);
+	g_free(map);
+}
+
+static bool read_hex(char **text, uint64_t *number)
+{
+	*text += strspn(*text, " \t");
+	if (!g_ascii_isxdigit(**text))
+		return false;
+	*number = g_ascii_strtoull(*text, text, 16);
+	return **text == ' ' || **text == '\t';
+}
+
+static void add_line(struct perf_map *map, char *line)
+{
+	uint64_t start, size;
+	if (g_str_has_prefix(line, "\xef\xbb\xbf"))
+		line += 3;
+	if (!read_hex(&line, &start) || !read_hex(&line, &size) || start + size <= start)
+		return;
+	const char *name = g_strstrip(line);
+	if (!*name)
+		return;
+	range_index_add(&map->index, start, start + size, map->names->len);
+	g_string_append_len(map->names, name, (gssize)strlen(name) + 1);
+}
+
+static void forget_names(void *key, void *value, void *retired)
+{
+	(void)value;
+	struct place *place = key;
+	if (place->symbols)
+		g_ptr_array_add(retired, (void *)g_steal_pointer(&place->symbols));
+}
+
+void module_set_perf_map(struct module *jit, int fd)
+{
+	FILE *file = fdopen(fd, "r");
+	if (!file) {
+		close(fd);
+		return;
+	}
+	g_clear_pointer(&jit->perf_map, perf_map_free);
+	jit->perf_map = g_new0(struct perf_map, 1);
+	jit->perf_map->names = g_string_new(NULL);
+	char *line = NULL;
+	size_t size = 0;
+	while (getline(&line, &size, file) > 0)
+		add_line(jit->perf_map, line);
+	free(line);
+	fclose(file);
+	if (jit->places)
+		g_hash_table_foreach(jit->places, forget_names, jit->symbolizer->retired);
+}
+
+const char *perf_map_find(struct module *module, uint64_t address)
+{
+	struct perf_map *map = module->perf_map;
+	const struct range *range = map ? range_index_find(&map->index, address) : NULL;
+	if (!range)
+		return NULL;
+	const char *latest = map->names->str + range->value;
+	while ((range = range_index_next(&map->index, address, range))) {
+		const char *other = map->names->str + range->value;
+		if (strcmp(other, latest) != 0)
+			module_note(module, "the perf map gives some sampled code several names, "
+					    "and no times: the last name is shown");
+		latest = MAX(latest, other);
+	}
+	return latest;
+}

@@ -1,0 +1,11 @@
+/* The names that a JIT compiler gives its code, in lines of START SIZE NAME. */
+#ifndef SYMBOLIZER_PERF_MAP_H
+#define SYMBOLIZER_PERF_MAP_H
+
+#include "module.h"
+
+/* NULL if the map has no name for the address. Of several, the one written last. */
+const char *perf_map_find(struct module *module, uint64_t address);
+void perf_map_free(struct perf_map *map);
+
+#endif

@@ -1,0 +1,54 @@
+/* How to get from a frame to its caller's, worked out once for each place. */
+#ifndef SYMBOLIZER_RULE_H
+#define SYMBOLIZER_RULE_H
+
+#include <elfutils/libdw.h>
+
+#include "machine.h"
+
+struct place;
+
+enum rule_kind {
+	RULE_PENDING,
+	RULE_OFFSETS,	  /* nearly all code: the fields below say everything */
+	RULE_EXPRESSIONS, /* DWARF expressions must be evaluated */
+	RULE_SIGNAL_RETURN,
+	RULE_FRAME_POINTER, /* nothing is known of the code, so the convention is all there is */
+	RULE_ROOT,
+	RULE_NONE,
+};
+
+enum {
+	RETURN_ON_STACK = UINT8_MAX,
+	DEPTH_PENDING = 0,
+	DEPTH_UNKNOWN = -1,
+};
+
+/* The CFA (canonical frame address) is the caller's stack pointer. Offsets are from it. */
+struct rule {
+	uint8_t kind;
+	uint8_t cfa_register;
+	uint8_t return_register; /* or RETURN_ON_STACK */
+	uint8_t save_count;
+	bool inferred;	 /* from instructions or convention, so its results need more proof */
+	bool interrupts; /* the caller did not call: its address is exact */
+	int32_t cfa_offset;
+	int32_t return_offset;
+	uint32_t kept; /* the registers that still hold the caller's values */
+	int32_t depth; /* from sp to the CFA, for when `cfa_register` is unknown */
+	uint8_t saved_register[MACHINE_CALLEE_SAVED_COUNT];
+	int32_t saved_offset[MACHINE_CALLEE_SAVED_COUNT];
+	Dwarf_Frame *expressions;
+};
+
+/* Fills a place's pending rule from the best source that its module has. */
+void rule_find(struct place *place);
+void rule_clear(struct rule *rule);
+
+static inline void rule_add_save(struct rule *rule, int register_number, int32_t offset)
+{
+	rule->saved_register[rule->save_count] = register_number;
+	rule->saved_offset[rule->save_count++] = offset;
+}
+
+#endif
