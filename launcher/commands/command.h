@@ -8,9 +8,16 @@ struct command {
 	const char *name;
 	const char *operands; /* for the usage line: "[OPTIONS] DIR" */
 	const char *summary;
-	const GOptionEntry *options; /* its own, parsed before `run`; may be NULL */
-	gboolean takes_run_options;  /* it parses those of plan/ itself, from what is left */
-	/* argv[0] is the name. Returns the exit status; if it sets the error, main prints that. */
+	/*
+	 * Its own, parsed before `run`; may be NULL. Text arrives as the bytes that were typed. An
+	 * arg_description such as "csv|markdown" gives the completions their choices.
+	 */
+	const GOptionEntry *options;
+	gboolean takes_run_options; /* it parses those of plan/ itself, from what is left */
+	/*
+	 * argv[0] is the name; then come the run options, if it takes them, and last the operands.
+	 * Returns the exit status; if it sets the error, main prints that.
+	 */
 	int (*run)(int argc, char **argv, GError **error);
 };
 
@@ -18,5 +25,21 @@ struct command {
 #define REGISTER_COMMAND(row)                                                                      \
 	static const struct command *const registered_##row                                        \
 		__attribute__((used, section("shumai_commands"))) = &(row)
+
+/* What runs when the first word names no subcommand. */
+#define DEFAULT_COMMAND "measure"
+
+/* Pointers to all rows: the default, then the others by name. */
+GPtrArray *commands_sorted(void);
+const struct command *command_named(const char *name);
+
+/* Whether its operands are a program and that program's arguments. */
+gboolean command_runs_target(const struct command *command);
+
+/* Its own options and --help, as an array of struct flag. */
+GArray *command_own_flags(const struct command *command);
+
+/* Parses the options and runs it, or prints its help. argv[0] is skipped. */
+int command_run(const struct command *command, int argc, char **argv, GError **error);
 
 #endif

@@ -29,7 +29,7 @@ enum keep_choice {
  * number 0. Times are seconds. Patterns are known to compile.
  */
 struct settings {
-	GArray *threads; /* of int; empty for "one run, as is" */
+	GArray *threads; /* of int, ascending; empty for "one run, as is" */
 	int repeat;
 	int warmup;
 	double time;
@@ -48,7 +48,8 @@ struct settings {
 	char *events;
 	char *bandwidth; /* never NULL */
 	char *pcm_url;
-	bool exact; /* characterize: sample nothing */
+	bool exact;	     /* characterize: sample nothing */
+	GArray *ilp_windows; /* of int, ascending; never empty */
 
 	int window; /* enum window_choice */
 	char *function;
@@ -80,9 +81,11 @@ struct configuration {
 	GStrv command;	       /* with its placeholders; NULL when attaching */
 	GStrv env;	       /* KEY=VALUE, with placeholders */
 	char *cwd;
-	bool uses_time;	    /* {time} occurs in the command or its environment */
-	cJSON *parameters;  /* the user's, one value each */
-	cJSON *description; /* the result's "config" */
+	bool uses_time;	     /* {time} occurs in the command or its environment */
+	cJSON *parameters;   /* the user's, one value each */
+	cJSON *description;  /* the result's "config" */
+	GHashTable *values;  /* parameter to text, as the target gets it */
+	GHashTable *origins; /* for configuration_blame */
 };
 
 struct plan {
@@ -93,10 +96,10 @@ struct plan {
 	GStrv arguments; /* our own command line, to reproduce the run */
 	int pid;	 /* the process to attach to */
 	int rank;	 /* -1 outside MPI */
-	int rank_count;
-	int shard; /* -1 for the whole sweep */
+	int rank_count;	 /* 0 if the MPI launcher does not say */
+	int shard;	 /* -1 for the whole sweep */
 	int shard_count;
-	bool sweep; /* several runs of a config or thread list: the target's output goes to logs */
+	bool sweep; /* more than one run, before any selection: the target's output goes to logs */
 	bool characterize;
 	bool resume;
 	bool dry_run;
@@ -114,5 +117,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 /* The target's arguments and whole environment at a thread count (0: none was asked for). */
 GStrv configuration_command(const struct configuration *configuration, int threads);
 GStrv configuration_environment(const struct configuration *configuration, int threads);
+/* Takes `env`, and gives it back with the variables that the configuration sets. */
+GStrv configuration_add_variables(const struct configuration *configuration, int threads,
+				  GStrv env);
+
+/* Begins the error with the flag, or the file and line, of an option, "command" or "cwd". */
+void configuration_blame(const struct configuration *configuration, const char *key,
+			 GError **error);
 
 #endif

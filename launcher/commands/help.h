@@ -1,0 +1,18 @@
+/* The text of --help, and the pieces of it that the manual page shares. */
+#ifndef COMMANDS_HELP_H
+#define COMMANDS_HELP_H
+
+#include "commands/command.h"
+#include "plan/options.h"
+
+#include <stdio.h>
+
+/* The default command's help lists the subcommands too. */
+void help_print(const struct command *command, FILE *out);
+
+/* "shumai-exec export [OPTIONS] DIR". */
+char *help_usage(const struct command *command);
+/* The option's help, with its default. */
+char *help_explain(const struct run_option *option);
+
+#endif

@@ -1,0 +1,77 @@
+#include "commands/command.h"
+#include "commands/help.h"
+#include "flamegraph/printable.h"
+#include "plan/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t reader_left;
+
+static void note_failed_write(int signal_number)
+{
+	reader_left |= signal_number == SIGPIPE;
+}
+
+/*
+ * Makes the write fail instead of ending us in mid-run. exec resets a handler, whereas an ignored
+ * signal would stay ignored in the target.
+ */
+static void survive(int signal_number)
+{
+	struct sigaction inherited,
+		ours = { .sa_handler = note_failed_write, .sa_flags = SA_RESTART };
+	if (sigaction(signal_number, NULL, &inherited) == 0 && inherited.sa_handler == SIG_DFL)
+		sigaction(signal_number, &ours, NULL);
+}
+
+/* A file that took the number of a closed stream would get our messages. Targets see it closed. */
+static void occupy_closed_streams(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+		if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+			_exit(EXIT_OUR_ERROR);
+}
+
+/* A reader that has seen enough, like `head`, is no failure; a full disk is. */
+static bool flush_output(GError **error)
+{
+	errno = EIO;
+	if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE || reader_left)
+		return true;
+	return FAIL(error, "cannot write the output: %s", g_strerror(errno));
+}
+
+static int report_error(const GError *error, int status)
+{
+	g_auto(GStrv) lines = g_strsplit(error->message, "\n", -1);
+	for (char **line = lines; *line; line++) {
+		g_autofree char *shown = printable(g_strdelimit(*line, "\t", ' '));
+		fprintf(stderr, "%s%s\n", line == lines ? "shumai-exec: " : "", shown);
+	}
+	if (error->domain == SHUMAI_ERROR && error->code != EXIT_OUR_ERROR)
+		return error->code;
+	return status > 0 ? status : EXIT_OUR_ERROR;
+}
+
+int main(int argc, char **argv)
+{
+	occupy_closed_streams();
+	survive(SIGPIPE);
+	survive(SIGXFSZ);
+	if (argc < 2) {
+		help_print(command_named(DEFAULT_COMMAND), stderr);
+		return EXIT_OUR_ERROR;
+	}
+
+	g_autoptr(GError) error = NULL;
+	const struct command *named = command_named(argv[1]);
+	int status = named ? command_run(named, argc - 1, argv + 1, &error)
+			   : command_run(command_named(DEFAULT_COMMAND), argc, argv, &error);
+	if (!error)
+		flush_output(&error);
+	return error ? report_error(error, status) : status;
+}

@@ -1,0 +1,109 @@
+#include "plan/cluster.h"
+
+#include "plan/error.h"
+
+#include <limits.h>
+
+#define DEFAULT_PARENT "shumai-results"
+
+/* Those that start inside an allocation come before Slurm, whose variables they inherit. */
+static const struct launcher {
+	const char *rank, *count;
+} launchers[] = {
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+	{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE" },
+	{ "PMI_RANK", "PMI_SIZE" }, /* MPICH, Intel MPI, srun --mpi=pmi2 */
+	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+	{ "PMIX_RANK", "PMIX_SIZE" },
+};
+
+static int number_in(const char *variable, int fallback)
+{
+	const char *text = g_getenv(variable);
+	gint64 number;
+	bool valid = text && g_ascii_string_to_signed(text, 10, 0, INT_MAX, &number, NULL);
+	return valid ? (int)number : fallback;
+}
+
+/* A batch script, and salloc's shell, are task 0 too, but of no ordinary step. */
+static bool is_batch_script(void)
+{
+	return number_in("SLURM_PROCID", -1) == 0 && g_getenv("SLURM_JOB_ID") &&
+	       number_in("SLURM_STEP_ID", -1) < 0;
+}
+
+void cluster_find_rank(struct plan *plan)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(launchers) && plan->rank < 0; i++) {
+		bool is_slurm = g_str_has_prefix(launchers[i].rank, "SLURM");
+		if (number_in(launchers[i].rank, -1) < 0 || (is_slurm && is_batch_script()))
+			continue;
+		plan->rank = number_in(launchers[i].rank, -1);
+		plan->rank_count = number_in(launchers[i].count, number_in("SLURM_NTASKS", 0));
+	}
+}
+
+bool cluster_find_shard(struct plan *plan, GError **error)
+{
+	gint64 task = number_in("SLURM_ARRAY_TASK_ID", -1);
+	if (task < 0)
+		return true;
+	gint64 first = number_in("SLURM_ARRAY_TASK_MIN", 0);
+	gint64 step = number_in("SLURM_ARRAY_TASK_STEP", 1);
+	gint64 last = number_in("SLURM_ARRAY_TASK_MAX", -1);
+	gint64 count =
+		number_in("SLURM_ARRAY_TASK_COUNT", step ? (int)((last - first) / step + 1) : 0);
+	bool regular = step > 0 && task >= first && (task - first) % step == 0 &&
+		       (task - first) / step < count &&
+		       (last < 0 || last == first + (count - 1) * step);
+	if (!regular)
+		return FAIL(error, "the tasks of this Slurm array are not evenly spaced, so "
+				   "SLURM_ARRAY_TASK_ID names no shard; give --shard I/N");
+	plan->shard = (int)((task - first) / step);
+	plan->shard_count = (int)count;
+	return true;
+}
+
+/* What all ranks of one launch share, and no other launch has. */
+static char *launch_name(void)
+{
+	/* Under mpirun, Slurm's step is that of its daemons, which the first node lacks. */
+	bool by_srun = !g_getenv("OMPI_COMM_WORLD_RANK") && !g_getenv("MPI_LOCALRANKID");
+	const char *job = g_getenv("SLURM_JOB_ID"), *step = g_getenv("SLURM_STEP_ID");
+	if (by_srun && job && step)
+		return g_strdup_printf("job-%s.%s", job, step);
+	const char *space = g_getenv("PMIX_NAMESPACE");
+	if (space)
+		return g_strdup_printf("mpi-%s", space);
+	return job ? g_strdup_printf("job-%s", job) : NULL;
+}
+
+static char *default_folder(const struct plan *plan)
+{
+	const char *array = g_getenv("SLURM_ARRAY_JOB_ID");
+	if (plan->shard >= 0 && array)
+		return g_strdup_printf(DEFAULT_PARENT "/job-%s/shard-%d", array, plan->shard);
+	if (plan->rank >= 0 && plan->rank_count != 1) {
+		g_autofree char *launch = launch_name();
+		return launch ? g_build_filename(DEFAULT_PARENT, g_strdelimit(launch, "/", '_'),
+						 NULL)
+			      : NULL;
+	}
+	/* Down to microseconds, so that runs which start together stay apart. */
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	return g_date_time_format(now, DEFAULT_PARENT "/%Y-%m-%d_%H-%M-%S.%f");
+}
+
+bool cluster_place_output(struct plan *plan, GError **error)
+{
+	if (!plan->output && !(plan->output = default_folder(plan)))
+		return FAIL(error,
+			    "this MPI launcher gives its ranks no common name for the result "
+			    "folder; give one with --output");
+	if (plan->rank >= 0) {
+		g_autofree char *shared = plan->output;
+		g_autofree char *own = g_strdup_printf("rank-%d", plan->rank);
+		plan->output = g_build_filename(shared, own, NULL);
+	}
+	return true;
+}

@@ -1,0 +1,19 @@
+/* What MPI launchers and Slurm say about this process, in its environment. */
+#ifndef PLAN_CLUSTER_H
+#define PLAN_CLUSTER_H
+
+#include "plan/plan.h"
+
+/* Sets the plan's rank, under mpirun or srun. */
+void cluster_find_rank(struct plan *plan);
+
+/* Sets the plan's shard, in a task of a Slurm array. */
+bool cluster_find_shard(struct plan *plan, GError **error);
+
+/*
+ * Completes the plan's result folder: the default if none was given, on which all ranks and all
+ * tasks of an array agree without talking to each other, and then the rank's own part of it.
+ */
+bool cluster_place_output(struct plan *plan, GError **error);
+
+#endif

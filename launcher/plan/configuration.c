@@ -1,0 +1,217 @@
+#include "plan/configuration.h"
+
+#include "plan/placeholders.h"
+#include "plan/settings.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Whole numbers from here on lose digits as a JSON reader's double. */
+#define FIRST_INEXACT_INTEGER 1e15
+
+/* Runtimes that size their thread pool from a variable. */
+static const char *const thread_variables[] = {
+	"SHUMAI_THREAD_CNT", "OMP_NUM_THREADS",	     "RAYON_NUM_THREADS",
+	"GOMAXPROCS",	     "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
+	"BLIS_NUM_THREADS",  "NUMEXPR_NUM_THREADS",  "JULIA_NUM_THREADS",
+};
+
+static const char *key_of(const struct benchmark *benchmark, size_t index)
+{
+	return g_array_index(benchmark->parameters, struct parameter, index).node->key;
+}
+
+static cJSON *describe_value(const struct toml_node *value)
+{
+	if (value->kind == TOML_BOOLEAN)
+		return cJSON_CreateBool(strcmp(value->text, "true") == 0);
+	double number = value->kind == TOML_NUMBER ? g_ascii_strtod(value->text, NULL) : NAN;
+	bool is_exact = fabs(number) < FIRST_INEXACT_INTEGER ||
+			(isfinite(number) && strpbrk(value->text, ".eE"));
+	return is_exact ? cJSON_CreateNumber(number) : cJSON_CreateString(value->text);
+}
+
+static void take_values(struct configuration *configuration, const struct benchmark *benchmark,
+			const struct toml_node *const *values)
+{
+	configuration->parameters = cJSON_CreateObject();
+	configuration->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	if (benchmark->name)
+		g_hash_table_insert(configuration->values, g_strdup("name"),
+				    g_strdup(benchmark->name));
+	for (size_t i = 0; values[i]; i++) {
+		const char *key = key_of(benchmark, i);
+		cJSON_AddItemToObject(configuration->parameters, key, describe_value(values[i]));
+		g_hash_table_insert(configuration->values, g_strdup(key),
+				    g_strdup(values[i]->text));
+	}
+}
+
+static GStrv variables_of(const struct benchmark *benchmark)
+{
+	GStrv env = g_new0(char *, 1);
+	for (size_t i = 0; i < benchmark->env->len; i++) {
+		const struct variable *variable =
+			&g_array_index(benchmark->env, struct variable, i);
+		env = g_environ_setenv(env, variable->name, variable->value, true);
+	}
+	return env;
+}
+
+static cJSON *describe_words(GStrv words)
+{
+	cJSON *array = cJSON_CreateArray();
+	for (; *words; words++) {
+		g_autofree char *valid = g_utf8_make_valid(*words, -1);
+		cJSON_AddItemToArray(array, cJSON_CreateString(valid));
+	}
+	return array;
+}
+
+static cJSON *describe(const struct configuration *configuration, const struct benchmark *benchmark)
+{
+	const struct settings *settings = &configuration->settings;
+	cJSON *config = cJSON_CreateObject();
+	cJSON *options = settings_describe(settings, benchmark);
+	cJSON *threads = cJSON_DetachItemFromObjectCaseSensitive(options, "threads");
+	cJSON_DeleteItemFromObjectCaseSensitive(options, "time");
+
+	cJSON_AddStringToObject(config, "name", configuration->name);
+	cJSON_AddItemToObject(config, "threads", threads ? threads : cJSON_CreateArray());
+	cJSON_AddNumberToObject(config, "time", settings->time);
+	/* These say how often to measure, not what: results that differ in them can be joined. */
+	static const char *const extent[] = { "repeat", "precision", "budget" };
+	for (size_t i = 0; i < G_N_ELEMENTS(extent); i++)
+		cJSON_AddItemToObject(config, extent[i],
+				      cJSON_DetachItemFromObjectCaseSensitive(options, extent[i]));
+	cJSON_AddItemToObject(config, "command",
+			      configuration->command ? describe_words(configuration->command)
+						     : cJSON_CreateNull());
+	cJSON_AddItemToObject(config, "env", describe_words(configuration->env));
+	cJSON_AddItemToObject(config, "cwd",
+			      configuration->cwd ? cJSON_CreateString(configuration->cwd)
+						 : cJSON_CreateNull());
+	cJSON_AddItemToObject(config, "options", options);
+	cJSON_AddItemToObject(config, "params", cJSON_Duplicate(configuration->parameters, true));
+	const cJSON *parameter;
+	cJSON_ArrayForEach(parameter, configuration->parameters)
+		if (!cJSON_GetObjectItemCaseSensitive(config, parameter->string))
+			cJSON_AddItemToObject(config, parameter->string,
+					      cJSON_Duplicate(parameter, false));
+	return config;
+}
+
+static GHashTable *origins_of(const struct benchmark *benchmark)
+{
+	GHashTable *origins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	for (size_t i = 0; i < benchmark->assignments->len; i++) {
+		const struct assignment *one =
+			&g_array_index(benchmark->assignments, struct assignment, i);
+		g_hash_table_insert(origins, (void *)one->option->flag.name,
+				    origin_describe(one->origin));
+	}
+	if (benchmark->command_origin.file)
+		g_hash_table_insert(origins, "command", origin_describe(benchmark->command_origin));
+	if (benchmark->cwd)
+		g_hash_table_insert(origins, "cwd", origin_describe(benchmark->cwd_origin));
+	return origins;
+}
+
+struct configuration *configuration_new(const struct benchmark *benchmark,
+					const struct settings *settings, const char *name,
+					const struct toml_node *const *values)
+{
+	struct configuration *configuration = g_new0(struct configuration, 1);
+	configuration->name = g_strdup(name);
+	settings_copy(&configuration->settings, settings);
+	configuration->thread_counts = g_array_copy(settings->threads);
+	if (!settings->threads->len)
+		g_array_append_vals(configuration->thread_counts, &(int){ 0 }, 1);
+	take_values(configuration, benchmark, values);
+	configuration->command = g_strdupv(benchmark->command);
+	configuration->env = variables_of(benchmark);
+	if (benchmark->cwd)
+		configuration->cwd = placeholders_replace(benchmark->cwd, configuration->values);
+	configuration->uses_time = placeholders_use(benchmark, "time");
+	configuration->origins = origins_of(benchmark);
+	configuration->description = describe(configuration, benchmark);
+	return configuration;
+}
+
+void configuration_free(struct configuration *configuration)
+{
+	g_free(configuration->name);
+	g_free(configuration->file_name);
+	settings_clear(&configuration->settings);
+	g_array_unref(configuration->thread_counts);
+	g_strfreev(configuration->command);
+	g_strfreev(configuration->env);
+	g_free(configuration->cwd);
+	cJSON_Delete(configuration->parameters);
+	cJSON_Delete(configuration->description);
+	g_hash_table_unref(configuration->values);
+	g_hash_table_unref(configuration->origins);
+	g_free(configuration);
+}
+
+static GHashTable *values_at(const struct configuration *configuration, int threads)
+{
+	GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	GHashTableIter each;
+	g_hash_table_iter_init(&each, configuration->values);
+	for (void *key, *value; g_hash_table_iter_next(&each, &key, &value);)
+		g_hash_table_insert(values, key, g_strdup(value));
+
+	char time[G_ASCII_DTOSTR_BUF_SIZE];
+	g_ascii_formatd(time, sizeof(time), "%.12g", configuration->settings.time);
+	g_hash_table_insert(values, "time", g_strdup(time));
+	if (threads)
+		g_hash_table_insert(values, "threads", g_strdup_printf("%d", threads));
+	return values;
+}
+
+GStrv configuration_command(const struct configuration *configuration, int threads)
+{
+	g_autoptr(GHashTable) values = values_at(configuration, threads);
+	GStrv command = g_strdupv(configuration->command);
+	for (char **word = command; word && *word; word++) {
+		g_autofree char *typed = *word;
+		*word = placeholders_replace(typed, values);
+	}
+	return command;
+}
+
+/* The config's own variables come last, so that they win. */
+GStrv configuration_add_variables(const struct configuration *configuration, int threads, GStrv env)
+{
+	g_autoptr(GHashTable) values = values_at(configuration, threads);
+	for (size_t i = 0; threads && i < G_N_ELEMENTS(thread_variables); i++)
+		env = g_environ_setenv(env, thread_variables[i],
+				       g_hash_table_lookup(values, "threads"), true);
+
+	GHashTableIter each;
+	g_hash_table_iter_init(&each, configuration->values);
+	for (void *key, *value; g_hash_table_iter_next(&each, &key, &value);) {
+		g_autofree char *variable = parameter_variable(key);
+		env = g_environ_setenv(env, variable, value, true);
+	}
+
+	for (char **entry = configuration->env; *entry; entry++) {
+		g_auto(GStrv) sides = g_strsplit(*entry, "=", 2);
+		g_autofree char *value = placeholders_replace(sides[1], values);
+		env = g_environ_setenv(env, sides[0], value, true);
+	}
+	return env;
+}
+
+GStrv configuration_environment(const struct configuration *configuration, int threads)
+{
+	return configuration_add_variables(configuration, threads, g_get_environ());
+}
+
+void configuration_blame(const struct configuration *configuration, const char *key, GError **error)
+{
+	const char *origin = g_hash_table_lookup(configuration->origins, key);
+	if (origin)
+		g_prefix_error(error, "%s: ", origin);
+}

@@ -1,0 +1,134 @@
+#include "plan/options.h"
+
+#include <limits.h>
+#include <string.h>
+
+#define SETTING(member) .offset = offsetof(struct settings, member)
+#define OF_PLAN(member) .offset = offsetof(struct plan, member), .whole_plan = true
+
+/* clang-format off */
+const struct run_option run_options[] = {
+	{ { "config", 'c', "FILE", "Run the sweeps of this TOML file" },
+	  OPTION_TEXT, OF_PLAN(config_path), .heading = "What to run" },
+	{ { "pid", 'p', "PID", "Attach to a running process, until Ctrl-C, --duration or its exit" },
+	  OPTION_COUNT, OF_PLAN(pid), .least = 1, .most = INT_MAX },
+	{ { "output", 'o', "DIR", "The result folder (default: shumai-results/TIMESTAMP)" },
+	  OPTION_TEXT, OF_PLAN(output) },
+	{ { "resume", 0, NULL, "Add the missing runs to the results in --output" },
+	  OPTION_SWITCH, OF_PLAN(resume) },
+	{ { "dry-run", 0, NULL, "Print what would run, and run nothing" },
+	  OPTION_SWITCH, OF_PLAN(dry_run) },
+	{ { "shard", 0, "I/N", "Run only part I, from 0, of N (default: from a Slurm array)" },
+	  OPTION_SHARD, OF_PLAN(shard) },
+
+	{ { "threads", 't', "LIST", "Thread counts, such as 1,2,4 or 1-8 (default: one run, as is)" },
+	  OPTION_NUMBERS, SETTING(threads), .least = 1, .most = MAX_THREADS, .longest = 1024,
+	  .heading = "Runs" },
+	{ { "repeat", 'r', "N", "Runs per thread count (default: 3 in a sweep, else 1)" },
+	  OPTION_COUNT, SETTING(repeat), .least = 1, .most = 1000000 },
+	{ { "warmup", 0, "N", "Unrecorded runs before those" },
+	  OPTION_COUNT, SETTING(warmup), .most = 1000000 },
+	{ { "precision", 0, "PERCENT", "Repeat until the median's interval is this tight, such as 1%" },
+	  OPTION_SHARE, SETTING(precision) },
+	{ { "budget", 0, "SECONDS", "The time that --precision may take per configuration" },
+	  OPTION_SECONDS, SETTING(budget), .least = 1, .fallback = "60" },
+	{ { "time", 0, "SECONDS", "Handed to the target, as {time} and for shumai_running" },
+	  OPTION_SECONDS, SETTING(time), .least = 1, .fallback = "1" },
+	{ { "timeout", 0, "SECONDS", "End a run that takes longer, with its children" },
+	  OPTION_SECONDS, SETTING(timeout), .least = 1 },
+	{ { "setup", 0, "COMMAND", "A shell command to run before each run" },
+	  OPTION_TEXT, SETTING(setup) },
+	{ { "teardown", 0, "COMMAND", "A shell command to run after each run" },
+	  OPTION_TEXT, SETTING(teardown) },
+	{ { "pin", 0, "compact|spread|CPULIST", "Bind each thread to a CPU as it starts" },
+	  OPTION_PLACEMENT, SETTING(pin) },
+	{ { "limit-cpus", 0, NULL, "Run on as many CPUs as the thread count, and tell the target so" },
+	  OPTION_SWITCH, SETTING(limit_cpus) },
+
+	{ { "window", 0, "auto|markers|threads|whole",
+	    "What to measure; auto takes markers, else regions, else the whole run" },
+	  OPTION_CHOICE, SETTING(window), .fallback = "auto", .heading = "Window" },
+	{ { "function", 'f', "NAME", "Each call of this function is a window" },
+	  OPTION_TEXT, SETTING(function) },
+	{ { "start-at", 0, "NAME", "Entering this function opens the window" },
+	  OPTION_TEXT, SETTING(start_at) },
+	{ { "stop-at", 0, "NAME", "Entering this function closes the window" },
+	  OPTION_TEXT, SETTING(stop_at) },
+	{ { "start-on", 0, "REGEX", "A matching line of the target's output opens the window" },
+	  OPTION_PATTERN, SETTING(start_on) },
+	{ { "stop-on", 0, "REGEX", "A matching line of the target's output closes the window" },
+	  OPTION_PATTERN, SETTING(stop_on) },
+	{ { "start-nth", 0, "N", "Wait for the Nth match of --start-on" },
+	  OPTION_COUNT, SETTING(start_nth), .least = 1, .most = INT_MAX, .fallback = "1" },
+	{ { "delay", 0, "SECONDS", "Measure nothing before this time" },
+	  OPTION_SECONDS, SETTING(delay) },
+	{ { "duration", 'd', "SECONDS", "Measure for this long at most" },
+	  OPTION_SECONDS, SETTING(duration), .least = 1 },
+	{ { "keep", 0, "all|last", "Which of each thread's windows count" },
+	  OPTION_CHOICE, SETTING(keep), .fallback = "all" },
+
+	{ { "score", 0, "REGEX", "Group 1 of the last matching output line is the run's result" },
+	  OPTION_PATTERN, SETTING(score), .least = 1, .heading = "Result" },
+	{ { "unit", 0, "TEXT", "The unit of the result" },
+	  OPTION_TEXT, SETTING(unit) },
+	{ { "lower-is-better", 0, NULL, "A lower --score is the better one" },
+	  OPTION_SWITCH, SETTING(lower_is_better) },
+	{ { "work", 0, "N", "Operations in a run, so that the result is a rate" },
+	  OPTION_AMOUNT, SETTING(work) },
+	{ { "work-per-thread", 0, "N", "Operations of each thread in a run" },
+	  OPTION_AMOUNT, SETTING(work_per_thread) },
+
+	{ { "frequency", 'F', "HZ", "Samples per second of CPU time; 0 takes none" },
+	  OPTION_COUNT, SETTING(frequency), .most = 100000, .fallback = "997",
+	  .heading = "Measurements" },
+	{ { "sampler", 0, "auto|perf|signal", "How to sample; auto takes perf where it is allowed" },
+	  OPTION_CHOICE, SETTING(sampler), .fallback = "auto" },
+	{ { "sample-event", 0, "EVENT", "Sample on this event instead of time" },
+	  OPTION_TEXT, SETTING(sample_event) },
+	{ { "sample-period", 0, "N", "Events per sample of --sample-event" },
+	  OPTION_COUNT, SETTING(sample_period), .least = 1, .most = INT_MAX },
+	{ { "no-waits", 0, NULL, "Take no wait flamegraph" },
+	  OPTION_SWITCH, SETTING(no_waits) },
+	{ { "debuginfod", 0, NULL, "Fetch missing debug files from the servers in DEBUGINFOD_URLS" },
+	  OPTION_SWITCH, SETTING(debuginfod) },
+	{ { "events", 'e', "LIST", "Events to count: perf, libpfm4 or PAPI names, or groups like @cache" },
+	  OPTION_NAMES, SETTING(events) },
+	{ { "bandwidth", 0, "auto|uncore|resctrl|core|pcm|simulate|none",
+	    "The source of memory bandwidth" },
+	  OPTION_WORD, SETTING(bandwidth), .fallback = "auto" },
+	{ { "pcm-url", 0, "URL", "A pcm-sensor-server (with --bandwidth pcm: " DEFAULT_PCM_URL ")" },
+	  OPTION_TEXT, SETTING(pcm_url) },
+	{ { "exact", 0, NULL, "Characterize every instruction instead of sampling the costly metrics" },
+	  OPTION_SWITCH, SETTING(exact) },
+	{ { "ilp-windows", 0, "LIST", "Instruction windows for which characterize finds the ILP" },
+	  OPTION_NUMBERS, SETTING(ilp_windows), .least = 1, .most = 4096, .longest = 3,
+	  .fallback = "32,128,512" },
+	{ { NULL } },
+};
+/* clang-format on */
+
+const struct run_option *option_named(const char *name)
+{
+	g_autofree char *dashed = g_strdelimit(g_strdup(name), "_", '-');
+	for (const struct run_option *option = run_options; option->flag.name; option++)
+		if (strcmp(option->flag.name, dashed) == 0)
+			return option;
+	return NULL;
+}
+
+char *option_key(const struct run_option *option)
+{
+	return g_strdelimit(g_strdup(option->flag.name), "-", '_');
+}
+
+void options_add_flags(GPtrArray *flags)
+{
+	for (const struct run_option *option = run_options; option->flag.name; option++)
+		g_ptr_array_add(flags, (void *)&option->flag);
+}
+
+bool option_takes_list(const struct run_option *option)
+{
+	return option->kind == OPTION_NUMBERS || option->kind == OPTION_NAMES ||
+	       option->kind == OPTION_PLACEMENT;
+}

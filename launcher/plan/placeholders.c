@@ -1,0 +1,190 @@
+#include "plan/placeholders.h"
+
+#include "plan/nearest.h"
+
+#include <string.h>
+
+/* The key of the next innermost pair of braces, or NULL. Moves `cursor` to its opening brace. */
+static char *next_key(const char **cursor)
+{
+	for (const char *open = *cursor; (open = strchr(open, '{')); open++) {
+		size_t length = strcspn(open + 1, "{}");
+		if (open[1 + length] == '}') {
+			*cursor = open;
+			return g_strndup(open + 1, length);
+		}
+	}
+	return NULL;
+}
+
+char *placeholders_replace(const char *text, GHashTable *values)
+{
+	GString *result = g_string_new(NULL);
+	const char *cursor = text;
+	for (char *key; (key = next_key(&cursor)); g_free(key)) {
+		const char *value = g_hash_table_lookup(values, key);
+		if (value) {
+			g_string_append_len(result, text, cursor - text);
+			g_string_append(result, value);
+			text = cursor + strlen(key) + 2;
+		}
+		cursor++;
+	}
+	g_string_append(result, text);
+	return g_string_free(result, false);
+}
+
+bool placeholders_use(const struct benchmark *benchmark, const char *key)
+{
+	g_autofree char *placeholder = g_strconcat("{", key, "}", NULL);
+	for (char **word = benchmark->command; word && *word; word++)
+		if (strstr(*word, placeholder))
+			return true;
+	for (size_t i = 0; i < benchmark->env->len; i++)
+		if (strstr(g_array_index(benchmark->env, struct variable, i).value, placeholder))
+			return true;
+	return benchmark->cwd && strstr(benchmark->cwd, placeholder);
+}
+
+struct text_check {
+	const struct benchmark *benchmark;
+	const struct settings *settings;
+	struct origin origin;
+	bool in_shell;
+};
+
+static bool check_key(const struct text_check *check, const char *key, GError **error)
+{
+	bool is_threads = strcmp(key, "threads") == 0;
+	bool is_parameter = benchmark_parameter(check->benchmark, key) != NULL;
+	if (check->in_shell) {
+		if (!is_threads && !is_parameter)
+			return true;
+		g_autofree char *variable =
+			is_threads ? g_strdup("SHUMAI_THREAD_CNT") : parameter_variable(key);
+		return origin_fail(check->origin, error,
+				   "{%s} is not replaced in a shell command; "
+				   "write \"$%s\"",
+				   key, variable);
+	}
+	if (is_threads && !check->settings->threads->len)
+		return origin_fail(check->origin, error,
+				   "{threads} has no value; give --threads, "
+				   "or \"threads\" in the config");
+	if (!is_threads && !is_parameter && strcmp(key, "time") != 0 && option_named(key))
+		return origin_fail(
+			check->origin, error,
+			"{%s} names an option, which is not handed to "
+			"the target; put a parameter of this name under [params] in a config",
+			key);
+	return true;
+}
+
+static bool check_text(const struct text_check *check, const char *text, GError **error)
+{
+	for (const char *cursor = text; cursor; cursor++) {
+		g_autofree char *key = next_key(&cursor);
+		if (!key)
+			break;
+		bool is_shell_variable = cursor > text && cursor[-1] == '$';
+		if (!is_shell_variable && !check_key(check, key, error))
+			return false;
+	}
+	return true;
+}
+
+static bool check_shell_command(struct text_check check, const char *option, GError **error)
+{
+	const struct assignment *assignment = benchmark_assignment(check.benchmark, option);
+	if (!assignment)
+		return true;
+	check.origin = assignment->origin;
+	check.in_shell = true;
+	return check_text(&check, assignment->text, error);
+}
+
+bool placeholders_check(const struct benchmark *benchmark, const struct settings *settings,
+			GError **error)
+{
+	struct text_check check = { benchmark, settings, benchmark->command_origin };
+	for (char **word = benchmark->command; word && *word; word++)
+		if (!check_text(&check, *word, error))
+			return false;
+	for (size_t i = 0; i < benchmark->env->len; i++) {
+		const struct variable *variable =
+			&g_array_index(benchmark->env, struct variable, i);
+		check.origin = variable->origin;
+		if (!check_text(&check, variable->value, error))
+			return false;
+	}
+	return check_shell_command(check, "setup", error) &&
+	       check_shell_command(check, "teardown", error);
+}
+
+static bool within(size_t typos, const char *key, const char *name)
+{
+	return strlen(key) <= strlen(name) + typos && name_distance(key, name) <= typos;
+}
+
+static char *key_probably_meant(const char *key)
+{
+	/* "end", "game" and "param" are fair names for a parameter. */
+	static const struct {
+		const char *key;
+		size_t typos;
+	} others[] = {
+		{ "command", 1 }, { "name", 0 }, { "env", 0 }, { "cwd", 0 }, { "params", 0 }
+	};
+	for (size_t typos = 0; typos <= 1; typos++)
+		for (const struct run_option *option = run_options; option->flag.name; option++)
+			if (within(typos, key, option->flag.name))
+				return option_key(option);
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+		if (within(others[i].typos, key, others[i].key))
+			return g_strdup(others[i].key);
+	return NULL;
+}
+
+static const struct parameter *parameter_at(const struct benchmark *benchmark, size_t index)
+{
+	return &g_array_index(benchmark->parameters, struct parameter, index);
+}
+
+/* A key at the top of the file is in every benchmark, and one that uses it is enough. */
+static GHashTable *nodes_in_use(const GPtrArray *benchmarks)
+{
+	GHashTable *used = g_hash_table_new(NULL, NULL);
+	for (size_t i = 0; i < benchmarks->len; i++) {
+		const struct benchmark *benchmark = benchmarks->pdata[i];
+		for (size_t j = 0; j < benchmark->parameters->len; j++) {
+			const struct parameter *parameter = parameter_at(benchmark, j);
+			if (parameter->declared ||
+			    placeholders_use(benchmark, parameter->node->key))
+				g_hash_table_add(used, (void *)parameter->node);
+		}
+	}
+	return used;
+}
+
+bool placeholders_check_unused(const GPtrArray *benchmarks, GError **error)
+{
+	g_autoptr(GHashTable) used = nodes_in_use(benchmarks);
+	g_autoptr(GHashTable) judged = g_hash_table_new(g_str_hash, g_str_equal);
+	for (size_t i = 0; i < benchmarks->len; i++) {
+		const struct benchmark *benchmark = benchmarks->pdata[i];
+		for (size_t j = 0; j < benchmark->parameters->len; j++) {
+			const struct parameter *parameter = parameter_at(benchmark, j);
+			char *key = parameter->node->key;
+			if (g_hash_table_contains(used, parameter->node) ||
+			    !g_hash_table_add(judged, key))
+				continue;
+			g_autofree char *meant = key_probably_meant(key);
+			if (meant)
+				return origin_fail(parameter->origin, error,
+						   "did you mean \"%s\"? If it is "
+						   "a parameter of your own, put it under [params]",
+						   meant);
+		}
+	}
+	return true;
+}
