@@ -51,6 +51,11 @@ struct figure figure_change(double value)
 	return formatted(value, "%+.*f%%", fabs(value) < 0.09995 ? 2 : 1, 100 * value);
 }
 
+struct figure figure_counter(double value, const char *name)
+{
+	return g_str_has_suffix(name, "-clock") ? figure_seconds(value / 1e9) : figure_number(value);
+}
+
 struct figure figure_result(double value, const char *unit)
 {
 	return g_strcmp0(unit, "s") == 0 ? figure_seconds(value) : figure_number(value);

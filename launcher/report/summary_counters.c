@@ -30,10 +30,7 @@ static bool add_counters(struct table *table, const cJSON *point)
 		if (!cJSON_IsNumber(counter) || shown_as_time)
 			continue;
 		bool estimate = record_number(record_get(point, "coverage"), name) < 1;
-		struct figure figure = g_str_has_suffix(name, "-clock")
-					       ? figure_seconds(counter->valuedouble / 1e9)
-					       : figure_number(counter->valuedouble);
-		table_figure(table, name, "%s%s", estimate ? "~" : "", figure.text);
+		table_figure(table, name, "%s%s", estimate ? "~" : "", figure_counter(counter->valuedouble, name).text);
 		any_estimate |= estimate;
 	}
 	return any_estimate;

@@ -21,16 +21,9 @@ static void print_hottest_table(FILE *file, const cJSON *point)
 	g_autoptr(Table) table = table_new();
 	for (int i = 0; i < MIN(MOST_FUNCTIONS, cJSON_GetArraySize(hottest_of(point))); i++) {
 		const cJSON *function = cJSON_GetArrayItem(hottest_of(point), i);
-		g_autofree char *name = terminal_text_within(record_text(function, "name"), 60);
 		table_start_row(table);
-		table_figure(table, "   self", "%s",
-			     figure_share(record_number(function, "share")).text);
-		table_words(table, "hottest functions", "%s", name);
-		if (!record_text(function, "file"))
-			continue;
-		g_autofree char *base = g_path_get_basename(record_text(function, "file"));
-		g_autofree char *source = terminal_text_within(base, 20);
-		table_words(table, "hottest line", "%s:%d", source, record_count(function, "line"));
+		table_figure(table, "   self", "%s", figure_share(record_number(function, "share")).text);
+		table_function(table, "hottest functions", function);
 	}
 	table_print(table, file);
 }

@@ -4,6 +4,7 @@
 
 #include "flamegraph/printable.h"
 #include "report/terminal.h"
+#include "results/record.h"
 
 enum {
 	GAP = 2,
@@ -95,6 +96,17 @@ void table_words(struct table *table, const char *heading, const char *format, .
 	va_start(arguments, format);
 	add_cell(table, heading, true, format, arguments);
 	va_end(arguments);
+}
+
+void table_function(struct table *table, const char *heading, const cJSON *function)
+{
+	g_autofree char *name = terminal_text_within(record_text(function, "name"), 54);
+	table_words(table, heading, "%s", name);
+	if (!record_text(function, "file"))
+		return;
+	g_autofree char *base = g_path_get_basename(record_text(function, "file"));
+	g_autofree char *source = terminal_text_within(base, 20);
+	table_words(table, "hottest line", "%s:%d", source, record_count(function, "line"));
 }
 
 static const struct column *column_at(const struct table *table, guint index)

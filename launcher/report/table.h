@@ -2,6 +2,7 @@
 #ifndef REPORT_TABLE_H
 #define REPORT_TABLE_H
 
+#include <cjson/cJSON.h>
 #include <glib.h>
 #include <stdio.h>
 
@@ -18,6 +19,9 @@ void table_figure(struct table *table, const char *heading, const char *format, 
 	G_GNUC_PRINTF(3, 4);
 void table_words(struct table *table, const char *heading, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+
+/* The cells of a {name, file, line}. */
+void table_function(struct table *table, const char *heading, const cJSON *function);
 
 /* A table too wide for a terminal goes on below, with its first column again. */
 void table_print(const struct table *table, FILE *file);

@@ -102,8 +102,7 @@ bool growth_describe(cJSON *into, struct weighed_profile before, struct weighed_
 		record_set_number(function, "share", share);
 	}
 	record_sort(moved, largest_move_first);
-	while (cJSON_GetArrayItem(moved, MOST_FUNCTIONS))
-		cJSON_DeleteItemFromArray(moved, MOST_FUNCTIONS);
+	record_truncate(moved, MOST_FUNCTIONS);
 	record_set(into, "functions", moved);
 	record_set_number(into, "baseline_scale", scale);
 	return true;

@@ -78,19 +78,12 @@ cJSON *origin_new_result(const struct plan *plan, guint index)
 	return result;
 }
 
-static bool same_member(const cJSON *a, const cJSON *b, const char *key)
-{
-	const cJSON *left = record_get(a, key);
-	const cJSON *right = record_get(b, key);
-	return (!left && !right) || cJSON_Compare(left, right, true);
-}
-
 /* The first key of `a` that `b` lacks or has otherwise. */
 static const char *first_difference(const cJSON *a, const cJSON *b, const char *const *ignored)
 {
 	const cJSON *member;
 	cJSON_ArrayForEach(member, a) {
-		if (!g_strv_contains(ignored, member->string) && !same_member(a, b, member->string))
+		if (!g_strv_contains(ignored, member->string) && !record_same(a, b, member->string))
 			return member->string;
 	}
 	return NULL;
@@ -108,16 +101,16 @@ char *origin_mismatch(const cJSON *a, const cJSON *b)
 	/* Under one config, the command line may ask for more runs: they measure the same thing. */
 	static const char *const extent[] = { "repeat", "precision", "budget", NULL };
 	static const char *const nothing[] = { NULL };
-	const char *const *ignored = same_member(plan_a, plan_b, "config_text") ? extent : nothing;
+	const char *const *ignored = record_same(plan_a, plan_b, "config_text") ? extent : nothing;
 	const char *key =
-		first_difference(record_get(a, "config"), record_get(b, "config"), ignored);
+		first_difference(record_members(a, "config"), record_members(b, "config"), ignored);
 	if (!key)
-		key = first_difference(record_get(b, "config"), record_get(a, "config"), ignored);
+		key = first_difference(record_members(b, "config"), record_members(a, "config"), ignored);
 	if (key)
 		return g_strdup_printf("the config differs in \"%s\"", key);
-	if (!same_member(plan_a, plan_b, "command") || !same_member(plan_a, plan_b, "characterize"))
+	if (!record_same(plan_a, plan_b, "command") || !record_same(plan_a, plan_b, "characterize"))
 		return g_strdup("the command differs");
-	if (!same_member(binary_of(a), binary_of(b), "sha256"))
+	if (!record_same(binary_of(a), binary_of(b), "sha256"))
 		return g_strdup("the binary differs (by its SHA-256)");
 	return NULL;
 }

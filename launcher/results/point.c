@@ -5,6 +5,17 @@
 #include "results/combine.h"
 #include "results/measure.h"
 
+cJSON *point_new(int threads)
+{
+	cJSON *point = cJSON_CreateObject();
+	record_set_number(point, "thread_cnt", threads ? (double)threads : NAN);
+	record_array(point, "bench_results");
+	record_object(point, "summary");
+	cJSON_AddNullToObject(point, "scaling");
+	record_array(point, "runs");
+	return point;
+}
+
 int point_threads(const cJSON *point)
 {
 	return record_count(point, "thread_cnt");
@@ -63,8 +74,8 @@ double point_cpu_per_work(const cJSON *result, const cJSON *point)
 
 double point_usable_cpus(const cJSON *result, const cJSON *point)
 {
-	const cJSON *env =
-		record_get(point, "env") ? record_get(point, "env") : record_get(result, "env");
+	/* A merged point keeps the figure of its own shard's machine. */
+	const cJSON *env = record_get(point, "usable_cpus") ? point : record_get(result, "env");
 	const cJSON *run = cJSON_GetArrayItem(record_items(point, "runs"), 0);
 	return fmin(record_number(run, "usable_cpus"), record_number(env, "usable_cpus"));
 }

@@ -5,6 +5,8 @@
 #include "results/record.h"
 #include "results/statistics.h"
 
+cJSON *point_new(int threads);
+
 /* Sets all that follows from the point's own runs, whose results are known. */
 void point_derive(const cJSON *result, cJSON *point);
 

@@ -105,6 +105,12 @@ char *point_file_path(const cJSON *result, int threads, const char *name)
 	return g_strdup_printf("%s.files/%s", result_file_name(result), name);
 }
 
+char *point_log_path(const cJSON *result, int threads, int run)
+{
+	g_autofree char *name = g_strdup_printf("run-%d.log", run);
+	return point_file_path(result, threads, name);
+}
+
 static void entry_free(void *data)
 {
 	struct entry *entry = data;

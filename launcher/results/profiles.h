@@ -27,8 +27,10 @@ bool profile_exists(const cJSON *point, enum profile_kind kind, const char *name
 struct call_tree *profile_load(const struct folder *folder, const cJSON *point,
 			       enum profile_kind kind, const char *name, GError **error);
 
-/* The path of one of a point's files, such as "run-1.log". */
+/* The path of one of a point's files, such as "difference.svg". */
 char *point_file_path(const cJSON *result, int threads, const char *name);
+/* Runs are numbered from 1. */
+char *point_log_path(const cJSON *result, int threads, int run);
 
 /* All the trees of a point, summed over whatever is added. */
 struct profile_set;

@@ -41,6 +41,14 @@ cJSON *record_items(const cJSON *parent, const char *key)
 	return cJSON_IsArray(member) ? member : NULL;
 }
 
+bool record_same(const cJSON *a, const cJSON *b, const char *key)
+{
+	/* cJSON_Compare takes time that doubles with every level of nesting. */
+	g_autofree char *left = cJSON_PrintUnformatted(record_get(a, key));
+	g_autofree char *right = cJSON_PrintUnformatted(record_get(b, key));
+	return g_str_equal(left ? left : "null", right ? right : "null");
+}
+
 void record_set(cJSON *parent, const char *key, cJSON *value)
 {
 	if (record_get(parent, key))
@@ -95,6 +103,12 @@ void record_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *))
 	items = g_slist_sort(g_slist_reverse(items), (GCompareFunc)compare);
 	for (const GSList *item = items; item; item = item->next)
 		cJSON_AddItemToArray(array, item->data);
+}
+
+void record_truncate(cJSON *array, int length)
+{
+	while (cJSON_GetArrayItem(array, length))
+		cJSON_DeleteItemFromArray(array, length);
 }
 
 void record_unavailable(cJSON *run, const char *key, const char *reason)

@@ -29,12 +29,16 @@ int record_count(const cJSON *parent, const char *key);
 cJSON *record_members(const cJSON *parent, const char *key);
 cJSON *record_items(const cJSON *parent, const char *key);
 
+/* Whether two objects agree in a member; one that is missing is as good as null. */
+bool record_same(const cJSON *a, const cJSON *b, const char *key);
+
 /* Sets `key` to a copy of that member of `from`, or to null. */
 void record_copy(cJSON *parent, const cJSON *from, const char *key);
 /* Appends an empty object to an array, and returns it. */
 cJSON *record_append(cJSON *array);
 /* Sorts an array in place; equal items keep their order. */
 void record_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *));
+void record_truncate(cJSON *array, int length);
 
 /* Gives the reason why `key` was not measured. */
 void record_unavailable(cJSON *run, const char *key, const char *reason);

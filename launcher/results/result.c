@@ -55,11 +55,7 @@ cJSON *result_add_run(cJSON *result, int threads, cJSON *run)
 {
 	cJSON *point = result_point(result, threads);
 	if (!point) {
-		point = cJSON_CreateObject();
-		record_set_number(point, "thread_cnt", threads ? (double)threads : NAN);
-		record_array(point, "bench_results");
-		record_object(point, "summary");
-		cJSON_AddNullToObject(point, "scaling");
+		point = point_new(threads);
 		result_add_point(result, point);
 	}
 	cJSON_AddItemToArray(record_array(point, "runs"), run);

@@ -52,8 +52,7 @@ static char *why_not_resumable(const cJSON *old, const cJSON *planned)
 		return mismatch;
 	static const char *const keys[] = { "rank", "rank_count", "shard", "shard_count" };
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-		if (!cJSON_Compare(record_get(record_get(old, "plan"), keys[i]),
-				   record_get(record_get(planned, "plan"), keys[i]), true))
+		if (!record_same(record_get(old, "plan"), record_get(planned, "plan"), keys[i]))
 			return g_strdup("it is another shard or rank");
 	}
 	if (record_get(old, "parts"))
@@ -175,10 +174,8 @@ bool store_wants_run(const struct store *store, const struct configuration *conf
 int store_create_log(struct store *store, const struct configuration *configuration, int threads,
 		     char **relative_path, GError **error)
 {
-	g_autofree char *name =
-		g_strdup_printf("run-%d.log", store_run_count(store, configuration, threads) + 1);
-	g_autofree char *path =
-		point_file_path(progress_of(store, configuration)->result, threads, name);
+	g_autofree char *path = point_log_path(progress_of(store, configuration)->result, threads,
+		store_run_count(store, configuration, threads) + 1);
 	int fd = folder_create_file(store->folder, path, error);
 	if (fd >= 0)
 		*relative_path = g_steal_pointer(&path);
