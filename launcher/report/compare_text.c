@@ -42,7 +42,8 @@ static char *label_of(const cJSON *entry)
 {
 	if (!record_count(entry, "thread_cnt"))
 		return g_strdup(record_text(entry, "name"));
-	return g_strdup_printf("%s -t %d", record_text(entry, "name"), record_count(entry, "thread_cnt"));
+	return g_strdup_printf("%s -t %d", record_text(entry, "name"),
+			       record_count(entry, "thread_cnt"));
 }
 
 static void add_side(struct table *table, const cJSON *entry, const char *side)
@@ -62,11 +63,13 @@ static void print_verdicts(const struct page *page, const cJSON *comparison)
 		g_autofree char *label = label_of(entry);
 		table_start_row(table);
 		table_words(table, "", "%s", label);
-		table_figure(table, "runs", "%d/%d", record_count(record_get(entry, "base"), "count"),
+		table_figure(table, "runs", "%d/%d",
+			     record_count(record_get(entry, "base"), "count"),
 			     record_count(record_get(entry, "new"), "count"));
 		add_side(table, entry, "base");
 		add_side(table, entry, "new");
-		table_figure(table, "change", "%s", figure_change(record_number(entry, "change")).text);
+		table_figure(table, "change", "%s",
+			     figure_change(record_number(entry, "change")).text);
 		if (record_number(entry, "low") < record_number(entry, "high"))
 			table_figure(table, "interval", "%s to %s",
 				     figure_change(record_number(entry, "low")).text,
@@ -97,13 +100,17 @@ static void print_counters(const struct page *page, const cJSON *counters)
 		const cJSON *counter = cJSON_GetArrayItem(counters, i);
 		const char *name = record_text(counter, "name");
 		table_start_row(table);
-		table_words(table, record_flag(counter, "per_operation") ? "counter, per operation" : "counter",
+		table_words(table,
+			    record_flag(counter, "per_operation") ? "counter, per operation"
+								  : "counter",
 			    "%s", name);
 		static const char *const sides[] = { "base", "new" };
 		for (size_t side = 0; side < G_N_ELEMENTS(sides); side++)
-			table_figure(table, sides[side], "%s",
-				     figure_counter(record_number(counter, sides[side]), name).text);
-		table_figure(table, "change", "%s", figure_change(record_number(counter, "change")).text);
+			table_figure(
+				table, sides[side], "%s",
+				figure_counter(record_number(counter, sides[side]), name).text);
+		table_figure(table, "change", "%s",
+			     figure_change(record_number(counter, "change")).text);
 	}
 	print_table(page, table);
 }
@@ -114,7 +121,8 @@ static void print_functions(const struct page *page, const cJSON *functions)
 	for (int i = 0; i < MIN(MOST_ROWS, cJSON_GetArraySize(functions)); i++) {
 		const cJSON *function = cJSON_GetArrayItem(functions, i);
 		table_start_row(table);
-		table_figure(table, "of base's cost", "%s", figure_change(record_number(function, "share")).text);
+		table_figure(table, "of base's cost", "%s",
+			     figure_change(record_number(function, "share")).text);
 		table_function(table, "function", function);
 	}
 	print_table(page, table);
@@ -124,7 +132,8 @@ static void print_functions(const struct page *page, const cJSON *functions)
 static void print_moves(const struct page *page, const cJSON *comparison)
 {
 	int left = MOST_DETAILED_ENTRIES;
-	static const char *const verdicts[] = { "slower", "faster", "cannot tell", "no difference" };
+	static const char *const verdicts[] = { "slower", "faster", "cannot tell",
+						"no difference" };
 	for (size_t i = 0; i < G_N_ELEMENTS(verdicts); i++) {
 		const cJSON *entry;
 		cJSON_ArrayForEach(entry, record_items(comparison, "comparisons")) {
@@ -179,11 +188,12 @@ static void print_method(const struct page *page, const cJSON *comparison)
 	}
 	paragraph(page, "%s with %.4g%% confidence; the threshold is %g%%. %s",
 		  entries->child->next ? "The intervals all hold together" : "The interval holds",
-		  100 * record_number(comparison, "confidence"), 100 * record_number(comparison, "threshold"),
-		  record_flag(comparison, "paired")
-			  ? "The runs were shuffled and paired."
-			  : "The folders ran at different times, so a change in the machine looks like one "
-			    "in the program.");
+		  100 * record_number(comparison, "confidence"),
+		  100 * record_number(comparison, "threshold"),
+		  record_flag(comparison, "paired") ? "The runs were shuffled and paired."
+						    : "The folders ran at different times, so a "
+						      "change in the machine looks like one "
+						      "in the program.");
 }
 
 static void print_page(const struct page *page, const cJSON *comparison)
@@ -209,6 +219,7 @@ void compare_print_text(FILE *file, const void *comparison)
 
 void compare_print_markdown(FILE *file, const void *comparison)
 {
-	fprintf(file, "### %s\n\n", record_flag(comparison, "regression") ? "Regression found" : "No regression found");
+	fprintf(file, "### %s\n\n",
+		record_flag(comparison, "regression") ? "Regression found" : "No regression found");
 	print_page(&(struct page){ file, true }, comparison);
 }

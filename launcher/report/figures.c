@@ -53,7 +53,8 @@ struct figure figure_change(double value)
 
 struct figure figure_counter(double value, const char *name)
 {
-	return g_str_has_suffix(name, "-clock") ? figure_seconds(value / 1e9) : figure_number(value);
+	return g_str_has_suffix(name, "-clock") ? figure_seconds(value / 1e9)
+						: figure_number(value);
 }
 
 struct figure figure_result(double value, const char *unit)

@@ -84,7 +84,7 @@ static void add_result(struct table *table, const cJSON *result, const cJSON *po
 {
 	const char *unit = record_text(result, "unit");
 	const cJSON *summary = record_get(point, "summary");
-	int runs = cJSON_GetArraySize(record_items(point, "runs"));
+	int runs = point_run_count(point);
 	int failed = record_count(point, "failed_runs");
 	if (failed)
 		table_figure(table, "runs", "%d of %d", runs - failed, runs);

@@ -30,7 +30,8 @@ static bool add_counters(struct table *table, const cJSON *point)
 		if (!cJSON_IsNumber(counter) || shown_as_time)
 			continue;
 		bool estimate = record_number(record_get(point, "coverage"), name) < 1;
-		table_figure(table, name, "%s%s", estimate ? "~" : "", figure_counter(counter->valuedouble, name).text);
+		table_figure(table, name, "%s%s", estimate ? "~" : "",
+			     figure_counter(counter->valuedouble, name).text);
 		any_estimate |= estimate;
 	}
 	return any_estimate;

@@ -22,7 +22,8 @@ static void print_hottest_table(FILE *file, const cJSON *point)
 	for (int i = 0; i < MIN(MOST_FUNCTIONS, cJSON_GetArraySize(hottest_of(point))); i++) {
 		const cJSON *function = cJSON_GetArrayItem(hottest_of(point), i);
 		table_start_row(table);
-		table_figure(table, "   self", "%s", figure_share(record_number(function, "share")).text);
+		table_figure(table, "   self", "%s",
+			     figure_share(record_number(function, "share")).text);
 		table_function(table, "hottest functions", function);
 	}
 	table_print(table, file);

@@ -37,7 +37,8 @@ static GArray *find_matches(const cJSON *own, const cJSON *others, GPtrArray *un
 		const cJSON *point;
 		cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
 			struct match match = { { result, other },
-					       { point, result_point(other, point_threads(point)) } };
+					       { point,
+						 result_point(other, point_threads(point)) } };
 			if (match.point[1])
 				g_array_append_val(matches, match);
 			else if (unmatched)
@@ -54,8 +55,9 @@ static void describe_side(cJSON *side, const cJSON *point)
 		record_copy(side, record_get(point, "summary"), keys[i]);
 	record_set_number(side, "failed", record_count(point, "failed_runs"));
 	g_autoptr(GArray) values = point_values(point);
-	record_set(side, "values", values->len ? cJSON_CreateDoubleArray((double *)values->data, (int)values->len)
-					       : cJSON_CreateArray());
+	record_set(side, "values",
+		   values->len ? cJSON_CreateDoubleArray((double *)values->data, (int)values->len)
+			       : cJSON_CreateArray());
 }
 
 /* A round in which either run failed is left out whole. */
@@ -78,8 +80,10 @@ static struct estimate ratio_of(const struct match *match, bool paired, double r
 {
 	g_autoptr(GArray) base = point_values(match->point[0]);
 	g_autoptr(GArray) changed = point_values(match->point[1]);
-	struct estimate ratio = paired ? paired_ratio(match, risk) : sample_ratio(base, changed, false, risk);
-	/* One count of instructions is exact; where repeats show that it varies, they are believed. */
+	struct estimate ratio =
+		paired ? paired_ratio(match, risk) : sample_ratio(base, changed, false, risk);
+	/* One count of instructions is exact; where repeats show that it varies, they are believed.
+	 */
 	if (measure_of(match->result[0]) == MEASURE_INSTRUCTIONS && !isfinite(ratio.low))
 		ratio.low = ratio.high = ratio.value;
 	return ratio;
@@ -112,13 +116,14 @@ static const char *verdict_of(struct estimate worse, double threshold, const cha
 	*reason = !isfinite(worse.value) ? "a result is not positive"
 		  : !isfinite(worse.low) ? "one run has no interval; repeat it with --repeat"
 		  : worse.low > 0	 ? "it is slower, but perhaps by less than the threshold"
-		  : worse.high < 0	 ? "it is faster, but perhaps by less than the threshold"
-					 : "the runs vary too much; more of them would narrow the interval";
+		  : worse.high < 0
+			  ? "it is faster, but perhaps by less than the threshold"
+			  : "the runs vary too much; more of them would narrow the interval";
 	return UNDECIDED;
 }
 
-static void compare_match(cJSON *entry, const struct match *match, const struct comparison_rules *rules,
-			  double risk)
+static void compare_match(cJSON *entry, const struct match *match,
+			  const struct comparison_rules *rules, double risk)
 {
 	bool lower = measure_lower_is_better(match->result[0]);
 	record_set_text(entry, "name", result_name(match->result[1]));
@@ -130,14 +135,16 @@ static void compare_match(cJSON *entry, const struct match *match, const struct 
 
 	const char *reason = why_incomparable(match);
 	record_set(entry, "comparable", cJSON_CreateBool(!reason));
-	struct estimate ratio = reason ? (struct estimate){ NAN, NAN, NAN } : ratio_of(match, rules->paired, risk);
+	struct estimate ratio =
+		reason ? (struct estimate){ NAN, NAN, NAN } : ratio_of(match, rules->paired, risk);
 	struct estimate change = { ratio.value - 1, ratio.low - 1, ratio.high - 1 };
 	struct estimate negated = { -change.value, -change.high, -change.low };
 	record_set_number(entry, "change", change.value);
 	record_set_number(entry, "low", change.low);
 	record_set_number(entry, "high", change.high);
 	record_set_text(entry, "verdict",
-			reason ? UNDECIDED : verdict_of(lower ? change : negated, rules->threshold, &reason));
+			reason ? UNDECIDED
+			       : verdict_of(lower ? change : negated, rules->threshold, &reason));
 	record_set_text(entry, "reason", reason);
 	differences_of_counters(record_array(entry, "counters"), match->result, match->point);
 	record_array(entry, "functions");
@@ -149,8 +156,8 @@ static void warn_of_unmatched(cJSON *comparison, const GPtrArray *unmatched, con
 		record_warn(comparison, "not compared, since only %s has it: %s", side,
 			    (const char *)unmatched->pdata[0]);
 	else if (unmatched->len)
-		record_warn(comparison, "not compared, since only %s has them: %s and %u more", side,
-			    (const char *)unmatched->pdata[0], unmatched->len - 1);
+		record_warn(comparison, "not compared, since only %s has them: %s and %u more",
+			    side, (const char *)unmatched->pdata[0], unmatched->len - 1);
 }
 
 static void gather_warnings(cJSON *comparison, const cJSON *results, const char *side,
@@ -161,16 +168,18 @@ static void gather_warnings(cJSON *comparison, const cJSON *results, const char 
 	cJSON_ArrayForEach(result, results) {
 		const cJSON *item;
 		cJSON_ArrayForEach(item, record_items(result, "warnings")) {
-			if (cJSON_IsString(item) && g_hash_table_add(wordings, warning_wording(item->valuestring)))
+			if (cJSON_IsString(item) &&
+			    g_hash_table_add(wordings, warning_wording(item->valuestring)))
 				record_warn(comparison, "%s: %s", side, item->valuestring);
 		}
 		cJSON_ArrayForEach(item, record_items(result, "bench_results")) {
 			g_autoptr(GPtrArray) good = point_good_runs(item);
-			failed += cJSON_GetArraySize(record_items(item, "runs")) - (int)good->len;
+			failed += point_run_count(item) - (int)good->len;
 		}
 	}
 	if (failed)
-		record_warn(comparison, "%s: %d of its runs failed, and are left out", side, failed);
+		record_warn(comparison, "%s: %d of its runs failed, and are left out", side,
+			    failed);
 }
 
 static int count_verdicts(const cJSON *comparison, const char *verdict)
@@ -182,7 +191,8 @@ static int count_verdicts(const cJSON *comparison, const char *verdict)
 	return count;
 }
 
-static cJSON *comparison_new(const char *base, const char *changed, const struct comparison_rules *rules)
+static cJSON *comparison_new(const char *base, const char *changed,
+			     const struct comparison_rules *rules)
 {
 	cJSON *comparison = cJSON_CreateObject();
 	record_set_number(comparison, "format", RESULT_FORMAT);
@@ -218,10 +228,12 @@ cJSON *comparison_derive(const struct comparison_side *base, const struct compar
 		compare_match(record_append(record_array(comparison, "comparisons")), match, rules,
 			      rules->risk / matches->len);
 	}
-	record_set(comparison, "regression", cJSON_CreateBool(count_verdicts(comparison, "slower") > 0));
+	record_set(comparison, "regression",
+		   cJSON_CreateBool(count_verdicts(comparison, "slower") > 0));
 	warn_of_unmatched(comparison, only_base, "base");
 	warn_of_unmatched(comparison, only_new, "new");
-	g_autoptr(GHashTable) wordings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) wordings =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	gather_warnings(comparison, base->results, "base", wordings);
 	gather_warnings(comparison, changed->results, "new", wordings);
 	return comparison;
@@ -250,11 +262,13 @@ static bool weigh(struct weighed_profile *weighed, const struct match *match, in
 	bool counted = measure_of(match->result[side]) == MEASURE_INSTRUCTIONS;
 	enum profile_kind kind = counted ? PROFILE_OTHER : PROFILE_CPU;
 	const char *name = counted ? "instructions" : NULL;
-	bool usable = profile_exists(point, kind, name) && !record_text(record_get(point, "profile"), "event");
+	bool usable = profile_exists(point, kind, name) &&
+		      !record_text(record_get(point, "profile"), "event");
 	struct call_tree *tree = usable ? profile_load(folder, point, kind, name, error) : NULL;
 	g_ptr_array_add(trees, tree);
 	weighed->tree = tree;
-	weighed->cost = counted ? point_median(point).value : point_cpu_per_work(match->result[side], point);
+	weighed->cost = counted ? point_median(point).value
+				: point_cpu_per_work(match->result[side], point);
 	return tree || !usable;
 }
 
@@ -271,11 +285,13 @@ bool comparison_add_functions(cJSON *comparison, const struct comparison_side *b
 		if (!weigh(&before, match, 0, base->folder, base_trees, error) ||
 		    !weigh(&after, match, 1, changed->folder, new_trees, error))
 			return false;
-		if (!record_flag(entry, "comparable") || !growth_describe(entry, before, after, GROWTH_EITHER_WAY))
+		if (!record_flag(entry, "comparable") ||
+		    !growth_describe(entry, before, after, GROWTH_EITHER_WAY))
 			continue;
 		g_autofree char *label = point_label(match->result[1], match->point[1]);
 		g_autofree char *title = g_strconcat(label, ": new against base", NULL);
-		g_autofree char *path = point_file_path(match->result[1], point_threads(match->point[1]), "difference.svg");
+		g_autofree char *path = point_file_path(
+			match->result[1], point_threads(match->point[1]), "difference.svg");
 		if (!growth_draw(entry, before.tree, after.tree, title, output, path, error))
 			return false;
 	}

@@ -12,8 +12,9 @@ enum {
 /* These differ between any two runs. */
 static bool is_fleeting(const char *key)
 {
-	static const char *const keys[] = { "env.load", "env.started", "env.cpu_speed",
-					    "env.memory_available", "config.name", NULL };
+	static const char *const keys[] = { "env.load",	     "env.started",
+					    "env.cpu_speed", "env.memory_available",
+					    "config.name",   NULL };
 	return g_strv_contains(keys, key);
 }
 
@@ -30,8 +31,8 @@ static void add_difference(cJSON *list, const char *key, const cJSON *base, cons
 	record_set(row, "new", changed ? cJSON_Duplicate(changed, true) : cJSON_CreateNull());
 }
 
-static void compare_members(cJSON *list, const char *path, const char *name, const cJSON *base_parent,
-			    const cJSON *new_parent)
+static void compare_members(cJSON *list, const char *path, const char *name,
+			    const cJSON *base_parent, const cJSON *new_parent)
 {
 	g_autofree char *key = g_strconcat(path, *path ? "." : "", name, NULL);
 	const cJSON *base = record_get(base_parent, name);
@@ -67,7 +68,8 @@ static GArray *counter_per_work(const cJSON *result, const cJSON *point, const c
 	GArray *values = sample_new();
 	for (guint i = 0; i < runs->len; i++) {
 		const cJSON *run = runs->pdata[i];
-		double work = measure_of(result) == MEASURE_RATE ? run_operations(result, point, run) : 1;
+		double work =
+			measure_of(result) == MEASURE_RATE ? run_operations(result, point, run) : 1;
 		sample_add(values, record_number(record_get(run, table), name) / work);
 	}
 	return values;
@@ -75,7 +77,8 @@ static GArray *counter_per_work(const cJSON *result, const cJSON *point, const c
 
 static int largest_move_first(const cJSON *a, const cJSON *b)
 {
-	double difference = fabs(log1p(record_number(b, "change"))) - fabs(log1p(record_number(a, "change")));
+	double difference =
+		fabs(log1p(record_number(b, "change"))) - fabs(log1p(record_number(a, "change")));
 	return (difference > 0) - (difference < 0);
 }
 
@@ -90,15 +93,18 @@ static bool moved(const GArray *base, const GArray *changed, bool exact, double 
 	return MIN(base->len, changed->len) >= 3 && (a.min > 2 * b.max || b.min > 2 * a.max);
 }
 
-void differences_of_counters(cJSON *list, const cJSON *const results[2], const cJSON *const points[2])
+void differences_of_counters(cJSON *list, const cJSON *const results[2],
+			     const cJSON *const points[2])
 {
 	bool exact = measure_of(results[0]) == MEASURE_INSTRUCTIONS;
 	const char *table = exact ? "characterization" : "perf";
 	const cJSON *counters = record_members(points[1], table);
 	const cJSON *counter;
 	cJSON_ArrayForEach(counter, counters) {
-		g_autoptr(GArray) base = counter_per_work(results[0], points[0], table, counter->string);
-		g_autoptr(GArray) changed = counter_per_work(results[1], points[1], table, counter->string);
+		g_autoptr(GArray) base =
+			counter_per_work(results[0], points[0], table, counter->string);
+		g_autoptr(GArray) changed =
+			counter_per_work(results[1], points[1], table, counter->string);
 		if (!moved(base, changed, exact, 0.05 / cJSON_GetArraySize(counters)))
 			continue;
 		cJSON *row = record_append(list);
@@ -106,7 +112,8 @@ void differences_of_counters(cJSON *list, const cJSON *const results[2], const c
 		record_set_number(row, "base", sample_median(base));
 		record_set_number(row, "new", sample_median(changed));
 		record_set_number(row, "change", sample_median(changed) / sample_median(base) - 1);
-		record_set(row, "per_operation", cJSON_CreateBool(measure_of(results[0]) == MEASURE_RATE));
+		record_set(row, "per_operation",
+			   cJSON_CreateBool(measure_of(results[0]) == MEASURE_RATE));
 	}
 	record_sort(list, largest_move_first);
 	record_truncate(list, MOST_COUNTERS);

@@ -11,6 +11,7 @@ void differences_of_origin(cJSON *list, const cJSON *const results[2]);
  * Appends {name, base, new, change} for the counters that moved by more than they vary between
  * runs, the largest move first. Where the result is a rate, they are per operation.
  */
-void differences_of_counters(cJSON *list, const cJSON *const results[2], const cJSON *const points[2]);
+void differences_of_counters(cJSON *list, const cJSON *const results[2],
+			     const cJSON *const points[2]);
 
 #endif

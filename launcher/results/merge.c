@@ -48,7 +48,8 @@ static void list_part(cJSON *merged, const struct source *source)
 {
 	cJSON *row = record_append(record_array(merged, "parts"));
 	if (source->part->kind != PART_PLAIN)
-		record_set_number(row, source->part->kind == PART_RANK ? "rank" : "shard", source->part->number);
+		record_set_number(row, source->part->kind == PART_RANK ? "rank" : "shard",
+				  source->part->number);
 	record_copy(row, record_get(source->result, "plan"), "threads");
 	record_copy(row, source->result, "env");
 	record_copy(row, source->result, "load_results");
@@ -75,11 +76,6 @@ static cJSON *start_point(struct merger *merger, cJSON *merged, const struct sou
 	return into;
 }
 
-static int run_count(const cJSON *point)
-{
-	return cJSON_GetArraySize(record_items(point, "runs"));
-}
-
 static bool add_point(struct merger *merger, cJSON *merged, const struct source *source,
 		      const cJSON *point, GError **error)
 {
@@ -89,16 +85,19 @@ static bool add_point(struct merger *merger, cJSON *merged, const struct source 
 	const struct part *earlier = g_hash_table_lookup(merger->sources, into);
 	if (into && part->kind != PART_RANK)
 		return FAIL(error, "both %s and %s hold %s", earlier->path, part->path, label);
-	if (part->kind == PART_RANK && part != merger->first && run_count(into) != run_count(point))
-		return FAIL(error, "%s has %d runs of %s, but %s has %d", part->path, run_count(point),
-			    label, merger->first->path, run_count(into));
+	if (part->kind == PART_RANK && part != merger->first &&
+	    point_run_count(into) != point_run_count(point))
+		return FAIL(error, "%s has %d runs of %s, but %s has %d", part->path,
+			    point_run_count(point), label, merger->first->path,
+			    point_run_count(into));
 	if (!into)
 		into = start_point(merger, merged, source, point);
 	if (part->kind == PART_RANK)
 		ranks_add(into, point, part->number,
-			  record_text(record_get(source->result, "env"), "hostname"), source->new_host);
-	return profile_set_add_stored(g_hash_table_lookup(merger->profiles, into), source->folder, point,
-				      error);
+			  record_text(record_get(source->result, "env"), "hostname"),
+			  source->new_host);
+	return profile_set_add_stored(g_hash_table_lookup(merger->profiles, into), source->folder,
+				      point, error);
 }
 
 static bool add_result(struct merger *merger, const struct source *source, GError **error)
@@ -127,7 +126,8 @@ static bool add_part(struct merger *merger, const struct part *part, GError **er
 		return false;
 	const char *host = record_text(record_get(results->child, "env"), "hostname");
 	struct source source = { part, folder,
-				 .new_host = g_hash_table_add(merger->hosts, g_strdup(host ? host : "")) };
+				 .new_host = g_hash_table_add(merger->hosts,
+							      g_strdup(host ? host : "")) };
 	cJSON_ArrayForEach(source.result, results) {
 		if (!add_result(merger, &source, error))
 			return false;
@@ -143,12 +143,14 @@ static bool check_whole(const cJSON *result, const GPtrArray *parts, GError **er
 		int ranks = cJSON_GetArraySize(record_items(point, "ranks"));
 		g_autofree char *label = point_label(result, point);
 		if (kind == PART_RANK && ranks != (int)parts->len)
-			return FAIL(error, "only %d of the %u ranks hold %s", ranks, parts->len, label);
+			return FAIL(error, "only %d of the %u ranks hold %s", ranks, parts->len,
+				    label);
 	}
 	const cJSON *count;
 	cJSON_ArrayForEach(count, record_items(record_get(result, "config"), "threads")) {
 		if (kind == PART_PLAIN && !result_point(result, count->valueint))
-			return FAIL(error, "missing: %s at -t %d", result_name(result), count->valueint);
+			return FAIL(error, "missing: %s at -t %d", result_name(result),
+				    count->valueint);
 	}
 	return true;
 }
@@ -194,12 +196,14 @@ static bool write_result(const struct merger *merger, cJSON *result, const struc
 	cJSON *point;
 	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
 		int count = point_threads(point);
-		cJSON_AddItemToArray(threads, count ? cJSON_CreateNumber(count) : cJSON_CreateNull());
+		cJSON_AddItemToArray(threads,
+				     count ? cJSON_CreateNumber(count) : cJSON_CreateNull());
 		if (merger->first->kind == PART_RANK)
 			ranks_finish(point);
-		if (!copy_logs(g_hash_table_lookup(merger->sources, point), output, result, point, error) ||
-		    !profile_set_write(g_hash_table_lookup(merger->profiles, point), output, result, point,
-				       false, error))
+		if (!copy_logs(g_hash_table_lookup(merger->sources, point), output, result, point,
+			       error) ||
+		    !profile_set_write(g_hash_table_lookup(merger->profiles, point), output, result,
+				       point, false, error))
 			return false;
 	}
 	settle_hardware(result);
@@ -211,13 +215,14 @@ static bool write_result(const struct merger *merger, cJSON *result, const struc
 static void settle_plans(const struct merger *merger, guint part_count)
 {
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	results_sort(merger->results);
+
 	int index = 0;
 	cJSON *result;
 	cJSON_ArrayForEach(result, merger->results) {
 		cJSON *plan = record_get(result, "plan");
 		while (!g_hash_table_add(taken, g_strdup(result_file_name(result)))) {
-			g_autofree char *other = g_strdup_printf("%s-%d", result_file_name(result), index);
+			g_autofree char *other =
+				g_strdup_printf("%s-%d", result_file_name(result), index);
 			record_set_text(plan, "file_name", other);
 		}
 		record_set_number(plan, "index", index++);
@@ -253,7 +258,8 @@ cJSON *merge_folders(const char *const *paths, const struct folder *output, GErr
 	if (!parts)
 		return NULL;
 	g_autoptr(cJSON) results = cJSON_CreateArray();
-	g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) by_name =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) profiles =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)profile_set_free);
 	g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);

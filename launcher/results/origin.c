@@ -105,7 +105,8 @@ char *origin_mismatch(const cJSON *a, const cJSON *b)
 	const char *key =
 		first_difference(record_members(a, "config"), record_members(b, "config"), ignored);
 	if (!key)
-		key = first_difference(record_members(b, "config"), record_members(a, "config"), ignored);
+		key = first_difference(record_members(b, "config"), record_members(a, "config"),
+				       ignored);
 	if (key)
 		return g_strdup_printf("the config differs in \"%s\"", key);
 	if (!record_same(plan_a, plan_b, "command") || !record_same(plan_a, plan_b, "characterize"))

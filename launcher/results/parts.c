@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "plan/error.h"
+#include "results/point.h"
 #include "results/result.h"
 
 /* Each is also the key of the number in a result's "plan". */
@@ -47,11 +48,11 @@ static bool check_finished(const char *path, const cJSON *results, GError **erro
 		const cJSON *count;
 		cJSON_ArrayForEach(count, record_items(plan, "threads")) {
 			int threads = cJSON_IsNumber(count) ? count->valueint : 0;
-			int runs = cJSON_GetArraySize(record_items(result_point(result, threads), "runs"));
+			int runs = point_run_count(result_point(result, threads));
 			if (runs < record_count(plan, "repeat"))
-				return FAIL(error, "%s has %d of the %d runs of %s at -t %d; %s", path,
-					    runs, record_count(plan, "repeat"), result_name(result),
-					    threads, remedy);
+				return FAIL(error, "%s has %d of the %d runs of %s at -t %d; %s",
+					    path, runs, record_count(plan, "repeat"),
+					    result_name(result), threads, remedy);
 		}
 	}
 	return true;
@@ -67,11 +68,13 @@ static bool check_belongs(struct survey *survey, const struct part *part, const 
 		return FAIL(error, "%s is a %s, but %s is a %s", part->path, kind_names[part->kind],
 			    first->path, kind_names[first->kind]);
 	if (part->count != first->count)
-		return FAIL(error, "%s is one of %d %ss, but %s is one of %d", part->path, part->count,
-			    kind_names[part->kind], first->path, first->count);
+		return FAIL(error, "%s is one of %d %ss, but %s is one of %d", part->path,
+			    part->count, kind_names[part->kind], first->path, first->count);
 	if (part->kind == PART_RANK && !record_same(plan, survey->first_plan, "shard"))
-		return FAIL(error, "%s and %s are ranks of different shards; merge each shard's ranks first",
-			    first->path, part->path);
+		return FAIL(
+			error,
+			"%s and %s are ranks of different shards; merge each shard's ranks first",
+			first->path, part->path);
 	if (!record_same(plan, survey->first_plan, "config_text"))
 		return FAIL(error, "%s and %s ran different config files", first->path, part->path);
 
@@ -84,7 +87,8 @@ static bool check_belongs(struct survey *survey, const struct part *part, const 
 			continue;
 		const char *known = g_hash_table_lookup(survey->hashes, path);
 		if (known && !g_str_equal(known, hash))
-			return FAIL(error, "%s ran another binary than the parts before it: %s differs",
+			return FAIL(error,
+				    "%s ran another binary than the parts before it: %s differs",
 				    part->path, path);
 		g_hash_table_insert(survey->hashes, g_strdup(path), g_strdup(hash));
 	}
@@ -101,10 +105,12 @@ static bool survey_part(struct survey *survey, const struct folder *folder, GErr
 	g_ptr_array_add(survey->parts, part);
 	if (!survey->first_plan)
 		survey->first_plan = cJSON_Duplicate(plan, true);
-	return check_belongs(survey, part, results, error) && check_finished(part->path, results, error);
+	return check_belongs(survey, part, results, error) &&
+	       check_finished(part->path, results, error);
 }
 
-static bool survey_path(struct survey *survey, const char *path, bool may_hold_ranks, GError **error)
+static bool survey_path(struct survey *survey, const char *path, bool may_hold_ranks,
+			GError **error)
 {
 	g_autoptr(Folder) folder = folder_open(path, error);
 	g_auto(GStrv) names = folder ? folder_list(folder, "", error) : NULL;
@@ -113,7 +119,8 @@ static bool survey_path(struct survey *survey, const char *path, bool may_hold_r
 	bool holds_ranks = false;
 	for (char **name = names; may_hold_ranks && *name; name++) {
 		if (!g_str_has_prefix(*name, "rank-") ||
-		    !g_ascii_string_to_unsigned(*name + strlen("rank-"), 10, 0, G_MAXINT, NULL, NULL))
+		    !g_ascii_string_to_unsigned(*name + strlen("rank-"), 10, 0, G_MAXINT, NULL,
+						NULL))
 			continue;
 		holds_ranks = true;
 		g_autofree char *rank = g_build_filename(path, *name, NULL);
@@ -147,8 +154,9 @@ static bool check_numbers(const GPtrArray *parts, GError **error)
 	for (guint i = 0; i < parts->len; i++) {
 		const struct part *part = parts->pdata[i];
 		if (part->number < next)
-			return FAIL(error, "%s %d is given twice: %s and %s", kind_names[part->kind],
-				    part->number, ((struct part *)parts->pdata[i - 1])->path, part->path);
+			return FAIL(error, "%s %d is given twice: %s and %s",
+				    kind_names[part->kind], part->number,
+				    ((struct part *)parts->pdata[i - 1])->path, part->path);
 		append_gap(gaps, next, part->number);
 		next = (gint64)part->number + 1;
 	}
@@ -160,7 +168,8 @@ static bool check_numbers(const GPtrArray *parts, GError **error)
 GPtrArray *parts_survey(const char *const *paths, GError **error)
 {
 	g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
-	g_autoptr(GHashTable) hashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autoptr(GHashTable) hashes =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct survey survey = { parts, NULL, hashes };
 	bool surveyed = true;
 	for (const char *const *path = paths; surveyed && *path; path++)

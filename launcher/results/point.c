@@ -21,6 +21,11 @@ int point_threads(const cJSON *point)
 	return record_count(point, "thread_cnt");
 }
 
+int point_run_count(const cJSON *point)
+{
+	return cJSON_GetArraySize(record_items(point, "runs"));
+}
+
 char *point_label(const cJSON *result, const cJSON *point)
 {
 	const char *name = record_text(record_get(result, "config"), "name");

@@ -12,6 +12,8 @@ void point_derive(const cJSON *result, cJSON *point);
 
 /* 0 when no thread count was asked for. */
 int point_threads(const cJSON *point);
+/* Failed runs too; 0 for a NULL point. */
+int point_run_count(const cJSON *point);
 /* "NAME, 2 threads", or the name alone. */
 char *point_label(const cJSON *result, const cJSON *point);
 /* The runs that succeeded, as a list that borrows them. */

@@ -235,7 +235,7 @@ static char *file_stem(const struct entry *entry, const cJSON *point, bool inter
 {
 	GString *stem = g_string_new(NULL);
 	if (interim)
-		g_string_printf(stem, "after-%d-", cJSON_GetArraySize(record_items(point, "runs")));
+		g_string_printf(stem, "after-%d-", point_run_count(point));
 	g_string_append(stem, kinds[entry->kind].file_name);
 	if (entry->name) {
 		g_autofree char *safe = g_strcanon(g_strndup(entry->name, 60),

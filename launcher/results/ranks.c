@@ -33,7 +33,8 @@ static void fold_window(cJSON *into, const cJSON *from)
 {
 	fold(into, from, COMBINE_MAX, KEYS("kind", "seconds", "marker_cost"));
 	fold(into, from, COMBINE_SUM, KEYS("count", "mismatches"));
-	record_set(into, "cut", cJSON_CreateBool(record_flag(into, "cut") || record_flag(from, "cut")));
+	record_set(into, "cut",
+		   cJSON_CreateBool(record_flag(into, "cut") || record_flag(from, "cut")));
 	fold_latency(into, from);
 }
 
@@ -63,7 +64,8 @@ static void fold_outcome(cJSON *into, const cJSON *from, int rank)
 {
 	if (!record_get(into, "status") || (run_succeeded(into) && !run_succeeded(from))) {
 		const char *failure = record_text(from, "failure");
-		g_autofree char *text = g_strdup_printf("rank %d: %s", rank, failure ? failure : "it failed");
+		g_autofree char *text =
+			g_strdup_printf("rank %d: %s", rank, failure ? failure : "it failed");
 		record_copy(into, from, "status");
 		record_set_text(into, "failure", run_succeeded(from) ? NULL : text);
 	}
@@ -74,12 +76,14 @@ static void fold_outcome(cJSON *into, const cJSON *from, int rank)
 
 static void fold_warnings(cJSON *into, const cJSON *from)
 {
-	g_autoptr(GHashTable) wordings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) wordings =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const cJSON *warning;
 	cJSON_ArrayForEach(warning, record_items(into, "warnings"))
 		g_hash_table_add(wordings, warning_wording(warning->valuestring));
 	cJSON_ArrayForEach(warning, record_items(from, "warnings")) {
-		if (cJSON_IsString(warning) && g_hash_table_add(wordings, warning_wording(warning->valuestring)))
+		if (cJSON_IsString(warning) &&
+		    g_hash_table_add(wordings, warning_wording(warning->valuestring)))
 			record_warn(into, "%s", warning->valuestring);
 	}
 }
@@ -87,8 +91,10 @@ static void fold_warnings(cJSON *into, const cJSON *from)
 static void fold_run(cJSON *into, const cJSON *from, int rank, bool new_host)
 {
 	fold_outcome(into, from, rank);
-	fold(into, from, COMBINE_MAX, KEYS("started", "wall_seconds", "event_labels", "unavailable"));
-	fold(into, from, COMBINE_SUM, KEYS("threads_seen", "operations", "perf", "time", "io", "peak_memory"));
+	fold(into, from, COMBINE_MAX,
+	     KEYS("started", "wall_seconds", "event_labels", "unavailable"));
+	fold(into, from, COMBINE_SUM,
+	     KEYS("threads_seen", "operations", "perf", "time", "io", "peak_memory"));
 	fold(into, from, COMBINE_MIN, KEYS("coverage", "usable_cpus"));
 	fold_window(record_object(into, "window"), record_get(from, "window"));
 	fold_regions(into, from);
@@ -98,7 +104,8 @@ static void fold_run(cJSON *into, const cJSON *from, int rank, bool new_host)
 	const cJSON *sampling = record_members(from, "profile");
 	if (sampling) {
 		cJSON *sum = record_object(into, "profile");
-		fold(sum, sampling, COMBINE_MAX, KEYS("sampler", "frequency", "event", "period", "overhead"));
+		fold(sum, sampling, COMBINE_MAX,
+		     KEYS("sampler", "frequency", "event", "period", "overhead"));
 		fold(sum, sampling, COMBINE_SUM, KEYS("samples", "lost", "throttled", "truncated"));
 	}
 	const cJSON *found = record_members(from, "characterization");

@@ -172,6 +172,15 @@ void results_sort(cJSON *results)
 	record_sort(results, in_plan_order);
 }
 
+bool results_check_none(const struct folder *folder, const char *other_remedy, GError **error)
+{
+	g_auto(GStrv) names = folder_list(folder, SUFFIX, error);
+	if (names && *names)
+		return FAIL(error, "%s holds results already (%s); choose another --output%s",
+			    folder_path(folder), *names, other_remedy);
+	return names != NULL;
+}
+
 cJSON *results_load(const struct folder *folder, GError **error)
 {
 	g_auto(GStrv) names = folder_list(folder, SUFFIX, error);

@@ -17,6 +17,8 @@ enum {
  * Anything else may be missing or of the wrong type.
  */
 cJSON *results_load(const struct folder *folder, GError **error);
+/* Refuses a folder that holds results. The message ends with `other_remedy`. */
+bool results_check_none(const struct folder *folder, const char *other_remedy, GError **error);
 void results_sort(cJSON *results);
 cJSON *results_find(const cJSON *results, const char *name);
 

@@ -24,7 +24,24 @@ struct progress {
 	double seconds_spent;
 };
 
+/* The runs of one point that are not written yet. */
+typedef struct {
+	const struct configuration *configuration;
+	int threads;
+	cJSON *runs;
+	struct profile_set *profiles;
+} Held;
+
+static void held_free(Held *held)
+{
+	cJSON_Delete(held->runs);
+	profile_set_free(held->profiles);
+	g_free(held);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Held, held_free)
+
 struct store {
+	GQueue held;
 	struct folder *folder;
 	cJSON *results;
 	GHashTable *progress; /* by configuration */
@@ -106,16 +123,11 @@ static bool check_unplanned(const struct store *store, const struct plan *plan, 
 
 static bool load_earlier_results(struct store *store, const struct plan *plan, GError **error)
 {
-	g_auto(GStrv) names = folder_list(store->folder, ".json", error);
-	if (!names)
+	if (!plan->resume &&
+	    !results_check_none(store->folder, ", or add to them with --resume", error))
 		return false;
-	if (*names && !plan->resume)
-		return FAIL(
-			error,
-			"%s holds results already (%s); choose another --output, or add to them "
-			"with --resume",
-			plan->output, *names);
-	store->results = *names ? results_load(store->folder, error) : cJSON_CreateArray();
+	bool resuming = plan->resume && !results_check_none(store->folder, "", NULL);
+	store->results = resuming ? results_load(store->folder, error) : cJSON_CreateArray();
 	return store->results != NULL;
 }
 
@@ -139,6 +151,7 @@ struct store *store_open(const struct plan *plan, GError **error)
 
 void store_free(struct store *store)
 {
+	g_queue_clear_full(&store->held, (GDestroyNotify)held_free);
 	g_hash_table_unref(store->progress);
 	cJSON_Delete(store->results);
 	g_clear_pointer(&store->folder, folder_free);
@@ -149,7 +162,7 @@ int store_run_count(const struct store *store, const struct configuration *confi
 		    int threads)
 {
 	const cJSON *point = result_point(progress_of(store, configuration)->result, threads);
-	return cJSON_GetArraySize(record_items(point, "runs"));
+	return point_run_count(point);
 }
 
 bool store_wants_run(const struct store *store, const struct configuration *configuration,
@@ -175,7 +188,7 @@ int store_create_log(struct store *store, const struct configuration *configurat
 		     char **relative_path, GError **error)
 {
 	g_autofree char *path = point_log_path(progress_of(store, configuration)->result, threads,
-		store_run_count(store, configuration, threads) + 1);
+					       store_run_count(store, configuration, threads) + 1);
 	int fd = folder_create_file(store->folder, path, error);
 	if (fd >= 0)
 		*relative_path = g_steal_pointer(&path);
@@ -184,15 +197,13 @@ int store_create_log(struct store *store, const struct configuration *configurat
 
 /* `last`: the point will get no more runs, so its files may take their plain names. */
 static bool publish(const struct store *store, cJSON *result, cJSON *point,
-		    const struct run_profiles *added, bool last, GError **error)
+		    struct profile_set *added, bool last, GError **error)
 {
-	g_autoptr(ProfileSet) set = profile_set_new();
-	if (!profile_set_add_stored(set, store->folder, point, error))
+	if (!profile_set_add_stored(added, store->folder, point, error))
 		return false;
-	profile_set_add_run(set, added);
 	g_autoptr(cJSON) old = cJSON_Duplicate(record_get(point, "profile"), true);
 	bool plain_names_taken = old && !record_flag(old, "interim");
-	if (!profile_set_write(set, store->folder, result, point, !last || plain_names_taken,
+	if (!profile_set_write(added, store->folder, result, point, !last || plain_names_taken,
 			       error))
 		return false;
 	result_derive(result, point);
@@ -202,26 +213,48 @@ static bool publish(const struct store *store, cJSON *result, cJSON *point,
 	return true;
 }
 
-bool store_add_run(struct store *store, const struct configuration *configuration, int threads,
-		   cJSON *run, const struct run_profiles *profiles, GError **error)
+static Held *held_for(struct store *store, const struct configuration *configuration, int threads)
 {
-	struct progress *progress = progress_of(store, configuration);
-	gint64 now = g_get_monotonic_time();
-	progress->seconds_spent += (double)(now - store->last_run_ended) / G_USEC_PER_SEC;
-	store->last_run_ended = now;
+	for (const GList *item = store->held.head; item; item = item->next) {
+		Held *held = item->data;
+		if (held->configuration == configuration && held->threads == threads)
+			return held;
+	}
+	Held *held = g_new(Held, 1);
+	*held = (Held){ configuration, threads, cJSON_CreateArray(), profile_set_new() };
+	g_queue_push_tail(&store->held, held);
+	return held;
+}
 
-	/* Until the files are written, a copy takes the run: a failure leaves the last good state.
+void store_hold_run(struct store *store, const struct configuration *configuration, int threads,
+		    cJSON *run, const struct run_profiles *profiles)
+{
+	gint64 now = g_get_monotonic_time();
+	progress_of(store, configuration)->seconds_spent +=
+		(double)(now - store->last_run_ended) / G_USEC_PER_SEC;
+	store->last_run_ended = now;
+	Held *held = held_for(store, configuration, threads);
+	cJSON_AddItemToArray(held->runs, run);
+	profile_set_add_run(held->profiles, profiles);
+}
+
+static bool write_held(struct store *store, const Held *held, GError **error)
+{
+	const struct settings *settings = &held->configuration->settings;
+	struct progress *progress = progress_of(store, held->configuration);
+	/* Until the files are written, a copy takes the runs: a failure leaves the last good state.
 	 */
-	g_autoptr(cJSON) result = cJSON_Duplicate(progress->result, true);
-	cJSON *point = result_add_run(result, threads, run);
-	bool last = store_run_count(store, configuration, threads) + 1 >=
-			    configuration->settings.repeat &&
-		    !(configuration->settings.precision > 0);
-	if (!publish(store, result, point, profiles, last, error))
+	g_autoptr(cJSON) copy = cJSON_Duplicate(progress->result, true);
+	cJSON *point = NULL;
+	while (held->runs->child)
+		point = result_add_run(copy, held->threads,
+				       cJSON_DetachItemFromArray(held->runs, 0));
+	bool last = point_run_count(point) >= settings->repeat && !(settings->precision > 0);
+	if (!publish(store, copy, point, held->profiles, last, error))
 		return false;
-	cJSON *members = progress->result->child;
-	progress->result->child = result->child;
-	result->child = members;
+	cJSON *outdated = progress->result->child;
+	progress->result->child = copy->child;
+	copy->child = outdated;
 
 	if (!progress->listed) {
 		progress->listed = true;
@@ -229,6 +262,23 @@ bool store_add_run(struct store *store, const struct configuration *configuratio
 		results_sort(store->results);
 	}
 	return true;
+}
+
+bool store_flush(struct store *store, GError **error)
+{
+	while (store->held.head) {
+		g_autoptr(Held) held = g_queue_pop_head(&store->held);
+		if (!write_held(store, held, error))
+			return false;
+	}
+	return true;
+}
+
+bool store_add_run(struct store *store, const struct configuration *configuration, int threads,
+		   cJSON *run, const struct run_profiles *profiles, GError **error)
+{
+	store_hold_run(store, configuration, threads, run, profiles);
+	return store_flush(store, error);
 }
 
 bool store_add_notes(struct store *store, const struct configuration *configuration,
@@ -243,8 +293,9 @@ static bool finish_result(const struct store *store, cJSON *result, GError **err
 {
 	cJSON *point;
 	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+		g_autoptr(ProfileSet) nothing = profile_set_new();
 		if (record_flag(record_get(point, "profile"), "interim") &&
-		    !publish(store, result, point, NULL, true, error))
+		    !publish(store, result, point, nothing, true, error))
 			return false;
 	}
 	if (cJSON_GetArraySize(record_items(result, "bench_results")) < 2)
@@ -255,6 +306,8 @@ static bool finish_result(const struct store *store, cJSON *result, GError **err
 
 bool store_finish(struct store *store, GError **error)
 {
+	if (!store_flush(store, error))
+		return false;
 	cJSON *result;
 	cJSON_ArrayForEach(result, store->results) {
 		if (!finish_result(store, result, error))

@@ -34,6 +34,14 @@ int store_create_log(struct store *store, const struct configuration *configurat
 bool store_add_run(struct store *store, const struct configuration *configuration, int threads,
 		   cJSON *run, const struct run_profiles *profiles, GError **error);
 
+/*
+ * The two halves of that, for many short runs whose files would take longer than they do: the
+ * first only takes the run, which counts for nothing until the second has written it.
+ */
+void store_hold_run(struct store *store, const struct configuration *configuration, int threads,
+		    cJSON *run, const struct run_profiles *profiles);
+bool store_flush(struct store *store, GError **error);
+
 /* Takes the notes that a target left, for "load_results" or "cleanup_results", and writes them. */
 bool store_add_notes(struct store *store, const struct configuration *configuration,
 		     const char *key, cJSON *notes, GError **error);
