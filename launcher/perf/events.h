@@ -6,6 +6,10 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stdint.h>
+
+#include "perf/access.h"
+#include "perf/open.h"
 
 /* What the kernel counts for every thread, so that no perf event, and no privilege, is needed. */
 enum accounted {
@@ -29,6 +33,9 @@ struct count {
 	double running;
 };
 
+/* The share of its time in which it counted: 1 if it needs no scaling, 0 if it never counted. */
+double count_coverage(const struct count *count);
+
 /* All that was read over one window, thread or region. NAN: not measured. */
 struct counts {
 	double accounted[ACCOUNTED_COUNT];
@@ -47,6 +54,8 @@ struct event_list;
  */
 struct event_list *event_list_parse(const char *names, GError **error);
 void event_list_free(struct event_list *list);
+typedef struct event_list EventList;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventList, event_list_free)
 
 /*
  * The distinct perf events to count, each alone and not in a group. Every one is known to open
@@ -55,6 +64,9 @@ void event_list_free(struct event_list *list);
  */
 size_t event_list_counter_count(const struct event_list *list);
 const struct perf_event_attr *event_list_attr(const struct event_list *list, size_t index);
+
+/* Why the first event that cannot be counted cannot; NULL if all can. */
+const char *event_list_first_reason(const struct event_list *list);
 
 /*
  * Writes "perf" (by name as typed; scaled if multiplexed, null if not counted) into `into`, and
@@ -66,11 +78,15 @@ void event_list_report(const struct event_list *list, const struct counts *count
 
 /*
  * What to sample on for one name: an attr per core PMU (two on a hybrid CPU), as a GArray of
- * struct perf_event_attr, and a period that suits the event.
+ * struct perf_event_attr, and a period that suits the event. Each is known to open for counting.
  */
 GArray *event_sampling_attrs(const char *name, uint64_t *default_period, GError **error);
 
-/* Why perf_event_open failed with this errno, and the command that would allow it. */
-char *perf_explain_refusal(int error_number);
+/* What one name means here, and why it cannot be counted. Either may be NULL; the caller frees. */
+struct event_status {
+	char *label;
+	char *reason;
+};
+struct event_status event_status_of(const char *name);
 
 #endif

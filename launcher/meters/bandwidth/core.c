@@ -1,0 +1,184 @@
+/* The target's own traffic, estimated from core events that take in prefetches. */
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "meters/bandwidth/tally.h"
+#include "meters/bandwidth/tasks.h"
+#include "perf/cpu_kind.h"
+#include "perf/events.h"
+#include "perf/pmu.h"
+#include "plan/error.h"
+
+enum {
+	LINE_BYTES = 64
+};
+
+#define OFFCORE(event, response) "cpu/config=" #event ",config1=" #response "/"
+#define INTEL_WRITES "writes are ownership requests and streaming stores that probably reach memory"
+#define ZEN_READS "L1 fills from memory plus L2 prefetches that missed L3, whose sum is unverified"
+
+struct recipe {
+	int cpus;
+	const char *reads, *writes; /* event lists */
+	const char *bias;
+	bool only_if_asked; /* it is too far from memory traffic to pass for it unasked */
+};
+
+/* Best first. Intel has two registers for these events, so three have to take turns. */
+static const struct recipe recipes[] = {
+	{ CPU_SAPPHIRE_RAPIDS, OFFCORE(0x12a, 0x73c004477) "," OFFCORE(0x12a, 0x94002380),
+	  OFFCORE(0x12a, 0xfbff80822), INTEL_WRITES },
+	{ CPU_SAPPHIRE_RAPIDS, OFFCORE(0x12a, 0x73c004477), OFFCORE(0x12a, 0xfbff80822),
+	  "misses prefetches into L3 alone; " INTEL_WRITES },
+	{ CPU_ICE_LAKE_SERVER, OFFCORE(0x1b7, 0x73c000477) "," OFFCORE(0x1b7, 0x94002380),
+	  OFFCORE(0x1b7, 0xfbff80822), INTEL_WRITES },
+	{ CPU_ICE_LAKE_SERVER, OFFCORE(0x1b7, 0x73c000477), OFFCORE(0x1b7, 0xfbff80822),
+	  "misses prefetches into L3 alone; " INTEL_WRITES },
+	{ CPU_SKYLAKE_SERVER, OFFCORE(0x1b7, 0x3fbc0005b3), NULL,
+	  "data reads, prefetches and ownership requests that missed L3; another socket's cache "
+	  "may have served some" },
+	{ CPU_ZEN5, "r100004865", NULL, "L2 fills from memory or devices" },
+	{ CPU_ZEN3 | CPU_ZEN4, "r4844,rff72", NULL, ZEN_READS },
+	{ CPU_ZEN2, "r4843,r485a,rff72", NULL, ZEN_READS },
+	{ CPU_NEOVERSE, "r17", "r18",
+	  "L2 refills and write-backs, an upper bound: the outer caches serve some", true },
+};
+
+struct directed_events {
+	struct event_list *lists[2]; /* of reads, and of writes */
+};
+
+static void directed_events_clear(struct directed_events *events)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(events->lists); i++)
+		g_clear_pointer(&events->lists[i], event_list_free);
+}
+typedef struct directed_events DirectedEvents;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DirectedEvents, directed_events_clear)
+
+static bool resolve(const char *names, struct event_list **list, GError **error)
+{
+	*list = event_list_parse(names ? names : "", error);
+	const char *reason = *list ? event_list_first_reason(*list) : NULL;
+	return reason ? FAIL(error, "%s", reason) : *list != NULL;
+}
+
+static bool is_on_cores(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	       attr->type == PERF_TYPE_RAW;
+}
+
+static void close_descriptor(void *descriptor)
+{
+	close(*(int *)descriptor);
+}
+
+static bool join_group(GArray *group, const struct event_list *list)
+{
+	for (size_t i = 0; i < event_list_counter_count(list); i++) {
+		struct perf_event_attr attr = *event_list_attr(list, i);
+		if (!is_on_cores(&attr))
+			continue;
+		attr.disabled = group->len == 0;
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+		int descriptor =
+			perf_open(&attr, 0, -1, group->len ? g_array_index(group, int, 0) : -1);
+		if (descriptor < 0)
+			return false;
+		g_array_append_val(group, descriptor);
+	}
+	return true;
+}
+
+/* A group counts only if all of it fits the PMU at once, beside the watchdog and other users. */
+static bool fit_beside(const struct directed_events *events, const char *counted_names)
+{
+	g_autoptr(EventList) counted = event_list_parse(counted_names, NULL);
+	g_autoptr(GArray) group = g_array_new(false, false, sizeof(int));
+	g_array_set_clear_func(group, close_descriptor);
+	if (!counted || !join_group(group, counted) ||
+	    !join_group(group, events->lists[TRAFFIC_READ]) ||
+	    !join_group(group, events->lists[TRAFFIC_WRITE]) || !group->len)
+		return false;
+	int leader = g_array_index(group, int, 0);
+	uint64_t value_and_time[2];
+	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+	return read(leader, value_and_time, sizeof value_and_time) > 0 && value_and_time[1] > 0;
+}
+
+static bool open_on_tasks(struct tally *tally, struct perf_event_attr attr, const GArray *tasks,
+			  GError **error)
+{
+	attr.inherit = 1;
+	for (guint i = 0; i < tasks->len; i++) {
+		int refusal = tally_open(tally, &attr, g_array_index(tasks, pid_t, i), -1);
+		/* A thread may have ended since it was listed. */
+		if (refusal && (refusal != ESRCH || tasks->len == 1)) {
+			g_autofree char *reason = perf_explain_refusal(refusal);
+			return FAIL(error, "%s", reason);
+		}
+	}
+	return true;
+}
+
+static struct tally *open_events(const struct directed_events *events, const struct recipe *recipe,
+				 const struct meter_context *context, GError **error)
+{
+	bool user_only = event_list_attr(events->lists[TRAFFIC_READ], 0)->exclude_kernel;
+	g_autofree char *bias =
+		g_strconcat(recipe->bias, user_only ? "; user mode only" : "", NULL);
+	g_autoptr(Tally) tally = tally_new(g_intern_string(bias));
+	g_autoptr(GArray) tasks = target_tasks(context);
+	for (int direction = TRAFFIC_READ; direction <= TRAFFIC_WRITE; direction++) {
+		const struct event_list *list = events->lists[direction];
+		for (size_t i = 0; i < event_list_counter_count(list); i++) {
+			tally_add(tally, direction, LINE_BYTES);
+			if (!open_on_tasks(tally, *event_list_attr(list, i), tasks, error))
+				return NULL;
+		}
+	}
+	return g_steal_pointer(&tally);
+}
+
+static void *start(const struct meter_context *context, bool asked, GError **error)
+{
+	g_auto(GStrv) cores = pmu_core_names();
+	if (!*cores) {
+		(void)FAIL(error, "this machine has no PMU");
+		return NULL;
+	}
+	const char *obstacle =
+		"no event of this CPU is known to count memory traffic with prefetches";
+	enum cpu_kind kind = cpu_kind_detect();
+	for (const struct recipe *recipe = recipes; recipe < recipes + G_N_ELEMENTS(recipes);
+	     recipe++) {
+		if (!(recipe->cpus & kind))
+			continue;
+		if (recipe->only_if_asked && !asked) {
+			obstacle =
+				"this CPU counts only an upper bound, which --bandwidth core gives";
+			continue;
+		}
+		g_auto(DirectedEvents) events = { 0 };
+		if (!resolve(recipe->reads, &events.lists[TRAFFIC_READ], error) ||
+		    !resolve(recipe->writes, &events.lists[TRAFFIC_WRITE], error))
+			return NULL;
+		if (asked || fit_beside(&events, context->settings->events))
+			return open_events(&events, recipe, context, error);
+		obstacle = "its events would have to take turns with the other counters; "
+			   "--bandwidth core accepts that";
+	}
+	(void)FAIL(error, "%s", obstacle);
+	return NULL;
+}
+
+const struct bandwidth_source core_source = {
+	.name = "core",
+	.estimate = true,
+	.start = start,
+	.read = tally_read,
+	.take = tally_take,
+	.stop = tally_free,
+};

@@ -1,0 +1,82 @@
+/* Intel's pcm-sensor-server: the difference of two cumulative readings. */
+#include "meters/bandwidth/http.h"
+#include "meters/bandwidth/pcm_reading.h"
+#include "meters/bandwidth/source.h"
+#include "plan/error.h"
+#include "results/record.h"
+
+#define DEFAULT_URL "http://localhost:9738"
+
+struct server {
+	char *url;
+	struct http_client *client;
+	cJSON *last;
+	cJSON *sum;
+};
+
+/* Only the root is cumulative; people paste the address of the page that they have open. */
+static char *root_url(const char *typed)
+{
+	g_autoptr(GRegex) page =
+		g_regex_new("(/(persecond|metrics|dashboard)(/\\w*)?)?/*$", G_REGEX_RAW, 0, NULL);
+	g_autofree char *root = g_regex_replace_literal(page, typed, -1, 0, "", 0, NULL);
+	bool has_scheme = g_ascii_strncasecmp(root, "http://", strlen("http://")) == 0 ||
+			  g_ascii_strncasecmp(root, "https://", strlen("https://")) == 0;
+	return g_strconcat(has_scheme ? "" : "http://", root, "/", NULL);
+}
+
+static void *start(const struct meter_context *context, bool asked G_GNUC_UNUSED, GError **error)
+{
+	const char *typed = context->settings->pcm_url;
+	g_autofree char *url = root_url(typed ? typed : DEFAULT_URL);
+	struct http_client *client = http_client_new(url, error);
+	if (!client)
+		return NULL;
+	struct server *server = g_new(struct server, 1);
+	*server = (struct server){ g_steal_pointer(&url), client };
+	return server;
+}
+
+static bool read_server(void *state, bool ends_interval, GError **error)
+{
+	struct server *server = state;
+	g_autoptr(cJSON) before = g_steal_pointer(&server->last);
+	g_autoptr(GString) body = http_get_json(server->client, error);
+	server->last = body ? pcm_reading_parse(body->str, body->len, error) : NULL;
+	if (server->last && (!ends_interval || !before ||
+			     pcm_reading_accumulate(&server->sum, before, server->last, error)))
+		return true;
+	g_prefix_error(error, "%s: ", server->url);
+	return false;
+}
+
+static bool take(void *state, struct traffic *traffic, GError **error)
+{
+	struct server *server = state;
+	traffic->details = g_steal_pointer(&server->sum);
+	traffic->seconds = record_number(traffic->details, "seconds");
+	traffic->bytes[TRAFFIC_READ] = record_number(traffic->details, "dram_read");
+	traffic->bytes[TRAFFIC_WRITE] = record_number(traffic->details, "dram_write");
+	traffic->bias =
+		"DRAM traffic of the server's machine, other processes and devices included";
+	return traffic->seconds > 0 || FAIL(error, "%s: its clock stands still", server->url);
+}
+
+static void stop(void *state)
+{
+	struct server *server = state;
+	http_client_free(server->client);
+	cJSON_Delete(server->last);
+	cJSON_Delete(server->sum);
+	g_free(server->url);
+	g_free(server);
+}
+
+const struct bandwidth_source pcm_source = {
+	.name = "pcm",
+	.whole_socket = true,
+	.start = start,
+	.read = read_server,
+	.take = take,
+	.stop = stop,
+};

@@ -1,0 +1,90 @@
+#include "meters/bandwidth/peak.h"
+
+#include <errno.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "perf/sysfs.h"
+#include "plan/error.h"
+#include "results/record.h"
+
+/* Homes are shared between machines and machines are resized, so the name says which this is. */
+char *peak_cache_path(void)
+{
+	g_autofree char *cpu = sysfs_read("devices/system/cpu/modalias");
+	double gibibytes =
+		(double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / (1 << 30);
+	g_autofree char *machine =
+		g_strdup_printf("%s %ld %.0f %s", g_get_host_name(), sysconf(_SC_NPROCESSORS_ONLN),
+				gibibytes, cpu ? cpu : "");
+	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, machine, -1);
+	return g_strdup_printf("%s/shumai-exec/peak-%.16s.json", g_get_user_cache_dir(), digest);
+}
+
+GArray *peak_cache_load(void)
+{
+	g_autofree char *path = peak_cache_path();
+	g_autofree char *text = kernel_file_read(path);
+	g_autoptr(cJSON) cache = cJSON_Parse(text);
+	g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(struct peak));
+	const cJSON *rows = record_get(cache, "peaks"), *row;
+	cJSON_ArrayForEach(row, rows) {
+		double threads = record_number(row, "threads");
+		if (!(threads >= 1 && threads <= INT_MAX))
+			return NULL;
+		struct peak peak = { (int)threads, record_number(row, "read"),
+				     record_number(row, "write"), record_number(row, "triad") };
+		if (!(peak.read > 0 && peak.write > 0 && peak.triad > 0))
+			return NULL;
+		g_array_append_val(peaks, peak);
+	}
+	return peaks->len ? g_steal_pointer(&peaks) : NULL;
+}
+
+static cJSON *peak_to_json(const struct peak *peak)
+{
+	cJSON *row = cJSON_CreateObject();
+	record_set_number(row, "threads", peak->threads);
+	record_set_number(row, "read", round(peak->read));
+	record_set_number(row, "write", round(peak->write));
+	record_set_number(row, "triad", round(peak->triad));
+	return row;
+}
+
+cJSON *peaks_to_json(const GArray *peaks)
+{
+	cJSON *cache = cJSON_CreateObject();
+	for (guint i = 0; i < peaks->len; i++)
+		cJSON_AddItemToArray(record_array(cache, "peaks"),
+				     peak_to_json(&g_array_index(peaks, struct peak, i)));
+	return cache;
+}
+
+bool peak_cache_store(const GArray *peaks, GError **error)
+{
+	g_autofree char *path = peak_cache_path();
+	g_autofree char *folder = g_path_get_dirname(path);
+	if (g_mkdir_with_parents(folder, 0700) != 0)
+		return FAIL(error, "cannot make %s: %s; XDG_CACHE_HOME names another place", folder,
+			    g_strerror(errno));
+	g_autoptr(cJSON) cache = peaks_to_json(peaks);
+	g_autofree char *text = cJSON_Print(cache);
+	return g_file_set_contents(path, text, -1, error);
+}
+
+void bandwidth_add_peak(cJSON *bandwidth, int threads)
+{
+	g_autoptr(GArray) peaks = peak_cache_load();
+	if (!peaks)
+		return;
+	const struct peak *peak = &g_array_index(peaks, struct peak, 0);
+	const struct peak *last = peak + peaks->len - 1;
+	while (peak < last && (!threads || peak->threads < threads))
+		peak++;
+	double share = record_number(bandwidth, "total") /
+		       fmax(peak->read, fmax(peak->write, peak->triad));
+	cJSON *row = peak_to_json(peak);
+	record_set_number(row, "share",
+			  isnan(share) ? record_number(bandwidth, "read") / peak->read : share);
+	record_set(bandwidth, "peak", row);
+}

@@ -1,0 +1,43 @@
+/* A source of memory traffic figures. Its errors are reasons: they never stop a run. */
+#ifndef METERS_BANDWIDTH_SOURCE_H
+#define METERS_BANDWIDTH_SOURCE_H
+
+#include "meters/meter.h"
+
+enum direction {
+	TRAFFIC_READ,
+	TRAFFIC_WRITE,
+	TRAFFIC_TOTAL, /* only from a source that cannot tell the two apart */
+	DIRECTION_COUNT,
+};
+
+struct traffic {
+	double bytes[DIRECTION_COUNT]; /* NAN: this source does not count it */
+	double seconds;		       /* by the source's own clock; 0 if it has none */
+	double coverage;	       /* below 1 if counters took turns */
+	const char *bias;
+	cJSON *details; /* all else that it measured, or NULL; the caller's to free */
+};
+
+struct bandwidth_source {
+	const char *name;
+	bool whole_socket; /* rather than the target's processes alone */
+	bool estimate;	   /* it infers the traffic from something else */
+	/* `asked`: by name, so that it may cost other counters their exactness. */
+	void *(*start)(const struct meter_context *context, bool asked, GError **error);
+	/* Takes a reading; one that ends an interval adds it to the sum. */
+	bool (*read)(void *state, bool ends_interval, GError **error);
+	/* Hands over the sum and clears it, also when it fails. */
+	bool (*take)(void *state, struct traffic *traffic, GError **error);
+	void (*stop)(void *state);
+};
+
+extern const struct bandwidth_source uncore_source, resctrl_source, core_source, pcm_source;
+
+/* Whether resctrl could be used, found out without making a group. */
+bool resctrl_check(GError **error);
+
+/* Those that `auto` tries, best first; ends with NULL. */
+extern const struct bandwidth_source *const local_bandwidth_sources[];
+
+#endif

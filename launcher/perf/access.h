@@ -1,0 +1,35 @@
+/* What this user may ask of perf_event, and how to be allowed more. */
+#ifndef PERF_ACCESS_H
+#define PERF_ACCESS_H
+
+#include <stdbool.h>
+
+/* Each is the highest kernel.perf_event_paranoid at which any user has it. */
+enum perf_access {
+	PERF_ACCESS_MACHINE = 0, /* whole CPUs and memory controllers */
+	PERF_ACCESS_KERNEL = 1,	 /* one's own processes in kernel mode too */
+	PERF_ACCESS_USER = 2,
+};
+
+/* Tries it: 0, or the errno with which it is refused. */
+int perf_access_probe(enum perf_access access);
+
+/* What stands in the way of a kind of access, and the command that removes it or NULL. */
+struct refusal {
+	char *cause;
+	char *remedy;
+};
+struct refusal perf_refusal(int error_number, enum perf_access wanted);
+/* Joins the two into one sentence, and frees them. */
+char *refusal_to_text(struct refusal refusal);
+
+/* Why perf_event_open failed with this errno, and the command that would allow it. */
+char *perf_explain_refusal(int error_number);
+
+/* Whether this process has the capability (CAP_...). */
+bool has_capability(int capability);
+bool under_seccomp_filter(void);
+/* "Docker", "Podman" or "Kubernetes"; NULL outside a container. */
+const char *container_kind(void);
+
+#endif

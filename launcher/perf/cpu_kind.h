@@ -1,0 +1,42 @@
+/* Which table of event encodings fits this machine's CPU. */
+#ifndef PERF_CPU_KIND_H
+#define PERF_CPU_KIND_H
+
+/* One bit each, so that a row of a table can name several. */
+enum cpu_kind {
+	CPU_SKYLAKE = 1 << 0, /* to Comet Lake */
+	CPU_SKYLAKE_SERVER = 1 << 1,
+	CPU_ICE_LAKE = 1 << 2, /* to Rocket Lake */
+	CPU_ICE_LAKE_SERVER = 1 << 3,
+	CPU_SAPPHIRE_RAPIDS = 1 << 4, /* and Emerald Rapids */
+	CPU_GRANITE_RAPIDS = 1 << 5,
+	CPU_OTHER_INTEL = 1 << 6,
+	CPU_ZEN1 = 1 << 7,
+	CPU_ZEN2 = 1 << 8,
+	CPU_ZEN3 = 1 << 9,
+	CPU_ZEN4_CLIENT = 1 << 10,
+	CPU_ZEN4_SERVER = 1 << 11,
+	CPU_ZEN5_CLIENT = 1 << 12,
+	CPU_ZEN5_SERVER = 1 << 13,
+	CPU_NEOVERSE = 1 << 14,
+	CPU_OTHER_ARM = 1 << 15,
+	CPU_UNKNOWN = 1 << 16,
+
+	CPU_ANY_SKYLAKE = CPU_SKYLAKE | CPU_SKYLAKE_SERVER,
+	CPU_ANY_ICE_LAKE = CPU_ICE_LAKE | CPU_ICE_LAKE_SERVER,
+	CPU_ANY_RAPIDS = CPU_SAPPHIRE_RAPIDS | CPU_GRANITE_RAPIDS,
+	CPU_SINCE_ICE_LAKE = CPU_ANY_ICE_LAKE | CPU_ANY_RAPIDS,
+	CPU_SINCE_SKYLAKE = CPU_ANY_SKYLAKE | CPU_SINCE_ICE_LAKE,
+	CPU_INTEL = CPU_SINCE_SKYLAKE | CPU_OTHER_INTEL,
+	CPU_ZEN4 = CPU_ZEN4_CLIENT | CPU_ZEN4_SERVER,
+	CPU_ZEN5 = CPU_ZEN5_CLIENT | CPU_ZEN5_SERVER,
+	CPU_SINCE_ZEN3 = CPU_ZEN3 | CPU_ZEN4 | CPU_ZEN5,
+	CPU_ZEN = CPU_ZEN1 | CPU_ZEN2 | CPU_SINCE_ZEN3,
+	CPU_ARM = CPU_NEOVERSE | CPU_OTHER_ARM,
+	CPU_ANY = CPU_INTEL | CPU_ZEN | CPU_ARM | CPU_UNKNOWN,
+};
+
+/* Reads it from sysfs. */
+enum cpu_kind cpu_kind_detect(void);
+
+#endif

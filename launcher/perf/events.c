@@ -1,0 +1,310 @@
+#include "perf/events.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "perf/presets.h"
+#include "perf/probe.h"
+#include "plan/error.h"
+#include "results/record.h"
+
+#define ACCOUNTED_SET "task-clock,page-faults,context-switches,cpu-migrations"
+#define HARDWARE_SET "cycles,instructions,branches,branch-misses,cache-references,cache-misses"
+
+/* Reading two counters one after the other makes them differ by about this much. */
+static const double FULL_COVERAGE = 0.9999;
+
+struct event_list {
+	GPtrArray *events;
+	struct perf_event_attr attrs[MAX_COUNTERS];
+	size_t attr_count;
+};
+
+/* The kernel's own figures that add up to the event, a bit for each; 0 if it needs a counter. */
+static unsigned accounted_parts(const struct event *event)
+{
+	if (event->terms->len != 1)
+		return 0;
+	const struct perf_event_attr *attr = g_array_index(event->terms, struct term, 0).attrs;
+	if (attr->type != PERF_TYPE_SOFTWARE)
+		return 0;
+	/* Only a counter can tell a program's own faults from those of its system calls. */
+	unsigned minor =
+		attr->exclude_user || attr->exclude_kernel ? 0 : 1U << ACCOUNTED_MINOR_FAULTS;
+	unsigned major = minor ? 1U << ACCOUNTED_MAJOR_FAULTS : 0;
+	switch (attr->config) {
+	case PERF_COUNT_SW_TASK_CLOCK:
+	case PERF_COUNT_SW_CPU_CLOCK:
+		return 1U << ACCOUNTED_CPU_NS;
+	case PERF_COUNT_SW_CONTEXT_SWITCHES:
+		return 1U << ACCOUNTED_CONTEXT_SWITCHES;
+	case PERF_COUNT_SW_CPU_MIGRATIONS:
+		return 1U << ACCOUNTED_MIGRATIONS;
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		return minor | major;
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+		return minor;
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		return major;
+	default:
+		return 0;
+	}
+}
+
+/* The attr's place among the counters, made if it is new; -1 if there is no room. */
+static int slot_for(struct event_list *list, const struct perf_event_attr *attr)
+{
+	size_t slot = 0;
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the kernel's layout has no
+	 * padding. */
+	while (slot < list->attr_count && memcmp(&list->attrs[slot], attr, sizeof *attr) != 0)
+		slot++;
+	if (slot == MAX_COUNTERS)
+		return -1;
+	list->attrs[slot] = *attr;
+	list->attr_count = MAX(list->attr_count, slot + 1);
+	return (int)slot;
+}
+
+static bool assign_counters(struct event_list *list, struct event *event, GError **error)
+{
+	for (guint i = 0; i < event->terms->len; i++) {
+		struct term *term = &g_array_index(event->terms, struct term, i);
+		for (int j = 0; j < term->attr_count; j++) {
+			term->slots[j] = slot_for(list, &term->attrs[j]);
+			if (term->slots[j] < 0)
+				return FAIL(
+					error,
+					"the events need more than %d counters, from \"%s\" on; "
+					"count them in several runs",
+					MAX_COUNTERS, event->name);
+		}
+	}
+	return true;
+}
+
+static bool is_listed(const struct event_list *list, const char *name)
+{
+	for (guint i = 0; i < list->events->len; i++) {
+		if (g_str_equal(((struct event *)list->events->pdata[i])->name, name))
+			return true;
+	}
+	return false;
+}
+
+static bool add_event(struct event_list *list, const struct cores *cores, const char *name,
+		      GError **error)
+{
+	if (is_listed(list, name))
+		return true;
+	g_autoptr(Event) event = event_resolve(cores, name, error);
+	if (!event)
+		return false;
+	if (event->terms->len && g_array_index(event->terms, struct term, 0).attrs->precise_ip)
+		return FAIL(
+			error,
+			"event \"%s\": p makes samples precise, so it belongs to --sample-event",
+			name);
+	if (is_listed(list, event->name))
+		return FAIL(error, "two events are named \"%s\"", event->name);
+	if (!accounted_parts(event)) {
+		event_probe(cores, event);
+		if (!event->reason && !assign_counters(list, event, error))
+			return false;
+	} else if (event->mode_typed) {
+		event_note(event, "user and kernel mode together");
+	}
+	g_ptr_array_add(list->events, g_steal_pointer(&event));
+	return true;
+}
+
+static const char *group_members(const char *name)
+{
+	for (const struct event_group *group = event_groups; group->name; group++) {
+		if (g_ascii_strcasecmp(group->name, name) == 0)
+			return group->members;
+	}
+	return NULL;
+}
+
+/* The length of the first name: a comma between slashes belongs to it. */
+static size_t name_length(const char *names)
+{
+	size_t length = 0;
+	for (bool inside = false; names[length] && (inside || names[length] != ','); length++)
+		inside ^= names[length] == '/';
+	return length;
+}
+
+static bool add_names(struct event_list *list, const struct cores *cores, const char *names,
+		      GError **error)
+{
+	while (*names) {
+		size_t length = name_length(names);
+		g_autofree char *name = g_strndup(names, length);
+		names += length + (names[length] == ',');
+		if (!*g_strstrip(name))
+			continue;
+		const char *members = group_members(name);
+		if (!(members ? add_names : add_event)(list, cores, members ? members : name,
+						       error))
+			return false;
+	}
+	return true;
+}
+
+struct event_list *event_list_parse(const char *names, GError **error)
+{
+	if (names && strpbrk(names, "{}")) {
+		(void)FAIL(error, "events cannot be grouped with braces; list them plainly");
+		return NULL;
+	}
+	g_auto(Cores) cores = cores_detect();
+	g_autoptr(EventList) list = g_new0(struct event_list, 1);
+	list->events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
+	if (!add_names(list, &cores, ACCOUNTED_SET, error) ||
+	    !add_names(list, &cores, names ? names : HARDWARE_SET, error))
+		return NULL;
+	return g_steal_pointer(&list);
+}
+
+void event_list_free(struct event_list *list)
+{
+	if (list)
+		g_ptr_array_unref(list->events);
+	g_free(list);
+}
+
+size_t event_list_counter_count(const struct event_list *list)
+{
+	return list->attr_count;
+}
+
+const struct perf_event_attr *event_list_attr(const struct event_list *list, size_t index)
+{
+	return &list->attrs[index];
+}
+
+const char *event_list_first_reason(const struct event_list *list)
+{
+	for (guint i = 0; i < list->events->len; i++) {
+		const struct event *event = list->events->pdata[i];
+		if (event->reason)
+			return event->reason;
+	}
+	return NULL;
+}
+
+double count_coverage(const struct count *count)
+{
+	double coverage = count->enabled > 0 ? count->running / count->enabled : 1;
+	return coverage >= FULL_COVERAGE ? 1 : fmax(coverage, 0);
+}
+
+struct figure {
+	double value;
+	double coverage;
+	const char *reason; /* when the value is NAN */
+};
+
+static struct figure accounted_figure(unsigned parts, const struct counts *counts)
+{
+	struct figure figure = { 0, 1, "the kernel's accounting of it could not be read" };
+	for (int part = 0; part < ACCOUNTED_COUNT; part++) {
+		if (parts >> part & 1) {
+			figure.value += counts->accounted[part];
+			figure.coverage = fmin(figure.coverage, counts->accounted_coverage[part]);
+		}
+	}
+	figure.value = round(figure.value);
+	return figure;
+}
+
+/*
+ * On a hybrid CPU each kind of core counts only while the thread is on it, so the times add up
+ * before anything is scaled: scaling each and adding would count the run twice.
+ */
+static struct figure term_figure(const struct term *term, const struct counts *counts)
+{
+	struct count sum = { 0 };
+	for (int i = 0; i < term->attr_count; i++) {
+		const struct count *count = &counts->counters[term->slots[i]];
+		sum.value += count->value;
+		sum.running += count->running;
+		sum.enabled = fmax(sum.enabled, count->enabled);
+	}
+	if (isnan(sum.value))
+		return (struct figure){ NAN, 0, "its counter could not be read" };
+	double coverage = count_coverage(&sum);
+	if (coverage <= 0) {
+		return (struct figure){
+			NAN, 0,
+			term->some_cores ? "nothing ran on the kind of core that counts it"
+					 : "it never got a counter; count fewer events, or "
+					   "free one with: sudo sysctl kernel.nmi_watchdog=0"
+		};
+	}
+	/* Time on other cores cannot be told from time without a counter, so neither is made up. */
+	return (struct figure){ round(term->some_cores ? sum.value : sum.value / coverage),
+				coverage };
+}
+
+static struct figure counted_figure(const struct event *event, const struct counts *counts)
+{
+	struct figure sum = { 0, 1 };
+	for (guint i = 0; i < event->terms->len; i++) {
+		const struct term *term = &g_array_index(event->terms, struct term, i);
+		struct figure figure = term_figure(term, counts);
+		if (isnan(figure.value))
+			return figure;
+		sum.value += term->factor * figure.value;
+		sum.coverage = fmin(sum.coverage, figure.coverage);
+	}
+	if (sum.value < 0)
+		return (struct figure){ NAN, 0, "the difference of its two counters is negative" };
+	sum.coverage *= counts->counter_coverage;
+	return sum;
+}
+
+static struct figure figure_of(const struct event *event, const struct counts *counts)
+{
+	if (event->reason)
+		return (struct figure){ NAN, 0, event->reason };
+	unsigned parts = accounted_parts(event);
+	return parts ? accounted_figure(parts, counts) : counted_figure(event, counts);
+}
+
+void event_list_report(const struct event_list *list, const struct counts *counts, cJSON *into,
+		       cJSON *run)
+{
+	cJSON *perf = record_object(into, "perf");
+	for (guint i = 0; i < list->events->len; i++) {
+		const struct event *event = list->events->pdata[i];
+		struct figure figure = figure_of(event, counts);
+		record_set_number(perf, event->name, figure.value);
+		if (isnan(figure.value)) {
+			if (run)
+				record_unavailable(run, event->name, figure.reason);
+			continue;
+		}
+		if (figure.coverage < FULL_COVERAGE)
+			record_set_number(record_object(into, "coverage"), event->name,
+					  figure.coverage);
+		if (run && event->label)
+			record_set_text(record_object(run, "event_labels"), event->name,
+					event->label);
+	}
+}
+
+struct event_status event_status_of(const char *name)
+{
+	g_auto(Cores) cores = cores_detect();
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Event) event = event_resolve(&cores, name, &error);
+	if (!event)
+		return (struct event_status){ .reason = g_strdup(error->message) };
+	if (!accounted_parts(event))
+		event_probe(&cores, event);
+	return (struct event_status){ g_steal_pointer(&event->label),
+				      g_steal_pointer(&event->reason) };
+}

@@ -1,0 +1,122 @@
+#include "perf/generic.h"
+
+#include <string.h>
+
+#define HARDWARE(event) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event
+#define SOFTWARE(event) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##event
+#define CACHE(cache, operation, result)                                                            \
+	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |                                          \
+				    PERF_COUNT_HW_CACHE_OP_##operation << 8 |                      \
+				    PERF_COUNT_HW_CACHE_RESULT_##result << 16
+#define CACHE_PAIR(prefix, one, many, cache, operation)                                            \
+	{ prefix "-" many, NULL, CACHE(cache, operation, ACCESS) },                                \
+	{                                                                                          \
+		prefix "-" one "-misses", NULL, CACHE(cache, operation, MISS)                      \
+	}
+#define LOADS(prefix, cache) CACHE_PAIR(prefix, "load", "loads", cache, READ)
+#define STORES(prefix, cache) CACHE_PAIR(prefix, "store", "stores", cache, WRITE)
+#define PREFETCHES(prefix, cache) CACHE_PAIR(prefix, "prefetch", "prefetches", cache, PREFETCH)
+
+static const struct {
+	const char *name, *alias;
+	__u32 type;
+	__u64 config;
+} events[] = {
+	{ "task-clock", NULL, SOFTWARE(TASK_CLOCK) },
+	{ "cpu-clock", NULL, SOFTWARE(CPU_CLOCK) },
+	{ "page-faults", "faults", SOFTWARE(PAGE_FAULTS) },
+	{ "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN) },
+	{ "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ) },
+	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES) },
+	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS) },
+	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS) },
+	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS) },
+	{ "cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES) },
+	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES) },
+	{ "instructions", NULL, HARDWARE(INSTRUCTIONS) },
+	{ "branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS) },
+	{ "branch-misses", NULL, HARDWARE(BRANCH_MISSES) },
+	{ "cache-references", NULL, HARDWARE(CACHE_REFERENCES) },
+	{ "cache-misses", NULL, HARDWARE(CACHE_MISSES) },
+	{ "ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES) },
+	{ "bus-cycles", NULL, HARDWARE(BUS_CYCLES) },
+	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
+	LOADS("L1-dcache", L1D),
+	STORES("L1-dcache", L1D),
+	PREFETCHES("L1-dcache", L1D),
+	LOADS("L1-icache", L1I),
+	PREFETCHES("L1-icache", L1I),
+	LOADS("LLC", LL),
+	STORES("LLC", LL),
+	PREFETCHES("LLC", LL),
+	LOADS("dTLB", DTLB),
+	STORES("dTLB", DTLB),
+	PREFETCHES("dTLB", DTLB),
+	LOADS("iTLB", ITLB),
+	LOADS("branch", BPU),
+	LOADS("node", NODE),
+	STORES("node", NODE),
+	PREFETCHES("node", NODE),
+};
+
+static const struct {
+	__u32 type;
+	__u64 config;
+	int cpus;
+	const char *meaning;
+} meanings[] = {
+	{ HARDWARE(CACHE_REFERENCES), CPU_INTEL, "L3 accesses" },
+	{ HARDWARE(CACHE_REFERENCES), CPU_ZEN, "L2 accesses" },
+	{ HARDWARE(CACHE_REFERENCES), CPU_ARM, "L1 data accesses" },
+	{ HARDWARE(CACHE_MISSES), CPU_INTEL, "L3 misses" },
+	{ HARDWARE(CACHE_MISSES), CPU_ZEN, "L2 misses" },
+	{ HARDWARE(CACHE_MISSES), CPU_ARM, "L1 data misses" },
+	{ HARDWARE(REF_CPU_CYCLES), CPU_ANY, "cycles at the nominal clock speed" },
+	{ CACHE(L1D, READ, ACCESS), CPU_ZEN | CPU_ARM, "L1 data accesses, stores too" },
+	{ CACHE(L1D, READ, MISS), CPU_INTEL,
+	  "lines brought into L1, for stores and prefetches too" },
+	{ CACHE(L1D, READ, MISS), CPU_ZEN | CPU_ARM, "L1 data misses, of stores too" },
+	{ CACHE(LL, READ, ACCESS), CPU_INTEL, "L3 demand reads, without prefetches" },
+	{ CACHE(LL, READ, MISS), CPU_INTEL, "L3 misses of demand reads, without prefetches" },
+	{ CACHE(LL, READ, MISS), CPU_ARM, "read misses of the cache that firmware calls the last" },
+	{ CACHE(DTLB, READ, ACCESS), CPU_ZEN, "L2 data TLB accesses, which are L1 TLB misses" },
+	{ CACHE(DTLB, READ, MISS), CPU_ZEN, "L2 data TLB misses" },
+	{ CACHE(DTLB, READ, MISS), CPU_INTEL, "page walks for loads" },
+	{ CACHE(DTLB, READ, MISS), CPU_ARM, "L1 data TLB misses" },
+	{ CACHE(ITLB, READ, ACCESS), CPU_INTEL | CPU_ZEN,
+	  "L1 instruction TLB misses that hit in L2" },
+	{ CACHE(ITLB, READ, MISS), CPU_INTEL | CPU_ZEN, "page walks for instructions" },
+	{ CACHE(ITLB, READ, MISS), CPU_ARM, "L1 instruction TLB misses" },
+};
+
+bool generic_event_encode(const char *name, struct perf_event_attr *attr)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
+		if (g_ascii_strcasecmp(name, events[i].name) == 0 ||
+		    (events[i].alias && g_ascii_strcasecmp(name, events[i].alias) == 0)) {
+			attr->type = events[i].type;
+			attr->config = events[i].config;
+			return true;
+		}
+	}
+	return false;
+}
+
+GStrv generic_event_names(void)
+{
+	GStrv names = g_new0(char *, G_N_ELEMENTS(events) + 1);
+	for (size_t i = 0; i < G_N_ELEMENTS(events); i++)
+		names[i] = g_strdup(events[i].name);
+	return names;
+}
+
+const char *generic_event_meaning(const struct perf_event_attr *attr, enum cpu_kind kind)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
+		if (meanings[i].type == attr->type && meanings[i].config == attr->config &&
+		    meanings[i].cpus & kind)
+			return meanings[i].meaning;
+	}
+	return NULL;
+}
