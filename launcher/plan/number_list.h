@@ -4,6 +4,11 @@
 
 #include <glib.h>
 
+/* The kernel can be built for no more. */
+enum {
+	HIGHEST_CPU = 8191
+};
+
 /*
  * An array of int in the order written, with ranges spelled out. It is never empty, and each
  * number lies from `least` to `most` and occurs once.

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define LONGEST_SECONDS 1e7
-#define HIGHEST_CPU 8191
+
 /* Above this, a bare number is more likely meant as a percentage than as a share. */
 #define LARGEST_BARE_SHARE 0.2
 

@@ -5,9 +5,13 @@
 #include "plan/plan.h"
 
 /*
- * Never fails: what cannot be found out is null. The machine, each binary and each repository are
- * looked at once per process, so call it before the first run.
+ * Never fails: what cannot be found out is null, with the reason under "unavailable". The machine,
+ * each repository and each version of a binary are looked at once per process, so the first call
+ * belongs before the first run. For the main thread only, like the call below.
  */
 cJSON *environment_describe(const struct plan *plan, const struct configuration *configuration);
+
+/* The machine's part alone, as this process may use it. */
+cJSON *environment_machine(void);
 
 #endif

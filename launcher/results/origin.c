@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "results/environment.h"
 #include "results/result.h"
 
 static void set_words(cJSON *parent, const char *key, GStrv words)
@@ -69,7 +70,7 @@ cJSON *origin_new_result(const struct plan *plan, guint index)
 	describe_rule(planned, plan, configuration);
 	describe_part(planned, plan, index);
 
-	record_object(result, "env");
+	record_set(result, "env", environment_describe(plan, configuration));
 	static const char *const later[] = { "load_results", "cleanup_results", "unit",
 					     "measure",	     "warnings",	"scaling" };
 	for (size_t i = 0; i < G_N_ELEMENTS(later); i++)
