@@ -1,0 +1,142 @@
+#include "target/channel.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "plan/error.h"
+#include "target/bell.h"
+#include "target/clock.h"
+
+enum {
+	FEWEST_SLOTS = 8,
+	BRIEF_NS = 250,
+};
+
+/* Slots cost only address space until they are used, but that may be limited too. */
+static unsigned affordable_slots(void)
+{
+	struct rlimit limit;
+	getrlimit(RLIMIT_AS, &limit);
+	return CLAMP(limit.rlim_cur / 32 / sizeof(struct slot), FEWEST_SLOTS, MAX_SLOTS);
+}
+
+static struct channel *start_channel(void *memory, unsigned slot_count, int segment, GError **error)
+{
+	g_autoptr(Channel) channel = g_new0(struct channel, 1);
+	struct shared *shared = channel->shared = memory;
+	struct timespec kernel_tick;
+	clock_getres(CLOCK_MONOTONIC_COARSE, &kernel_tick);
+	channel->segment = segment;
+	shared->slot_count = channel->slot_count = slot_count;
+	shared->epoch = channel->epoch = clock_now();
+	shared->token = channel->token = (uint64_t)g_random_int() << 31 ^ g_random_int();
+	shared->slow_clock = clock_is_slow();
+	shared->ticks_per_ms = clock_ticks(1e-3);
+	shared->brief_ticks = clock_ticks(BRIEF_NS * 1e-9);
+	shared->kernel_tick_ns = kernel_tick.tv_nsec;
+	shared->gate_open = shared->gate_close = UINT64_MAX;
+	shared->weakest_track = TRACK_COUNT;
+	madvise(memory, channel_size(channel), MADV_DONTFORK);
+	madvise(memory, channel_size(channel), MADV_DONTDUMP);
+
+	channel->bell = bell_start(&shared->bell, &shared->launcher, &channel->bell_fd, error);
+	return channel->bell ? g_steal_pointer(&channel) : NULL;
+}
+
+static struct channel *fail_to_share(GError **error)
+{
+	(void)FAIL(error, "cannot make memory to share with the target: %s", g_strerror(errno));
+	return NULL;
+}
+
+struct channel *channel_new(GError **error)
+{
+	for (unsigned slots = affordable_slots(); slots >= FEWEST_SLOTS; slots /= 2) {
+		int segment = shmget(IPC_PRIVATE, slot_offset(slots), SHM_NORESERVE | 0600);
+		if (segment < 0)
+			continue;
+		void *memory = shmat(segment, NULL, 0);
+		/* It goes with its last user, however we end. Linux still lets others attach it. */
+		shmctl(segment, IPC_RMID, NULL);
+		if (memory != MAP_FAILED)
+			return start_channel(memory, slots, segment, error);
+	}
+	return fail_to_share(error);
+}
+
+struct channel *channel_new_in_file(int fd, GError **error)
+{
+	unsigned slots = affordable_slots();
+	size_t size = slot_offset(slots);
+	void *memory = ftruncate(fd, (off_t)size) == 0
+			       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+			       : MAP_FAILED;
+	return memory == MAP_FAILED ? fail_to_share(error)
+				    : start_channel(memory, slots, -1, error);
+}
+
+void channel_free(struct channel *channel)
+{
+	if (channel->bell)
+		bell_stop(channel->bell);
+	munmap(channel->shared, channel_size(channel));
+	g_free(channel);
+}
+
+size_t channel_size(const struct channel *channel)
+{
+	return slot_offset(channel->slot_count);
+}
+
+char *channel_address(const struct channel *channel)
+{
+	return g_strdup_printf("%d:%" G_GUINT64_FORMAT, channel->segment, channel->token);
+}
+
+static int older_first(const void *a, const void *b)
+{
+	uint64_t left = ((const struct letter *)a)->message.time;
+	uint64_t right = ((const struct letter *)b)->message.time;
+	return (left > right) - (left < right);
+}
+
+GArray *channel_take_letters(struct channel *channel)
+{
+	GArray *letters = g_array_new(false, false, sizeof(struct letter));
+	for (unsigned cell = 0; cell < MESSAGE_CELLS; cell++) {
+		if (cell_get(&channel->shared->message_states[cell]) != CELL_READY)
+			continue;
+		struct letter letter = { channel->shared->messages[cell], cell };
+		letter.message.text[sizeof letter.message.text - 1] = '\0';
+		g_array_append_val(letters, letter);
+	}
+	g_array_sort(letters, older_first);
+	return letters;
+}
+
+void channel_answer(struct channel *channel, const struct letter *letter, uint64_t answer)
+{
+	uint32_t *state = &channel->shared->message_states[letter->cell];
+	channel->shared->messages[letter->cell].answer = answer;
+	cell_set(state, letter->message.waits ? CELL_ANSWERED : CELL_FREE);
+	if (letter->message.waits)
+		futex_wake(state);
+}
+
+struct slot *channel_slot(const struct channel *channel, unsigned index)
+{
+	return (struct slot *)((char *)channel->shared + slot_offset(index));
+}
+
+void channel_recycle_slot(struct channel *channel, unsigned index)
+{
+	if (madvise(channel_slot(channel, index), sizeof(struct slot), MADV_REMOVE) == 0)
+		cell_set(&channel->shared->slot_states[index], CELL_FREE);
+}
+
+const struct stack_copy *channel_copy(const struct channel *channel, unsigned cell)
+{
+	return (const struct stack_copy *)((char *)channel->shared + copy_cell_offset(cell));
+}

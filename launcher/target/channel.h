@@ -1,0 +1,49 @@
+/* The launcher's end of the memory that it shares with the agent. */
+#ifndef TARGET_CHANNEL_H
+#define TARGET_CHANNEL_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "preload/shared.h"
+
+/* The target can write to `shared`, so what must stay true is kept here as well. */
+struct channel {
+	struct shared *shared;
+	unsigned slot_count;
+	uint64_t epoch;
+	uint64_t token;
+	int segment; /* the System V ID, or -1 */
+	int bell_fd; /* readable when a sender waits */
+	struct bell *bell;
+};
+
+/* A message as it was when it was taken. */
+struct letter {
+	struct message message;
+	unsigned cell;
+};
+
+/* In a System V segment: a process needs neither a descriptor nor a path to attach that. */
+struct channel *channel_new(GError **error);
+/* In an empty file that a target made, such as a memfd. The descriptor is borrowed. */
+struct channel *channel_new_in_file(int fd, GError **error);
+void channel_free(struct channel *channel);
+typedef struct channel Channel;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Channel, channel_free)
+
+size_t channel_size(const struct channel *channel);
+/* The value of SHARED_VARIABLE. */
+char *channel_address(const struct channel *channel);
+
+/* The messages that have arrived, as letters, oldest first. Each must be answered. */
+GArray *channel_take_letters(struct channel *channel);
+void channel_answer(struct channel *channel, const struct letter *letter, uint64_t answer);
+
+struct slot *channel_slot(const struct channel *channel, unsigned index);
+/* Empties a slot that no thread uses any more, for the next one. */
+void channel_recycle_slot(struct channel *channel, unsigned index);
+
+const struct stack_copy *channel_copy(const struct channel *channel, unsigned cell);
+
+#endif

@@ -1,0 +1,232 @@
+#include "target/code.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DELETED " (deleted)"
+
+/* A process with generated code. What is needed to find its perf map is kept past its end. */
+struct jit {
+	struct module *module;
+	int tmp_fd;
+	pid_t own_pid;
+	uid_t owner;
+	time_t started;
+};
+
+struct code {
+	struct symbolizer *symbolizer;
+	GHashTable *modules; /* by "INODE PATH" */
+	GArray *jits;
+	struct module *vdso;
+	struct timespec started;
+};
+
+static void clear_jit(void *jit)
+{
+	close(((struct jit *)jit)->tmp_fd);
+}
+
+struct code *code_new(struct symbolizer *symbolizer)
+{
+	struct code *code = g_new0(struct code, 1);
+	code->symbolizer = symbolizer;
+	code->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	code->jits = g_array_new(false, false, sizeof(struct jit));
+	g_array_set_clear_func(code->jits, clear_jit);
+	clock_gettime(CLOCK_REALTIME_COARSE, &code->started);
+	return code;
+}
+
+void code_free(struct code *code)
+{
+	g_hash_table_unref(code->modules);
+	g_array_unref(code->jits);
+	g_free(code);
+}
+
+/*
+ * Some stacked file systems show another inode than the one mapped. There the path must do, if it
+ * is the target's own and nothing has been put there since the run began.
+ */
+static int open_if_same(const struct code *code, const char *path, const struct mapping *mapping,
+			bool path_is_enough)
+{
+	struct stat status;
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return -1;
+	if (status.st_ino != mapping->inode &&
+	    !(path_is_enough && status.st_ctim.tv_sec < code->started.tv_sec))
+		return -1;
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+int code_open_mapped_file(const struct code *code, pid_t pid, const struct mapping *mapping)
+{
+	g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", pid, mapping->path);
+	g_autofree char *program = g_strdup_printf("/proc/%d/exe", pid);
+	g_autofree char *by_address = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
+						      pid, mapping->start, mapping->end);
+	const char *paths[] = { in_its_root, mapping->path, program, by_address };
+	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+		int fd = open_if_same(code, paths[i], mapping, false);
+		if (fd >= 0)
+			return fd;
+	}
+	return open_if_same(code, in_its_root, mapping, !g_str_has_suffix(mapping->path, DELETED));
+}
+
+static int open_folder_in_root(pid_t pid, const char *folder)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/root%s", pid, folder);
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static struct module *open_module(struct code *code, pid_t pid, const struct mapping *mapping)
+{
+	size_t length = strlen(mapping->path);
+	if (g_str_has_suffix(mapping->path, DELETED))
+		length -= strlen(DELETED);
+	g_autofree char *name = g_strndup(mapping->path, length);
+	int fd = code_open_mapped_file(code, pid, mapping);
+	if (fd < 0)
+		return symbolizer_open_missing(code->symbolizer, name);
+	int root_fd = open_folder_in_root(pid, "/");
+	struct module *module = symbolizer_open_file(code->symbolizer, fd, name, root_fd);
+	if (root_fd >= 0)
+		close(root_fd);
+	return module;
+}
+
+/* A process that has ended already is taken to have shared our view and our user. */
+static struct jit describe_jit(const struct code *code, pid_t pid)
+{
+	struct jit jit = { .tmp_fd = open_folder_in_root(pid, "/tmp"),
+			   .own_pid = pid,
+			   .owner = geteuid(),
+			   .started = code->started.tv_sec };
+	char status[4096];
+	if (jit.tmp_fd < 0)
+		jit.tmp_fd = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (!proc_read(pid, 0, "status", status, sizeof status))
+		return jit;
+	const char *users = strstr(status, "\nUid:");
+	if (users) {
+		text_next_number(&users);
+		jit.owner = (uid_t)text_next_number(&users);
+	}
+	pid_t inner = proc_innermost_id(status, "\nNStgid:");
+	jit.own_pid = inner ? inner : pid;
+	jit.started = MIN(jit.started, proc_start_time(pid));
+	return jit;
+}
+
+static struct module *jit_module(struct code *code, struct process *process)
+{
+	if (process->jit && !(process->parent && process->parent->jit == process->jit))
+		return process->jit;
+	struct jit jit = describe_jit(code, process->pid);
+	jit.module = process->jit = symbolizer_open_jit(code->symbolizer);
+	g_array_append_val(code->jits, jit);
+	return jit.module;
+}
+
+static bool is_generated(const char *path)
+{
+	return path[0] != '/' || g_str_has_prefix(path, "//anon") ||
+	       g_str_has_prefix(path, "/dev/zero") || g_str_has_prefix(path, "/anon_hugepage") ||
+	       g_str_has_prefix(path, "/SYSV");
+}
+
+/* Every 64-bit process has the same one, ours included. */
+static struct module *vdso_module(struct code *code, const struct mapping *mapping)
+{
+	const void *image = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT
+	if (!image || mapping->start <= UINT32_MAX)
+		return symbolizer_open_missing(code->symbolizer, mapping->path);
+	if (!code->vdso)
+		code->vdso = symbolizer_open_image(code->symbolizer, mapping->path, image,
+						   mapping->end - mapping->start);
+	return code->vdso;
+}
+
+struct module *code_module(struct code *code, struct process *process,
+			   const struct mapping *mapping)
+{
+	if (g_str_equal(mapping->path, "[vdso]"))
+		return vdso_module(code, mapping);
+	if (is_generated(mapping->path))
+		return jit_module(code, process);
+	g_autofree char *key = g_strdup_printf("%" PRIu64 " %s", mapping->inode, mapping->path);
+	struct module *module = g_hash_table_lookup(code->modules, key);
+	if (!module) {
+		module = open_module(code, process->pid, mapping);
+		g_hash_table_insert(code->modules, g_steal_pointer(&key), module);
+	}
+	return module;
+}
+
+void code_map(struct code *code, struct process *process, const struct mapping *mapping)
+{
+	if (mapping->start < mapping->end && !g_str_equal(mapping->path, "[vsyscall]"))
+		address_space_map(process->space, mapping->start, mapping->end, mapping->offset,
+				  code_module(code, process, mapping));
+}
+
+void code_forget(struct code *code, struct process *process)
+{
+	address_space_free(process->space);
+	process->space = address_space_new(code->symbolizer);
+	process->jit = NULL;
+	process->mappings_hash = 0;
+}
+
+bool code_reread(struct code *code, struct process *process, uint64_t now)
+{
+	g_autoptr(GArray) mappings = proc_mappings(process->pid);
+	process->mappings_read = now;
+	guint hash = 1;
+	for (guint i = 0; mappings && i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		if (mapping->executable)
+			hash = hash * 31 + ((mapping->start ^ mapping->end << 7) >> 12) +
+			       mapping->inode;
+	}
+	if (!mappings || hash == process->mappings_hash)
+		return false;
+	process->mappings_hash = hash;
+	for (guint i = 0; i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		if (mapping->executable)
+			code_map(code, process, mapping);
+	}
+	return true;
+}
+
+/* /tmp is everybody's: only a file that this process's user wrote during its life is believed. */
+static int open_perf_map(const struct jit *jit)
+{
+	g_autofree char *name = g_strdup_printf("perf-%d.map", jit->own_pid);
+	int fd = openat(jit->tmp_fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	struct stat status;
+	if (fd >= 0 && !(fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+			 status.st_uid == jit->owner && status.st_nlink == 1 &&
+			 !(status.st_mode & S_IWOTH) && status.st_mtime >= jit->started)) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+void code_load_perf_maps(struct code *code)
+{
+	for (guint i = 0; i < code->jits->len; i++) {
+		const struct jit *jit = &g_array_index(code->jits, struct jit, i);
+		int fd = open_perf_map(jit);
+		if (fd >= 0)
+			module_set_perf_map(jit->module, fd);
+	}
+}

@@ -1,0 +1,28 @@
+/* Finds the very files that a process has mapped, and keeps its address space up to date. */
+#ifndef TARGET_CODE_H
+#define TARGET_CODE_H
+
+#include "target/tasks.h"
+
+struct code;
+
+/* For one run of the target. */
+struct code *code_new(struct symbolizer *symbolizer);
+void code_free(struct code *code);
+
+/* Opens the mapped file, even if it was deleted or lies in another mount namespace; or -1. */
+int code_open_mapped_file(const struct code *code, pid_t pid, const struct mapping *mapping);
+struct module *code_module(struct code *code, struct process *process,
+			   const struct mapping *mapping);
+
+/* An executable mapping has appeared. */
+void code_map(struct code *code, struct process *process, const struct mapping *mapping);
+/* The process runs another program now. */
+void code_forget(struct code *code, struct process *process);
+/* Takes the mappings from /proc. Returns whether they had changed. */
+bool code_reread(struct code *code, struct process *process, uint64_t now);
+
+/* Hands the perf maps that the processes have written to the symbolizer. */
+void code_load_perf_maps(struct code *code);
+
+#endif

@@ -1,0 +1,58 @@
+/* What /proc says of the target. Everything here fails quietly: a task may vanish at any time. */
+#ifndef TARGET_PROC_H
+#define TARGET_PROC_H
+
+#include <glib.h>
+#include <sys/types.h>
+
+#include "preload/usage.h"
+
+enum {
+	TASK_NAME_SIZE = 16
+};
+
+/* Reads the start of /proc/PID/task/TID/FILE, or of /proc/PID/FILE if `tid` is 0, as a string. */
+bool proc_read(pid_t pid, pid_t tid, const char *file, char *text, size_t size);
+
+/* Arrays of pid_t. */
+GArray *proc_threads(pid_t pid);
+GArray *proc_children(pid_t pid, pid_t tid);
+/* The process and all that descend from it. */
+GArray *proc_tree(pid_t pid);
+
+pid_t proc_parent(pid_t pid);
+/* Rounded down, by up to two seconds. */
+time_t proc_start_time(pid_t pid);
+/* From the "\nNSpid:" or "\nNStgid:" line of `status`: the ID in an inner namespace, or 0. */
+pid_t proc_innermost_id(const char *status, const char *label);
+bool proc_thread_exists(pid_t pid, pid_t tid);
+
+/*
+ * Brings `usage` and `name` up to date; little is read if the thread has not run since. The CPU
+ * time of a running thread lags by up to one scheduler tick.
+ */
+bool proc_thread_usage(pid_t pid, pid_t tid, struct usage *usage, char name[TASK_NAME_SIZE]);
+/* CPU time and faults, of ended threads too. */
+bool proc_process_usage(pid_t pid, struct usage *usage);
+/* Sets the bytes that the process, and the children that it has reaped, read and wrote. */
+void proc_process_io(pid_t pid, struct usage *usage);
+
+/* In bytes: now, and the most so far. */
+bool proc_memory(pid_t pid, uint64_t *resident, uint64_t *peak);
+
+/* Whether the thread sleeps in the kernel, and where it left user space. */
+bool proc_sleeping_at(pid_t pid, pid_t tid, uint64_t *sp, uint64_t *pc);
+
+struct mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	uint64_t inode;
+	bool executable;
+	char *path; /* "" for anonymous memory; with " (deleted)" if the kernel says so */
+};
+
+/* All mappings, in order of address; NULL if they cannot be read. */
+GArray *proc_mappings(pid_t pid);
+
+#endif

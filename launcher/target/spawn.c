@@ -1,0 +1,203 @@
+#include "target/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "plan/error.h"
+#include "target/guardian.h"
+
+enum {
+	CHILD_STACK_SIZE = 256 << 10
+};
+
+struct spawn {
+	const struct spawn_request *request;
+	pid_t pid;
+	bool running;
+	int sockets[2]; /* ours and the child's: one byte releases it, and a failure comes back */
+	char *stack;
+	GStrv script_arguments;
+};
+
+struct exec_failure {
+	int error_number;
+	bool in_chdir;
+};
+
+static sigset_t original_mask;
+static struct rlimit original_descriptors;
+
+void spawn_prepare_launcher(void)
+{
+	if (original_descriptors.rlim_max)
+		return;
+	sigprocmask(SIG_SETMASK, NULL, &original_mask);
+	getrlimit(RLIMIT_NOFILE, &original_descriptors);
+	rlim_t most = original_descriptors.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
+	/* Inherited as ignored, it would make the kernel throw exit statuses away. */
+	signal(SIGCHLD, SIG_DFL);
+	guardian_start();
+}
+
+static int runnable_error(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return errno;
+	if (S_ISDIR(status.st_mode))
+		return EISDIR;
+	return access(path, X_OK) == 0 ? 0 : errno;
+}
+
+static bool fail_to_run(const char *name, int error_number, GError **error)
+{
+	bool missing = error_number == ENOENT || error_number == ENOTDIR;
+	bool is_local = !strchr(name, '/') && runnable_error(name) == 0;
+	g_set_error(error, SHUMAI_ERROR, missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN,
+		    "cannot run %s: %s%s", name,
+		    missing && !strchr(name, '/') ? "command not found" : g_strerror(error_number),
+		    is_local ? "; for the one in this folder, put ./ before it" : "");
+	return false;
+}
+
+char *spawn_find_program(const char *name, char *const *environment, const char *cwd,
+			 GError **error)
+{
+	const char *search = g_environ_getenv((char **)environment, "PATH");
+	g_auto(GStrv) folders = g_strsplit(strchr(name, '/') || !*name ? ":"
+					   : search		       ? search
+								       : "/usr/bin:/bin",
+					   ":", 0);
+	g_autofree char *current = g_get_current_dir();
+	g_autofree char *base = g_canonicalize_filename(cwd ? cwd : ".", current);
+	int cause = ENOENT;
+	for (char **folder = folders; *folder && *name; folder++) {
+		g_autofree char *path = g_build_filename(*folder, name, NULL);
+		g_autofree char *from_here =
+			g_build_filename(path[0] == '/' ? "" : base, path, NULL);
+		int failure = runnable_error(from_here);
+		if (!failure)
+			return g_steal_pointer(cwd ? &from_here : &path);
+		if (failure != ENOENT && failure != ENOTDIR &&
+		    (strchr(name, '/') || failure != EISDIR))
+			cause = failure;
+	}
+	fail_to_run(name, cause, error);
+	return NULL;
+}
+
+/* It shares our memory, errno included, so it does nothing that can fail until we wait for it. */
+static int run_child(void *argument)
+{
+	const struct spawn *spawn = argument;
+	const struct spawn_request *request = spawn->request;
+	char go;
+	close(spawn->sockets[0]);
+	if (read(spawn->sockets[1], &go, 1) != 1)
+		return EXIT_OUR_ERROR;
+	for (int fd = 0; fd < 3; fd++) {
+		if (request->fds[fd] >= 0)
+			dup2(request->fds[fd], fd);
+	}
+	if (request->cpus)
+		sched_setaffinity(0, sizeof *request->cpus, request->cpus);
+	setrlimit(RLIMIT_NOFILE, &original_descriptors);
+	sigprocmask(SIG_SETMASK, &original_mask, NULL);
+
+	struct exec_failure failure = { .in_chdir = request->cwd && chdir(request->cwd) != 0 };
+	if (!failure.in_chdir)
+		execve(request->program, request->arguments, request->environment);
+	if (errno == ENOEXEC && spawn->script_arguments)
+		execve(spawn->script_arguments[0], spawn->script_arguments, request->environment);
+	failure.error_number = errno;
+	send(spawn->sockets[1], &failure, sizeof failure, MSG_NOSIGNAL);
+	return EXIT_CANNOT_RUN;
+}
+
+/* A shell runs a text file without "#!" as a script of its own. */
+static GStrv script_arguments(const struct spawn_request *request)
+{
+	char start[80];
+	int fd = open(request->program, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, start, sizeof start);
+	if (fd >= 0)
+		close(fd);
+	if (length < 0 || memchr(start, '\0', length))
+		return NULL;
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_strv_builder_add_many(builder, "/bin/sh", request->program, NULL);
+	g_strv_builder_addv(builder, (const char **)request->arguments + 1);
+	return g_strv_builder_end(builder);
+}
+
+/* Not fork: tearing down a copy of our memory would be charged to the target. */
+struct spawn *spawn_held(const struct spawn_request *request, GError **error)
+{
+	spawn_prepare_launcher();
+	g_autoptr(Spawn) spawn = g_new(struct spawn, 1);
+	*spawn = (struct spawn){ .request = request,
+				 .sockets = { -1, -1 },
+				 .stack = g_malloc(CHILD_STACK_SIZE),
+				 .script_arguments = script_arguments(request) };
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, spawn->sockets) == 0)
+		spawn->pid = clone(run_child, spawn->stack + CHILD_STACK_SIZE, CLONE_VM | SIGCHLD,
+				   spawn);
+	if (spawn->pid <= 0) {
+		(void)FAIL(error, "cannot start a process: %s", g_strerror(errno));
+		return NULL;
+	}
+	guardian_watch(spawn->pid);
+	return g_steal_pointer(&spawn);
+}
+
+pid_t spawn_pid(const struct spawn *spawn)
+{
+	return spawn->pid;
+}
+
+bool spawn_release(struct spawn *spawn, GError **error)
+{
+	struct exec_failure failure;
+	close(spawn->sockets[1]);
+	send(spawn->sockets[0], "", 1, MSG_NOSIGNAL);
+	ssize_t length = TEMP_FAILURE_RETRY(read(spawn->sockets[0], &failure, sizeof failure));
+	spawn->sockets[1] = -1;
+	spawn->running = length != sizeof failure;
+	if (spawn->running)
+		return true;
+	if (failure.in_chdir)
+		return FAIL(error, "cannot enter %s: %s", spawn->request->cwd,
+			    g_strerror(failure.error_number));
+	if (failure.error_number != ENOENT)
+		return fail_to_run(spawn->request->program, failure.error_number, error);
+	g_set_error(error, SHUMAI_ERROR, EXIT_NOT_FOUND,
+		    "cannot run %s: its interpreter or dynamic loader is missing",
+		    spawn->request->program);
+	return false;
+}
+
+void spawn_free(struct spawn *spawn)
+{
+	if (spawn->pid > 0 && !spawn->running) {
+		kill(spawn->pid, SIGKILL);
+		waitpid(spawn->pid, NULL, 0);
+	}
+	for (int i = 0; i < 2; i++) {
+		if (spawn->sockets[i] >= 0)
+			close(spawn->sockets[i]);
+	}
+	g_strfreev(spawn->script_arguments);
+	g_free(spawn->stack);
+	g_free(spawn);
+}
+
+int spawn_shell_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}

@@ -1,0 +1,114 @@
+/* The target's processes and threads, as perf records, the agent and /proc reveal them. */
+#ifndef TARGET_TASKS_H
+#define TARGET_TASKS_H
+
+#include "preload/shared.h"
+#include "symbolizer/symbolizer.h"
+#include "target/proc.h"
+
+/* Each of these keeps a record of its own with every thread and process. */
+enum task_part {
+	PART_WINDOW,
+	PART_COUNTERS,
+	PART_SAMPLES,
+	PART_WAITS,
+	PART_MEMORY,
+	PART_PROBES,
+	PART_TRACER,
+	TASK_PARTS,
+};
+
+struct task_parts {
+	void *data[TASK_PARTS];
+	GDestroyNotify destroy[TASK_PARTS];
+};
+
+/* That record, zeroed when it is first asked for. `destroy` frees it with its task. */
+static inline void *task_part(struct task_parts *parts, enum task_part part, size_t size,
+			      GDestroyNotify destroy)
+{
+	if (!parts->data[part]) {
+		parts->data[part] = g_malloc0(size);
+		parts->destroy[part] = destroy;
+	}
+	return parts->data[part];
+}
+
+struct process {
+	pid_t pid;
+	struct process *parent; /* the one that forked it, even if that has ended; or NULL */
+	unsigned references;	/* its threads and children */
+	GQueue threads;
+	struct address_space *space;
+	struct module *jit;	/* NULL until it maps anonymous code */
+	uint64_t mappings_read; /* when /proc last gave them */
+	guint mappings_hash;
+	uint64_t agent_table;	/* the address of its shumai_agent_v1; 0 without an agent */
+	bool takes_copy_signal; /* the agent's handler is there */
+	struct task_parts parts;
+};
+
+struct thread {
+	pid_t tid;
+	struct process *process;
+	char name[TASK_NAME_SIZE];
+	uint64_t born;
+	uint64_t ended; /* 0 while it lives */
+	bool gone;	/* its ID is free, and by the next poll all its records are read */
+	bool hooked;	/* the agent saw it start */
+	const struct slot *slot;
+	unsigned slot_index;
+	uint64_t own_faults; /* the agent's, as last reported */
+	uint64_t own_bytes_read;
+	GList link, process_link;
+	struct task_parts parts;
+};
+
+struct tasks_listener {
+	void (*started)(void *context, struct thread *thread);
+	void (*ended)(void *context, struct thread *thread);
+	/* The last chance to use it. */
+	void (*retiring)(void *context, struct thread *thread);
+	void *context;
+};
+
+struct tasks {
+	struct symbolizer *symbolizer;
+	struct tasks_listener listener;
+	GQueue threads; /* oldest first */
+	GHashTable *threads_by_id;
+	GHashTable *processes;
+	pid_t root_pid;
+	uint64_t last_scan;
+};
+
+#define FOR_EACH_THREAD(thread, queue)                                                             \
+	for (GList *link_ = (queue)->head; link_; link_ = link_->next)                             \
+		for (struct thread *thread = link_->data; thread; (thread) = NULL) /* NOLINT */
+
+struct tasks *tasks_new(struct symbolizer *symbolizer, pid_t root_pid,
+			const struct tasks_listener *listener);
+void tasks_free(struct tasks *tasks);
+
+struct thread *tasks_find(const struct tasks *tasks, pid_t tid);
+struct process *tasks_find_process(const struct tasks *tasks, pid_t pid);
+
+/* The thread, added as born at `time` if it is new. `parent_pid` may be 0 for "ask /proc". */
+struct thread *tasks_add(struct tasks *tasks, pid_t pid, pid_t tid, pid_t parent_pid,
+			 uint64_t time);
+/*
+ * The same for IDs that the target gave: NULL unless the process is known or descends from one
+ * that is. IDs from another PID namespace are translated.
+ */
+struct thread *tasks_add_claimed(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time);
+void tasks_end(struct tasks *tasks, struct thread *thread, uint64_t time);
+
+/* Finds in /proc the threads and processes that have come or gone unannounced. */
+void tasks_scan(struct tasks *tasks, uint64_t now);
+/* Drops the threads that were gone at the previous call. */
+void tasks_retire(struct tasks *tasks);
+
+/* Signals every process that is known or descends from one. */
+void tasks_signal(struct tasks *tasks, int signal_number);
+
+#endif

@@ -1,0 +1,110 @@
+/* A marking thread's own perf events, read without a system call where the kernel allows. */
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "preload/core/reading.h"
+
+enum {
+	MAPPED_SIZE = 4096 /* the kernel rounds it up to its one page */
+};
+
+/* The target may have closed the descriptor, and opened a file of its own in its place. */
+static bool is_still_ours(const struct own_counter *counter)
+{
+	uint64_t id = 0;
+	return SYSCALL(SYS_ioctl, counter->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == counter->id;
+}
+
+static bool open_counter(struct own_counter *counter, const struct perf_event_attr *wanted)
+{
+	struct perf_event_attr attr = *wanted;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.config1 |= ARCH_USER_READ_CONFIG1;
+	long fd = SYSCALL(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0) {
+		attr.config1 = wanted->config1;
+		fd = SYSCALL(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	}
+	if (fd < 0)
+		return false;
+	counter->fd = (int)fd;
+	SYSCALL(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &counter->id);
+	long page = SYSCALL(SYS_mmap, 0, MAPPED_SIZE, PROT_READ, MAP_SHARED, fd, 0);
+	counter->page = page < 0 ? NULL : (struct perf_event_mmap_page *)page; // NOLINT
+	return true;
+}
+
+void counters_open(struct thread *thread)
+{
+	uint32_t wanted = agent.shared->counter_count;
+	if (thread->counters_tried || wanted == 0 || wanted > SHARED_COUNTERS)
+		return;
+	thread->counters_tried = true;
+	struct rlimit limit = { 0, 0 };
+	SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+	for (uint32_t i = 0; i < wanted; i++) {
+		struct own_counter *counter = &thread->counters[i];
+		bool opened = open_counter(counter, &agent.shared->counters[i]);
+		thread->counters_open += opened;
+		/* Half of the descriptors always stay the target's. */
+		if (!opened || (rlim_t)counter->fd >= limit.rlim_cur / 2) {
+			counters_close(thread);
+			return;
+		}
+	}
+}
+
+void counters_close(struct thread *thread)
+{
+	for (uint32_t i = 0; i < thread->counters_open; i++) {
+		struct own_counter *counter = &thread->counters[i];
+		if (counter->page)
+			SYSCALL(SYS_munmap, counter->page, MAPPED_SIZE);
+		if (is_still_ours(counter))
+			SYSCALL(SYS_close, counter->fd);
+	}
+	thread->counters_open = 0;
+}
+
+/* Only while the event has never been multiplexed: the page's times are not current. */
+static bool read_in_user_space(const volatile struct perf_event_mmap_page *page,
+			       struct raw_count *count)
+{
+	uint32_t sequence;
+	do {
+		sequence = page->lock;
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+		uint32_t index = page->index;
+		if (!page->cap_user_rdpmc || index == 0 || page->time_enabled != page->time_running)
+			return false;
+		unsigned unused_bits = 64 - page->pmc_width;
+		int64_t raw = (int64_t)(arch_read_pmc(index - 1) << unused_bits) >> unused_bits;
+		count->value = page->offset + raw;
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	} while (page->lock != sequence);
+	count->enabled = count->running = 0;
+	return true;
+}
+
+static bool read_counter(const struct own_counter *counter, struct raw_count *count,
+			 uint64_t *bytes_read)
+{
+	if (counter->page && read_in_user_space(counter->page, count))
+		return true;
+	if (!is_still_ours(counter) ||
+	    SYSCALL(SYS_read, counter->fd, count, sizeof *count) != sizeof *count)
+		return false;
+	*bytes_read += sizeof *count;
+	return true;
+}
+
+bool counters_read(struct thread *thread, struct raw_count *counts)
+{
+	uint64_t bytes_read = 0;
+	bool complete = thread->counters_open > 0;
+	for (uint32_t i = 0; complete && i < thread->counters_open; i++)
+		complete = read_counter(&thread->counters[i], &counts[i], &bytes_read);
+	if (bytes_read)
+		thread_count_own_work(thread, 0, bytes_read);
+	return complete;
+}

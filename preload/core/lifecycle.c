@@ -1,0 +1,110 @@
+#include "preload/core/lifecycle.h"
+
+#include <linux/prctl.h>
+
+#include "preload/core/copies.h"
+#include "preload/core/marks.h"
+#include "preload/core/reading.h"
+
+extern const struct shumai_agent shumai_agent_v1;
+
+static void pin(struct thread *thread)
+{
+	thread->pin_place = pin_take_place(agent.shared);
+	if (thread->pin_place < 0)
+		return;
+	cpu_set_t one = { { 0 } };
+	CPU_SET(agent.shared->pin_cpus[thread->pin_place], &one);
+	SYSCALL(SYS_sched_setaffinity, 0, sizeof one, &one);
+}
+
+static struct thread *start_thread(uintptr_t stack_top)
+{
+	uint64_t faults = own_work_begin();
+	struct thread *thread = thread_self();
+	if (!thread)
+		return NULL;
+	pin(thread);
+	copies_start(thread, stack_top);
+	own_work_end(thread, faults);
+	return thread;
+}
+
+void lifecycle_process_started(uintptr_t stack_top)
+{
+	copies_install_handler();
+	struct thread *thread = start_thread(stack_top);
+	uint64_t resumed = agent_ask(MESSAGE_PROCESS_STARTED, (uintptr_t)&shumai_agent_v1);
+	if (thread && resumed > 0 && resumed <= agent.shared->slot_count)
+		thread_resume_slot(thread, resumed - 1);
+}
+
+void lifecycle_process_forked(void)
+{
+	agent_forked();
+	uintptr_t stack_top = thread_inherited_stack_top();
+	start_thread(stack_top);
+	/* Without perf_event, the launcher must read the mappings while there are some. */
+	struct message message = { .kind = MESSAGE_PROCESS_FORKED,
+				   .waits = agent.shared->copy_mode == COPY_EVERY_TICK ||
+					    agent.shared->wait_at_thread_edges };
+	agent_send(&message);
+}
+
+void lifecycle_thread_started(uintptr_t stack_top)
+{
+	start_thread(stack_top);
+	struct message message = { .kind = MESSAGE_THREAD_STARTED,
+				   .waits = agent.shared->wait_at_thread_edges };
+	agent_send(&message);
+}
+
+/* What is still open when its thread ends is closed there, and counted as a mismatch. */
+static void close_what_is_open(struct thread *thread)
+{
+	struct slot *slot = thread->slot;
+	if (!slot || slot->tid != thread->tid || thread->busy)
+		return;
+	thread->busy = true;
+	regions_close_all(thread);
+	if (slot->depth > 0) {
+		/* A hooked function may well end its thread; a marker should have had its pair. */
+		slot->mismatches += agent.shared->markers_mark ? slot->depth : 0;
+		slot->depth = 1;
+		marks_close(thread);
+	}
+	thread_leave(thread);
+}
+
+static void say_farewell(struct thread *thread, enum message_kind kind, bool waits)
+{
+	struct message message = { .kind = kind, .waits = waits, .argument = thread->started };
+	SYSCALL(SYS_prctl, PR_GET_NAME, message.text);
+	read_lifetime_usage(thread, &message.usage);
+	pin_leave_place(agent.shared, thread->pin_place);
+	thread->pin_place = -1;
+	agent_send(&message);
+}
+
+void lifecycle_thread_ending(void)
+{
+	struct thread *thread = agent.shared ? thread_find(false) : NULL;
+	if (!thread)
+		return;
+	close_what_is_open(thread);
+	copies_stop(thread);
+	counters_close(thread);
+	say_farewell(thread, MESSAGE_THREAD_ENDED, agent.shared->wait_at_thread_edges);
+	thread_release_slot(thread);
+}
+
+void lifecycle_process_ending(void)
+{
+	/* The child of a vfork runs in its parent's memory, and must leave that alone. */
+	struct thread *thread =
+		agent.shared && SYSCALL(SYS_getpid) == agent.pid ? thread_self() : NULL;
+	if (!thread)
+		return;
+	close_what_is_open(thread);
+	say_farewell(thread, MESSAGE_PROCESS_ENDING, true);
+}

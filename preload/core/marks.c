@@ -1,0 +1,59 @@
+#include "preload/core/marks.h"
+
+#define SHUMAI_AGENT_TYPE_ONLY
+#include "preload/shumai.h"
+
+void agent_begin(void)
+{
+	struct thread *thread = agent.shared && agent.shared->markers_mark ? thread_enter() : NULL;
+	if (unlikely(!thread))
+		return;
+	marks_open(thread);
+	thread_leave(thread);
+}
+
+void agent_end(void)
+{
+	struct thread *thread = agent.shared && agent.shared->markers_mark ? thread_enter() : NULL;
+	if (unlikely(!thread))
+		return;
+	marks_close(thread);
+	thread_leave(thread);
+}
+
+void agent_add_ops(uint64_t count)
+{
+	struct thread *thread = thread_enter();
+	if (unlikely(!thread))
+		return;
+	thread->slot->operations += count;
+	thread->slot->operation_reports++;
+	thread_leave(thread);
+}
+
+void agent_note(const char *key, const double *value)
+{
+	struct message message = { .kind = MESSAGE_NOTE };
+	__builtin_memcpy(&message.argument, value, sizeof message.argument);
+	for (size_t i = 0; key && key[i] && i < sizeof message.text - 1; i++)
+		message.text[i] = key[i];
+	agent_send(&message);
+}
+
+static int next_round(uint64_t *nanoseconds)
+{
+	/* Loaded without a launcher, the program is as good as alone: one round, as it proposes. */
+	static bool ran_alone;
+	if (!agent.shared) {
+		ran_alone = !ran_alone;
+		return ran_alone;
+	}
+	int threads = (int)agent_ask(MESSAGE_NEXT_ROUND, 0);
+	*nanoseconds = agent.shared->round_ns;
+	return threads;
+}
+
+__attribute__((visibility("default"))) const struct shumai_agent shumai_agent_v1 = {
+	agent_begin,   agent_end,  agent_region_begin, agent_region_end,
+	agent_add_ops, agent_note, next_round,
+};

@@ -1,0 +1,26 @@
+/* A thread reads its own figures. */
+#ifndef PRELOAD_CORE_READING_H
+#define PRELOAD_CORE_READING_H
+
+#include "preload/core/threads.h"
+
+#pragma GCC visibility push(hidden)
+
+/*
+ * The parts are read in opposite orders, the most delicate nearest to the measured code, so that
+ * the reading itself stays out of the figures. The agent's own faults and reads are left out.
+ */
+void read_at_open(struct thread *thread, struct reading *reading, bool with_io);
+void read_at_close(struct thread *thread, struct reading *reading, bool with_io);
+
+/* Everything since the thread began, the agent's part included. */
+void read_lifetime_usage(struct thread *thread, struct usage *usage);
+
+/* The thread's own perf events. A read in user space gives no times: both are 0. */
+void counters_open(struct thread *thread);
+bool counters_read(struct thread *thread, struct raw_count *counts);
+void counters_close(struct thread *thread);
+
+#pragma GCC visibility pop
+
+#endif

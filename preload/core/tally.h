@@ -1,0 +1,84 @@
+/* Entering and leaving, for marks and regions alike. The fast paths make no system call. */
+#ifndef PRELOAD_CORE_TALLY_H
+#define PRELOAD_CORE_TALLY_H
+
+#include "preload/core/threads.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Reads the thread's figures and tells the launcher, as far as is due. Returns the time after. */
+uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum track track);
+void tally_close_slowly(struct thread *thread, struct tally *tally, enum track track,
+			uint64_t length, uint64_t now);
+void log_touch_next_page(struct thread *thread);
+
+/*
+ * Records the thread's new state. A sample interrupts for longer than `brief_ticks`, so in a run
+ * of briefer states none was taken, and one entry can stand for them all.
+ */
+static inline void log_state(struct thread *thread, uint64_t now, uint32_t state)
+{
+	struct slot *slot = thread->slot;
+	uint64_t count = slot->log_count;
+	bool brief = now - slot->last_event < agent.shared->brief_ticks;
+	if (brief && slot->last_was_brief) {
+		uint64_t *last = &slot->log[(count - 1) % LOG_ENTRIES];
+		__atomic_store_n(last, (*last & ~(uint64_t)STATE_MASK) | state, __ATOMIC_RELAXED);
+	} else {
+		slot->log[count % LOG_ENTRIES] = (now - agent.shared->epoch) << STATE_BITS | state;
+		__atomic_store_n(&slot->log_count, ++count, __ATOMIC_RELEASE);
+		if (unlikely(count % 512 == 0 && count < LOG_ENTRIES))
+			log_touch_next_page(thread);
+	}
+	slot->last_was_brief = brief;
+	slot->last_event = now;
+	slot->state = state;
+}
+
+/* Whether the launcher must hear of a window on this track before it opens. */
+static inline bool track_needs_arming(enum track track)
+{
+	return agent.shared->armed < track && track >= agent.shared->weakest_track;
+}
+
+/* `track` is TRACK_NONE for a region inside another. */
+static inline void tally_open(struct thread *thread, struct tally *tally, enum track track,
+			      uint32_t state)
+{
+	uint64_t now = agent_now();
+	if (unlikely(tally->skip-- == 0 || now >= tally->read_by || track_needs_arming(track)))
+		now = tally_open_slowly(thread, tally, track);
+	tally->opened_at = now;
+	log_state(thread, now, state);
+}
+
+static inline void tally_close(struct thread *thread, struct tally *tally, enum track track,
+			       uint32_t state)
+{
+	uint64_t now = agent_now();
+	const struct shared *shared = agent.shared;
+	uint64_t from = tally->opened_at > shared->gate_open ? tally->opened_at : shared->gate_open;
+	uint64_t to = now < shared->gate_close ? now : shared->gate_close;
+	uint64_t length = to - from;
+	bool whole = length == now - tally->opened_at;
+	tally->opened_at = 0;
+	if (likely(to >= from)) {
+		if (unlikely(tally->count++ == 0)) {
+			tally->first_open = from;
+			tally->shortest = length;
+		}
+		tally->inside += length;
+		tally->last_open = from;
+		tally->last_close = to;
+		tally->shortest = length < tally->shortest ? length : tally->shortest;
+		tally->longest = length > tally->longest ? length : tally->longest;
+		tally->histogram[histogram_bucket(length)]++;
+	}
+	log_state(thread, now, state);
+	if (unlikely(tally->weight))
+		tally_close_slowly(thread, tally, track, whole ? length : UINT64_MAX, now);
+}
+
+#pragma GCC visibility pop
+
+#endif

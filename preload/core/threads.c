@@ -1,0 +1,200 @@
+#include "preload/core/threads.h"
+
+#include <errno.h>
+
+enum {
+	PROBES = 64,
+	SMALLEST_PAGE = 4096,
+	/* glibc and musl keep the thread ID this close to the thread pointer. */
+	CONTROL_BLOCK_REACH = 2048,
+};
+
+struct thread thread_table[1 << THREAD_TABLE_BITS];
+
+static bool is_readable(uintptr_t address)
+{
+	/* A wait that cannot match fails with EAGAIN if it could read the word, else with EFAULT.
+	 */
+	struct timespec no_time = { 0, 0 };
+	return SYSCALL(SYS_futex, address, FUTEX_WAIT_PRIVATE, 0xfeedf00d, &no_time) != -EFAULT;
+}
+
+static const volatile int32_t *find_library_tid(uintptr_t pointer, int32_t tid)
+{
+	/* The control block follows the pointer on x86-64, and precedes it on arm64. */
+	intptr_t step = ARCH_CONTROL_BLOCK_DIRECTION * (intptr_t)sizeof tid;
+	uintptr_t readable_page = 0;
+	for (size_t i = 1; i < CONTROL_BLOCK_REACH / sizeof tid; i++) {
+		uintptr_t address = pointer + i * step;
+		if (address / SMALLEST_PAGE != readable_page && !is_readable(address))
+			break;
+		readable_page = address / SMALLEST_PAGE;
+		const volatile int32_t *word = (const volatile int32_t *)address; // NOLINT
+		if (*word == tid)
+			return word;
+	}
+	return NULL;
+}
+
+static void start_entry(struct thread *thread, uintptr_t pointer, int32_t tid)
+{
+	uint64_t now = agent_now();
+	__builtin_memset(&thread->library_tid, 0,
+			 offsetof(struct thread, signal_stack) -
+				 offsetof(struct thread, library_tid));
+	thread->pid = (int32_t)SYSCALL(SYS_getpid);
+	thread->started = now;
+	thread->random = now * 0x9e3779b97f4a7c15U | 1;
+	thread->pin_place = -1;
+	thread->tid = tid;
+	thread->library_tid = find_library_tid(pointer, tid);
+	if (thread->pid != agent.pid)
+		agent_forked();
+}
+
+static bool claim_entry(struct thread *thread, uintptr_t seen, uintptr_t pointer)
+{
+	if (seen && (!thread->tid || SYSCALL(SYS_tgkill, agent.pid, thread->tid, 0) != -ESRCH))
+		return false;
+	if (!__atomic_compare_exchange_n(&thread->pointer, &seen, pointer, false, __ATOMIC_ACQUIRE,
+					 __ATOMIC_RELAXED))
+		return false;
+	thread->tid = 0;
+	return true;
+}
+
+static struct thread *probe(uintptr_t pointer, size_t step)
+{
+	return &thread_table[(thread_hash(pointer) + step) % (1 << THREAD_TABLE_BITS)];
+}
+
+static struct thread *find_entry(uintptr_t pointer, bool add)
+{
+	for (size_t step = 0; step < PROBES; step++) {
+		struct thread *thread = probe(pointer, step);
+		uintptr_t seen = __atomic_load_n(&thread->pointer, __ATOMIC_RELAXED);
+		if (seen == pointer || (!seen && add && claim_entry(thread, 0, pointer)))
+			return thread;
+		if (!seen && !add)
+			return NULL;
+	}
+	for (size_t step = 0; add && step < PROBES; step++) {
+		struct thread *thread = probe(pointer, step);
+		if (claim_entry(thread, thread->pointer, pointer))
+			return thread;
+	}
+	return NULL;
+}
+
+struct thread *thread_find(bool add)
+{
+	uintptr_t pointer = arch_thread_pointer();
+	struct thread *thread = pointer ? find_entry(pointer, add) : NULL;
+	if (!thread || (thread->library_tid && *thread->library_tid == thread->tid))
+		return thread;
+	int32_t tid = (int32_t)SYSCALL(SYS_gettid);
+	if (thread->tid == tid)
+		return thread;
+	if (!add)
+		return NULL;
+	start_entry(thread, pointer, tid);
+	return thread;
+}
+
+/* One write fault, where a read and then a write could take two. */
+static void rewrite(volatile char *byte)
+{
+	__atomic_fetch_or(byte, 0, __ATOMIC_SEQ_CST);
+}
+
+void touch_pages(void *start, size_t size)
+{
+	for (size_t offset = 0; offset < size; offset += SMALLEST_PAGE / 2)
+		rewrite((char *)start + offset);
+	rewrite((char *)start + size - 1);
+}
+
+void thread_resume_slot(struct thread *thread, unsigned index)
+{
+	uint64_t faults = own_work_begin();
+	struct slot *slot = agent_open_part(slot_offset(index), sizeof *slot);
+	if (slot) {
+		touch_pages(slot, offsetof(struct slot, regions[0].tally));
+		touch_pages(&slot->log[slot->log_count % LOG_ENTRIES], 1);
+	}
+	thread->slot_index = (int)index;
+	thread->slot = slot;
+	own_work_end(thread, faults);
+}
+
+void thread_release_slot(struct thread *thread)
+{
+	if (thread->slot)
+		cell_set(&agent.shared->slot_states[thread->slot_index], CELL_ENDED);
+	thread->slot = NULL;
+}
+
+struct slot *thread_take_slot(struct thread *thread)
+{
+	struct shared *shared = agent.shared;
+	thread_release_slot(thread);
+	if (thread->found_no_slot || !launcher_is_alive())
+		return NULL;
+	int index = cell_claim(shared->slot_states, shared->slot_count);
+	if (index >= 0)
+		thread_resume_slot(thread, index);
+	if (!thread->slot) {
+		thread->found_no_slot = true;
+		__atomic_fetch_add(&shared->threads_without_slot, 1, __ATOMIC_RELAXED);
+		return NULL;
+	}
+	thread->slot->pid = thread->pid;
+	thread->slot->tid = thread->tid;
+	thread->slot->region_count = 1;
+	cell_set(&shared->slot_states[index], CELL_READY);
+	return thread->slot;
+}
+
+uint64_t thread_random(struct thread *thread)
+{
+	thread->random = thread->random * 6364136223846793005U + 1442695040888963407U;
+	return thread->random >> 32;
+}
+
+uint64_t own_work_begin(void)
+{
+	struct rusage usage;
+	usage.ru_minflt = 0;
+	SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage);
+	return usage.ru_minflt;
+}
+
+void own_work_end(struct thread *thread, uint64_t faults_before)
+{
+	thread_count_own_work(thread, own_work_begin() - faults_before, 0);
+}
+
+void thread_count_own_work(struct thread *thread, uint64_t faults, uint64_t bytes_read)
+{
+	thread->own_faults += faults;
+	thread->own_bytes_read += bytes_read;
+	if (thread->slot) {
+		thread->slot->own_faults = thread->own_faults;
+		thread->slot->own_bytes_read = thread->own_bytes_read;
+	}
+}
+
+void thread_report_own_work(struct message *message)
+{
+	const struct thread *thread = thread_find(false);
+	if (thread && thread->tid == message->tid) {
+		message->own_faults = thread->own_faults;
+		message->own_bytes_read = thread->own_bytes_read;
+	}
+}
+
+uintptr_t thread_inherited_stack_top(void)
+{
+	const struct thread *parent = find_entry(arch_thread_pointer(), false);
+	return parent ? parent->stack_top : 0;
+}

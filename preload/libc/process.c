@@ -1,0 +1,103 @@
+/* The preloaded library's start and end. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "preload/core/lifecycle.h"
+#include "preload/libc/interpose.h"
+
+/* Not pthread_atfork, which in glibc is a stub that calls a function that musl lacks. */
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *owner)
+	__attribute__((weak));
+
+static const char *channel_variable(char **environment)
+{
+	static const char prefix[] = SHARED_VARIABLE "=";
+	for (; environment && *environment; environment++) {
+		size_t i = 0;
+		while (prefix[i] && (*environment)[i] == prefix[i])
+			i++;
+		if (!prefix[i])
+			return *environment + i;
+	}
+	return NULL;
+}
+
+/* The bulk stays without access until it is used, or mlockall would make gigabytes of it real. */
+static struct shared *attach_segment(const char *variable)
+{
+	uint64_t id = text_next_number(&variable), token = text_next_number(&variable);
+	long address = SYSCALL(SYS_shmat, id, NULL, 0);
+	if (address < 0)
+		return NULL;
+	struct shared *shared = (struct shared *)address; // NOLINT
+	if (shared->token != token) {
+		SYSCALL(SYS_shmdt, address);
+		return NULL;
+	}
+	size_t size = slot_offset(shared->slot_count);
+	SYSCALL(SYS_madvise, address, size, MADV_DONTDUMP);
+	SYSCALL(SYS_mprotect, shared + 1, size - sizeof *shared, PROT_NONE);
+	return shared;
+}
+
+static void watch_forks(void)
+{
+	if (__register_atfork) {
+		__register_atfork(NULL, NULL, lifecycle_process_forked, NULL);
+		return;
+	}
+	int (*at_fork)(void (*)(void), void (*)(void), void (*)(void)) =
+		dlsym(RTLD_DEFAULT, "pthread_atfork");
+	if (at_fork)
+		at_fork(NULL, NULL, lifecycle_process_forked);
+}
+
+/*
+ * This runs before every other constructor, glibc's included, which has not set `environ` yet but
+ * passes it. musl passes nothing, and has set it. Either way it lies just above the first frame.
+ */
+__attribute__((constructor)) static void start(int argc, char **argv, char **passed_environment)
+{
+	(void)argc, (void)argv;
+	char **environment = environ ? environ : passed_environment;
+	const char *variable = channel_variable(environment);
+	struct shared *shared = variable ? attach_segment(variable) : NULL;
+	if (!shared)
+		return;
+	agent_start(shared);
+	watch_forks();
+	lifecycle_process_started((uintptr_t)environment);
+}
+
+__attribute__((destructor)) static void end(void)
+{
+	lifecycle_process_ending();
+}
+
+/* Shells end their children this way, which runs no destructor. */
+EXPORTED void _exit(int status)
+{
+	lifecycle_process_ending();
+	for (;;)
+		SYSCALL(SYS_exit_group, status);
+}
+
+EXPORTED void _Exit(int status)
+{
+	_exit(status);
+}
+
+/* Without perf_event, nothing else tells the launcher that other code may take these addresses. */
+EXPORTED int dlclose(void *handle)
+{
+	bool tell = agent.shared && agent.shared->copy_mode == COPY_EVERY_TICK;
+	if (tell)
+		agent_ask(MESSAGE_MAPPINGS, 0);
+	int result = NEXT(dlclose)(handle);
+	if (tell)
+		agent_ask(MESSAGE_MAPPINGS, 0);
+	return result;
+}

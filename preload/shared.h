@@ -1,0 +1,332 @@
+/*
+ * The memory that the launcher shares with the agent, its code inside the target:
+ *
+ *	struct shared		settings, messages and states
+ *	stack copies		small cells, then large ones
+ *	struct slot[]		one for each thread that marks or counts
+ *
+ * The target may overwrite any of it, so the launcher checks whatever it reads. Times are ticks
+ * of `ticks_now`.
+ */
+#ifndef PRELOAD_SHARED_H
+#define PRELOAD_SHARED_H
+
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <stddef.h>
+
+#include "preload/usage.h"
+
+/* "SEGMENT:TOKEN", in decimal: the System V segment, and the number that it must start with. */
+#define SHARED_VARIABLE "SHUMAI_CHANNEL"
+
+enum {
+	SHARED_ALIGNMENT = 65536, /* the largest page size */
+	SHARED_COUNTERS = 32,
+	MESSAGE_CELLS = 2048,
+	NOTE_KEY_SIZE = 96,
+	SMALL_COPY_CELLS = 512,
+	LARGE_COPY_CELLS = 16,
+	COPY_CELLS = SMALL_COPY_CELLS + LARGE_COPY_CELLS,
+	SMALL_COPY_SIZE = 64 << 10,
+	LARGE_COPY_SIZE = 8 << 20,
+	MAX_SLOTS = 4096,
+	LOG_ENTRIES = 1 << 17,
+	REGION_NODES = 256,
+	REGION_NAME_SIZE = 128,
+	FIRST_WINDOWS = 64,
+	/*
+	 * The signal that asks a thread for a copy of its stack. The C library keeps it for itself,
+	 * so programs neither handle, block nor wait for it.
+	 */
+	COPY_SIGNAL = 33,
+};
+
+/* A cell of any pool: the agent takes it from FREE to READY, and the launcher on from there. */
+enum cell_state {
+	CELL_FREE,
+	CELL_WRITING,
+	CELL_READY,
+	CELL_ANSWERED, /* a message whose sender waits: the sender frees it */
+	CELL_ENDED,    /* a slot that its thread has left */
+};
+
+enum message_kind {
+	/* The sender waits for these. */
+	MESSAGE_PROCESS_STARTED, /* argument: its shumai_agent_v1. Answer: a slot to resume, plus 1
+				  */
+	MESSAGE_PROCESS_FORKED,
+	MESSAGE_PROCESS_ENDING,
+	MESSAGE_MAPPINGS, /* code has been, or is about to be, loaded or unloaded */
+	MESSAGE_OPENING,  /* the process's first thread is about to go inside; argument: a track */
+	MESSAGE_CLOSED,	  /* its last one has left */
+	MESSAGE_ARM,	  /* a thread is about to go inside while the launcher does not expect it */
+	MESSAGE_NEXT_ROUND, /* answer: the thread count; the length is in `round_ns` */
+	MESSAGE_EXECUTING,  /* the thread is about to start another program */
+	/* The sender waits for these only if `wait_at_thread_edges`. */
+	MESSAGE_THREAD_STARTED,
+	MESSAGE_THREAD_ENDED, /* argument: when it started */
+	/* Nobody waits for this. */
+	MESSAGE_NOTE, /* argument: the bits of a double */
+};
+
+struct message {
+	uint32_t kind;
+	uint32_t waits;
+	int32_t pid;
+	int32_t tid;
+	uint64_t time;
+	uint64_t argument;
+	uint64_t answer;
+	uint64_t own_faults;	  /* what the agent has added to the thread's page faults */
+	uint64_t own_bytes_read;  /* and to its reads */
+	struct usage usage;	  /* of a thread that ends, the agent's part included */
+	char text[NOTE_KEY_SIZE]; /* a note's key, or the name of a thread that ends */
+};
+
+/* A thread's registers and stack, taken in a signal handler. */
+struct stack_copy {
+	int32_t pid;
+	int32_t tid;
+	uint64_t time;
+	uint64_t weight_ns; /* the CPU time that it stands for; 0 if the launcher asked for it */
+	uint64_t pc;
+	uint64_t registers[32]; /* by DWARF number */
+	uint64_t address[2];
+	uint64_t size[2];
+	uint8_t bytes[]; /* both pieces, one after the other */
+};
+
+struct raw_count {
+	uint64_t value;
+	uint64_t enabled;
+	uint64_t running;
+};
+
+struct reading {
+	struct usage usage;
+	uint32_t counted; /* whether `counters` were read */
+	struct raw_count counters[SHARED_COUNTERS];
+};
+
+/* How much of a tally's time a figure was read in. Each entry that is read stands for `weight`. */
+struct coverage {
+	uint64_t ticks;
+	uint64_t weighted_ticks;
+};
+
+enum {
+	HISTOGRAM_STEP_BITS = 5,
+	HISTOGRAM_BUCKETS = (48 - HISTOGRAM_STEP_BITS + 1) << HISTOGRAM_STEP_BITS,
+};
+
+/* Lengths fall into 32 buckets an octave. */
+static inline unsigned histogram_bucket(uint64_t ticks)
+{
+	unsigned shift =
+		63 - __builtin_clzll(ticks | 1U << HISTOGRAM_STEP_BITS) - HISTOGRAM_STEP_BITS;
+	unsigned bucket = (shift << HISTOGRAM_STEP_BITS) + (unsigned)(ticks >> shift);
+	return bucket < HISTOGRAM_BUCKETS ? bucket : HISTOGRAM_BUCKETS - 1;
+}
+
+/* A share of the time that may be spent on something. */
+struct allowance {
+	int64_t ticks;
+	uint64_t updated;
+};
+
+/* One thread's visits to its marks, or to one region. Only time inside the gate is tallied. */
+struct tally {
+	uint64_t opened_at; /* 0 while outside */
+	uint64_t count;
+	uint64_t inside;
+	uint64_t first_open;
+	uint64_t last_open;
+	uint64_t last_close;
+	uint64_t shortest;
+	uint64_t longest;
+
+	/* Which entries are read: all while that is cheap, and a random share after that. */
+	uint32_t skip;
+	uint32_t weight; /* of the entry that is open, or 0 if it is not being read */
+	uint64_t read_by;
+	uint32_t stride;
+	uint32_t next_weight;
+	uint32_t announced;
+	struct allowance allowance;
+
+	uint64_t last_read;  /* the `count` that `last` belongs to */
+	struct reading last; /* the reading at the open; after the close, the difference */
+	struct reading sum;  /* weighted */
+	struct coverage usage_coverage[USAGE_VALUES];
+	struct coverage counter_coverage;
+	uint64_t histogram[HISTOGRAM_BUCKETS];
+};
+
+/* A region as reached through its enclosing ones. Node 0 is "outside all regions". */
+struct region_node {
+	uint32_t parent;
+	uint32_t first_child;
+	uint32_t next_sibling;
+	uint32_t recursion;  /* entries from directly inside itself that are still open */
+	int64_t extra_calls; /* calls minus the tally's count */
+	char name[REGION_NAME_SIZE];
+	struct tally tally;
+};
+
+/* A log entry: from this time on, the thread was in this state. */
+enum {
+	STATE_MARKED = 1,
+	STATE_REGION_SHIFT = 1,
+	STATE_BITS = 9,
+	STATE_MASK = (1 << STATE_BITS) - 1,
+};
+
+struct slot {
+	int32_t pid;
+	int32_t tid; /* the launcher clears it to make the thread start a new slot */
+	uint32_t depth;
+	uint32_t state;
+	uint64_t log_count;
+	uint64_t last_event;
+	uint32_t last_was_brief;
+	uint32_t region_count;
+	uint32_t regions_refused; /* open entries that found no free node */
+	uint64_t regions_dropped;
+	uint64_t operations;
+	uint64_t operation_reports;
+	uint64_t operations_before_last;
+	uint64_t mismatches;
+	uint64_t own_faults;
+	uint64_t own_bytes_read;
+	uint64_t first_windows[FIRST_WINDOWS][2];
+	struct tally marks;
+	struct region_node regions[REGION_NODES];
+	/* (ticks - epoch) << STATE_BITS | state. Old entries are overwritten. */
+	uint64_t log[LOG_ENTRIES] __attribute__((aligned(SHARED_ALIGNMENT)));
+};
+
+/* What defines the window, weakest first. */
+enum track {
+	TRACK_NONE,
+	TRACK_REGIONS,
+	TRACK_MARKS,
+	TRACK_COUNT, /* as `weakest_track`: the window is not up to the target */
+};
+
+enum copy_mode {
+	COPY_NEVER,
+	COPY_YOUNG_THREADS, /* and when the launcher signals: what perf_event cannot sample */
+	COPY_EVERY_TICK,
+};
+
+struct shared {
+	/* Set before the target starts. */
+	uint64_t token;
+	uint64_t epoch;
+	uint64_t ticks_per_ms;
+	uint64_t brief_ticks; /* no sample fits between two events that are closer than this */
+	uint64_t period_ns;
+	uint64_t kernel_tick_ns;
+	uint32_t slot_count;
+	uint32_t slow_clock; /* the processor's counter is not to be trusted */
+	uint32_t copy_mode;
+	uint32_t markers_mark; /* otherwise shumai_begin and shumai_end do nothing */
+	uint32_t counter_count;
+	int32_t root_pid;
+
+	/* Changed now and then. */
+	uint32_t launcher; /* a robust futex word: the kernel marks it when the launcher dies */
+	uint32_t armed;	   /* the strongest track whose windows the launcher is ready for */
+	uint32_t weakest_track; /* that may still define the window; never TRACK_NONE */
+	uint32_t sampling;
+	uint32_t wait_at_thread_edges;
+	uint64_t gate_open;
+	uint64_t gate_close;
+	uint64_t round_ns;
+	uint32_t reported_cpus; /* the answer to CPU-count queries, or 0 for the truth */
+	uint32_t pin_count;
+
+	uint32_t bell __attribute__((aligned(128))); /* a futex, raised with every message */
+	uint32_t threads_without_slot;
+	uint64_t thousand_pairs_ticks; /* what the markers themselves cost */
+	uint64_t lost_messages;
+	uint64_t lost_copy_ns;
+
+	uint32_t message_states[MESSAGE_CELLS] __attribute__((aligned(128)));
+	uint32_t copy_states[COPY_CELLS];
+	uint32_t slot_states[MAX_SLOTS];
+	struct perf_event_attr counters[SHARED_COUNTERS];
+	cpu_set_t allowed_cpus; /* what a pinned thread is told that it may run on */
+	uint16_t pin_cpus[CPU_SETSIZE];
+	uint32_t pin_loads[CPU_SETSIZE];
+	struct message messages[MESSAGE_CELLS];
+} __attribute__((aligned(SHARED_ALIGNMENT)));
+
+static inline size_t copy_cell_size(unsigned cell)
+{
+	return cell < SMALL_COPY_CELLS ? SMALL_COPY_SIZE : LARGE_COPY_SIZE;
+}
+
+static inline size_t copy_cell_offset(unsigned cell)
+{
+	unsigned small = cell < SMALL_COPY_CELLS ? cell : SMALL_COPY_CELLS;
+	return sizeof(struct shared) + (size_t)small * SMALL_COPY_SIZE +
+	       (size_t)(cell - small) * LARGE_COPY_SIZE;
+}
+
+/* The offset of slot N is also the size of a segment with N slots. */
+static inline size_t slot_offset(unsigned index)
+{
+	return copy_cell_offset(COPY_CELLS) + index * sizeof(struct slot);
+}
+
+/* Takes the first free cell, so that few pages are ever touched. Returns -1 if there is none. */
+static inline int cell_claim(uint32_t *states, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++) {
+		uint32_t expected = CELL_FREE;
+		if (__atomic_load_n(&states[i], __ATOMIC_RELAXED) == CELL_FREE &&
+		    __atomic_compare_exchange_n(&states[i], &expected, CELL_WRITING, false,
+						__ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+			return (int)i;
+	}
+	return -1;
+}
+
+static inline void cell_set(uint32_t *state, enum cell_state value)
+{
+	__atomic_store_n(state, value, __ATOMIC_RELEASE);
+}
+
+static inline uint32_t cell_get(const uint32_t *state)
+{
+	return __atomic_load_n(state, __ATOMIC_ACQUIRE);
+}
+
+/* Takes the first of the places in `pin_cpus` that have the fewest threads; -1 without --pin. */
+static inline int pin_take_place(struct shared *shared)
+{
+	unsigned count = shared->pin_count;
+	for (int attempt = 0; attempt < 1000 && count > 0 && count <= CPU_SETSIZE; attempt++) {
+		unsigned best = 0;
+		uint32_t least = UINT32_MAX;
+		for (unsigned i = 0; i < count; i++) {
+			uint32_t load = __atomic_load_n(&shared->pin_loads[i], __ATOMIC_RELAXED);
+			if (load < least)
+				best = i, least = load;
+		}
+		if (__atomic_compare_exchange_n(&shared->pin_loads[best], &least, least + 1, false,
+						__ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			return (int)best;
+	}
+	return -1;
+}
+
+static inline void pin_leave_place(struct shared *shared, int place)
+{
+	if (place >= 0)
+		__atomic_fetch_sub(&shared->pin_loads[place], 1, __ATOMIC_RELAXED);
+}
+
+#endif
