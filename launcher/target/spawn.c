@@ -83,7 +83,7 @@ char *spawn_find_program(const char *name, char *const *environment, const char 
 			g_build_filename(path[0] == '/' ? "" : base, path, NULL);
 		int failure = runnable_error(from_here);
 		if (!failure)
-			return g_steal_pointer(cwd ? &from_here : &path);
+			return g_strdup(cwd ? from_here : path);
 		if (failure != ENOENT && failure != ENOTDIR &&
 		    (strchr(name, '/') || failure != EISDIR))
 			cause = failure;
