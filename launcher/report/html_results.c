@@ -2,9 +2,7 @@
 #include "report/html_data.h"
 
 #include "flamegraph/json_text.h"
-#include "results/point.h"
-
-#include <string.h>
+#include "results/measure.h"
 
 /* Writes the value of one member or item. */
 typedef void value_writer(FILE *out, const cJSON *value, const cJSON *parent);

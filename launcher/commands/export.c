@@ -1,0 +1,140 @@
+#include "commands/command.h"
+#include "flamegraph/folded.h"
+#include "plan/error.h"
+#include "plan/pattern.h"
+#include "report/csv.h"
+#include "report/markdown.h"
+#include "report/selection.h"
+#include "results/measure.h"
+#include "results/result.h"
+
+#include <unistd.h>
+
+static void write_folded(const struct call_tree *tree,
+			 const struct profile_meaning *meaning G_GNUC_UNUSED, FILE *out)
+{
+	folded_write(tree, out);
+}
+
+static const struct format {
+	const char *name;
+	void (*write_profile)(const struct call_tree *, const struct profile_meaning *, FILE *);
+	void (*write_results)(const cJSON *, FILE *); /* unless a profile is asked for */
+	bool is_binary;
+} formats[] = {
+	{ "folded", write_folded },
+	{ "pprof", pprof_write, .is_binary = true },
+	{ "speedscope", speedscope_write },
+	{ "csv", csv_write_functions, csv_write_results },
+	{ "markdown", markdown_write_functions, markdown_write_results },
+};
+
+#define FORMAT_NAMES "folded, pprof, speedscope, csv or markdown"
+
+static const char *format_name = "folded", *name, *threads, *profile_key, *region, *focus, *ignore;
+static gboolean wants_wait;
+
+static const GOptionEntry options[] = {
+	{ "format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, FORMAT_NAMES " (folded)", "FORMAT" },
+	{ "name", 0, 0, G_OPTION_ARG_FILENAME, &name, "This configuration alone", "NAME" },
+	{ "threads", 't', 0, G_OPTION_ARG_FILENAME, &threads, "This thread count alone", "N" },
+	{ "wait", 0, 0, G_OPTION_ARG_NONE, &wants_wait, "Where threads were blocked" },
+	{ "region", 0, 0, G_OPTION_ARG_FILENAME, &region, "The CPU profile of this region", "NAME" },
+	{ "profile", 0, 0, G_OPTION_ARG_FILENAME, &profile_key,
+	  "cpu, wait, idle, instructions or dram_bytes; as csv or markdown, its functions", "KIND" },
+	{ "focus", 0, 0, G_OPTION_ARG_FILENAME, &focus, "Keep the stacks with a frame that matches", "REGEX" },
+	{ "ignore", 0, 0, G_OPTION_ARG_FILENAME, &ignore, "Drop the stacks with a frame that matches",
+	  "REGEX" },
+	{ 0 },
+};
+
+static bool matches(const char *frame_name, void *pattern)
+{
+	return pattern_search(pattern, frame_name, -1);
+}
+
+static bool filter(struct call_tree *tree, const char *option, const char *source, bool keep,
+		   GError **error)
+{
+	if (!source)
+		return true;
+	g_autoptr(Pattern) pattern = pattern_compile(source, error);
+	if (!pattern) {
+		g_prefix_error(error, "%s: ", option);
+		return false;
+	}
+	bool had_stacks = call_tree_total(tree) > 0;
+	call_tree_filter(tree, matches, pattern, keep);
+	return !had_stacks || call_tree_total(tree) > 0 ||
+	       FAIL(error, "%s '%s' leaves no stacks", option, source);
+}
+
+static const char *chosen_key(const cJSON *results)
+{
+	if (region || wants_wait || profile_key)
+		return region ? "region" : wants_wait ? "wait" : profile_key;
+	return measure_of(results->child) == MEASURE_INSTRUCTIONS ? "instructions" : "cpu";
+}
+
+static bool export_profile(const struct format *format, const struct folder *folder,
+			   const cJSON *results, GError **error)
+{
+	struct profile_choice choice = { chosen_key(results), region };
+	g_autoptr(SelectedProfile) profile = select_profile(folder, results, choice, error);
+	if (!profile || !filter(profile->tree, "--focus", focus, true, error) ||
+	    !filter(profile->tree, "--ignore", ignore, false, error))
+		return false;
+	if (profile->point_count > 1)
+		fprintf(stderr, "shumai-exec: this is the sum of %d profiles; --name and -t choose one\n",
+			profile->point_count);
+	format->write_profile(profile->tree, &profile->meaning, stdout);
+	return true;
+}
+
+static const struct format *find_format(GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		if (g_ascii_strcasecmp(format_name, formats[i].name) == 0)
+			return &formats[i];
+	(void)FAIL(error, "--format must be " FORMAT_NAMES);
+	return NULL;
+}
+
+static bool export_folder(const char *directory, GError **error)
+{
+	const struct format *format = find_format(error);
+	if (!format)
+		return false;
+	if (format->is_binary && isatty(STDOUT_FILENO))
+		return FAIL(error, "%s is a binary format; redirect it to a file", format->name);
+	if (!!region + !!profile_key + wants_wait > 1)
+		return FAIL(error, "--wait, --region and --profile each choose a profile; give one");
+	guint64 thread_count = 0;
+	if (threads && !g_ascii_string_to_unsigned(threads, 10, 1, INT_MAX, &thread_count, NULL))
+		return FAIL(error, "-t takes one thread count, such as 4");
+
+	g_autoptr(Folder) folder = folder_open(directory, error);
+	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
+	if (!results || !select_points(results, name, (int)thread_count, error))
+		return false;
+	if (!format->write_results || wants_wait || region || profile_key || focus || ignore)
+		return export_profile(format, folder, results, error);
+	format->write_results(results, stdout);
+	return true;
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	bool done = argc == 2 ? export_folder(argv[1], error)
+			      : FAIL(error, "export takes one result folder");
+	return done ? 0 : EXIT_OUR_ERROR;
+}
+
+static const struct command export = {
+	.name = "export",
+	.operands = "[OPTIONS] DIR",
+	.summary = "Write a folder's profile or results to standard output, for other tools",
+	.options = options,
+	.run = run,
+};
+REGISTER_COMMAND(export);
