@@ -35,15 +35,15 @@ static const char *format_name = "folded", *name, *threads, *profile_key, *regio
 static gboolean wants_wait;
 
 static const GOptionEntry options[] = {
-	{ "format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, FORMAT_NAMES " (folded)", "FORMAT" },
-	{ "name", 0, 0, G_OPTION_ARG_FILENAME, &name, "This configuration alone", "NAME" },
-	{ "threads", 't', 0, G_OPTION_ARG_FILENAME, &threads, "This thread count alone", "N" },
+	{ "format", 0, 0, G_OPTION_ARG_STRING, &format_name, FORMAT_NAMES " (folded)", "FORMAT" },
+	{ "name", 0, 0, G_OPTION_ARG_STRING, &name, "This configuration alone", "NAME" },
+	{ "threads", 't', 0, G_OPTION_ARG_STRING, &threads, "This thread count alone", "N" },
 	{ "wait", 0, 0, G_OPTION_ARG_NONE, &wants_wait, "Where threads were blocked" },
-	{ "region", 0, 0, G_OPTION_ARG_FILENAME, &region, "The CPU profile of this region", "NAME" },
-	{ "profile", 0, 0, G_OPTION_ARG_FILENAME, &profile_key,
+	{ "region", 0, 0, G_OPTION_ARG_STRING, &region, "The CPU profile of this region", "NAME" },
+	{ "profile", 0, 0, G_OPTION_ARG_STRING, &profile_key,
 	  "cpu, wait, idle, instructions or dram_bytes; as csv or markdown, its functions", "KIND" },
-	{ "focus", 0, 0, G_OPTION_ARG_FILENAME, &focus, "Keep the stacks with a frame that matches", "REGEX" },
-	{ "ignore", 0, 0, G_OPTION_ARG_FILENAME, &ignore, "Drop the stacks with a frame that matches",
+	{ "focus", 0, 0, G_OPTION_ARG_STRING, &focus, "Keep the stacks with a frame that matches", "REGEX" },
+	{ "ignore", 0, 0, G_OPTION_ARG_STRING, &ignore, "Drop the stacks with a frame that matches",
 	  "REGEX" },
 	{ 0 },
 };

@@ -14,28 +14,25 @@ static struct svg_options svg = SVG_DEFAULTS;
 static const char *min_width;
 static gboolean reverse, normalize, always_so;
 
-/* GLib hands on a file name as the bytes that were typed, whatever the locale. */
-#define TEXT G_OPTION_ARG_FILENAME
-
 static const GOptionEntry options[] = {
-	{ "title", 0, 0, TEXT, &svg.title, "The heading", "TEXT" },
-	{ "subtitle", 0, 0, TEXT, &svg.subtitle, "A second line of heading", "TEXT" },
+	{ "title", 0, 0, G_OPTION_ARG_STRING, &svg.title, "The heading", "TEXT" },
+	{ "subtitle", 0, 0, G_OPTION_ARG_STRING, &svg.subtitle, "A second line of heading", "TEXT" },
 	{ "width", 0, 0, G_OPTION_ARG_INT, &svg.width, "Of the picture (1200)", "PIXELS" },
 	{ "height", 0, 0, G_OPTION_ARG_INT, &svg.frame_height, "Of a frame (16)", "PIXELS" },
-	{ "minwidth", 0, 0, TEXT, &min_width,
+	{ "minwidth", 0, 0, G_OPTION_ARG_STRING, &min_width,
 	  "Leave out narrower frames (0.1); with %, a share of the width", "PIXELS" },
-	{ "fonttype", 0, 0, TEXT, &svg.font, "The font (Verdana)", "NAME" },
+	{ "fonttype", 0, 0, G_OPTION_ARG_STRING, &svg.font, "The font (Verdana)", "NAME" },
 	{ "fontsize", 0, 0, G_OPTION_ARG_DOUBLE, &svg.font_size, "Its size (12)", "PIXELS" },
 	{ "fontwidth", 0, 0, G_OPTION_ARG_DOUBLE, &svg.font_width,
 	  "A character's width, as a share of the size (0.59)", "SHARE" },
-	{ "countname", 0, 0, TEXT, &svg.count_name, "What is counted (samples)", "TEXT" },
-	{ "nametype", 0, 0, TEXT, &svg.name_type, "What the frames are (Function:)", "TEXT" },
-	{ "colors", 0, 0, TEXT, &svg.colors, "hot, mem, io, java, js, red and others (hot)",
+	{ "countname", 0, 0, G_OPTION_ARG_STRING, &svg.count_name, "What is counted (samples)", "TEXT" },
+	{ "nametype", 0, 0, G_OPTION_ARG_STRING, &svg.name_type, "What the frames are (Function:)", "TEXT" },
+	{ "colors", 0, 0, G_OPTION_ARG_STRING, &svg.colors, "hot, mem, io, java, js, red and others (hot)",
 	  "PALETTE" },
-	{ "color", 0, G_OPTION_FLAG_HIDDEN, TEXT, &svg.colors },
-	{ "bgcolors", 0, 0, TEXT, &svg.background, "white, yellow, blue, green, grey or #rrggbb",
+	{ "color", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &svg.colors },
+	{ "bgcolors", 0, 0, G_OPTION_ARG_STRING, &svg.background, "white, yellow, blue, green, grey or #rrggbb",
 	  "COLOR" },
-	{ "bgcolor", 0, G_OPTION_FLAG_HIDDEN, TEXT, &svg.background },
+	{ "bgcolor", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &svg.background },
 	{ "total", 0, 0, G_OPTION_ARG_DOUBLE, &svg.total, "The count that fills the width", "N" },
 	{ "factor", 0, 0, G_OPTION_ARG_DOUBLE, &svg.factor, "Multiply the counts shown", "N" },
 	{ "reverse", 0, 0, G_OPTION_ARG_NONE, &reverse, "Merge stacks from the leaf" },
@@ -43,8 +40,8 @@ static const GOptionEntry options[] = {
 	{ "negate", 0, 0, G_OPTION_ARG_NONE, &svg.negate, "In a difference, draw growth blue" },
 	{ "normalize", 0, 0, G_OPTION_ARG_NONE, &normalize,
 	  "In a difference, scale the first column to the second's total" },
-	{ "search", 0, 0, TEXT, &svg.search, "Highlight these frames on opening", "REGEX" },
-	{ "notes", 0, 0, TEXT, &svg.notes, "Keep this in the file, without drawing it", "TEXT" },
+	{ "search", 0, 0, G_OPTION_ARG_STRING, &svg.search, "Highlight these frames on opening", "REGEX" },
+	{ "notes", 0, 0, G_OPTION_ARG_STRING, &svg.notes, "Keep this in the file, without drawing it", "TEXT" },
 	/* flamegraph.pl needs these to give a name the same colour every time. */
 	{ "hash", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &always_so },
 	{ "cp", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &always_so },
