@@ -1,0 +1,76 @@
+// Figures as people read them. What was not measured gives "", which a table shows as a dash.
+
+/** @param {unknown} value @returns {value is number} */
+export const isNumber = (value) => Number.isFinite(value);
+
+/** @param {(value: number) => string} format @returns {(value: Figure) => string} */
+const ifMeasured = (format) => (value) => (isNumber(value) ? format(value).replace("-", "−") : "");
+
+/**
+ * Four digits, and the prefix for the power of 1,000 that is left.
+ * @param {number} value @param {string[]} prefixes @param {number} lowestPower
+ */
+function withPrefix(value, prefixes, lowestPower = 0) {
+	const rounded = Number(value.toPrecision(4));
+	const power = rounded ? Math.floor(Math.log10(Math.abs(rounded)) / 3) : 0;
+	const index = Math.max(0, Math.min(prefixes.length - 1, power - lowestPower));
+	return `${Number((rounded / 1000 ** (index + lowestPower)).toPrecision(4))}${prefixes[index]}`;
+}
+
+export const asNumber = ifMeasured((value) => withPrefix(value, ["", "k", "M", "G", "T", "P"]));
+export const asCount = ifMeasured((value) => Math.round(value).toLocaleString("en-US"));
+export const asSeconds = ifMeasured((value) => withPrefix(value, [" ns", " µs", " ms", " s"], -3));
+export const asBytes = ifMeasured((value) => withPrefix(value, [" B", " kB", " MB", " GB", " TB"]));
+export const asByteRate = ifMeasured((value) => `${asBytes(value)}/s`);
+export const asShare = ifMeasured((value) => `${(100 * value).toFixed(1)}%`);
+export const asChange = ifMeasured((value) => `${value > 0 ? "+" : ""}${(100 * value).toFixed(1)}%`);
+export const asFactor = ifMeasured((value) => `${value.toFixed(2)}×`);
+
+/** Sizes of caches, which are powers of two or close to them. */
+export const asCapacity = ifMeasured((value) => {
+	const power = Math.max(0, Math.min(4, Math.floor(Math.log2(value) / 10)));
+	return `${Number((value / 1024 ** power).toPrecision(3))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+});
+
+/** @param {string | undefined} unit */
+export const resultFormat = (unit) => (unit === "s" ? asSeconds : asNumber);
+
+/** @param {Figure} value @param {string | undefined} unit */
+export function withUnit(value, unit) {
+	return unit === "s" || !isNumber(value) ? asSeconds(value) : `${asNumber(value)} ${unit ?? ""}`;
+}
+
+/** @param {Figure} low @param {Figure} high @param {(value: Figure) => string} format */
+export const asInterval = (low, high, format) =>
+	isNumber(low) && isNumber(high) ? `${format(low)} to ${format(high)}` : "";
+
+/** @param {string} name The kernel counts clocks in nanoseconds. */
+export const counterFormat = (name) =>
+	/-clock(:|$)/.test(name) ? ifMeasured((value) => asSeconds(value / 1e9)) : asNumber;
+
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${asCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {{ thread_cnt: number | null }} point */
+export const threadCount = (point) => String(point.thread_cnt ?? "as is");
+
+/** @param {{ thread_cnt: number | null }} point */
+export const threadPhrase = (point) => (point.thread_cnt ? counted(point.thread_cnt, "thread") : "");
+
+/** @param {string | undefined} file @param {number | undefined} line */
+export const shortPlace = (file, line) =>
+	file ? `${file.slice(file.lastIndexOf("/") + 1)}${line ? `:${line}` : ""}` : "";
+
+/** @param {unknown} value @returns {string} */
+export function asText(value) {
+	if (value === null || value === undefined) return "";
+	if (Array.isArray(value)) return value.map(asText).join(typeof value[0] === "object" ? "; " : ", ");
+	if (typeof value !== "object") return String(value);
+	const members = Object.entries(value).filter(([, member]) => member !== null);
+	return members.map(([key, member]) => `${key} ${asText(member)}`).join(", ");
+}
+
+/** @param {string[]} words */
+export function asCommand(words) {
+	return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}

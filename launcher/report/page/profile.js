@@ -1,0 +1,172 @@
+// Embedded profiles, and the trees that are drawn from them.
+
+/**
+ * @typedef {EmbeddedProfile & { parents: Int32Array, ends: Int32Array, totals: Float64Array, keys: string[] }} Profile
+ *
+ * @typedef {object} Subject What a flamegraph shows.
+ * @property {Profile} profile
+ * @property {Profile} [before] To compare with.
+ * @property {number} scale Of `before`.
+ * @property {boolean} reversed
+ */
+
+const ROW_SIZE = 3;
+const INLINED = 1;
+export const KIND_NAMES = ["", "inlined", "kernel", "JIT"];
+
+/** @type {Map<string, Profile>} */
+const loadedProfiles = new Map();
+
+/** @param {EmbeddedProfile} profile @param {number} row */
+const labelOfRow = (profile, row) => profile.rows[ROW_SIZE * row + 1];
+/** @param {EmbeddedProfile} profile @param {number} row */
+const selfOfRow = (profile, row) => profile.rows[ROW_SIZE * row + 2];
+
+/** Inlined copies of a function count with it. @param {string} name @param {number} kind */
+export const functionKey = (name, kind) => `${kind === INLINED ? 0 : kind}${name}`;
+
+/** @param {EmbeddedProfile} embedded @returns {Profile} */
+function linkRows(embedded) {
+	const count = embedded.rows.length / ROW_SIZE;
+	const parents = new Int32Array(count);
+	const ends = new Int32Array(count);
+	const totals = new Float64Array(count);
+	const path = [0];
+	for (let row = 1; row < count; row++) {
+		const depth = embedded.rows[ROW_SIZE * row];
+		parents[row] = path[depth - 1];
+		path[depth] = row;
+	}
+	for (let row = count - 1; row > 0; row--) {
+		totals[row] += selfOfRow(embedded, row);
+		totals[parents[row]] += totals[row];
+		ends[row] ||= row + 1;
+		ends[parents[row]] ||= ends[row];
+	}
+	return { ...embedded, parents, ends, totals, keys: embedded.labels.map(([name, kind]) => `${kind}${name}`) };
+}
+
+/** @param {string} id @returns {Profile | string} The profile, or why there is none. */
+export function loadProfile(id) {
+	let profile = loadedProfiles.get(id);
+	if (!profile) {
+		/** @type {EmbeddedProfile} */
+		const embedded = JSON.parse(document.getElementById(id)?.textContent ?? '{"error":"none was recorded"}');
+		if (embedded.error) return `No profile: ${embedded.error}.`;
+		profile = linkRows(embedded);
+		loadedProfiles.set(id, profile);
+	}
+	return profile.totals[0] ? profile : "Nothing was sampled here.";
+}
+
+/** The share of the weight that is in stacks with a frame that passes. @param {Profile} profile @param {(name: string) => boolean} test */
+export function matchedShare(profile, test) {
+	const matches = profile.labels.map(([name]) => test(name));
+	let weight = 0;
+	for (let row = 1; row < profile.totals.length;) {
+		const matched = matches[labelOfRow(profile, row)];
+		if (matched) weight += profile.totals[row];
+		row = matched ? profile.ends[row] : row + 1;
+	}
+	return weight / profile.totals[0];
+}
+
+/**
+ * Calls `visit` for each row that follows one of `places` in the direction of the view.
+ * @param {Profile} profile
+ * @param {boolean} reversed
+ * @param {number[]} places Pairs of a row and the weight that came this way.
+ * @param {(row: number, weight: number) => void} visit
+ */
+function stepOutward(profile, reversed, places, visit) {
+	for (let at = 0; at < places.length; at += 2) {
+		const row = places[at];
+		if (!reversed) {
+			for (let child = row + 1; child < profile.ends[row]; child = profile.ends[child])
+				visit(child, profile.totals[child]);
+		} else if (row === 0) {
+			for (let leaf = 1; leaf < profile.totals.length; leaf++)
+				if (selfOfRow(profile, leaf)) visit(leaf, selfOfRow(profile, leaf));
+		} else if (profile.parents[row]) {
+			visit(profile.parents[row], places[at + 1]);
+		}
+	}
+}
+
+/** A frame of a flamegraph. Its children are found when first needed, so a view costs only what it draws. */
+export class Frame {
+	total = 0;
+	totalBefore = 0;
+	/** @type {number[]} */
+	places = [];
+	/** @type {number[]} */
+	placesBefore = [];
+	/** @type {Frame[] | undefined} */
+	#children;
+	#weightBelow = 0;
+	#weightBelowBefore = 0;
+
+	/** @param {Subject} subject @param {Frame | null} parent @param {string} name @param {number} kind */
+	constructor(subject, parent, name, kind) {
+		this.subject = subject;
+		this.parent = parent;
+		this.name = name;
+		this.kind = kind;
+	}
+
+	/** @param {Subject} subject */
+	static rootOf(subject) {
+		const root = new Frame(subject, null, "all", 0);
+		root.total = subject.profile.totals[0];
+		root.totalBefore = (subject.before?.totals[0] ?? 0) * subject.scale;
+		root.places = root.placesBefore = [0, 0];
+		return root;
+	}
+
+	get children() {
+		this.#children ??= this.#findChildren();
+		return this.#children;
+	}
+
+	get self() {
+		return this.children.length ? Math.max(0, this.total - this.#weightBelow) : this.total;
+	}
+
+	/** What the colour of a difference shows: the function's own growth, or in reverse that of the path. */
+	get change() {
+		const growth = this.total - this.totalBefore;
+		return this.subject.reversed ? growth : this.self - (this.totalBefore - this.#weightBelowBefore);
+	}
+
+	/** From below the root down to this frame. */
+	get path() {
+		const frames = [];
+		for (let frame = /** @type {Frame} */ (this); frame.parent; frame = frame.parent) frames.push(frame);
+		return frames.reverse();
+	}
+
+	#findChildren() {
+		const { profile, before, scale, reversed } = this.subject;
+		/** @type {Map<string, Frame>} */
+		const byKey = new Map();
+		stepOutward(profile, reversed, this.places, (row, weight) => {
+			const label = labelOfRow(profile, row);
+			const child = byKey.get(profile.keys[label]) ?? new Frame(this.subject, this, ...profile.labels[label]);
+			if (!child.total) byKey.set(profile.keys[label], child);
+			child.places.push(row, weight);
+			child.total += weight;
+			this.#weightBelow += weight;
+		});
+		if (before) {
+			stepOutward(before, reversed, this.placesBefore, (row, weight) => {
+				this.#weightBelowBefore += weight * scale;
+				const child = byKey.get(before.keys[labelOfRow(before, row)]);
+				if (!child) return;
+				child.placesBefore.push(row, weight);
+				child.totalBefore += weight * scale;
+			});
+		}
+		const children = [...byKey.values()];
+		return reversed ? children.sort((a, b) => b.total - a.total) : children;
+	}
+}

@@ -1,0 +1,207 @@
+// What `characterize` found.
+import { barChart, lineChart, seriesColor } from "./charts.js";
+import { note, oneAtATime, sideBySide, tag } from "./dom.js";
+import { asBytes, asCapacity, asCount, asNumber, asShare, isNumber, threadCount } from "./format.js";
+import { figuresByThreads, table } from "./table.js";
+
+const MOST_MATRIX_THREADS = 32;
+
+/** The title, the key under which it may be listed as an estimate, and the figure. @type {[string, string, (found: Characterization) => string][]} */
+const CHARACTER_FIGURES = [
+	["instructions", "instructions", (found) => asCount(found.instructions)],
+	["bytes read", "bytes_read", (found) => asBytes(found.bytes_read)],
+	["bytes written", "bytes_written", (found) => asBytes(found.bytes_written)],
+	["read from DRAM (modelled)", "dram_bytes_read", (found) => asBytes(found.dram_bytes_read)],
+	["written to DRAM (modelled)", "dram_bytes_written", (found) => asBytes(found.dram_bytes_written)],
+	["footprint", "footprint_bytes", (found) => asBytes(found.footprint_bytes)],
+	["footprint shared by threads", "shared_footprint_bytes", (found) => asBytes(found.shared_footprint_bytes)],
+	["passed between threads", "communication", (found) => asBytes(found.communication?.bytes)],
+	["falsely shared lines", "communication", (found) => asCount(found.communication?.falsely_shared_lines)],
+	["floating-point operations", "flops", (found) => asNumber(found.flops)],
+	["flops per byte", "arithmetic_intensity", (found) => asNumber(found.arithmetic_intensity)],
+	["instruction-level parallelism", "ilp", (found) => asNumber(found.ilp)],
+	["spatial locality", "spatial_locality", (found) => asNumber(found.spatial_locality)],
+	["branch entropy, global (bits)", "branch_entropy", (found) => asNumber(found.branch_entropy?.global)],
+	["branch entropy, local (bits)", "branch_entropy", (found) => asNumber(found.branch_entropy?.local)],
+	["predicted mispredictions, global", "misprediction_rate", (found) => asShare(found.misprediction_rate?.global)],
+	["predicted mispredictions, local", "misprediction_rate", (found) => asShare(found.misprediction_rate?.local)],
+];
+
+/** @param {Characterization} found @param {string} key */
+const isEstimate = (found, key) => found.sampling?.estimates.includes(key);
+
+/** @param {Point[]} points */
+function characterTable(points) {
+	const windows = points[0].characterization?.ilp_windows ?? [];
+	/** @type {typeof CHARACTER_FIGURES} */
+	const limited = windows.map(({ window }, index) => [
+		`parallelism within ${window} instructions`,
+		"ilp",
+		(found) => asNumber(found.ilp_windows?.[index]?.ilp),
+	]);
+	const marked = (/** @type {Characterization} */ found, /** @type {string} */ key, /** @type {string} */ text) =>
+		text && isEstimate(found, key) ? `≈${text}` : text;
+	return figuresByThreads(
+		"In the window",
+		points,
+		[...CHARACTER_FIGURES, ...limited].map(([title, key, cell]) => [
+			title,
+			({ characterization: found }) => (found ? marked(found, key, cell(found)) : ""),
+		]),
+	);
+}
+
+/** @param {Characterization} found */
+function mixChart({ mix, instructions }) {
+	if (!mix || !instructions) return null;
+	const parts = ["scalar", "vector"].map((label, index) => ({
+		label,
+		color: seriesColor(index),
+		data: Object.values(mix).map((counts) => (counts[label] ?? 0) / instructions),
+	}));
+	const kinds = Object.keys(mix).map((kind) => kind.replace("_", " "));
+	return barChart("The instruction mix.", kinds, parts, { title: "Share of instructions", format: asShare });
+}
+
+/** Powers of `base` from at most `low` to at least `high`. @param {number} base @param {number} low @param {number} high */
+function powersAround(base, low, high) {
+	const exponent = (/** @type {number} */ value) => Math.log2(value) / Math.log2(base);
+	const first = Math.floor(exponent(low));
+	return Array.from({ length: Math.ceil(exponent(high)) - first + 1 }, (_, index) => base ** (first + index));
+}
+
+/** @param {Characterization} found */
+function missRatioChart(found) {
+	const data = found.miss_ratio_curve?.map((step) => ({ x: step.bytes, y: step.miss_ratio }));
+	if (!data?.length) return null;
+	const marks = (found.caches ?? []).map(({ level, bytes }) => ({
+		at: bytes,
+		label: `L${level}, ${asCapacity(bytes)}`,
+	}));
+	const sizes = [...data.map(({ x }) => x), ...marks.map(({ at }) => at)];
+	return lineChart(
+		`${isEstimate(found, "miss_ratio_curve") ? "Estimated miss" : "Miss"} ratio of a fully associative LRU cache, with this machine's caches marked.`,
+		[{ label: "miss ratio", color: seriesColor(0), style: "curve", data }],
+		{
+			title: "Cache size",
+			format: asCapacity,
+			log: true,
+			marks,
+			ticks: powersAround(4, Math.min(...sizes), Math.max(...sizes)),
+		},
+		{ title: "Miss ratio", format: asShare },
+	);
+}
+
+/** A characterization has no native time, so the program is a place on the roof, not a point below it. @param {Characterization} found */
+function rooflineChart({ peak, dram_arithmetic_intensity: intensity }) {
+	const { bandwidth, flops } = peak ?? {};
+	if (!intensity || !bandwidth) return null;
+	const ridge = flops ? flops / bandwidth : intensity;
+	const ticks = powersAround(10, Math.min(intensity, ridge) / 4, Math.max(intensity, ridge) * 4);
+	const onRoof = (/** @type {number} */ x) => ({ x, y: Math.min(x * bandwidth, flops ?? Infinity) });
+	const roof = [ticks[0], ridge, ticks[ticks.length - 1]].map(onRoof);
+	const limit = !flops
+		? "memory's roof allows"
+		: intensity < ridge
+			? "it is bound by memory, to"
+			: "it is bound by arithmetic, to";
+	return lineChart(
+		`The roofline: at ${asNumber(intensity)} flops per DRAM byte ${limit} at most ${asNumber(onRoof(intensity).y)}flop/s.`,
+		[
+			{ label: "this machine's roof", color: "muted", style: "curve", data: roof },
+			{ label: "the program's bound", color: seriesColor(1), style: "dots", data: [onRoof(intensity)] },
+		],
+		{ title: "Flops per DRAM byte", format: asNumber, log: true, ticks },
+		{ title: "Flop/s", format: asNumber, log: true, ticks: powersAround(10, roof[0].y, roof[2].y * 1.2) },
+	);
+}
+
+/** @param {Characterization} found */
+function trafficMatrix({ communication, threads = [] }) {
+	const flows = [...(communication?.matrix ?? [])].sort((a, b) => b.bytes - a.bytes);
+	if (!flows.length) return null;
+	const involved = [...new Set(flows.flatMap(({ from, to }) => [from, to]))];
+	const shown = involved.slice(0, MOST_MATRIX_THREADS).sort((a, b) => a - b);
+	const bytesOf = new Map(flows.map(({ from, to, bytes }) => [`${from} ${to}`, bytes]));
+	const name = (/** @type {number} */ index) => `${threads[index]?.name} ${threads[index]?.tid}`;
+	const heading = (/** @type {number} */ index) => tag("th", { title: name(index) }, String(index));
+	const cell = (/** @type {number} */ from, /** @type {number} */ to) => {
+		const bytes = bytesOf.get(`${from} ${to}`) ?? 0;
+		const attributes = {
+			style: `--heat:${Math.sqrt(bytes / flows[0].bytes)}`,
+			title: `${name(from)} to ${name(to)}: ${asBytes(bytes)}`,
+		};
+		return tag("td", attributes, shown.length <= 6 && bytes > 0 && asBytes(bytes));
+	};
+	const rows = shown.map((from) =>
+		tag(
+			"tr",
+			{},
+			heading(from),
+			shown.map((to) => cell(from, to)),
+		),
+	);
+	const part = involved.length > shown.length ? ` The busiest ${shown.length} of ${involved.length} threads.` : "";
+	return tag(
+		"figure",
+		{},
+		tag("table", { class: "matrix" }, tag("tr", {}, tag("th"), shown.map(heading)), rows),
+		tag(
+			"figcaption",
+			{},
+			`Bytes that a row's thread wrote and a column's read; the darkest is ${asBytes(flows[0].bytes)}.${part}`,
+		),
+	);
+}
+
+/** @param {Characterization} found */
+function sharingTables({ communication }) {
+	const calls = [
+		...Object.entries(communication?.openmp ?? {}).map(([name, count]) => ({
+			name,
+			figures: /** @type {Figures} */ ({ calls: count }),
+		})),
+		...Object.entries(communication?.mpi ?? {}).map(([name, figures]) => ({ name, figures })),
+	];
+	return [
+		table(communication?.false_sharing ?? [], [
+			{
+				title: "False sharing between",
+				kind: "code",
+				cell: ({ functions, sources }) =>
+					functions.map((name, index) => tag("div", {}, name, tag("small", {}, sources[index]))),
+			},
+			{ title: "Cache lines", cell: ({ lines }) => asCount(lines) },
+			{ title: "Transfers", cell: ({ transfers }) => asCount(transfers) },
+		]),
+		table(calls, [
+			{ title: "OpenMP and MPI", kind: "code", cell: ({ name }) => name },
+			{ title: "Calls", cell: ({ figures }) => asCount(figures.calls) },
+			{ title: "Sent", cell: ({ figures }) => asBytes(figures.bytes_sent) },
+			{ title: "Received", cell: ({ figures }) => asBytes(figures.bytes_received) },
+		]),
+	];
+}
+
+/** @param {Point} point */
+function characterCharts({ characterization: found }) {
+	return (
+		found && [
+			sideBySide(mixChart(found), missRatioChart(found), rooflineChart(found), trafficMatrix(found)),
+			sharingTables(found),
+		]
+	);
+}
+
+/** @param {Result} result */
+export function characterSection(result) {
+	const points = result.bench_results.filter((point) => isNumber(point.characterization?.instructions));
+	if (!points.length) return null;
+	const sampled = points.some((point) => point.characterization?.sampling);
+	return [
+		oneAtATime("Threads", points, threadCount, characterCharts),
+		characterTable(points),
+		sampled && note("≈ marks an estimate from a sample of the instructions; --exact takes them all."),
+	];
+}

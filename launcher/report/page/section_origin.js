@@ -1,0 +1,77 @@
+// Where a result comes from: its runs, its machine and its command.
+import { folded, note, tag } from "./dom.js";
+import { asCapacity, asCommand, asCount, asNumber, asSeconds, asText, withUnit } from "./format.js";
+import { table } from "./table.js";
+
+/** @param {Result} result */
+export function runsSection({ bench_results: points, unit, load_results: before, cleanup_results: after }) {
+	const runs = points.flatMap((point) => (point.runs ?? []).map((run) => ({ ...run, threads: point.thread_cnt })));
+	const listing = table(runs, [
+		{ title: "Threads", cell: (run) => asCount(run.threads) },
+		{ title: "Result", cell: (run) => withUnit(run.result, unit) },
+		{ title: "Wall time", cell: (run) => asSeconds(run.wall_seconds) },
+		{ title: "Status", cell: (run) => asCount(run.status) },
+		{ title: "Started", kind: "words whole", cell: (run) => run.started, sortBy: (run) => run.started ?? "" },
+		{ title: "Failure", kind: "words", cell: (run) => run.failure },
+		{ title: "Log", kind: "code", cell: (run) => run.log },
+	]);
+	const noted = Object.entries({ before, after }).flatMap(([when, notes]) =>
+		Object.entries(notes ?? {}).map(([key, value]) => ({ when, key, value })),
+	);
+	return [
+		points.some((point) => point.failed_runs) ? listing : folded("Every run", listing),
+		table(noted, [
+			{ title: "Noted by the program", kind: "words", cell: ({ key }) => key },
+			{ title: "When", kind: "words", cell: ({ when }) => `${when} the first window` },
+			{ title: "Value", cell: ({ value }) => asNumber(value) },
+		]),
+	];
+}
+
+/** The folder that holds this page would be refused, so the options that name it are dropped. @param {Result} result */
+function argumentsToRepeat({ plan, config }) {
+	const words = plan.arguments ?? [];
+	const command = config.command ?? [];
+	const tail = words.slice(words.length - command.length);
+	const optionCount = words.length - (command.every((word, index) => word === tail[index]) ? command.length : 0);
+	const namesFolder = (/** @type {string} */ word) => word === "-o" || word === "--output";
+	const dropped = (/** @type {string} */ word, /** @type {number} */ index) =>
+		index < optionCount &&
+		(namesFolder(word) || namesFolder(words[index - 1]) || /^(-o.|--output=|--resume$)/.test(word));
+	return words.filter((word, index) => !dropped(word, index));
+}
+
+/** @param {string} key @param {unknown} value */
+function environmentText(key, value) {
+	if (key === "caches" && Array.isArray(value))
+		return value.map((cache) => `L${cache.level} ${cache.type} ${asCapacity(cache.bytes)}`).join(", ");
+	if (typeof value !== "number") return asText(value);
+	return key.startsWith("memory")
+		? asCapacity(value)
+		: key === "cpu_speed"
+			? `${Math.round(value)} MHz`
+			: String(value);
+}
+
+/** @param {Record<string, unknown>} members @returns {Content} */
+function environmentEntries(members, prefix = "") {
+	return Object.entries(members).map(([key, value]) => {
+		const title = prefix + (prefix === "variables: " ? key : key.replaceAll("_", " "));
+		if (value && typeof value === "object" && !Array.isArray(value))
+			return environmentEntries({ ...value }, `${title}: `);
+		const text = environmentText(key, value);
+		return text && tag("div", {}, tag("dt", {}, title), tag("dd", {}, text));
+	});
+}
+
+/** @param {Result} result */
+export function reproductionSection(result) {
+	const { plan, env } = result;
+	const lines = [plan.directory && asCommand(["cd", plan.directory]), asCommand(argumentsToRepeat(result))];
+	return [
+		plan.arguments && tag("pre", {}, lines.filter(Boolean).join("\n")),
+		plan.config_text && [note(`With this as ${plan.config_path}:`), tag("pre", {}, plan.config_text)],
+		tag("h3", {}, "Environment"),
+		tag("dl", {}, environmentEntries(env)),
+	];
+}

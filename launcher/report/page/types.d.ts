@@ -1,0 +1,159 @@
+// The page's data, as html.c writes it. docs/results.md says what the results' keys mean.
+
+/** A figure that was not measured is null, or missing. */
+type Figure = number | null | undefined;
+type Figures = Record<string, Figure>;
+type Content = Node | string | null | undefined | false | Content[];
+
+interface Window {
+	Chart?: typeof import("chart.js").Chart;
+}
+
+interface PageData {
+	version: string;
+	results?: Result[];
+	profiles?: ProfileEntry[];
+	derived?: { key: string; title: string; share: boolean }[];
+	comparison?: Comparison;
+}
+
+interface Result {
+	config: { name: string; command?: string[]; params?: Record<string, unknown> };
+	plan: { command?: string[]; arguments?: string[]; directory?: string; config_path?: string; config_text?: string };
+	env: Record<string, unknown>;
+	unit?: string;
+	measure?: { kind: string; lower_is_better: boolean };
+	warnings?: string[];
+	load_results?: Figures;
+	cleanup_results?: Figures;
+	scaling?: { baseline: number; assumes_same_work: boolean; amdahl?: Figures; usl?: Figures };
+	bench_results: Point[];
+}
+
+interface Point {
+	thread_cnt: number | null;
+	hardware?: string;
+	summary?: Figures;
+	failed_runs?: number;
+	window?: { kind?: string; count: Figure; seconds: Figure; latency?: Figures };
+	time?: Figures;
+	perf?: Figures;
+	coverage?: Figures;
+	event_labels?: Record<string, string>;
+	derived?: Figures & { per_operation?: Figures };
+	io?: Figures;
+	peak_memory: Figure;
+	fairness?: Figures;
+	bandwidth?: Bandwidth;
+	regions?: Record<string, Region>;
+	ranks?: (Figures & { hostname?: string })[];
+	profile?: Figures & { sampler?: string; event?: string; hottest?: (Place & { share: number })[] };
+	scaling?: Scaling;
+	characterization?: Characterization;
+	unavailable?: Record<string, string>;
+	runs?: Run[];
+}
+
+type Bandwidth = Figures & { source?: string; scope?: string; bias?: string; peak?: Figures; idle?: Figures };
+type Region = Figures & { perf?: Figures; coverage?: Figures; latency?: Figures };
+
+interface Place {
+	name: string;
+	file?: string;
+	line?: number;
+}
+
+type Growth = Place & { before: number; after: number; share: number };
+
+interface Scaling {
+	lost: Figure;
+	causes?: Figures;
+	cause?: string;
+	finding?: string[];
+	baseline_scale: Figure;
+	functions?: Growth[];
+}
+
+interface Run {
+	status: Figure;
+	failure?: string;
+	result: Figure;
+	started?: string;
+	wall_seconds: Figure;
+	log?: string;
+	threads?: Thread[];
+}
+
+type Thread = Figures & { name?: string; idle?: boolean; windows?: [number, number][] };
+
+type Characterization = Figures & {
+	mix?: Record<string, Figures>;
+	miss_ratio_curve?: { bytes: number; miss_ratio: number }[];
+	caches?: { level: number; bytes: number }[];
+	ilp_windows?: { window: number; ilp: Figure }[];
+	branch_entropy?: Figures;
+	misprediction_rate?: Figures;
+	peak?: Figures;
+	sampling?: { share: number; estimates: string[] };
+	threads?: { tid: number; name: string }[];
+	communication?: Figures & {
+		matrix?: { from: number; to: number; bytes: number }[];
+		false_sharing?: { functions: string[]; sources: (string | null)[]; lines: number; transfers: number }[];
+		openmp?: Figures;
+		mpi?: Record<string, Figures>;
+	};
+};
+
+interface Comparison {
+	base: string;
+	new: string;
+	paired: boolean;
+	threshold: Figure;
+	confidence: Figure;
+	regression: boolean;
+	warnings?: string[];
+	environment?: { key: string; base: unknown; new: unknown }[];
+	comparisons: ComparedPoint[];
+}
+
+interface ComparedPoint {
+	name: string;
+	thread_cnt: number | null;
+	unit?: string;
+	lower_is_better: boolean;
+	base?: Figures & { values?: number[] };
+	new?: Figures & { values?: number[] };
+	change: Figure;
+	low: Figure;
+	high: Figure;
+	verdict: string;
+	reason?: string;
+	counters?: { name: string; base: Figure; new: Figure; change: Figure }[];
+	functions?: Growth[];
+	baseline_scale: Figure;
+}
+
+/** Where a profile belongs, and what its weights stand for. */
+interface ProfileEntry {
+	id: string;
+	result: number;
+	point: number;
+	key: string;
+	name: string;
+	quantity: string;
+	unit: string;
+	per_weight: number;
+}
+
+type HotLine = [file: string, line: number, self: number];
+type FunctionCost = [name: string, kind: number, self: number, total: number, file: string, line: number, HotLine[]];
+
+interface EmbeddedProfile {
+	error?: string;
+	labels: [name: string, kind: number][];
+	/** Depth, label and own weight of each frame, depth first, from the root. */
+	rows: number[];
+	left_out: number;
+	functions: FunctionCost[];
+	function_count: number;
+}
