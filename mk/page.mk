@@ -15,6 +15,10 @@ $(GENERATED)/chart_library.js.inc: $(CHART_JS)
 	@mkdir -p $(@D)
 	cat $^ </dev/null | $(as_initializer) >$@
 
+$(GENERATED)/page.css.inc: $(sort $(wildcard $(PAGE)/*.css))
+	@mkdir -p $(@D)
+	cat $^ | $(as_initializer) >$@
+
 # The page's modules become one by dropping their imports, so their top-level names must differ.
 $(GENERATED)/page.js.inc: $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
 	@mkdir -p $(@D)
@@ -22,7 +26,7 @@ $(GENERATED)/page.js.inc: $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js)
 
 $(call objects_of,flamegraph/svg.c) tidy/flamegraph/svg.c: $(GENERATED)/flamegraph/svg_script.js.inc
 $(call objects_of,launcher/report/html.c) tidy/launcher/report/html.c: $(addprefix $(GENERATED)/,\
-	$(PAGE)/opening.html.inc $(PAGE)/style.css.inc chart_library.js.inc page.js.inc)
+	$(PAGE)/opening.html.inc page.css.inc chart_library.js.inc page.js.inc)
 
 .PHONY: lint-page
 lint: lint-page
@@ -30,5 +34,5 @@ lint-page:
 ifeq ($(wildcard node_modules),)
 	@echo "lint-page: skipped; it needs \`npm ci\`"
 else
-	@$(if $(filter %.js %.ts,$(FILES)),npm run --silent lint)
+	@$(if $(filter %.js %.ts %.css,$(FILES)),npm run --silent lint)
 endif

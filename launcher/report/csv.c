@@ -87,7 +87,8 @@ static void add_row(struct sheet *sheet, const cJSON *result, const cJSON *point
 	for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
 		set_cell(sheet, always[i], record_get(summary, always[i]));
 	set_cells(sheet, "", summary);
-	set_cells(sheet, "config", config);
+	set_cell(sheet, "config.time", record_get(config, "time"));
+	set_cells(sheet, "config", record_members(config, "params"));
 	for (size_t i = 0; i < G_N_ELEMENTS(figure_groups); i++)
 		set_cells(sheet, figure_groups[i], record_get(point, figure_groups[i]));
 }

@@ -3,6 +3,7 @@
 #include "flamegraph/json_text.h"
 #include "report/html_data.h"
 #include "report/profile_list.h"
+#include "results/derived.h"
 
 #define FILE_NAME "report.html"
 
@@ -11,7 +12,7 @@ static const unsigned char opening[] = {
 	0
 };
 static const unsigned char style[] = {
-#include "launcher/report/page/style.css.inc"
+#include "page.css.inc"
 	0
 };
 static const unsigned char chart_library[] = {
@@ -95,6 +96,16 @@ static void put_profile_index(FILE *out, const GArray *profiles)
 	fputc(']', out);
 }
 
+static void put_derived_titles(FILE *out)
+{
+	fputs(",\"derived\":[", out);
+	for (const struct derived_figure *figure = derived_figure_table; figure->key; figure++)
+		fprintf(out, "%s{\"key\":\"%s\",\"title\":\"%s\",\"share\":%s}",
+			figure == derived_figure_table ? "" : ",", figure->key, figure->title,
+			figure->share ? "true" : "false");
+	fputc(']', out);
+}
+
 static void put_stored_profiles(FILE *out, const struct folder *folder, const GArray *profiles)
 {
 	struct html_budget budget = html_budget_for(profiles->len);
@@ -118,6 +129,7 @@ static void print_report(FILE *out, const void *data)
 	g_autoptr(GArray) profiles = find_profiles(report->results);
 	open_page(out);
 	put_profile_index(out, profiles);
+	put_derived_titles(out);
 	fputs(",\"results\":", out);
 	html_put_results(out, report->results);
 	fputs("}</script>\n", out);

@@ -40,7 +40,7 @@ function drawErrorBars(chart) {
 	const { ctx: pen, scales } = chart;
 	chart.data.datasets.forEach((dataset, index) => {
 		if (!chart.isDatasetVisible(index)) return;
-		pen.strokeStyle = chart.getDatasetMeta(index).data[0].options.borderColor;
+		pen.strokeStyle = String(chart.getDatasetMeta(index).data[0].options.borderColor);
 		pen.lineWidth = 1;
 		pen.beginPath();
 		for (const { x, low, high } of /** @type {Datum[]} */ (dataset.data)) {
