@@ -3,6 +3,7 @@
 #define PRELOAD_CORE_THREADS_H
 
 #include "preload/core/agent.h"
+#include "preload/core/hook.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -24,6 +25,7 @@ struct thread {
 	int32_t pid;
 	struct slot *slot;
 	bool busy; /* in the middle of an event: a signal handler's markers must keep out */
+	struct hook_thread hook;
 
 	int slot_index;
 	bool found_no_slot;
@@ -45,6 +47,7 @@ struct thread {
 	uint32_t copies_to_skip;
 	uint64_t cpu_at_last_copy;
 	void *signal_stack;
+	bool listed_for_hooks; /* this stays with the entry too */
 };
 
 enum {

@@ -1,0 +1,111 @@
+/* Leads each entry of a hooked function to what its roles ask for. */
+#include <sys/mman.h>
+
+#include "preload/core/hook_parts.h"
+
+_Static_assert(HOOK_THREADS == 1 << THREAD_TABLE_BITS, "every thread can be listed");
+static struct hook_thread *listed_threads[HOOK_THREADS];
+
+struct hook_state hook_state = {
+	hook_entry, hook_exit, hook_note, hook_stubs, hook_sites, listed_threads,
+};
+
+void hook_list_thread(struct thread *thread)
+{
+	thread->listed_for_hooks = true;
+	uint32_t index = __atomic_fetch_add(&hook_state.thread_count, 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&listed_threads[index], &thread->hook, __ATOMIC_RELEASE);
+}
+
+void hooks_serve_launcher(void)
+{
+	for (long wanted;
+	     (wanted = (long)__atomic_load_n(&hook_state.wanted_area, __ATOMIC_ACQUIRE));) {
+		long address = SYSCALL(SYS_mmap, wanted, HOOK_AREA_SIZE, PROT_READ | PROT_EXEC,
+				       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		if (address == wanted)
+			hook_state.areas[hook_state.area_count++].address = address;
+		else if (address > 0)
+			SYSCALL(SYS_munmap, address, HOOK_AREA_SIZE);
+		__atomic_store_n(&hook_state.wanted_area, 0, __ATOMIC_RELEASE);
+		agent_ask(MESSAGE_MAPPINGS, 0);
+	}
+}
+
+void hook_note_bits(const char *key, uint64_t real)
+{
+	agent_note(key, (const double *)&real);
+}
+
+/* NOLINTBEGIN(performance-no-int-to-ptr) */
+
+static void run_markers(uint32_t roles, uintptr_t argument, uint64_t real)
+{
+	if (roles & 1 << 0)
+		agent_begin();
+	if (roles & 1 << 1)
+		agent_end();
+	if (roles & 1 << 2)
+		agent_region_begin((const char *)argument);
+	if (roles & 1 << 3)
+		agent_region_end((const char *)argument);
+	if (roles & 1 << 4)
+		agent_add_ops(argument);
+	if (roles & 1 << 5)
+		hook_note_bits((const char *)argument, real);
+}
+
+/*
+ * This allocates, so it waits until a throw shows that it may. Threads that throw at once each do
+ * it, since none may go on before it is done.
+ */
+static void introduce_stubs(uintptr_t register_frame)
+{
+	static uintptr_t told[HOOK_UNWINDERS];
+	for (int i = 0; i < HOOK_UNWINDERS; i++)
+		if (__atomic_load_n(&told[i], __ATOMIC_ACQUIRE) == register_frame)
+			return;
+	((void (*)(const void *))register_frame)(hook_stubs_record);
+	((void (*)(const void *))register_frame)(hook_passage_record);
+	static unsigned next;
+	__atomic_store_n(&told[__atomic_fetch_add(&next, 1, __ATOMIC_RELAXED) % HOOK_UNWINDERS],
+			 register_frame, __ATOMIC_RELEASE);
+}
+
+/* NOLINTEND(performance-no-int-to-ptr) */
+
+static __attribute__((noinline)) void run_rare_roles(const struct hook_cell *cell, uint32_t roles,
+						     uintptr_t frame, uintptr_t first,
+						     uintptr_t second, uint64_t real)
+{
+	if (roles & HOOK_MARKERS)
+		run_markers(roles, first, real);
+	if (roles & HOOK_STOP)
+		hook_phase_stops();
+	if (roles & HOOK_START)
+		hook_phase_starts();
+	if (roles & HOOK_LONGJMP)
+		hook_long_jump(frame, first, cell->helper);
+	if (roles & HOOK_SWAP_CONTEXT)
+		hook_switch_context(first, second);
+	if (roles & HOOK_SET_CONTEXT)
+		hook_switch_context(0, first);
+	if (roles & HOOK_THREAD_EXIT)
+		hook_call_is_left();
+	if (roles & HOOK_UNWINDER)
+		introduce_stubs(cell->helper);
+	if (roles & HOOK_LOADER) {
+		hook_state.loads++;
+		agent_ask(MESSAGE_MAPPINGS, 0);
+		hooks_serve_launcher();
+	}
+}
+
+uintptr_t hook_enter(const struct hook_cell *cell, uintptr_t return_address, uintptr_t frame,
+		     uintptr_t first, uintptr_t second, uint64_t real)
+{
+	uint32_t roles = cell->roles;
+	if (roles != HOOK_FUNCTION)
+		run_rare_roles(cell, roles, frame, first, second, real);
+	return roles & HOOK_FUNCTION ? hook_call_begins(cell, return_address, frame) : 0;
+}
