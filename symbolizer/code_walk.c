@@ -14,6 +14,7 @@ enum {
 	MAX_STEPS_FROM_ENTRY = 1 << 16,
 	MAX_STEPS_TO_RETURN = 1 << 12,
 	LARGEST_FRAME = 1 << 30,
+	LARGEST_UNNAMED_FUNCTION = 1 << 14,
 };
 
 /* An instruction that was reached, with the shape before it. */
@@ -208,7 +209,7 @@ static bool rule_at_return(const struct visit *visit, struct rule *rule)
 			 source_of(visit->shape.link_register.value));
 }
 
-static bool rule_from_return(const struct place *place, struct rule *rule)
+static bool rule_from_return(const struct place *place, struct rule *rule, bool *loses_sp)
 {
 	struct visit origin = { .shape = frame_shape_at_origin(), .sp_at_call = { TERM_UNKNOWN } };
 	if (place->is_call) {
@@ -220,26 +221,44 @@ static bool rule_from_return(const struct place *place, struct rule *rule)
 	const struct visit *visit;
 	struct instruction instruction;
 	bool found = false;
-	while (!found && (visit = advance(&walk, &instruction)))
-		found = instruction.flow == FLOW_RETURN && rule_at_return(visit, rule);
+	while (!found && (visit = advance(&walk, &instruction))) {
+		if (instruction.flow != FLOW_RETURN)
+			continue;
+		found = rule_at_return(visit, rule);
+		*loses_sp |= visit->shape.sp.base == TERM_UNKNOWN;
+	}
 	walk_clear(&walk);
 	return found;
 }
 
-bool code_walk_rule(struct place *place)
+/* Code that keeps no frame pointer may still hold an ancestor's, and following that skips callers.
+ */
+static bool keeps_frame_pointer(const struct place *place)
+{
+	uint64_t setup = place->address;
+	do
+		if (place->address - --setup > LARGEST_UNNAMED_FUNCTION)
+			return false;
+	while (!machine_sets_frame_pointer(place->module->file, setup));
+	struct frame_shape shape;
+	return walk_from_entry(place, setup, place->address + LARGEST_UNNAMED_FUNCTION, &shape) &&
+	       term_is(shape.frame_pointer.value, MACHINE_SP);
+}
+
+struct rule code_walk_rule(const struct place *place)
 {
 	struct function function;
 	/* A label without a size may lie inside a function, and a cold part always does. */
 	bool has_entry = symbol_table_find(place->module, place->address, &function) &&
 			 function.size && !strstr(function.linkage_name, ".cold");
 	struct rule rule;
+	bool loses_sp = false;
 	if ((has_entry &&
 	     rule_from_entry(place, function.address, function.address + function.size, &rule)) ||
-	    rule_from_return(place, &rule)) {
-		place->rule = rule;
-		return true;
-	}
-	return false;
+	    rule_from_return(place, &rule, &loses_sp))
+		return rule;
+	return (struct rule){ .kind = keeps_frame_pointer(place) ? RULE_FRAME_POINTER : RULE_NONE,
+			      .loses_sp = loses_sp };
 }
 
 int32_t code_walk_depth(const struct place *place)

@@ -4,8 +4,8 @@
 
 #include "module.h"
 
-/* Fills the rule for code that has no unwind table. False if none is certain. */
-bool code_walk_rule(struct place *place);
+/* The rule for code that has no unwind table: of kind RULE_NONE unless it is certain. */
+struct rule code_walk_rule(const struct place *place);
 /* The distance from sp to the CFA where the rule gives it by frame pointer; or DEPTH_UNKNOWN. */
 int32_t code_walk_depth(const struct place *place);
 

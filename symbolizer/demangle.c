@@ -50,6 +50,17 @@ static bool demangle(const char *name, GString *text)
 		       append_piece, text);
 }
 
+/* Spelled out, this one type is most of the text of many a profile. */
+static void shorten_string_type(GString *text)
+{
+	static const char type[] =
+		"std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+	if (!strstr(text->str, type))
+		return;
+	g_string_replace(text, type, "std::string", 0);
+	g_string_replace(text, "std::string >", "std::string>", 0);
+}
+
 char *symbolizer_demangle(const char *linkage_name)
 {
 	const char *version = *linkage_name ? strchr(linkage_name + 1, '@') : NULL;
@@ -59,5 +70,6 @@ char *symbolizer_demangle(const char *linkage_name)
 	g_autoptr(GString) text = g_string_new(NULL);
 	if (!demangle(name, text))
 		return g_steal_pointer(&name);
+	shorten_string_type(text);
 	return g_string_free(g_steal_pointer(&text), false);
 }

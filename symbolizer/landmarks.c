@@ -62,39 +62,37 @@ static bool is_entry_code(struct module *module, uint64_t address)
 	return false;
 }
 
-/*
- * musl calls main, and a thread's function, from code that has neither unwind rules nor an
- * exported name, and hands the result straight to exit.
- */
-static bool passes_result_to_exit(struct module *module, uint64_t address)
-{
-	static const char *const exits[] = { "exit", "pthread_exit", "__pthread_exit", NULL };
-	uint64_t at = address + 1;
-	if (machine_call_before(module->file, at) != CALL_INDIRECT)
-		return false;
-	struct instruction instruction;
-	struct function callee;
-	for (int i = 0; i < 3 && decode_at(module, at, &instruction); i++) {
-		if (instruction.flow != FLOW_NEXT)
-			return instruction.flow == FLOW_CALL &&
-			       symbol_table_find(module, instruction.target, &callee) &&
-			       g_strv_contains(exits, callee.linkage_name);
-		at += instruction.length;
-	}
-	return false;
-}
-
 bool landmark_is_root(const struct place *place)
 {
 	static const char *const clones[] = { "clone", "__clone", "clone3", "__clone3", NULL };
-	struct module *module = place->module;
-	if (is_entry_code(module, place->address))
-		return true;
-	if (!place->is_call)
-		return false;
-	/* The only call in clone is the child's. */
 	struct function function;
-	if (symbol_table_find(module, place->address, &function))
-		return g_strv_contains(clones, function.linkage_name);
-	return passes_result_to_exit(module, place->address);
+	/* The only call in clone is the child's. */
+	return is_entry_code(place->module, place->address) ||
+	       (place->is_call && symbol_table_find(place->module, place->address, &function) &&
+		g_strv_contains(clones, function.linkage_name));
+}
+
+static bool may_be_exit(struct module *module, uint64_t address)
+{
+	static const char *const exits[] = { "exit", "pthread_exit", "__pthread_exit", NULL };
+	struct function function;
+	if (symbol_table_find(module, address, &function))
+		return g_strv_contains(exits, function.linkage_name);
+	return !elf_file_section(module->file, ".interp", NULL);
+}
+
+bool landmark_passes_result_to_exit(const struct place *place)
+{
+	struct module *module = place->module;
+	uint64_t at = place->address + 1;
+	if (!place->is_call || machine_call_before(module->file, at) != CALL_INDIRECT)
+		return false;
+	struct instruction instruction;
+	for (int i = 0; i < 2 && decode_at(module, at, &instruction); i++) {
+		if (instruction.flow != FLOW_NEXT)
+			return instruction.flow == FLOW_CALL && instruction.target &&
+			       may_be_exit(module, instruction.target);
+		at += instruction.length;
+	}
+	return false;
 }

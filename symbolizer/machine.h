@@ -53,6 +53,10 @@ struct instruction {
 
 bool machine_decode(struct bytes code, uint64_t address, struct instruction *instruction);
 
+/* Whether the instruction at an address, if one starts there, points the frame pointer at a frame.
+ */
+bool machine_sets_frame_pointer(const struct elf_file *file, uint64_t address);
+
 enum call_kind {
 	CALL_NONE,
 	CALL_DIRECT,

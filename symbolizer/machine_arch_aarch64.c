@@ -178,6 +178,11 @@ enum call_kind machine_call_before(const struct elf_file *file, uint64_t address
 	return call_kind_of(word_at(file, address - 4));
 }
 
+bool machine_sets_frame_pointer(const struct elf_file *file, uint64_t address)
+{
+	return (word_at(file, address) & 0xffc003ff) == 0x910003fd; /* add x29, sp, #N */
+}
+
 bool machine_is_signal_return(const struct elf_file *file, uint64_t address)
 {
 	const uint32_t load_number = 0xd2801168, system_call = 0xd4000001;

@@ -182,6 +182,13 @@ static bool code_is(const struct elf_file *file, uint64_t address, const char *b
 	return code.size >= size && memcmp(code.data, bytes, size) == 0;
 }
 
+bool machine_sets_frame_pointer(const struct elf_file *file, uint64_t address)
+{
+	/* Both encodings of mov %rsp, %rbp. */
+	return code_is(file, address, "\x48\x89\xe5", 3) ||
+	       code_is(file, address, "\x48\x8b\xec", 3);
+}
+
 bool machine_is_signal_return(const struct elf_file *file, uint64_t address)
 {
 	/* mov $15, %rax (or %eax); syscall. A sample taken in the kernel is past both. */

@@ -20,14 +20,15 @@ static const struct rule stub_rule = {
 	.kept = MACHINE_CALLEE_SAVED,
 };
 
-static void find_without_tables(struct place *place)
+static struct rule rule_without_tables(const struct place *place)
 {
+	static const struct rule root = { .kind = RULE_ROOT };
 	if (landmark_is_root(place))
-		place->rule.kind = RULE_ROOT;
-	else if (plt_holds(place->module, place->address))
-		place->rule = stub_rule;
-	else if (!code_walk_rule(place))
-		place->rule.kind = RULE_FRAME_POINTER;
+		return root;
+	if (plt_holds(place->module, place->address))
+		return stub_rule;
+	struct rule rule = code_walk_rule(place);
+	return rule.kind != RULE_OFFSETS && landmark_passes_result_to_exit(place) ? root : rule;
 }
 
 void rule_find(struct place *place)
@@ -36,13 +37,13 @@ void rule_find(struct place *place)
 	struct rule *rule = &place->rule;
 	uint64_t address = place->address;
 	if (!module_is_readable(module))
-		rule->kind = RULE_FRAME_POINTER;
+		rule->kind = module->kind == MODULE_JIT ? RULE_FRAME_POINTER : RULE_NONE;
 	else if (module->file->header.e_machine != MACHINE_ELF)
 		rule->kind = RULE_NONE;
 	else if (machine_is_signal_return(module->file, address))
 		rule->kind = RULE_SIGNAL_RETURN;
 	else if (!go_table_rule(module, address, rule) && !cfi_rule(module, address, rule))
-		find_without_tables(place);
+		*rule = rule_without_tables(place);
 }
 
 void rule_clear(struct rule *rule)

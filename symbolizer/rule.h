@@ -13,7 +13,7 @@ enum rule_kind {
 	RULE_OFFSETS,	  /* nearly all code: the fields below say everything */
 	RULE_EXPRESSIONS, /* DWARF expressions must be evaluated */
 	RULE_SIGNAL_RETURN,
-	RULE_FRAME_POINTER, /* nothing is known of the code, so the convention is all there is */
+	RULE_FRAME_POINTER, /* it points to the caller's and to the return address */
 	RULE_ROOT,
 	RULE_NONE,
 };
@@ -32,6 +32,7 @@ struct rule {
 	uint8_t save_count;
 	bool inferred;	 /* from instructions or convention, so its results need more proof */
 	bool interrupts; /* the caller did not call: its address is exact */
+	bool loses_sp;	 /* the frame pointer's record does not lie at the top of the frame */
 	int32_t cfa_offset;
 	int32_t return_offset;
 	uint32_t kept; /* the registers that still hold the caller's values */

@@ -50,8 +50,9 @@ static inline bool find_cfa(struct cursor *cursor, struct place *place, uint64_t
 		return true;
 	}
 	*inferred = true;
-	return has(cursor, MACHINE_SP) ? cfa_from_depth(cursor, place, cfa)
-				       : cfa_from_record(cursor, rule, cfa);
+	if (has(cursor, MACHINE_SP))
+		return cfa_from_depth(cursor, place, cfa);
+	return !MACHINE_CALL_PUSH && cfa_from_record(cursor, rule, cfa);
 }
 
 static inline bool step_by_offsets(struct cursor *cursor, struct place *place, bool *inferred)
@@ -134,7 +135,7 @@ static bool step_out_of_frameless(struct address_space *space, struct cursor *cu
 	return true;
 }
 
-static bool step_by_frame_pointer(struct cursor *cursor)
+static bool step_by_frame_pointer(struct cursor *cursor, const struct rule *rule)
 {
 	uint64_t record;
 	if (!cursor_register(cursor, MACHINE_FP, &record) || record % sizeof record ||
@@ -145,7 +146,7 @@ static bool step_by_frame_pointer(struct cursor *cursor)
 	cursor->registers.known = 0;
 	registers_set_slot(&cursor->registers, MACHINE_FP, record);
 	/* Where calls push nothing, the record may lie anywhere in the frame. */
-	if (MACHINE_CALL_PUSH)
+	if (MACHINE_CALL_PUSH && !rule->loses_sp)
 		registers_set(&cursor->registers, MACHINE_SP, cursor->floor);
 	return true;
 }
@@ -166,9 +167,7 @@ static inline bool step(struct address_space *space, struct cursor *cursor, stru
 		if (cursor->interrupted && place->module->kind == MODULE_JIT &&
 		    step_out_of_frameless(space, cursor))
 			return true;
-		/* Only generated code is known to keep the convention when it cannot be read. */
-		return (place->module->kind == MODULE_JIT || place->module->kind == MODULE_ELF) &&
-		       step_by_frame_pointer(cursor);
+		return step_by_frame_pointer(cursor, rule);
 	default:
 		return false;
 	}
