@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "target/trace/agent_image.h"
+
 #define DELETED " (deleted)"
 
 /* A process with generated code. What is needed to find its perf map is kept past its end. */
@@ -87,6 +89,12 @@ static int open_folder_in_root(pid_t pid, const char *folder)
 
 static struct module *open_module(struct code *code, pid_t pid, const struct mapping *mapping)
 {
+	/* Only root could open it again. */
+	if (agent_image_is(mapping->path)) {
+		size_t size;
+		const void *image = agent_image(&size);
+		return symbolizer_open_image(code->symbolizer, "[shumai-agent]", image, size);
+	}
 	size_t length = strlen(mapping->path);
 	if (g_str_has_suffix(mapping->path, DELETED))
 		length -= strlen(DELETED);

@@ -1,0 +1,173 @@
+#include "target/trace/agent_loader.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "plan/error.h"
+#include "target/trace/agent_image.h"
+
+enum {
+	STACK_SIZE = 64 << 10,
+	LARGEST_ERROR_NUMBER = 4095,
+};
+
+struct layout {
+	const char *file;
+	size_t file_size;
+	const Elf64_Phdr *code, *data, *dynamic;
+	uint64_t entry;
+	size_t size; /* with the stack, which comes last */
+};
+
+static struct layout read_layout(void)
+{
+	struct layout layout = { 0 };
+	const Elf64_Ehdr *header = agent_image(&layout.file_size);
+	layout.file = (const char *)header;
+	layout.entry = header->e_entry;
+	const Elf64_Phdr *segments = (const Elf64_Phdr *)(layout.file + header->e_phoff);
+	for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum;
+	     segment++) {
+		if (segment->p_type == PT_DYNAMIC)
+			layout.dynamic = segment;
+		else if (segment->p_type == PT_LOAD)
+			*(segment->p_flags & PF_W ? &layout.data : &layout.code) = segment;
+	}
+	g_assert(layout.code && layout.code->p_offset == 0 && layout.data && layout.dynamic);
+	layout.size = (layout.data->p_vaddr + layout.data->p_memsz + 2 * STACK_SIZE) & -STACK_SIZE;
+	return layout;
+}
+
+static uint64_t dynamic_value(const struct layout *layout, long tag)
+{
+	const Elf64_Dyn *entry = (const Elf64_Dyn *)(layout->file + layout->dynamic->p_offset);
+	while (entry->d_tag != tag && entry->d_tag != DT_NULL)
+		entry++;
+	return entry->d_un.d_val;
+}
+
+static bool write_data(struct hold *hold, const struct layout *layout, uint64_t base)
+{
+	const Elf64_Phdr *segment = layout->data;
+	g_autofree char *data = g_memdup2(layout->file + segment->p_offset, segment->p_filesz);
+	const Elf64_Rela *relocations =
+		(const Elf64_Rela *)(layout->file + dynamic_value(layout, DT_RELA));
+	for (size_t i = 0; i < dynamic_value(layout, DT_RELASZ) / sizeof *relocations; i++) {
+		uint64_t value = base + relocations[i].r_addend;
+		g_assert(ELF64_R_SYM(relocations[i].r_info) == 0);
+		memcpy(data + (relocations[i].r_offset - segment->p_vaddr), &value, sizeof value);
+	}
+	return hold_write(hold, base + segment->p_vaddr, data, segment->p_filesz);
+}
+
+bool remote_failed(long result, const char *attempt, GError **error)
+{
+	if (result >= 0 || result < -LARGEST_ERROR_NUMBER)
+		return false;
+	if (result == -ESRCH)
+		return !FAIL(error,
+			     "it ended, or none of its threads could be made to run our code");
+	return !FAIL(error, "it cannot %s: %s", attempt, g_strerror((int)-result));
+}
+
+bool remote_file_create(struct hold *hold, const char *name, struct remote_file *file,
+			GError **error)
+{
+	file->theirs = hold_syscall(hold, SYS_memfd_create, hold_text(hold, name), MFD_CLOEXEC, 0,
+				    0, 0, 0);
+	if (remote_failed(file->theirs, "make a file in memory", error))
+		return false;
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%ld", hold_tid(hold), file->theirs);
+	file->ours = open(path, O_RDWR | O_CLOEXEC);
+	if (file->ours >= 0)
+		return true;
+	(void)FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
+	remote_file_close(hold, file);
+	return false;
+}
+
+void remote_file_close(struct hold *hold, const struct remote_file *file)
+{
+	hold_syscall(hold, SYS_close, file->theirs, 0, 0, 0, 0, 0);
+}
+
+static bool has_locked_memory(const struct hold *hold)
+{
+	char status[8192] = "";
+	uint64_t locked = 0;
+	proc_read(hold_tid(hold), 0, "status", status, sizeof status);
+	return text_labelled_number(status, "VmLck:", &locked) && locked > 0;
+}
+
+/* A mapping that grows keeps its flags: so it starts as one page, which is unlocked. */
+long remote_map(struct hold *hold, size_t size, int protection, long fd)
+{
+	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+	size_t page = getpagesize();
+	long address = hold_syscall(hold, SYS_mmap, 0, page, protection, flags, fd, 0);
+	if (address < 0)
+		return address;
+	if (has_locked_memory(hold))
+		hold_syscall(hold, SYS_munlock, address, page, 0, 0, 0, 0);
+	long grown = hold_syscall(hold, SYS_mremap, address, page, size, MREMAP_MAYMOVE, 0, 0);
+	if (grown < 0)
+		hold_syscall(hold, SYS_munmap, address, page, 0, 0, 0, 0);
+	return grown;
+}
+
+const struct mapping *agent_code_among(const GArray *mappings)
+{
+	for (guint i = 0; i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		if (mapping->executable && agent_image_is(mapping->path))
+			return mapping;
+	}
+	return NULL;
+}
+
+static bool map_code(struct hold *hold, const struct layout *layout, uint64_t base, GError **error)
+{
+	struct remote_file file;
+	if (!remote_file_create(hold, agent_image_name(), &file, error))
+		return false;
+	long result =
+		write(file.ours, layout->file, layout->file_size) == (ssize_t)layout->file_size
+			? hold_syscall(hold, SYS_mmap, base, layout->code->p_memsz,
+				       PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, file.theirs,
+				       0)
+			: -ENOSPC;
+	close(file.ours);
+	remote_file_close(hold, &file);
+	return !remote_failed(result, "map the agent's code", error);
+}
+
+/* The code comes last: a later attach takes it as the sign that the whole image is there. */
+uint64_t agent_load(struct hold *hold, GError **error)
+{
+	const struct layout layout = read_layout();
+	long base = remote_map(hold, layout.size, PROT_READ | PROT_WRITE, -1);
+	if (remote_failed(base, "map memory for the agent", error))
+		return 0;
+	/* Its table of threads is large, and used here and there. */
+	hold_syscall(hold, SYS_madvise, base, layout.size, MADV_NOHUGEPAGE, 0, 0, 0);
+	if (!write_data(hold, &layout, base))
+		(void)FAIL(error, "cannot write to its memory: %s", g_strerror(errno));
+	else if (map_code(hold, &layout, base, error))
+		return base;
+	hold_syscall(hold, SYS_munmap, base, layout.size, 0, 0, 0, 0);
+	return 0;
+}
+
+long agent_call(struct hold *hold, uint64_t base, const struct inject_request *request)
+{
+	const struct layout layout = read_layout();
+	uint64_t stack_top = base + layout.size - sizeof *request;
+	/* A thread that a dead launcher sent here may be using the stack until errands begin. */
+	if (!hold_text(hold, "") || !hold_write(hold, stack_top, request, sizeof *request))
+		return -ESRCH;
+	return hold_call(hold, base + layout.entry, stack_top);
+}

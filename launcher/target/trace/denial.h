@@ -1,0 +1,28 @@
+/* Why we may not look into a process, and what the user can do about it. */
+#ifndef TARGET_TRACE_DENIAL_H
+#define TARGET_TRACE_DENIAL_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* What bears on the answer. */
+struct denial {
+	int error_number;
+	pid_t tracer;	 /* of the thread, or 0 */
+	uid_t owner;	 /* its user */
+	bool same_user;	 /* all of its user and group IDs are ours */
+	bool dumpable;	 /* it lets its user look into it */
+	bool privileged; /* we have CAP_SYS_PTRACE */
+	bool descendant; /* of ours */
+	bool filtered;	 /* our own system calls are, by seccomp */
+	int yama_scope;
+};
+
+/* The cause, and after a semicolon the remedy. */
+char *denial_explain(const struct denial *denial);
+
+/* Sets the error for a ptrace of this thread, or a look at its memory, that failed. Gives false. */
+bool fail_to_trace(pid_t pid, pid_t tid, int error_number, GError **error);
+
+#endif

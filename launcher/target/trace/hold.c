@@ -1,0 +1,302 @@
+#include "target/trace/hold.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+
+#include "plan/error.h"
+#include "target/trace/denial.h"
+#include "target/trace/errand.h"
+#include "target/trace/machine.h"
+
+enum {
+	PATIENCE_SECONDS = 5,
+	STEP_US = 20,
+};
+
+struct member {
+	struct tracee tracee;
+	enum activity activity;
+	bool interrupted;
+};
+
+struct range {
+	uint64_t start, end;
+};
+
+struct hold {
+	struct process *process;
+	GPtrArray *members;
+	GHashTable *tids; /* all that were ever listed */
+	GArray *mappings;
+	GArray *ranges; /* that no thread may stand in */
+	struct member *worker;
+	struct errands *errands;
+	int64_t first_stop;
+	bool all_stopped;
+};
+
+static struct hold **hold_of(struct process *process)
+{
+	return task_part(&process->parts, PART_TRACER, sizeof(struct hold *), g_free);
+}
+
+struct hold *process_hold(struct process *process)
+{
+	return *hold_of(process);
+}
+
+static struct hold *hold_new(struct process *process)
+{
+	struct hold *hold = *hold_of(process) = g_new0(struct hold, 1);
+	hold->process = process;
+	hold->members = g_ptr_array_new_with_free_func(g_free);
+	hold->tids = g_hash_table_new(NULL, NULL);
+	hold->ranges = g_array_new(false, false, sizeof(struct range));
+	return hold;
+}
+
+static void end_errands(struct hold *hold)
+{
+	g_clear_pointer(&hold->errands, errands_end);
+}
+
+double hold_end(struct hold *hold)
+{
+	end_errands(hold);
+	int64_t pause = hold->first_stop ? g_get_monotonic_time() - hold->first_stop : 0;
+	*hold_of(hold->process) = NULL;
+	g_ptr_array_unref(hold->members);
+	g_hash_table_unref(hold->tids);
+	g_clear_pointer(&hold->mappings, g_array_unref);
+	g_array_unref(hold->ranges);
+	g_free(hold);
+	return (double)pause / G_USEC_PER_SEC;
+}
+
+static void add_member(struct hold *hold, const struct member *found)
+{
+	struct member *member = g_memdup2(found, sizeof *found);
+	g_ptr_array_add(hold->members, member);
+	if (!hold->worker || (!hold->first_stop && member->activity < hold->worker->activity))
+		hold->worker = member;
+}
+
+/* Looks at the threads that are new. Seizing them all now keeps that work out of the pause. */
+static bool survey(struct hold *hold, GError **error)
+{
+	pid_t pid = hold->process->pid;
+	g_autoptr(GArray) tids = proc_threads(pid);
+	for (guint i = 0; i < tids->len; i++) {
+		struct member member = { { pid, g_array_index(tids, pid_t, i) } };
+		if (!g_hash_table_add(hold->tids, GINT_TO_POINTER(member.tracee.tid)))
+			continue;
+		member.activity =
+			thread_activity(pid, member.tracee.tid, &member.tracee.last_sleep);
+		int failure = tracee_seize(&member.tracee, 0);
+		if (!failure)
+			add_member(hold, &member);
+		else if (proc_thread_exists(pid, member.tracee.tid) && failure != ESRCH)
+			return fail_to_trace(pid, member.tracee.tid, failure, error);
+	}
+	return hold->worker || fail_to_trace(pid, pid, ESRCH, error);
+}
+
+static struct hold *with_mappings(struct hold *hold, GError **error)
+{
+	if (hold->worker && (hold->mappings = proc_mappings(hold_tid(hold))))
+		return hold;
+	if (hold->worker)
+		fail_to_trace(hold->process->pid, hold_tid(hold), ESRCH, error);
+	hold_end(hold);
+	return NULL;
+}
+
+struct hold *hold_running(struct process *process, GError **error)
+{
+	struct hold *hold = hold_new(process);
+	if (!survey(hold, error))
+		hold->worker = NULL;
+	return with_mappings(hold, error);
+}
+
+struct hold *hold_halted(struct process *process, const struct tracee *tracee, GError **error)
+{
+	struct hold *hold = hold_new(process);
+	add_member(hold, &(struct member){ *tracee, ACTIVITY_RUNNING, true });
+	hold->all_stopped = true;
+	return with_mappings(hold, error);
+}
+
+const GArray *hold_mappings(const struct hold *hold)
+{
+	return hold->mappings;
+}
+
+pid_t hold_tid(const struct hold *hold)
+{
+	return hold->worker->tracee.tid;
+}
+
+static void interrupt(struct hold *hold, struct member *member)
+{
+	if (!hold->first_stop)
+		hold->first_stop = g_get_monotonic_time();
+	if (!member->interrupted)
+		tracee_interrupt(&member->tracee);
+	member->interrupted = true;
+}
+
+/* One that sleeps in the kernel, where no signal reaches it, will stop before it does anything. */
+static bool settles(struct member *member, int64_t deadline)
+{
+	struct tracee *tracee = &member->tracee;
+	struct system_call call;
+	bool is_in_kernel = false;
+	while (tracee->stop != STOP_GONE && tracee->stop != STOP_HALT &&
+	       !tracee_await_halt(tracee, tracing_deadline(0))) {
+		/* It has had time to stop since the look that found it in the kernel. */
+		if (is_in_kernel)
+			break;
+		if (g_get_monotonic_time() > deadline)
+			return false;
+		is_in_kernel = thread_activity(tracee->pid, tracee->tid, &call) != ACTIVITY_RUNNING;
+	}
+	return true;
+}
+
+static bool fail_to_stop(const struct member *member, GError **error)
+{
+	return FAIL(error, "thread %d of process %d did not stop within %d s", member->tracee.tid,
+		    member->tracee.pid, PATIENCE_SECONDS);
+}
+
+static bool stop_members(struct hold *hold, guint from, GError **error)
+{
+	for (guint i = from; i < hold->members->len; i++) {
+		struct member *member = hold->members->pdata[i];
+		if (member->activity != ACTIVITY_TRANSFER)
+			interrupt(hold, member);
+	}
+	int64_t deadline = tracing_deadline(PATIENCE_SECONDS);
+	for (guint i = from; i < hold->members->len; i++) {
+		struct member *member = hold->members->pdata[i];
+		if (member->interrupted && !(member == hold->worker && hold->errands) &&
+		    !settles(member, deadline))
+			return fail_to_stop(member, error);
+	}
+	return true;
+}
+
+/* A transfer that we spared may have ended since. */
+static void look_again_at_transfers(struct hold *hold)
+{
+	for (guint i = 0; i < hold->members->len; i++) {
+		struct member *member = hold->members->pdata[i];
+		struct tracee *tracee = &member->tracee;
+		if (!member->interrupted && member->activity == ACTIVITY_TRANSFER)
+			member->activity =
+				thread_activity(tracee->pid, tracee->tid, &tracee->last_sleep);
+	}
+}
+
+bool hold_all(struct hold *hold, GError **error)
+{
+	look_again_at_transfers(hold);
+	if (hold->all_stopped)
+		return stop_members(hold, 0, error);
+	for (guint done = 0; done < hold->members->len;) {
+		if (!stop_members(hold, done, error))
+			return false;
+		done = hold->members->len;
+		if (!survey(hold, error))
+			return false;
+	}
+	return hold->all_stopped = true;
+}
+
+bool hold_has_all(const struct hold *hold)
+{
+	for (guint i = 0; i < hold->members->len; i++) {
+		if (!((const struct member *)hold->members->pdata[i])->interrupted)
+			return false;
+	}
+	return hold->all_stopped;
+}
+
+static bool is_in_the_way(const struct hold *hold, const struct tracee *tracee)
+{
+	for (guint i = 0; tracee->stop == STOP_HALT && i < hold->ranges->len; i++) {
+		const struct range *range = &g_array_index(hold->ranges, struct range, i);
+		uint64_t size = range->end - range->start;
+		if (machine_pc(&tracee->registers) - range->start < size ||
+		    machine_resume_pc(&tracee->registers) - range->start < size)
+			return true;
+	}
+	return false;
+}
+
+/* Not by single steps: if we died during one, its trap would kill the process. */
+bool hold_move_out(struct hold *hold, uint64_t start, uint64_t end, GError **error)
+{
+	g_array_append_val(hold->ranges, ((struct range){ start, end }));
+	end_errands(hold);
+	int64_t deadline = tracing_deadline(PATIENCE_SECONDS);
+	for (guint i = 0; i < hold->members->len; i++) {
+		struct member *member = hold->members->pdata[i];
+		while (is_in_the_way(hold, &member->tracee)) {
+			if (g_get_monotonic_time() > deadline)
+				return FAIL(error,
+					    "thread %d stays in the code that is to be changed",
+					    member->tracee.tid);
+			tracee_resume(&member->tracee, false);
+			g_usleep(STEP_US);
+			tracee_interrupt(&member->tracee);
+			if (!settles(member, deadline))
+				return fail_to_stop(member, error);
+		}
+	}
+	return true;
+}
+
+static bool begin_errands(struct hold *hold)
+{
+	if (hold->errands)
+		return true;
+	struct tracee *tracee = &hold->worker->tracee;
+	uint64_t room = errands_find_room(hold->mappings);
+	if (!room || (errands_were_cut_short(tracee, room) &&
+		      !(hold_all(hold, NULL) && hold_move_out(hold, room, room + STUB_ROOM, NULL))))
+		return false;
+	interrupt(hold, hold->worker);
+	if (tracee_await_halt(tracee, tracing_deadline(PATIENCE_SECONDS)))
+		hold->errands = errands_begin(tracee, room);
+	return hold->errands;
+}
+
+long hold_syscall(struct hold *hold, long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+		  uint64_t e, uint64_t f)
+{
+	struct system_call call = { number, { a, b, c, d, e, f } };
+	return begin_errands(hold) ? errand_syscall(hold->errands, &call) : -ESRCH;
+}
+
+long hold_call(struct hold *hold, uint64_t function, uint64_t stack_top)
+{
+	return begin_errands(hold) ? errand_function(hold->errands, function, stack_top) : -ESRCH;
+}
+
+uint64_t hold_text(struct hold *hold, const char *text)
+{
+	return begin_errands(hold) ? errand_text(hold->errands, text) : 0;
+}
+
+bool hold_read(const struct hold *hold, uint64_t address, void *bytes, size_t size)
+{
+	return tracee_read(&hold->worker->tracee, address, bytes, size) == size;
+}
+
+bool hold_write(const struct hold *hold, uint64_t address, const void *bytes, size_t size)
+{
+	struct iovec from = { (void *)bytes, size }, to = { (void *)address, size }; // NOLINT
+	return process_vm_writev(hold_tid(hold), &from, 1, &to, 1, 0) == (ssize_t)size;
+}

@@ -1,0 +1,178 @@
+#include "target/trace/inject.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "plan/error.h"
+#include "target/trace/agent_loader.h"
+
+#define OUR_FILES "/memfd:shumai-"
+#define CHANNEL_NAME "shumai-channel"
+
+bool inject_finds_agent(const GArray *mappings)
+{
+	return agent_code_among(mappings);
+}
+
+static bool agent_refused(long result, GError **error)
+{
+	if (result == -EUSERS)
+		return !FAIL(error,
+			     "another shumai-exec is measuring it; wait for that one to end");
+	if (result == -EBUSY)
+		return !FAIL(error,
+			     "a signal handler has interrupted one of its markers; try again");
+	return remote_failed(result, "start the agent", error);
+}
+
+static bool is_channel(const GArray *mappings, guint index)
+{
+	return index < mappings->len &&
+	       g_str_has_prefix(g_array_index(mappings, struct mapping, index).path,
+				"/memfd:" CHANNEL_NAME);
+}
+
+static void unmap_channels(struct hold *hold)
+{
+	const GArray *mappings = hold_mappings(hold);
+	const struct mapping *all = (const struct mapping *)mappings->data;
+	for (guint i = 0; i < mappings->len; i++) {
+		if (!is_channel(mappings, i))
+			continue;
+		uint64_t start = all[i].start;
+		while (is_channel(mappings, i + 1) && all[i + 1].start == all[i].end)
+			i++;
+		hold_syscall(hold, SYS_munmap, start, all[i].end - start, 0, 0, 0, 0);
+	}
+}
+
+static bool has_channel(const GArray *mappings)
+{
+	for (guint i = 0; i < mappings->len; i++) {
+		if (is_channel(mappings, i))
+			return true;
+	}
+	return false;
+}
+
+bool inject_withdraw(struct hold *hold, GError **error)
+{
+	const struct mapping *code = agent_code_among(hold_mappings(hold));
+	if (!code || !has_channel(hold_mappings(hold)))
+		return true;
+	if (!hold_all(hold, error) || !hold_move_out(hold, code->start, code->end, error) ||
+	    agent_refused(agent_call(hold, code->start, &(struct inject_request){ 0 }), error))
+		return false;
+	unmap_channels(hold);
+	return true;
+}
+
+/* Descriptors, of a launcher that was killed between making a file and closing it. */
+static GArray *find_leftover_files(const struct hold *hold)
+{
+	GArray *found = g_array_new(false, false, sizeof(int));
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd", hold_tid(hold));
+	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+	for (const char *name; folder && (name = g_dir_read_name(folder));) {
+		g_autofree char *link = g_build_filename(path, name, NULL);
+		g_autofree char *file = g_file_read_link(link, NULL);
+		if (file && g_str_has_prefix(file, OUR_FILES))
+			g_array_append_val(found, (int){ (int)g_ascii_strtoll(name, NULL, 10) });
+	}
+	return found;
+}
+
+/* Returns where the image starts, with no channel; or 0. */
+static uint64_t provide_image(struct hold *hold, GError **error)
+{
+	g_autoptr(GArray) leftovers = find_leftover_files(hold);
+	if (!inject_withdraw(hold, error))
+		return 0;
+	for (guint i = 0; i < leftovers->len; i++)
+		hold_syscall(hold, SYS_close, g_array_index(leftovers, int, i), 0, 0, 0, 0, 0);
+	const struct mapping *code = agent_code_among(hold_mappings(hold));
+	return code ? code->start : agent_load(hold, error);
+}
+
+/* A number or a path may mean something else in the target's namespaces. */
+static bool is_our_channel(struct hold *hold, uint64_t address, const struct channel *channel)
+{
+	uint64_t token = 0;
+	return hold_read(hold, address, &token, sizeof token) && token == channel->token;
+}
+
+static uint64_t start_agent(struct hold *hold, uint64_t base, long address,
+			    const struct channel *channel, unsigned flags, GError **error)
+{
+	if (remote_failed(address, "map the memory that it is to share with us", error))
+		return 0;
+	size_t size = channel_size(channel);
+	hold_syscall(hold, SYS_madvise, address, size, MADV_DONTDUMP, 0, 0, 0);
+	long table = is_our_channel(hold, address, channel)
+			     ? agent_call(hold, base, &(struct inject_request){ address, flags })
+			     : -EINVAL;
+	if (!agent_refused(table, error))
+		return table;
+	if (channel->segment >= 0)
+		hold_syscall(hold, SYS_shmdt, address, 0, 0, 0, 0, 0);
+	else
+		hold_syscall(hold, SYS_munmap, address, size, 0, 0, 0, 0);
+	return 0;
+}
+
+uint64_t inject_into_segment(struct hold *hold, const struct channel *channel, unsigned flags,
+			     GError **error)
+{
+	uint64_t base = agent_load(hold, error);
+	if (!base)
+		return 0;
+	long address = hold_syscall(hold, SYS_shmat, channel->segment, 0, 0, 0, 0, 0);
+	if (address > 0 && is_our_channel(hold, address, channel))
+		hold_syscall(hold, SYS_mprotect, address + sizeof(struct shared),
+			     channel_size(channel) - sizeof(struct shared), PROT_NONE, 0, 0, 0);
+	return start_agent(hold, base, address, channel, flags, error);
+}
+
+/* All but its head is without access until the agent needs it. Closes the target's descriptor. */
+static uint64_t start_in_file(struct hold *hold, uint64_t base, const struct remote_file *file,
+			      const struct channel *channel, GError **error)
+{
+	long address = remote_map(hold, channel_size(channel), PROT_NONE, file->theirs);
+	remote_file_close(hold, file);
+	if (address > 0)
+		hold_syscall(hold, SYS_mprotect, address, sizeof(struct shared),
+			     PROT_READ | PROT_WRITE, 0, 0, 0);
+	return start_agent(hold, base, address, channel, 0, error);
+}
+
+uint64_t inject_with_new_channel(struct hold *hold, struct channel **channel, int *channel_fd,
+				 GError **error)
+{
+	struct remote_file file;
+	uint64_t base = provide_image(hold, error);
+	if (!base || !remote_file_create(hold, CHANNEL_NAME, &file, error))
+		return 0;
+	*channel_fd = file.ours;
+	if ((*channel = channel_new_in_file(file.ours, error)))
+		return start_in_file(hold, base, &file, *channel, error);
+	remote_file_close(hold, &file);
+	return 0;
+}
+
+uint64_t inject_into_file(struct hold *hold, const struct channel *channel, int channel_fd,
+			  GError **error)
+{
+	uint64_t base = provide_image(hold, error);
+	if (!base)
+		return 0;
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), channel_fd);
+	struct remote_file file = { hold_syscall(hold, SYS_openat, AT_FDCWD, hold_text(hold, path),
+						 O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0, 0,
+						 0) };
+	if (remote_failed(file.theirs, "open the memory that it is to share with us", error))
+		return 0;
+	return start_in_file(hold, base, &file, channel, error);
+}

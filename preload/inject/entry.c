@@ -1,0 +1,76 @@
+#include "preload/inject/entry.h"
+
+#include <errno.h>
+
+#include "preload/core/copies.h"
+#include "preload/core/reading.h"
+
+#ifdef __x86_64__
+#include <asm/prctl.h>
+#endif
+
+enum {
+	THREAD_ENTRIES = 1 << THREAD_TABLE_BITS
+};
+
+extern const struct shumai_agent shumai_agent_v1;
+
+/* Reading the thread pointer would crash until the C library sets it. This way it reads as none. */
+static void provide_empty_thread_pointer(void)
+{
+#ifdef __x86_64__
+	static const uintptr_t none;
+	uintptr_t current = 0;
+	if (SYSCALL(SYS_arch_prctl, ARCH_GET_FS, &current) == 0 && !current)
+		SYSCALL(SYS_arch_prctl, ARCH_SET_FS, &none);
+#endif
+}
+
+/* A signal's handler may have interrupted it there. */
+static bool is_in_an_event(const struct thread *thread, long pid)
+{
+	return thread->busy && SYSCALL(SYS_tgkill, pid, thread->tid, 0) == 0;
+}
+
+static void forget_channel(struct thread *thread, long pid)
+{
+	/* A fork inherits the counters' descriptors, but not their pages. */
+	for (uint32_t i = 0; thread->pid != pid && i < thread->counters_open; i++)
+		thread->counters[i].page = NULL;
+	counters_close(thread);
+	thread->slot = NULL;
+	thread->found_no_slot = thread->counters_tried = false;
+	thread->own_faults = thread->own_bytes_read = 0;
+	thread->announcing = (struct allowance){ 0, 0 };
+}
+
+static long leave_channel(void)
+{
+	long pid = SYSCALL(SYS_getpid);
+	if (launcher_is_alive())
+		return -EUSERS;
+	for (size_t i = 0; i < THREAD_ENTRIES; i++) {
+		if (is_in_an_event(&thread_table[i], pid))
+			return -EBUSY;
+	}
+	for (size_t i = 0; i < THREAD_ENTRIES; i++) {
+		if (thread_table[i].pointer)
+			forget_channel(&thread_table[i], pid);
+	}
+	agent.shared = NULL;
+	return 0;
+}
+
+__attribute__((visibility("default"))) long inject_entry(const struct inject_request *request)
+{
+	long failure = agent.shared ? leave_channel() : 0;
+	if (failure)
+		return failure;
+	if (request->flags & INJECT_AT_EXEC)
+		provide_empty_thread_pointer();
+	if (request->shared)
+		agent_start((struct shared *)request->shared); // NOLINT
+	if (request->flags & INJECT_TAKE_COPIES)
+		copies_install_handler();
+	return (long)&shumai_agent_v1;
+}
