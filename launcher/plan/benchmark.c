@@ -1,6 +1,7 @@
 #include "plan/benchmark.h"
 
 #include "plan/error.h"
+#include "plan/quoting.h"
 
 #include <string.h>
 
@@ -225,23 +226,6 @@ static bool read_env(struct benchmark *benchmark, const struct toml_node *table,
 	return true;
 }
 
-/* A string is split like a shell's, but none runs it: an operator would become an argument. */
-static bool check_no_operators(const char *line, GStrv words, struct origin origin, GError **error)
-{
-	static const char *const operators[] = {
-		"|", "||", "&&", "&", ";", "<", ">", ">>", "2>&1"
-	};
-	for (size_t i = 0; i < G_N_ELEMENTS(operators); i++) {
-		g_autofree char *bare = g_strconcat(" ", operators[i], NULL);
-		if (g_strv_contains((const char **)words, operators[i]) && strstr(line, bare))
-			return origin_fail(origin, error,
-					   "no shell runs this, so \"%s\" would be an "
-					   "argument; write [\"sh\", \"-c\", \"...\"]",
-					   operators[i]);
-	}
-	return true;
-}
-
 static bool read_command(struct benchmark *benchmark, const struct toml_node *node,
 			 struct origin origin, GError **error)
 {
@@ -253,13 +237,8 @@ static bool read_command(struct benchmark *benchmark, const struct toml_node *no
 		return words != NULL;
 	}
 	g_autoptr(GError) problem = NULL;
-	if (g_shell_parse_argv(node->text, NULL, &benchmark->command, &problem))
-		return check_no_operators(node->text, benchmark->command, origin, error);
-	if (problem->code == G_SHELL_ERROR_EMPTY_STRING)
-		return origin_fail(origin, error, "it is empty; name a program");
-	return origin_fail(origin, error,
-			   "a quote or backslash is left open; close it, "
-			   "or write a list of arguments");
+	benchmark->command = command_line_split(node->text, &problem);
+	return benchmark->command || origin_fail(origin, error, "%s", problem->message);
 }
 
 bool benchmark_read_key(struct benchmark *benchmark, const char *file, const struct toml_node *node,

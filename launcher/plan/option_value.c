@@ -90,7 +90,7 @@ static bool read_amount(const char *text, double *value, GError **error)
 	       FAIL(error, "\"%s\" will not do; give a number above 0, such as 5000 or 2.5M", text);
 }
 
-static bool read_share(const char *text, double *value, GError **error)
+bool option_read_share(const char *text, double *value, GError **error)
 {
 	*value = scaled_number(text, share_units);
 	if (*value > 0 && *value <= (strchr(text, '%') ? 1 : LARGEST_BARE_SHARE))
@@ -200,7 +200,7 @@ bool option_set(const struct run_option *option, void *owner, const char *text, 
 	case OPTION_AMOUNT:
 		return read_amount(word, member, error);
 	case OPTION_SHARE:
-		return read_share(word, member, error);
+		return option_read_share(word, member, error);
 	case OPTION_CHOICE:
 		return read_choice(option, word, member, error);
 	case OPTION_NUMBERS:

@@ -51,5 +51,7 @@ bool option_takes_list(const struct run_option *option);
 
 /* Reads the text into the option's member of `owner`, a struct settings or plan. */
 bool option_set(const struct run_option *option, void *owner, const char *text, GError **error);
+/* "1%", or a small bare share such as 0.01. It is above 0. */
+bool option_read_share(const char *text, double *value, GError **error);
 
 #endif
