@@ -9,12 +9,17 @@ enum {
 	LINE_WIDTH = 80,
 };
 
-char *help_usage(const struct command *command)
+GStrv help_usages(const struct command *command)
 {
-	bool is_default = strcmp(command->name, DEFAULT_COMMAND) == 0;
-	return g_strchomp(g_strdup_printf("shumai-exec %s%s%s", is_default ? "" : command->name,
-					  is_default ? "" : " ",
-					  command->operands ? command->operands : ""));
+	g_autoptr(GStrvBuilder) usages = g_strv_builder_new();
+	g_autofree char *named = g_strjoin(" ", command->name, command->operands, NULL);
+	if (strcmp(command->name, DEFAULT_COMMAND) == 0)
+		g_strv_builder_add_many(usages, command->operands,
+					"-c FILE [OPTIONS] [COMMAND [ARG...]]", "-p PID [OPTIONS]",
+					NULL);
+	else
+		g_strv_builder_add(usages, g_strchomp(named));
+	return g_strv_builder_end(usages);
 }
 
 char *help_explain(const struct run_option *option)
@@ -73,13 +78,9 @@ static void print_subcommands(FILE *out)
 void help_print(const struct command *command, FILE *out)
 {
 	bool is_default = strcmp(command->name, DEFAULT_COMMAND) == 0;
-	g_autofree char *usage = help_usage(command);
-	fprintf(out, "Usage: %s\n", usage);
-	if (is_default)
-		fputs("       shumai-exec -c FILE [OPTIONS] [COMMAND [ARG...]]\n"
-		      "       shumai-exec -p PID [OPTIONS]\n"
-		      "       shumai-exec SUBCOMMAND ...\n",
-		      out);
+	g_auto(GStrv) usages = help_usages(command);
+	for (char **usage = usages; *usage; usage++)
+		fprintf(out, "%6s shumai-exec %s\n", usage == usages ? "Usage:" : "", *usage);
 	fprintf(out, "\n%s.\n", command->summary);
 	if (is_default)
 		print_subcommands(out);

@@ -10,8 +10,8 @@
 /* The default command's help lists the subcommands too. */
 void help_print(const struct command *command, FILE *out);
 
-/* "shumai-exec export [OPTIONS] DIR". */
-char *help_usage(const struct command *command);
+/* The ways to call it, after the program's name: "export [OPTIONS] DIR". */
+GStrv help_usages(const struct command *command);
 /* The option's help, with its default. */
 char *help_explain(const struct run_option *option);
 
