@@ -22,3 +22,9 @@ run-fuzzers: $(addprefix $(BUILD)/fuzzers/,$(or $(ONLY),$(FUZZERS)))
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.c.o $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(link_with_archive) -fsanitize=fuzzer
+
+# The whole suite against an instrumented launcher. What runs inside targets stays as it is.
+.PHONY: test-sanitized
+test-sanitized:
+	@$(MAKE) $(call sanitized_build,sanitized) all unit-tests
+	@scripts/run-sanitized.sh env BUILD=$(abspath $(BUILD)/sanitized) tests/run

@@ -1,0 +1,20 @@
+# The two commands for a fresh machine. Each starts make anew once the packages are there, since
+# this run of it may have found no compiler and no libraries.
+make_again = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: example check
+example:
+	@scripts/install-packages.sh build
+	@$(make_again) --silent all build/examples/hash_table
+	$(or $(BUILD),build)/shumai-exec -c examples/hash-table.toml
+
+check:
+	@scripts/install-packages.sh build test
+	@$(make_again) --silent test
+
+# Always in build/: the example's config names this path.
+build/examples/hash_table: examples/hash_table.c preload/shumai.h
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 $(WARNINGS) -Ipreload $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -pthread $< -o $@
+
+tidy/examples/mpi_heat.c: TIDY_FLAGS += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags mpi-c))

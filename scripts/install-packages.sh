@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Usage: install-packages.sh PURPOSE...
+# Installs those packages of packages.txt that the purposes need and this machine lacks.
+set -euo pipefail
+list=$(dirname "$0")/packages.txt
+
+fail() {
+	echo "install-packages.sh: $*" >&2
+	exit 1
+}
+
+# The packages of one purpose, for this architecture.
+packages_for() {
+	local purpose names name
+	while read -r purpose names; do
+		[[ $purpose == "$1" ]] || continue
+		for name in $names; do
+			[[ $name == *:* && ${name#*:} != "$architecture" ]] || echo "${name%:*}"
+		done
+	done <"$list"
+}
+
+(($#)) || fail "name a purpose from $list, such as build"
+command -v apt-get >/dev/null ||
+	fail "this is not Debian or Ubuntu: install your system's equivalents of $list, then run make"
+architecture=$(dpkg --print-architecture)
+
+# With the names that they provide: releases rename packages, and keep the old name that way.
+# shellcheck disable=SC2016 # dpkg's own variables
+installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package} ${Provides} \n' |
+	sed -n 's/^installed / /p' | tr ',\n' '  ')
+
+missing=()
+for purpose; do
+	grep -q "^${purpose}[[:space:]]" "$list" || fail "$list has no purpose \"$purpose\""
+	for name in $(packages_for "$purpose"); do
+		[[ "$installed ${missing[*]} " == *" $name "* ]] || missing+=("$name")
+	done
+done
+((${#missing[@]})) || exit 0
+
+echo "Installing ${missing[*]}" >&2
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=600)
+if ((EUID != 0)); then
+	command -v sudo >/dev/null || fail "there is no sudo: run this as root"
+	apt=(sudo "${apt[@]}")
+fi
+# One unreachable third-party source fails the update, although the others were read.
+"${apt[@]}" update || true
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
