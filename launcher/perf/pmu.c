@@ -4,8 +4,13 @@
 
 #include "perf/sysfs.h"
 #include "plan/error.h"
+#include "plan/number_list.h"
 
 #define DEVICES "bus/event_source/devices"
+
+enum {
+	LARGEST_CPU = 1 << 16
+};
 
 GStrv pmu_names(void)
 {
@@ -35,7 +40,7 @@ int pmu_type(const char *pmu)
 GArray *pmu_socket_cpus(const char *pmu)
 {
 	g_autofree char *mask = sysfs_read(DEVICES "/%s/cpumask", pmu);
-	return sysfs_parse_ranges(mask);
+	return mask ? number_list_parse(mask, 0, LARGEST_CPU, NULL) : NULL;
 }
 
 /* Beside an event lie files such as NAME.scale and NAME.unit. */
@@ -74,13 +79,11 @@ static bool place_bits(struct perf_event_attr *attr, const char *format, guint64
 {
 	g_auto(GStrv) parts = g_strsplit(format, ":", 2);
 	__u64 *word = parts[0] && parts[1] ? config_word(attr, parts[0]) : NULL;
-	g_autoptr(GArray) bits = word ? sysfs_parse_ranges(parts[1]) : NULL;
+	g_autoptr(GArray) bits = word ? number_list_parse(parts[1], 0, 63, NULL) : NULL;
 	if (!bits)
 		return false;
 	for (guint i = 0; i < bits->len; i++, value >>= 1) {
 		int bit = g_array_index(bits, int, i);
-		if (bit > 63)
-			return false;
 		*word = (*word & ~(1ULL << bit)) | (value & 1) << bit;
 	}
 	return value == 0;

@@ -3,11 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Above any CPU number, and small enough that a range is always quick to expand. */
-enum {
-	LARGEST_IN_RANGE = 1 << 16
-};
-
 G_GNUC_PRINTF(1, 0) static char *path_of(const char *format, va_list arguments)
 {
 	const char *root = g_getenv("SHUMAI_SYSFS");
@@ -71,23 +66,4 @@ GStrv sysfs_list(const char *format, ...)
 	g_ptr_array_sort(names, compare_names);
 	g_ptr_array_add(names, NULL);
 	return (GStrv)g_ptr_array_free(names, false);
-}
-
-GArray *sysfs_parse_ranges(const char *text)
-{
-	g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int));
-	g_auto(GStrv) ranges = g_strsplit(text ? text : "", ",", -1);
-	for (char **range = ranges; *range; range++) {
-		char *dash = strchr(*range, '-');
-		if (dash)
-			*dash = '\0';
-		guint64 first, last;
-		if (!g_ascii_string_to_unsigned(*range, 10, 0, LARGEST_IN_RANGE, &first, NULL) ||
-		    !g_ascii_string_to_unsigned(dash ? dash + 1 : *range, 10, first,
-						LARGEST_IN_RANGE, &last, NULL))
-			return NULL;
-		for (int number = (int)first; number <= (int)last; number++)
-			g_array_append_val(numbers, number);
-	}
-	return numbers->len ? g_steal_pointer(&numbers) : NULL;
 }

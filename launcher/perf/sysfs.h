@@ -19,7 +19,4 @@ GStrv sysfs_list(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The number in a file, or `fallback`. */
 long kernel_file_number(const char *path, long fallback);
 
-/* "0-2,8" as an array of int; NULL if it is no such list. */
-GArray *sysfs_parse_ranges(const char *text);
-
 #endif
