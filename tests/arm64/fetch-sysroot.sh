@@ -43,6 +43,8 @@ rm -rf "$sysroot" "$state"/*.deb
 mkdir -p "$sysroot"/usr/{bin,lib,sbin}
 ln -s usr/bin usr/lib usr/sbin "$sysroot"
 for package in "$state"/cache/archives/*.deb; do
+	# The cross compiler brings its own C library, and two sets of headers do not mix.
+	[[ ${package##*/} == libc6-dev_* || ${package##*/} == linux-libc-dev_* ]] && continue
 	dpkg-deb --fsys-tarfile "$package" |
 		tar -x -C "$sysroot" --keep-directory-symlink --exclude=./usr/share/{doc,locale,man}
 done
