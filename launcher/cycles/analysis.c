@@ -1,0 +1,259 @@
+#include "cycles/analysis.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "cycles/timer.h"
+#include "results/record.h"
+#include "results/statistics.h"
+
+/* The middle half of the rounds may span this many cycles, or this share of the result. */
+static const double STEADY_CYCLES = 0.2, STEADY_SHARE = 0.02;
+/* A point this far from the line, as a share of the line's rise, shows that it is no line. */
+static const double LARGEST_RESIDUAL = 0.05;
+/* Fewer rounds say too little about their own spread. */
+enum {
+	FEWEST_STEADY_ROUNDS = 5
+};
+
+struct line {
+	double slope;	  /* ticks per repetition */
+	double intercept; /* ticks */
+	double residual;  /* the largest */
+};
+
+/* Least squares through the ensembles' minimums. */
+static struct line fit_line(const struct ensemble *ensembles, int count, uint64_t step)
+{
+	double mean_x = (count + 1) / 2.0, mean_y = 0, covariance = 0, variance = 0;
+	for (int i = 0; i < count; i++)
+		mean_y += ensembles[i].minimum / count;
+	for (int i = 0; i < count; i++) {
+		covariance += (i + 1 - mean_x) * (ensembles[i].minimum - mean_y);
+		variance += (i + 1 - mean_x) * (i + 1 - mean_x);
+	}
+	double rise = covariance / variance;
+	struct line line = { rise / (double)step, mean_y - rise * mean_x, 0 };
+	for (int i = 0; i < count; i++)
+		line.residual = fmax(line.residual,
+				     fabs(ensembles[i].minimum - line.intercept - rise * (i + 1)));
+	return line;
+}
+
+static struct line function_line(const struct rounds *rounds, int i)
+{
+	return fit_line(rounds->each[i].function, rounds->sizes, rounds->function_step);
+}
+
+static double addition_ticks(const struct rounds *rounds, int i)
+{
+	return fit_line(rounds->each[i].additions, MAX_SIZES, rounds->additions_step).slope;
+}
+
+static double multiplication_ticks(const struct rounds *rounds, int i)
+{
+	return fit_line(rounds->each[i].multiplications, MAX_SIZES, rounds->multiplications_step).slope;
+}
+
+typedef double round_figure(const struct rounds *rounds, int i);
+
+static GArray *gather(const struct rounds *rounds, round_figure *figure)
+{
+	GArray *sample = sample_new();
+	for (int i = 0; i < rounds->count; i++)
+		sample_add(sample, figure(rounds, i));
+	return sample;
+}
+
+static double median_of(const struct rounds *rounds, round_figure *figure)
+{
+	g_autoptr(GArray) sample = gather(rounds, figure);
+	return sample_median(sample);
+}
+
+static double multiplication_latency(const struct rounds *rounds, int i)
+{
+	return multiplication_ticks(rounds, i) / addition_ticks(rounds, i);
+}
+
+static double function_ticks(const struct rounds *rounds, int i)
+{
+	return function_line(rounds, i).slope;
+}
+
+static double function_intercept(const struct rounds *rounds, int i)
+{
+	return function_line(rounds, i).intercept;
+}
+
+static double function_over_chain(const struct rounds *rounds, int i)
+{
+	return function_ticks(rounds, i) / multiplication_ticks(rounds, i);
+}
+
+static double function_bend(const struct rounds *rounds, int i)
+{
+	struct line line = function_line(rounds, i);
+	return line.residual / fabs(line.slope * (double)rounds->function_step * (rounds->sizes - 1));
+}
+
+static double overhead(const struct rounds *rounds, int i)
+{
+	return rounds->each[i].nothing.minimum;
+}
+
+static double overhead_variance(const struct rounds *rounds, int i)
+{
+	return rounds->each[i].nothing.variance;
+}
+
+struct verdict {
+	double chain_cycles; /* per repetition of the multiplications */
+	bool chain_is_known;
+	struct estimate cycles; /* the median of the rounds, between their quartiles */
+};
+
+static int compare_doubles(const void *left, const void *right)
+{
+	return (*(const double *)left > *(const double *)right) -
+	       (*(const double *)left < *(const double *)right);
+}
+
+static struct verdict judge(const struct rounds *rounds)
+{
+	struct verdict verdict = { rounds->multiplications_cycles, true, { NAN, NAN, NAN } };
+	if (isnan(verdict.chain_cycles)) {
+		/* A busy sibling thread slows the additions most, which lowers the ratio. */
+		double latency = median_of(rounds, multiplication_latency);
+		double whole = fmax(ceil(latency - 0.25), 1);
+		verdict.chain_cycles = whole * CHAIN_LINKS;
+		verdict.chain_is_known = fabs(latency - whole) < 0.5;
+	}
+	g_autoptr(GArray) ratios = gather(rounds, function_over_chain);
+	g_array_sort(ratios, compare_doubles);
+	if (ratios->len) {
+		guint quarter = ratios->len / 4;
+		verdict.cycles = (struct estimate){
+			verdict.chain_cycles * sample_median(ratios),
+			verdict.chain_cycles * g_array_index(ratios, double, quarter),
+			verdict.chain_cycles * g_array_index(ratios, double, ratios->len - 1 - quarter),
+		};
+	}
+	return verdict;
+}
+
+static bool is_steady(const struct rounds *rounds, const struct verdict *verdict)
+{
+	return rounds->count >= FEWEST_STEADY_ROUNDS && verdict->chain_is_known &&
+	       verdict->cycles.high - verdict->cycles.low <=
+		       fmax(STEADY_CYCLES, STEADY_SHARE * verdict->cycles.value);
+}
+
+bool cycles_are_steady(const struct rounds *rounds)
+{
+	struct verdict verdict = judge(rounds);
+	return is_steady(rounds, &verdict);
+}
+
+static double mean_of(const GArray *sample)
+{
+	double sum = 0;
+	for (guint i = 0; i < sample->len; i++)
+		sum += g_array_index(sample, double, i);
+	return sum / sample->len;
+}
+
+static double variance_of(const GArray *sample)
+{
+	double mean = mean_of(sample), squares = 0;
+	for (guint i = 0; i < sample->len; i++)
+		squares += pow(g_array_index(sample, double, i) - mean, 2);
+	return squares / sample->len;
+}
+
+/* Paoloni's tests of the empty interval: whether its minimum can be taken for the overhead. */
+static void add_overhead_statistics(cJSON *result, const struct rounds *rounds)
+{
+	int spurious = 0;
+	double deviation = 0;
+	for (int i = 0; i < rounds->count; i++) {
+		spurious += i && overhead(rounds, i) < overhead(rounds, i - 1);
+		deviation = fmax(deviation, rounds->each[i].nothing.max_deviation);
+	}
+	g_autoptr(GArray) minimums = gather(rounds, overhead);
+	g_autoptr(GArray) variances = gather(rounds, overhead_variance);
+	record_set_number(result, "overhead_ticks", sample_median(minimums));
+	record_set_number(result, "spurious_minimums", spurious);
+	record_set_number(result, "total_variance", mean_of(variances));
+	record_set_number(result, "max_deviation", deviation);
+	record_set_number(result, "variance_of_variances", variance_of(variances));
+	record_set_number(result, "variance_of_minimums", variance_of(minimums));
+}
+
+static double least_ticks(const struct rounds *rounds, int size)
+{
+	double least = INFINITY;
+	for (int i = 0; i < rounds->count; i++)
+		least = fmin(least, rounds->each[i].function[size].minimum);
+	return least;
+}
+
+static void add_sizes(cJSON *result, const struct rounds *rounds)
+{
+	for (int size = 0; size < rounds->sizes; size++) {
+		cJSON *row = cJSON_CreateObject();
+		record_set_number(row, "repetitions", (double)rounds->function_step * (size + 1));
+		record_set_number(row, "minimum_ticks", least_ticks(rounds, size));
+		cJSON_AddItemToArray(record_array(result, "sizes"), row);
+	}
+	record_set_number(result, "ensembles", rounds->count);
+	record_set_number(result, "samples", rounds->samples);
+}
+
+/* Why no cost per repetition can be given; NULL if one can. */
+static const char *objection(const struct rounds *rounds)
+{
+	/* The sizes were chosen so that the longest takes at least twice as long as the shortest. */
+	if (least_ticks(rounds, rounds->sizes - 1) < 1.25 * least_ticks(rounds, 0))
+		return "the time does not grow with the repetitions: the function ignores its "
+		       "argument, or the compiler removed its loop";
+	if (median_of(rounds, function_bend) > LARGEST_RESIDUAL)
+		return "the time does not grow in proportion to the repetitions, so a repetition has "
+		       "no one cost; --json lists the times under \"sizes\"";
+	return NULL;
+}
+
+cJSON *cycles_analyse(const struct rounds *rounds)
+{
+	struct verdict verdict = judge(rounds);
+	const char *reason = objection(rounds);
+	double unless_refused = reason ? NAN : 1;
+	double ticks = median_of(rounds, function_ticks) * unless_refused;
+	double call = fmax(median_of(rounds, function_intercept) - median_of(rounds, overhead), 0);
+	double ticks_per_cycle = median_of(rounds, multiplication_ticks) / verdict.chain_cycles;
+
+	cJSON *result = cJSON_CreateObject();
+	record_set_number(result, "cycles", verdict.cycles.value * unless_refused);
+	record_set_number(result, "cycles_low", verdict.cycles.low * unless_refused);
+	record_set_number(result, "cycles_high", verdict.cycles.high * unless_refused);
+	record_set_number(result, "ticks", ticks);
+	record_set_number(result, "seconds", ticks / rounds->ticks_per_second);
+	record_set_number(result, "call_ticks", call * unless_refused);
+	record_set_text(result, "calibration", isnan(rounds->multiplications_cycles) ? "chain" : "pmu");
+	record_set_number(result, "ticks_per_second", rounds->ticks_per_second);
+	record_set_number(result, "cycles_per_second", rounds->ticks_per_second / ticks_per_cycle);
+	add_overhead_statistics(result, rounds);
+	add_sizes(result, rounds);
+
+	bool noisy = !reason && !is_steady(rounds, &verdict);
+	cJSON_AddBoolToObject(result, "noisy", noisy);
+	record_array(result, "warnings");
+	if (noisy)
+		record_warn(result, "too noisy to tell: half of the %d ensembles lie outside %.2f to %.2f "
+			    "cycles%s. The machine is busy, or the function's cost varies",
+			    rounds->count, verdict.cycles.low, verdict.cycles.high,
+			    verdict.chain_is_known ? "" : ", and the reference chains disagree");
+	if (reason)
+		record_unavailable(result, "cycles", reason);
+	return result;
+}

@@ -1,0 +1,16 @@
+/* From ensembles of timings to cycles. */
+#ifndef CYCLES_ANALYSIS_H
+#define CYCLES_ANALYSIS_H
+
+#include <cjson/cJSON.h>
+#include <stdbool.h>
+
+#include "cycles/rounds.h"
+
+/* The object that `cycles --json` prints. There is at least one round. */
+cJSON *cycles_analyse(const struct rounds *rounds);
+
+/* Whether the rounds agree well enough to stop. */
+bool cycles_are_steady(const struct rounds *rounds);
+
+#endif

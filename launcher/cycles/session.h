@@ -1,0 +1,14 @@
+/* Timing a function in this process. */
+#ifndef CYCLES_SESSION_H
+#define CYCLES_SESSION_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "cycles/timer.h"
+#include "cycles/rounds.h"
+
+/* Binds the calling thread to its CPU, and takes about a second. */
+bool cycles_gather(timed_function *function, struct rounds *rounds, GError **error);
+
+#endif
