@@ -17,9 +17,10 @@ static const GOptionEntry options[] = {
 
 static void print_cost(const char *function, const cJSON *result)
 {
-	terminal_print(stdout, "%s: %.2f cycles per repetition (%.2f to %.2f), %.2f ticks, %s", function,
-		       record_number(result, "cycles"), record_number(result, "cycles_low"),
-		       record_number(result, "cycles_high"), record_number(result, "ticks"),
+	terminal_print(stdout, "%s: %.2f cycles per repetition (%.2f to %.2f), %.2f ticks, %s",
+		       function, record_number(result, "cycles"),
+		       record_number(result, "cycles_low"), record_number(result, "cycles_high"),
+		       record_number(result, "ticks"),
 		       figure_seconds(record_number(result, "seconds")).text);
 	printf("  call      %.0f ticks, once\n", record_number(result, "call_ticks"));
 }
@@ -36,7 +37,8 @@ static void print_method(const cJSON *result)
 	       record_number(result, "variance_of_minimums"));
 	printf("  clock     core %.3f GHz, by %s; counter %.3f GHz\n",
 	       record_number(result, "cycles_per_second") / 1e9,
-	       g_str_equal(record_text(result, "calibration"), "pmu") ? "the PMU" : "a dependent chain",
+	       g_str_equal(record_text(result, "calibration"), "pmu") ? "the PMU"
+								      : "a dependent chain",
 	       record_number(result, "ticks_per_second") / 1e9);
 }
 

@@ -22,9 +22,13 @@ static const GOptionEntry options[] = {
 
 static void print_event(const cJSON *event)
 {
-	const char *reason = record_text(event, "unavailable"), *label = record_text(event, "label");
-	g_autofree char *line = g_strdup_printf("  %-*s %s%s", NAME_COLUMNS, record_text(event, "name"),
-						reason ? "no: " : "", reason ? reason : label ? label : "");
+	const char *reason = record_text(event, "unavailable"),
+		   *label = record_text(event, "label");
+	g_autofree char *line = g_strdup_printf("  %-*s %s%s", NAME_COLUMNS,
+						record_text(event, "name"), reason ? "no: " : "",
+						reason	? reason
+						: label ? label
+							: "");
 	g_autofree char *shown = terminal_text_within(g_strchomp(line), G_MAXINT);
 	puts(shown);
 }
@@ -35,7 +39,8 @@ static void print_left_out(GPtrArray *reasons)
 	while (reasons->len) {
 		const char *reason = reasons->pdata[0];
 		guint count = 0, place;
-		for (; g_ptr_array_find_with_equal_func(reasons, reason, g_str_equal, &place); count++)
+		for (; g_ptr_array_find_with_equal_func(reasons, reason, g_str_equal, &place);
+		     count++)
 			g_ptr_array_remove_index(reasons, place);
 		terminal_print(stdout, "%u more cannot be counted: %s", count, reason);
 	}

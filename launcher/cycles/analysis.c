@@ -52,7 +52,8 @@ static double addition_ticks(const struct rounds *rounds, int i)
 
 static double multiplication_ticks(const struct rounds *rounds, int i)
 {
-	return fit_line(rounds->each[i].multiplications, MAX_SIZES, rounds->multiplications_step).slope;
+	return fit_line(rounds->each[i].multiplications, MAX_SIZES, rounds->multiplications_step)
+		.slope;
 }
 
 typedef double round_figure(const struct rounds *rounds, int i);
@@ -94,7 +95,8 @@ static double function_over_chain(const struct rounds *rounds, int i)
 static double function_bend(const struct rounds *rounds, int i)
 {
 	struct line line = function_line(rounds, i);
-	return line.residual / fabs(line.slope * (double)rounds->function_step * (rounds->sizes - 1));
+	return line.residual /
+	       fabs(line.slope * (double)rounds->function_step * (rounds->sizes - 1));
 }
 
 static double overhead(const struct rounds *rounds, int i)
@@ -136,7 +138,8 @@ static struct verdict judge(const struct rounds *rounds)
 		verdict.cycles = (struct estimate){
 			verdict.chain_cycles * sample_median(ratios),
 			verdict.chain_cycles * g_array_index(ratios, double, quarter),
-			verdict.chain_cycles * g_array_index(ratios, double, ratios->len - 1 - quarter),
+			verdict.chain_cycles *
+				g_array_index(ratios, double, ratios->len - 1 - quarter),
 		};
 	}
 	return verdict;
@@ -213,12 +216,14 @@ static void add_sizes(cJSON *result, const struct rounds *rounds)
 /* Why no cost per repetition can be given; NULL if one can. */
 static const char *objection(const struct rounds *rounds)
 {
-	/* The sizes were chosen so that the longest takes at least twice as long as the shortest. */
+	/* The sizes were chosen so that the longest takes at least twice as long as the shortest.
+	 */
 	if (least_ticks(rounds, rounds->sizes - 1) < 1.25 * least_ticks(rounds, 0))
 		return "the time does not grow with the repetitions: the function ignores its "
 		       "argument, or the compiler removed its loop";
 	if (median_of(rounds, function_bend) > LARGEST_RESIDUAL)
-		return "the time does not grow in proportion to the repetitions, so a repetition has "
+		return "the time does not grow in proportion to the repetitions, so a repetition "
+		       "has "
 		       "no one cost; --json lists the times under \"sizes\"";
 	return NULL;
 }
@@ -239,7 +244,8 @@ cJSON *cycles_analyse(const struct rounds *rounds)
 	record_set_number(result, "ticks", ticks);
 	record_set_number(result, "seconds", ticks / rounds->ticks_per_second);
 	record_set_number(result, "call_ticks", call * unless_refused);
-	record_set_text(result, "calibration", isnan(rounds->multiplications_cycles) ? "chain" : "pmu");
+	record_set_text(result, "calibration",
+			isnan(rounds->multiplications_cycles) ? "chain" : "pmu");
 	record_set_number(result, "ticks_per_second", rounds->ticks_per_second);
 	record_set_number(result, "cycles_per_second", rounds->ticks_per_second / ticks_per_cycle);
 	add_overhead_statistics(result, rounds);
@@ -249,7 +255,8 @@ cJSON *cycles_analyse(const struct rounds *rounds)
 	cJSON_AddBoolToObject(result, "noisy", noisy);
 	record_array(result, "warnings");
 	if (noisy)
-		record_warn(result, "too noisy to tell: half of the %d ensembles lie outside %.2f to %.2f "
+		record_warn(result,
+			    "too noisy to tell: half of the %d ensembles lie outside %.2f to %.2f "
 			    "cycles%s. The machine is busy, or the function's cost varies",
 			    rounds->count, verdict.cycles.low, verdict.cycles.high,
 			    verdict.chain_is_known ? "" : ", and the reference chains disagree");

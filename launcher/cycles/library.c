@@ -34,7 +34,7 @@ static char *mangled(const char *name)
 static bool is_function_of(void *handle, void *address)
 {
 	struct link_map *library, *owner;
-	const ElfW(Sym) *symbol;
+	const ElfW(Sym) * symbol;
 	Dl_info info;
 	if (!address || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0 ||
 	    !dladdr1(address, &info, (void **)&owner, RTLD_DL_LINKMAP) ||
@@ -49,7 +49,8 @@ static timed_function *load_function(const char *library, const char *name, GErr
 	g_autofree char *path = g_canonicalize_filename(library, NULL);
 	void *handle = dlopen(path, RTLD_NOW);
 	if (!handle) {
-		(void)FAIL(error, "%s; it must be a shared library, built with -shared -fPIC", dlerror());
+		(void)FAIL(error, "%s; it must be a shared library, built with -shared -fPIC",
+			   dlerror());
 		return NULL;
 	}
 	g_autofree char *cxx_name = mangled(name);
@@ -58,7 +59,8 @@ static timed_function *load_function(const char *library, const char *name, GErr
 		address = dlsym(handle, cxx_name);
 	if (is_function_of(handle, address))
 		return address;
-	(void)FAIL(error, "%s exports no `void %s(uint64_t)`; `nm -DC --defined-only` lists what it does",
+	(void)FAIL(error,
+		   "%s exports no `void %s(uint64_t)`; `nm -DC --defined-only` lists what it does",
 		   library, name);
 	return NULL;
 }
@@ -78,7 +80,8 @@ G_NORETURN static void time_in_child(const char *library, const char *name, stru
 	_exit(0);
 }
 
-static bool run_child(const char *library, const char *name, struct outcome *outcome, GError **error)
+static bool run_child(const char *library, const char *name, struct outcome *outcome,
+		      GError **error)
 {
 	fflush(NULL);
 	signal(SIGCHLD, SIG_DFL);
@@ -93,7 +96,8 @@ static bool run_child(const char *library, const char *name, struct outcome *out
 	if (*outcome->failure)
 		return FAIL(error, "%s", outcome->failure);
 	if (!WIFSIGNALED(status))
-		return FAIL(error, "%s ended the process with status %d", name, WEXITSTATUS(status));
+		return FAIL(error, "%s ended the process with status %d", name,
+			    WEXITSTATUS(status));
 	if (WTERMSIG(status) == SIGALRM)
 		return FAIL(error, "%s did not return within %d s", name, PATIENCE_SECONDS);
 	return FAIL(error, "%s crashed: %s; is it `void %s(uint64_t repetitions)`?", name,
@@ -108,7 +112,9 @@ cJSON *cycles_of_function(const char *library, const char *function, GError **er
 		(void)FAIL(error, "cannot map memory: %s", g_strerror(errno));
 		return NULL;
 	}
-	cJSON *result = run_child(library, function, outcome, error) ? cycles_analyse(&outcome->rounds) : NULL;
+	cJSON *result = run_child(library, function, outcome, error)
+				? cycles_analyse(&outcome->rounds)
+				: NULL;
 	munmap(outcome, sizeof *outcome);
 	return result;
 }

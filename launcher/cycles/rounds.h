@@ -29,7 +29,8 @@ struct rounds {
 	int sizes;   /* of the function; the chains always have MAX_SIZES */
 	int samples; /* in each of its ensembles */
 	uint64_t function_step, additions_step, multiplications_step;
-	double multiplications_cycles; /* per repetition, as the PMU counted them; NAN without one */
+	double multiplications_cycles; /* per repetition, as the PMU counted them; NAN without one
+					*/
 	double ticks_per_second;
 	struct round each[MAX_ROUNDS];
 };

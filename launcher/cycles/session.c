@@ -49,7 +49,8 @@ static struct counter warm_up(void)
 		elapsed = seconds_now() - start;
 	} while (elapsed < WARM_UP_SECONDS);
 	double rate = (double)(timer_ticks() - first) / elapsed;
-	return (struct counter){ rate, fmax(SHORTEST_RISE_SECONDS * rate, RISE_IN_COUNTER_STEPS * (double)step) };
+	return (struct counter){ rate, fmax(SHORTEST_RISE_SECONDS * rate,
+					    RISE_IN_COUNTER_STEPS * (double)step) };
 }
 
 static double least_ticks(timed_function *function, uint64_t repetitions)
@@ -107,13 +108,16 @@ static void run_round(timed_function *function, const struct rounds *rounds, str
 		     multiplications[MAX_SIZES] = { 0 };
 	for (int sample = 0; sample < MOST_SAMPLES; sample++) {
 		for (int i = 0; i < rounds->sizes && sample < rounds->samples; i++)
-			tally_add(&timed[i], timer_around_call(function, rounds->function_step * (i + 1)));
+			tally_add(&timed[i],
+				  timer_around_call(function, rounds->function_step * (i + 1)));
 		for (int i = 0; i < MAX_SIZES; i++)
-			tally_add(&multiplications[i], timer_around_call(chain_of_multiplications,
-								       rounds->multiplications_step * (i + 1)));
+			tally_add(&multiplications[i],
+				  timer_around_call(chain_of_multiplications,
+						    rounds->multiplications_step * (i + 1)));
 		for (int i = 0; i < MAX_SIZES; i++)
-			tally_add(&additions[i], timer_around_call(chain_of_additions,
-								 rounds->additions_step * (i + 1)));
+			tally_add(&additions[i],
+				  timer_around_call(chain_of_additions,
+						    rounds->additions_step * (i + 1)));
 	}
 	for (int sample = 0; sample < EMPTY_SAMPLES; sample++)
 		tally_add(&nothing, timer_around_nothing());
@@ -165,12 +169,9 @@ static double chain_cycles_by_pmu(void)
 
 static void stay_on_this_cpu(void)
 {
-	int cpu = sched_getcpu();
-	cpu_set_t *only = CPU_ALLOC(cpu + 1);
-	CPU_ZERO_S(CPU_ALLOC_SIZE(cpu + 1), only);
-	CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), only);
-	sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), only);
-	CPU_FREE(only);
+	cpu_set_t only = { 0 };
+	CPU_SET(sched_getcpu(), &only);
+	sched_setaffinity(0, sizeof only, &only);
 }
 
 static bool choose_sizes(timed_function *function, const struct counter *counter,
@@ -183,9 +184,11 @@ static bool choose_sizes(timed_function *function, const struct counter *counter
 	if (once < 10 * limit)
 		once = fmin(once, least_ticks(function, 1));
 	if (once > limit)
-		return FAIL(error, "one repetition takes %.0f ms, and `cycles` is for code of up to %.0f ms; "
-			    "measure its program with --function instead",
-			    1e3 * once / counter->ticks_per_second, 1e3 * SLOWEST_CALL_SECONDS);
+		return FAIL(
+			error,
+			"one repetition takes %.0f ms, and `cycles` is for code of up to %.0f ms; "
+			"measure its program with --function instead",
+			1e3 * once / counter->ticks_per_second, 1e3 * SLOWEST_CALL_SECONDS);
 	double round_ticks = ROUND_SECONDS * counter->ticks_per_second;
 	rounds->function_step = choose_step(function, counter, once);
 	double shortest = least_ticks(function, rounds->function_step);
@@ -199,7 +202,8 @@ static bool choose_sizes(timed_function *function, const struct counter *counter
 
 static void run_rounds_until(timed_function *function, struct rounds *rounds, double deadline)
 {
-	while (rounds->count < MAX_ROUNDS && (rounds->count < FEWEST_ROUNDS || seconds_now() < deadline))
+	while (rounds->count < MAX_ROUNDS &&
+	       (rounds->count < FEWEST_ROUNDS || seconds_now() < deadline))
 		run_round(function, rounds, &rounds->each[rounds->count++]);
 }
 

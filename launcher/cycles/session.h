@@ -5,8 +5,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "cycles/timer.h"
 #include "cycles/rounds.h"
+#include "cycles/timer.h"
 
 /* Binds the calling thread to its CPU, and takes about a second. */
 bool cycles_gather(timed_function *function, struct rounds *rounds, GError **error);

@@ -24,7 +24,8 @@ uint64_t timer_around_nothing(void)
 	{                                                                                          \
 		register uint64_t value = 3, operand = repetitions | 1;                            \
 		for (register uint64_t i = 0; i < repetitions; i++)                                \
-			__asm__ volatile(".rept " G_STRINGIFY(CHAIN_LINKS) "\n" instruction "\n.endr" \
+			__asm__ volatile(".rept " G_STRINGIFY(CHAIN_LINKS) "\n" instruction        \
+									   "\n.endr"               \
 					 : "+&r"(value)                                            \
 					 : "r"(operand));                                          \
 	}

@@ -11,6 +11,8 @@
 #include "perf/open.h"
 #include "perf/pmu.h"
 #include "perf/sysfs.h"
+#include "results/environment.h"
+#include "results/record.h"
 
 int perf_access_probe(enum perf_access access)
 {
@@ -41,13 +43,10 @@ bool under_seccomp_filter(void)
 	return prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
 }
 
-const char *container_kind(void)
+static char *container_kind(void)
 {
-	if (g_getenv("KUBERNETES_SERVICE_HOST"))
-		return "Kubernetes";
-	if (access("/run/.containerenv", F_OK) == 0)
-		return "Podman";
-	return access("/.dockerenv", F_OK) == 0 ? "Docker" : NULL;
+	g_autoptr(cJSON) machine = environment_machine();
+	return g_strdup(record_text(machine, "container"));
 }
 
 static struct refusal refusal_of(const char *cause, const char *remedy)
@@ -57,11 +56,11 @@ static struct refusal refusal_of(const char *cause, const char *remedy)
 
 static struct refusal seccomp_refusal(void)
 {
-	const char *container = container_kind();
+	g_autofree char *container = container_kind();
 	const char *remedy = "docker run --cap-add PERFMON ... (or leave the sandbox)";
-	if (g_strcmp0(container, "Podman") == 0)
+	if (g_strcmp0(container, "podman") == 0)
 		remedy = "podman run --cap-add PERFMON ...";
-	else if (g_strcmp0(container, "Kubernetes") == 0)
+	else if (g_strcmp0(container, "kubernetes") == 0)
 		remedy = "add PERFMON to the container's securityContext.capabilities";
 	return refusal_of("a seccomp filter denies perf_event_open", remedy);
 }
@@ -76,10 +75,11 @@ static struct refusal denial(int error_number, enum perf_access wanted)
 	bool filtered = under_seccomp_filter() && level <= PERF_ACCESS_USER &&
 			perf_access_probe(PERF_ACCESS_USER) != 0;
 	if (level > wanted && !filtered) {
+		g_autofree char *container = container_kind();
 		return (struct refusal){
 			g_strdup_printf("kernel.perf_event_paranoid is %ld", level),
 			g_strdup_printf("sudo sysctl kernel.perf_event_paranoid=%d%s", wanted,
-					container_kind() ? " (on the host)" : ""),
+					container ? " (on the host)" : ""),
 		};
 	}
 	if (under_seccomp_filter())
@@ -125,7 +125,7 @@ char *refusal_to_text(struct refusal refusal)
 {
 	g_autofree char *cause = refusal.cause;
 	g_autofree char *remedy = refusal.remedy;
-	return g_strconcat(cause, remedy ? "; to allow it: " : NULL, remedy, NULL);
+	return g_strconcat(cause, remedy ? REMEDY_FOLLOWS : NULL, remedy, NULL);
 }
 
 char *perf_explain_refusal(int error_number)

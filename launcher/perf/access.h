@@ -20,7 +20,8 @@ struct refusal {
 	char *remedy;
 };
 struct refusal perf_refusal(int error_number, enum perf_access wanted);
-/* Joins the two into one sentence, and frees them. */
+/* Joins the two into one sentence, with this between them, and frees them. */
+#define REMEDY_FOLLOWS "; to allow it: "
 char *refusal_to_text(struct refusal refusal);
 
 /* Why perf_event_open failed with this errno, and the command that would allow it. */
@@ -29,7 +30,5 @@ char *perf_explain_refusal(int error_number);
 /* Whether this process has the capability (CAP_...). */
 bool has_capability(int capability);
 bool under_seccomp_filter(void);
-/* "Docker", "Podman" or "Kubernetes"; NULL outside a container. */
-const char *container_kind(void);
 
 #endif

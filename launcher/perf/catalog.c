@@ -50,7 +50,8 @@ static void add_group(const struct catalog *catalog, const struct event_group *g
 {
 	g_autoptr(EventList) list = event_list_parse(group->members, NULL);
 	bool works = !list || event_list_counter_count(list);
-	add_row(catalog, "Groups", group->name, group->members, works ? NULL : event_list_first_reason(list));
+	add_row(catalog, "Groups", group->name, group->members,
+		works ? NULL : event_list_first_reason(list));
 }
 
 static void add_pmu(const struct catalog *catalog, const char *pmu, char **cores)

@@ -191,9 +191,12 @@ static bool as_tracepoint(const struct cores *cores, const char *name, struct ev
 		add_attr(cores, event,
 			 (struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT, .config = id });
 	} else if (access(events, X_OK) != 0 || (access(path, R_OK) != 0 && errno == EACCES)) {
-		event->reason =
-			g_strdup("tracepoints need /sys/kernel/tracing, mounted and readable; "
-				 "as root: mount -t tracefs nodev /sys/kernel/tracing");
+		event->reason = g_strdup(
+			access(events, F_OK) != 0 && errno == ENOENT
+				? "tracefs is not mounted" REMEDY_FOLLOWS
+				  "sudo mount -t tracefs nodev /sys/kernel/tracing"
+				: "this user cannot read /sys/kernel/tracing" REMEDY_FOLLOWS
+				  "sudo shumai-exec ...");
 	}
 	return id >= 0 || event->reason;
 }

@@ -59,6 +59,7 @@ assemble_root() {
 	add_libraries "${files[@]}"
 	cp "$here/init.sh" "$root/init"
 	printf '%s\n' root:x:0:0::/tmp:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$root/etc/passwd"
+	printf '%s\n' root:x:0: nobody:x:65534: >"$root/etc/group"
 	echo "$user" >"$root/etc/user"
 	echo "exec ${*@Q}" >"$root/etc/command"
 	chmod -R a+rX "$root"

@@ -12,12 +12,12 @@ chmod 1777 /tmp /share /dev/shm
 find /share -type f -exec touch -d 2000-01-01 {} +
 touch -d 2000-01-02 /etc/started
 
-cd /share && su "$(cat /etc/user)" -c "PATH=$PATH sh /etc/command" </dev/null >/stdout 2>/stderr
+cd /share && start-stop-daemon -S -p /none -c "$(cat /etc/user)" -x /bin/sh -- /etc/command \
+	</dev/null >/stdout 2>/stderr
 echo $? >/status
 
 cd / && dmesg -n 1
 echo BEGIN
-{ echo status stdout stderr | tr ' ' '\n' && find share ! -type d -newer /etc/started; } >/etc/changed
-tar -c -T /etc/changed | base64
+find status stdout stderr share ! -type d -newer /etc/started -exec tar -c {} + | base64
 echo END
 poweroff -f

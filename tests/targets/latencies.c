@@ -1,4 +1,5 @@
-/* A library of functions for `cycles`: dependent chains of known length, and ones it must refuse. */
+/* A library of functions for `cycles`: dependent chains of known length, and ones it must refuse.
+ */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,9 @@
 	{                                                                                          \
 		uint64_t value = 1, operand = repetitions + 7;                                     \
 		while (repetitions--)                                                              \
-			__asm__ volatile(".rept " #pairs "\n" LINKS ".endr" : "+&r"(value) : "r"(operand)); \
+			__asm__ volatile(".rept " #pairs "\n" LINKS ".endr"                        \
+					 : "+&r"(value)                                            \
+					 : "r"(operand));                                          \
 	}
 
 CHAIN(chain_of_4, 2)

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 
+#include "perf/access.h"
 #include "plan/error.h"
 
 enum {
@@ -24,12 +25,14 @@ struct http_client {
 };
 
 /* With its thirty libraries, linking it would take ten times the rest of our start-up. */
-static bool load_curl(GError **error)
+bool http_load(GError **error)
 {
 	void *library = dlopen("libcurl.so.4", RTLD_LAZY);
 	bool found = library;
 	FUNCTIONS(RESOLVE)
-	return found || FAIL(error, "it needs libcurl (%s); install libcurl4", dlerror());
+	return found ||
+	       FAIL(error, "it needs libcurl (%s)" REMEDY_FOLLOWS "sudo apt install libcurl4",
+		    dlerror());
 }
 
 static size_t append_reply(char *bytes, size_t size, size_t count, void *data)
@@ -43,7 +46,7 @@ static size_t append_reply(char *bytes, size_t size, size_t count, void *data)
 
 struct http_client *http_client_new(const char *url, GError **error)
 {
-	if (!load_curl(error))
+	if (!http_load(error))
 		return NULL;
 	struct http_client *client = g_new0(struct http_client, 1);
 	client->handle = easy.init();

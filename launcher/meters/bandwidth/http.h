@@ -3,6 +3,10 @@
 #define METERS_BANDWIDTH_HTTP_H
 
 #include <glib.h>
+#include <stdbool.h>
+
+/* Whether libcurl can be loaded. */
+bool http_load(GError **error);
 
 struct http_client;
 

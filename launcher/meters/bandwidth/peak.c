@@ -79,8 +79,12 @@ void bandwidth_add_peak(cJSON *bandwidth, int threads)
 		return;
 	const struct peak *peak = &g_array_index(peaks, struct peak, 0);
 	const struct peak *last = peak + peaks->len - 1;
-	while (peak < last && (!threads || peak->threads < threads))
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN), wanted = threads ? MIN(threads, cpus) : cpus;
+	while (peak < last && peak->threads < wanted)
 		peak++;
+	/* It was measured on a part of the machine. */
+	if (peak->threads < wanted)
+		return;
 	double share = record_number(bandwidth, "total") /
 		       fmax(peak->read, fmax(peak->write, peak->triad));
 	cJSON *row = peak_to_json(peak);

@@ -10,6 +10,7 @@
 struct peak {
 	int threads;
 	double read, write, triad;
+	bool disturbed; /* other work kept taking the CPUs, so they are too low; never cached */
 };
 
 /* All that is cached for this machine, by rising thread count; NULL if nothing is. */
@@ -22,7 +23,8 @@ cJSON *peaks_to_json(const GArray *peaks);
 /*
  * Adds "peak": {"threads", "read", "write", "triad", "share"} to a "bandwidth" object whose rates
  * are set, if a peak is cached. It is that of the fewest threads measured that are at least
- * `threads`; 0 means all. The share is the total's of the highest of the three.
+ * `threads`; 0 means all, and so do more than there are CPUs. The share is the total's of the
+ * highest of the three.
  */
 void bandwidth_add_peak(cJSON *bandwidth, int threads);
 

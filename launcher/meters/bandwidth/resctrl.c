@@ -9,6 +9,7 @@
 
 #include "meters/bandwidth/source.h"
 #include "meters/bandwidth/tasks.h"
+#include "perf/access.h"
 #include "perf/sysfs.h"
 #include "plan/error.h"
 
@@ -55,14 +56,16 @@ bool resctrl_check(GError **error)
 	if (!sysfs_exists("fs/resctrl"))
 		return FAIL(error, "this CPU or kernel has none");
 	if (!sysfs_exists("fs/resctrl/info"))
-		return FAIL(error, "it is not mounted; to mount it: "
+		return FAIL(error, "it is not mounted" REMEDY_FOLLOWS
 				   "sudo mount -t resctrl resctrl /sys/fs/resctrl");
 	g_autofree char *features = sysfs_read("fs/resctrl/info/L3_MON/mon_features");
 	if (!features || !strstr(features, "mbm_total_bytes"))
 		return FAIL(error, "this CPU does not monitor bandwidth");
 	g_autofree char *groups = sysfs_path(GROUPS);
 	if (access(groups, W_OK) != 0)
-		return FAIL(error, "this user cannot write to %s; run with sudo", groups);
+		return FAIL(error,
+			    "this user cannot write to %s" REMEDY_FOLLOWS "sudo shumai-exec ...",
+			    groups);
 	return true;
 }
 

@@ -1,13 +1,14 @@
 #include "meters/bandwidth/tasks.h"
 
+#include "target/proc.h"
+
 GArray *target_tasks(const struct meter_context *context)
 {
 	GArray *tasks = g_array_new(false, false, sizeof(pid_t));
-	g_autofree char *path = g_strdup_printf("/proc/%d/task", context->pid);
-	g_autoptr(GDir) folder = context->attached ? g_dir_open(path, 0, NULL) : NULL;
-	for (const char *name; folder && (name = g_dir_read_name(folder));) {
-		pid_t task = (pid_t)g_ascii_strtoll(name, NULL, 10);
-		g_array_append_val(tasks, task);
+	g_autoptr(GArray) processes = context->attached ? proc_tree(context->pid) : NULL;
+	for (guint i = 0; processes && i < processes->len; i++) {
+		g_autoptr(GArray) threads = proc_threads(g_array_index(processes, pid_t, i));
+		g_array_append_vals(tasks, threads->data, threads->len);
 	}
 	return tasks->len ? tasks : g_array_append_val(tasks, context->pid);
 }

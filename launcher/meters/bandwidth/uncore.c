@@ -215,8 +215,8 @@ static void *start(const struct meter_context *context G_GNUC_UNUSED, bool asked
 						: "arm-cmn";
 	if (*cores)
 		(void)FAIL(error,
-			   "the kernel shows no memory controller that we know; on bare metal "
-			   "try: sudo modprobe %s",
+			   "the kernel shows no memory controller that we know, and a guest has "
+			   "none" REMEDY_FOLLOWS "sudo modprobe %s",
 			   module);
 	else
 		(void)FAIL(error, "the kernel shows no memory controller");

@@ -1,0 +1,145 @@
+#include <stdio.h>
+
+#include "commands/command.h"
+#include "doctor/checkup.h"
+#include "meters/bandwidth/peak_measure.h"
+#include "plan/error.h"
+#include "report/terminal.h"
+#include "results/environment.h"
+#include "results/record.h"
+#include "results/result.h"
+
+enum {
+	DETAIL_COLUMN = 30
+};
+
+static gboolean as_json, bandwidth;
+static char *working_set;
+
+static const GOptionEntry options[] = {
+	{ "bandwidth", 0, 0, G_OPTION_ARG_NONE, &bandwidth,
+	  "Measure the peak memory bandwidth, and keep it for later results", NULL },
+	{ "working-set", 0, 0, G_OPTION_ARG_STRING, &working_set,
+	  "Measure it over this many megabytes; a set that caches help with is not kept", "MB" },
+	{ "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL },
+	G_OPTION_ENTRY_NULL,
+};
+
+/* The cursor stands at the details' column, and further lines begin there too. */
+static void print_detail(const char *detail)
+{
+	g_autofree char *shown = terminal_text_within(detail, G_MAXINT);
+	g_auto(GStrv) words = g_strsplit(shown, " ", -1);
+	int column = DETAIL_COLUMN;
+	for (char **word = words; *word; word++) {
+		if (word != words && column + 1 + terminal_width_of(*word) > TERMINAL_WIDTH)
+			column = printf("\n%*s", DETAIL_COLUMN, "") - 1;
+		else if (word != words)
+			column += printf(" ");
+		column += printf("%s", *word);
+	}
+	putchar('\n');
+}
+
+static void print_findings(const cJSON *findings)
+{
+	const char *section = NULL;
+	const cJSON *finding;
+	cJSON_ArrayForEach(finding, findings) {
+		if (g_strcmp0(section, record_text(finding, "section")) != 0)
+			printf("%s%s\n", section ? "\n" : "", record_text(finding, "section"));
+		section = record_text(finding, "section");
+		int used = printf("  %-8s %s", record_text(finding, "status"),
+				  record_text(finding, "check"));
+		printf("%*s", DETAIL_COLUMN - used, "");
+		print_detail(record_text(finding, "detail"));
+		if (record_text(finding, "remedy"))
+			printf("%*s$ %s\n", DETAIL_COLUMN, "", record_text(finding, "remedy"));
+	}
+}
+
+static void print_peak(const struct peak *peak)
+{
+	FILE *out = as_json ? stderr : stdout;
+	if (peak->threads == 1)
+		fprintf(out, "threads  read GB/s  write GB/s  triad GB/s\n");
+	fprintf(out, "%7d  %9.2f  %10.2f  %10.2f\n", peak->threads, peak->read / 1e9,
+		peak->write / 1e9, peak->triad / 1e9);
+	fflush(out);
+}
+
+static bool parse_working_set(double *bytes, GError **error)
+{
+	guint64 megabytes;
+	if (!g_ascii_string_to_unsigned(working_set, 10, 1, G_MAXINT, &megabytes, NULL))
+		return FAIL(error, "--working-set takes a whole number of megabytes, not \"%s\"",
+			    working_set);
+	*bytes = (double)megabytes * 1e6;
+	return true;
+}
+
+/* Why these figures must not pass for the machine's; NULL if they may. */
+static const char *objection_to_keeping(const GArray *peaks, const cJSON *machine, double bytes)
+{
+	if (bytes < peak_smallest_working_set(machine))
+		return "the caches hold much of it";
+	for (guint i = 0; i < peaks->len; i++) {
+		if (g_array_index(peaks, struct peak, i).disturbed)
+			return "other work kept taking the CPUs; measure again when the machine is "
+			       "idle";
+	}
+	return NULL;
+}
+
+static bool measure_bandwidth(GError **error)
+{
+	g_autoptr(cJSON) machine = environment_machine();
+	double bytes = peak_usual_working_set(machine);
+	if (working_set && !parse_working_set(&bytes, error))
+		return false;
+	g_autoptr(GArray) peaks = peaks_measure(machine, bytes, print_peak, error);
+	if (!peaks)
+		return false;
+	if (as_json) {
+		g_autoptr(cJSON) json = peaks_to_json(peaks);
+		record_set_number(json, "working_set", bytes);
+		json_print(stdout, json);
+	}
+	const char *objection = objection_to_keeping(peaks, machine, bytes);
+	if (!objection && !peak_cache_store(peaks, error))
+		return false;
+	g_autofree char *path = peak_cache_path();
+	terminal_print(stderr, "Over %.0f MB. %s %s", bytes / 1e6,
+		       objection ? "Not kept:" : "Kept in", objection ? objection : path);
+	return true;
+}
+
+static bool examine(int argc, GError **error)
+{
+	if (argc > 1)
+		return FAIL(error, "doctor takes no operands");
+	if (working_set && !bandwidth)
+		return FAIL(error, "--working-set belongs to --bandwidth");
+	if (bandwidth)
+		return measure_bandwidth(error);
+	g_autoptr(cJSON) findings = checkup_run();
+	if (as_json)
+		json_print(stdout, findings);
+	else
+		print_findings(findings);
+	return true;
+}
+
+static int run(int argc, char **argv G_GNUC_UNUSED, GError **error)
+{
+	return examine(argc, error) ? 0 : EXIT_OUR_ERROR;
+}
+
+static const struct command doctor = {
+	.name = "doctor",
+	.operands = "[--bandwidth] [--json]",
+	.summary = "Say what this machine and user can measure, and how to get more",
+	.options = options,
+	.run = run,
+};
+REGISTER_COMMAND(doctor);

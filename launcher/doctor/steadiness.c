@@ -1,0 +1,79 @@
+/* What makes repeats differ, or bends a scaling curve. */
+#include <math.h>
+
+#include "doctor/checkup.h"
+#include "perf/sysfs.h"
+#include "results/record.h"
+
+#define CPUS "/sys/devices/system/cpu"
+
+/* Of the CPUs, the share that others may keep busy without a word from us. */
+static const double QUIET_SHARE = 0.1;
+
+static void examine_cpus(struct checkup *checkup)
+{
+	double usable = record_number(checkup->machine, "usable_cpus");
+	double online = record_number(checkup->machine, "cpu_num");
+	if (!(usable < online))
+		checkup_add(checkup, "CPUs", STATUS_OK, NULL, "all %g are usable", online);
+	else
+		checkup_add(checkup, "CPUs", STATUS_LIMITED, NULL, "%g of %g are usable, by %s",
+			    usable, online,
+			    record_number(checkup->machine, "cpu_quota") <= usable
+				    ? "a cgroup's quota"
+				    : "this process's affinity");
+}
+
+static void examine_governor(struct checkup *checkup)
+{
+	const char *governor = record_text(checkup->machine, "governor");
+	if (!governor)
+		checkup_add(checkup, "governor", STATUS_LIMITED, NULL,
+			    "this kernel does not set the clock speed");
+	else if (g_str_equal(governor, "performance") || g_str_equal(governor, "userspace"))
+		checkup_add(checkup, "governor", STATUS_OK, NULL, "%s", governor);
+	else
+		checkup_add(checkup, "governor", STATUS_LIMITED,
+			    "echo performance | sudo tee " CPUS "/cpu*/cpufreq/scaling_governor",
+			    "%s: the clock speed follows the load", governor);
+}
+
+/* `remedy` switches it off. */
+static void examine_switch(struct checkup *checkup, const char *check, const char *key,
+			   const char *effect, const char *remedy)
+{
+	const cJSON *state = record_get(checkup->machine, key);
+	if (cJSON_IsTrue(state))
+		checkup_add(checkup, check, STATUS_LIMITED, remedy, "on: %s", effect);
+	else if (cJSON_IsFalse(state))
+		checkup_add(checkup, check, STATUS_OK, NULL, "off");
+}
+
+static void examine_neighbours(struct checkup *checkup)
+{
+	const char *hypervisor = record_text(checkup->machine, "virtualization");
+	if (hypervisor && !g_str_equal(hypervisor, "none"))
+		checkup_add(checkup, "virtual machine", STATUS_LIMITED, NULL,
+			    "%s: other guests may share its cores, caches and memory", hypervisor);
+	double load =
+		cJSON_GetNumberValue(cJSON_GetArrayItem(record_get(checkup->machine, "load"), 0));
+	bool busy = load > fmax(QUIET_SHARE * record_number(checkup->machine, "cpu_num"), 0.5);
+	if (!isnan(load))
+		checkup_add(checkup, "load", busy ? STATUS_LIMITED : STATUS_OK, NULL,
+			    "%.2f over the last minute%s", load,
+			    busy ? ": other work competes for the CPUs" : "");
+}
+
+void examine_steadiness(struct checkup *checkup)
+{
+	examine_cpus(checkup);
+	examine_governor(checkup);
+	examine_switch(checkup, "turbo", "turbo",
+		       "fewer threads get a faster clock, which lowers speed-ups",
+		       sysfs_exists("devices/system/cpu/intel_pstate/no_turbo")
+			       ? "echo 1 | sudo tee " CPUS "/intel_pstate/no_turbo"
+			       : "echo 0 | sudo tee " CPUS "/cpufreq/boost");
+	examine_switch(checkup, "SMT", "smt", "threads beyond the number of cores share one",
+		       "echo off | sudo tee " CPUS "/smt/control");
+	examine_neighbours(checkup);
+}

@@ -1,0 +1,18 @@
+/* Measuring the sustainable memory bandwidth. */
+#ifndef METERS_BANDWIDTH_PEAK_MEASURE_H
+#define METERS_BANDWIDTH_PEAK_MEASURE_H
+
+#include "meters/bandwidth/peak.h"
+
+/* Working sets that the caches of this machine ("env") help little with, and hardly at all. */
+double peak_smallest_working_set(const cJSON *machine);
+double peak_usual_working_set(const cJSON *machine);
+
+/*
+ * An array of struct peak, for 1, 2, 4... threads up to all usable CPUs. The working set, in bytes,
+ * is that of all threads together. `progress` hears of each as it is done.
+ */
+GArray *peaks_measure(const cJSON *machine, double working_set,
+		      void (*progress)(const struct peak *peak), GError **error);
+
+#endif
