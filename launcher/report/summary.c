@@ -12,7 +12,7 @@
 #include "results/warnings.h"
 
 enum {
-	MOST_RESULT_ROWS = 12,
+	MOST_RESULT_ROWS = 9,
 	MOST_DETAIL_ROWS = 3,
 	MOST_TABLES = 4,
 	MOST_LINES = 24,
@@ -44,6 +44,13 @@ void summary_start_row(struct table *table, const cJSON *point)
 		table_figure(table, "threads", "%d", point_threads(point));
 	else
 		table_figure(table, "threads", "as is");
+}
+
+void summary_print_table(FILE *file, const struct table *table)
+{
+	if (!table_is_empty(table))
+		fputc('\n', file);
+	table_print(table, file);
 }
 
 static void print_title(FILE *file, const cJSON *result, const cJSON *point)
@@ -190,7 +197,6 @@ static void print_details(FILE *file, const cJSON *result)
 {
 	g_autoptr(GPtrArray) points = some_points(result, MOST_DETAIL_ROWS);
 	print_fits(file, result);
-	fputc('\n', file);
 	if (measure_of(result) == MEASURE_INSTRUCTIONS) {
 		summary_print_characterization(file, points);
 	} else {
@@ -250,8 +256,7 @@ static void print_one_line_each(FILE *file, const cJSON *results)
 			table_words(table, "lost to", "%s",
 				    record_text(record_get(point, "scaling"), "cause"));
 	}
-	fputc('\n', file);
-	table_print(table, file);
+	summary_print_table(file, table);
 	if (count > MOST_LINES)
 		fprintf(file, "  and %d more configurations\n", count - MOST_LINES);
 }

@@ -1,9 +1,10 @@
-/* The summary's counters, bandwidth and characterization. */
+/* The summary's counters and bandwidth, and what could not be measured. */
 #include <math.h>
 
 #include "report/figures.h"
 #include "report/summary_parts.h"
 #include "report/terminal.h"
+#include "results/derived.h"
 #include "results/point.h"
 
 static void add_times(struct table *table, const cJSON *point)
@@ -37,6 +38,17 @@ static bool add_counters(struct table *table, const cJSON *point)
 	return any_estimate;
 }
 
+static void add_derived(struct table *table, const cJSON *point, bool estimated)
+{
+	for (const struct derived_figure *row = derived_figure_table; row->key; row++) {
+		double value = record_number(record_get(point, "derived"), row->key);
+		if (isfinite(value) && !g_str_equal(row->key, "cpi"))
+			table_figure(
+				table, row->key, "%s%s", estimated ? "~" : "",
+				(row->share ? figure_share(value) : figure_number(value)).text);
+	}
+}
+
 static void add_bytes(struct table *table, const char *heading, double bytes)
 {
 	if (bytes > 0)
@@ -51,13 +63,15 @@ void summary_print_counters(FILE *file, const GPtrArray *points)
 		const cJSON *point = points->pdata[i];
 		summary_start_row(table, point);
 		add_times(table, point);
-		any_estimate |= add_counters(table, point);
+		bool estimated = add_counters(table, point);
+		any_estimate |= estimated;
+		add_derived(table, point, estimated);
 		add_bytes(table, "memory", record_number(point, "peak_memory"));
 		add_bytes(table, "disk read", record_number(record_get(point, "io"), "disk_read"));
 		add_bytes(table, "disk written",
 			  record_number(record_get(point, "io"), "disk_written"));
 	}
-	table_print(table, file);
+	summary_print_table(file, table);
 	if (any_estimate)
 		terminal_print(file, "  ~ marks an estimate, scaled up from part of the window.");
 }
@@ -71,13 +85,18 @@ void summary_print_bandwidth(FILE *file, const GPtrArray *points)
 		if (!bandwidth)
 			continue;
 		summary_start_row(table, points->pdata[i]);
+		bool estimated = record_flag(bandwidth, "estimated") ||
+				 g_strcmp0(record_text(bandwidth, "source"), "simulate") == 0;
 		static const char *const columns[][2] = { { "total", "bandwidth" },
 							  { "read", "read" },
 							  { "write", "write" } };
 		for (size_t c = 0; c < G_N_ELEMENTS(columns); c++) {
 			double rate = record_number(bandwidth, columns[c][0]);
-			table_figure(table, columns[c][1], "%s%s", figure_bytes(rate).text,
-				     isfinite(rate) ? "/s" : "");
+			if (isfinite(rate))
+				table_figure(table, columns[c][1], "%s%s/s", estimated ? "~" : "",
+					     figure_bytes(rate).text);
+			else
+				table_figure(table, columns[c][1], "-");
 		}
 		double share = record_number(record_get(bandwidth, "peak"), "share");
 		if (isfinite(share))
@@ -91,34 +110,9 @@ void summary_print_bandwidth(FILE *file, const GPtrArray *points)
 			table_words(table, "scope", "%s", record_text(bandwidth, "scope"));
 		bias = record_text(bandwidth, "bias");
 	}
-	table_print(table, file);
+	summary_print_table(file, table);
 	if (bias)
 		terminal_print(file, "  Bandwidth: %s", bias);
-}
-
-void summary_print_characterization(FILE *file, const GPtrArray *points)
-{
-	g_autoptr(Table) table = table_new();
-	for (guint i = 0; i < points->len; i++) {
-		const cJSON *found = record_get(points->pdata[i], "characterization");
-		static const char *const sizes[][2] = {
-			{ "bytes_read", "read" },
-			{ "bytes_written", "written" },
-			{ "footprint_bytes", "footprint" },
-			{ "dram_bytes_read", "DRAM read" },
-			{ "dram_bytes_written", "DRAM written" },
-		};
-		summary_start_row(table, points->pdata[i]);
-		for (size_t c = 0; c < G_N_ELEMENTS(sizes); c++)
-			table_figure(table, sizes[c][1], "%s",
-				     figure_bytes(record_number(found, sizes[c][0])).text);
-		table_figure(table, "ILP", "%s", figure_number(record_number(found, "ilp")).text);
-		table_figure(
-			table, "bits/branch", "%s",
-			figure_number(record_number(record_get(found, "branch_entropy"), "local"))
-				.text);
-	}
-	table_print(table, file);
 }
 
 /* Reasons that other parts of the summary give, or that need no telling. */

@@ -11,6 +11,9 @@
 /* Starts the row of a point with its thread count. */
 void summary_start_row(struct table *table, const cJSON *point);
 
+/* Sets the table off by an empty line, unless it has nothing to show. */
+void summary_print_table(FILE *file, const struct table *table);
+
 void summary_print_counters(FILE *file, const GPtrArray *points);
 void summary_print_bandwidth(FILE *file, const GPtrArray *points);
 void summary_print_characterization(FILE *file, const GPtrArray *points);

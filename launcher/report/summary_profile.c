@@ -26,7 +26,7 @@ static void print_hottest_table(FILE *file, const cJSON *point)
 			     figure_share(record_number(function, "share")).text);
 		table_function(table, "hottest functions", function);
 	}
-	table_print(table, file);
+	summary_print_table(file, table);
 }
 
 static void print_hottest_line(FILE *file, const cJSON *point)
@@ -114,7 +114,7 @@ void summary_print_latency(FILE *file, const GPtrArray *points)
 		table_figure(table, "marker cost", "%s",
 			     figure_seconds(record_number(window, "marker_cost")).text);
 	}
-	table_print(table, file);
+	summary_print_table(file, table);
 }
 
 static int longest_first(const cJSON *a, const cJSON *b)
@@ -147,7 +147,7 @@ void summary_print_regions(FILE *file, const cJSON *point)
 			     figure_seconds(record_number(region, "seconds")).text);
 		add_latency(table, record_members(region, "latency"));
 	}
-	table_print(table, file);
+	summary_print_table(file, table);
 	if (count > MOST_REGIONS)
 		fprintf(file, "  and %d more regions\n", count - MOST_REGIONS);
 }
@@ -169,5 +169,5 @@ void summary_print_ranks(FILE *file, const GPtrArray *points)
 		table_figure(table, "most CPU time over the mean", "%s",
 			     figure_change(record_number(imbalance, "cpu")).text);
 	}
-	table_print(table, file);
+	summary_print_table(file, table);
 }

@@ -1,7 +1,5 @@
 #include "report/table.h"
 
-#include <stdbool.h>
-
 #include "flamegraph/printable.h"
 #include "report/terminal.h"
 #include "results/record.h"
@@ -137,6 +135,11 @@ static void print_band(const struct table *table, guint first, guint end, FILE *
 			append_cell(line, column_at(table, i), row);
 		fprintf(file, "%s\n", g_strchomp(line->str));
 	}
+}
+
+bool table_is_empty(const struct table *table)
+{
+	return table->columns->len < 2;
 }
 
 void table_print(const struct table *table, FILE *file)

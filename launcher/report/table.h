@@ -4,6 +4,7 @@
 
 #include <cjson/cJSON.h>
 #include <glib.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 struct table;
@@ -23,6 +24,8 @@ void table_words(struct table *table, const char *heading, const char *format, .
 /* The cells of a {name, file, line}. */
 void table_function(struct table *table, const char *heading, const cJSON *function);
 
+/* Whether it has no column but the first, which names the rows. */
+bool table_is_empty(const struct table *table);
 /* A table too wide for a terminal goes on below, with its first column again. */
 void table_print(const struct table *table, FILE *file);
 void table_print_markdown(const struct table *table, FILE *file);

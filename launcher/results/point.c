@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "results/combine.h"
+#include "results/derived.h"
 #include "results/measure.h"
 
 cJSON *point_new(int threads)
@@ -131,8 +132,10 @@ static void derive_regions(cJSON *point, const GPtrArray *runs)
 		const cJSON *counter;
 		cJSON_ArrayForEach(counter, record_members(region, "perf"))
 			scale_member(record_get(region, "perf"), counter->string, share);
-		if (cJSON_IsObject(region))
-			cJSON_DeleteItemFromObjectCaseSensitive(region, "threads");
+		if (!cJSON_IsObject(region))
+			continue;
+		cJSON_DeleteItemFromObjectCaseSensitive(region, "threads");
+		record_set(region, "derived", derived_figures(record_members(region, "perf"), NAN));
 	}
 }
 
@@ -150,6 +153,9 @@ static void derive_means(const cJSON *result, cJSON *point, const GPtrArray *run
 	for (guint i = 0; i < runs->len; i++)
 		sample_add(operations, run_operations(result, point, runs->pdata[i]));
 	record_set_number(point, "operations", sample_describe(operations).mean);
+	record_set(
+		point, "derived",
+		derived_figures(record_members(point, "perf"), record_number(point, "operations")));
 }
 
 /* The profile holds every run, failed ones too, and so do its counts. */

@@ -57,7 +57,7 @@ static void fold_bandwidth(cJSON *into, const cJSON *from, bool new_host)
 		record_set(into, "bandwidth", cJSON_CreateNull());
 	else if (new_host || g_strcmp0(record_text(bandwidth, "scope"), "process") == 0)
 		fold(record_object(into, "bandwidth"), bandwidth, COMBINE_SUM,
-		     KEYS("read", "write", "total", "source", "scope", "bias"));
+		     KEYS("read", "write", "total", "source", "scope", "bias", "estimated"));
 }
 
 static void fold_outcome(cJSON *into, const cJSON *from, int rank)

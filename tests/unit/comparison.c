@@ -10,8 +10,10 @@ static cJSON *results_of(const char *plan, int points, const double *seconds, si
 	cJSON *results = json("[{'config': {'name': 'a'}, 'plan': {%s}}]", plan);
 	for (int threads = 1; threads <= points; threads++) {
 		for (size_t i = 0; i < count; i++) {
-			cJSON *more = json("{'status': %d, 'perf': {'task-clock': %g, 'page-faults': %zu}, 'characterization': {'instructions': %g}}",
-					   seconds[i] < 0, 1e9 * seconds[i], 100 + i, 1e6 * seconds[i]);
+			cJSON *more =
+				json("{'status': %d, 'perf': {'task-clock': %g, 'page-faults': "
+				     "%zu}, 'characterization': {'instructions': %g}}",
+				     seconds[i] < 0, 1e9 * seconds[i], 100 + i, 1e6 * seconds[i]);
 			result_add_run(results->child, threads, run_of(seconds[i], more));
 		}
 	}
@@ -23,8 +25,10 @@ static cJSON *results_of(const char *plan, int points, const double *seconds, si
 /* Takes both. */
 static cJSON *compare(cJSON *base, cJSON *changed, bool paired)
 {
-	cJSON *comparison = comparison_derive(&(struct comparison_side){ "old", base }, &(struct comparison_side){ "new", changed },
-					      &(struct comparison_rules){ 0.01, 0.05, paired }, NULL);
+	cJSON *comparison =
+		comparison_derive(&(struct comparison_side){ "old", base },
+				  &(struct comparison_side){ "new", changed },
+				  &(struct comparison_rules){ 0.01, 0.05, paired }, NULL);
 	cJSON_Delete(base);
 	cJSON_Delete(changed);
 	return comparison;
@@ -32,9 +36,9 @@ static cJSON *compare(cJSON *base, cJSON *changed, bool paired)
 
 static void assert_verdict(const char *plan, double factor, double noise, const char *verdict)
 {
-	g_autoptr(cJSON) comparison = compare(
-		results_of(plan, 1, TIMES(1 - noise, 1, 1 + noise)),
-		results_of(plan, 1, TIMES(factor - noise, factor, factor + noise)), false);
+	g_autoptr(cJSON) comparison =
+		compare(results_of(plan, 1, TIMES(1 - noise, 1, 1 + noise)),
+			results_of(plan, 1, TIMES(factor - noise, factor, factor + noise)), false);
 	g_assert_cmpstr(text_at(comparison, "comparisons.0.verdict"), ==, verdict);
 	g_assert_cmpint(record_flag(comparison, "regression"), ==, g_str_equal(verdict, "slower"));
 }
@@ -53,18 +57,22 @@ static void the_whole_interval_decides(void)
 
 static void one_run_decides_only_for_instructions(void)
 {
-	g_autoptr(cJSON) timed = compare(results_of("", 1, TIMES(1)), results_of("", 1, TIMES(2)), false);
+	g_autoptr(cJSON) timed =
+		compare(results_of("", 1, TIMES(1)), results_of("", 1, TIMES(2)), false);
 	g_assert_cmpstr(text_at(timed, "comparisons.0.verdict"), ==, "cannot tell");
 	g_assert_true(mentions(at(timed, "comparisons.0.reason"), "--repeat"));
 	static const char counted[] = "'characterize': true";
-	g_autoptr(cJSON) exact = compare(results_of(counted, 1, TIMES(1)), results_of(counted, 1, TIMES(1.02)), false);
+	g_autoptr(cJSON) exact = compare(results_of(counted, 1, TIMES(1)),
+					 results_of(counted, 1, TIMES(1.02)), false);
 	g_assert_true(record_flag(exact, "regression"));
 }
 
 static void many_comparisons_share_one_risk(void)
 {
-	g_autoptr(cJSON) one = compare(results_of("", 1, TIMES(0.99, 1, 1.01)), results_of("", 1, TIMES(1.04, 1.05, 1.06)), false);
-	g_autoptr(cJSON) many = compare(results_of("", 20, TIMES(0.99, 1, 1.01)), results_of("", 21, TIMES(1.04, 1.05, 1.06)), false);
+	g_autoptr(cJSON) one = compare(results_of("", 1, TIMES(0.99, 1, 1.01)),
+				       results_of("", 1, TIMES(1.04, 1.05, 1.06)), false);
+	g_autoptr(cJSON) many = compare(results_of("", 20, TIMES(0.99, 1, 1.01)),
+					results_of("", 21, TIMES(1.04, 1.05, 1.06)), false);
 	g_assert_true(record_flag(one, "regression"));
 	g_assert_false(record_flag(many, "regression"));
 	g_assert_true(mentions(at(many, "warnings"), "only new has it: a, 21 threads"));
@@ -72,8 +80,9 @@ static void many_comparisons_share_one_risk(void)
 
 static void drift_is_no_regression_and_a_failed_round_is_left_out(void)
 {
-	g_autoptr(cJSON) comparison = compare(results_of("", 1, TIMES(1.001, -1, 1.4, 1.601, 1.8, 2.001)),
-					      results_of("", 1, TIMES(1, 1.2, 1.401, 1.6, 1.801, 2)), true);
+	g_autoptr(cJSON) comparison =
+		compare(results_of("", 1, TIMES(1.001, -1, 1.4, 1.601, 1.8, 2.001)),
+			results_of("", 1, TIMES(1, 1.2, 1.401, 1.6, 1.801, 2)), true);
 	g_assert_cmpstr(text_at(comparison, "comparisons.0.verdict"), ==, "no difference");
 	g_assert_cmpfloat(number_at(comparison, "comparisons.0.base.failed"), ==, 1);
 	g_assert_true(mentions(at(comparison, "warnings"), "1 of its runs failed"));
@@ -81,8 +90,10 @@ static void drift_is_no_regression_and_a_failed_round_is_left_out(void)
 
 static void unlike_things_are_not_compared(void)
 {
-	g_autoptr(cJSON) units = compare(results_of("", 1, TIMES(1, 1)), results_of("'work': 1", 1, TIMES(1, 1)), false);
-	g_autoptr(cJSON) failed = compare(results_of("", 1, TIMES(1, 1)), results_of("", 1, TIMES(-1, -1)), false);
+	g_autoptr(cJSON) units = compare(results_of("", 1, TIMES(1, 1)),
+					 results_of("'work': 1", 1, TIMES(1, 1)), false);
+	g_autoptr(cJSON) failed =
+		compare(results_of("", 1, TIMES(1, 1)), results_of("", 1, TIMES(-1, -1)), false);
 	g_assert_false(comparison_is_complete(units));
 	g_assert_false(comparison_is_complete(failed));
 	g_assert_true(cJSON_IsNull(at(units, "comparisons.0.change")));
@@ -92,8 +103,10 @@ static void what_differs_is_listed_and_stays_text(void)
 {
 	cJSON *base = results_of("", 2, TIMES(0.999, 1, 1.001));
 	cJSON *changed = results_of("", 2, TIMES(1.199, 1.2, 1.201));
-	record_set(base->child, "env", json("{'load': [1], 'cpu_num': 2, 'binary': {'compiler': 'gcc'}}"));
-	record_set(changed->child, "env", json("{'load': [2], 'cpu_num': 2, 'binary': {'compiler': '<b>|\\u001b[2J'}}"));
+	record_set(base->child, "env",
+		   json("{'load': [1], 'cpu_num': 2, 'binary': {'compiler': 'gcc'}}"));
+	record_set(changed->child, "env",
+		   json("{'load': [2], 'cpu_num': 2, 'binary': {'compiler': '<b>|\\u001b[2J'}}"));
 	g_autoptr(cJSON) comparison = compare(base, changed, false);
 	g_assert_cmpint(cJSON_GetArraySize(at(comparison, "environment")), ==, 1);
 	g_assert_cmpstr(text_at(comparison, "environment.0.key"), ==, "env.binary.compiler");

@@ -31,7 +31,8 @@ static void make_shard(const char *arguments, const char *env)
 		int threads = g_array_index(counts, int, i);
 		g_autofree char *log = NULL;
 		close(store_create_log(sweep.store, configuration_of(&sweep), threads, &log, NULL));
-		cJSON *more = json("{'log': '%s', 'time': {'cpu': 4, 'blocked': 0, 'runnable': 0}}", log);
+		cJSON *more =
+			json("{'log': '%s', 'time': {'cpu': 4, 'blocked': 0, 'runnable': 0}}", log);
 		sweep_add(&sweep, threads, run_of(4.0 / threads, more), tree_of("main", 40), NULL);
 	}
 	cJSON *result = sweep_finish(&sweep);
@@ -47,7 +48,8 @@ static void shards_make_one_curve(void)
 	g_assert_cmpfloat(number_at(result, "bench_results.2.summary.speedup"), ==, 4);
 	g_assert_true(mentions(at(result, "bench_results.2.scaling.finding"), "scales well"));
 	g_assert_cmpstr(text_at(result, "parts.1.env.hostname"), ==, "second");
-	g_assert_cmpstr(text_at(result, "bench_results.2.runs.0.log"), ==, "true.files/t4-run-1.log");
+	g_assert_cmpstr(text_at(result, "bench_results.2.runs.0.log"), ==,
+			"true.files/t4-run-1.log");
 	g_assert_cmpint(cJSON_GetArraySize(at(result, "warnings")), ==, 0);
 }
 
@@ -72,7 +74,8 @@ static void misfits_are_refused_by_name(void)
 	assert_refused("a a d", "shard 0 is given twice");
 
 	make_shard("-o first -t 1,2 --shard 0/2 true", binary);
-	make_shard("-o rebuilt -t 1,2 --shard 1/2 true", "'binary': {'path': '/bin/true', 'sha256': '2'}");
+	make_shard("-o rebuilt -t 1,2 --shard 1/2 true",
+		   "'binary': {'path': '/bin/true', 'sha256': '2'}");
 	make_shard("-o other -t 1,3 --shard 1/2 true", binary);
 	make_shard("-o short -t 1,2 --shard 1/2 -r 2 true", binary);
 	make_shard("-o whole -t 1,2 true", binary);
@@ -93,17 +96,22 @@ static void make_rank(const char *options, int rank, const char *members)
 	g_setenv("PMI_SIZE", "3", true);
 	g_auto(Sweep) sweep = sweep_open("%s true", options);
 	g_unsetenv("PMI_RANK");
-	cJSON *more = json("{'time': {'cpu': %d}, 'profile': {'samples': 10}, %s}", rank + 1, members);
-	sweep_add(&sweep, 0, run_of(rank + 1, more), tree_of(rank ? "main;work" : "main;lead", 10), NULL);
+	cJSON *more =
+		json("{'time': {'cpu': %d}, 'profile': {'samples': 10}, %s}", rank + 1, members);
+	sweep_add(&sweep, 0, run_of(rank + 1, more), tree_of(rank ? "main;work" : "main;lead", 10),
+		  NULL);
 }
 
 static void a_job_lasts_as_long_as_its_slowest_rank(void)
 {
 	for (int rank = 0; rank < 3; rank++)
 		make_rank("-o job", rank,
-			  rank == 1 ? "'operations': 10, 'perf': {'a': 1, 'b': null}, 'bandwidth': {'total': 7, 'scope': 'socket'}"
-				    : "'operations': 10, 'perf': {'a': 1, 'b': 5}, 'bandwidth': {'total': 7, 'scope': 'socket'}, "
-				      "'regions': {'r': {'calls': 2, 'latency': {'median': 1, 'max': 4}}}");
+			  rank == 1 ? "'operations': 10, 'perf': {'a': 1, 'b': null}, 'bandwidth': "
+				      "{'total': 7, 'scope': 'socket'}"
+				    : "'operations': 10, 'perf': {'a': 1, 'b': 5}, 'bandwidth': "
+				      "{'total': 7, 'scope': 'socket'}, "
+				      "'regions': {'r': {'calls': 2, 'latency': {'median': 1, "
+				      "'max': 4}}}");
 	g_autoptr(cJSON) result = merge("job", NULL);
 	const cJSON *point = at(result, "bench_results.0");
 	g_assert_cmpfloat(number_at(point, "summary.median"), ==, 10);

@@ -25,7 +25,8 @@ static void rates_are_of_all_threads_together(void)
 	g_auto(Sweep) sweep = sweep_open("-o out -t 10 -r 1 true");
 	cJSON *more = json("{'operations': 20, 'threads': [{'operations': 0, 'marks': false}]}");
 	for (int i = 0; i < 10; i++)
-		cJSON_AddItemToArray(record_array(more, "threads"), json("{'operations': 2, 'marks': true}"));
+		cJSON_AddItemToArray(record_array(more, "threads"),
+				     json("{'operations': 2, 'marks': true}"));
 	sweep_add_plain(&sweep, 10, 2, more);
 	const cJSON *result = sweep_finish(&sweep);
 	g_assert_cmpstr(text_at(result, "unit"), ==, "ops/s");
@@ -36,7 +37,9 @@ static void rates_are_of_all_threads_together(void)
 static void a_starved_thread_halves_fairness(void)
 {
 	g_auto(Sweep) sweep = sweep_open("-o out true");
-	sweep_add_plain(&sweep, 0, 1, json("{'threads': [{'operations': 8, 'marks': true}, {'operations': 0, 'marks': true}]}"));
+	sweep_add_plain(&sweep, 0, 1,
+			json("{'threads': [{'operations': 8, 'marks': true}, {'operations': 0, "
+			     "'marks': true}]}"));
 	g_assert_cmpfloat(number_at(sweep_finish(&sweep), FIRST "fairness.index"), ==, 0.5);
 }
 
@@ -69,9 +72,11 @@ static void the_rule_for_the_result(void)
 		const cJSON *result = sweep_finish(&sweep);
 		if (isnan(cases[i].value)) {
 			g_assert_true(cJSON_IsNull(at(result, FIRST "summary.median")));
-			g_assert_true(mentions(at(result, FIRST "unavailable.result"), cases[i].unit_or_reason));
+			g_assert_true(mentions(at(result, FIRST "unavailable.result"),
+					       cases[i].unit_or_reason));
 		} else {
-			g_assert_cmpfloat(number_at(result, FIRST "summary.median"), ==, cases[i].value);
+			g_assert_cmpfloat(number_at(result, FIRST "summary.median"), ==,
+					  cases[i].value);
 			g_assert_cmpstr(text_at(result, "unit"), ==, cases[i].unit_or_reason);
 		}
 	}
@@ -108,9 +113,14 @@ static void a_timed_command_has_no_speedup_in_seconds(void)
 static void means_leave_out_failed_runs_and_nulls(void)
 {
 	g_auto(Sweep) sweep = sweep_open("-o out -r 3 true");
-	sweep_add_plain(&sweep, 0, 1, json("{'perf': {'a': 10, 'b': null, 'c': null}, 'unavailable': {'c': 'no PMU'}, 'profile': {'samples': 1}, 'regions': {'r': {'calls': 8, 'perf': {'a': 2}, 'latency': {'max': 3}}}}"));
-	sweep_add_plain(&sweep, 0, 99, json("{'status': 124, 'perf': {'a': 9999}, 'profile': {'samples': 2}}"));
-	sweep_add_plain(&sweep, 0, 3, json("{'perf': {'a': 20, 'b': 4, 'c': null}, 'profile': {'samples': 4}}"));
+	sweep_add_plain(&sweep, 0, 1,
+			json("{'perf': {'a': 10, 'b': null, 'c': null}, 'unavailable': {'c': 'no "
+			     "PMU'}, 'profile': {'samples': 1}, 'regions': {'r': {'calls': 8, "
+			     "'perf': {'a': 2}, 'latency': {'max': 3}}}}"));
+	sweep_add_plain(&sweep, 0, 99,
+			json("{'status': 124, 'perf': {'a': 9999}, 'profile': {'samples': 2}}"));
+	sweep_add_plain(&sweep, 0, 3,
+			json("{'perf': {'a': 20, 'b': 4, 'c': null}, 'profile': {'samples': 4}}"));
 	const cJSON *point = at(sweep_finish(&sweep), "bench_results.0");
 	g_assert_cmpint(cJSON_GetArraySize(at(point, "bench_results")), ==, 2);
 	g_assert_cmpfloat(number_at(point, "summary.median"), ==, 2);
@@ -139,9 +149,10 @@ static cJSON *warnings_with(const char *members, const char *env)
 
 static void each_warning_comes_only_when_it_applies(void)
 {
-	g_autoptr(cJSON) none = warnings_with(
-		"'threads_seen': 3, 'time': {'cpu': 1.2}, 'machine': {'busy': 0.03, 'stolen': 0.01}, "
-		"'profile': {'overhead': 0.02}", "'usable_cpus': 2, 'governor': 'performance'");
+	g_autoptr(cJSON) none = warnings_with("'threads_seen': 3, 'time': {'cpu': 1.2}, 'machine': "
+					      "{'busy': 0.03, 'stolen': 0.01}, "
+					      "'profile': {'overhead': 0.02}",
+					      "'usable_cpus': 2, 'governor': 'performance'");
 	g_assert_cmpint(cJSON_GetArraySize(none), ==, 0);
 
 	static const char *const cases[][3] = {

@@ -17,13 +17,16 @@ static cJSON *explain(struct planted planted)
 {
 	static int count;
 	g_auto(Sweep) sweep = sweep_open("-o out-%d -t 1,4 -r 1 true", count++);
-	sweep_add(&sweep, 1, run_of(4, json("{'threads_seen': 1, 'time': {'cpu': 4, 'blocked': 0, 'runnable': 0}}")),
+	sweep_add(&sweep, 1,
+		  run_of(4, json("{'threads_seen': 1, 'time': {'cpu': 4, 'blocked': 0, 'runnable': "
+				 "0}}")),
 		  tree_of("main;work", 4000), NULL);
 	struct call_tree *cpu = tree_of("main;work", 4000);
 	if (planted.extra_cpu)
 		add_stack(cpu, planted.extra_cpu, 1000 * (planted.cpu - 4));
 	cJSON *more = json("{'time': {'cpu': %g, 'blocked': %g, 'runnable': %g}, %s}", planted.cpu,
-			   planted.blocked, planted.runnable, planted.more ? planted.more : "'threads_seen': 4");
+			   planted.blocked, planted.runnable,
+			   planted.more ? planted.more : "'threads_seen': 4");
 	sweep_add(&sweep, 4, run_of(planted.seconds, more), cpu,
 		  planted.wait_stack ? tree_of(planted.wait_stack, 1e6 * planted.blocked) : NULL);
 
@@ -36,7 +39,8 @@ static cJSON *explain(struct planted planted)
 		sum += cause->valuedouble;
 	assert_near(sum, 4 - 4 / planted.seconds, 1e-9);
 	assert_near(number_at(scaling, "lost"), sum, 1e-9);
-	g_autoptr(GBytes) graph = folder_read(store_folder(sweep.store), text_at(scaling, "diff_svg"), NULL);
+	g_autoptr(GBytes) graph =
+		folder_read(store_folder(sweep.store), text_at(scaling, "diff_svg"), NULL);
 	g_assert_nonnull(graph);
 	return cJSON_Duplicate(scaling, true);
 }
@@ -48,28 +52,38 @@ static void assert_diagnosis(struct planted planted, const char *cause, const ch
 	if (!mentions(at(scaling, "finding"), words))
 		g_error("no \"%s\" in %s", words, cJSON_Print(scaling));
 	g_assert_cmpint(cJSON_GetArraySize(at(scaling, "finding")), <=, 3);
-	g_assert_cmpint(cJSON_GetArraySize(at(scaling, "functions")), ==, planted.extra_cpu != NULL);
+	g_assert_cmpint(cJSON_GetArraySize(at(scaling, "functions")), ==,
+			planted.extra_cpu != NULL);
 }
 
 static void one_lock(void)
 {
-	assert_diagnosis((struct planted){ 4, 4, 12, .wait_stack = "main;insert;pthread_mutex_lock;futex_wait" },
-			 "blocking", "insert (program.c:7), calling pthread_mutex_lock");
-	assert_diagnosis((struct planted){ 4, 4, 12, .wait_stack = "libgomp.so.1+0x10;loop;GOMP_critical_start;libgomp.so.1+0x20" },
-			 "blocking", "loop (program.c:7), calling GOMP_critical_start");
+	assert_diagnosis(
+		(struct planted){ 4, 4, 12,
+				  .wait_stack = "main;insert;pthread_mutex_lock;futex_wait" },
+		"blocking", "insert (program.c:7), calling pthread_mutex_lock");
+	assert_diagnosis(
+		(struct planted){
+			4, 4, 12,
+			.wait_stack =
+				"libgomp.so.1+0x10;loop;GOMP_critical_start;libgomp.so.1+0x20" },
+		"blocking", "loop (program.c:7), calling GOMP_critical_start");
 	assert_diagnosis((struct planted){ 4, 4, 12 }, "blocking", "No wait profile");
 }
 
 static void a_spin_lock(void)
 {
 	assert_diagnosis((struct planted){ 4, 16, .extra_cpu = "main;spin_lock" }, "cpu_cost",
-			 "4.00x the CPU time; 100% of the growth is in spin_lock (program.c:7). By its name");
+			 "4.00x the CPU time; 100% of the growth is in spin_lock (program.c:7). By "
+			 "its name");
 }
 
 static void false_sharing(void)
 {
-	assert_diagnosis((struct planted){ 3, 12, .extra_cpu = "main;count_block" }, "cpu_cost", "count_block (program.c:7). ");
-	g_autoptr(cJSON) scaling = explain((struct planted){ 3, 12, .extra_cpu = "main;count_block" });
+	assert_diagnosis((struct planted){ 3, 12, .extra_cpu = "main;count_block" }, "cpu_cost",
+			 "count_block (program.c:7). ");
+	g_autoptr(cJSON) scaling =
+		explain((struct planted){ 3, 12, .extra_cpu = "main;count_block" });
 	g_assert_false(mentions(scaling, "By its name"));
 	assert_near(number_at(scaling, "functions.0.after"), 8, 1e-9);
 	assert_near(number_at(scaling, "baseline_scale"), 1, 1e-9);
@@ -82,24 +96,31 @@ static void a_serial_phase_is_not_the_blocking_of_its_join(void)
 		"{'tid': 2, 'pid': 1, 'cpu': 0.5}, {'tid': 3, 'pid': 1, 'cpu': 0.5}]";
 	g_autoptr(cJSON) scaling = explain((struct planted){ 2.5, 4, 0.5, .more = threads });
 	g_assert_cmpfloat(number_at(scaling, "causes.blocking"), ==, 0);
-	assert_diagnosis((struct planted){ 2.5, 4, 0.5, .more = threads }, "serial", "main thread computed for 80%");
+	assert_diagnosis((struct planted){ 2.5, 4, 0.5, .more = threads }, "serial",
+			 "main thread computed for 80%");
 }
 
 static void uneven_work_however_the_others_wait(void)
 {
-	static const char threads[] = "'threads_seen': 4, 'threads': [{'tid': 1, 'pid': 1, 'cpu': 0.5}, {'tid': 2, 'pid': 1, 'cpu': 2.5}]";
-	static const char *const stacks[] = { "main;___pthread_barrier_wait;futex_wait", "main;__pthread_clockjoin_ex",
+	static const char threads[] = "'threads_seen': 4, 'threads': [{'tid': 1, 'pid': 1, 'cpu': "
+				      "0.5}, {'tid': 2, 'pid': 1, 'cpu': 2.5}]";
+	static const char *const stacks[] = { "main;___pthread_barrier_wait;futex_wait",
+					      "main;__pthread_clockjoin_ex",
 					      "start_thread;libgomp.so.1+0x10;libgomp.so.1+0x20" };
 	assert_diagnosis((struct planted){ 2.5, 4, .more = threads }, "serial", "Uneven work");
 	for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++)
-		assert_diagnosis((struct planted){ 2.5, 4, 6, .more = threads, .wait_stack = stacks[i] }, "serial", "Uneven work");
-	assert_diagnosis((struct planted){ 2.5, 10, .more = threads, .extra_cpu = "main;GOMP_parallel;libgomp.so.1+0x20" },
+		assert_diagnosis(
+			(struct planted){ 2.5, 4, 6, .more = threads, .wait_stack = stacks[i] },
+			"serial", "Uneven work");
+	assert_diagnosis((struct planted){ 2.5, 10, .more = threads,
+					   .extra_cpu = "main;GOMP_parallel;libgomp.so.1+0x20" },
 			 "serial", "uneven work");
 }
 
 static void too_many_threads(void)
 {
-	assert_diagnosis((struct planted){ 4, 4, 0, 12, "'usable_cpus': 1" }, "cpu_wait", "4 share 1 usable CPU.");
+	assert_diagnosis((struct planted){ 4, 4, 0, 12, "'usable_cpus': 1" }, "cpu_wait",
+			 "4 share 1 usable CPU.");
 }
 
 static void two_causes_are_both_told(void)
@@ -119,7 +140,8 @@ static void noise_gets_no_diagnosis(void)
 	static const double seconds[] = { 0.5, 1, 1.5 };
 	for (size_t i = 0; i < G_N_ELEMENTS(seconds); i++) {
 		for (int threads = 1; threads <= 2; threads++)
-			sweep_add_plain(&sweep, threads, seconds[i], json("{'time': {'cpu': 1, 'blocked': 0, 'runnable': 0}}"));
+			sweep_add_plain(&sweep, threads, seconds[i],
+					json("{'time': {'cpu': 1, 'blocked': 0, 'runnable': 0}}"));
 	}
 	const cJSON *scaling = at(sweep_finish(&sweep), "bench_results.1.scaling");
 	g_assert_true(cJSON_IsNull(at(scaling, "cause")));
@@ -147,7 +169,8 @@ static void functions_grow_only_beyond_sampling_noise(void)
 		g_autoptr(CallTree) twin = sampled(random, 600, 0);
 		g_autoptr(CallTree) slower = sampled(random, 750, 0.2);
 		struct weighed_profile before = { base, 1 };
-		growth_describe(same, before, (struct weighed_profile){ twin, 1 }, GROWTH_EITHER_WAY);
+		growth_describe(same, before, (struct weighed_profile){ twin, 1 },
+				GROWTH_EITHER_WAY);
 		growth_describe(grown, before, (struct weighed_profile){ slower, 1.25 }, GROWTH_UP);
 		false_alarms += at(same, "functions.0") != NULL;
 		g_assert_cmpstr(text_at(grown, "functions.0.name"), ==, "c");

@@ -11,7 +11,8 @@ static GArray *sample_of(const double *values, guint count)
 {
 	return g_array_append_vals(sample_new(), values, count);
 }
-#define SAMPLE(...) sample_of((double[]){ __VA_ARGS__ }, sizeof((double[]){ __VA_ARGS__ }) / sizeof(double))
+#define SAMPLE(...)                                                                                \
+	sample_of((double[]){ __VA_ARGS__ }, sizeof((double[]){ __VA_ARGS__ }) / sizeof(double))
 
 static GArray *noisy(GRand *random, guint count, double median, double noise)
 {
@@ -74,7 +75,8 @@ static void speedup_interval_covers_at_least_95_percent(void)
 		for (int trial = 0; trial < TRIALS; trial++) {
 			g_autoptr(GArray) one = noisy(random, count, 10, 0.02);
 			g_autoptr(GArray) two = noisy(random, count, 18, 0.1);
-			struct estimate ratio = estimate_ratio(sample_describe(two).median, sample_describe(one).median);
+			struct estimate ratio = estimate_ratio(sample_describe(two).median,
+							       sample_describe(one).median);
 			covered += ratio.low <= 1.8 && 1.8 <= ratio.high;
 		}
 		g_assert_cmpint(covered, >=, 0.93 * TRIALS);
@@ -158,7 +160,9 @@ static void fill_curve(struct throughput curve[6], double contention, double coh
 {
 	for (int i = 0; i < 6; i++) {
 		double n = 2 << i;
-		curve[i] = (struct throughput){ n, 1e6 * n / (1 + contention * (n - 1) + coherency * n * (n - 1)) };
+		curve[i] = (struct throughput){
+			n, 1e6 * n / (1 + contention * (n - 1) + coherency * n * (n - 1))
+		};
 	}
 }
 

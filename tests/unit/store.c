@@ -8,7 +8,8 @@
 
 static void add_sampled_run(const Sweep *sweep, int threads)
 {
-	sweep_add(sweep, threads, run_of(1, json("{'profile': {'samples': 10}}")), tree_of("main;work", 10), tree_of("main;wait", 5));
+	sweep_add(sweep, threads, run_of(1, json("{'profile': {'samples': 10}}")),
+		  tree_of("main;work", 10), tree_of("main;wait", 5));
 }
 
 /* The runs that the folder holds; its profile must hold just as many. */
@@ -53,7 +54,9 @@ static void every_run_is_on_disk_at_once(void)
 	}
 	sweep_finish(&sweep);
 	g_assert_cmpint(runs_on_disk("deep/out"), ==, 3);
-	assert_files("deep/out/true.files", "t2-cpu.folded t2-cpu.stacks t2-cpu.svg t2-wait.folded t2-wait.stacks t2-wait.svg");
+	assert_files(
+		"deep/out/true.files",
+		"t2-cpu.folded t2-cpu.stacks t2-cpu.svg t2-wait.folded t2-wait.stacks t2-wait.svg");
 }
 
 static void a_kill_at_any_moment_leaves_a_consistent_folder(void)
@@ -90,7 +93,8 @@ static void a_full_disk_keeps_the_last_good_state(void)
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 200, usual.rlim_max });
 	g_autoptr(GError) error = NULL;
 	g_autoptr(CallTree) tree = tree_of("main;work", 10);
-	bool added = store_add_run(sweep.store, configuration_of(&sweep), 0, run_of(1, NULL), &(struct run_profiles){ tree }, &error);
+	bool added = store_add_run(sweep.store, configuration_of(&sweep), 0, run_of(1, NULL),
+				   &(struct run_profiles){ tree }, &error);
 	setrlimit(RLIMIT_FSIZE, &usual);
 	g_assert_false(added);
 	g_assert_nonnull(strstr(error->message, "cannot write out/true.files/"));
@@ -119,7 +123,8 @@ static void a_folder_that_stays_empty_is_removed(void)
 
 static void write_program(const char *text)
 {
-	g_assert_true(g_file_set_contents_full("program", text, -1, G_FILE_SET_CONTENTS_NONE, 0755, NULL));
+	g_assert_true(g_file_set_contents_full("program", text, -1, G_FILE_SET_CONTENTS_NONE, 0755,
+					       NULL));
 }
 
 static void resuming_adds_only_what_is_missing(void)
@@ -142,7 +147,8 @@ static void resuming_adds_only_what_is_missing(void)
 	sweep = sweep_open("-o out --resume -t 1,2 -r 2 ./program");
 	g_assert_true(store_wants_run(sweep.store, configuration_of(&sweep), 1));
 	add_sampled_run(&sweep, 1);
-	g_assert_cmpstr(text_at(sweep_finish(&sweep), "bench_results.0.profile.svg"), ==, "program.files/t1-cpu.svg");
+	g_assert_cmpstr(text_at(sweep_finish(&sweep), "bench_results.0.profile.svg"), ==,
+			"program.files/t1-cpu.svg");
 	sweep_close(&sweep);
 	g_assert_cmpint(runs_on_disk("out"), ==, 2);
 
@@ -156,7 +162,8 @@ static int runs_until_precise(const char *options, double noise, int status)
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	g_auto(Sweep) sweep = sweep_open("-o out-%d %s true", count++, options);
 	while (store_wants_run(sweep.store, configuration_of(&sweep), 0))
-		sweep_add_plain(&sweep, 0, exp(noise * normal_value(random)), json("{'status': %d}", status));
+		sweep_add_plain(&sweep, 0, exp(noise * normal_value(random)),
+				json("{'status': %d}", status));
 	const cJSON *result = sweep_finish(&sweep);
 	double reached = estimate_precision(point_median(at(result, "bench_results.0")));
 	g_assert_cmpint(mentions(at(result, "warnings"), "--budget"), ==, reached > 0.01);
@@ -177,14 +184,16 @@ static void planted_links_redirect_no_write(void)
 	g_auto(Sweep) sweep = sweep_open("-o out true");
 	g_assert_no_errno(symlink("../elsewhere", "out/true.files"));
 	g_autofree char *log = NULL;
-	g_assert_cmpint(store_create_log(sweep.store, configuration_of(&sweep), 0, &log, NULL), ==, -1);
+	g_assert_cmpint(store_create_log(sweep.store, configuration_of(&sweep), 0, &log, NULL), ==,
+			-1);
 
 	g_assert_no_errno(remove("out/true.files"));
 	g_assert_no_errno(mkdir("out/true.files", 0777));
 	g_assert_no_errno(symlink("../elsewhere/result", "out/true.json"));
 	g_assert_no_errno(symlink("../../elsewhere/graph", "out/true.files/cpu.svg"));
 	g_assert_no_errno(symlink("../../elsewhere/log", "out/true.files/run-1.log"));
-	g_assert_no_errno(close(store_create_log(sweep.store, configuration_of(&sweep), 0, &log, NULL)));
+	g_assert_no_errno(
+		close(store_create_log(sweep.store, configuration_of(&sweep), 0, &log, NULL)));
 	add_sampled_run(&sweep, 0);
 	assert_files("elsewhere", "");
 }
@@ -212,7 +221,8 @@ static void reads_stay_inside_the_folder(void)
 	g_assert_no_errno(symlink("..", "out/up"));
 	g_assert_no_errno(mkfifo("out/pipe", 0666));
 	g_autofree char *absolute = g_canonicalize_filename("outside", NULL);
-	const char *const paths[] = { "../outside", "./../outside", absolute, "link", "up/outside", "pipe", "..", "" };
+	const char *const paths[] = { "../outside", "./../outside", absolute, "link",
+				      "up/outside", "pipe",	    "..",     "" };
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
 		g_assert_null(folder_read(folder, paths[i], NULL));
 		folder_remove(folder, paths[i]);
@@ -225,15 +235,19 @@ static void any_region_name_gets_files_of_its_own(void)
 	g_auto(Sweep) sweep = sweep_open("-o out -r 2 true");
 	g_autofree char *long_name = g_strnfill(500, 'x');
 	char *const names[] = { "../../a", "a/b", "a_b", "A_b", "", "bad\xff", long_name };
-	g_autoptr(GHashTable) regions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)call_tree_free);
+	g_autoptr(GHashTable) regions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+							      (GDestroyNotify)call_tree_free);
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
 		g_hash_table_insert(regions, names[i], tree_of("main", (double)i + 1));
 	for (int run = 0; run < 2; run++)
-		g_assert_true(store_add_run(sweep.store, configuration_of(&sweep), 0, run_of(1, NULL), &(struct run_profiles){ .regions = regions }, NULL));
+		g_assert_true(store_add_run(sweep.store, configuration_of(&sweep), 0,
+					    run_of(1, NULL),
+					    &(struct run_profiles){ .regions = regions }, NULL));
 	const cJSON *point = at(sweep_finish(&sweep), "bench_results.0");
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		g_autofree char *name = g_utf8_make_valid(names[i], -1);
-		g_autoptr(CallTree) tree = profile_load(store_folder(sweep.store), point, PROFILE_REGION, name, NULL);
+		g_autoptr(CallTree) tree =
+			profile_load(store_folder(sweep.store), point, PROFILE_REGION, name, NULL);
 		g_assert_cmpfloat(call_tree_total(tree), ==, 2 * (i + 1));
 	}
 }
@@ -245,8 +259,11 @@ static void damage_is_named(void)
 		{ "", "not valid JSON" },
 		{ "[]", "not a result" },
 		{ "{\"format\": 2}", "newer" },
-		{ "{\"format\": 1, \"config\": {\"name\": \"a\"}, \"bench_results\": [{}]}", "lacks its runs" },
-		{ "\xef\xbb\xbf{\"format\": 1,\r\n\"config\": {\"name\": \"a\"}, \"bench_results\": [], \"x\": 1e999}", "out of range" },
+		{ "{\"format\": 1, \"config\": {\"name\": \"a\"}, \"bench_results\": [{}]}",
+		  "lacks its runs" },
+		{ "\xef\xbb\xbf{\"format\": 1,\r\n\"config\": {\"name\": \"a\"}, "
+		  "\"bench_results\": [], \"x\": 1e999}",
+		  "out of range" },
 	};
 	g_autoptr(Folder) folder = folder_create("out", NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

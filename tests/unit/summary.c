@@ -45,11 +45,14 @@ static void figures(void)
 static void estimates_nulls_and_lost_samples_are_shown_as_such(void)
 {
 	g_auto(Sweep) sweep = sweep_open("-o out true");
-	sweep_add(&sweep, 0, run_of(1, json(
-		"{'perf': {'cycles': 2e9, 'branches': null, 'page-faults': 12}, 'coverage': {'cycles': 0.5}, "
-		"'unavailable': {'branches': 'no such counter', 'bandwidth': 'no source'}, "
-		"'profile': {'sampler': 'perf', 'frequency': 997, 'samples': 90, 'lost': 4, 'throttled': 5, 'truncated': 6}}")),
-		tree_of("main;work", 90), NULL);
+	sweep_add(&sweep, 0,
+		  run_of(1, json("{'perf': {'cycles': 2e9, 'branches': null, 'page-faults': 12}, "
+				 "'coverage': {'cycles': 0.5}, "
+				 "'unavailable': {'branches': 'no such counter', 'bandwidth': 'no "
+				 "source'}, "
+				 "'profile': {'sampler': 'perf', 'frequency': 997, 'samples': 90, "
+				 "'lost': 4, 'throttled': 5, 'truncated': 6}}")),
+		  tree_of("main;work", 90), NULL);
 	g_autofree char *text = summary_of(&sweep);
 	assert_shows(text, "window: markers");
 	assert_shows(text, "~2G +12\n");
@@ -66,12 +69,15 @@ static void a_full_sweep_fits_a_screen_and_names_stay_text(void)
 	g_autofree char *long_name = g_strnfill(5000, 'x');
 	for (int run = 0; run < 32; run++) {
 		int threads = run / 2 + 1;
-		cJSON *more = json(
-			"{'operations': %d, 'time': {'cpu': %d, 'blocked': 0, 'runnable': 0}, 'perf': {'page-faults': 1}, "
-			"'window': {'kind': 'markers', 'count': 1000, 'seconds': 1, 'marker_cost': 3e-8, 'latency': {'p99': 2e-6}}, "
-			"'bandwidth': {'total': 5e9, 'source': 'uncore', 'scope': 'socket', 'peak': {'share': 0.25}}, "
-			"'regions': {'in\\u001b]0;title\\u0007\\n': {'calls': 3, 'seconds': 0.5}}, 'warnings': ['\\u009b2J']}",
-			(int)(1e6 * threads / (0.9 + 0.1 * threads)) + run, threads);
+		cJSON *more = json("{'operations': %d, 'time': {'cpu': %d, 'blocked': 0, "
+				   "'runnable': 0}, 'perf': {'page-faults': 1}, "
+				   "'window': {'kind': 'markers', 'count': 1000, 'seconds': 1, "
+				   "'marker_cost': 3e-8, 'latency': {'p99': 2e-6}}, "
+				   "'bandwidth': {'total': 5e9, 'source': 'uncore', 'scope': "
+				   "'socket', 'peak': {'share': 0.25}}, "
+				   "'regions': {'in\\u001b]0;title\\u0007\\n': {'calls': 3, "
+				   "'seconds': 0.5}}, 'warnings': ['\\u009b2J']}",
+				   (int)(1e6 * threads / (0.9 + 0.1 * threads)) + run, threads);
 		struct call_tree *tree = tree_of("main;\033[31m\xff漢字", 1000);
 		add_stack(tree, long_name, 100 * threads);
 		sweep_add(&sweep, threads, run_of(1, more), tree, NULL);
@@ -93,7 +99,8 @@ static void many_configurations_get_a_line_each(void)
 	g_assert_true(g_file_set_contents("bench.toml", toml, -1, NULL));
 	g_auto(Sweep) sweep = sweep_open("-o out -c bench.toml -r 1 true");
 	for (guint i = 0; i < sweep.plan->configurations->len; i++)
-		store_add_run(sweep.store, sweep.plan->configurations->pdata[i], 0, run_of(1, json("{'status': %d}", i > 40)), NULL, NULL);
+		store_add_run(sweep.store, sweep.plan->configurations->pdata[i], 0,
+			      run_of(1, json("{'status': %d}", i > 40)), NULL, NULL);
 	g_autofree char *text = summary_of(&sweep);
 	assert_shows(text, "and 36 more configurations");
 	assert_shows(text, "Failed and left out: 1 of the runs of .*-41, first with status 1");

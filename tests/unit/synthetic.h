@@ -11,7 +11,8 @@
 #include "results/store.h"
 
 #define assert_near(value, expected, tolerance)                                                    \
-	g_assert_cmpfloat_with_epsilon(value, expected, (tolerance)*fabs((double)(expected)) + 1e-12)
+	g_assert_cmpfloat_with_epsilon(value, expected,                                            \
+				       (tolerance)*fabs((double)(expected)) + 1e-12)
 
 static inline double normal_value(GRand *random)
 {
@@ -36,8 +37,9 @@ static inline const cJSON *at(const cJSON *value, const char *path)
 {
 	g_auto(GStrv) steps = g_strsplit(path, ".", -1);
 	for (char **step = steps; *step; step++)
-		value = cJSON_IsArray(value) ? cJSON_GetArrayItem(value, (int)strtol(*step, NULL, 10))
-					     : record_get(value, *step);
+		value = cJSON_IsArray(value)
+				? cJSON_GetArrayItem(value, (int)strtol(*step, NULL, 10))
+				: record_get(value, *step);
 	return value;
 }
 
@@ -70,7 +72,9 @@ static inline char *printed_by(void (*print)(FILE *, const void *), const void *
 /* A successful run of that length; `more` adds or replaces members, and is taken. */
 static inline cJSON *run_of(double seconds, cJSON *more)
 {
-	cJSON *run = json("{'status': 0, 'window': {'kind': 'markers', 'count': 1, 'seconds': %.17g}}", seconds);
+	cJSON *run =
+		json("{'status': 0, 'window': {'kind': 'markers', 'count': 1, 'seconds': %.17g}}",
+		     seconds);
 	const cJSON *member;
 	cJSON_ArrayForEach(member, more)
 		record_copy(run, more, member->string);
@@ -84,7 +88,9 @@ static inline void add_stack(struct call_tree *tree, const char *stack, double w
 	g_auto(GStrv) names = g_strsplit(stack, ";", -1);
 	uint32_t node = CALL_TREE_ROOT;
 	for (char **name = names; *name; name++)
-		node = call_tree_child(tree, node, call_tree_frame(tree, &(struct frame){ *name, "source/program.c", 7 }));
+		node = call_tree_child(
+			tree, node,
+			call_tree_frame(tree, &(struct frame){ *name, "source/program.c", 7 }));
 	call_tree_add(tree, node, weight);
 }
 
@@ -138,10 +144,12 @@ static inline const struct configuration *configuration_of(const Sweep *sweep)
 }
 
 /* Takes the run and the trees. */
-static inline void sweep_add(const Sweep *sweep, int threads, cJSON *run, struct call_tree *cpu, struct call_tree *wait)
+static inline void sweep_add(const Sweep *sweep, int threads, cJSON *run, struct call_tree *cpu,
+			     struct call_tree *wait)
 {
 	g_autoptr(GError) error = NULL;
-	store_add_run(sweep->store, configuration_of(sweep), threads, run, &(struct run_profiles){ cpu, wait }, &error);
+	store_add_run(sweep->store, configuration_of(sweep), threads, run,
+		      &(struct run_profiles){ cpu, wait }, &error);
 	g_assert_no_error(error);
 	g_clear_pointer(&cpu, call_tree_free);
 	g_clear_pointer(&wait, call_tree_free);
