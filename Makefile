@@ -1,6 +1,11 @@
 # Builds build/shumai-exec and what it loads into targets. Plain `make` installs nothing.
 # The parts under mk/ add their own targets.
 
+# These two install the compiler and libraries that all the rest asks about.
+ifneq ($(filter example check,$(MAKECMDGOALS)),)
+include mk/quickstart.mk
+else
+
 VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -64,3 +69,5 @@ clean:
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD) -name '*.d' -path '*obj/*' 2>/dev/null)
+
+endif

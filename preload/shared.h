@@ -78,6 +78,7 @@ struct message {
 	uint64_t time;
 	uint64_t argument;
 	uint64_t answer;
+	int32_t pinned_cpu;	  /* plus 1 */
 	uint64_t own_faults;	  /* what the agent has added to the thread's page faults */
 	uint64_t own_bytes_read;  /* and to its reads */
 	struct usage usage;	  /* of a thread that ends, the agent's part included */

@@ -30,6 +30,7 @@ struct shumai_agent {
 	void (*note)(const char *key, const double *value);
 	/* Ends the previous round. Gives the next one's thread count and length, or 0. */
 	int (*next_round)(uint64_t *nanoseconds);
+	void *hooks; /* for the launcher */
 };
 
 #ifndef SHUMAI_AGENT_TYPE_ONLY
@@ -98,10 +99,17 @@ __attribute__((weak, SHUMAI_KEPT)) const struct shumai_agent *volatile shumai_li
 			     ".endif" ::                                                           \
 				     : "memory")
 
+/* Linkers keep a weak name for the dynamic linker only if code, not just data, refers to it. */
+static inline const struct shumai_agent *shumai_find_agent(void)
+{
+	const struct shumai_agent *linked = shumai_link;
+	return linked ? linked : &shumai_agent_v1;
+}
+
 #define SHUMAI_CALL(note_type, call)                                                               \
 	do {                                                                                       \
 		SHUMAI_LEAVE_NOTE(note_type);                                                      \
-		const struct shumai_agent *shumai_linked = shumai_link;                            \
+		const struct shumai_agent *shumai_linked = shumai_find_agent();                    \
 		if (shumai_linked)                                                                 \
 			shumai_linked->call;                                                       \
 	} while (0)
@@ -307,7 +315,7 @@ static inline int shumai_run(uint64_t (*worker)(void *arg, int thread_id, int th
 			     void *arg)
 {
 	SHUMAI_LEAVE_NOTE(2);
-	const struct shumai_agent *agent = shumai_link;
+	const struct shumai_agent *agent = shumai_find_agent();
 	struct shumai_round round;
 	memset(&round, 0, sizeof round);
 	round.worker = worker;

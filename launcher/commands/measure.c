@@ -3,6 +3,7 @@
 #include "plan/dry_run.h"
 #include "plan/error.h"
 #include "plan/program.h"
+#include "runner/sweep.h"
 
 /* Names of events depend on the machine, so the plan cannot judge them. */
 static bool check_events(const struct plan *plan, GError **error)
@@ -33,8 +34,7 @@ static int run_plan(int argc, char **argv, bool characterize, GError **error)
 	}
 	if (!program_check_all(plan, error) || !check_events(plan, error))
 		return EXIT_OUR_ERROR;
-	(void)FAIL(error, "only --dry-run is available");
-	return EXIT_OUR_ERROR;
+	return sweep_run(plan, error);
 }
 
 static int run_measure(int argc, char **argv, GError **error)

@@ -179,9 +179,12 @@ struct module *code_module(struct code *code, struct process *process,
 
 void code_map(struct code *code, struct process *process, const struct mapping *mapping)
 {
-	if (mapping->start < mapping->end && !g_str_equal(mapping->path, "[vsyscall]"))
-		address_space_map(process->space, mapping->start, mapping->end, mapping->offset,
-				  code_module(code, process, mapping));
+	if (mapping->start >= mapping->end || g_str_equal(mapping->path, "[vsyscall]"))
+		return;
+	struct module *module = code_module(code, process, mapping);
+	address_space_map(process->space, mapping->start, mapping->end, mapping->offset, module);
+	if (g_str_has_suffix(mapping->path, "/" PRELOAD_LIBRARY))
+		process->agent_module = module;
 }
 
 void code_forget(struct code *code, struct process *process)
@@ -190,6 +193,8 @@ void code_forget(struct code *code, struct process *process)
 	process->space = address_space_new(code->symbolizer);
 	process->jit = NULL;
 	process->mappings_hash = 0;
+	process->agent_table = 0;
+	process->takes_copy_signal = false;
 }
 
 bool code_reread(struct code *code, struct process *process, uint64_t now)

@@ -4,6 +4,8 @@
 
 #include "target/tasks.h"
 
+#define PRELOAD_LIBRARY "libshumai-preload.so"
+
 struct code;
 
 /* For one run of the target. */

@@ -10,15 +10,6 @@
 
 static int guardian_socket = -1;
 
-static void end_tree(pid_t pid)
-{
-	g_autoptr(GArray) tree = proc_tree(pid);
-	for (guint i = 0; i < tree->len; i++) {
-		kill(g_array_index(tree, pid_t, i), SIGTERM);
-		kill(g_array_index(tree, pid_t, i), SIGCONT);
-	}
-}
-
 /* A pidfd tells whether the ID still means the same process. */
 static void guard(int socket)
 {
@@ -31,7 +22,7 @@ static void guard(int socket)
 		watched.fd = (int)syscall(SYS_pidfd_open, pid, 0);
 	}
 	if (watched.fd >= 0 && poll(&watched, 1, 0) == 0)
-		end_tree(pid);
+		proc_signal_tree(pid, SIGTERM);
 }
 
 void guardian_start(void)

@@ -86,6 +86,22 @@ GArray *proc_tree(pid_t pid)
 	return tree;
 }
 
+void proc_signal_tree(pid_t pid, int signal_number)
+{
+	g_autoptr(GArray) tree = proc_tree(pid);
+	for (guint i = 0; i < tree->len; i++) {
+		kill(g_array_index(tree, pid_t, i), signal_number);
+		kill(g_array_index(tree, pid_t, i), SIGCONT);
+	}
+}
+
+/* A process that has ended has no memory, and so a size of 0. */
+bool proc_is_running(pid_t pid)
+{
+	char text[PATH_SIZE];
+	return proc_read(pid, 0, "statm", text, sizeof text) && text[0] != '0';
+}
+
 /* The name is in parentheses and may hold any character, so the fields follow the last one. */
 static bool read_stat(pid_t pid, pid_t tid, uint64_t fields[STAT_FIELDS], char *name)
 {

@@ -20,6 +20,11 @@ GArray *proc_children(pid_t pid, pid_t tid);
 /* The process and all that descend from it. */
 GArray *proc_tree(pid_t pid);
 
+/* Signals them all, and wakes those that are stopped. */
+void proc_signal_tree(pid_t pid, int signal_number);
+
+/* False for a zombie too. */
+bool proc_is_running(pid_t pid);
 pid_t proc_parent(pid_t pid);
 /* Rounded down, by up to two seconds. */
 time_t proc_start_time(pid_t pid);

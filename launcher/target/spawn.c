@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,53 +42,6 @@ void spawn_prepare_launcher(void)
 	/* Inherited as ignored, it would make the kernel throw exit statuses away. */
 	signal(SIGCHLD, SIG_DFL);
 	guardian_start();
-}
-
-static int runnable_error(const char *path)
-{
-	struct stat status;
-	if (stat(path, &status) != 0)
-		return errno;
-	if (S_ISDIR(status.st_mode))
-		return EISDIR;
-	return access(path, X_OK) == 0 ? 0 : errno;
-}
-
-static bool fail_to_run(const char *name, int error_number, GError **error)
-{
-	bool missing = error_number == ENOENT || error_number == ENOTDIR;
-	bool is_local = !strchr(name, '/') && runnable_error(name) == 0;
-	g_set_error(error, SHUMAI_ERROR, missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN,
-		    "cannot run %s: %s%s", name,
-		    missing && !strchr(name, '/') ? "command not found" : g_strerror(error_number),
-		    is_local ? "; for the one in this folder, put ./ before it" : "");
-	return false;
-}
-
-char *spawn_find_program(const char *name, char *const *environment, const char *cwd,
-			 GError **error)
-{
-	const char *search = g_environ_getenv((char **)environment, "PATH");
-	g_auto(GStrv) folders = g_strsplit(strchr(name, '/') || !*name ? ":"
-					   : search		       ? search
-								       : "/usr/bin:/bin",
-					   ":", 0);
-	g_autofree char *current = g_get_current_dir();
-	g_autofree char *base = g_canonicalize_filename(cwd ? cwd : ".", current);
-	int cause = ENOENT;
-	for (char **folder = folders; *folder && *name; folder++) {
-		g_autofree char *path = g_build_filename(*folder, name, NULL);
-		g_autofree char *from_here =
-			g_build_filename(path[0] == '/' ? "" : base, path, NULL);
-		int failure = runnable_error(from_here);
-		if (!failure)
-			return g_strdup(cwd ? from_here : path);
-		if (failure != ENOENT && failure != ENOTDIR &&
-		    (strchr(name, '/') || failure != EISDIR))
-			cause = failure;
-	}
-	fail_to_run(name, cause, error);
-	return NULL;
 }
 
 /* It shares our memory, errno included, so it does nothing that can fail until we wait for it. */
@@ -174,11 +126,11 @@ bool spawn_release(struct spawn *spawn, GError **error)
 	if (failure.in_chdir)
 		return FAIL(error, "cannot enter %s: %s", spawn->request->cwd,
 			    g_strerror(failure.error_number));
-	if (failure.error_number != ENOENT)
-		return fail_to_run(spawn->request->program, failure.error_number, error);
-	g_set_error(error, SHUMAI_ERROR, EXIT_NOT_FOUND,
-		    "cannot run %s: its interpreter or dynamic loader is missing",
-		    spawn->request->program);
+	bool missing = failure.error_number == ENOENT;
+	g_set_error(error, SHUMAI_ERROR, missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN,
+		    "cannot run %s: %s", spawn->request->program,
+		    missing ? "its interpreter or dynamic loader is missing"
+			    : g_strerror(failure.error_number));
 	return false;
 }
 

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 struct spawn_request {
-	const char *program; /* from spawn_find_program */
+	const char *program; /* a path */
 	char *const *arguments;
 	char *const *environment;
 	const char *cwd;       /* or NULL */
@@ -23,10 +23,6 @@ struct spawn;
  * raises our own limits, and starts the guardian. Call it before any thread starts.
  */
 void spawn_prepare_launcher(void);
-
-/* The file that a shell would run, with 126 or 127 as the error's code if there is none. */
-char *spawn_find_program(const char *name, char *const *environment, const char *cwd,
-			 GError **error);
 
 /* Makes the process, which waits before its exec. The request must outlive `spawn_release`. */
 struct spawn *spawn_held(const struct spawn_request *request, GError **error);

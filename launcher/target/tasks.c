@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "target/clock.h"
+
 enum {
 	DEEPEST_ANCESTRY = 64
 };
@@ -80,6 +82,16 @@ static struct process *find_ancestor(const struct tasks *tasks, pid_t pid)
 	return NULL;
 }
 
+static void inherit_code(struct process *process, const struct process *parent)
+{
+	address_space_free(process->space);
+	process->space = address_space_fork(parent->space);
+	process->jit = parent->jit;
+	process->agent_table = parent->agent_table;
+	process->agent_module = parent->agent_module;
+	process->takes_copy_signal = parent->takes_copy_signal;
+}
+
 static struct process *add_process(struct tasks *tasks, pid_t pid, pid_t parent_pid)
 {
 	struct process *process = g_new0(struct process, 1);
@@ -89,13 +101,12 @@ static struct process *add_process(struct tasks *tasks, pid_t pid, pid_t parent_
 	if (!process->parent && pid != tasks->root_pid)
 		process->parent = tasks_find_process(tasks, tasks->root_pid);
 
-	const struct process *parent = process->parent;
-	if (parent) {
+	if (process->parent) {
 		process->parent->references++;
-		process->jit = parent->jit;
+		inherit_code(process, process->parent);
+	} else {
+		process->space = address_space_new(tasks->symbolizer);
 	}
-	process->space =
-		parent ? address_space_fork(parent->space) : address_space_new(tasks->symbolizer);
 	g_hash_table_insert(tasks->processes, GINT_TO_POINTER(pid), process);
 	return process;
 }
@@ -109,6 +120,7 @@ struct thread *tasks_add(struct tasks *tasks, pid_t pid, pid_t tid, pid_t parent
 	thread = g_new0(struct thread, 1);
 	thread->tid = tid;
 	thread->born = time;
+	thread->pinned_cpu = thread->pin_place = -1;
 	thread->process = process ? process : add_process(tasks, pid, parent_pid);
 	thread->process->references++;
 	thread->link.data = thread->process_link.data = thread;
@@ -142,6 +154,19 @@ struct thread *tasks_add_claimed(struct tasks *tasks, pid_t pid, pid_t tid, uint
 		return tasks_add(tasks, pid, tid, 0, time);
 	tasks_scan(tasks, time);
 	return find_in_other_namespace(tasks, pid, tid);
+}
+
+void tasks_note_fork(struct tasks *tasks, struct thread *thread, pid_t parent_pid, pid_t parent_tid,
+		     uint64_t time)
+{
+	struct process *process = thread->process;
+	const struct process *parent = tasks_find_process(tasks, parent_pid);
+	const struct thread *creator = tasks_find(tasks, parent_tid);
+	if (creator && !thread->name[0])
+		memcpy(thread->name, creator->name, sizeof thread->name);
+	/* Its parent's mappings were not all read yet when it was added. */
+	if (parent && parent != process && thread->born > time)
+		inherit_code(process, parent);
 }
 
 void tasks_end(struct tasks *tasks, struct thread *thread, uint64_t time)
@@ -194,9 +219,11 @@ void tasks_retire(struct tasks *tasks)
 
 void tasks_signal(struct tasks *tasks, int signal_number)
 {
-	tasks_scan(tasks, tasks->last_scan);
+	g_autoptr(GHashTable) signalled = g_hash_table_new(NULL, NULL);
+	tasks_scan(tasks, clock_now());
 	FOR_EACH_THREAD(thread, &tasks->threads) {
-		if (!thread->ended)
-			kill(thread->process->pid, signal_number);
+		struct process *process = thread->process;
+		if (!thread->ended && g_hash_table_add(signalled, process))
+			kill(process->pid, signal_number);
 	}
 }

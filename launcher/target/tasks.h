@@ -43,7 +43,8 @@ struct process {
 	struct module *jit;	/* NULL until it maps anonymous code */
 	uint64_t mappings_read; /* when /proc last gave them */
 	guint mappings_hash;
-	uint64_t agent_table;	/* the address of its shumai_agent_v1; 0 without an agent */
+	uint64_t agent_table; /* the address of its shumai_agent_v1; 0 without an agent */
+	struct module *agent_module;
 	bool takes_copy_signal; /* the agent's handler is there */
 	struct task_parts parts;
 };
@@ -56,9 +57,12 @@ struct thread {
 	uint64_t ended; /* 0 while it lives */
 	bool gone;	/* its ID is free, and by the next poll all its records are read */
 	bool hooked;	/* the agent saw it start */
+	int pinned_cpu; /* or -1 */
+	int pin_place;	/* if we pinned it from outside; or -1 */
 	const struct slot *slot;
 	unsigned slot_index;
-	uint64_t own_faults; /* the agent's, as last reported */
+	uint64_t final_cpu_ns; /* if it said so as it ended */
+	uint64_t own_faults;   /* the agent's, as last reported */
 	uint64_t own_bytes_read;
 	GList link, process_link;
 	struct task_parts parts;
@@ -101,6 +105,9 @@ struct thread *tasks_add(struct tasks *tasks, pid_t pid, pid_t tid, pid_t parent
  * that is. IDs from another PID namespace are translated.
  */
 struct thread *tasks_add_claimed(struct tasks *tasks, pid_t pid, pid_t tid, uint64_t time);
+/* What a perf record knows better than whatever revealed the thread first. */
+void tasks_note_fork(struct tasks *tasks, struct thread *thread, pid_t parent_pid, pid_t parent_tid,
+		     uint64_t time);
 void tasks_end(struct tasks *tasks, struct thread *thread, uint64_t time);
 
 /* Finds in /proc the threads and processes that have come or gone unannounced. */

@@ -75,7 +75,7 @@ uint64_t agent_send(struct message *message)
 	message->pid = (int32_t)SYSCALL(SYS_getpid);
 	message->tid = (int32_t)SYSCALL(SYS_gettid);
 	message->time = agent_now();
-	thread_report_own_work(message);
+	thread_describe(message);
 	shared->messages[cell] = *message;
 
 	uint32_t *state = &shared->message_states[cell];

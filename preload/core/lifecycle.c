@@ -37,6 +37,7 @@ void lifecycle_process_started(uintptr_t stack_top)
 	uint64_t resumed = agent_ask(MESSAGE_PROCESS_STARTED, (uintptr_t)&shumai_agent_v1);
 	if (thread && resumed > 0 && resumed <= agent.shared->slot_count)
 		thread_resume_slot(thread, resumed - 1);
+	hooks_serve_launcher();
 }
 
 void lifecycle_process_forked(void)

@@ -55,5 +55,5 @@ static int next_round(uint64_t *nanoseconds)
 
 __attribute__((visibility("default"))) const struct shumai_agent shumai_agent_v1 = {
 	agent_begin,   agent_end,  agent_region_begin, agent_region_end,
-	agent_add_ops, agent_note, next_round,
+	agent_add_ops, agent_note, next_round,	       &hook_state,
 };

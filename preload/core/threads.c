@@ -184,10 +184,12 @@ void thread_count_own_work(struct thread *thread, uint64_t faults, uint64_t byte
 	}
 }
 
-void thread_report_own_work(struct message *message)
+void thread_describe(struct message *message)
 {
 	const struct thread *thread = thread_find(false);
 	if (thread && thread->tid == message->tid) {
+		if (thread->pin_place >= 0)
+			message->pinned_cpu = agent.shared->pin_cpus[thread->pin_place] + 1;
 		message->own_faults = thread->own_faults;
 		message->own_bytes_read = thread->own_bytes_read;
 	}

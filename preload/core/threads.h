@@ -116,7 +116,8 @@ void own_work_end(struct thread *thread, uint64_t faults_before);
 /* Takes now the page faults that writing there would take inside a window. */
 void touch_pages(void *start, size_t size);
 void thread_count_own_work(struct thread *thread, uint64_t faults, uint64_t bytes_read);
-void thread_report_own_work(struct message *message);
+/* Adds what the agent knows of the sender to a message. */
+void thread_describe(struct message *message);
 
 #pragma GCC visibility pop
 

@@ -1,0 +1,411 @@
+#include "meters/accounts.h"
+
+#include "meters/counter_set.h"
+#include "target/clock.h"
+
+/* Amounts, and those that count only if the window turns out to have gone on. */
+struct ledger {
+	struct amounts kept;
+	struct amounts tentative;
+	double kept_ticks;
+	double tentative_ticks;
+};
+
+/* The last reading of something, and how long it had been inside by then. */
+struct position {
+	struct reading reading;
+	uint64_t time;
+	double inside;
+};
+
+struct account {
+	struct position last;
+	struct usage raw; /* as the kernel gave it, the agent's own work included */
+	struct ledger ledger;
+	double system_ns;
+	struct counter_set *counters;
+	double inside_at_end;
+	bool closed;
+};
+
+struct process_account {
+	struct position last;
+	struct usage seen; /* since then, in its threads' readings */
+	bool lost_a_thread;
+	bool lost_a_marker;
+};
+
+struct accounts {
+	const struct event_list *events;
+	struct window *window;
+	bool from_outside;
+	struct ledger unseen;
+	GPtrArray *family_counters;
+	struct position family_last;
+	struct ledger family;
+};
+
+struct accounts *accounts_new(const struct event_list *events, struct window *window,
+			      bool from_outside)
+{
+	struct accounts *accounts = g_new0(struct accounts, 1);
+	accounts->events = events;
+	accounts->window = window;
+	accounts->from_outside = from_outside;
+	accounts->family_counters =
+		g_ptr_array_new_with_free_func((GDestroyNotify)counter_set_close);
+	accounts->family_last.reading.counted = true;
+
+	struct shared *shared = window->channel->shared;
+	shared->counter_count = from_outside ? 0 : event_list_counter_count(events);
+	for (size_t i = 0; i < event_list_counter_count(events); i++) {
+		shared->counters[i] = *event_list_attr(events, i);
+		shared->counters[i].size = sizeof shared->counters[i];
+	}
+	return accounts;
+}
+
+void accounts_free(struct accounts *accounts)
+{
+	g_ptr_array_unref(accounts->family_counters);
+	g_free(accounts);
+}
+
+static void free_account(void *part)
+{
+	g_clear_pointer(&((struct account *)part)->counters, counter_set_close);
+	g_free(part);
+}
+
+static void start_position(struct position *position, uint64_t time, double inside)
+{
+	position->reading.usage.known = UINT32_MAX;
+	position->time = time;
+	position->inside = inside;
+}
+
+static struct account *account_of(const struct accounts *accounts, struct thread *thread)
+{
+	struct account *account =
+		task_part(&thread->parts, PART_COUNTERS, sizeof *account, free_account);
+	if (!account->last.time)
+		start_position(
+			&account->last, thread->born,
+			window_followed_ticks(accounts->window, thread->process, thread->born));
+	return account;
+}
+
+static struct process_account *process_account_of(struct process *process)
+{
+	return task_part(&process->parts, PART_COUNTERS, sizeof(struct process_account), g_free);
+}
+
+/* The edges of a window lie a handshake away from the readings, so nearly all is all. */
+static double share_of(double inside, double elapsed)
+{
+	double share = elapsed > 0 ? inside / elapsed : 0;
+	return share > 0.999 ? 1 : share;
+}
+
+/* Books the change since the last position by the share inside. Returns whether any was. */
+static bool book(const struct window *window, struct ledger *ledger, struct position *last,
+		 const struct position *now)
+{
+	double elapsed = (double)(int64_t)(now->time - last->time);
+	double inside = CLAMP(now->inside - last->inside, 0, MAX(elapsed, 0)), tentative = 0;
+	if (window->lingering_since && now->time > window->lingering_since)
+		tentative = MIN(inside, (double)(now->time - window->lingering_since));
+	double share = share_of(inside - tentative, elapsed);
+	amounts_add_change(&ledger->kept, &last->reading, &now->reading, share);
+	amounts_add_change(&ledger->tentative, &last->reading, &now->reading,
+			   share_of(tentative, elapsed));
+	ledger->kept_ticks += inside - tentative;
+	ledger->tentative_ticks += tentative;
+	*last = *now;
+	return inside > 0;
+}
+
+static void note_seen(struct process *process, const struct usage *before,
+		      const struct usage *after)
+{
+	struct usage *seen = &process_account_of(process)->seen;
+	for (int which = 0; which < USAGE_VALUES; which++) {
+		if (usage_knows(after, which) && after->values[which] > before->values[which])
+			seen->values[which] += after->values[which] - before->values[which];
+	}
+}
+
+static void settle(struct accounts *accounts, struct thread *thread, const struct usage *raw,
+		   uint64_t time)
+{
+	struct account *account = account_of(accounts, thread);
+	struct position now = { .reading.usage = *raw,
+				.time = MAX(time, account->last.time + 1),
+				.inside = window_inside_ticks(accounts->window, thread, time) };
+	uint64_t *values = now.reading.usage.values;
+	if (thread->slot) {
+		thread->own_faults = MAX(thread->own_faults, thread->slot->own_faults);
+		thread->own_bytes_read = MAX(thread->own_bytes_read, thread->slot->own_bytes_read);
+	}
+	values[USAGE_MINOR_FAULTS] -= thread->own_faults;
+	values[USAGE_FILE_READ] -= thread->own_bytes_read;
+	now.reading.counted =
+		account->counters && counter_set_add(account->counters, now.reading.counters);
+
+	uint64_t system_before = account->last.reading.usage.values[USAGE_SYSTEM_NS];
+	if (book(accounts->window, &account->ledger, &account->last, &now) &&
+	    values[USAGE_SYSTEM_NS] > system_before)
+		account->system_ns += (double)(values[USAGE_SYSTEM_NS] - system_before);
+	note_seen(thread->process, &account->raw, raw);
+	account->raw = *raw;
+}
+
+static bool needs_own_counters(const struct accounts *accounts, struct thread *thread)
+{
+	return accounts->window->track && window_is_open(accounts->window) && !thread->ended &&
+	       (accounts->from_outside || !window_thread_marks(accounts->window, thread));
+}
+
+static void open_counters(struct accounts *accounts, struct thread *thread)
+{
+	struct account *account = account_of(accounts, thread);
+	if (account->counters || !needs_own_counters(accounts, thread))
+		return;
+	account->counters = counter_set_open(accounts->events, thread->tid, COUNT_THREAD);
+	account->last.reading.counted = account->counters != NULL;
+	memset(account->last.reading.counters, 0, sizeof account->last.reading.counters);
+}
+
+bool accounts_want_new_threads(const struct accounts *accounts)
+{
+	return accounts->window->track && window_is_open(accounts->window) &&
+	       event_list_counter_count(accounts->events) > 0;
+}
+
+void accounts_thread_started(struct accounts *accounts, struct thread *thread)
+{
+	account_of(accounts, thread);
+	if (thread->hooked)
+		open_counters(accounts, thread);
+}
+
+void accounts_farewell(struct accounts *accounts, struct thread *thread, const struct usage *usage,
+		       uint64_t time)
+{
+	struct account *account = account_of(accounts, thread);
+	struct usage whole = *usage;
+	if (account->closed)
+		return;
+	/* A thread that waits for us can be asked for what it did not think worth reading. */
+	if (!usage_knows(usage, USAGE_RUNNABLE_NS) && thread->tid == thread->process->pid) {
+		struct usage outside = { .known = 0 };
+		proc_thread_usage(thread->process->pid, thread->tid, &outside, thread->name);
+		for (int which = 0; which < USAGE_VALUES; which++) {
+			if (!usage_knows(&whole, which) && usage_knows(&outside, which))
+				usage_set(&whole, which, outside.values[which]);
+		}
+	}
+	settle(accounts, thread, &whole, time);
+	account->closed = true;
+	g_clear_pointer(&account->counters, counter_set_close);
+}
+
+void accounts_thread_ended(struct accounts *accounts, struct thread *thread)
+{
+	struct process_account *process = process_account_of(thread->process);
+	account_of(accounts, thread)->inside_at_end =
+		window_inside_ticks(accounts->window, thread, thread->ended);
+	process->lost_a_thread = true;
+	process->lost_a_marker |= window_thread_marks(accounts->window, thread);
+}
+
+static void checkpoint_thread(struct accounts *accounts, struct thread *thread)
+{
+	struct account *account = account_of(accounts, thread);
+	struct usage raw = account->raw;
+	if (account->closed)
+		return;
+	uint64_t now = accounts->window->now;
+	if (!proc_thread_usage(thread->process->pid, thread->tid, &raw, thread->name))
+		return;
+	settle(accounts, thread, &raw, thread->ended ? MIN(thread->ended, now) : now);
+	account->closed = thread->ended != 0;
+	open_counters(accounts, thread);
+}
+
+/*
+ * The process's totals include threads that ended without a word. What no thread's reading explains
+ * is theirs, unless one of them marked, and so did only some of it inside.
+ */
+static void checkpoint_unseen(struct accounts *accounts, struct process *process)
+{
+	struct process_account *account = process_account_of(process);
+	const struct window *window = accounts->window;
+	struct position now = { .time = window->now,
+				.inside = window_followed_ticks(window, process, window->now) };
+	if (!account->last.time) {
+		uint64_t born = ((struct thread *)process->threads.head->data)->born;
+		start_position(&account->last, born, window_followed_ticks(window, process, born));
+	}
+	if (!proc_process_usage(process->pid, &now.reading.usage))
+		return;
+	uint64_t *explained = account->last.reading.usage.values;
+	for (int which = 0; which < USAGE_VALUES; which++)
+		explained[which] += account->seen.values[which];
+	int64_t unexplained =
+		(int64_t)(now.reading.usage.values[USAGE_CPU_NS] - explained[USAGE_CPU_NS]);
+	const int64_t noise_ns = 1000000 + (int64_t)account->seen.values[USAGE_CPU_NS] / 100;
+	if (unexplained > noise_ns && !account->lost_a_marker &&
+	    (account->lost_a_thread || !process->agent_table))
+		book(window, &accounts->unseen, &account->last, &now);
+	*account = (struct process_account){ .last = now };
+}
+
+void accounts_count_family(struct accounts *accounts, pid_t tid, bool from_exec)
+{
+	struct counter_set *set = counter_set_open(
+		accounts->events, tid, from_exec ? COUNT_FAMILY_FROM_EXEC : COUNT_FAMILY);
+	if (set)
+		g_ptr_array_add(accounts->family_counters, set);
+	accounts->family_last.time = accounts->window->now;
+}
+
+static void checkpoint_family(struct accounts *accounts)
+{
+	const struct window *window = accounts->window;
+	if (window->track)
+		g_ptr_array_set_size(accounts->family_counters, 0);
+	if (!accounts->family_counters->len)
+		return;
+	struct position now = { .reading.counted = true,
+				.time = window->now,
+				.inside = (double)timeline_length(window->timeline, window->now) };
+	for (guint i = 0; i < accounts->family_counters->len; i++)
+		now.reading.counted &=
+			counter_set_add(accounts->family_counters->pdata[i], now.reading.counters);
+	book(window, &accounts->family, &accounts->family_last, &now);
+}
+
+void accounts_checkpoint(struct accounts *accounts, struct process *only)
+{
+	GQueue *threads = only ? &only->threads : &accounts->window->tasks->threads;
+	if (!only)
+		checkpoint_family(accounts);
+	FOR_EACH_THREAD(thread, threads)
+		checkpoint_thread(accounts, thread);
+	FOR_EACH_THREAD(thread, threads) {
+		if (thread->process->threads.head == &thread->process_link)
+			checkpoint_unseen(accounts, thread->process);
+	}
+}
+
+void accounts_forget(struct accounts *accounts, struct thread *thread)
+{
+	if (!thread) {
+		accounts->unseen = accounts->family = (struct ledger){ 0 };
+		accounts->family_last.inside = 0;
+		return;
+	}
+	struct account *account = account_of(accounts, thread);
+	account->ledger = (struct ledger){ 0 };
+	account->last.inside = account->inside_at_end = account->system_ns = 0;
+	if (!window_thread_marks(accounts->window, thread))
+		process_account_of(thread->process)->last.inside = 0;
+	else if (!accounts->from_outside)
+		g_clear_pointer(&account->counters, counter_set_close);
+}
+
+static void confirm(struct ledger *ledger)
+{
+	amounts_add(&ledger->kept, &ledger->tentative);
+	ledger->kept_ticks += ledger->tentative_ticks;
+	ledger->tentative = (struct amounts){ 0 };
+	ledger->tentative_ticks = 0;
+}
+
+void accounts_confirm(struct accounts *accounts)
+{
+	confirm(&accounts->unseen);
+	confirm(&accounts->family);
+	FOR_EACH_THREAD(thread, &accounts->window->tasks->threads)
+		confirm(&account_of(accounts, thread)->ledger);
+}
+
+struct own_reading {
+	const struct window *window;
+	struct visits visits;
+	struct amounts amounts;
+	uint64_t unread;
+};
+
+static void add_own_tally(const struct tally *tally, void *context)
+{
+	struct own_reading *own = context;
+	struct visits visits = tally_visits(tally, own->window->gate, own->visits.last_close);
+	bool read = true;
+	if (own->window->settings->keep == KEEP_ALL)
+		read = amounts_add_tally(&own->amounts, tally, visits.inside);
+	else if (visits.count && visits.last_open == own->visits.last_open)
+		read = amounts_add_last_entry(&own->amounts, tally);
+	own->unread += read ? 0 : visits.inside;
+}
+
+/* Its own readings, unless they missed an entry that ours enclose: one cut short, as a rule. */
+static void choose_for_marker(const struct accounts *accounts, struct thread *thread,
+			      struct thread_share *share)
+{
+	const struct window *window = accounts->window;
+	struct own_reading own = { window, window_visits(window, thread, window->now) };
+	struct amounts outside = share->amounts;
+	share->inside_ns = clock_seconds((double)own.visits.inside) * 1e9;
+	if (!own.visits.count)
+		return;
+	slot_each_tally(thread->slot, window->track, add_own_tally, &own);
+	bool own_is_exact = !own.unread && amounts_coverage(&own.amounts, USAGE_CPU_NS) == 1;
+	bool outside_is_exact = share->unread_ns < share->inside_ns / 100 &&
+				amounts_coverage(&outside, USAGE_CPU_NS) == 1;
+	if (!own_is_exact && (outside_is_exact || own.unread > own.visits.inside / 100))
+		return;
+	share->amounts = own.amounts;
+	share->unread_ns = 0;
+	if (accounts->from_outside && outside.counter_basis.known > 0) {
+		memcpy(share->amounts.counters, outside.counters, sizeof outside.counters);
+		double scale = own.amounts.cpu_ns / outside.cpu_ns;
+		share->amounts.counter_basis =
+			(struct basis){ outside.counter_basis.known * scale,
+					outside.counter_basis.exact * scale };
+	}
+}
+
+void accounts_thread_share(struct accounts *accounts, struct thread *thread,
+			   struct thread_share *share)
+{
+	const struct window *window = accounts->window;
+	const struct account *account = account_of(accounts, thread);
+	double unread = 0;
+	if (thread->ended > account->last.time && !account->closed)
+		unread = MAX(account->inside_at_end - account->last.inside, 0);
+	*share = (struct thread_share){
+		.amounts = account->ledger.kept,
+		.inside_ns = clock_seconds(account->ledger.kept_ticks + unread) * 1e9,
+		.system_ns = account->system_ns,
+		.unread_ns = clock_seconds(unread) * 1e9,
+	};
+	if (window_thread_marks(window, thread))
+		choose_for_marker(accounts, thread, share);
+}
+
+const struct amounts *accounts_unseen(const struct accounts *accounts)
+{
+	return &accounts->unseen.kept;
+}
+
+void accounts_set_family_counters(const struct accounts *accounts, struct amounts *sum)
+{
+	const struct amounts *family = &accounts->family.kept;
+	if (accounts->window->track || family->counter_basis.known <= 0)
+		return;
+	memcpy(sum->counters, family->counters, sizeof family->counters);
+	bool exact = family->counter_basis.exact >= family->cpu_ns;
+	sum->counter_basis = (struct basis){ sum->cpu_ns, exact ? sum->cpu_ns : 0 };
+}

@@ -1,0 +1,47 @@
+#include "meters/memory.h"
+
+#include <math.h>
+#include <unistd.h>
+
+/*
+ * The kernel's high-water mark cannot be reset without the target noticing. If it rose while the
+ * window was open, it is the window's; otherwise the readings themselves are all we know.
+ */
+uint64_t memory_peak_poll_process(struct memory_peak *peak, const struct window *window,
+				  struct process *process)
+{
+	uint64_t resident, high_water;
+	if (!proc_memory(process->pid, &resident, &high_water))
+		return 0;
+	uint64_t *last = task_part(&process->parts, PART_MEMORY, sizeof *last, g_free);
+	bool covered = window_covers_process(window, process);
+	if (covered && peak->was_open)
+		peak->bytes = MAX(peak->bytes, high_water > *last ? high_water : resident);
+	*last = high_water;
+	return covered ? resident : 0;
+}
+
+void memory_peak_poll(struct memory_peak *peak, const struct window *window)
+{
+	bool open = window_is_open(window);
+	uint64_t together = 0;
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		if (thread->process->threads.head == &thread->process_link)
+			together += memory_peak_poll_process(peak, window, thread->process);
+	}
+	if (open || peak->was_open)
+		peak->bytes = MAX(peak->bytes, together);
+	peak->was_open = open;
+}
+
+void memory_peak_collect(struct memory_peak *peak, uint64_t whole_run, cJSON *run)
+{
+	/* The kernel's figure starts from ours, since the process began as a part of us. */
+	uint64_t resident, ours;
+	if (whole_run && proc_memory(getpid(), &resident, &ours) && whole_run > ours)
+		peak->bytes = MAX(peak->bytes, whole_run);
+	record_set_number(run, "peak_memory", peak->bytes ? (double)peak->bytes : NAN);
+	if (!peak->bytes)
+		record_unavailable(run, "peak_memory", "the target ended before it could be read");
+	peak->bytes = 0;
+}

@@ -1,0 +1,8 @@
+/* What one sample costs the thread that it interrupts, on this machine. */
+#ifndef METERS_SAMPLE_COST_H
+#define METERS_SAMPLE_COST_H
+
+/* Measured on ourselves, once, in two milliseconds. NAN if that failed. */
+double sample_cost_seconds(void);
+
+#endif

@@ -1,0 +1,69 @@
+/* Takes samples from any sampler, keeps those inside the window, and unwinds them. */
+#ifndef METERS_SAMPLES_H
+#define METERS_SAMPLES_H
+
+#include "meters/regions.h"
+#include "meters/stacks.h"
+#include "results/profiles.h"
+#include "target/code.h"
+
+/* Why a sample was taken, which decides what it stands for. */
+enum sample_origin {
+	SAMPLE_ON_TIME,
+	/* perf_event misses threads that live less than one period; the agent's timer catches them.
+	 */
+	SAMPLE_OF_YOUNG_THREAD,
+	/* It stands in for the samples that were too deep for the kernel's copy. */
+	SAMPLE_OF_DEEP_STACK,
+};
+
+struct sample {
+	enum sample_origin origin;
+	uint64_t time;
+	double weight;			 /* in periods */
+	const struct snapshot *snapshot; /* NULL if the thread had no user state */
+	const uint64_t *kernel_frames;	 /* innermost first */
+	size_t kernel_depth;
+};
+
+struct samples {
+	struct window *window;
+	struct code *code;
+	struct regions *regions;
+	struct stacks *stacks;
+	struct chain chain;
+	GHashTable *weights; /* of harvested threads */
+	uint64_t period_ns;
+	size_t kernel_copy_size; /* 0 unless perf_event samples */
+	bool rereads_mappings;	 /* no complete stream of records tells of them */
+	bool has_young_timers;
+	bool has_prefetched_kernel;
+	double lost; /* in periods */
+};
+
+struct samples *samples_new(struct window *window, struct code *code, struct regions *regions,
+			    struct stacks *stacks);
+void samples_free(struct samples *samples);
+
+void samples_add(struct samples *samples, struct thread *thread, const struct sample *sample);
+/* A sample that stands for this much CPU time. */
+void samples_add_snapshot(struct samples *samples, struct thread *thread,
+			  const struct snapshot *snapshot, uint64_t time, uint64_t weight_ns);
+/* Into `samples->chain`. */
+enum unwind_end samples_unwind(struct samples *samples, struct process *process,
+			       const struct snapshot *snapshot);
+
+/* Whether that frame of `samples->chain` is the agent's code. */
+bool samples_frame_is_agents(const struct samples *samples, const struct process *process,
+			     guint frame);
+
+/* As a window_listener's. */
+void samples_forget(struct samples *samples, struct thread *thread);
+void samples_confirm(struct samples *samples);
+
+void samples_harvest(struct samples *samples, struct thread *thread);
+
+/* Makes `profiles->cpu` and `->regions`, sets the counts in `profile`, and starts afresh. */
+void samples_collect(struct samples *samples, struct run_profiles *profiles, cJSON *profile);
+
+#endif

@@ -1,0 +1,200 @@
+#include "meters/waits.h"
+
+#include <math.h>
+#include <sys/uio.h>
+
+#include "preload/arch.h"
+#include "preload/clock.h"
+#include "target/clock.h"
+
+enum {
+	TIME_SHARE = 100, /* looking takes at most 1% of one CPU */
+	FREE_LOOKING_NS = 2000000,
+	CHUNK_SIZE = 4096,
+	IDLE_KEY_SHIFT = 32,
+};
+
+struct thread_waits {
+	GHashTable *weights; /* ticks, by stack */
+	double total;
+	/* A thread that has not run since the last look is where it was. */
+	char last_schedstat[64];
+	uint32_t last_stack;
+};
+
+struct waits {
+	struct samples *samples;
+	struct window *window;
+	GHashTable *weights; /* microseconds, by stack and whether the thread idled */
+	double unseen_us;
+	bool any_busy;
+	uint64_t last_look;
+	uint64_t last_poll;
+	double credit_ns;
+};
+
+struct live_stack {
+	pid_t pid;
+	uint64_t address; /* of the chunk, or 0 */
+	uint64_t words[CHUNK_SIZE / sizeof(uint64_t)];
+};
+
+struct waits *waits_new(struct samples *samples)
+{
+	struct waits *waits = g_new(struct waits, 1);
+	*waits = (struct waits){ samples, samples->window, weights_new(),
+				 .credit_ns = FREE_LOOKING_NS };
+	return waits;
+}
+
+void waits_free(struct waits *waits)
+{
+	g_hash_table_unref(waits->weights);
+	g_free(waits);
+}
+
+static void free_thread_waits(void *part)
+{
+	g_hash_table_unref(((struct thread_waits *)part)->weights);
+	g_free(part);
+}
+
+static struct thread_waits *thread_waits(struct thread *thread)
+{
+	struct thread_waits *part =
+		task_part(&thread->parts, PART_WAITS, sizeof *part, free_thread_waits);
+	if (!part->weights)
+		part->weights = weights_new();
+	return part;
+}
+
+static bool read_live_word(void *context, uint64_t address, uint64_t *word)
+{
+	struct live_stack *stack = context;
+	uint64_t chunk = address & ~(uint64_t)(CHUNK_SIZE - 1);
+	struct iovec to = { stack->words, CHUNK_SIZE };
+	struct iovec from = { GSIZE_TO_POINTER(chunk), CHUNK_SIZE };
+	if (chunk != stack->address)
+		stack->address =
+			process_vm_readv(stack->pid, &to, 1, &from, 1, 0) == CHUNK_SIZE ? chunk : 0;
+	*word = stack->words[address % CHUNK_SIZE / sizeof *word];
+	return stack->address && address % sizeof *word == 0;
+}
+
+/* STACK_EMPTY if the thread is not asleep, or woke while its stack was being read. */
+static uint32_t sleeping_stack(struct waits *waits, struct thread *thread)
+{
+	pid_t pid = thread->process->pid;
+	struct live_stack live;
+	struct snapshot snapshot = { .known_registers = 1U << ARCH_STACK_POINTER,
+				     .read_word = read_live_word,
+				     .context = &live };
+	uint64_t *sp = &snapshot.registers[ARCH_STACK_POINTER], sp_after, pc_after;
+	live.pid = thread->tid;
+	live.address = 0;
+	if (!proc_sleeping_at(pid, thread->tid, sp, &snapshot.pc))
+		return STACK_EMPTY;
+	enum unwind_end end = samples_unwind(waits->samples, thread->process, &snapshot);
+	if (!proc_sleeping_at(pid, thread->tid, &sp_after, &pc_after) || sp_after != *sp ||
+	    pc_after != snapshot.pc || samples_frame_is_agents(waits->samples, thread->process, 0))
+		return STACK_EMPTY;
+	return stacks_from_chain(waits->samples->stacks, &waits->samples->chain, end);
+}
+
+static bool is_inside(const struct window *window, struct thread *thread)
+{
+	unsigned region;
+	return window_whereabouts(window, thread, ticks_now(clock_is_slow()), &region) == INSIDE;
+}
+
+static void look_at(struct waits *waits, struct thread *thread, double weight)
+{
+	struct thread_waits *part = thread_waits(thread);
+	char schedstat[sizeof part->last_schedstat] = "";
+	proc_read(thread->process->pid, thread->tid, "schedstat", schedstat, sizeof schedstat);
+	if (!part->last_stack || strlen(schedstat) <= strlen("0 0 0\n") ||
+	    !g_str_equal(schedstat, part->last_schedstat)) {
+		part->last_stack = sleeping_stack(waits, thread);
+		memcpy(part->last_schedstat, schedstat, sizeof schedstat);
+	}
+	/* It may have left the window just before it fell asleep. */
+	if (part->last_stack && is_inside(waits->window, thread)) {
+		weights_add(part->weights, part->last_stack, weight);
+		part->total += weight;
+	}
+}
+
+void waits_poll(struct waits *waits)
+{
+	const struct window *window = waits->window;
+	double elapsed_ns = waits->last_poll
+				    ? clock_seconds((double)(window->now - waits->last_poll)) * 1e9
+				    : 0;
+	waits->credit_ns = MIN(waits->credit_ns + elapsed_ns / TIME_SHARE, FREE_LOOKING_NS);
+	waits->last_poll = window->now;
+	if (!window_is_open(window))
+		waits->last_look = window->now;
+	if (!window_is_open(window) || waits->credit_ns <= 0)
+		return;
+
+	double weight = (double)(window->now - MAX(waits->last_look, window->since));
+	uint64_t cpu_before = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		if (!thread->ended && is_inside(window, thread))
+			look_at(waits, thread, weight);
+	}
+	waits->last_look = window->now;
+	waits->credit_ns -= (double)(system_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+}
+
+void waits_forget(struct waits *waits, struct thread *thread)
+{
+	if (!thread) {
+		g_hash_table_remove_all(waits->weights);
+		waits->unseen_us = 0;
+		waits->any_busy = false;
+	} else if (thread->parts.data[PART_WAITS]) {
+		g_hash_table_remove_all(thread_waits(thread)->weights);
+		thread_waits(thread)->total = 0;
+	}
+}
+
+void waits_harvest(struct waits *waits, struct thread *thread, struct thread_verdict verdict)
+{
+	struct thread_waits *part = thread_waits(thread);
+	double blocked_us = isnan(verdict.blocked_ns) ? clock_seconds(part->total) * 1e6
+						      : verdict.blocked_ns / 1e3;
+	waits->any_busy |= verdict.measured && !verdict.idle;
+	if (part->total <= 0 && !verdict.idle)
+		waits->unseen_us += blocked_us;
+	GHashTableIter iterator;
+	uint64_t stack;
+	double ticks;
+	for (g_hash_table_iter_init(&iterator, part->weights);
+	     weights_next(&iterator, &stack, &ticks);)
+		weights_add(waits->weights, (uint64_t)verdict.idle << IDLE_KEY_SHIFT | stack,
+			    blocked_us * ticks / part->total);
+	waits_forget(waits, thread);
+}
+
+void waits_collect(struct waits *waits, struct run_profiles *profiles)
+{
+	profiles->wait = call_tree_new();
+	profiles->idle = call_tree_new();
+	g_autoptr(StackNamer) busy = stack_namer_new(waits->samples->stacks, profiles->wait);
+	g_autoptr(StackNamer) idle = stack_namer_new(waits->samples->stacks, profiles->idle);
+	GHashTableIter iterator;
+	uint64_t key;
+	double microseconds;
+	for (g_hash_table_iter_init(&iterator, waits->weights);
+	     weights_next(&iterator, &key, &microseconds);) {
+		if (microseconds > 0)
+			stack_namer_add(key >> IDLE_KEY_SHIFT && waits->any_busy ? idle : busy,
+					(uint32_t)key, microseconds);
+	}
+	if (waits->unseen_us >= 1)
+		call_tree_add_row(profiles->wait, "[not sampled]", FRAME_NATIVE, waits->unseen_us);
+	if (call_tree_total(profiles->idle) <= 0)
+		g_clear_pointer(&profiles->idle, call_tree_free);
+	waits_forget(waits, NULL);
+}

@@ -1,0 +1,141 @@
+/* What the agent's messages mean. */
+#include "runner/parts.h"
+#include "target/clock.h"
+
+enum {
+	MOST_NOTES = 1000
+};
+
+static void install_probes(struct session *session, struct process *process, bool is_new_program)
+{
+	GError *error = NULL;
+	if (session->samples->rereads_mappings && session->settings->frequency)
+		code_reread(session->code, process, session->window->now);
+	if (!probes_install(session->kit->probes, session->code, process, is_new_program, &error))
+		session_fail(session, error);
+}
+
+uint64_t session_agent_started(struct session *session, struct thread *thread, uint64_t agent_table)
+{
+	struct process *process = thread->process;
+	if (!sampling_uses_perf(session->sampling))
+		code_forget(session->code, process);
+	process->agent_table = agent_table;
+	install_probes(session, process, true);
+	return window_program_started(session->window, thread);
+}
+
+static void take_note(struct session *session, const struct message *message)
+{
+	cJSON **notes = &session->notes[session->has_had_window];
+	g_autofree char *key = g_utf8_make_valid(message->text, -1);
+	double value;
+	memcpy(&value, &message->argument, sizeof value);
+	if (!*notes)
+		*notes = cJSON_CreateObject();
+	if (record_get(*notes, key) || cJSON_GetArraySize(*notes) < MOST_NOTES)
+		record_set_number(*notes, key, value);
+	else
+		record_warn(session->run, "only the first %d keys of shumai_note are kept",
+			    MOST_NOTES);
+}
+
+static void take_farewell(struct session *session, struct thread *thread,
+			  const struct message *message)
+{
+	uint64_t time = CLAMP(message->time, thread->born, session->window->now);
+	g_strlcpy(thread->name, message->text, sizeof thread->name);
+	thread->final_cpu_ns = message->usage.values[USAGE_CPU_NS];
+	accounts_farewell(session->accounts, thread, &message->usage, time);
+	if (message->kind == MESSAGE_THREAD_ENDED) {
+		tasks_end(session->tasks, thread, time);
+		return;
+	}
+	/* Its other threads are about to vanish without a word. */
+	accounts_checkpoint(session->accounts, thread->process);
+	if (window_is_open(session->window))
+		memory_peak_poll_process(&session->memory, session->window, thread->process);
+}
+
+static void note_sender(struct session *session, struct thread *thread,
+			const struct message *message)
+{
+	thread->own_faults = MAX(thread->own_faults, message->own_faults);
+	thread->own_bytes_read = MAX(thread->own_bytes_read, message->own_bytes_read);
+	if (message->pinned_cpu > 0) {
+		session_unpin(session, thread);
+		thread->pinned_cpu = message->pinned_cpu - 1;
+	}
+}
+
+static uint64_t answer_to(struct session *session, struct thread *thread,
+			  const struct message *message)
+{
+	enum track track = (enum track)MIN(message->argument, TRACK_COUNT);
+	switch (message->kind) {
+	case MESSAGE_PROCESS_STARTED: {
+		uint64_t answer = session_agent_started(session, thread, message->argument);
+		thread->hooked = thread->process->takes_copy_signal = true;
+		return answer;
+	}
+	case MESSAGE_PROCESS_FORKED:
+	case MESSAGE_THREAD_STARTED:
+		thread->hooked = true;
+		accounts_thread_started(session->accounts, thread);
+		break;
+	case MESSAGE_PROCESS_ENDING:
+	case MESSAGE_THREAD_ENDED:
+		take_farewell(session, thread, message);
+		break;
+	case MESSAGE_MAPPINGS:
+		install_probes(session, thread->process, false);
+		break;
+	case MESSAGE_OPENING:
+	case MESSAGE_ARM:
+		window_opening(session->window, thread, track, message->kind == MESSAGE_OPENING);
+		session->has_had_window |= track == session->window->track;
+		break;
+	case MESSAGE_CLOSED:
+		window_closed(session->window, thread->process, track);
+		break;
+	case MESSAGE_NEXT_ROUND:
+		return session_next_round(session);
+	case MESSAGE_NOTE:
+		take_note(session, message);
+		break;
+	default:
+		break;
+	}
+	return 0;
+}
+
+/* Time in which the first process waits for us to set it up, or see it off, is not its own. */
+static void note_stall(struct session *session, const struct thread *thread,
+		       const struct message *message)
+{
+	if (thread->tid == session->pid && message->time > session->run_started &&
+	    message->time <= session->window->now &&
+	    (message->kind == MESSAGE_PROCESS_STARTED || message->kind == MESSAGE_PROCESS_ENDING))
+		session->stalled += clock_now() - message->time;
+}
+
+void session_read_letter(struct session *session, const struct letter *letter)
+{
+	const struct message *message = &letter->message;
+	uint64_t time = CLAMP(message->time, session->channel->epoch, session->window->now);
+	struct thread *thread = tasks_add_claimed(session->tasks, message->pid, message->tid, time);
+	if (!thread) {
+		channel_answer(session->channel, letter, 0);
+		return;
+	}
+	note_sender(session, thread, message);
+	if (message->kind == MESSAGE_EXECUTING && session->origin->answer) {
+		session->origin->answer(session, thread, letter);
+		return;
+	}
+	uint64_t answer = answer_to(session, thread, message);
+	if (message->waits)
+		session_settle(session);
+	note_stall(session, thread, message);
+	channel_answer(session->channel, letter, answer);
+}

@@ -1,0 +1,154 @@
+/* Waits on the target, and keeps up with it. */
+#include <poll.h>
+#include <signal.h>
+
+#include "runner/parts.h"
+#include "target/bell.h"
+#include "target/clock.h"
+#include "target/interrupts.h"
+
+/* In seconds. Early polls are closer together, so that a short window is looked at too. */
+static const double EARLY_POLL = 0.002, EARLY_TIME = 0.05, BUSY_POLL = 0.01, IDLE_POLL = 0.04;
+/* What a target gets to clean up in, before it is killed. */
+static const double GRACE = 1;
+
+enum {
+	WATCH_INTERRUPTS,
+	WATCH_BELL,
+	WATCH_RINGS,
+	WATCH_OUTPUT,
+	WATCHED = WATCH_OUTPUT + 2,
+};
+
+void session_poll(struct session *session)
+{
+	g_autoptr(GArray) letters = channel_take_letters(session->channel);
+	window_poll(session->window, clock_now());
+	sampling_drain(session->sampling);
+	for (guint i = 0; i < letters->len; i++)
+		session_read_letter(session, &g_array_index(letters, struct letter, i));
+	session_settle(session);
+	session_pin_strays(session);
+	tasks_retire(session->tasks);
+}
+
+void session_take_line(void *context, const char *line, size_t length)
+{
+	struct session *session = context;
+	bool open = lines_take(session->lines, line, length);
+	if (lines_watch(session->settings) != WATCH_LINES_ON_TIME ||
+	    open == session->window->wanted)
+		return;
+	session_poll(session);
+	window_output_says(session->window, open);
+	session->has_had_window = true;
+	session_settle(session);
+}
+
+static void ask_to_stop(struct session *session, int signal_number, bool has_it, double grace)
+{
+	if (session->kill_at)
+		session->kill_at = 1;
+	else
+		session->kill_at = clock_now() + clock_ticks(grace);
+	session->origin->stop(session, signal_number, has_it);
+}
+
+/* A program that runs alone may take Ctrl-C as it likes. A second one ends it. */
+static void take_interrupts(struct session *session)
+{
+	struct interrupt interrupt = interrupts_take();
+	if (!interrupt.signal_number)
+		return;
+	bool is_up_to_target = interrupt.from_terminal && session->request->log_fd < 0;
+	session->interrupted_by = interrupt.signal_number;
+	ask_to_stop(session, interrupt.signal_number, interrupt.from_terminal,
+		    is_up_to_target ? 1e9 : GRACE);
+}
+
+static uint64_t timeout_at(const struct session *session)
+{
+	double timeout = session->settings->timeout;
+	return timeout > 0 && !session->kill_at ? session->run_started + clock_ticks(timeout)
+						: UINT64_MAX;
+}
+
+static void enforce_limits(struct session *session)
+{
+	uint64_t now = session->window->now;
+	session->timed_out |= now >= timeout_at(session);
+	if (!session->kill_at && (session->timed_out || session->error))
+		ask_to_stop(session, SIGTERM, false, GRACE);
+	else if (session->kill_at && now >= session->kill_at)
+		session->origin->stop(session, SIGKILL, false);
+}
+
+/* With some jitter, so that looks at sleeping threads do not fall into step with the target. */
+static struct timespec time_to_next_poll(const struct session *session)
+{
+	const struct window *window = session->window;
+	uint64_t latest_start = MAX(session->run_started, session->window_opened);
+	double seconds =
+		window_is_open(window) || window_wants_samples(window) ? BUSY_POLL : IDLE_POLL;
+	if (window->now < latest_start + clock_ticks(EARLY_TIME))
+		seconds = EARLY_POLL;
+	seconds *= g_random_double_range(0.75, 1.25);
+	if (session->most_poll_seconds > 0)
+		seconds = MIN(seconds, session->most_poll_seconds);
+	uint64_t deadline = MIN(window_next_deadline(window), timeout_at(session)),
+		 now = clock_now();
+	seconds = MIN(seconds, deadline > now ? clock_seconds((double)(deadline - now)) : 0);
+	return (struct timespec){ 0, (long)(seconds * 1e9) };
+}
+
+/* Returns false if all that happened was output, which needs no poll of its own. */
+static bool wait_for_event(struct session *session, uint64_t *poll_due)
+{
+	struct pollfd watched[WATCHED] = {
+		[WATCH_INTERRUPTS] = { interrupts_fd(), POLLIN },
+		[WATCH_BELL] = { session->channel->bell_fd, POLLIN },
+		[WATCH_RINGS] = { sampling_fd(session->sampling), POLLIN },
+	};
+	for (int i = 0; i < 2; i++)
+		watched[WATCH_OUTPUT + i] =
+			(struct pollfd){ session->output ? output_fd(session->output, i) : -1,
+					 POLLIN };
+	struct timespec patience = time_to_next_poll(session);
+	*poll_due = MIN(*poll_due, clock_now() + clock_ticks((double)patience.tv_nsec / 1e9));
+	int ready = ppoll(watched, WATCHED, &patience, NULL);
+
+	if (watched[WATCH_BELL].revents)
+		bell_acknowledge(session->channel->bell);
+	if (watched[WATCH_INTERRUPTS].revents)
+		take_interrupts(session);
+	int streams = 0;
+	for (int i = 0; i < 2; i++) {
+		if (watched[WATCH_OUTPUT + i].revents) {
+			output_pump(session->output, i);
+			streams++;
+		}
+	}
+	return !streams || ready > streams || clock_now() >= *poll_due;
+}
+
+void session_loop(struct session *session)
+{
+	const struct session_request *request = session->request;
+	for (;;) {
+		for (uint64_t due = UINT64_MAX; !wait_for_event(session, &due);)
+			;
+		bool over = session->origin->is_over(session);
+		if (over && session->output)
+			output_flush(session->output);
+		session_poll(session);
+		if (over)
+			break;
+		session_poll_meters(session);
+		enforce_limits(session);
+		if (session->origin->poll)
+			session->origin->poll(session);
+		if (request->heartbeat)
+			request->heartbeat(request->context);
+	}
+	session_checkpoint(session);
+}

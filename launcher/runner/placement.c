@@ -1,0 +1,74 @@
+/* --pin and --limit-cpus. The agent pins the threads that it sees start, and we any others. */
+#include "runner/parts.h"
+#include "target/clock.h"
+
+/* With a thread count, only that many places are used, so that an idle main thread wastes none. */
+static unsigned places_in_use(const struct session *session)
+{
+	unsigned all = session->kit->cpus->len;
+	return session->threads ? MIN(all, (unsigned)session->threads) : all;
+}
+
+static void limit_running_threads(const struct session *session)
+{
+	if (!session->tasks)
+		return;
+	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+		if (!thread->ended)
+			sched_setaffinity(thread->tid, sizeof session->limited_cpus,
+					  &session->limited_cpus);
+	}
+}
+
+const cpu_set_t *session_place_threads(struct session *session)
+{
+	const struct settings *settings = session->settings;
+	struct shared *shared = session->channel->shared;
+	if (!session->kit->cpus)
+		return NULL;
+	unsigned count = places_in_use(session);
+	CPU_ZERO(&session->limited_cpus);
+	for (unsigned place = 0; place < count; place++) {
+		shared->pin_cpus[place] = g_array_index(session->kit->cpus, int, place);
+		shared->pin_loads[place] = 0;
+		CPU_SET(shared->pin_cpus[place], &session->limited_cpus);
+	}
+	shared->pin_count = settings->pin ? count : 0;
+	shared->allowed_cpus = session->limited_cpus;
+	if (!settings->limit_cpus) {
+		sched_getaffinity(0, sizeof shared->allowed_cpus, &shared->allowed_cpus);
+		return NULL;
+	}
+	shared->reported_cpus = count;
+	limit_running_threads(session);
+	return &session->limited_cpus;
+}
+
+/* A thread with an agent has told us within this time. */
+static const double TIME_TO_SPEAK = 0.002;
+
+void session_pin_strays(struct session *session)
+{
+	if (!session->settings->pin)
+		return;
+	uint64_t old_enough = session->window->now - clock_ticks(TIME_TO_SPEAK);
+	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+		if (thread->pinned_cpu >= 0 || thread->ended || thread->born > old_enough)
+			continue;
+		int place = pin_take_place(session->channel->shared);
+		if (place < 0 || (unsigned)place >= session->kit->cpus->len)
+			continue;
+		cpu_set_t one;
+		CPU_ZERO(&one);
+		thread->pin_place = place;
+		thread->pinned_cpu = g_array_index(session->kit->cpus, int, place);
+		CPU_SET(thread->pinned_cpu, &one);
+		sched_setaffinity(thread->tid, sizeof one, &one);
+	}
+}
+
+void session_unpin(struct session *session, struct thread *thread)
+{
+	pin_leave_place(session->channel->shared, thread->pin_place);
+	thread->pin_place = -1;
+}

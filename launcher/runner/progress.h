@@ -1,0 +1,25 @@
+/* A sweep's progress on stderr: one line that is rewritten on a terminal, plain lines elsewhere. */
+#ifndef RUNNER_PROGRESS_H
+#define RUNNER_PROGRESS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct progress {
+	bool shown;
+	bool on_terminal;
+	int due;
+	int begun;
+	gint64 sweep_started;
+	gint64 run_started;
+	gint64 last_drawn;
+	char label[200];
+};
+
+struct progress progress_start(bool shown, int runs_due);
+void progress_begin_run(struct progress *progress, const char *name, int threads, bool is_warm_up);
+void progress_refresh(struct progress *progress);
+/* Makes room for other text. */
+void progress_erase(struct progress *progress);
+
+#endif

@@ -1,0 +1,217 @@
+#include "plan/error.h"
+#include "runner/parts.h"
+#include "target/clock.h"
+#include "target/cpus.h"
+#include "target/interrupts.h"
+#include "target/spawn.h"
+
+static const double FIRST_CHECKPOINT_SECONDS = 0.01;
+
+struct runner {
+	struct symbolizer *symbolizer;
+	GHashTable *kits; /* by configuration */
+};
+
+static void free_kit(void *pointer)
+{
+	struct kit *kit = pointer;
+	g_clear_pointer(&kit->events, event_list_free);
+	g_clear_pointer(&kit->probes, probes_free);
+	g_clear_pointer(&kit->cpus, g_array_unref);
+	g_free(kit);
+}
+
+struct runner *runner_new(void)
+{
+	spawn_prepare_launcher();
+	interrupts_start();
+	clock_now();
+	struct runner *runner = g_new(struct runner, 1);
+	*runner = (struct runner){ symbolizer_new(),
+				   g_hash_table_new_full(NULL, NULL, NULL, free_kit) };
+	return runner;
+}
+
+void runner_free(struct runner *runner)
+{
+	g_hash_table_unref(runner->kits);
+	symbolizer_free(runner->symbolizer);
+	g_free(runner);
+}
+
+struct symbolizer *runner_symbolizer(const struct runner *runner)
+{
+	return runner->symbolizer;
+}
+
+bool runner_check(const struct configuration *configuration, GError **error)
+{
+	const struct settings *settings = &configuration->settings;
+	uint64_t period;
+	g_autoptr(GArray) cpus = settings->pin ? cpus_in_order(settings->pin, error) : NULL;
+	if (settings->pin && !cpus) {
+		configuration_blame(configuration, "pin", error);
+		return false;
+	}
+	g_autoptr(GArray) attrs =
+		settings->sample_event
+			? event_sampling_attrs(settings->sample_event, &period, error)
+			: NULL;
+	if (settings->sample_event && !attrs) {
+		configuration_blame(configuration, "sample_event", error);
+		return false;
+	}
+	return true;
+}
+
+static const struct kit *runner_kit(struct runner *runner,
+				    const struct configuration *configuration, GError **error)
+{
+	/* Two are in use at once when commands are compared. */
+	const guint most_kept = 4;
+	const struct settings *settings = &configuration->settings;
+	struct kit *kit = g_hash_table_lookup(runner->kits, configuration);
+	if (kit)
+		return kit;
+	kit = g_new0(struct kit, 1);
+	kit->events = event_list_parse(settings->events, error);
+	if (!kit->events || ((settings->pin || settings->limit_cpus) &&
+			     !(kit->cpus = cpus_in_order(settings->pin, error)))) {
+		free_kit(kit);
+		return NULL;
+	}
+	kit->probes = probes_new(settings, runner->symbolizer);
+	if (g_hash_table_size(runner->kits) >= most_kept)
+		g_hash_table_remove_all(runner->kits);
+	g_hash_table_insert(runner->kits, (void *)configuration, kit);
+	return kit;
+}
+
+void run_profiles_clear(struct run_profiles *profiles)
+{
+	g_clear_pointer(&profiles->cpu, call_tree_free);
+	g_clear_pointer(&profiles->wait, call_tree_free);
+	g_clear_pointer(&profiles->idle, call_tree_free);
+	g_clear_pointer(&profiles->regions, g_hash_table_unref);
+	g_clear_pointer(&profiles->others, g_hash_table_unref);
+}
+
+void session_fail(struct session *session, GError *error)
+{
+	if (session->error)
+		g_error_free(error);
+	else
+		session->error = error;
+}
+
+static bool follow(struct session *session, pid_t tid, bool held, GError **error)
+{
+	if (!session->window->track)
+		accounts_count_family(session->accounts, tid, held);
+	return sampling_follow(session->sampling, tid, held, error);
+}
+
+/* Its threads' figures so far are the baseline: they are read while no window is open yet. */
+static bool follow_running_target(struct session *session, GError **error)
+{
+	session->window->now = clock_now();
+	tasks_add(session->tasks, session->pid, session->pid, 0, session->window->now);
+	tasks_scan(session->tasks, session->window->now);
+	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+		if (!follow(session, thread->tid, false, error))
+			return false;
+	}
+	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+		if (thread->process->threads.head == &thread->process_link)
+			code_reread(session->code, thread->process, session->window->now);
+	}
+	session_checkpoint(session);
+	return true;
+}
+
+bool session_begin(struct session *session, bool held, GError **error)
+{
+	window_choose(session->window, session->has_markers);
+	sampling_expect(session->sampling, held && window_wants_samples_at_once(session->window));
+	if (!(held ? follow(session, session->pid, true, error)
+		   : follow_running_target(session, error)))
+		return false;
+	/* Meters may be slow to open, and a whole run's clock must not be running meanwhile. */
+	if (window_wants_samples_at_once(session->window) && session->window->wanted)
+		session_open_plug_ins(session, true);
+	uint64_t now = clock_now();
+	session_start_run(session, now);
+	window_start(session->window, now);
+	tasks_add(session->tasks, session->pid, session->pid, 0, now);
+	session->window->changed = false;
+	session->memory.was_open = window_is_open(session->window);
+	session->next_checkpoint = now + clock_ticks(FIRST_CHECKPOINT_SECONDS);
+	session_settle(session);
+	return true;
+}
+
+static void deliver_notes(struct session *session)
+{
+	static const char *const keys[] = { "load_results", "cleanup_results" };
+	const struct session_request *request = session->request;
+	for (size_t i = 0; request->deliver_notes && i < G_N_ELEMENTS(keys); i++) {
+		GError *error = NULL;
+		if (session->notes[i] &&
+		    !request->deliver_notes(request->context, keys[i],
+					    g_steal_pointer(&session->notes[i]), &error))
+			session_fail(session, error);
+	}
+}
+
+static void drive(struct session *session)
+{
+	const struct origin *origin = session->origin;
+	if (!origin->create(session, &session->error) ||
+	    !session_prepare_meters(session, &session->error) ||
+	    !origin->start(session, &session->error))
+		return;
+	session_loop(session);
+	origin->leave(session);
+	if (session->rounds != ROUNDS_OVER)
+		session_finish_run(session, true);
+	deliver_notes(session);
+}
+
+static void clear_session(struct session *session)
+{
+	session->origin->destroy(session);
+	session_free_meters(session);
+	g_clear_pointer(&session->output, output_free);
+	g_clear_pointer(&session->channel, channel_free);
+	lines_free(session->lines);
+	cJSON_Delete(session->run);
+	cJSON_Delete(session->notes[0]);
+	cJSON_Delete(session->notes[1]);
+}
+
+int session_run(struct runner *runner, const struct session_request *request, GError **error)
+{
+	const struct settings *settings = &request->configuration->settings;
+	const struct kit *kit = runner_kit(runner, request->configuration, error);
+	if (!kit || !session_run_step(request, "setup", settings->setup, error))
+		return -1;
+	symbolizer_allow_debuginfod(runner->symbolizer, settings->debuginfod);
+	struct session session = { .request = request,
+				   .settings = settings,
+				   .kit = kit,
+				   .symbolizer = runner->symbolizer,
+				   .origin = &launch_origin,
+				   .threads = request->threads,
+				   .lines = lines_new(settings),
+				   .run = cJSON_CreateObject(),
+				   .symbolizer_notes_before =
+					   symbolizer_notes(runner->symbolizer)->len };
+	drive(&session);
+	clear_session(&session);
+	session_run_step(request, "teardown", settings->teardown,
+			 session.error ? NULL : &session.error);
+	if (!session.error)
+		return session.timed_out ? EXIT_TIMED_OUT : session.ending.status;
+	g_propagate_error(error, session.error);
+	return -1;
+}

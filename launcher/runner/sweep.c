@@ -1,0 +1,183 @@
+#include "runner/sweep.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "flamegraph/printable.h"
+#include "plan/error.h"
+#include "report/html.h"
+#include "report/summary.h"
+#include "runner/progress.h"
+#include "runner/schedule.h"
+#include "runner/session.h"
+#include "target/interrupts.h"
+
+enum {
+	LOG_TAIL_BYTES = 4096,
+	LOG_TAIL_LINES = 12,
+};
+
+struct sweep {
+	const struct plan *plan;
+	struct runner *runner;
+	struct store *store;
+	struct schedule schedule;
+	struct progress progress;
+	char *log_path; /* of the session in progress, within the result folder */
+	char *failure;	/* of its last run */
+	bool has_results;
+	int status;
+};
+
+static bool advance(struct sweep *sweep)
+{
+	struct schedule *schedule = &sweep->schedule;
+	if (interrupts_seen() || !schedule_next(schedule))
+		return false;
+	progress_begin_run(&sweep->progress, schedule->configuration->name, schedule->threads,
+			   schedule->is_warm_up);
+	return true;
+}
+
+static bool next_round(void *context, int *threads)
+{
+	struct sweep *sweep = context;
+	bool more = advance(sweep);
+	*threads = sweep->schedule.threads;
+	return more;
+}
+
+static bool deliver(void *context, int threads, cJSON *run, const struct run_profiles *profiles,
+		    GError **error)
+{
+	struct sweep *sweep = context;
+	g_free(sweep->failure);
+	sweep->failure = g_strdup(record_text(run, "failure"));
+	if (sweep->schedule.is_warm_up) {
+		cJSON_Delete(run);
+		return true;
+	}
+	record_set_text(run, "log", sweep->log_path);
+	bool stored = store_add_run(sweep->store, sweep->schedule.configuration, threads, run,
+				    profiles, error);
+	sweep->has_results |= stored;
+	return stored;
+}
+
+static bool deliver_notes(void *context, const char *key, cJSON *notes, GError **error)
+{
+	struct sweep *sweep = context;
+	return store_add_notes(sweep->store, sweep->schedule.configuration, key, notes, error);
+}
+
+static void heartbeat(void *context)
+{
+	progress_refresh(&((struct sweep *)context)->progress);
+}
+
+static void show_log_tail(const struct sweep *sweep, int log_fd)
+{
+	g_autofree char *again = g_strdup_printf("/proc/self/fd/%d", log_fd);
+	char tail[LOG_TAIL_BYTES + 1] = "";
+	int fd = open(again, O_RDONLY | O_CLOEXEC);
+	off_t size = lseek(fd, 0, SEEK_END);
+	ssize_t length = pread(fd, tail, LOG_TAIL_BYTES, MAX(size - LOG_TAIL_BYTES, 0));
+	close(fd);
+	if (length <= 0)
+		return;
+	for (char *zero; (zero = memchr(tail, '\0', length));)
+		*zero = ' ';
+	g_auto(GStrv) lines = g_strsplit(g_strchomp(tail), "\n", 0);
+	guint count = g_strv_length(lines);
+	fprintf(stderr, "The end of %s/%s:\n", sweep->plan->output, sweep->log_path);
+	for (guint i = count > LOG_TAIL_LINES ? count - LOG_TAIL_LINES : 0; i < count; i++) {
+		g_autofree char *line = printable(lines[i]);
+		fprintf(stderr, "  | %s\n", line);
+	}
+}
+
+static void report_failure(struct sweep *sweep, int status, int log_fd)
+{
+	progress_erase(&sweep->progress);
+	if (status >= 0 && sweep->failure)
+		fprintf(stderr, "shumai-exec: %s: %s\n", sweep->progress.label, sweep->failure);
+	else if (status >= 0)
+		fprintf(stderr, "shumai-exec: %s: ended with status %d after its last round\n",
+			sweep->progress.label, status);
+	if (log_fd >= 0 && !interrupts_seen())
+		show_log_tail(sweep, log_fd);
+	if (!sweep->status && status >= 0)
+		sweep->status = status ? status : interrupts_seen() ? 0 : EXIT_OUR_ERROR;
+}
+
+static bool run_session(struct sweep *sweep, GError **error)
+{
+	const struct schedule *schedule = &sweep->schedule;
+	struct session_request request = {
+		sweep->plan, schedule->configuration, schedule->threads, -1,   deliver,
+		next_round,  deliver_notes,	      heartbeat,	 sweep
+	};
+	g_clear_pointer(&sweep->log_path, g_free);
+	g_clear_pointer(&sweep->failure, g_free);
+	if (sweep->plan->sweep &&
+	    (request.log_fd = store_create_log(sweep->store, schedule->configuration,
+					       schedule->threads, &sweep->log_path, error)) < 0)
+		return false;
+	int status = session_run(sweep->runner, &request, error);
+	if (status || sweep->failure)
+		report_failure(sweep, status, request.log_fd);
+	if (request.log_fd >= 0)
+		close(request.log_fd);
+	return status >= 0;
+}
+
+static bool run_all(struct sweep *sweep, GError **error)
+{
+	const GPtrArray *configurations = sweep->plan->configurations;
+	int due = 0;
+	for (guint i = 0; i < configurations->len; i++)
+		due += schedule_runs_due(sweep->store, configurations->pdata[i]);
+	sweep->progress = progress_start(sweep->plan->sweep, due);
+	for (guint i = 0; i < configurations->len; i++) {
+		sweep->schedule = (struct schedule){ sweep->store, configurations->pdata[i] };
+		while (advance(sweep)) {
+			if (!run_session(sweep, error))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* After an error too, since the runs before it are as good as any. */
+static bool finish(struct sweep *sweep, bool with_summary, GError **error)
+{
+	const char *folder = sweep->plan->output;
+	progress_erase(&sweep->progress);
+	if (!sweep->has_results && !sweep->plan->resume)
+		return true;
+	bool written = store_finish(sweep->store, error) &&
+		       html_report_write(folder, store_results(sweep->store), error);
+	if (with_summary)
+		summary_print(stderr, folder, store_results(sweep->store));
+	return written;
+}
+
+int sweep_run(const struct plan *plan, GError **error)
+{
+	g_autoptr(Runner) runner = runner_new();
+	for (guint i = 0; i < plan->configurations->len; i++) {
+		if (!runner_check(plan->configurations->pdata[i], error))
+			return EXIT_OUR_ERROR;
+	}
+	g_autoptr(Store) store = store_open(plan, error);
+	if (!store)
+		return EXIT_OUR_ERROR;
+	struct sweep sweep = { plan, runner, store };
+	bool ran = run_all(&sweep, error);
+	bool finished = finish(&sweep, ran || sweep.progress.begun > 1, ran ? error : NULL);
+	g_free(sweep.log_path);
+	g_free(sweep.failure);
+	if (!ran || !finished)
+		return (*error)->domain == SHUMAI_ERROR ? (*error)->code : EXIT_OUR_ERROR;
+	return plan->sweep && interrupts_seen() ? 128 + interrupts_seen() : sweep.status;
+}

@@ -1,0 +1,45 @@
+#include "window/latency.h"
+
+#include <math.h>
+
+#include "target/clock.h"
+
+void latency_add(struct latency *latency, const struct tally *tally)
+{
+	uint64_t shortest = tally->shortest, longest = tally->longest;
+	if (!tally->count || shortest > longest)
+		return;
+	latency->shortest = latency->count > 0 ? MIN(latency->shortest, shortest) : shortest;
+	latency->longest = MAX(latency->longest, longest);
+	for (unsigned i = histogram_bucket(shortest); i <= histogram_bucket(longest); i++) {
+		latency->histogram[i] += (double)tally->histogram[i];
+		latency->count += (double)tally->histogram[i];
+	}
+}
+
+static double bucket_middle(unsigned bucket)
+{
+	unsigned shift = MAX(bucket >> HISTOGRAM_STEP_BITS, 1) - 1;
+	double width = ldexp(1, (int)shift);
+	return (bucket - (shift << HISTOGRAM_STEP_BITS)) * width + (width - 1) / 2;
+}
+
+double latency_quantile(const struct latency *latency, double share)
+{
+	unsigned bucket = 0;
+	double below = latency->histogram[0];
+	while (below < share * latency->count && bucket < HISTOGRAM_BUCKETS - 1)
+		below += latency->histogram[++bucket];
+	return CLAMP(bucket_middle(bucket), (double)latency->shortest, (double)latency->longest);
+}
+
+void latency_report(const struct latency *latency, cJSON *into)
+{
+	if (latency->count <= 0)
+		return;
+	cJSON *figures = record_object(into, "latency");
+	record_set_number(figures, "min", clock_seconds((double)latency->shortest));
+	record_set_number(figures, "median", clock_seconds(latency_quantile(latency, 0.5)));
+	record_set_number(figures, "p99", clock_seconds(latency_quantile(latency, 0.99)));
+	record_set_number(figures, "max", clock_seconds((double)latency->longest));
+}

@@ -1,0 +1,116 @@
+#include "window/lines.h"
+
+#include <math.h>
+
+#include "plan/error.h"
+#include "plan/pattern.h"
+#include "results/record.h"
+
+struct lines {
+	const struct settings *settings;
+	struct pattern *start, *stop, *score;
+	int starts_seen;
+	bool open;
+	char *score_text;
+};
+
+static struct pattern *compile(const char *source)
+{
+	return source ? pattern_compile(source, NULL) : NULL;
+}
+
+struct lines *lines_new(const struct settings *settings)
+{
+	struct lines *lines = g_new(struct lines, 1);
+	*lines = (struct lines){ settings, compile(settings->start_on), compile(settings->stop_on),
+				 compile(settings->score), .open = !settings->start_on };
+	return lines;
+}
+
+void lines_free(struct lines *lines)
+{
+	g_clear_pointer(&lines->start, pattern_free);
+	g_clear_pointer(&lines->stop, pattern_free);
+	g_clear_pointer(&lines->score, pattern_free);
+	g_free(lines->score_text);
+	g_free(lines);
+}
+
+enum output_watch lines_watch(const struct settings *settings)
+{
+	if (settings->start_on || settings->stop_on)
+		return WATCH_LINES_ON_TIME;
+	return settings->score ? WATCH_LINES : WATCH_NOTHING;
+}
+
+static bool matches(struct pattern *pattern, const char *line, size_t length)
+{
+	return pattern && pattern_search(pattern, line, (gssize)length);
+}
+
+bool lines_take(struct lines *lines, const char *line, size_t length)
+{
+	if (matches(lines->score, line, length)) {
+		g_free(lines->score_text);
+		lines->score_text = pattern_group(lines->score, 1);
+	}
+	if (lines->open) {
+		lines->open = !matches(lines->stop, line, length);
+	} else if (matches(lines->start, line, length)) {
+		/* "The Nth" picks one phase; otherwise every match starts another window. */
+		int nth = lines->settings->start_nth;
+		lines->open = ++lines->starts_seen == nth || nth <= 1;
+	}
+	return lines->open;
+}
+
+char *lines_explain_no_start(const struct lines *lines)
+{
+	const struct settings *settings = lines->settings;
+	if (lines->starts_seen == 0)
+		return g_strdup_printf("no line of the output matched --start-on '%s'",
+				       settings->start_on);
+	return g_strdup_printf("--start-on '%s' matched %d times, fewer than --start-nth %d",
+			       settings->start_on, lines->starts_seen, settings->start_nth);
+}
+
+/* "1,234" could be a decimal comma; "1,234.5" and "1,234,567" cannot. */
+static bool has_thousands_commas(const char *text)
+{
+	return g_regex_match_simple(
+		"^[-+]?\\d{1,3}(,\\d{3}\\.\\d*|(,\\d{3}){2,}(\\.\\d*)?) *[kKMG]?$", text, 0, 0);
+}
+
+double score_parse(const char *text)
+{
+	g_autofree char *copy = g_strstrip(g_strdup(text));
+	g_auto(GStrv) groups = g_strsplit(copy, ",", has_thousands_commas(copy) ? 0 : 1);
+	g_autofree char *plain = g_strjoinv("", groups);
+	char *rest;
+	double value = g_ascii_strtod(plain, &rest);
+	if (rest == plain || !isfinite(value))
+		return NAN;
+	rest += strspn(rest, " ");
+	static const char prefixes[] = "kMG";
+	const char *prefix = *rest ? strchr(prefixes, *rest == 'K' ? 'k' : *rest) : NULL;
+	if (prefix)
+		return rest[1] ? NAN : value * pow(1000, (double)(prefix - prefixes + 1));
+	return *rest ? NAN : value;
+}
+
+bool lines_report_score(struct lines *lines, cJSON *run, GError **error)
+{
+	g_autofree char *text = g_steal_pointer(&lines->score_text);
+	if (!lines->score)
+		return true;
+	if (!text)
+		return FAIL(error, "no line of the output matched --score '%s'",
+			    lines->settings->score);
+	double score = score_parse(text);
+	if (isnan(score))
+		return FAIL(error, "--score captured \"%s\", which is not %s", text,
+			    strchr(text, ',') ? "clear: the comma may be decimal or mark thousands"
+					      : "a number");
+	record_set_number(run, "score", score);
+	return true;
+}

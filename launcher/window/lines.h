@@ -1,0 +1,26 @@
+/* What the lines of the target's output say: --start-on, --stop-on and --score. */
+#ifndef WINDOW_LINES_H
+#define WINDOW_LINES_H
+
+#include "plan/plan.h"
+#include "target/output.h"
+
+struct lines;
+
+struct lines *lines_new(const struct settings *settings);
+void lines_free(struct lines *lines);
+
+enum output_watch lines_watch(const struct settings *settings);
+
+/* Returns whether the window is open after this line. */
+bool lines_take(struct lines *lines, const char *line, size_t length);
+/* Why no line has opened the window. */
+char *lines_explain_no_start(const struct lines *lines);
+
+/* Sets "score" from the last line that matched, or says why it cannot; then forgets that line. */
+bool lines_report_score(struct lines *lines, cJSON *run, GError **error);
+
+/* "1,234.5", "2.5M" or "1e6"; NAN if the text is anything else. */
+double score_parse(const char *text);
+
+#endif

@@ -1,0 +1,328 @@
+/* The windows that threads open for themselves, and the threads that follow them. */
+#include "target/clock.h"
+#include "window/parts.h"
+
+enum {
+	/* The sampler stays on this long after a window, so that the next need not wait for it. */
+	LINGER_MS = 50,
+	/* Where windows come and go unannounced, their share of the time is found by probing. */
+	PROBES_PER_POLL = 16,
+};
+
+static void free_process_window(void *part)
+{
+	g_ptr_array_unref(((struct process_window *)part)->markers);
+	g_free(part);
+}
+
+struct process_window *process_window(struct process *process)
+{
+	struct process_window *part =
+		task_part(&process->parts, PART_WINDOW, sizeof *part, free_process_window);
+	if (!part->markers) {
+		const struct process_window *parent =
+			process->parent ? process->parent->parts.data[PART_WINDOW] : NULL;
+		part->markers = g_ptr_array_new();
+		part->share = parent ? parent->share : 0;
+	}
+	return part;
+}
+
+bool window_thread_marks(const struct window *window, struct thread *thread)
+{
+	return window->track && thread_window(thread)->marks;
+}
+
+bool window_covers_process(const struct window *window, struct process *process)
+{
+	while (process && !process_window(process)->markers->len)
+		process = process->parent;
+	return process || !window->track;
+}
+
+static void forget(struct window *window, struct thread *thread)
+{
+	window->listener.forget(window->listener.context, thread);
+}
+
+static void set_announced(struct window *window, struct process *process, bool announced)
+{
+	struct process_window *part = process_window(process);
+	if (part->announced == announced)
+		return;
+	part->announced = announced;
+	part->announced_since = window->now;
+	window->announced += announced ? 1 : -1;
+	window->changed = true;
+}
+
+static void forget_followers(struct window *window)
+{
+	struct window_totals *totals = &window->totals;
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		struct thread_window *part = thread_window(thread);
+		process_window(thread->process)->followed = 0;
+		part->superseded = part->marks && thread->ended;
+		if (!part->marks || part->superseded) {
+			part->since = window->now;
+			forget(window, thread);
+		}
+	}
+	forget(window, NULL);
+	g_array_set_size(window->activities, 0);
+	totals->count = 0;
+	totals->latency = (struct latency){ 0 };
+	if (window->settings->keep == KEEP_LAST)
+		totals->operations = totals->operation_reports = 0;
+}
+
+void marks_restart(struct window *window, enum track track)
+{
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		thread_window(thread)->marks = false;
+		thread_window(thread)->entries_seen = 0;
+		g_ptr_array_set_size(process_window(thread->process)->markers, 0);
+		set_announced(window, thread->process, false);
+	}
+	window->track = track;
+	window->since = window->now;
+	window->lingering_since = 0;
+	g_array_set_size(window->timeline, 0);
+	forget_followers(window);
+	window->changed = true;
+}
+
+static void start_marking(struct window *window, struct thread *thread)
+{
+	struct thread_window *part = thread_window(thread);
+	if (part->marks)
+		return;
+	part->marks = true;
+	part->since = 0;
+	g_ptr_array_add(process_window(thread->process)->markers, thread);
+	forget(window, thread);
+}
+
+static void note_entries(struct window *window, struct thread *thread, uint64_t entries)
+{
+	struct thread_window *part = thread_window(thread);
+	if (entries <= part->entries_seen)
+		return;
+	part->entries_seen = entries;
+	if (window->settings->keep == KEEP_LAST && entries > 1) {
+		forget(window, thread);
+		forget_followers(window);
+	}
+}
+
+static void arm(struct window *window)
+{
+	window->armed = window->sampling = true;
+	window->last_activity = window->now;
+}
+
+static void take_track(struct window *window, enum track track)
+{
+	if (track > window->track) {
+		/* The duration was counted from a window that was not the one. */
+		window->gate.close = UINT64_MAX;
+		window->duration_ends = 0;
+		window->totals.cut = false;
+		marks_restart(window, track);
+	}
+	if (window->weakest_track == TRACK_REGIONS)
+		window->kind = track == TRACK_MARKS ? "markers" : "regions";
+	window->weakest_track = track;
+}
+
+void window_opening(struct window *window, struct thread *thread, enum track track, bool first)
+{
+	if (track < window->weakest_track || track > TRACK_MARKS)
+		return;
+	take_track(window, track);
+	start_marking(window, thread);
+	window->totals.cut |= window->gate.close != UINT64_MAX;
+	if (thread->slot && window->gate.close == UINT64_MAX)
+		note_entries(window, thread,
+			     slot_visits(thread->slot, track, window->gate, window->now).count + 1);
+	if (first)
+		set_announced(window, thread->process, true);
+	arm(window);
+	window_update(window, window->now);
+}
+
+void window_closed(struct window *window, struct process *process, enum track track)
+{
+	if (track != window->track)
+		return;
+	set_announced(window, process, false);
+	window->unannounced_activity = false;
+}
+
+unsigned window_program_started(struct window *window, struct thread *thread)
+{
+	if (!thread->slot || !thread->slot->marks.opened_at)
+		set_announced(window, thread->process, false);
+	return thread->slot ? thread->slot_index + 1 : 0;
+}
+
+bool marks_is_inside(const struct window *window, const struct thread *thread)
+{
+	return !thread->ended && thread->slot &&
+	       slot_visits(thread->slot, window->track, window->gate, window->now).open;
+}
+
+/* A thread that is killed inside says nothing. */
+void marks_thread_ended(struct window *window, struct thread *thread)
+{
+	const struct process_window *part = process_window(thread->process);
+	if (!window_thread_marks(window, thread))
+		return;
+	for (guint i = 0; i < part->markers->len; i++) {
+		if (!((const struct thread *)part->markers->pdata[i])->ended)
+			return;
+	}
+	set_announced(window, thread->process, false);
+}
+
+static enum whereabouts own_whereabouts(const struct window *window, const struct thread *thread,
+					uint64_t time)
+{
+	unsigned state = 0;
+	if (thread->slot && !slot_state_at(thread->slot, window->channel->epoch, time, &state))
+		return NOT_KNOWN;
+	return state_is_inside(state, window->track) ? INSIDE : OUTSIDE;
+}
+
+static enum whereabouts followed_whereabouts(const struct window *window, struct process *process,
+					     uint64_t time)
+{
+	enum whereabouts found = OUTSIDE;
+	for (; process; process = process->parent) {
+		const struct process_window *part = process_window(process);
+		if (part->announced && part->announced_since <= time)
+			return INSIDE;
+		for (guint i = 0; i < part->markers->len; i++) {
+			const struct thread *marker = part->markers->pdata[i];
+			if (marker->ended && marker->ended < time)
+				continue;
+			enum whereabouts its = own_whereabouts(window, marker, time);
+			if (its == INSIDE)
+				return INSIDE;
+			found = its == NOT_KNOWN ? NOT_KNOWN : found;
+		}
+	}
+	return found;
+}
+
+enum whereabouts window_whereabouts(const struct window *window, struct thread *thread,
+				    uint64_t time, unsigned *region_node)
+{
+	unsigned state = 0;
+	if (thread->slot)
+		slot_state_at(thread->slot, window->channel->epoch, time, &state);
+	*region_node = state >> STATE_REGION_SHIFT;
+	if (time < MAX(window->since, thread_window(thread)->since) || time < window->gate.open ||
+	    time >= window->gate.close)
+		return OUTSIDE;
+	if (!window->track && !timeline_contains(window->timeline, time))
+		return OUTSIDE;
+	if (!window->track)
+		return window->lingering_since && time > window->lingering_since
+			       ? TENTATIVELY_INSIDE
+			       : INSIDE;
+	if (!window_thread_marks(window, thread))
+		return followed_whereabouts(window, thread->process, time);
+	if (window->settings->keep == KEEP_LAST &&
+	    time < window_visits(window, thread, window->now).first_open)
+		return OUTSIDE;
+	return own_whereabouts(window, thread, time);
+}
+
+static void update_followed(struct window *window, struct process *process, uint64_t previous)
+{
+	struct process_window *part = process_window(process);
+	if (part->updated == window->now)
+		return;
+	double length = (double)(window->now - previous);
+	double offset = g_random_double();
+	int inside = 0, known = 0;
+	bool counts = previous >= window->gate.open && previous < window->gate.close;
+	for (int probe = 0; counts && probe < PROBES_PER_POLL; probe++) {
+		uint64_t time = previous + (uint64_t)(length * (probe + offset) / PROBES_PER_POLL);
+		enum whereabouts whereabouts = followed_whereabouts(window, process, time);
+		inside += whereabouts == INSIDE;
+		known += whereabouts != NOT_KNOWN;
+	}
+	part->share = known ? (double)inside / known : 0;
+	part->followed += part->share * length;
+	part->updated = window->now;
+}
+
+/* Returns whether the thread is inside, or has been since the last poll. */
+static bool poll_thread(struct window *window, struct thread *thread)
+{
+	if (!thread->slot || !slot_has_marked(thread->slot, window->track))
+		return false;
+	start_marking(window, thread);
+	struct visits visits = slot_visits(thread->slot, window->track, window->gate, window->now);
+	bool entered = visits.count > thread_window(thread)->entries_seen;
+	note_entries(window, thread, visits.count);
+	return entered || (visits.open && !thread->ended);
+}
+
+/* A thread that has just seen us armed may not have logged its entry yet: so in two steps. */
+static void disarm_when_idle(struct window *window)
+{
+	window->sampling = window->armed;
+	if (window->now - window->last_activity > clock_ticks(LINGER_MS / 1e3))
+		window->armed = false;
+}
+
+void marks_poll(struct window *window, uint64_t previous_poll)
+{
+	bool was_active = window->unannounced_activity, active = window->announced;
+	window->unannounced_activity = false;
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		if (!poll_thread(window, thread))
+			continue;
+		active = true;
+		window->unannounced_activity |= !process_window(thread->process)->announced;
+	}
+	FOR_EACH_THREAD(thread, &window->tasks->threads)
+		update_followed(window, thread->process, previous_poll);
+	window->changed |= was_active && !active;
+	if (active)
+		arm(window);
+	else
+		disarm_when_idle(window);
+}
+
+double window_followed_ticks(const struct window *window, struct process *process, uint64_t time)
+{
+	if (!window->track)
+		return (double)timeline_length(window->timeline, time);
+	const struct process_window *part = process_window(process);
+	return part->followed - part->share * (double)(int64_t)(window->now - time);
+}
+
+struct visits window_visits(const struct window *window, struct thread *thread, uint64_t time)
+{
+	if (!thread->slot || thread_window(thread)->superseded)
+		return (struct visits){ 0 };
+	uint64_t until = thread->ended ? MIN(thread->ended, time) : time;
+	struct visits visits = slot_visits(thread->slot, window->track, window->gate, until);
+	if (window->settings->keep == KEEP_LAST && visits.count) {
+		visits.count = 1;
+		visits.first_open = visits.last_open;
+		visits.inside = visits.last_close - visits.last_open;
+	}
+	return visits;
+}
+
+double window_inside_ticks(const struct window *window, struct thread *thread, uint64_t time)
+{
+	if (window_thread_marks(window, thread))
+		return (double)window_visits(window, thread, time).inside;
+	return window_followed_ticks(window, thread->process, time);
+}

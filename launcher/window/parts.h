@@ -1,0 +1,49 @@
+/* What the window keeps with each thread and process, and what its files share. */
+#ifndef WINDOW_PARTS_H
+#define WINDOW_PARTS_H
+
+#include "window/window.h"
+
+struct thread_window {
+	bool marks;
+	bool superseded; /* under --keep last, by windows that others opened after its end */
+	bool counted_as_created;
+	uint64_t entries_seen;
+	uint64_t since;
+	/* Operations and reports of them, when the gate opened and when it closed. */
+	uint64_t at_open[2], at_close[2];
+	bool saw_close;
+};
+
+struct process_window {
+	GPtrArray *markers;
+	bool announced;
+	uint64_t announced_since;
+	double followed; /* ticks, up to the last poll */
+	double share;	 /* of the time between the last two polls */
+	uint64_t updated;
+};
+
+static inline struct thread_window *thread_window(struct thread *thread)
+{
+	return task_part(&thread->parts, PART_WINDOW, sizeof(struct thread_window), g_free);
+}
+
+struct process_window *process_window(struct process *process);
+
+/* marks.c: the windows that threads open for themselves. */
+void marks_poll(struct window *window, uint64_t previous_poll);
+/* Forgets everything gathered so far, and measures by this track from now on. */
+void marks_restart(struct window *window, enum track track);
+void marks_thread_ended(struct window *window, struct thread *thread);
+bool marks_is_inside(const struct window *window, const struct thread *thread);
+
+/* claims.c */
+void claims_adopt(struct window *window);
+/* Makes every thread start a new slot at its next event. */
+void claims_abandon(struct window *window);
+
+/* window.c */
+void window_update(struct window *window, uint64_t time);
+
+#endif

@@ -1,0 +1,160 @@
+/* The window's own figures: how many entries, how long, how many operations. */
+#include <math.h>
+
+#include "target/clock.h"
+#include "window/parts.h"
+
+enum {
+	/* With fewer reports, where they fell in time says little about when the work was done. */
+	FEWEST_REPORTS_IN_CUT_WINDOW = 20
+};
+
+static uint64_t operations_or_reports(const struct window *window, struct thread *thread, int which)
+{
+	const struct thread_window *part = thread_window(thread);
+	const struct slot *slot = thread->slot;
+	bool missed = window->gate.open == UINT64_MAX || part->superseded ||
+		      (thread->ended && thread->ended < window->gate.open) ||
+		      (window->gate.close != UINT64_MAX && !part->saw_close && !thread->ended) ||
+		      thread->born > window->gate.close;
+	if (!slot || missed)
+		return 0;
+	uint64_t from = part->at_open[which];
+	uint64_t to = part->saw_close ? part->at_close[which]
+		      : which	      ? slot->operation_reports
+				      : slot->operations;
+	if (which == 0 && window->settings->keep == KEEP_LAST)
+		from = MAX(from, slot->operations_before_last);
+	return to > from ? to - from : 0;
+}
+
+uint64_t window_operations(const struct window *window, struct thread *thread)
+{
+	return operations_or_reports(window, thread, 0);
+}
+
+static void add_latency(const struct tally *tally, void *latency)
+{
+	latency_add(latency, tally);
+}
+
+static bool is_possible(const struct window *window, const struct visits *visits)
+{
+	uint64_t latest = clock_now();
+	return visits->first_open >= window->channel->epoch && visits->last_close <= latest &&
+	       visits->first_open <= visits->last_close &&
+	       visits->inside <= latest - window->channel->epoch &&
+	       visits->count <= latest - window->channel->epoch;
+}
+
+void window_harvest(struct window *window, struct thread *thread)
+{
+	struct window_totals *totals = &window->totals;
+	if (!thread->slot)
+		return;
+	totals->operations += operations_or_reports(window, thread, 0);
+	totals->operation_reports += operations_or_reports(window, thread, 1);
+	totals->mismatches += thread->slot->mismatches;
+	totals->regions_dropped += thread->slot->regions_dropped;
+
+	struct visits visits = window_visits(window, thread, window->now);
+	if (!window_thread_marks(window, thread) || !visits.count)
+		return;
+	if (!is_possible(window, &visits)) {
+		totals->damaged = true;
+		return;
+	}
+	struct activity activity = { visits.first_open, visits.last_close, visits.inside };
+	g_array_append_val(window->activities, activity);
+	totals->count += visits.count;
+	totals->mismatches += visits.open && thread->ended && window->channel->shared->markers_mark;
+	if (window->settings->keep == KEEP_ALL)
+		slot_each_tally(thread->slot, window->track, add_latency, &totals->latency);
+}
+
+struct activity window_span(const struct window *window)
+{
+	struct activity span = { window->now, 0, 0 };
+	const GArray *timeline = window->timeline;
+	if (timeline->len) {
+		span.first_open = g_array_index(timeline, struct interval, 0).from;
+		span.last_close =
+			MIN(g_array_index(timeline, struct interval, timeline->len - 1).to,
+			    window->lingering_since ? window->lingering_since : window->now);
+	}
+	for (guint i = 0; i < window->activities->len; i++) {
+		const struct activity *thread =
+			&g_array_index(window->activities, struct activity, i);
+		span.first_open = MIN(span.first_open, thread->first_open);
+		span.last_close = MAX(span.last_close, thread->last_close);
+	}
+	span.last_close = MAX(span.last_close, span.first_open);
+	return span;
+}
+
+static double length_in_ticks(struct window *window, uint64_t stalled)
+{
+	if (window->track)
+		return activities_length(window->activities);
+	uint64_t end = window->lingering_since ? window->lingering_since : window->now;
+	uint64_t length = timeline_length(window->timeline, end);
+	bool is_whole = g_str_equal(window->kind, "whole") && !window->totals.cut;
+	return (double)(is_whole && stalled < length ? length - stalled : length);
+}
+
+static void report_operations(const struct window *window, cJSON *run)
+{
+	const struct window_totals *totals = &window->totals;
+	if (totals->operations && totals->cut &&
+	    totals->operation_reports < FEWEST_REPORTS_IN_CUT_WINDOW)
+		record_warn(run, "the operations were reported in too few steps to tell how many "
+				 "fell inside the bounds in time");
+	else if (totals->operations)
+		record_set_number(run, "operations", (double)totals->operations);
+	else if (window->settings->function)
+		record_set_number(run, "operations", (double)totals->count);
+}
+
+static void warn(const struct window *window, double cost, cJSON *run)
+{
+	const struct window_totals *totals = &window->totals;
+	double median = clock_seconds(latency_quantile(&totals->latency, 0.5));
+	int frequency = window->settings->frequency;
+	if (totals->mismatches)
+		record_warn(run,
+			    "some begins and ends had no partner on their own thread: a lone end "
+			    "does nothing, and an open window closes with its thread");
+	if (totals->regions_dropped)
+		record_warn(run,
+			    "a thread has more than %d regions, counted by nesting path; the rest "
+			    "were not measured",
+			    REGION_NODES - 1);
+	if (totals->latency.count > 0 && median < 10 * cost)
+		record_warn(run,
+			    "the windows are so short that the markers' own cost is over a tenth "
+			    "of them; mark a batch of operations instead");
+	if (totals->latency.count > 1 && frequency && median < 1.0 / frequency)
+		record_warn(run, "the windows are shorter than the sampling period: the flamegraph "
+				 "describes them together, not any one");
+}
+
+bool window_report(struct window *window, uint64_t stalled, cJSON *run)
+{
+	const struct window_totals *totals = &window->totals;
+	uint64_t count = window->track ? totals->count : window->timeline->len;
+	double seconds = clock_seconds(length_in_ticks(window, stalled));
+	double cost = clock_seconds((double)window->channel->shared->thousand_pairs_ticks / 1000);
+
+	cJSON *figures = record_object(run, "window");
+	record_set_text(figures, "kind", window->kind);
+	record_set_number(figures, "count", (double)count);
+	record_set_number(figures, "seconds", count ? seconds : NAN);
+	record_set(figures, "cut", cJSON_CreateBool(totals->cut));
+	record_set_number(figures, "mismatches", (double)totals->mismatches);
+	latency_report(&totals->latency, figures);
+	if (cost > 0)
+		record_set_number(figures, "marker_cost", cost);
+	report_operations(window, run);
+	warn(window, cost, run);
+	return count > 0;
+}

@@ -1,0 +1,229 @@
+/* The choice of window, its bounds in time, and the timeline. */
+#include "target/clock.h"
+#include "window/parts.h"
+
+struct window *window_new(const struct settings *settings, struct channel *channel,
+			  struct tasks *tasks, const struct window_listener *listener)
+{
+	struct window *window = g_new(struct window, 1);
+	*window = (struct window){
+		.settings = settings,
+		.channel = channel,
+		.tasks = tasks,
+		.listener = *listener,
+		.claimed_slots = g_hash_table_new(NULL, NULL),
+		.kind = "whole",
+		.weakest_track = TRACK_COUNT,
+		.gate = { UINT64_MAX, UINT64_MAX },
+		.timeline = timeline_new(),
+		.activities = g_array_new(false, false, sizeof(struct activity)),
+	};
+	return window;
+}
+
+void window_free(struct window *window)
+{
+	g_hash_table_unref(window->claimed_slots);
+	g_array_unref(window->timeline);
+	g_array_unref(window->activities);
+	g_free(window);
+}
+
+static bool follows_threads(const struct window *window)
+{
+	return window->settings->window == WINDOW_THREADS;
+}
+
+static bool gate_is_open(const struct window *window)
+{
+	return window->gate.open != UINT64_MAX && window->gate.close == UINT64_MAX;
+}
+
+void window_choose(struct window *window, bool has_markers)
+{
+	const struct settings *settings = window->settings;
+	window->channel->shared->markers_mark = false;
+	if (settings->function || settings->start_at || settings->stop_at) {
+		window->kind = settings->function ? "function" : "start-stop";
+		window->track = window->weakest_track = TRACK_MARKS;
+	} else if (settings->start_on || settings->stop_on) {
+		window->kind = "output";
+		window->wanted = !settings->start_on;
+	} else if (follows_threads(window)) {
+		window->kind = "threads";
+	} else if (settings->window == WINDOW_WHOLE) {
+		window->kind = "whole";
+		window->wanted = true;
+	} else {
+		window->channel->shared->markers_mark = true;
+		window->weakest_track =
+			settings->window == WINDOW_AUTO ? TRACK_REGIONS : TRACK_MARKS;
+		window->wanted = settings->window == WINDOW_AUTO && !has_markers;
+		window->track = window->wanted ? TRACK_NONE : window->weakest_track;
+		window->kind = window->wanted ? "whole" : "markers";
+	}
+}
+
+static void note_operations(struct window *window, bool closing)
+{
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		struct thread_window *part = thread_window(thread);
+		uint64_t *note = closing ? part->at_close : part->at_open;
+		note[0] = thread->slot ? thread->slot->operations : 0;
+		note[1] = thread->slot ? thread->slot->operation_reports : 0;
+		part->saw_close = closing;
+	}
+}
+
+static bool gate_cuts_a_window(const struct window *window, bool opening)
+{
+	if (!window->track)
+		return window->wanted && !window->lingering_since;
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		if (window_thread_marks(window, thread) &&
+		    (opening || marks_is_inside(window, thread)))
+			return true;
+	}
+	return window->unannounced_activity;
+}
+
+/* The edges are at the polls that notice them, so that they coincide with readings of counters. */
+static void move_gate(struct window *window)
+{
+	const struct settings *settings = window->settings;
+	bool opening = window->gate.open == UINT64_MAX;
+	if (window->now < window_next_deadline(window))
+		return;
+	*(opening ? &window->gate.open : &window->gate.close) = window->now;
+	if (!opening || settings->delay > 0)
+		window->totals.cut |= gate_cuts_a_window(window, opening);
+	note_operations(window, !opening);
+	window->changed = true;
+}
+
+uint64_t window_next_deadline(const struct window *window)
+{
+	if (window->gate.open == UINT64_MAX)
+		return window->started + clock_ticks(window->settings->delay);
+	return gate_is_open(window) && window->duration_ends ? window->duration_ends : UINT64_MAX;
+}
+
+void window_update(struct window *window, uint64_t time)
+{
+	struct shared *shared = window->channel->shared;
+	bool open = !window->track && window->wanted && gate_is_open(window);
+	window->changed |= timeline_set(window->timeline, open, time);
+	if (window->settings->duration > 0 && !window->duration_ends && window_is_open(window))
+		window->duration_ends = time + clock_ticks(window->settings->duration);
+	shared->gate_open = window->gate.open;
+	shared->gate_close = window->gate.close;
+	shared->weakest_track = window->weakest_track;
+}
+
+void window_start(struct window *window, uint64_t now)
+{
+	window->started = window->since = window->now = now;
+	window->gate = (struct gate){ UINT64_MAX, UINT64_MAX };
+	window->duration_ends = 0;
+	move_gate(window);
+	window_update(window, now);
+}
+
+bool window_wants_samples_at_once(const struct window *window)
+{
+	return window->settings->delay <= 0 && (window->wanted || follows_threads(window));
+}
+
+void window_cut_here(struct window *window)
+{
+	window->totals.cut |= gate_is_open(window) && gate_cuts_a_window(window, false);
+}
+
+void window_start_round(struct window *window, uint64_t now)
+{
+	claims_abandon(window);
+	window->created_threads = 0;
+	window->wanted &= !follows_threads(window);
+	if (window->channel->shared->markers_mark) {
+		window->weakest_track = TRACK_MARKS;
+		marks_restart(window, TRACK_MARKS);
+		window->kind = "harness";
+	} else {
+		marks_restart(window, window->track);
+	}
+	window->totals = (struct window_totals){ 0 };
+	window_start(window, now);
+}
+
+void window_poll(struct window *window, uint64_t now)
+{
+	uint64_t previous = window->now;
+	window->now = now;
+	claims_adopt(window);
+	if (window->track)
+		marks_poll(window, previous);
+	move_gate(window);
+	window_update(window, now);
+}
+
+static void want(struct window *window, bool wanted, uint64_t time)
+{
+	/* The duration has cut off this one, if it cut none in progress. */
+	window->totals.cut |= wanted && window->gate.close != UINT64_MAX;
+	window->wanted = wanted;
+	window_update(window, time);
+}
+
+void window_output_says(struct window *window, bool open)
+{
+	if (open == window->wanted)
+		return;
+	if (open && window->settings->keep == KEEP_LAST && gate_is_open(window))
+		marks_restart(window, TRACK_NONE);
+	want(window, open, window->now);
+}
+
+/* A thread that waits for us at its edges is not running meanwhile, so the edge is now. */
+static uint64_t edge_time(const struct window *window, const struct thread *thread, uint64_t time)
+{
+	return thread->process->agent_table ? window->now : MIN(time, window->now);
+}
+
+void window_thread_started(struct window *window, struct thread *thread)
+{
+	if (!follows_threads(window) || !window->started || thread->tid == thread->process->pid)
+		return;
+	thread_window(thread)->counted_as_created = true;
+	window->created_threads++;
+	if (window->lingering_since) {
+		window->lingering_since = 0;
+		window->listener.confirm(window->listener.context);
+	}
+	want(window, true, edge_time(window, thread, thread->born));
+}
+
+void window_thread_ended(struct window *window, struct thread *thread)
+{
+	marks_thread_ended(window, thread);
+	if (thread_window(thread)->counted_as_created && window->created_threads &&
+	    --window->created_threads == 0) {
+		window->lingering_since = edge_time(window, thread, thread->ended);
+		window->changed = true;
+	}
+}
+
+bool window_is_open(const struct window *window)
+{
+	if (!window->track)
+		return timeline_is_open(window->timeline) && !window->lingering_since;
+	return gate_is_open(window) && (window->announced || window->unannounced_activity);
+}
+
+bool window_wants_samples(const struct window *window)
+{
+	const struct process *root = tasks_find_process(window->tasks, window->tasks->root_pid);
+	/* Without an agent, the first thread is noticed only after it has started. */
+	bool unwarned = follows_threads(window) && !(root && root->agent_table);
+	return gate_is_open(window) &&
+	       (window->track ? window->sampling : window->wanted || unwarned);
+}
