@@ -13,7 +13,7 @@
 enum {
 	/* The copy is on the stack: a child of vfork must not allocate. */
 	MOST_VARIABLES = 4096,
-	LONGEST_PRELOAD = 8192,
+	LONGEST_LISTS = 8192,
 };
 
 /* A copy, since servers write their titles over the original. */
@@ -48,49 +48,64 @@ static const char *our_library(void)
 	return path;
 }
 
-struct survey {
-	size_t count;
-	const char *preloads; /* the value of LD_PRELOAD */
-	bool has_channel;
+/* A variable that is a list, in which there must be an item of ours. */
+struct list {
+	const char *prefix;
+	const char *ours;
+	const char *value;
 };
 
-static struct survey survey_of(char *const environment[])
+static bool is_complete(const struct list *list)
 {
-	struct survey survey = { 0, "", false };
-	for (; environment && environment[survey.count]; survey.count++) {
-		const char *entry = environment[survey.count];
-		if (starts_with(entry, PRELOAD))
-			survey.preloads = entry + strlen(PRELOAD);
-		survey.has_channel |= starts_with(entry, CHANNEL);
-	}
-	return survey;
+	return strstr(list->value, list->ours);
+}
+
+static size_t entry_size(const struct list *list)
+{
+	return strlen(list->prefix) + strlen(list->ours) + 1 + strlen(list->value) + 1;
+}
+
+static char *complete_entry(const struct list *list, char *entry)
+{
+	char *end = stpcpy(entry, list->prefix);
+	if (!is_complete(list))
+		end = stpcpy(stpcpy(end, list->ours), *list->value ? ":" : "");
+	stpcpy(end, list->value);
+	return entry;
 }
 
 int start_with_our_variables(program_starter start, const void *context, char *const environment[])
 {
-	const struct survey survey = survey_of(environment);
-	const char *library = our_library();
-	bool is_preloaded = library && strstr(survey.preloads, library);
+	struct list preloads = { PRELOAD, our_library(), "" };
+	/* AddressSanitizer refuses to start if another library comes before it. */
+	struct list options = { "ASAN_OPTIONS=", "verify_asan_link_order=0", "" };
+	bool has_channel = false;
+	size_t count = 0;
+	for (; environment && environment[count]; count++) {
+		const char *entry = environment[count];
+		if (starts_with(entry, preloads.prefix))
+			preloads.value = entry + strlen(preloads.prefix);
+		if (starts_with(entry, options.prefix))
+			options.value = entry + strlen(options.prefix);
+		has_channel |= starts_with(entry, CHANNEL);
+	}
 	/* After a chroot, the loader would complain of a library that it cannot find. */
-	if (!library || (is_preloaded && survey.has_channel) || survey.count > MOST_VARIABLES ||
-	    strlen(survey.preloads) > LONGEST_PRELOAD ||
-	    SYSCALL(SYS_faccessat, AT_FDCWD, library, R_OK) != 0)
+	if (!preloads.ours || (has_channel && is_complete(&preloads) && is_complete(&options)) ||
+	    count > MOST_VARIABLES || entry_size(&preloads) + entry_size(&options) > LONGEST_LISTS ||
+	    SYSCALL(SYS_faccessat, AT_FDCWD, preloads.ours, R_OK) != 0)
 		return start(context, environment);
 
-	char preload[sizeof PRELOAD + strlen(survey.preloads) + 1 + strlen(library)];
-	char *end = stpcpy(stpcpy(preload, PRELOAD), survey.preloads);
-	if (!is_preloaded)
-		stpcpy(stpcpy(end, *survey.preloads ? ":" : ""), library);
-
-	char *copy[survey.count + 3];
-	size_t count = 0;
-	for (size_t i = 0; i < survey.count; i++) {
-		if (!starts_with(environment[i], PRELOAD))
-			copy[count++] = environment[i];
+	char *copy[count + 4], **next = copy;
+	char preloads_entry[entry_size(&preloads)], options_entry[entry_size(&options)];
+	for (size_t i = 0; i < count; i++) {
+		if (!starts_with(environment[i], preloads.prefix) &&
+		    !starts_with(environment[i], options.prefix))
+			*next++ = environment[i];
 	}
-	copy[count++] = preload;
-	if (!survey.has_channel)
-		copy[count++] = channel_entry;
-	copy[count] = NULL;
+	*next++ = complete_entry(&preloads, preloads_entry);
+	*next++ = complete_entry(&options, options_entry);
+	if (!has_channel)
+		*next++ = channel_entry;
+	*next = NULL;
 	return start(context, copy);
 }

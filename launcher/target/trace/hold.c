@@ -258,6 +258,13 @@ bool hold_move_out(struct hold *hold, uint64_t start, uint64_t end, GError **err
 	return true;
 }
 
+bool hold_one(struct hold *hold)
+{
+	interrupt(hold, hold->worker);
+	return hold->errands ||
+	       tracee_await_halt(&hold->worker->tracee, tracing_deadline(PATIENCE_SECONDS));
+}
+
 static bool begin_errands(struct hold *hold)
 {
 	if (hold->errands)
@@ -267,8 +274,7 @@ static bool begin_errands(struct hold *hold)
 	if (!room || (errands_were_cut_short(tracee, room) &&
 		      !(hold_all(hold, NULL) && hold_move_out(hold, room, room + STUB_ROOM, NULL))))
 		return false;
-	interrupt(hold, hold->worker);
-	if (tracee_await_halt(tracee, tracing_deadline(PATIENCE_SECONDS)))
+	if (hold_one(hold))
 		hold->errands = errands_begin(tracee, room);
 	return hold->errands;
 }

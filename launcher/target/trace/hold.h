@@ -33,6 +33,8 @@ bool hold_read(const struct hold *hold, uint64_t address, void *bytes, size_t si
 /* To memory that the process may write to itself. */
 bool hold_write(const struct hold *hold, uint64_t address, const void *bytes, size_t size);
 
+/* Stops the thread of `hold_tid`. */
+bool hold_one(struct hold *hold);
 /* Stops every thread, but those asleep in a transfer that a stop would cut short. */
 bool hold_all(struct hold *hold, GError **error);
 /* Whether `hold_all` has left no thread out. */

@@ -8,6 +8,7 @@
 
 #include "plan/error.h"
 #include "target/trace/agent_loader.h"
+#include "target/trace/seccomp.h"
 
 #define OUR_FILES "/memfd:shumai-"
 #define CHANNEL_NAME "shumai-channel"
@@ -89,7 +90,7 @@ static GArray *find_leftover_files(const struct hold *hold)
 static uint64_t provide_image(struct hold *hold, GError **error)
 {
 	g_autoptr(GArray) leftovers = find_leftover_files(hold);
-	if (!inject_withdraw(hold, error))
+	if (!seccomp_allows_agent(hold, error) || !inject_withdraw(hold, error))
 		return 0;
 	for (guint i = 0; i < leftovers->len; i++)
 		hold_syscall(hold, SYS_close, g_array_index(leftovers, int, i), 0, 0, 0, 0, 0);
