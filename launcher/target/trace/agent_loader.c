@@ -166,8 +166,7 @@ long agent_call(struct hold *hold, uint64_t base, const struct inject_request *r
 {
 	const struct layout layout = read_layout();
 	uint64_t stack_top = base + layout.size - sizeof *request;
-	/* A thread that a dead launcher sent here may be using the stack until errands begin. */
-	if (!hold_text(hold, "") || !hold_write(hold, stack_top, request, sizeof *request))
+	if (!hold_write(hold, stack_top, request, sizeof *request))
 		return -ESRCH;
 	return hold_call(hold, base + layout.entry, stack_top);
 }

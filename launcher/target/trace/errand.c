@@ -15,35 +15,75 @@
 
 enum {
 	PATIENCE_SECONDS = 10,
+	/* The room holds this many stubs, and then a text. */
+	STUBS = 3,
+	TEXT_SIZE = ERRANDS_ROOM - STUBS * STUB_SIZE,
 };
 
 struct errands {
 	struct tracee *tracee;
 	uint64_t room;
-	char displaced[STUB_ROOM];
+	uint64_t stub;
+	char under_stub[STUB_SIZE], under_text[TEXT_SIZE];
 	uint64_t mask;
 	struct user_regs_struct registers;
 	struct way_back *way_back;
 	bool lost;
 };
 
-/* The vdso ends in its section headers or in padding, and a write makes that page private. */
+/* A write makes that page of the vdso the process's own. */
 uint64_t errands_find_room(const GArray *mappings)
 {
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
 		if (g_str_equal(mapping->path, "[vdso]"))
-			return mapping->end - STUB_ROOM;
+			return mapping->end - ERRANDS_ROOM;
 	}
 	return 0;
 }
 
-bool errands_were_cut_short(const struct tracee *tracee, uint64_t room)
+static uint64_t stub_place(uint64_t room, int index)
 {
-	char found[STUB_ROOM];
+	return room + (uint64_t)(index % STUBS) * STUB_SIZE;
+}
+
+static bool has_stub(const struct tracee *tracee, uint64_t place)
+{
+	char found[STUB_SIZE];
 	size_t size;
 	const void *stub = machine_stub(&size);
-	return tracee_read(tracee, room, found, size) == size && memcmp(found, stub, size) == 0;
+	return tracee_read(tracee, place, found, size) == size && memcmp(found, stub, size) == 0;
+}
+
+bool errands_were_cut_short(const struct tracee *tracee, uint64_t room)
+{
+	for (int i = 0; i < STUBS; i++) {
+		if (has_stub(tracee, stub_place(room, i)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A signal's handler may yet return to the stub that a launcher left when it died. So ours goes
+ * after the newest such, and wipes out only the oldest, to keep a place free for the next.
+ */
+static uint64_t choose_stub_place(const struct tracee *tracee, uint64_t room)
+{
+	static const char nothing[STUB_SIZE];
+	for (int i = 0; i < STUBS; i++) {
+		if (!has_stub(tracee, stub_place(room, i)) || has_stub(tracee, stub_place(room, i + 1)))
+			continue;
+		if (has_stub(tracee, stub_place(room, i + 2)))
+			tracee_write(tracee, stub_place(room, i + 2), nothing, sizeof nothing);
+		return stub_place(room, i + 1);
+	}
+	return room;
+}
+
+static uint64_t text_place(const struct errands *errands)
+{
+	return errands->room + ERRANDS_ROOM - TEXT_SIZE;
 }
 
 static bool set_registers(const struct tracee *tracee, const struct user_regs_struct *registers)
@@ -86,11 +126,12 @@ struct errands *errands_begin(struct tracee *tracee, uint64_t room)
 	g_autofree struct errands *errands = g_new0(struct errands, 1);
 	errands->tracee = tracee;
 	errands->room = room;
-	if (!errands_were_cut_short(tracee, room))
-		tracee_read(tracee, room, errands->displaced, STUB_ROOM);
+	errands->stub = choose_stub_place(tracee, room);
+	tracee_read(tracee, errands->stub, errands->under_stub, STUB_SIZE);
+	tracee_read(tracee, text_place(errands), errands->under_text, TEXT_SIZE);
 	if (!abort_restartable_sequence(tracee) ||
 	    !signal_mask(tracee, PTRACE_GETSIGMASK, &errands->mask) ||
-	    !(errands->way_back = machine_prepare_way_back(tracee, room, errands->mask)))
+	    !(errands->way_back = machine_prepare_way_back(tracee, errands->stub, errands->mask)))
 		return NULL;
 	errands->registers = tracee->registers;
 
@@ -128,8 +169,8 @@ long errand_function(struct errands *errands, uint64_t function, uint64_t stack_
 
 uint64_t errand_text(struct errands *errands, const char *text)
 {
-	char padded[STUB_TEXT_SIZE] = "";
-	uint64_t address = errands->room + STUB_ROOM - sizeof padded;
+	char padded[TEXT_SIZE] = "";
+	uint64_t address = text_place(errands);
 	g_strlcpy(padded, text, sizeof padded);
 	return tracee_write(errands->tracee, address, padded, sizeof padded) ? address : 0;
 }
@@ -148,7 +189,8 @@ void errands_end(struct errands *errands)
 		machine_finish_way_back(errands->way_back, tracee);
 		if (signal_mask(tracee, PTRACE_SETSIGMASK, &errands->mask) &&
 		    set_registers(tracee, &tracee->registers))
-			tracee_write(tracee, errands->room, errands->displaced, STUB_ROOM);
+			tracee_write(tracee, errands->stub, errands->under_stub, STUB_SIZE);
+		tracee_write(tracee, text_place(errands), errands->under_text, TEXT_SIZE);
 	}
 	g_free(errands);
 }

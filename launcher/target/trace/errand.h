@@ -9,9 +9,14 @@
 
 struct errands;
 
-/* Where the process has STUB_ROOM bytes of executable memory that it never uses; or 0. */
+enum {
+	/* Less than the section headers that the vdso ends in, or the padding after them. */
+	ERRANDS_ROOM = 744
+};
+
+/* Where the process has that much executable memory that it never uses; or 0. */
 uint64_t errands_find_room(const GArray *mappings);
-/* Whether a launcher that died has left its stub there, which a thread may still be running. */
+/* Whether a launcher that died has left a stub there. No thread may stand in it when ours begin. */
 bool errands_were_cut_short(const struct tracee *tracee, uint64_t room);
 
 /* NULL if the thread cannot be borrowed. It takes no signal until `errands_end`. */

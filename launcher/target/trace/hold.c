@@ -101,22 +101,29 @@ static bool survey(struct hold *hold, GError **error)
 	return hold->worker || fail_to_trace(pid, pid, ESRCH, error);
 }
 
-static struct hold *with_mappings(struct hold *hold, GError **error)
+static bool read_mappings(struct hold *hold, GError **error)
 {
-	if (hold->worker && (hold->mappings = proc_mappings(hold_tid(hold))))
-		return hold;
-	if (hold->worker)
-		fail_to_trace(hold->process->pid, hold_tid(hold), ESRCH, error);
-	hold_end(hold);
-	return NULL;
+	g_clear_pointer(&hold->mappings, g_array_unref);
+	hold->mappings = proc_mappings(hold_tid(hold));
+	return hold->mappings || fail_to_trace(hold->process->pid, hold_tid(hold), EACCES, error);
+}
+
+/* An errand that a dead launcher began may still change the mappings. */
+static bool finish_old_errands(struct hold *hold, GError **error)
+{
+	uint64_t room = errands_find_room(hold->mappings);
+	return !room || !errands_were_cut_short(&hold->worker->tracee, room) ||
+	       (hold_all(hold, error) && hold_move_out(hold, room, room + ERRANDS_ROOM, error) &&
+		read_mappings(hold, error));
 }
 
 struct hold *hold_running(struct process *process, GError **error)
 {
 	struct hold *hold = hold_new(process);
-	if (!survey(hold, error))
-		hold->worker = NULL;
-	return with_mappings(hold, error);
+	if (survey(hold, error) && read_mappings(hold, error) && finish_old_errands(hold, error))
+		return hold;
+	hold_end(hold);
+	return NULL;
 }
 
 struct hold *hold_halted(struct process *process, const struct tracee *tracee, GError **error)
@@ -124,7 +131,10 @@ struct hold *hold_halted(struct process *process, const struct tracee *tracee, G
 	struct hold *hold = hold_new(process);
 	add_member(hold, &(struct member){ *tracee, ACTIVITY_RUNNING, true });
 	hold->all_stopped = true;
-	return with_mappings(hold, error);
+	if (read_mappings(hold, error))
+		return hold;
+	hold_end(hold);
+	return NULL;
 }
 
 const GArray *hold_mappings(const struct hold *hold)
@@ -269,13 +279,9 @@ static bool begin_errands(struct hold *hold)
 {
 	if (hold->errands)
 		return true;
-	struct tracee *tracee = &hold->worker->tracee;
 	uint64_t room = errands_find_room(hold->mappings);
-	if (!room || (errands_were_cut_short(tracee, room) &&
-		      !(hold_all(hold, NULL) && hold_move_out(hold, room, room + STUB_ROOM, NULL))))
-		return false;
-	if (hold_one(hold))
-		hold->errands = errands_begin(tracee, room);
+	if (room && hold_one(hold))
+		hold->errands = errands_begin(&hold->worker->tracee, room);
 	return hold->errands;
 }
 

@@ -29,11 +29,10 @@ bool machine_undo_interruption(struct user_regs_struct *registers,
 struct way_back;
 
 enum {
-	STUB_ROOM = 288,
-	STUB_TEXT_SIZE = 48, /* the room's last bytes, which the stub leaves free */
+	STUB_SIZE = 232 /* at most, with its data */
 };
 
-/* The stub's code, with which its room starts. */
+/* The stub's code, which comes first. */
 const void *machine_stub(size_t *size);
 /* Writes the stub to `stub`, and all that it needs to where it will find it. */
 struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, uint64_t mask);

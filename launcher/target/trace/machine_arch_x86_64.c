@@ -110,7 +110,7 @@ struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, 
 				     r->r11,
 				     machine_resume_pc(r) };
 	size_t size = stub_end - stub_start;
-	g_assert(size + sizeof saved <= STUB_ROOM - STUB_TEXT_SIZE);
+	g_assert(size + sizeof saved <= STUB_SIZE);
 	if (!tracee_write(tracee, stub, stub_start, size) ||
 	    !tracee_write(tracee, stub + size, &saved, sizeof saved))
 		return NULL;

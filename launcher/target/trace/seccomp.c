@@ -25,7 +25,7 @@ static const struct {
 	CALL(ioctl), CALL(madvise), CALL(memfd_create), CALL(mmap), CALL(mprotect), CALL(mremap),
 	CALL(munlock), CALL(munmap), CALL(nanosleep), CALL(openat), CALL(perf_event_open),
 	CALL(pread64), CALL(prlimit64), CALL(process_vm_readv), CALL(read), CALL(rt_sigprocmask),
-	CALL(rt_sigreturn), CALL(tgkill),
+	CALL(rt_sigreturn), CALL(sched_yield), CALL(sigaltstack), CALL(tgkill),
 };
 
 static bool is_harmless(uint32_t verdict)
