@@ -91,7 +91,8 @@ int start_with_our_variables(program_starter start, const void *context, char *c
 	}
 	/* After a chroot, the loader would complain of a library that it cannot find. */
 	if (!preloads.ours || (has_channel && is_complete(&preloads) && is_complete(&options)) ||
-	    count > MOST_VARIABLES || entry_size(&preloads) + entry_size(&options) > LONGEST_LISTS ||
+	    count > MOST_VARIABLES ||
+	    entry_size(&preloads) + entry_size(&options) > LONGEST_LISTS ||
 	    SYSCALL(SYS_faccessat, AT_FDCWD, preloads.ours, R_OK) != 0)
 		return start(context, environment);
 

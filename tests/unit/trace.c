@@ -16,7 +16,7 @@
 static volatile struct {
 	bool ready, stop;
 	uint64_t rounds, signals;
-} *board;
+} * board;
 
 static int wake_pipe[2];
 
@@ -26,8 +26,11 @@ static uint64_t compute(void)
 	uint64_t a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8;
 	char block[200] = "", copy[sizeof block];
 	for (int i = 0; i < 2000; i++) {
-		__asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f), "+r"(g), "+r"(h));
-		a += b < c, b = b * 3 + c, c ^= d << 1, d += e, e = e * 5 + f, f ^= g >> 3, g += h, h += a;
+		__asm__ volatile(""
+				 : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f), "+r"(g),
+				   "+r"(h));
+		a += b < c, b = b * 3 + c, c ^= d << 1, d += e, e = e * 5 + f, f ^= g >> 3, g += h,
+			    h += a;
 		sum = sum * 0.999 + (double)(b % 7);
 		block[i % sizeof block] = (char)b;
 		memcpy(copy, block, sizeof block - a % 150);
@@ -58,7 +61,7 @@ static bool keep_sleeping(void)
 	for (; !board->stop; board->rounds++) {
 		int64_t start = g_get_monotonic_time();
 		if (nanosleep(&(struct timespec){ 0, 5000000 }, NULL) != 0 ||
- g_get_monotonic_time() - start < 5000)
+		    g_get_monotonic_time() - start < 5000)
 			return false;
 	}
 	return true;
@@ -80,7 +83,8 @@ static void count_signal(int number)
 
 static pid_t start_child(bool (*work)(void))
 {
-	board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		     0);
 	g_assert_cmpint(pipe(wake_pipe), ==, 0);
 	pid_t pid = fork();
 	if (pid == 0) {
@@ -95,8 +99,8 @@ static pid_t start_child(bool (*work)(void))
 		_exit(!(work() && has_only_its_own_mask()));
 	}
 	struct system_call call;
-	while (!board->ready || (work == wait_for_event &&
-				 thread_activity(pid, pid, &call) == ACTIVITY_RUNNING))
+	while (!board->ready ||
+	       (work == wait_for_event && thread_activity(pid, pid, &call) == ACTIVITY_RUNNING))
 		g_usleep(1000);
 	return pid;
 }
@@ -181,7 +185,9 @@ static void test_death_in_an_errand(const void *work)
 
 static void test_death_loses_no_signal(void)
 {
-	enum { VISITS = 10 };
+	enum {
+		VISITS = 10
+	};
 	pid_t pid = start_child(keep_computing);
 	bool traceable = visit_once(pid);
 	for (int i = 0; traceable && i < VISITS; i++)
@@ -213,10 +219,17 @@ static void test_denials(void)
 		{ { EPERM, .owner = 70 }, "another user or group (uid 70)", "as that user" },
 		{ { EPERM, 1, .privileged = true }, "already traced, by 1", "end that" },
 		{ { EPERM, .same_user = true }, "not dumpable", "as root" },
-		{ { EPERM, .same_user = true, .dumpable = true, .yama_scope = 1 }, "descendants", "ptrace_scope=0" },
-		{ { EPERM, .same_user = true, .dumpable = true, .descendant = true, .yama_scope = 2 }, "is 2", "as root" },
+		{ { EPERM, .same_user = true, .dumpable = true, .yama_scope = 1 },
+		  "descendants",
+		  "ptrace_scope=0" },
+		{ { EPERM, .same_user = true, .dumpable = true, .descendant = true,
+		    .yama_scope = 2 },
+		  "is 2",
+		  "as root" },
 		{ { EPERM, .privileged = true, .yama_scope = 3 }, "is 3", "reboot" },
-		{ { ENOSYS, .privileged = true, .filtered = true, .yama_scope = 1 }, "seccomp", "--cap-add" },
+		{ { ENOSYS, .privileged = true, .filtered = true, .yama_scope = 1 },
+		  "seccomp",
+		  "--cap-add" },
 		{ { EACCES, .privileged = true }, "security module", "as root" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

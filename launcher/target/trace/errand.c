@@ -72,7 +72,8 @@ static uint64_t choose_stub_place(const struct tracee *tracee, uint64_t room)
 {
 	static const char nothing[STUB_SIZE];
 	for (int i = 0; i < STUBS; i++) {
-		if (!has_stub(tracee, stub_place(room, i)) || has_stub(tracee, stub_place(room, i + 1)))
+		if (!has_stub(tracee, stub_place(room, i)) ||
+		    has_stub(tracee, stub_place(room, i + 1)))
 			continue;
 		if (has_stub(tracee, stub_place(room, i + 2)))
 			tracee_write(tracee, stub_place(room, i + 2), nothing, sizeof nothing);

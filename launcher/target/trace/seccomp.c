@@ -15,17 +15,41 @@
 #define OUR_AUDIT_ARCH AUDIT_ARCH_AARCH64
 #endif
 
-#define CALL(name) { SYS_##name, #name }
+#define CALL(name)                                                                                 \
+	{                                                                                          \
+		SYS_##name, #name                                                                  \
+	}
 
 static const struct {
 	long number;
 	const char *name;
 } agent_calls[] = {
-	CALL(clock_gettime), CALL(close), CALL(futex), CALL(getpid), CALL(getrusage), CALL(gettid),
-	CALL(ioctl), CALL(madvise), CALL(memfd_create), CALL(mmap), CALL(mprotect), CALL(mremap),
-	CALL(munlock), CALL(munmap), CALL(nanosleep), CALL(openat), CALL(perf_event_open),
-	CALL(pread64), CALL(prlimit64), CALL(process_vm_readv), CALL(read), CALL(rt_sigprocmask),
-	CALL(rt_sigreturn), CALL(sched_yield), CALL(sigaltstack), CALL(tgkill),
+	CALL(clock_gettime),
+	CALL(close),
+	CALL(futex),
+	CALL(getpid),
+	CALL(getrusage),
+	CALL(gettid),
+	CALL(ioctl),
+	CALL(madvise),
+	CALL(memfd_create),
+	CALL(mmap),
+	CALL(mprotect),
+	CALL(mremap),
+	CALL(munlock),
+	CALL(munmap),
+	CALL(nanosleep),
+	CALL(openat),
+	CALL(perf_event_open),
+	CALL(pread64),
+	CALL(prlimit64),
+	CALL(process_vm_readv),
+	CALL(read),
+	CALL(rt_sigprocmask),
+	CALL(rt_sigreturn),
+	CALL(sched_yield),
+	CALL(sigaltstack),
+	CALL(tgkill),
 };
 
 static bool is_harmless(uint32_t verdict)
@@ -90,10 +114,13 @@ static bool filters_spare_agent(pid_t tid, GError **error)
 {
 	g_autofree struct sock_filter *filter = g_new(struct sock_filter, BPF_MAXINSNS);
 	long length;
-	for (long index = 0; (length = ptrace(PTRACE_SECCOMP_GET_FILTER, tid, index, filter)) > 0; index++) {
+	for (long index = 0; (length = ptrace(PTRACE_SECCOMP_GET_FILTER, tid, index, filter)) > 0;
+	     index++) {
 		for (size_t i = 0; i < G_N_ELEMENTS(agent_calls); i++) {
 			if (!seccomp_filter_spares(filter, length, agent_calls[i].number))
-				return FAIL(error, "its seccomp filter would kill it for the agent's call of %s",
+				return FAIL(error,
+					    "its seccomp filter would kill it for the agent's call "
+					    "of %s",
 					    agent_calls[i].name);
 		}
 	}
@@ -105,7 +132,8 @@ static bool filters_spare_agent(pid_t tid, GError **error)
 bool seccomp_allows_agent(struct hold *hold, GError **error)
 {
 	uint64_t our_mode, mode;
-	uint64_t ours = count_filters(getpid(), &our_mode), theirs = count_filters(hold_tid(hold), &mode);
+	uint64_t ours = count_filters(getpid(), &our_mode),
+		 theirs = count_filters(hold_tid(hold), &mode);
 	if (mode == SECCOMP_MODE_STRICT)
 		return FAIL(error, "it runs in seccomp's strict mode, which would kill it for the "
 				   "agent's system calls");
