@@ -11,7 +11,7 @@ enum {
 	DEEP_PERIODS = 3,
 	/* Past this age, the part of a period that perf_event misses is too little to make up for.
 	 */
-	YOUNG_PERIODS = 20,
+	BRIEF_PERIODS = 20,
 };
 
 /* What a weight is filed under. The last two classes are settled when the thread is harvested. */
@@ -193,7 +193,7 @@ void samples_add_snapshot(struct samples *samples, struct thread *thread,
 void samples_forget(struct samples *samples, struct thread *thread)
 {
 	if (!thread)
-		samples->lost = 0;
+		samples->lost = samples->owed_to_brief = samples->pooled_for_brief = 0;
 	if (!thread || thread->parts.data[PART_SAMPLES])
 		g_hash_table_remove_all(thread ? thread_samples(thread)->weights
 					       : samples->weights);
@@ -224,26 +224,24 @@ void samples_confirm(struct samples *samples)
 
 /*
  * perf_event samples a thread at each whole period of its life, and so never in the last part of
- * one. The young sample stands for the thread's first period, and is scaled to that missing part.
+ * one; the agent's timer fires only if a scheduler tick finds the thread. For brief threads both
+ * miss much. So their timers' samples are pooled, to share out the CPU time that is owed to them.
  */
-static void weigh_youth(const struct samples *samples, const struct thread *thread,
-			double factors[CLASS_COUNT])
+static bool owe_for_brief_life(struct samples *samples, const struct thread *thread, double cpu_ns,
+			       double paid)
 {
-	double periods = (double)thread->final_cpu_ns / (double)MAX(samples->period_ns, 1);
-	if (!thread->final_cpu_ns || periods >= YOUNG_PERIODS)
-		return;
-	factors[CLASS_YOUNG] = periods < 1 ? 1 : periods - floor(periods);
-	/* The kernel sometimes hands a new thread the rest of another's period. */
-	if (periods < 1 && samples->has_young_timers &&
-	    thread->tid != samples->window->tasks->root_pid)
-		factors[CLASS_PLAIN] = 0;
+	double life_ns = (double)thread->final_cpu_ns, period_ns = (double)samples->period_ns;
+	if (samples->window->settings->sample_event || life_ns <= 0 ||
+	    life_ns >= BRIEF_PERIODS * period_ns || !(cpu_ns > 0))
+		return false;
+	double share_with_timer = MAX(1 - (double)thread->cpu_before_agent_ns / life_ns, 0);
+	samples->owed_to_brief += (cpu_ns / period_ns - paid) * share_with_timer;
+	return true;
 }
 
-void samples_harvest(struct samples *samples, struct thread *thread)
+void samples_harvest(struct samples *samples, struct thread *thread, double cpu_ns)
 {
-	struct thread_samples *part = thread->parts.data[PART_SAMPLES];
-	if (!part)
-		return;
+	struct thread_samples *part = thread_samples(thread);
 	double totals[CLASS_COUNT] = { 0 }, factors[CLASS_COUNT] = { [CLASS_PLAIN] = 1 }, weight;
 	GHashTableIter iterator;
 	union key key;
@@ -257,12 +255,18 @@ void samples_harvest(struct samples *samples, struct thread *thread)
 		factors[CLASS_WHOLE_COPY] = totals[CLASS_TOO_DEEP] / totals[CLASS_WHOLE_COPY];
 	else
 		factors[CLASS_TOO_DEEP] = 1;
-	weigh_youth(samples, thread, factors);
+	bool all_by_timer = !samples->kernel_copy_size;
+	bool brief =
+		owe_for_brief_life(samples, thread, cpu_ns,
+				   all_by_timer ? 0 : totals[CLASS_PLAIN] + totals[CLASS_TOO_DEEP]);
+	factors[CLASS_YOUNG] = brief;
 
 	for (g_hash_table_iter_init(&iterator, part->weights);
 	     weights_next(&iterator, &key.packed, &weight);) {
 		weight *= factors[key.class];
-		key.class = CLASS_PLAIN;
+		key.class = brief && (all_by_timer || key.class == CLASS_YOUNG) ? CLASS_YOUNG
+										: CLASS_PLAIN;
+		samples->pooled_for_brief += key.class == CLASS_YOUNG ? weight : 0;
 		if (weight > 0)
 			weights_add(samples->weights, key.packed, weight);
 	}
@@ -298,7 +302,9 @@ void samples_collect(struct samples *samples, struct run_profiles *profiles, cJS
 	double weight, truncated = 0;
 	for (g_hash_table_iter_init(&iterator, samples->weights);
 	     weights_next(&iterator, &key.packed, &weight);) {
-		if (key.tentative)
+		if (key.class == CLASS_YOUNG)
+			weight *= samples->owed_to_brief / samples->pooled_for_brief;
+		if (key.tentative || weight <= 0)
 			continue;
 		stack_namer_add(namer, key.stack, weight);
 		add_to_regions(samples, profiles->regions, region_namers, key, weight);

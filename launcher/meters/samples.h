@@ -36,9 +36,11 @@ struct samples {
 	uint64_t period_ns;
 	size_t kernel_copy_size; /* 0 unless perf_event samples */
 	bool rereads_mappings;	 /* no complete stream of records tells of them */
-	bool has_young_timers;
 	bool has_prefetched_kernel;
-	double lost; /* in periods */
+	/* In periods. */
+	double lost;
+	double owed_to_brief;
+	double pooled_for_brief;
 };
 
 struct samples *samples_new(struct window *window, struct code *code, struct regions *regions,
@@ -61,7 +63,8 @@ bool samples_frame_is_agents(const struct samples *samples, const struct process
 void samples_forget(struct samples *samples, struct thread *thread);
 void samples_confirm(struct samples *samples);
 
-void samples_harvest(struct samples *samples, struct thread *thread);
+/* `cpu_ns` is the thread's CPU time inside the window. */
+void samples_harvest(struct samples *samples, struct thread *thread, double cpu_ns);
 
 /* Makes `profiles->cpu` and `->regions`, sets the counts in `profile`, and starts afresh. */
 void samples_collect(struct samples *samples, struct run_profiles *profiles, cJSON *profile);

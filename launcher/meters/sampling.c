@@ -51,8 +51,7 @@ static void choose_copies(struct sampling *sampling)
 		return;
 	shared->copy_mode = COPY_YOUNG_THREADS;
 	samples->kernel_copy_size = perf_sampler_facts(sampling->perf).copy_size;
-	samples->has_young_timers = cpu_timers_spare_system_calls();
-	if (!samples->has_young_timers)
+	if (!cpu_timers_spare_system_calls())
 		shared->period_ns = 0;
 }
 
@@ -240,19 +239,26 @@ void sampling_drain(struct sampling *sampling)
 }
 
 /*
- * The CPU time that no sample accounts for. The kernel's own figure for system time is coarser, but
- * keeps the chance in a small number of samples from being called kernel time.
+ * CPU time that no sample accounts for gets a row of its own. The kernel's figure for system time
+ * is coarse, but keeps chance in the number of samples from being called kernel time.
  */
-static void add_unsampled_kernel_time(const struct sampling *sampling,
-				      const struct cpu_totals *totals, struct call_tree *tree,
-				      cJSON *profile)
+static void add_unsampled_time(const struct sampling *sampling, const struct cpu_totals *totals,
+			       struct call_tree *tree, cJSON *profile)
 {
-	double period = (double)sampling->samples->period_ns;
-	double missing =
-		totals->cpu_ns / period - call_tree_total(tree) - record_number(profile, "lost");
-	double periods = round(MIN(missing, 1.5 * totals->most_system_ns / period));
-	if (periods >= 1)
-		call_tree_add_row(tree, "[kernel]", FRAME_KERNEL, periods);
+	double period = (double)sampling->samples->period_ns, due = totals->cpu_ns / period;
+	double missing = due - call_tree_total(tree) - record_number(profile, "lost");
+	double kernel = round(MIN(missing, 1.5 * totals->most_system_ns / period));
+	if (sampling->perf && !sampling->at_last_collect.sees_kernel && kernel >= 1) {
+		call_tree_add_row(tree, "[kernel]", FRAME_KERNEL, kernel);
+		missing -= kernel;
+	}
+	double sample_size =
+		sampling->perf
+			? 1
+			: MAX((double)sampling->window->channel->shared->kernel_tick_ns / period,
+			      1);
+	if (missing > MAX(due / 10, 4 * sqrt(due * sample_size)))
+		call_tree_add_row(tree, "[not sampled]", FRAME_NATIVE, round(missing));
 }
 
 static void count_losses(struct sampling *sampling, cJSON *profile)
@@ -289,8 +295,8 @@ void sampling_collect(struct sampling *sampling, const struct cpu_totals *totals
 	if (settings->sample_event) {
 		record_set_text(profile, "event", settings->sample_event);
 		record_set_number(profile, "period", (double)facts->period);
-	} else if (sampling->perf && !facts->sees_kernel) {
-		add_unsampled_kernel_time(sampling, totals, profiles->cpu, profile);
+	} else {
+		add_unsampled_time(sampling, totals, profiles->cpu, profile);
 	}
 	if (sampling->perf && !settings->sample_event && totals->cpu_ns > WORTH_CALIBRATING_NS)
 		record_set_number(profile, "overhead", sample_cost_seconds() * settings->frequency);

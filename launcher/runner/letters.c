@@ -76,6 +76,7 @@ static uint64_t answer_to(struct session *session, struct thread *thread,
 	case MESSAGE_PROCESS_STARTED: {
 		uint64_t answer = session_agent_started(session, thread, message->argument);
 		thread->hooked = thread->process->takes_copy_signal = true;
+		thread->cpu_before_agent_ns = message->usage.values[USAGE_CPU_NS];
 		return answer;
 	}
 	case MESSAGE_PROCESS_FORKED:

@@ -38,7 +38,7 @@ static void harvest(struct session *session, struct thread *thread)
 	struct thread_verdict verdict = usage_report_add(session->usage, thread, &share);
 	if (session->waits)
 		waits_harvest(session->waits, thread, verdict);
-	samples_harvest(session->samples, thread);
+	samples_harvest(session->samples, thread, amounts_value(&share.amounts, USAGE_CPU_NS));
 	regions_harvest(session->regions, thread);
 	window_harvest(session->window, thread);
 }

@@ -62,7 +62,8 @@ struct thread {
 	const struct slot *slot;
 	unsigned slot_index;
 	uint64_t final_cpu_ns; /* if it said so as it ended */
-	uint64_t own_faults;   /* the agent's, as last reported */
+	uint64_t cpu_before_agent_ns;
+	uint64_t own_faults; /* the agent's, as last reported */
 	uint64_t own_bytes_read;
 	GList link, process_link;
 	struct task_parts parts;

@@ -17,6 +17,7 @@ enum {
 	BYTES_PER_SIGNAL = 256 << 10,
 	/* CPU timers expire only at the scheduler's tick; this makes them expire at each. */
 	EVERY_TICK_NS = 10000,
+	YOUNG_PERIODS = 4,
 	RESTORER_FLAG = 0x04000000,
 };
 
@@ -131,6 +132,13 @@ static void take_copy(struct thread *thread, const ucontext_t *context, const st
 	own_work_end(thread, faults);
 }
 
+static void stop_timer(struct thread *thread)
+{
+	if (thread->timer)
+		SYSCALL(SYS_timer_delete, thread->timer - 1);
+	thread->timer = 0;
+}
+
 /*
  * The CPU time that this expiry of the timer stands for, or 0 if no copy is due. The first stands
  * for one scheduler tick however young the thread: that was its chance of being caught by one.
@@ -139,8 +147,10 @@ static uint64_t timer_weight(struct thread *thread)
 {
 	const struct shared *shared = agent.shared;
 	uint64_t cpu = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	if (shared->copy_mode == COPY_YOUNG_THREADS)
-		return cpu < shared->period_ns ? shared->kernel_tick_ns : 0;
+	if (shared->copy_mode == COPY_YOUNG_THREADS && cpu >= YOUNG_PERIODS * shared->period_ns) {
+		stop_timer(thread);
+		return 0;
+	}
 	if (!thread->cpu_at_last_copy)
 		thread->cpu_at_last_copy = cpu - shared->kernel_tick_ns;
 	uint64_t weight = cpu - thread->cpu_at_last_copy;
@@ -166,13 +176,6 @@ static void sample(struct thread *thread, const ucontext_t *context, bool from_t
 		     from_timer ? FOREIGN_STACK_SIZE : FOREIGN_DEEP_STACK_SIZE, spans);
 	thread->copies_to_skip = (spans[0].size + spans[1].size) / BYTES_PER_SIGNAL;
 	take_copy(thread, context, spans, weight_ns);
-}
-
-static void stop_timer(struct thread *thread)
-{
-	if (thread->timer)
-		SYSCALL(SYS_timer_delete, thread->timer - 1);
-	thread->timer = 0;
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
@@ -224,7 +227,7 @@ static void provide_signal_stack(struct thread *thread)
 	SYSCALL(SYS_sigaltstack, &ours, NULL);
 }
 
-static void start_timer(struct thread *thread, long interval_ns)
+static void start_timer(struct thread *thread)
 {
 	struct sigevent event = { .sigev_value.sival_ptr = &displaced,
 				  .sigev_signo = COPY_SIGNAL,
@@ -234,7 +237,7 @@ static void start_timer(struct thread *thread, long interval_ns)
 	if (SYSCALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
 		return;
 	thread->timer = timer + 1;
-	struct itimerspec times = { { 0, interval_ns }, { 0, 1 } };
+	struct itimerspec times = { { 0, EVERY_TICK_NS }, { 0, 1 } };
 	SYSCALL(SYS_timer_settime, timer, 0, &times, NULL);
 }
 
@@ -245,10 +248,9 @@ void copies_start(struct thread *thread, uintptr_t stack_top)
 	if (shared->copy_mode == COPY_NEVER || !launcher_is_alive())
 		return;
 	provide_signal_stack(thread);
-	if (shared->copy_mode == COPY_EVERY_TICK)
-		start_timer(thread, EVERY_TICK_NS);
-	else if (shared->sampling && shared->period_ns && thread->tid != shared->root_pid)
-		start_timer(thread, 0);
+	if (shared->copy_mode == COPY_EVERY_TICK ||
+	    (shared->period_ns && thread->tid != shared->root_pid))
+		start_timer(thread);
 }
 
 void copies_stop(struct thread *thread)

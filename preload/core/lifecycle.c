@@ -34,7 +34,11 @@ void lifecycle_process_started(uintptr_t stack_top)
 {
 	copies_install_handler();
 	struct thread *thread = start_thread(stack_top);
-	uint64_t resumed = agent_ask(MESSAGE_PROCESS_STARTED, (uintptr_t)&shumai_agent_v1);
+	struct message hello = { .kind = MESSAGE_PROCESS_STARTED,
+				 .waits = true,
+				 .argument = (uintptr_t)&shumai_agent_v1 };
+	usage_set(&hello.usage, USAGE_CPU_NS, system_clock_ns(CLOCK_THREAD_CPUTIME_ID));
+	uint64_t resumed = agent_send(&hello);
 	if (thread && resumed > 0 && resumed <= agent.shared->slot_count)
 		thread_resume_slot(thread, resumed - 1);
 	hooks_serve_launcher();
