@@ -19,21 +19,29 @@ struct match {
 	const cJSON *point[2];
 };
 
-/* Two lone configurations are meant for each other, whatever their names. */
-static const cJSON *counterpart(const cJSON *result, const cJSON *own, const cJSON *others)
+/* Lone configurations, and those of one plan with two commands, match whatever their names. */
+static const cJSON *counterpart(const cJSON *result, const cJSON *own, const cJSON *others,
+				bool paired)
 {
 	if (!own->child->next && !others->child->next)
 		return others->child;
-	return results_find(others, result_name(result));
+	if (!paired)
+		return results_find(others, result_name(result));
+	const cJSON *other = others->child;
+	while (other &&
+	       !record_same(record_get(other, "plan"), record_get(result, "plan"), "index"))
+		other = other->next;
+	return other;
 }
 
 /* Names the points that `others` lacks in `unmatched`, if that is given. */
-static GArray *find_matches(const cJSON *own, const cJSON *others, GPtrArray *unmatched)
+static GArray *find_matches(const cJSON *own, const cJSON *others, bool paired,
+			    GPtrArray *unmatched)
 {
 	GArray *matches = g_array_new(false, false, sizeof(struct match));
 	const cJSON *result;
 	cJSON_ArrayForEach(result, own) {
-		const cJSON *other = counterpart(result, own, others);
+		const cJSON *other = counterpart(result, own, others, paired);
 		const cJSON *point;
 		cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
 			struct match match = { { result, other },
@@ -211,8 +219,9 @@ cJSON *comparison_derive(const struct comparison_side *base, const struct compar
 {
 	g_autoptr(GPtrArray) only_base = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) only_new = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GArray) matches = find_matches(base->results, changed->results, only_base);
-	g_array_unref(find_matches(changed->results, base->results, only_new));
+	g_autoptr(GArray) matches =
+		find_matches(base->results, changed->results, rules->paired, only_base);
+	g_array_unref(find_matches(changed->results, base->results, rules->paired, only_new));
 	if (!matches->len) {
 		(void)FAIL(error, "%s and %s have no configuration and thread count in common",
 			   base->label, changed->label);
@@ -276,7 +285,8 @@ bool comparison_add_functions(cJSON *comparison, const struct comparison_side *b
 			      const struct comparison_side *changed, const struct folder *output,
 			      GPtrArray *base_trees, GPtrArray *new_trees, GError **error)
 {
-	g_autoptr(GArray) matches = find_matches(base->results, changed->results, NULL);
+	g_autoptr(GArray) matches = find_matches(base->results, changed->results,
+						 record_flag(comparison, "paired"), NULL);
 	cJSON *entry = record_items(comparison, "comparisons")->child;
 	for (guint i = 0; i < matches->len; i++, entry = entry->next) {
 		const struct match *match = &g_array_index(matches, struct match, i);

@@ -9,10 +9,10 @@ enum {
 	MOST_COUNTERS = 8
 };
 
-/* These differ between any two runs. */
+/* These differ between any two runs, or are what is being compared. */
 static bool is_fleeting(const char *key)
 {
-	static const char *const keys[] = { "env.load",	     "env.started",
+	static const char *const keys[] = { "env.load",	     "env.unavailable",
 					    "env.cpu_speed", "env.memory_available",
 					    "config.name",   NULL };
 	return g_strv_contains(keys, key);

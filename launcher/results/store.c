@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "plan/error.h"
+#include "results/environment.h"
 #include "results/origin.h"
 #include "results/point.h"
 #include "results/result.h"
@@ -41,6 +42,7 @@ static void held_free(Held *held)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Held, held_free)
 
 struct store {
+	const struct plan *plan;
 	GQueue held;
 	struct folder *folder;
 	cJSON *results;
@@ -134,6 +136,7 @@ static bool load_earlier_results(struct store *store, const struct plan *plan, G
 struct store *store_open(const struct plan *plan, GError **error)
 {
 	g_autoptr(Store) store = g_new0(struct store, 1);
+	store->plan = plan;
 	store->progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
 	store->folder = folder_create(plan->output, error);
 	if (!store->folder || !load_earlier_results(store, plan, error))
@@ -245,6 +248,11 @@ static bool write_held(struct store *store, const Held *held, GError **error)
 	/* Until the files are written, a copy takes the runs: a failure leaves the last good state.
 	 */
 	g_autoptr(cJSON) copy = cJSON_Duplicate(progress->result, true);
+	if (settings->setup) {
+		/* The setup command may have built the binary. */
+		g_autoptr(cJSON) env = environment_describe(store->plan, held->configuration);
+		record_copy(record_object(copy, "env"), env, "binary");
+	}
 	cJSON *point = NULL;
 	while (held->runs->child)
 		point = result_add_run(copy, held->threads,

@@ -8,7 +8,8 @@
 
 struct store;
 
-/* Makes and locks the folder. Refuses one that holds results, unless the plan resumes them. */
+/* Makes and locks the folder. Refuses one that holds results, unless the plan resumes them.
+ * The plan must outlive the store. */
 struct store *store_open(const struct plan *plan, GError **error);
 void store_free(struct store *store);
 typedef struct store Store;

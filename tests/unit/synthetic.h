@@ -148,9 +148,15 @@ static inline void sweep_add(const Sweep *sweep, int threads, cJSON *run, struct
 			     struct call_tree *wait)
 {
 	g_autoptr(GError) error = NULL;
+	bool first = !store_results(sweep->store)->child;
 	store_add_run(sweep->store, configuration_of(sweep), threads, run,
 		      &(struct run_profiles){ cpu, wait }, &error);
 	g_assert_no_error(error);
+	/* What follows must not depend on the machine that runs the test. */
+	static const char *const facts[] = { "usable_cpus", "cores", "governor" };
+	for (size_t i = 0; first && i < G_N_ELEMENTS(facts); i++)
+		record_set_text(record_get(store_results(sweep->store)->child, "env"), facts[i],
+				NULL);
 	g_clear_pointer(&cpu, call_tree_free);
 	g_clear_pointer(&wait, call_tree_free);
 }
