@@ -120,14 +120,14 @@ const struct recent_place *address_space_find_anew(struct address_space *space, 
 						   bool is_return)
 {
 	uint64_t key = recent_key(address, is_return);
-	const struct mapping *mapping = mapping_at(space, address);
-	/* What a stub stands for may differ from one sample to the next. */
-	bool may_be_stub = space->translate && (!mapping || mapping->module->kind == MODULE_JIT);
-	uint64_t original = may_be_stub ? space->translate(space->context, address, is_return) : 0;
-	if (original) {
+	uint64_t original =
+		space->translate ? space->translate(space->context, address, is_return) : 0;
+	if (original)
 		address = original;
-		mapping = mapping_at(space, address);
-	}
+	const struct mapping *mapping = mapping_at(space, address);
+	/* The translator may yet learn of a stub there. */
+	bool may_be_stub =
+		space->translate && !original && (!mapping || mapping->module->kind == MODULE_JIT);
 	struct recent_place *recent = recent_slot(space, key);
 	*recent = place_in(space, mapping, address, is_return);
 	recent->key = key;

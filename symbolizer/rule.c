@@ -46,6 +46,23 @@ void rule_find(struct place *place)
 		*rule = rule_without_tables(place);
 }
 
+bool rule_correct(struct place *place)
+{
+	struct rule *rule = &place->rule;
+	if (rule->doubted || rule->inferred || rule->kind != RULE_OFFSETS ||
+	    rule->cfa_register != MACHINE_SP)
+		return false;
+	rule->doubted = true;
+	if (!module_is_readable(place->module))
+		return false;
+	struct rule derived = code_walk_rule(place);
+	if (derived.kind != RULE_OFFSETS || derived.cfa_register != MACHINE_SP ||
+	    derived.cfa_offset == rule->cfa_offset)
+		return false;
+	*rule = derived;
+	return true;
+}
+
 void rule_clear(struct rule *rule)
 {
 	free(rule->expressions);

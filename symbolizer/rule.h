@@ -31,6 +31,7 @@ struct rule {
 	uint8_t return_register; /* or RETURN_ON_STACK */
 	uint8_t save_count;
 	bool inferred;	 /* from instructions or convention, so its results need more proof */
+	bool doubted;	 /* it once led nowhere, and was checked against the instructions */
 	bool interrupts; /* the caller did not call: its address is exact */
 	bool loses_sp;	 /* the frame pointer's record does not lie at the top of the frame */
 	int32_t cfa_offset;
@@ -44,6 +45,11 @@ struct rule {
 
 /* Fills a place's pending rule from the best source that its module has. */
 void rule_find(struct place *place);
+/*
+ * For a rule that led nowhere: assembly may push registers without telling its unwind table. True
+ * if the instructions gave a better rule, which the place now has.
+ */
+bool rule_correct(struct place *place);
 void rule_clear(struct rule *rule);
 
 static inline void rule_add_save(struct rule *rule, int register_number, int32_t offset)

@@ -114,6 +114,9 @@ static uint64_t obscurity(const char *name, const GElf_Sym *symbol)
 	uint64_t is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
 	uint64_t is_old_version = version && version[1] != '@';
 	uint64_t underscores = MIN(strspn(name, "_"), 7);
+	/* The vdso's plain names would make it look as if libc's function called itself. */
+	if (g_str_has_prefix(name, "__vdso_"))
+		return 0;
 	return is_local << 40 | is_old_version << 39 | underscores << 32 | strcspn(name, "@");
 }
 

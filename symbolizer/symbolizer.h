@@ -49,9 +49,10 @@ void address_space_map(struct address_space *space, uint64_t start, uint64_t end
 bool address_space_covers(const struct address_space *space, uint64_t address);
 
 /*
- * Code that the launcher generated is not in any module. When the unwinder meets an address in no
- * mapping or in generated code, it asks for the original address that this one stands for: the
- * true return address behind a hook's stub, or the home of a moved instruction. 0 means none.
+ * Code that the launcher added to a target stands for other code. For each address that is new to
+ * it, the unwinder asks for the original one: the true return address behind a hook's stub, or the
+ * home of a moved instruction. 0 means none. Answers are kept until the mappings change or the
+ * translator is set again.
  */
 typedef uint64_t (*address_translator)(void *context, uint64_t address, bool is_return_address);
 void address_space_set_translator(struct address_space *space, address_translator translate,

@@ -224,8 +224,8 @@ static enum unwind_end walk(struct address_space *space, struct cursor *cursor, 
 	return UNWIND_LOST;
 }
 
-enum unwind_end unwind(struct address_space *space, const struct snapshot *snapshot,
-		       struct chain *chain)
+static enum unwind_end unwind_once(struct address_space *space, const struct snapshot *snapshot,
+				   struct chain *chain)
 {
 	uint64_t sp = snapshot->registers[MACHINE_SP];
 	struct cursor cursor = {
@@ -243,5 +243,16 @@ enum unwind_end unwind(struct address_space *space, const struct snapshot *snaps
 	enum unwind_end end = walk(space, &cursor, chain->locations, &count);
 	g_array_set_size(chain->locations, count);
 	chain->reach = cursor.left_stack ? UINT64_MAX : cursor.highest_read - sp;
+	return end;
+}
+
+enum unwind_end unwind(struct address_space *space, const struct snapshot *snapshot,
+		       struct chain *chain)
+{
+	enum unwind_end end = unwind_once(space, snapshot, chain);
+	GArray *locations = chain->locations;
+	if (end == UNWIND_LOST &&
+	    rule_correct(place_of(g_array_index(locations, location_t, locations->len - 1))))
+		return unwind_once(space, snapshot, chain);
 	return end;
 }
