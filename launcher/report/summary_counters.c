@@ -139,7 +139,7 @@ static void print_shared_reason(FILE *file, const cJSON *first)
 		g_string_append_printf(names, " and %d more", count - 2);
 	bool needs_pointer = has_bandwidth && !strstr(first->valuestring, "simulat") &&
 			     !strstr(first->valuestring, "--bandwidth none");
-	terminal_print(file, "  Not measured: %s (%s)%s", names->str, first->valuestring,
+	terminal_print(file, "  No %s: %s%s.", names->str, first->valuestring,
 		       needs_pointer ? "; --bandwidth simulate works anywhere" : "");
 }
 

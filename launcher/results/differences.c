@@ -9,12 +9,16 @@ enum {
 	MOST_COUNTERS = 8
 };
 
-/* These differ between any two runs, or are what is being compared. */
+/* These differ between any two runs, or are told under another key. */
 static bool is_fleeting(const char *key)
 {
-	static const char *const keys[] = { "env.load",	     "env.unavailable",
-					    "env.cpu_speed", "env.memory_available",
-					    "config.name",   NULL };
+	static const char *const keys[] = { "env.load",
+					    "env.unavailable",
+					    "env.cpu_speed",
+					    "env.memory_available",
+					    "env.command",
+					    "config.name",
+					    NULL };
 	return g_strv_contains(keys, key);
 }
 

@@ -56,7 +56,7 @@ static void estimates_nulls_and_lost_samples_are_shown_as_such(void)
 	g_autofree char *text = summary_of(&sweep);
 	assert_shows(text, "window: markers");
 	assert_shows(text, "~2G +12\n");
-	assert_shows(text, "Not measured: branches \\(no such counter\\)");
+	assert_shows(text, "No branches: no such counter");
 	assert_shows(text, "--bandwidth simulate");
 	assert_shows(text, "90 samples \\(perf, 997 Hz\\), 4 lost, 5 throttled, 6 truncated");
 	assert_shows(text, "100% +work +program.c:7");

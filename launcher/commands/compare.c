@@ -1,0 +1,242 @@
+#include "commands/command.h"
+#include "flamegraph/printable.h"
+#include "plan/dry_run.h"
+#include "plan/error.h"
+#include "plan/options.h"
+#include "plan/quoting.h"
+#include "report/compare_text.h"
+#include "report/html.h"
+#include "results/measure.h"
+#include "results/result.h"
+#include "runner/rounds.h"
+#include "target/interrupts.h"
+
+enum {
+	EXIT_REGRESSION = 1
+};
+
+static const char *threshold = "1%";
+static gboolean as_json, as_markdown, by_instructions;
+
+static const GOptionEntry options[] = {
+	{ "threshold", 0, 0, G_OPTION_ARG_STRING, &threshold, "A smaller change is none (1%)",
+	  "PERCENT" },
+	{ "instructions", 0, 0, G_OPTION_ARG_NONE, &by_instructions,
+	  "Compare the instruction counts of `characterize`, which have no noise" },
+	{ "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Write JSON to standard output" },
+	{ "markdown", 0, 0, G_OPTION_ARG_NONE, &as_markdown, "Write Markdown to standard output" },
+	G_OPTION_ENTRY_NULL,
+};
+
+struct request {
+	GPtrArray *run_options; /* but --output */
+	const char *operands[2];
+	struct comparison_rules rules;
+};
+
+static void free_tree(void *tree)
+{
+	g_clear_pointer(&tree, call_tree_free);
+}
+
+static bool write_files(cJSON *comparison, const struct comparison_side sides[2],
+			const struct folder *output, GError **error)
+{
+	g_autoptr(GPtrArray) base_trees = g_ptr_array_new_with_free_func(free_tree);
+	g_autoptr(GPtrArray) new_trees = g_ptr_array_new_with_free_func(free_tree);
+	return comparison_add_functions(comparison, &sides[0], &sides[1], output, base_trees,
+					new_trees, error) &&
+	       folder_write(output, "compare.json", json_print, comparison, error) &&
+	       folder_write(output, "compare.md", compare_print_markdown, comparison, error) &&
+	       html_comparison_write(output, comparison, base_trees, new_trees, error);
+}
+
+/* A gate must not pass because there was nothing to compare. */
+static int conclude(const struct comparison_side sides[2], const struct comparison_rules *rules,
+		    const struct folder *output, GError **error)
+{
+	g_autoptr(cJSON) comparison = comparison_derive(&sides[0], &sides[1], rules, error);
+	if (!comparison || !write_files(comparison, sides, output, error))
+		return EXIT_OUR_ERROR;
+	compare_print_text(stderr, comparison);
+	g_autofree char *place = printable(folder_path(output));
+	fprintf(stderr, "Report: %s/report.html\n", place);
+	if (as_json || as_markdown)
+		(as_json ? json_print : compare_print_markdown)(stdout, comparison);
+	if (record_flag(comparison, "regression"))
+		return EXIT_REGRESSION;
+	return comparison_is_complete(comparison) ? 0 : EXIT_OUR_ERROR;
+}
+
+static bool load_side(const char *path, struct folder **folder, cJSON **results, GError **error)
+{
+	if (!(*folder = folder_open(path, error)) || !(*results = results_load(*folder, error)))
+		return false;
+	return !by_instructions || measure_of((*results)->child) == MEASURE_INSTRUCTIONS ||
+	       FAIL(error, "%s has no instruction counts; make it with `shumai-exec characterize`",
+		    path);
+}
+
+static int compare_folders(const struct request *request, const struct folder *output,
+			   GError **error)
+{
+	g_autoptr(Folder) base = NULL, changed = NULL;
+	g_autoptr(cJSON) base_results = NULL, new_results = NULL;
+	if (!load_side(request->operands[0], &base, &base_results, error) ||
+	    !load_side(request->operands[1], &changed, &new_results, error))
+		return EXIT_OUR_ERROR;
+	const struct comparison_side sides[] = { { request->operands[0], base_results, base },
+						 { request->operands[1], new_results, changed } };
+	return conclude(sides, &request->rules, output, error);
+}
+
+static struct plan *plan_side(const struct request *request, int side, const char *output,
+			      GError **error)
+{
+	g_auto(GStrv) command = command_line_split(request->operands[side], error);
+	if (!command) {
+		g_prefix_error(error, "`%s`: ", request->operands[side]);
+		return NULL;
+	}
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_autofree char *folder = g_build_filename(output, side ? "new" : "base", NULL);
+	g_strv_builder_add_many(words, "compare", "--output", folder, NULL);
+	for (guint i = 0; i < request->run_options->len; i++)
+		g_strv_builder_add(words, request->run_options->pdata[i]);
+	g_strv_builder_add(words, "--");
+	g_strv_builder_addv(words, (const char **)command);
+	g_auto(GStrv) argv = g_strv_builder_end(words);
+	return plan_from_arguments((int)g_strv_length(argv), argv, by_instructions, error);
+}
+
+static int run_and_compare(struct request *request, struct plan *base, struct plan *changed,
+			   const struct folder *output, GError **error)
+{
+	g_autoptr(Store) base_store = store_open(base, error);
+	g_autoptr(Store) new_store = base_store ? store_open(changed, error) : NULL;
+	if (!new_store)
+		return EXIT_OUR_ERROR;
+	const struct contestant contestants[] = { { request->operands[0], base, base_store },
+						  { request->operands[1], changed, new_store } };
+	request->rules.paired = true;
+	int failed = rounds_run(contestants, &request->rules, error);
+	if (failed < 0)
+		return EXIT_OUR_ERROR;
+	if (interrupts_seen() &&
+	    !(store_results(base_store)->child && store_results(new_store)->child))
+		return 128 + interrupts_seen();
+
+	struct comparison_side sides[2];
+	for (int i = 0; i < 2; i++)
+		sides[i] = (struct comparison_side){ contestants[i].label,
+						     store_results(contestants[i].store),
+						     store_folder(contestants[i].store) };
+	int status = conclude(sides, &request->rules, output, error);
+	if (interrupts_seen())
+		return 128 + interrupts_seen();
+	if (status || !failed)
+		return status;
+	return failed == EXIT_REGRESSION ? EXIT_OUR_ERROR : failed;
+}
+
+static struct folder *create_output(const char *path, GError **error)
+{
+	g_autoptr(Folder) folder = folder_create(path, error);
+	return folder && results_check_none(folder, "", error) ? g_steal_pointer(&folder) : NULL;
+}
+
+static int compare_commands(struct request *request, const char *path, GError **error)
+{
+	g_autoptr(Plan) base = plan_side(request, 0, path, error);
+	g_autoptr(Plan) changed = base ? plan_side(request, 1, path, error) : NULL;
+	if (!changed)
+		return EXIT_OUR_ERROR;
+	if (base->configurations->len != changed->configurations->len) {
+		(void)FAIL(error, "the two commands select different configurations");
+		return EXIT_OUR_ERROR;
+	}
+	if (base->dry_run) {
+		dry_run_print(base, stdout);
+		dry_run_print(changed, stdout);
+		return 0;
+	}
+	g_autoptr(Folder) output = create_output(path, error);
+	return output ? run_and_compare(request, base, changed, output, error) : EXIT_OUR_ERROR;
+}
+
+static bool read_threshold(double *share, GError **error)
+{
+	*share = 0;
+	if (g_str_equal(threshold, "0") || g_str_equal(threshold, "0%") ||
+	    option_read_share(threshold, share, error))
+		return true;
+	g_prefix_error(error, "--threshold: ");
+	return false;
+}
+
+static bool check_run_option(const char *word, bool of_folders, GError **error)
+{
+	static const char *const unsuited[] = { "--pid", "--resume", "--precision", NULL };
+	g_autofree char *name = g_strndup(word, strcspn(word, "="));
+	if (!g_str_has_prefix(word, "--"))
+		return FAIL(error, "compare takes BASE and NEW; put each command in quotes");
+	if (g_strv_contains(unsuited, name))
+		return FAIL(error, "compare does not take %s", name);
+	return !of_folders || FAIL(error, "%s is for commands, and these are result folders", name);
+}
+
+static bool is_folder(const char *operand)
+{
+	return g_file_test(operand, G_FILE_TEST_IS_DIR);
+}
+
+static bool read_request(struct request *request, int argc, char **argv, char **output,
+			 GError **error)
+{
+	if (argc < 3 || g_str_has_prefix(argv[argc - 2], "--"))
+		return FAIL(error, "compare takes two result folders, or two quoted commands");
+	if (as_json && as_markdown)
+		return FAIL(error, "give --json or --markdown; the report's folder has both");
+	const char *base = request->operands[0] = argv[argc - 2];
+	const char *changed = request->operands[1] = argv[argc - 1];
+	if (is_folder(base) != is_folder(changed))
+		return FAIL(error, "%s is a folder, but %s is not",
+			    is_folder(base) ? base : changed, is_folder(base) ? changed : base);
+	for (int i = 1; i < argc - 2; i++) {
+		if (g_str_has_prefix(argv[i], "--output=")) {
+			g_free(*output);
+			*output = g_strdup(argv[i] + strlen("--output="));
+		} else if (check_run_option(argv[i], is_folder(base), error)) {
+			g_ptr_array_add(request->run_options, argv[i]);
+		} else {
+			return false;
+		}
+	}
+	return read_threshold(&request->rules.threshold, error);
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *path =
+		g_date_time_format(now, "shumai-results/%Y-%m-%d_%H-%M-%S.%f-compare");
+	g_autoptr(GPtrArray) run_options = g_ptr_array_new();
+	struct request request = { run_options, .rules.risk = 0.05 };
+	if (!read_request(&request, argc, argv, &path, error))
+		return EXIT_OUR_ERROR;
+	if (!is_folder(request.operands[0]))
+		return compare_commands(&request, path, error);
+	g_autoptr(Folder) output = create_output(path, error);
+	return output ? compare_folders(&request, output, error) : EXIT_OUR_ERROR;
+}
+
+static const struct command compare = {
+	.name = "compare",
+	.operands = "[OPTIONS] BASE NEW",
+	.summary =
+		"Tell whether NEW is slower than BASE: two result folders, or two quoted commands",
+	.options = options,
+	.takes_run_options = true,
+	.run = run,
+};
+REGISTER_COMMAND(compare);
