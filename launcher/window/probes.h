@@ -19,6 +19,13 @@ void probes_free(struct probes *probes);
 bool probes_inspect(struct probes *probes, const char *program, bool *has_markers, GError **error);
 
 /*
+ * The same for a process that is to be attached to, which it leaves untouched. `wanted` says
+ * whether it has markers that open windows, or the named functions; an unknown name is an error.
+ */
+bool probes_inspect_process(struct probes *probes, struct code *code, struct process *process,
+			    bool *wanted, GError **error);
+
+/*
  * Sets what is missing in a process that has an agent (`agent_table`). Called when the agent has
  * started (`is_new_program`), and whenever it says that code was loaded or unloaded; the calling
  * thread waits meanwhile. An error, such as a function that cannot be hooked, ends the run.
@@ -29,8 +36,17 @@ bool probes_install(struct probes *probes, struct code *code, struct process *pr
 /* The process is a fork of its parent, so it has the parent's hooks. */
 void probes_inherit(struct probes *probes, struct process *process);
 
-/* For a window that never opened: sets the error, and is true, if it knows why (an unknown name).
- */
+/* Restores the code, while the tracer holds all threads. Calls that are under way end as usual. */
+void probes_remove(struct probes *probes, struct process *process);
+
+/* Whether running code may have missed our markers, having seen them null before we came. */
+bool probes_are_best_effort(const struct probes *probes);
+
+/* For a window that never opened: sets the error, and is true, if it knows why. */
 bool probes_explain_no_window(struct probes *probes, GError **error);
+/* After a run whose window did open: fails if a name that should have closed it is unknown. */
+bool probes_check_run(struct probes *probes, GError **error);
+/* After a run: strings, borrowed. */
+const GPtrArray *probes_warnings(struct probes *probes);
 
 #endif

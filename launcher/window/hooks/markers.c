@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "window/hooks/names.h"
+#include "window/hooks/symbols.h"
 
-#define PREFIX "shumai_"
 #define NOTE_OWNER "shumai"
 
 enum {
@@ -39,34 +39,37 @@ static void read_notes(struct elf_file *file, const GElf_Phdr *segment, struct m
 	}
 }
 
-struct symbols {
+struct search {
 	struct elf_file *file;
-	Elf_Scn *section;
-	GElf_Shdr header;
+	struct markers *markers;
 };
 
 /* Returns whether the program can see that the function is there: a call alone does not tell. */
-static bool add_imports(const struct symbols *symbols, int index, const GElf_Sym *symbol,
-			enum marker marker, struct markers *markers)
+static bool add_imports(const struct search *search, const struct elf_symbol *symbol,
+			enum marker marker)
 {
 	bool visible = false;
 	GElf_Shdr header;
 	const char *name;
 	for (Elf_Scn *section = NULL;
-	     (section = elf_file_next_section(symbols->file, section, &header, &name));) {
-		Elf_Data *data = header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC)
-					 ? elf_getdata(section, NULL)
-					 : NULL;
+	     (section = elf_file_next_section(search->file, section, &header, &name));) {
+		if (header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
 		GElf_Rela relocation;
 		for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
-			if (GELF_R_SYM(relocation.r_info) != (uint64_t)index)
+			if (GELF_R_SYM(relocation.r_info) != (uint64_t)symbol->index)
 				continue;
 			struct marker_import import = {
-				marker, symbols->header.sh_addr + index * sizeof *symbol,
-				symbol->st_name, relocation.r_offset, g_str_equal(name, ".rela.plt")
+				.marker = marker,
+				.symbol =
+					symbol->table->sh_addr + symbol->index * sizeof(Elf64_Sym),
+				.name = symbol->entry.st_name,
+				.slot = relocation.r_offset,
+				.only_called = g_str_equal(name, ".rela.plt"),
 			};
-			g_array_append_val(markers->imports, import);
-			visible |= !import.only_called || symbol->st_value;
+			g_array_append_val(search->markers->imports, import);
+			visible |= !import.only_called || symbol->entry.st_value;
 		}
 	}
 	return visible;
@@ -74,56 +77,33 @@ static bool add_imports(const struct symbols *symbols, int index, const GElf_Sym
 
 static void add_definition(const GElf_Sym *symbol, enum marker marker, struct markers *markers)
 {
+	markers->is_agent |= marker == MARKER_TABLE;
 	/* Without optimization, shumai.h leaves local functions of the same names. */
 	if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC ||
 	    (markers->link && GELF_ST_BIND(symbol->st_info) == STB_LOCAL))
 		return;
-	for (guint i = 0; i < markers->definitions->len; i++) {
-		const struct marker_definition *known =
-			&g_array_index(markers->definitions, struct marker_definition, i);
-		if (known->marker == marker && known->address == symbol->st_value)
-			return;
-	}
-	struct marker_definition definition = { marker, symbol->st_value, symbol->st_size };
+	struct marker_definition definition = { marker, symbol->st_value };
 	g_array_append_val(markers->definitions, definition);
 	markers->open_windows |= opens_windows(marker);
 }
 
-static void add_symbol(const struct symbols *symbols, int index, const GElf_Sym *symbol,
-		       enum marker marker, struct markers *markers)
+static void add_symbol(void *context, const struct elf_symbol *symbol)
 {
-	/* A static link by some linkers turns a missing weak symbol into a local one at 0. */
-	if (symbol->st_shndx != SHN_UNDEF && symbol->st_value)
-		add_definition(symbol, marker, markers);
-	else if (symbols->header.sh_type == SHT_DYNSYM &&
-		 add_imports(symbols, index, symbol, marker, markers))
-		markers->open_windows |= opens_windows(marker);
-	else
-		markers->removed |= opens_windows(marker);
-}
-
-static bool mentions_markers(const struct symbols *symbols)
-{
-	GElf_Shdr header;
-	if (!gelf_getshdr(elf_getscn(symbols->file->elf, symbols->header.sh_link), &header))
-		return false;
-	struct bytes names = elf_file_section_bytes(symbols->file, &header);
-	return names.size && memmem(names.data, names.size, PREFIX, strlen(PREFIX));
-}
-
-static void read_symbols(const struct symbols *symbols, struct markers *markers)
-{
-	Elf_Data *data = mentions_markers(symbols) ? elf_getdata(symbols->section, NULL) : NULL;
-	GElf_Sym symbol;
-	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-		const char *name =
-			elf_strptr(symbols->file->elf, symbols->header.sh_link, symbol.st_name);
-		if (!name || !strstr(name, PREFIX))
+	const struct search *search = context;
+	struct markers *markers = search->markers;
+	/* Some linkers turn a weak symbol that stays undefined into a local one at 0. */
+	bool defined = symbol->entry.st_shndx != SHN_UNDEF && symbol->entry.st_value;
+	for (int marker = 0; marker < MARKER_NAMES; marker++) {
+		if (defined ? !name_match(marker_names[marker], symbol->name)
+			    : !g_str_equal(symbol->name, marker_names[marker]))
 			continue;
-		for (int marker = 0; marker < MARKER_NAMES; marker++)
-			if (symbol.st_shndx == SHN_UNDEF ? g_str_equal(name, marker_names[marker])
-							 : name_match(marker_names[marker], name))
-				add_symbol(symbols, i, &symbol, marker, markers);
+		if (defined)
+			add_definition(&symbol->entry, marker, markers);
+		else if (symbol->table->sh_type == SHT_DYNSYM &&
+			 add_imports(search, symbol, marker))
+			markers->open_windows |= opens_windows(marker);
+		else
+			markers->removed |= opens_windows(marker);
 	}
 }
 
@@ -137,13 +117,7 @@ void markers_find(struct elf_file *file, struct markers *markers)
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_NOTE)
 			read_notes(file, &segment, markers);
-
-	struct symbols symbols = { file };
-	const char *name;
-	while ((symbols.section =
-			elf_file_next_section(file, symbols.section, &symbols.header, &name)))
-		if (symbols.header.sh_type == SHT_SYMTAB || symbols.header.sh_type == SHT_DYNSYM)
-			read_symbols(&symbols, markers);
+	symbols_each(file, "shumai_", add_symbol, &(struct search){ file, markers });
 	markers->removed &= !markers->open_windows;
 }
 

@@ -22,7 +22,6 @@ extern const char *const marker_names[MARKER_NAMES];
 struct marker_definition {
 	enum marker marker;
 	uint64_t address;
-	uint64_t size;
 };
 
 struct marker_import {
@@ -34,11 +33,12 @@ struct marker_import {
 };
 
 struct markers {
-	uint64_t link; /* shumai.h's pointer to the agent, or 0 */
-	GArray *definitions;
+	uint64_t link;	     /* shumai.h's pointer to the agent, or 0 */
+	GArray *definitions; /* an exported one comes twice */
 	GArray *imports;
 	bool open_windows;
-	bool removed; /* declared weak, and fixed to null by the linker */
+	bool is_agent; /* it is what the markers lead to */
+	bool removed;  /* declared weak, and fixed to null by the linker */
 };
 
 void markers_find(struct elf_file *file, struct markers *markers);

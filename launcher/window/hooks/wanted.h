@@ -1,0 +1,33 @@
+/* The hooks that one binary should get. */
+#ifndef WINDOW_HOOKS_WANTED_H
+#define WINDOW_HOOKS_WANTED_H
+
+#include "window/hooks/patch.h"
+
+struct wanted_hook {
+	const struct patch *patch;
+	uint32_t roles;
+	uint64_t helper; /* the file's own address */
+};
+
+/* An array of struct wanted_hook, one for each function. */
+GArray *wanted_new(void);
+
+/* Fails, calling the function `name`, unless each entry of it can be hooked. */
+bool wanted_add(GArray *hooks, struct binary *binary, uint64_t address, uint32_t roles,
+		const char *name, GError **error);
+
+/* The markers that the binary defines itself. */
+bool wanted_add_markers(GArray *hooks, struct binary *binary, GError **error);
+
+/* Those of the roles that the binary has a function for, if it is the C library or its loader. */
+void wanted_add_runtime(GArray *hooks, struct binary *binary, uint32_t roles);
+
+/*
+ * For --function: makes sure that the binary's unwinder, if it has one, gets past the stubs. One
+ * that cannot be recognised matters only if the binary `has_function`.
+ */
+bool wanted_add_unwinder(GArray *hooks, struct binary *binary, bool agent_is_injected,
+			 bool has_function, GError **error);
+
+#endif
