@@ -14,6 +14,7 @@ struct call_tree *call_tree_new(void)
 	tree->texts = g_new0(struct tree_text, 1);
 	tree->frames = g_new0(struct tree_frame, 1);
 	tree->nodes = g_new0(struct tree_node, 1);
+	tree->first_children = g_new0(uint32_t, 1);
 	tree->text_count = tree->frame_count = tree->node_count = 1;
 	tree->texts[0].bytes = "";
 	id_table_init(&tree->text_ids);
@@ -30,6 +31,7 @@ void call_tree_free(struct call_tree *tree)
 	g_free(tree->texts);
 	g_free(tree->frames);
 	g_free(tree->nodes);
+	g_free(tree->first_children);
 	id_table_clear(&tree->text_ids);
 	id_table_clear(&tree->frame_ids);
 	id_table_clear(&tree->node_ids);
@@ -99,18 +101,36 @@ uint32_t call_tree_frame(struct call_tree *tree, const struct frame *frame)
 	return tree_intern_frame(tree, stored);
 }
 
+static uint32_t append_node(struct call_tree *tree, uint32_t parent, uint32_t frame)
+{
+	uint32_t node = tree->node_count++;
+	tree->nodes = with_room(tree->nodes, node, sizeof(*tree->nodes));
+	tree->first_children = with_room(tree->first_children, node, sizeof(*tree->first_children));
+	tree->nodes[node] = (struct tree_node){ parent, frame, 0 };
+	tree->first_children[node] = 0;
+	return node;
+}
+
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame)
 {
+	/* Most nodes are only children. They stay out of the table, where a look-up misses the
+	 * cache. */
+	uint32_t first = tree->first_children[parent];
+	if (!first) {
+		first = append_node(tree, parent, frame);
+		tree->first_children[parent] = first;
+	}
+	if (tree->nodes[first].frame == frame)
+		return first;
+
 	uint32_t hash = hash_mix(0, (uint64_t)parent << 32 | frame);
 	struct id_slot *slot = id_table_first(&tree->node_ids, hash);
 	for (; slot->id; slot = id_table_next(&tree->node_ids, slot))
 		if (slot->hash == hash && tree->nodes[slot->id].parent == parent &&
 		    tree->nodes[slot->id].frame == frame)
 			return slot->id;
-	tree->nodes = with_room(tree->nodes, tree->node_count, sizeof(*tree->nodes));
-	tree->nodes[tree->node_count] = (struct tree_node){ parent, frame, 0 };
 	id_table_fill(&tree->node_ids, slot, hash, tree->node_count);
-	return tree->node_count++;
+	return append_node(tree, parent, frame);
 }
 
 void call_tree_add(struct call_tree *tree, uint32_t node, double weight)

@@ -25,6 +25,9 @@ struct folded {
 	char *warning;		  /* or NULL */
 };
 
+/* Whether a word is a count: a number that is not negative, perhaps in quotes. */
+bool folded_parse_count(const char *start, size_t length, double *count);
+
 /* An error names the line. Text without stacks is an error too. */
 struct folded *folded_parse(const char *text, size_t size, GError **error);
 /* Reads a file or a pipe to its end. */

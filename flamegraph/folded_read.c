@@ -26,6 +26,14 @@ struct lines {
 struct builder {
 	struct call_tree *tree;
 	GArray *frame_of_text; /* the frame of a name with its suffix; 0 until it is known */
+	struct span previous;  /* the last stack, whose start the next one mostly shares */
+	struct step *steps;    /* along it, from the root */
+	size_t depth;
+};
+
+struct step {
+	size_t length; /* up to the semicolon after the frame, and with it */
+	uint32_t node;
 };
 
 static size_t span_length(struct span span)
@@ -88,11 +96,11 @@ static struct span last_word(struct span line)
 	return word;
 }
 
-static bool parse_count(struct span word, double *count)
+bool folded_parse_count(const char *start, size_t length, double *count)
 {
 	char text[64], *end;
-	word = unquoted(word);
-	size_t length = span_length(word);
+	struct span word = unquoted((struct span){ start, start + length });
+	length = span_length(word);
 	if (!length || length >= sizeof(text))
 		return false;
 	memcpy(text, word.start, length);
@@ -107,7 +115,7 @@ static bool parse_count(struct span word, double *count)
 static bool take_count(struct span *line, double *count)
 {
 	struct span word = last_word(*line);
-	if (!parse_count(word, count))
+	if (!folded_parse_count(word.start, span_length(word), count))
 		return false;
 	*line = trimmed((struct span){ line->start, word.start });
 	return true;
@@ -133,6 +141,21 @@ static bool has_two_columns(struct lines lines)
 	return true;
 }
 
+static struct builder builder_for(struct call_tree *tree)
+{
+	return (struct builder){ tree, g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+				 .steps = g_new0(struct step, FOLDED_MAX_DEPTH + 1) };
+}
+
+static void builder_clear(struct builder *builder)
+{
+	g_array_unref(builder->frame_of_text);
+	g_free(builder->steps);
+}
+
+typedef struct builder Builder;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
+
 static uint32_t make_frame(struct call_tree *tree, struct span name)
 {
 	struct frame frame = { .kind = FRAME_NATIVE };
@@ -157,25 +180,47 @@ static uint32_t find_frame(struct builder *builder, struct span name)
 	return *frame;
 }
 
+static size_t shared_length(struct span a, struct span b)
+{
+	size_t most = MIN(span_length(a), span_length(b)), length = 0;
+	while (length + 8 <= most && memcmp(a.start + length, b.start + length, 8) == 0)
+		length += 8;
+	while (length < most && a.start[length] == b.start[length])
+		length++;
+	return length;
+}
+
+/* Drops the steps that this stack does not share with the previous one, and returns the last. */
+static struct step back_up(struct builder *builder, struct span stack)
+{
+	size_t shared = shared_length(builder->previous, stack);
+	while (builder->steps[builder->depth].length > shared)
+		builder->depth--;
+	builder->previous = stack;
+	return builder->steps[builder->depth];
+}
+
 static bool add_stack(struct builder *builder, struct span stack, double count, GError **error)
 {
 	struct call_tree *tree = builder->tree;
 	if (!(tree->total + count <= MAX_TOTAL_WEIGHT))
 		return REFUSE(error, "the counts add up to more than %g; use a larger unit",
 			      MAX_TOTAL_WEIGHT);
-	uint32_t node = CALL_TREE_ROOT;
-	for (size_t depth = 0; stack.start < stack.end; depth++) {
-		if (depth == FOLDED_MAX_DEPTH)
-			return REFUSE(error, "a stack may have at most %d frames", FOLDED_MAX_DEPTH);
-		const char *end = memchr(stack.start, ';', span_length(stack));
-		struct span name = { stack.start, end ?: stack.end };
-		node = call_tree_child(tree, node, find_frame(builder, name));
-		stack.start = end ? end + 1 : stack.end;
+	struct step step = back_up(builder, stack);
+	while (step.length < span_length(stack)) {
+		if (builder->depth == FOLDED_MAX_DEPTH)
+			return REFUSE(error, "a stack may have at most %d frames",
+				      FOLDED_MAX_DEPTH);
+		struct span name = { stack.start + step.length, stack.end };
+		name.end = memchr(name.start, ';', span_length(name)) ?: name.end;
+		step.node = call_tree_child(tree, step.node, find_frame(builder, name));
+		step.length += span_length(name) + 1;
+		builder->steps[++builder->depth] = step;
 	}
 	if (tree->node_count > FOLDED_MAX_NODES)
 		return REFUSE(error, "more than %d distinct call paths; draw a part of the file",
 			      FOLDED_MAX_NODES);
-	call_tree_add(tree, node, count);
+	call_tree_add(tree, step.node, count);
 	return true;
 }
 
@@ -204,9 +249,8 @@ static bool add_line(struct builder *after, struct builder *before, struct span 
 
 static bool add_lines(struct folded *folded, struct lines lines, GError **error)
 {
-	g_autoptr(GArray) frames = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-	g_autoptr(GArray) frames_before = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-	struct builder after = { folded->tree, frames }, before = { folded->before, frames_before };
+	g_auto(Builder) after = builder_for(folded->tree);
+	g_auto(Builder) before = builder_for(folded->before);
 	size_t skipped = 0, first_skipped = 0;
 	for (struct span line; next_line(&lines, &line);) {
 		if (is_prose(line)) {

@@ -15,16 +15,19 @@ const char *const frame_kind_suffixes[] = {
 
 /*
  * The format has no escapes. A semicolon would split the frame, a last word that is a number would
- * be read as a second count, and "# " starts a comment.
+ * be read as a second count, "# " starts a comment, and blanks and quotes around a stack are
+ * dropped.
  */
 static void disarm(char *name)
 {
 	g_strdelimit(name, ";", ':');
 	char *space = strrchr(name, ' ');
-	if (space && !space[1 + strspn(space + 1, "0123456789.")])
+	double count;
+	if (space && (!space[1] || folded_parse_count(space + 1, strlen(space + 1), &count)))
 		*space = '_';
-	if (g_str_has_prefix(name, "# "))
-		name[1] = '_';
+	if (name[0] == ' ' || name[0] == '"' || g_str_has_prefix(name, "# ") ||
+	    g_str_equal(name, "#"))
+		name[0] = '_';
 }
 
 void folded_write(const struct call_tree *tree, FILE *out)

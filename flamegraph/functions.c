@@ -54,20 +54,30 @@ static void add_totals(const struct call_tree *tree, const double *totals, const
 	}
 }
 
-/* The inlined and the called copy of a line are two frames, and one line. */
-static void add_line(struct function_cost *cost, struct hot_line line)
+static void rank_line(struct function_cost *cost, struct hot_line line)
 {
-	size_t at = 0;
-	while (at < HOT_LINE_COUNT - 1 &&
-	       (cost->lines[at].file != line.file || cost->lines[at].line != line.line))
-		at++;
-	if (cost->lines[at].file == line.file && cost->lines[at].line == line.line)
-		line.self += cost->lines[at].self;
+	size_t at = HOT_LINE_COUNT - 1;
 	if (line.self <= cost->lines[at].self)
 		return;
 	for (; at && cost->lines[at - 1].self < line.self; at--)
 		cost->lines[at] = cost->lines[at - 1];
 	cost->lines[at] = line;
+}
+
+/* The inlined and the called copy of a line are two frames. Returns the first such of each frame.
+ */
+static uint32_t *find_first_copies(const struct call_tree *tree)
+{
+	g_autoptr(CallTree) lines = call_tree_new();
+	g_autofree uint32_t *first_of_line = g_new0(uint32_t, tree->frame_count);
+	uint32_t *firsts = g_new0(uint32_t, tree->frame_count);
+	for (uint32_t i = 1; i < tree->frame_count; i++) {
+		struct tree_frame frame = tree->frames[i];
+		frame.kind = function_kind(frame.kind);
+		uint32_t *first = &first_of_line[tree_intern_frame(lines, frame)];
+		firsts[i] = *first = *first ?: i;
+	}
+	return firsts;
 }
 
 static void add_lines(const struct call_tree *tree, const double *frame_selves,
@@ -84,7 +94,7 @@ static void add_lines(const struct call_tree *tree, const double *frame_selves,
 			continue;
 		struct hot_line line = { tree->texts[frame->file].bytes, frame->line,
 					 frame_selves[i] };
-		add_line(cost, line);
+		rank_line(cost, line);
 		if (cost->lines[0].self)
 			line = cost->lines[0];
 		else if (frame_totals[i] <= busiest_call[rows[i]])
@@ -110,12 +120,15 @@ GArray *call_tree_functions(const struct call_tree *tree)
 	g_autofree double *totals = tree_totals(tree, NULL);
 	g_autofree double *frame_selves = g_new0(double, tree->frame_count);
 	g_autofree double *frame_totals = g_new0(double, tree->frame_count);
+	g_autofree uint32_t *firsts = find_first_copies(tree);
 	for (uint32_t node = 1; node < tree->node_count; node++) {
-		frame_selves[tree->nodes[node].frame] += tree->nodes[node].self;
-		frame_totals[tree->nodes[node].frame] += totals[node];
+		frame_selves[firsts[tree->nodes[node].frame]] += tree->nodes[node].self;
+		frame_totals[firsts[tree->nodes[node].frame]] += totals[node];
 	}
 	GArray *costs = g_array_new(FALSE, FALSE, sizeof(struct function_cost));
 	g_autofree uint32_t *rows = list_functions(tree, frame_totals, costs);
+	for (uint32_t i = 1; i < tree->frame_count; i++)
+		rows[i] = rows[firsts[i]];
 	add_totals(tree, totals, rows, costs);
 	add_lines(tree, frame_selves, frame_totals, rows, costs);
 	g_array_sort(costs, costlier_first);

@@ -6,7 +6,8 @@
 
 void json_put_text(FILE *out, const char *text)
 {
-	g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
+	g_autofree char *mended =
+		g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
 	putc_unlocked('"', out);
 	for (const char *at = mended ?: text; *at; at++) {
 		if (*at == '"' || *at == '\\')

@@ -17,8 +17,8 @@ char *printable(const char *text)
 	GString *shown = g_string_new(NULL);
 	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
 		gunichar character = g_utf8_get_char(at);
-		bool forbidden =
-			g_unichar_iscntrl(character) || character == 0xfffe || character == 0xffff;
+		bool forbidden = g_unichar_iscntrl(character) || character == 0xfffe ||
+				 character == 0xffff || character == 0xfeff;
 		g_string_append_unichar(shown, forbidden ? REPLACEMENT : character);
 	}
 	return g_string_free(shown, FALSE);

@@ -3,8 +3,8 @@
 #define FLAMEGRAPH_PRINTABLE_H
 
 /*
- * A copy that is safe on a terminal and valid in XML and JSON: control characters, and bytes that
- * are not UTF-8, become U+FFFD. Free it with g_free.
+ * A copy that is safe on a terminal and valid in XML and JSON: control characters, byte order
+ * marks and bytes that are not UTF-8, become U+FFFD. Free it with g_free.
  */
 char *printable(const char *text);
 

@@ -31,7 +31,13 @@ struct svg_options {
 	gboolean negate;   /* in a difference, growth is blue */
 };
 
-#define SVG_DEFAULTS { .count_name = "samples", .name_type = "Function:", .colors = "hot", .background = "#ffffff", .font = "Verdana, DejaVu Sans, sans-serif", .width = 1200, .frame_height = 16, .font_size = 12, .font_width = 0.59, .min_width = 0.1, .factor = 1 }
+#define SVG_DEFAULTS                                                                               \
+	{                                                                                          \
+		.count_name = "samples", .name_type = "Function:", .colors = "hot",                \
+		.background = "#ffffff", .font = "Verdana, DejaVu Sans, sans-serif",               \
+		.width = 1200, .frame_height = 16, .font_size = 12, .font_width = 0.59,            \
+		.min_width = 0.1, .factor = 1                                                      \
+	}
 
 /* An empty tree gives a picture that says so. */
 void svg_write(const struct call_tree *tree, const struct svg_options *options, FILE *out);

@@ -33,6 +33,7 @@ struct call_tree {
 	struct tree_text *texts;
 	struct tree_frame *frames;
 	struct tree_node *nodes;
+	uint32_t *first_children; /* by node; node_ids holds the other children */
 	uint32_t text_count, frame_count, node_count;
 	struct id_table text_ids, frame_ids, node_ids;
 	GStringChunk *storage;
