@@ -22,11 +22,18 @@ $(GENERATED)/page.css.inc: $(sort $(wildcard $(PAGE)/*.css))
 # The page's modules become one by dropping their imports, so their top-level names must differ.
 $(GENERATED)/page.js.inc: $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
 	@mkdir -p $(@D)
-	sed '/^import .*;$$/d' $^ | $(as_initializer) >$@
+	sed -e '/^import .*;$$/d' -e '/^import /,/;$$/d' $^ | $(as_initializer) >$@
 
 $(call objects_of,flamegraph/svg.c) tidy/flamegraph/svg.c: $(GENERATED)/flamegraph/svg_script.js.inc
 $(call objects_of,launcher/report/html.c) tidy/launcher/report/html.c: $(addprefix $(GENERATED)/,\
 	$(PAGE)/opening.html.inc page.css.inc chart_library.js.inc page.js.inc)
+
+# Tests and benchmarks of the page and the exports need result folders with known contents.
+unit-tests bench: $(BUILD)/fixtures/make_results
+
+$(BUILD)/fixtures/%: $(BUILD)/obj/tests/fixtures/%.c.o $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(link_with_archive)
 
 .PHONY: lint-page
 lint: lint-page

@@ -41,8 +41,10 @@ static const GOptionEntry options[] = {
 	{ "wait", 0, 0, G_OPTION_ARG_NONE, &wants_wait, "Where threads were blocked" },
 	{ "region", 0, 0, G_OPTION_ARG_STRING, &region, "The CPU profile of this region", "NAME" },
 	{ "profile", 0, 0, G_OPTION_ARG_STRING, &profile_key,
-	  "cpu, wait, idle, instructions or dram_bytes; as csv or markdown, its functions", "KIND" },
-	{ "focus", 0, 0, G_OPTION_ARG_STRING, &focus, "Keep the stacks with a frame that matches", "REGEX" },
+	  "cpu, wait, idle, instructions or dram_bytes; as csv or markdown, its functions",
+	  "KIND" },
+	{ "focus", 0, 0, G_OPTION_ARG_STRING, &focus, "Keep the stacks with a frame that matches",
+	  "REGEX" },
 	{ "ignore", 0, 0, G_OPTION_ARG_STRING, &ignore, "Drop the stacks with a frame that matches",
 	  "REGEX" },
 	{ 0 },
@@ -85,7 +87,8 @@ static bool export_profile(const struct format *format, const struct folder *fol
 	    !filter(profile->tree, "--ignore", ignore, false, error))
 		return false;
 	if (profile->point_count > 1)
-		fprintf(stderr, "shumai-exec: this is the sum of %d profiles; --name and -t choose one\n",
+		fprintf(stderr,
+			"shumai-exec: this is the sum of %d profiles; --name and -t choose one\n",
 			profile->point_count);
 	format->write_profile(profile->tree, &profile->meaning, stdout);
 	return true;
@@ -108,7 +111,8 @@ static bool export_folder(const char *directory, GError **error)
 	if (format->is_binary && isatty(STDOUT_FILENO))
 		return FAIL(error, "%s is a binary format; redirect it to a file", format->name);
 	if (!!region + !!profile_key + wants_wait > 1)
-		return FAIL(error, "--wait, --region and --profile each choose a profile; give one");
+		return FAIL(error,
+			    "--wait, --region and --profile each choose a profile; give one");
 	guint64 thread_count = 0;
 	if (threads && !g_ascii_string_to_unsigned(threads, 10, 1, INT_MAX, &thread_count, NULL))
 		return FAIL(error, "-t takes one thread count, such as 4");

@@ -10,9 +10,9 @@
 
 /* The members of a point that are flattened into columns such as perf.cycles, in this order. */
 static const char *const figure_groups[] = {
-	"failed_runs", "hardware", "operations",  "window",	      "time",
-	"perf",	       "coverage", "derived",	  "bandwidth",	      "io",
-	"peak_memory", "fairness", "scaling",	  "characterization", "regions",
+	"failed_runs", "hardware", "operations", "window",	     "time",
+	"perf",	       "coverage", "derived",	 "bandwidth",	     "io",
+	"peak_memory", "fairness", "scaling",	 "characterization", "regions",
 };
 
 struct sheet {
@@ -70,7 +70,8 @@ static void set_cells(struct sheet *sheet, const char *heading, const cJSON *val
 		return;
 	}
 	for (const cJSON *member = value->child; member; member = member->next) {
-		g_autofree char *path = g_strconcat(heading, *heading ? "." : "", member->string, NULL);
+		g_autofree char *path =
+			g_strconcat(heading, *heading ? "." : "", member->string, NULL);
 		set_cells(sheet, path, member);
 	}
 }
@@ -113,7 +114,8 @@ void csv_write_results(const cJSON *results, FILE *out)
 {
 	g_autoptr(GPtrArray) headings = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) columns = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GPtrArray) rows =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	struct sheet sheet = { headings, columns, rows };
 	const cJSON *result, *point;
 	cJSON_ArrayForEach(result, results)
@@ -130,7 +132,8 @@ void csv_write_functions(const struct call_tree *tree, const struct profile_mean
 	fputs("function,self,total,unit,self_share,total_share,file,line\n", out);
 	for (guint i = 0; i < costs->len; i++) {
 		const struct function_cost *cost = &g_array_index(costs, struct function_cost, i);
-		g_autofree char *name = g_strconcat(cost->name, frame_kind_suffixes[cost->kind], NULL);
+		g_autofree char *name =
+			g_strconcat(cost->name, frame_kind_suffixes[cost->kind], NULL);
 		put_text(out, name);
 		fprintf(out, ",%.0f,%.0f,%s,%.6g,%.6g,", cost->self * meaning->per_weight,
 			cost->total * meaning->per_weight, meaning->unit, cost->self / whole,

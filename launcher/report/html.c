@@ -51,8 +51,8 @@ static void open_page(FILE *out)
 
 static void close_page(FILE *out)
 {
-	fprintf(out, "<script>\n%s</script>\n<script type=\"module\">\n%s</script>\n", chart_library,
-		script);
+	fprintf(out, "<script>\n%s</script>\n<script type=\"module\">\n%s</script>\n",
+		chart_library, script);
 }
 
 static GArray *find_profiles(const cJSON *results)

@@ -62,8 +62,8 @@ static bool is_shown_in_full(const cJSON *run)
 
 static void put_run(FILE *out, const cJSON *run, const cJSON *runs G_GNUC_UNUSED)
 {
-	static const char *const keys[] = { "status", "failure", "result", "started", "wall_seconds",
-					    "log" };
+	static const char *const keys[] = { "status",  "failure",      "result",
+					    "started", "wall_seconds", "log" };
 	fputs("{\"threads\":", out);
 	html_put_json(out, is_shown_in_full(run) ? record_get(run, "threads") : NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {

@@ -74,7 +74,8 @@ static void put_machine(const cJSON *env, FILE *out)
 {
 	g_autofree char *machine = g_strdup_printf(
 		"%s, %d CPUs, Linux %s", record_text(env, "cpu_model") ?: "an unknown CPU",
-		record_count(env, "cpu_num"), record_text(env, "os_release") ?: "of unknown release");
+		record_count(env, "cpu_num"),
+		record_text(env, "os_release") ?: "of unknown release");
 	g_autofree char *shown = markdown_text(machine);
 	fprintf(out, "\nMeasured by shumai-exec on %s.\n", shown);
 }

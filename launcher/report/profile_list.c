@@ -8,7 +8,8 @@ static struct profile_meaning sampled_meaning(const cJSON *profile)
 	if (event && period > 0)
 		return (struct profile_meaning){ NULL, event, "count", period, true };
 	if (!event && frequency > 0)
-		return (struct profile_meaning){ NULL, "cpu", "nanoseconds", 1e9 / frequency, true };
+		return (struct profile_meaning){ NULL, "cpu", "nanoseconds", 1e9 / frequency,
+						 true };
 	return (struct profile_meaning){ NULL, "samples", "count", 1 };
 }
 
@@ -31,9 +32,9 @@ GArray *profile_list(const cJSON *point)
 	const cJSON *member;
 	cJSON_ArrayForEach(member, record_members(profile, "others")) {
 		const char *name = member->string;
-		struct profile_meaning counted = { NULL, name,
-						   g_str_has_suffix(name, "bytes") ? "bytes" : "count",
-						   1 };
+		struct profile_meaning counted = {
+			NULL, name, g_str_has_suffix(name, "bytes") ? "bytes" : "count", 1
+		};
 		add(list, point, (struct listed_profile){ PROFILE_OTHER, name, name, counted });
 	}
 	cJSON_ArrayForEach(member, record_members(profile, "regions"))

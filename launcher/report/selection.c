@@ -25,7 +25,8 @@ static char *join_choices(const GPtrArray *choices)
 	GString *text = g_string_new(choices->len ? NULL : "none");
 	for (guint i = 0; i < choices->len; i++)
 		g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)choices->pdata[i]);
-	return g_string_free(g_string_append(text, choices->len < MOST_CHOICES ? "" : ", ..."), FALSE);
+	return g_string_free(g_string_append(text, choices->len < MOST_CHOICES ? "" : ", ..."),
+			     FALSE);
 }
 
 static bool select_name(cJSON *results, const char *name, GError **error)
@@ -59,8 +60,8 @@ static bool select_threads(cJSON *results, int threads, GError **error)
 		any |= points->child != NULL;
 	}
 	g_autofree char *counts = join_choices(choices);
-	return any || FAIL(error, "no result has %d threads; the thread counts are: %s", threads,
-			   counts);
+	return any ||
+	       FAIL(error, "no result has %d threads; the thread counts are: %s", threads, counts);
 }
 
 bool select_points(cJSON *results, const char *name, int threads, GError **error)
@@ -93,7 +94,8 @@ static bool add_profile(struct selected_profile *sum, const struct folder *folde
 	}
 	const cJSON *run;
 	cJSON_ArrayForEach(run, record_items(point, "runs"))
-		sum->meaning.seconds += fmax(0, record_number(record_get(run, "window"), "seconds"));
+		sum->meaning.seconds +=
+			fmax(0, record_number(record_get(run, "window"), "seconds"));
 	sum->point_count++;
 	return true;
 }
@@ -103,7 +105,8 @@ static bool add_point(struct selected_profile *sum, const struct folder *folder,
 {
 	g_autoptr(GArray) list = profile_list(point);
 	for (guint i = 0; i < list->len; i++) {
-		const struct listed_profile *listed = &g_array_index(list, struct listed_profile, i);
+		const struct listed_profile *listed =
+			&g_array_index(list, struct listed_profile, i);
 		if (is_chosen(listed, choice))
 			return add_profile(sum, folder, point, listed, error);
 		offer(others, listed->kind == PROFILE_REGION

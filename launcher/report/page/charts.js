@@ -13,9 +13,8 @@ import { isNumber } from "./format.js";
  * @typedef {object} Axis
  * @property {string} title
  * @property {(value: Figure) => string} format
- * @property {number[]} [ticks]
+ * @property {number[]} [ticks] Ascending.
  * @property {boolean} [log]
- * @property {number} [max]
  * @property {{ at: number, label: string }[]} [marks]
  */
 
@@ -78,21 +77,22 @@ function drawMarks({ ctx: pen, scales, chartArea }, axis) {
 /** @param {Axis} axis */
 function scaleOptions(axis) {
 	const { ticks } = axis;
+	const margin = ticks && !axis.log ? (ticks[ticks.length - 1] - ticks[0]) / 25 : 0;
 	return {
 		type: axis.log ? "logarithmic" : "linear",
-		max: axis.max,
 		title: { display: true, text: axis.title, color: themed("muted") },
 		grid: { color: themed("rule"), borderColor: themed("muted"), tickLength: 5 },
 		ticks: {
 			color: themed("muted"),
 			callback: axis.format,
 			maxRotation: 0,
+			autoSkipPadding: 14,
 			maxTicksLimit: ticks ? 17 : 7,
 			padding: 5,
 		},
 		...(ticks && {
-			min: Math.min(...ticks),
-			max: Math.max(...ticks),
+			min: ticks[0] - margin,
+			max: ticks[ticks.length - 1] + margin,
 			afterBuildTicks: (/** @type {import("chart.js").Scale} */ scale) => {
 				scale.ticks = ticks.map((value) => ({ value }));
 			},
@@ -116,17 +116,27 @@ function chartFigure(caption, type, data, options, describe, decorate) {
 	Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
 
 	const canvas = tag("canvas", { role: "img", "aria-label": caption });
-	const height = data.labels ? Math.min(110 + 34 * data.labels.length, 520) : 290;
+	const height = data.labels ? Math.min(125 + 34 * data.labels.length, 520) : 300;
 	const frame = tag("div", { class: "chart", style: `height:${height}px` }, canvas);
 	const plugins = {
-		legend: { display: data.datasets.length > 1, align: "start", labels: { usePointStyle: true, boxHeight: 7 } },
+		legend: {
+			position: "bottom",
+			display: type === "scatter" || data.datasets.length > 1,
+			labels: { usePointStyle: true, boxWidth: 7, boxHeight: 7, padding: 12 },
+		},
 		tooltip: { callbacks: { label: describe } },
 	};
 	const configuration = {
 		type,
 		data,
 		// The ratio keeps a chart that is saved as an image sharp in print.
-		options: { ...options, plugins, animation: false, maintainAspectRatio: false, devicePixelRatio: 3 },
+		options: {
+			...options,
+			plugins,
+			animation: false,
+			maintainAspectRatio: false,
+			devicePixelRatio: Math.max(2, devicePixelRatio),
+		},
 		plugins: [{ id: "decorations", afterDatasetsDraw: decorate }],
 	};
 	new Chart(canvas, /** @type {import("chart.js").ChartConfiguration} */ (/** @type {unknown} */ (configuration)));
@@ -145,15 +155,15 @@ export function lineChart(caption, allSeries, x, y) {
 		showLine: style !== "dots",
 		borderWidth: style === "guide" ? 1 : 2,
 		borderDash: style === "guide" ? [5, 4] : [],
-		pointStyle: style === "guide" ? "line" : POINT_STYLES[index % POINT_STYLES.length],
-		pointRadius: style === "guide" || style === "curve" ? 0 : 3.5,
+		pointStyle: style === "guide" || style === "curve" ? "line" : POINT_STYLES[index % POINT_STYLES.length],
+		pointRadius: style === "guide" || style === "curve" ? 0 : style === "dots" ? 4.5 : 3.5,
 		pointHitRadius: 8,
 		clip: style === "guide" ? 0 : 8,
 	}));
 	const highs = series.flatMap(({ data }) => data.map((datum) => datum.high).filter(isNumber));
 	const fromZero = !y.log && series.some(({ style }) => style !== "dots");
 	const scales = {
-		x: { ...scaleOptions(x), offset: !x.log },
+		x: scaleOptions(x),
 		y: { ...scaleOptions(y), beginAtZero: fromZero, suggestedMax: highs.length ? Math.max(...highs) : undefined },
 	};
 	return chartFigure(

@@ -159,9 +159,9 @@ export function showComparison(comparison, body) {
 		section("Details", () =>
 			oneAtATime("Configuration", points, comparedName, details, points.indexOf(mostTelling(points))),
 		),
-		section("Differences in the environment", () =>
+		section("Environment", () =>
 			table(comparison.environment ?? [], [
-				{ title: "What", kind: "words", cell: (entry) => entry.key },
+				{ title: "What differs", kind: "words", cell: (entry) => entry.key },
 				{ title: "Base", kind: "words", cell: (entry) => asText(entry.base) },
 				{ title: "New", kind: "words", cell: (entry) => asText(entry.new) },
 			]),

@@ -23,6 +23,7 @@ export const asSeconds = ifMeasured((value) => withPrefix(value, [" ns", " µs",
 export const asBytes = ifMeasured((value) => withPrefix(value, [" B", " kB", " MB", " GB", " TB"]));
 export const asByteRate = ifMeasured((value) => `${asBytes(value)}/s`);
 export const asShare = ifMeasured((value) => `${(100 * value).toFixed(1)}%`);
+export const asPercent = ifMeasured((value) => `${asNumber(100 * value)}%`);
 export const asChange = ifMeasured((value) => `${value > 0 ? "+" : ""}${(100 * value).toFixed(1)}%`);
 export const asFactor = ifMeasured((value) => `${value.toFixed(2)}×`);
 

@@ -1,6 +1,6 @@
 import { recolorCharts } from "./charts.js";
 import { showComparison } from "./comparison_page.js";
-import { button, fill, tag } from "./dom.js";
+import { button, fill, note, tag } from "./dom.js";
 import { showReport } from "./report_page.js";
 
 function themeSwitch() {
@@ -26,20 +26,37 @@ function searchOnSlash(event) {
 	search.focus();
 }
 
+/** @param {HTMLElement} body */
+function sectionLinks(body) {
+	const links = tag("span", { class: "links" });
+	const sections = () => [...body.querySelectorAll("section:not(#finding)")];
+	const update = () =>
+		fill(
+			links,
+			sections().map(({ id, firstChild }) => tag("a", { href: `#${id}` }, firstChild?.textContent)),
+		);
+	new MutationObserver(update).observe(body, { childList: true });
+	return links;
+}
+
 function start() {
 	/** @type {PageData} */
 	const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 	const bar = tag("nav");
 	const body = tag("div");
 	const theme = themeSwitch();
-	fill(/** @type {HTMLElement} */ (document.getElementById("page")), bar, body);
-	if (data.comparison) showComparison(data.comparison, body);
+	const links = sectionLinks(body);
 	fill(
+		/** @type {HTMLElement} */ (document.getElementById("page")),
 		bar,
-		tag("span", { class: "brand" }, `shumai-exec ${data.version}`),
-		data.results && showReport(data, body),
-		theme,
+		body,
+		note(
+			`Made by shumai-exec ${data.version}.`,
+			!window.Chart && " It was built without Chart.js, so there are no charts.",
+		),
 	);
+	if (data.comparison) showComparison(data.comparison, body);
+	fill(bar, links, data.results && showReport(data, body), theme);
 	addEventListener("keydown", searchOnSlash);
 }
 

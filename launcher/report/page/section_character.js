@@ -1,7 +1,7 @@
 // What `characterize` found.
 import { barChart, lineChart, seriesColor } from "./charts.js";
 import { note, oneAtATime, sideBySide, tag } from "./dom.js";
-import { asBytes, asCapacity, asCount, asNumber, asShare, isNumber, threadCount } from "./format.js";
+import { asBytes, asCapacity, asCount, asNumber, asPercent, asShare, isNumber, threadCount } from "./format.js";
 import { figuresByThreads, table } from "./table.js";
 
 const MOST_MATRIX_THREADS = 32;
@@ -60,7 +60,7 @@ function mixChart({ mix, instructions }) {
 		data: Object.values(mix).map((counts) => (counts[label] ?? 0) / instructions),
 	}));
 	const kinds = Object.keys(mix).map((kind) => kind.replace("_", " "));
-	return barChart("The instruction mix.", kinds, parts, { title: "Share of instructions", format: asShare });
+	return barChart("The instruction mix.", kinds, parts, { title: "Share of instructions", format: asPercent });
 }
 
 /** Powers of `base` from at most `low` to at least `high`. @param {number} base @param {number} low @param {number} high */
@@ -87,9 +87,9 @@ function missRatioChart(found) {
 			format: asCapacity,
 			log: true,
 			marks,
-			ticks: powersAround(4, Math.min(...sizes), Math.max(...sizes)),
+			ticks: powersAround(16, Math.min(...sizes), Math.max(...sizes)),
 		},
-		{ title: "Miss ratio", format: asShare },
+		{ title: "Miss ratio", format: asPercent },
 	);
 }
 
@@ -101,13 +101,9 @@ function rooflineChart({ peak, dram_arithmetic_intensity: intensity }) {
 	const ticks = powersAround(10, Math.min(intensity, ridge) / 4, Math.max(intensity, ridge) * 4);
 	const onRoof = (/** @type {number} */ x) => ({ x, y: Math.min(x * bandwidth, flops ?? Infinity) });
 	const roof = [ticks[0], ridge, ticks[ticks.length - 1]].map(onRoof);
-	const limit = !flops
-		? "memory's roof allows"
-		: intensity < ridge
-			? "it is bound by memory, to"
-			: "it is bound by arithmetic, to";
+	const limit = !flops ? "memory alone allows" : intensity < ridge ? "memory allows" : "arithmetic allows";
 	return lineChart(
-		`The roofline: at ${asNumber(intensity)} flops per DRAM byte ${limit} at most ${asNumber(onRoof(intensity).y)}flop/s.`,
+		`The roofline: at ${asNumber(intensity)} flops per DRAM byte, ${limit} at most ${asNumber(onRoof(intensity).y)} flop/s.`,
 		[
 			{ label: "this machine's roof", color: "muted", style: "curve", data: roof },
 			{ label: "the program's bound", color: seriesColor(1), style: "dots", data: [onRoof(intensity)] },

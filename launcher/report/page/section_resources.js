@@ -88,7 +88,7 @@ function growthByThreads({ bench_results: points, scaling }) {
 export function timeSection(result) {
 	const points = result.bench_results.filter((point) => isNumber(point.time?.cpu));
 	if (!points.length) return null;
-	const explained = points.filter((point) => point.scaling?.causes);
+	const explained = points.some((point) => point.scaling?.causes);
 	const figures = table(points, [
 		THREADS_COLUMN,
 		{ title: "Window", cell: (point) => asSeconds(point.window?.seconds) },
@@ -98,32 +98,35 @@ export function timeSection(result) {
 		{ title: "Waiting for a CPU", cell: (point) => asSeconds(point.time?.runnable) },
 		{ title: "Speed-up lost", cell: ({ scaling }) => asFactor(scaling?.lost) },
 	]);
-	return [
-		sideBySide(threadTimeChart(points), explained.length > 0 && lossChart(explained)),
-		figures,
-		growthByThreads(result),
-	];
+	return [sideBySide(threadTimeChart(points), explained && lossChart(points)), figures, growthByThreads(result)];
+}
+
+/** The best of the machine's measured rates, as far as they compare with what was counted. @param {Point} point */
+function peakBandwidth({ bandwidth }) {
+	const { read, write, triad } = bandwidth?.peak ?? {};
+	return isNumber(bandwidth?.total) && read ? Math.max(read, write ?? 0, triad ?? 0) : read;
 }
 
 /** @param {Point[]} points */
 function bandwidthChart(points) {
 	const axis = { title: "Memory bandwidth", format: asByteRate };
 	if (points.length === 1) {
-		const { read, write, peak } = points[0].bandwidth ?? {};
+		const { read, write } = points[0].bandwidth ?? {};
+		const peak = peakBandwidth(points[0]);
 		const parts = [
 			{ label: "read", color: seriesColor(0), data: [read] },
 			{ label: "write", color: seriesColor(1), data: [write] },
-			{ label: "peak", color: "muted", data: [null, peak?.total] },
+			{ label: "peak", color: "muted", data: [null, peak] },
 		];
 		return (
-			isNumber(peak?.total) &&
+			isNumber(peak) &&
 			barChart("Bandwidth in the window, and the machine's peak.", ["Window", "Peak"], parts, axis)
 		);
 	}
 	const series = ["total", "read", "write"].flatMap((key, index) =>
 		seriesByThreads(key, seriesColor(index), points, (point) => [point.bandwidth?.[key]]),
 	);
-	const peaks = seriesByThreads("peak", "muted", points, (point) => [point.bandwidth?.peak?.total]);
+	const peaks = seriesByThreads("peak", "muted", points, (point) => [peakBandwidth(point)]);
 	return lineChart(
 		"Bandwidth in the window.",
 		[...series, ...peaks.map((peak) => ({ ...peak, style: /** @type {const} */ ("guide") }))],
@@ -144,14 +147,19 @@ export function bandwidthSection(result) {
 		{ title: "Total", cell: ({ bandwidth }) => asByteRate(bandwidth?.total) },
 		{ title: "Read", cell: ({ bandwidth }) => asByteRate(bandwidth?.read) },
 		{ title: "Write", cell: ({ bandwidth }) => asByteRate(bandwidth?.write) },
-		{ title: "Peak", cell: ({ bandwidth }) => asByteRate(bandwidth?.peak?.total) },
+		{ title: "Peak", cell: (point) => asByteRate(peakBandwidth(point)) },
 		{ title: "Of the peak", cell: ({ bandwidth }) => asShare(bandwidth?.peak?.share) },
 		{ title: "When idle", cell: ({ bandwidth }) => asByteRate(bandwidth?.idle?.total) },
-		{ title: "Source", kind: "words", cell: ({ bandwidth }) => bandwidth?.source },
+		{
+			title: "Source",
+			kind: "words",
+			cell: ({ bandwidth }) =>
+				bandwidth?.source && `${bandwidth.source}${bandwidth.estimated ? " (an estimate)" : ""}`,
+		},
 		{ title: "Scope", kind: "words", cell: ({ bandwidth }) => bandwidth?.scope },
 	]);
 	const biases = new Set(points.map((point) => point.bandwidth?.bias));
-	return [bandwidthChart(points), figures, [...biases].map((bias) => bias && note(bias))];
+	return [sideBySide(bandwidthChart(points)), figures, [...biases].map((bias) => bias && note(bias))];
 }
 
 /** An estimate is marked. @param {{ perf?: Figures, coverage?: Figures }} counts @param {string} name */
@@ -212,7 +220,13 @@ export function countersSection({ bench_results: points }, derived = []) {
 			(point) => counterCell(point, name, point.derived?.per_operation?.[name] ?? null),
 		]),
 	);
-	return perRun && [sideBySide(perRun, perOperation), estimateNote(points), unmeasuredNotes(points)];
+	return (
+		perRun && [
+			points.length > 3 ? [perRun, perOperation] : sideBySide(perRun, perOperation),
+			estimateNote(points),
+			unmeasuredNotes(points),
+		]
+	);
 }
 
 /** @param {Point} point */
