@@ -89,3 +89,20 @@ holds() {
 near() {
 	holds "(($1) - ($2) | fabs) <= $3 * ($2 | fabs)"
 }
+
+# deny_perf [ERRNO]: makes `measure` run where perf_event_open fails, as in a container.
+deny_perf() {
+	PREFIX+=("$(build refuse_call.c)" perf_event_open "${1:-1}")
+}
+
+# Skips the test unless this user may sample with perf_event.
+needs_perf() {
+	${PREFIX[@]+"${PREFIX[@]}"} "$SHUMAI" -o "probe-$RANDOM" --sampler perf true 2>/dev/null ||
+		skip "perf_event is denied to this user"
+}
+
+# scoped INSIDE OUTSIDE [LEAST]: enough samples match the one pattern, and next to none the other.
+scoped() {
+	holds "$(weight "$1") >= ${3:-30}"
+	holds "$(weight "$2") <= 1 + 0.03 * $(weight)"
+}

@@ -189,6 +189,24 @@ void accounts_thread_started(struct accounts *accounts, struct thread *thread)
 		open_counters(accounts, thread);
 }
 
+/* A brief thread spares itself the reading of /proc. */
+static void complete_farewell(struct thread *thread, struct usage *usage, uint64_t time)
+{
+	struct usage outside = { .known = 0 };
+	if (!usage_knows(usage, USAGE_FILE_READ) && thread->tid == thread->process->pid)
+		proc_thread_usage(thread->process->pid, thread->tid, &outside, thread->name);
+	for (int which = 0; which < USAGE_VALUES; which++) {
+		if (!usage_knows(usage, which) && usage_knows(&outside, which))
+			usage_set(usage, which, outside.values[which]);
+	}
+	/* One that never left its CPU spent the rest of its life waiting to get on it. */
+	if (!usage_knows(usage, USAGE_RUNNABLE_NS) && usage->values[USAGE_SWITCHES] == 0) {
+		uint64_t life = (uint64_t)(clock_seconds((double)(time - thread->born)) * 1e9);
+		usage_set(usage, USAGE_RUNNABLE_NS, life - MIN(life, usage->values[USAGE_CPU_NS]));
+		usage_set(usage, USAGE_MIGRATIONS, 0);
+	}
+}
+
 void accounts_farewell(struct accounts *accounts, struct thread *thread, const struct usage *usage,
 		       uint64_t time)
 {
@@ -196,15 +214,7 @@ void accounts_farewell(struct accounts *accounts, struct thread *thread, const s
 	struct usage whole = *usage;
 	if (account->closed)
 		return;
-	/* A thread that waits for us can be asked for what it did not think worth reading. */
-	if (!usage_knows(usage, USAGE_RUNNABLE_NS) && thread->tid == thread->process->pid) {
-		struct usage outside = { .known = 0 };
-		proc_thread_usage(thread->process->pid, thread->tid, &outside, thread->name);
-		for (int which = 0; which < USAGE_VALUES; which++) {
-			if (!usage_knows(&whole, which) && usage_knows(&outside, which))
-				usage_set(&whole, which, outside.values[which]);
-		}
-	}
+	complete_farewell(thread, &whole, time);
 	settle(accounts, thread, &whole, time);
 	account->closed = true;
 	g_clear_pointer(&account->counters, counter_set_close);

@@ -98,8 +98,9 @@ void read_lifetime_usage(struct thread *thread, struct usage *usage)
 	/* A new thread's first look at /proc costs about as much as 40 µs of its work. */
 	const uint64_t worth_reading_ticks = agent.shared->ticks_per_ms * 2;
 	read_accounting(usage);
-	if (agent_now() - thread->started < worth_reading_ticks)
-		return;
-	read_scheduling(thread, usage);
-	read_io(thread, usage);
+	bool is_brief = agent_now() - thread->started < worth_reading_ticks;
+	if (!is_brief || usage->values[USAGE_SWITCHES] > 0)
+		read_scheduling(thread, usage);
+	if (!is_brief)
+		read_io(thread, usage);
 }

@@ -1,0 +1,59 @@
+/* A program that leaves its sweep to shumai_run, and one that reports where its threads run. */
+#include <sched.h>
+#include <shumai.h>
+
+#include "cases.h"
+
+static uint64_t worker(void *mode, int thread_id, int thread_cnt)
+{
+	if (thread_id == 0)
+		printf("round of %d\n", thread_cnt);
+	if (strcmp(mode, "no barrier") != 0) {
+		unwanted(0.01 * (thread_id + 1));
+		shumai_wait_for_start();
+	}
+	if (strcmp(mode, "crash") == 0 && thread_cnt == 2)
+		abort();
+	while (shumai_running())
+		wanted(0.0005);
+	unwanted(0.01);
+	return (thread_id + 1) * strtoull(shumai_param("batch-size", "10"), NULL, 10);
+}
+
+static void harness(void)
+{
+	puts("loading");
+	unwanted(0.03);
+	shumai_note("rows", 42);
+	REQUIRE(shumai_run(worker, case_arguments[2] ? case_arguments[2] : "") == 0);
+	shumai_note("left over", 0.5);
+}
+
+static void *print_place(void *unused)
+{
+	char line[256];
+	FILE *status = fopen("/proc/thread-self/status", "r");
+	while (status && fgets(line, sizeof line, status)) {
+		if (strncmp(line, "Cpus_allowed_list:", 18) == 0)
+			printf("place %s", line + 19);
+	}
+	usleep(20000);
+	return unused;
+}
+
+static void places(void)
+{
+	cpu_set_t allowed;
+	shumai_begin();
+	sched_getaffinity(0, sizeof allowed, &allowed);
+	printf("online=%ld allowed=%d\n", sysconf(_SC_NPROCESSORS_ONLN), CPU_COUNT(&allowed));
+#ifdef _OPENMP
+#pragma omp parallel
+	print_place(NULL);
+#else
+	in_threads(case_number(), print_place);
+#endif
+	shumai_end();
+}
+
+RUN_CASES(CASE(harness), CASE(places))

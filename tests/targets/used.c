@@ -1,0 +1,173 @@
+/* Known amounts of things inside windows and regions. */
+#include <fcntl.h>
+#include <shumai.h>
+
+#include "cases.h"
+
+static void *nest_regions(void *unused)
+{
+	char name[16];
+	for (int i = 0; i < 5; i++) {
+		unwanted(0.005);
+		shumai_region_begin("outer");
+		wanted(0.01);
+		fault(100);
+		strcpy(name, "inner"); // NOLINT: the same buffer takes another name below
+		shumai_region_begin(name);
+		fault(200);
+		spin(0.01);
+		shumai_region_end("inner");
+		strcpy(name, "other"); // NOLINT
+		shumai_region_begin(name);
+		shumai_region_end(name);
+		shumai_region_end("outer");
+	}
+	return unused;
+}
+
+static void regions(void)
+{
+	in_threads(2, nest_regions);
+}
+
+static void region_then_mark(void)
+{
+	shumai_region_begin("load");
+	unwanted(0.06);
+	shumai_region_end("load");
+	shumai_begin();
+	wanted(0.06);
+	shumai_end();
+}
+
+static void tangled_regions(void)
+{
+	shumai_region_begin("a");
+	shumai_region_begin("b");
+	fault(100);
+	shumai_region_end("a");
+	fault(200);
+	shumai_region_end("b");
+	shumai_region_end("never begun");
+	for (int depth = 0; depth < 1000; depth++)
+		shumai_region_begin("recursive");
+	fault(300);
+	for (int depth = 0; depth < 1000; depth++)
+		shumai_region_end("recursive");
+}
+
+static void too_many_regions(void)
+{
+	for (int i = 0; i < 300; i++) {
+		char name[16];
+		snprintf(name, sizeof name, "r%d", i);
+		shumai_region_begin(name);
+		shumai_region_end(name);
+	}
+}
+
+static void hot_region(void)
+{
+	for (int i = 0; i < 30000; i++) {
+		shumai_region_begin("hot");
+		fault(2);
+		shumai_region_end("hot");
+		fault(1);
+	}
+}
+
+static void two_lengths(void)
+{
+	for (int i = 0; i < 200; i++) {
+		shumai_begin();
+		if (i % 20 == 0)
+			usleep(20000);
+		else
+			spin(0.0002);
+		shumai_end();
+	}
+}
+
+static void transfer(int fd, size_t kilobytes)
+{
+	static char block[1024];
+	for (size_t i = 0; i < kilobytes; i++)
+		REQUIRE(read(fd, block, sizeof block) > 0 &&
+			write(fd, block, sizeof block / 2) > 0);
+}
+
+static void io_and_memory(void)
+{
+	int fd = open("/dev/zero", O_RDWR);
+	size_t pages_per_megabyte = (1 << 20) / getpagesize();
+	transfer(fd, 5000);
+	fault(case_number() * pages_per_megabyte);
+	shumai_begin();
+	transfer(fd, 1000);
+	fault(40 * pages_per_megabyte);
+	for (int i = 0; i < 25; i++)
+		usleep(100);
+	shumai_end();
+	fault(120 * pages_per_megabyte);
+}
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static double waited;
+
+REAL_FRAME static void wait_for_lock(void)
+{
+	double start = wall_seconds();
+	pthread_mutex_lock(&lock);
+	waited += wall_seconds() - start;
+}
+
+REAL_FRAME static void hold_asleep(void)
+{
+	usleep(30000);
+	NO_TAIL_CALL();
+}
+
+static void *contend(void *unused)
+{
+	for (int i = 0; i < 4; i++) {
+		wait_for_lock();
+		hold_asleep();
+		pthread_mutex_unlock(&lock);
+		spin(0.005);
+	}
+	return unused;
+}
+
+REAL_FRAME static void *idle_for_ever(void *unused)
+{
+	pause();
+	return unused;
+}
+
+static void contention(void)
+{
+	pthread_t idler;
+	REQUIRE(pthread_create(&idler, NULL, idle_for_ever, NULL) == 0);
+	usleep(50000);
+	shumai_begin();
+	in_threads(3, contend);
+	shumai_end();
+	printf("waited=%f\n", waited);
+}
+
+static void *compute(void *unused)
+{
+	wanted(0.05);
+	return unused;
+}
+
+static void computation(void)
+{
+	shumai_begin();
+	in_threads(4, compute);
+	shumai_end();
+}
+
+RUN_CASES(CASE(regions), CASE(region_then_mark), CASE(tangled_regions), CASE(too_many_regions),
+	  CASE(hot_region), CASE(two_lengths), CASE(io_and_memory), CASE(contention),
+	  CASE(computation))
