@@ -12,7 +12,7 @@ for fuzzer; do
 	mkdir "$fuzzer.corpus"
 	[[ -d $seeds/$name ]] && cp -R "$seeds/$name/." "$fuzzer.corpus"
 	# G_SLICE lets the sanitizers see into GLib's own allocator.
-	if G_SLICE=always-malloc G_DEBUG=fatal-criticals "$fuzzer" -seed="$seed" -timeout=30 \
+	if G_SLICE=always-malloc G_DEBUG=fatal-criticals "$fuzzer" -seed="$seed" -timeout=30 -print_funcs=0 \
 		-max_total_time="$seconds" -artifact_prefix="$fuzzer." "$fuzzer.corpus" \
 		>"$fuzzer.log" 2>&1; then
 		echo "ok    $name: $(grep -a '^Done' "$fuzzer.log")"

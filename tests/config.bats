@@ -119,6 +119,9 @@ refused() {
 	refused 'line 2: .*\[\[name\]\]' '[a]' '[a]'
 	refused 'line 2: .*keep one' 'a = 1' 'a = 2'
 	refused 'line 2: .*UTF-8' '' $'name = "caf\xe9"'
+	refused 'line 1: .*CR alone' $'a = 1\rb = 2'
+	refused 'line 1: .*no-break space' $'a =\xc2\xa01'
+	refused 'line 1: .*KEY = VALUE' 'größe = 1'
 	refused 'line 1: .*NUL' 'name = "a\u0000b"'
 	printf '\xff\xfea\0' >c.toml
 	run -125 "$SHUMAI" -c c.toml true
@@ -167,6 +170,8 @@ refused() {
 	run -125 plan
 	[[ $output == *'line 2: "command": {duration}'*params* ]]
 	refused 'line 1: "A": \{threads\} has no value' 'env.A = "{threads}"'
+	refused 'line 2: "A": .*did you mean \{threads\}' 'threads = 2' 'env.A = "{thread}"'
+	refused 'line 2: "A": .*did you mean \{size\}' 'size = 2' 'env.A = "{Size}"'
 	refused 'line 2: "setup": .*SHUMAI_PARAM_SIZE' 'size = 1' 'setup = "make-input {size}"'
 	# shellcheck disable=SC2016
 	config 'params.duration = 5' 'command = "sleep {duration} ${output}"'
@@ -195,6 +200,8 @@ refused() {
 	[[ $(tail -n 1 plan) == '10000 configurations, 30000 runs, into out' ]]
 	refused '10000 configurations' "a = $hundred" "b = $hundred" 'c = [1, 2]'
 	refused '10000 configurations' "$(for key in k{1..70}; do echo "$key = [1, 2]"; done)"
+	refused 'more than 100000' "a = $hundred" "b = $hundred" 'threads = "1-11"'
+	refused '64 MiB' "a = $hundred" "b = $hundred" "c = '$(printf '%8000s' '')'"
 	refused '256 parameters' "$(seq -f 'k%g = 1' 257)"
 	refused 'at most 1024' 'threads = "1-1025"'
 	refused '1000 dots' "$(printf 'a.%.0s' {1..2000})a = 1"

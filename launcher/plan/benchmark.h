@@ -21,6 +21,7 @@ struct assignment {
 struct parameter {
 	const struct toml_node *node; /* one value, or an array of them */
 	struct origin origin;
+	size_t longest_value;
 	bool declared; /* under `params`, so it is no typo */
 };
 
@@ -44,7 +45,15 @@ struct benchmark {
 };
 
 struct benchmark *benchmark_new(void);
+/* One that starts with the outer one's keys, and has no table or origin yet. */
+struct benchmark *benchmark_inherit(const struct benchmark *outer);
 void benchmark_free(struct benchmark *benchmark);
+typedef struct benchmark Benchmark;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Benchmark, benchmark_free)
+
+/* The cells of its parameter matrix, and about how much text the largest holds. */
+double benchmark_cell_count(const struct benchmark *benchmark);
+size_t benchmark_cell_bytes(const struct benchmark *benchmark);
 
 /* Reads one key of a table into the benchmark. */
 bool benchmark_read_key(struct benchmark *benchmark, const char *file, const struct toml_node *node,
@@ -55,6 +64,8 @@ void benchmark_assign(struct benchmark *benchmark, const struct run_option *opti
 /* The assignment that holds for an option, and the parameter of a key; NULL if there is none. */
 const struct assignment *benchmark_assignment(const struct benchmark *benchmark, const char *name);
 const struct parameter *benchmark_parameter(const struct benchmark *benchmark, const char *key);
+
+const struct parameter *benchmark_parameter_at(const struct benchmark *benchmark, size_t index);
 
 size_t parameter_value_count(const struct parameter *parameter);
 const struct toml_node *parameter_value(const struct parameter *parameter, size_t index);

@@ -3,15 +3,15 @@
 #include <string.h>
 
 enum {
-	MAX_GROUP_DEPTH = 8
+	MAX_GROUP_DEPTH = 8,
+	MAX_CONFIGURATIONS = 10000,
+	MAX_EXPANDED_MIB = 64,
 };
 
-/* The tables that enclose a benchmark, innermost first. The last is the file itself. */
-struct scope {
-	const struct toml_node *table;
-	const char *key;
-	const struct scope *outer;
-	int depth;
+struct search {
+	const char *file;
+	GPtrArray *benchmarks;
+	double configurations, bytes; /* of those so far, multiplied out */
 };
 
 static bool is_array_of_tables(const struct toml_node *node)
@@ -49,76 +49,82 @@ static bool check_table_name(const struct toml_node *node, struct origin origin,
 	return true;
 }
 
-static bool read_scope(struct benchmark *benchmark, const char *file, const struct scope *scope,
-		       GError **error)
+static bool add_benchmark(struct search *search, struct benchmark *benchmark, GError **error)
 {
-	if (scope->outer) {
-		if (!read_scope(benchmark, file, scope->outer, error))
-			return false;
-		g_autofree char *outer = benchmark->table;
-		g_autofree char *own = g_utf8_strdown(scope->key, -1);
-		benchmark->table = outer ? g_strjoin("-", outer, own, NULL) : g_strdup(own);
-	}
-	for (size_t i = 0; i < scope->table->children->len; i++) {
-		const struct toml_node *node = scope->table->children->pdata[i];
-		if (!holds_benchmarks(node) && !benchmark_read_key(benchmark, file, node, error))
+	g_ptr_array_add(search->benchmarks, benchmark);
+	double cells = benchmark_cell_count(benchmark);
+	search->configurations += cells;
+	search->bytes += cells * (double)benchmark_cell_bytes(benchmark);
+	if (search->configurations > MAX_CONFIGURATIONS)
+		return origin_fail(benchmark->origin, error,
+				   "tables and parameters multiply to more than %d "
+				   "configurations; list fewer values, or split the config",
+				   MAX_CONFIGURATIONS);
+	if (search->bytes > MAX_EXPANDED_MIB << 20)
+		return origin_fail(benchmark->origin, error,
+				   "the configurations multiply to more than %d MiB "
+				   "of text; keep long values in files, or split the config",
+				   MAX_EXPANDED_MIB);
+	return true;
+}
+
+static bool add_table(struct search *search, const struct toml_node *table, struct benchmark *taken,
+		      int depth, GError **error);
+
+/* `node` is a table, or an array of them. */
+static bool add_inner_tables(struct search *search, const struct toml_node *node,
+			     const struct benchmark *outer, int depth, GError **error)
+{
+	struct origin origin = { search->file, node->line, node->key };
+	if (depth > MAX_GROUP_DEPTH)
+		return origin_fail(origin, error, "tables may nest %d deep at most",
+				   MAX_GROUP_DEPTH);
+	g_autofree char *name = g_utf8_strdown(node->key, -1);
+	bool single = node->kind == TOML_TABLE;
+	for (size_t i = 0; i < (single ? 1 : node->children->len); i++) {
+		const struct toml_node *table = single ? node : node->children->pdata[i];
+		struct benchmark *inner = benchmark_inherit(outer);
+		inner->table =
+			outer->table ? g_strjoin("-", outer->table, name, NULL) : g_strdup(name);
+		inner->origin = (struct origin){ search->file, table->line, node->key };
+		if (!add_table(search, table, inner, depth, error))
 			return false;
 	}
 	return true;
 }
 
-static bool add_benchmark(GPtrArray *benchmarks, const char *file, const struct scope *scope,
-			  GError **error)
+static bool add_table(struct search *search, const struct toml_node *table, struct benchmark *taken,
+		      int depth, GError **error)
 {
-	struct benchmark *benchmark = benchmark_new();
-	g_ptr_array_add(benchmarks, benchmark);
-	benchmark->origin = (struct origin){ file, scope->table->line, scope->key };
-	if (benchmarks->len > MAX_CONFIGURATIONS)
-		return origin_fail(benchmark->origin, error,
-				   "a config may have %d benchmarks at most; split it",
-				   MAX_CONFIGURATIONS);
-	return read_scope(benchmark, file, scope, error);
-}
+	g_autoptr(Benchmark) benchmark = taken;
+	g_autoptr(GPtrArray) inner = g_ptr_array_new();
+	for (size_t i = 0; i < table->children->len; i++) {
+		struct toml_node *node = table->children->pdata[i];
+		if (holds_benchmarks(node))
+			g_ptr_array_add(inner, node);
+		else if (!benchmark_read_key(benchmark, search->file, node, error))
+			return false;
+	}
+	if (!inner->len)
+		return add_benchmark(search, g_steal_pointer(&benchmark), error);
 
-/* Below the top, a table with both keys and tables could be one benchmark or several. */
-static bool check_group(const struct scope *scope, struct origin inner, GError **error)
-{
-	if (scope->depth == MAX_GROUP_DEPTH)
-		return origin_fail(inner, error, "tables may nest %d deep at most",
-				   MAX_GROUP_DEPTH);
-	for (size_t i = 0; scope->outer && i < scope->table->children->len; i++)
-		if (!holds_benchmarks(scope->table->children->pdata[i]))
+	for (size_t i = 0; i < inner->len; i++) {
+		const struct toml_node *node = inner->pdata[i];
+		struct origin origin = { search->file, node->line, node->key };
+		if (!check_table_name(node, origin, error))
+			return false;
+		/* Below the top, a table with both keys and tables could be one benchmark or
+		 * several. */
+		if (depth && inner->len < table->children->len)
 			return origin_fail(
-				inner, error,
+				origin, error,
 				"the only tables within the benchmark \"%s\" are "
 				"env and params; make this one of those, or a benchmark of its own",
-				scope->key);
-	return true;
-}
-
-static bool add_scope(GPtrArray *benchmarks, const char *file, const struct scope *scope,
-		      GError **error)
-{
-	bool is_group = false;
-	for (size_t i = 0; i < scope->table->children->len; i++) {
-		const struct toml_node *node = scope->table->children->pdata[i];
-		if (!holds_benchmarks(node))
-			continue;
-		struct origin origin = { file, node->line, node->key };
-		if (!check_table_name(node, origin, error) ||
-		    (!is_group && !check_group(scope, origin, error)))
+				benchmark->origin.key);
+		if (!add_inner_tables(search, node, benchmark, depth + 1, error))
 			return false;
-		is_group = true;
-
-		bool single = node->kind == TOML_TABLE;
-		for (size_t j = 0; j < (single ? 1 : node->children->len); j++) {
-			struct scope inner = { single ? node : node->children->pdata[j], node->key,
-					       scope, scope->depth + 1 };
-			if (!add_scope(benchmarks, file, &inner, error))
-				return false;
-		}
 	}
-	return is_group || add_benchmark(benchmarks, file, scope, error);
+	return true;
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -130,7 +136,9 @@ static int compare_lines(const void *left, const void *right)
 bool config_add_benchmarks(GPtrArray *benchmarks, const char *file, const struct toml_node *root,
 			   GError **error)
 {
-	if (!add_scope(benchmarks, file, &(struct scope){ .table = root }, error))
+	struct benchmark *top = benchmark_new();
+	top->origin.file = file;
+	if (!add_table(&(struct search){ file, benchmarks }, root, top, 0, error))
 		return false;
 	/* The tables of [[a]] and [[b]] may alternate. */
 	g_ptr_array_sort(benchmarks, compare_lines);

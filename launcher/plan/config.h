@@ -4,10 +4,6 @@
 
 #include "plan/benchmark.h"
 
-enum {
-	MAX_CONFIGURATIONS = 10000
-};
-
 /* Appends at least one struct benchmark, in file order. */
 bool config_add_benchmarks(GPtrArray *benchmarks, const char *file, const struct toml_node *root,
 			   GError **error);

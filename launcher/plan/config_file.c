@@ -20,6 +20,8 @@ static const struct {
 	{ "“", "", "use straight quotes (\") for text" },
 	{ "‘", "", "use straight quotes (') for text" },
 	{ "\xc2\xa0", "", "replace the no-break space by a plain one" },
+	{ "\r", "", "lines must end in LF or CRLF, not in CR alone; save the file so" },
+	{ "```", "", "remove this Markdown fence" },
 	{ "\\", "escape", "put text with backslashes in single quotes: '\\d+'" },
 	{ "[", "redefine", "write [[name]] for several benchmarks of one name" },
 	{ "", "redefine", "keep one of the two" },
@@ -75,7 +77,7 @@ static char *line_of(const char *text, guint64 number)
 {
 	for (const char *end; number > 1 && (end = strchr(text, '\n')); number--)
 		text = end + 1;
-	return g_strstrip(g_strndup(text, MIN(strcspn(text, "\r\n"), SHOWN_LINE_LENGTH)));
+	return g_strstrip(g_strndup(text, MIN(strcspn(text, "\n"), SHOWN_LINE_LENGTH)));
 }
 
 struct toml_node *config_file_parse(const char *path, const char *text, GError **error)

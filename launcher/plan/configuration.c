@@ -16,11 +16,6 @@ static const char *const thread_variables[] = {
 	"BLIS_NUM_THREADS",  "NUMEXPR_NUM_THREADS",  "JULIA_NUM_THREADS",
 };
 
-static const char *key_of(const struct benchmark *benchmark, size_t index)
-{
-	return g_array_index(benchmark->parameters, struct parameter, index).node->key;
-}
-
 static cJSON *describe_value(const struct toml_node *value)
 {
 	if (value->kind == TOML_BOOLEAN)
@@ -40,7 +35,7 @@ static void take_values(struct configuration *configuration, const struct benchm
 		g_hash_table_insert(configuration->values, g_strdup("name"),
 				    g_strdup(benchmark->name));
 	for (size_t i = 0; values[i]; i++) {
-		const char *key = key_of(benchmark, i);
+		const char *key = benchmark_parameter_at(benchmark, i)->node->key;
 		cJSON_AddItemToObject(configuration->parameters, key, describe_value(values[i]));
 		g_hash_table_insert(configuration->values, g_strdup(key),
 				    g_strdup(values[i]->text));

@@ -1,19 +1,19 @@
 #include "plan/matrix.h"
 
-#include "plan/config.h"
 #include "plan/configuration.h"
 #include "plan/names.h"
 #include "plan/placeholders.h"
 #include "plan/settings.h"
 
-#include <string.h>
+enum {
+	MAX_POINTS = 100000
+};
 
 static bool check_variables_distinct(const struct benchmark *benchmark, GError **error)
 {
 	g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (size_t i = 0; i < benchmark->parameters->len; i++) {
-		const struct parameter *one =
-			&g_array_index(benchmark->parameters, struct parameter, i);
+		const struct parameter *one = benchmark_parameter_at(benchmark, i);
 		g_autofree char *variable = parameter_variable(one->node->key);
 		const char *other = g_hash_table_lookup(keys, variable);
 		if (other)
@@ -39,31 +39,13 @@ static bool check_target(const struct benchmark *benchmark, const struct plan *p
 	return true;
 }
 
-/* 0 if the plan would grow past its limit. */
-static size_t count_cells(const struct benchmark *benchmark, const struct plan *plan,
-			  GError **error)
-{
-	size_t cells = 1, room = MAX_CONFIGURATIONS - plan->configurations->len;
-	for (size_t i = 0; i < benchmark->parameters->len && cells <= room; i++)
-		cells *= parameter_value_count(
-			&g_array_index(benchmark->parameters, struct parameter, i));
-	if (cells <= room)
-		return cells;
-	origin_fail(benchmark->origin, error,
-		    "the parameters multiply to more than %d "
-		    "configurations; list fewer values, or split the config",
-		    MAX_CONFIGURATIONS);
-	return 0;
-}
-
 /* The value of each parameter in one cell, up to a NULL. The last parameter changes fastest. */
 static const struct toml_node **values_of_cell(const struct benchmark *benchmark, size_t cell)
 {
 	const struct toml_node **values =
 		g_new0(const struct toml_node *, benchmark->parameters->len + 1);
 	for (size_t i = benchmark->parameters->len; i-- > 0;) {
-		const struct parameter *one =
-			&g_array_index(benchmark->parameters, struct parameter, i);
+		const struct parameter *one = benchmark_parameter_at(benchmark, i);
 		values[i] = parameter_value(one, cell % parameter_value_count(one));
 		cell /= parameter_value_count(one);
 	}
@@ -86,15 +68,14 @@ static char *cell_name(const struct benchmark *benchmark, const struct plan *pla
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	if (benchmark->table)
 		g_strv_builder_add(builder, benchmark->table);
-	if (benchmark->name)
+	if (benchmark->name && *benchmark->name)
 		g_strv_builder_add(builder, benchmark->name);
 	if (!benchmark->table && !benchmark->name) {
 		g_autofree char *target = target_name(benchmark, plan);
 		g_strv_builder_add(builder, target);
 	}
 	for (size_t i = 0; values[i]; i++)
-		if (parameter_value_count(
-			    &g_array_index(benchmark->parameters, struct parameter, i)) > 1)
+		if (parameter_value_count(benchmark_parameter_at(benchmark, i)) > 1)
 			g_strv_builder_add(builder, values[i]->text);
 	g_auto(GStrv) parts = g_strv_builder_end(builder);
 	g_autofree char *name = g_strjoinv("-", parts);
@@ -102,14 +83,20 @@ static char *cell_name(const struct benchmark *benchmark, const struct plan *pla
 }
 
 static bool expand_benchmark(struct plan *plan, const struct benchmark *benchmark,
-			     struct names *names, GError **error)
+			     struct names *names, size_t *points, GError **error)
 {
 	g_auto(Settings) settings = { 0 };
 	if (!settings_read(&settings, benchmark, plan, error) ||
 	    !check_target(benchmark, plan, error) || !check_variables_distinct(benchmark, error) ||
 	    !placeholders_check(benchmark, &settings, error))
 		return false;
-	size_t cells = count_cells(benchmark, plan, error);
+	size_t cells = (size_t)benchmark_cell_count(benchmark);
+	*points += cells * MAX(settings.threads->len, 1);
+	if (*points > MAX_POINTS)
+		return origin_fail(benchmark->origin, error,
+				   "configurations and thread counts multiply "
+				   "to more than %d; list fewer, or split the config",
+				   MAX_POINTS);
 	for (size_t cell = 0; cell < cells; cell++) {
 		g_autofree const struct toml_node **values = values_of_cell(benchmark, cell);
 		g_autofree char *wanted = cell_name(benchmark, plan, values);
@@ -119,7 +106,7 @@ static bool expand_benchmark(struct plan *plan, const struct benchmark *benchmar
 		configuration->file_name = names_claim_file(names, name);
 		g_ptr_array_add(plan->configurations, configuration);
 	}
-	return cells > 0;
+	return true;
 }
 
 bool matrix_expand(struct plan *plan, const GPtrArray *benchmarks, GError **error)
@@ -127,8 +114,9 @@ bool matrix_expand(struct plan *plan, const GPtrArray *benchmarks, GError **erro
 	if (!placeholders_check_unused(benchmarks, error))
 		return false;
 	g_autoptr(Names) names = names_new();
+	size_t points = 0;
 	for (size_t i = 0; i < benchmarks->len; i++)
-		if (!expand_benchmark(plan, benchmarks->pdata[i], names, error))
+		if (!expand_benchmark(plan, benchmarks->pdata[i], names, &points, error))
 			return false;
 	return true;
 }

@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+/* Shorter keys are all a typo away from each other. */
+enum {
+	SHORTEST_WITH_TYPOS = 4
+};
+
 /* The key of the next innermost pair of braces, or NULL. Moves `cursor` to its opening brace. */
 static char *next_key(const char **cursor)
 {
@@ -53,6 +58,37 @@ struct text_check {
 	bool in_shell;
 };
 
+static bool within(size_t typos, const char *key, const char *name)
+{
+	return strlen(key) <= strlen(name) + typos && name_distance(key, name) <= typos;
+}
+
+/* Other braces stay as typed, but not {thread} while nothing uses {threads}. */
+static bool check_no_typo(const struct text_check *check, const char *key, const char *known,
+			  GError **error)
+{
+	if (strlen(known) < SHORTEST_WITH_TYPOS || !within(1, key, known) ||
+	    placeholders_use(check->benchmark, known))
+		return true;
+	return origin_fail(check->origin, error, "{%s} is no placeholder; did you mean {%s}?", key,
+			   known);
+}
+
+static bool check_unknown_key(const struct text_check *check, const char *key, GError **error)
+{
+	if (option_named(key))
+		return origin_fail(
+			check->origin, error,
+			"{%s} names an option, which is not handed to "
+			"the target; put a parameter of this name under [params] in a config",
+			key);
+	for (size_t i = 0; i < check->benchmark->parameters->len; i++)
+		if (!check_no_typo(check, key,
+				   benchmark_parameter_at(check->benchmark, i)->node->key, error))
+			return false;
+	return !check->settings->threads->len || check_no_typo(check, key, "threads", error);
+}
+
 static bool check_key(const struct text_check *check, const char *key, GError **error)
 {
 	bool is_threads = strcmp(key, "threads") == 0;
@@ -71,13 +107,8 @@ static bool check_key(const struct text_check *check, const char *key, GError **
 		return origin_fail(check->origin, error,
 				   "{threads} has no value; give --threads, "
 				   "or \"threads\" in the config");
-	if (!is_threads && !is_parameter && strcmp(key, "time") != 0 && option_named(key))
-		return origin_fail(
-			check->origin, error,
-			"{%s} names an option, which is not handed to "
-			"the target; put a parameter of this name under [params] in a config",
-			key);
-	return true;
+	return is_threads || is_parameter || strcmp(key, "time") == 0 || strcmp(key, "name") == 0 ||
+	       check_unknown_key(check, key, error);
 }
 
 static bool check_text(const struct text_check *check, const char *text, GError **error)
@@ -121,11 +152,6 @@ bool placeholders_check(const struct benchmark *benchmark, const struct settings
 	       check_shell_command(check, "teardown", error);
 }
 
-static bool within(size_t typos, const char *key, const char *name)
-{
-	return strlen(key) <= strlen(name) + typos && name_distance(key, name) <= typos;
-}
-
 static char *key_probably_meant(const char *key)
 {
 	/* "end", "game" and "param" are fair names for a parameter. */
@@ -145,11 +171,6 @@ static char *key_probably_meant(const char *key)
 	return NULL;
 }
 
-static const struct parameter *parameter_at(const struct benchmark *benchmark, size_t index)
-{
-	return &g_array_index(benchmark->parameters, struct parameter, index);
-}
-
 /* A key at the top of the file is in every benchmark, and one that uses it is enough. */
 static GHashTable *nodes_in_use(const GPtrArray *benchmarks)
 {
@@ -157,7 +178,7 @@ static GHashTable *nodes_in_use(const GPtrArray *benchmarks)
 	for (size_t i = 0; i < benchmarks->len; i++) {
 		const struct benchmark *benchmark = benchmarks->pdata[i];
 		for (size_t j = 0; j < benchmark->parameters->len; j++) {
-			const struct parameter *parameter = parameter_at(benchmark, j);
+			const struct parameter *parameter = benchmark_parameter_at(benchmark, j);
 			if (parameter->declared ||
 			    placeholders_use(benchmark, parameter->node->key))
 				g_hash_table_add(used, (void *)parameter->node);
@@ -173,7 +194,7 @@ bool placeholders_check_unused(const GPtrArray *benchmarks, GError **error)
 	for (size_t i = 0; i < benchmarks->len; i++) {
 		const struct benchmark *benchmark = benchmarks->pdata[i];
 		for (size_t j = 0; j < benchmark->parameters->len; j++) {
-			const struct parameter *parameter = parameter_at(benchmark, j);
+			const struct parameter *parameter = benchmark_parameter_at(benchmark, j);
 			char *key = parameter->node->key;
 			if (g_hash_table_contains(used, parameter->node) ||
 			    !g_hash_table_add(judged, key))

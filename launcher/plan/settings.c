@@ -39,6 +39,15 @@ static bool apply_all(const struct benchmark *benchmark, bool whole_plan, void *
 	return true;
 }
 
+static int default_repeat(const struct settings *settings, const struct plan *plan)
+{
+	/* A characterization has no noise to average out, and a rank can join its MPI job only
+	 * once. */
+	if (plan->characterize || plan->pid || (plan->rank >= 0 && plan->rank_count != 1))
+		return 1;
+	return plan->config_path || settings->threads->len ? REPEAT_IN_SWEEP : 1;
+}
+
 bool settings_read(struct settings *settings, const struct benchmark *benchmark,
 		   const struct plan *plan, GError **error)
 {
@@ -52,11 +61,8 @@ bool settings_read(struct settings *settings, const struct benchmark *benchmark,
 	if (!apply_all(benchmark, false, settings, error))
 		return false;
 
-	/* A characterization has no noise to average out, and a process is attached to once. */
-	bool is_sweep =
-		(plan->config_path || settings->threads->len) && !plan->characterize && !plan->pid;
 	if (!settings->repeat)
-		settings->repeat = is_sweep ? REPEAT_IN_SWEEP : 1;
+		settings->repeat = default_repeat(settings, plan);
 	if (!settings->pcm_url && strcmp(settings->bandwidth, "pcm") == 0)
 		settings->pcm_url = g_strdup(DEFAULT_PCM_URL);
 	return conflicts_check(settings, benchmark, plan, error);

@@ -2,12 +2,7 @@
 #include "plan/toml.h"
 
 #include "plan/error.h"
-
-/* Its assertions fire on some malformed documents that it goes on to report properly. */
-#define NDEBUG
-#define TOML_ENABLE_FORMATTERS 0
-#define TOML_MAX_NESTED_VALUES 16
-#include <toml++/toml.h>
+#include "plan/toml_library.h"
 
 #include <algorithm>
 #include <memory>
@@ -20,26 +15,29 @@ namespace
 constexpr long MAX_DOTS_IN_LINE = 1000;
 
 using owned_node = std::unique_ptr<toml_node, decltype(&toml_free)>;
-using source_lines = std::vector<std::string_view>;
+
+/* A place in a line, with its column in characters. */
+struct line_cursor {
+	const char *at;
+	long column;
+};
+using source_lines = std::vector<line_cursor>;
 
 [[noreturn]] void refuse(const char *reason, toml::source_index line)
 {
 	throw toml::parse_error(reason, toml::source_position{ line, 1 });
 }
 
-source_lines split_lines(std::string_view text)
+source_lines split_lines(const char *text)
 {
 	source_lines lines;
-	for (size_t start = 0; start <= text.size(); start += lines.back().size() + 1)
-		lines.push_back(text.substr(start, text.find('\n', start) - start));
+	for (const char *end = text; lines.empty() || *end; text = end + 1) {
+		end = strchrnul(text, '\n');
+		lines.push_back({ text, 1 });
+		if (std::count(text, end, '.') > MAX_DOTS_IN_LINE)
+			refuse("a line may hold 1000 dots at most; break it up", lines.size());
+	}
 	return lines;
-}
-
-void check_dots(const source_lines &lines)
-{
-	for (size_t i = 0; i < lines.size(); i++)
-		if (std::count(lines[i].begin(), lines[i].end(), '.') > MAX_DOTS_IN_LINE)
-			refuse("a line may hold 1000 dots at most; break it up", i + 1);
 }
 
 char *copy_text(std::string_view text, toml::source_index line)
@@ -50,17 +48,19 @@ char *copy_text(std::string_view text, toml::source_index line)
 }
 
 /* A version such as 3.10 must reach the target as it was typed. */
-std::string as_typed(const toml::node &value, const source_lines &lines)
+std::string as_typed(const toml::node &value, source_lines &lines)
 {
-	std::string_view line = lines[value.source().begin.line - 1];
-	const char *start = g_utf8_offset_to_pointer(line.data(), value.source().begin.column - 1);
-	std::string typed(start, strcspn(start, ",]}#\r\n"));
+	const toml::source_position place = value.source().begin;
+	line_cursor &cursor = lines[place.line - 1];
+	cursor = { g_utf8_offset_to_pointer(cursor.at, place.column - cursor.column),
+		   place.column };
+	std::string typed(cursor.at, strcspn(cursor.at, ",]}#\r\n"));
 	typed.erase(typed.find_last_not_of(" \t") + 1);
 	typed.erase(std::remove(typed.begin(), typed.end(), '_'), typed.end());
 	return typed;
 }
 
-void convert_single(toml_node &node, const toml::node &value, const source_lines &lines)
+void convert_single(toml_node &node, const toml::node &value, source_lines &lines)
 {
 	node.kind = value.is_number() ? TOML_NUMBER : value.is_boolean() ? TOML_BOOLEAN : TOML_TEXT;
 	if (const auto *text = value.as_string())
@@ -85,7 +85,7 @@ auto in_file_order(const toml::table &table)
 	return members;
 }
 
-owned_node convert(const toml::node &value, const source_lines &lines)
+owned_node convert(const toml::node &value, source_lines &lines)
 {
 	owned_node node(g_new0(toml_node, 1), toml_free);
 	node->line = value.source().begin.line;
@@ -112,9 +112,8 @@ owned_node convert(const toml::node &value, const source_lines &lines)
 
 toml_node *toml_parse(const char *text, GError **error)
 {
-	const source_lines lines = split_lines(text);
 	try {
-		check_dots(lines);
+		source_lines lines = split_lines(text);
 		return convert(toml::parse(std::string_view(text)), lines).release();
 	} catch (const toml::parse_error &problem) {
 		(void)FAIL(error, "line %u: %s", problem.source().begin.line, problem.what());
