@@ -3,6 +3,7 @@ PREFIX ?= /usr/local
 INSTALL ?= install
 # The program writes its own manual and completions. A cross build names an emulator here.
 EMULATOR ?=
+DEB_FOLDER ?= $(BUILD)
 
 installed = "$(DESTDIR)$(PREFIX)/$(1)"
 # $(call install_output,COMMAND,FILE)
@@ -42,10 +43,10 @@ uninstall:
 	rm -rf $(foreach folder,lib/shumai-exec lib/cmake/shumai $(DOC_FOLDER),$(call installed,$(folder)))
 
 deb: all
-	rm -rf $(BUILD)/deb
-	$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/shumai-exec PREFIX=/usr \
-		ZSH_FOLDER=vendor-completions
-	packaging/build-deb.sh $(VERSION) $(BUILD)/deb $(BUILD)
+	rm -rf "$(DEB_FOLDER)/deb"
+	$(MAKE) --no-print-directory --assume-old=all install PREFIX=/usr \
+		DESTDIR="$(DEB_FOLDER)/deb/debian/shumai-exec" ZSH_FOLDER=vendor-completions
+	packaging/build-deb.sh $(VERSION) "$(DEB_FOLDER)/deb" "$(DEB_FOLDER)"
 
 $(call objects_of,launcher/commands/completions.c) tidy/launcher/commands/completions.c: \
 	$(BUILD)/generated/launcher/commands/completions.bash.inc
