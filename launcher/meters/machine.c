@@ -12,7 +12,7 @@
 #include "results/record.h"
 
 /* /proc counts in hundredths of a second. */
-static const double SHORTEST_RUN = 0.2;
+static const double SHORTEST_SPAN = 0.2;
 
 /* All in seconds. */
 struct reading {
@@ -24,10 +24,13 @@ struct reading {
 	int cpus;
 };
 
-struct machine {
-	pid_t pid;
-	struct reading start;
-};
+/* Runs too short for a figure of their own share a span, and the last of them gets its figure. */
+static struct reading span_start;
+
+static double seconds_now(void)
+{
+	return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
 
 /* The numbers that follow each other in a text; what is no number counts as 0. */
 static void read_ticks(const char *text, double *seconds, int count)
@@ -93,7 +96,7 @@ static double used_by_process(pid_t pid)
 static struct reading read_machine(pid_t pid)
 {
 	struct reading reading = {
-		.now = (double)g_get_monotonic_time() / G_USEC_PER_SEC,
+		.now = seconds_now(),
 		.launcher = used_by(RUSAGE_SELF),
 		.target = used_by(RUSAGE_CHILDREN) + used_by_process(pid),
 	};
@@ -103,20 +106,20 @@ static struct reading read_machine(pid_t pid)
 
 static void *prepare(const struct meter_context *context, G_GNUC_UNUSED GError **error)
 {
-	struct machine *machine = g_new(struct machine, 1);
-	*machine = (struct machine){ context->pid, read_machine(context->pid) };
-	return machine;
+	if (!span_start.cpus || seconds_now() - span_start.now > 2 * SHORTEST_SPAN)
+		span_start = read_machine(context->pid);
+	return g_memdup2(&context->pid, sizeof context->pid);
 }
 
 static void collect(void *state, cJSON *run)
 {
-	struct machine *machine = state;
-	struct reading start = machine->start;
-	struct reading end = machine->start = read_machine(machine->pid);
-	if (end.now - start.now < SHORTEST_RUN || !end.cpus || end.cpus != start.cpus) {
+	struct reading start = span_start;
+	if (seconds_now() - start.now >= SHORTEST_SPAN)
+		span_start = read_machine(*(const pid_t *)state);
+	struct reading end = span_start;
+	if (end.now == start.now || !end.cpus || end.cpus != start.cpus) {
 		record_set(run, "machine", cJSON_CreateNull());
-		record_unavailable(run, "machine",
-				   "the run was too short to tell the machine's load");
+		record_unavailable(run, "machine", "the run was too short to tell the machine's load");
 		return;
 	}
 	double capacity = (end.now - start.now) * end.cpus;

@@ -45,19 +45,20 @@ static void append_function(GString *text, const cJSON *function)
 	g_string_append_printf(text, " (%s:%d)", file, record_count(function, "line"));
 }
 
-/* The CPU time of a run's threads. Without the main one if that is beyond the count asked for. */
-static struct description worker_cpu(const cJSON *run, int threads, double *main_cpu)
+/* How long a run's threads had work. The main one is apart if it is beyond the count asked for. */
+static struct description busy_times(const cJSON *run, int threads, double *main_busy)
 {
-	g_autoptr(GArray) cpu = sample_new();
+	g_autoptr(GArray) times = sample_new();
 	bool has_coordinator = record_number(run, "threads_seen") > threads;
 	const cJSON *thread;
 	cJSON_ArrayForEach(thread, record_items(run, "threads")) {
+		double busy = record_number(thread, "cpu") + fmax(0, record_number(thread, "runnable"));
 		if (has_coordinator && record_number(thread, "tid") == record_number(thread, "pid"))
-			*main_cpu = fmax(*main_cpu, record_number(thread, "cpu"));
+			*main_busy = fmax(*main_busy, busy);
 		else if (!record_flag(thread, "idle"))
-			sample_add(cpu, record_number(thread, "cpu"));
+			sample_add(times, busy);
 	}
-	return sample_describe(cpu);
+	return sample_describe(times);
 }
 
 static void explain_serial(GString *text, const struct subject *subject)
@@ -65,21 +66,21 @@ static void explain_serial(GString *text, const struct subject *subject)
 	g_autoptr(GPtrArray) runs = point_good_runs(subject->point);
 	const cJSON *run = runs->len ? runs->pdata[runs->len / 2] : NULL;
 	double window = run_seconds(run);
-	double main_cpu = 0;
-	struct description cpu = worker_cpu(run, point_threads(subject->point), &main_cpu);
+	double main_busy = 0;
+	struct description times = busy_times(run, point_threads(subject->point), &main_busy);
 	if (record_number(run, "threads_seen") < point_workers(subject->result, subject->point))
 		g_string_printf(text, "Only %d of the threads ran.",
 				record_count(run, "threads_seen"));
-	else if (main_cpu > 0.1 * window && main_cpu > cpu.max - cpu.min)
+	else if (main_busy > 0.1 * window && main_busy > times.max - times.min)
 		g_string_printf(text,
 				"A serial part: the main thread computed for %.0f%% of the window.",
-				100 * main_cpu / window);
-	else if (cpu.max - cpu.min > 0.1 * window)
+				100 * main_busy / window);
+	else if (times.max - times.min > 0.1 * window)
 		g_string_printf(
 			text,
 			"Uneven work: the busiest thread computed for %.0f%% of the window, the "
 			"least busy for %.0f%%.",
-			100 * cpu.max / window, 100 * cpu.min / window);
+			100 * times.max / window, 100 * times.min / window);
 	else
 		g_string_assign(text,
 				"Threads had no work for part of the window: see the timeline.");

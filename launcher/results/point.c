@@ -215,13 +215,23 @@ static void derive_fairness(cJSON *point, const GPtrArray *runs)
 	combine_member(point, runs, "fairness", COMBINE_MEAN);
 }
 
+static bool has_figure(const cJSON *point, const char *key)
+{
+	return isfinite(record_number(record_get(point, "perf"), key)) ||
+	       (g_str_equal(key, "machine") && record_members(point, key));
+}
+
 static void derive_reasons(cJSON *point, const GPtrArray *runs)
 {
 	combine_member(point, runs, "unavailable", COMBINE_MEAN);
 	cJSON *reasons = record_object(point, "unavailable");
 	int count = record_count(record_get(point, "summary"), "count");
-	if (count > 0)
-		cJSON_DeleteItemFromObjectCaseSensitive(reasons, "result");
+	/* What only some runs lack is not lacking. */
+	for (cJSON *reason = reasons->child, *next; reason; reason = next) {
+		next = reason->next;
+		if (g_str_equal(reason->string, "result") ? count > 0 : has_figure(point, reason->string))
+			cJSON_Delete(cJSON_DetachItemViaPointer(reasons, reason));
+	}
 	if (count == 1)
 		record_unavailable(point, "interval", "one run has none; repeat it with --repeat");
 }
