@@ -3,6 +3,7 @@
 #include "plan/dry_run.h"
 #include "plan/error.h"
 #include "plan/options.h"
+#include "plan/program.h"
 #include "plan/quoting.h"
 #include "report/compare_text.h"
 #include "report/html.h"
@@ -160,6 +161,8 @@ static int compare_commands(struct request *request, const char *path, GError **
 		dry_run_print(changed, stdout);
 		return 0;
 	}
+	if (!program_check_all(base, error) || !program_check_all(changed, error))
+		return EXIT_OUR_ERROR;
 	g_autoptr(Folder) output = create_output(path, error);
 	return output ? run_and_compare(request, base, changed, output, error) : EXIT_OUR_ERROR;
 }

@@ -119,7 +119,8 @@ static void collect(void *state, cJSON *run)
 	struct reading end = span_start;
 	if (end.now == start.now || !end.cpus || end.cpus != start.cpus) {
 		record_set(run, "machine", cJSON_CreateNull());
-		record_unavailable(run, "machine", "the run was too short to tell the machine's load");
+		record_unavailable(run, "machine",
+				   "the run was too short to tell the machine's load");
 		return;
 	}
 	double capacity = (end.now - start.now) * end.cpus;

@@ -52,7 +52,8 @@ static struct description busy_times(const cJSON *run, int threads, double *main
 	bool has_coordinator = record_number(run, "threads_seen") > threads;
 	const cJSON *thread;
 	cJSON_ArrayForEach(thread, record_items(run, "threads")) {
-		double busy = record_number(thread, "cpu") + fmax(0, record_number(thread, "runnable"));
+		double busy =
+			record_number(thread, "cpu") + fmax(0, record_number(thread, "runnable"));
 		if (has_coordinator && record_number(thread, "tid") == record_number(thread, "pid"))
 			*main_busy = fmax(*main_busy, busy);
 		else if (!record_flag(thread, "idle"))

@@ -229,7 +229,8 @@ static void derive_reasons(cJSON *point, const GPtrArray *runs)
 	/* What only some runs lack is not lacking. */
 	for (cJSON *reason = reasons->child, *next; reason; reason = next) {
 		next = reason->next;
-		if (g_str_equal(reason->string, "result") ? count > 0 : has_figure(point, reason->string))
+		if (g_str_equal(reason->string, "result") ? count > 0
+							  : has_figure(point, reason->string))
 			cJSON_Delete(cJSON_DetachItemViaPointer(reasons, reason));
 	}
 	if (count == 1)
