@@ -244,7 +244,8 @@ static void put_opening(const struct drawing *drawing)
 	fputs("<style>#frames g, .button { cursor: pointer } #frames text { pointer-events: none "
 	      "}\n"
 	      "#frames g:hover rect { stroke: #000; stroke-width: 0.5 } .caller { opacity: 0.5 }\n"
-	      ".match rect { fill: #e85fe0 } .hidden { display: none }</style>\n",
+	      "#frames rect { rx: 2px } .button { fill: #0b62a4 }\n"
+	      ".match rect { fill: #ee82e6 } .hidden { display: none }</style>\n",
 	      out);
 	put_text(out, "<rect width=\"100%\" height=\"100%\" fill=\"", options->background,
 		 "\"/>\n");
@@ -270,10 +271,16 @@ static void put_heading(const struct drawing *drawing)
 		open_line(drawing, "middle", line * 1.75, "id=\"subtitle\" fill=\"#555\"");
 		put_text(drawing->out, "", options->subtitle, "</text>\n");
 	}
-	/* The script fills these in: a viewer without scripts shows no dead buttons. */
-	open_line(drawing, "start", line, "id=\"unzoom\" class=\"button\" fill=\"#555\"");
+}
+
+/* The script gives these their text, so a viewer without scripts shows no dead buttons. */
+static void put_buttons(const struct drawing *drawing)
+{
+	double size = drawing->options.font_size;
+	double beside_root = drawing->options.inverted ? 2 * size : drawing->bottom + 4.5 * size;
+	open_line(drawing, "start", beside_root, "id=\"unzoom\" class=\"button\"");
 	fputs("</text>\n", drawing->out);
-	open_line(drawing, "end", line, "id=\"search\" class=\"button\" fill=\"#555\"");
+	open_line(drawing, "end", beside_root, "id=\"search\" class=\"button\"");
 	fputs("</text>\n", drawing->out);
 }
 
@@ -308,7 +315,7 @@ static void lay_out(struct drawing *drawing)
 	const struct outline *outline = drawing->outline;
 	drawing->top = options->font_size * (options->subtitle ? 4.5 : 3);
 	drawing->bottom = drawing->top + (outline->depth + 1.0) * options->frame_height;
-	drawing->height = ceil(drawing->bottom + options->font_size * 3.75);
+	drawing->height = ceil(drawing->bottom + options->font_size * 5.25);
 	drawing->largest_change = DBL_MIN;
 	for (uint32_t i = 0; i < outline->row_count; i++)
 		drawing->largest_change =
@@ -337,6 +344,7 @@ void svg_write_difference(const struct call_tree *before, double before_scale,
 	put_heading(&drawing);
 	put_footer(&drawing);
 	if (outline->total) {
+		put_buttons(&drawing);
 		put_frames(&drawing);
 		fprintf(out, "<script><![CDATA[\n%s]]></script>\n", script);
 	} else {

@@ -148,4 +148,6 @@
 		event.preventDefault();
 	});
 	search(picture.getAttribute("data-search") ?? "");
+	// Deep stacks would leave the root, and all that is wide, below the screen.
+	if (window === window.top) frames[0].box.scrollIntoView({ block: "center", inline: "start" });
 })();

@@ -2,7 +2,7 @@
 # initializer of an array. Only their linters and tests need node.
 PAGE := launcher/report/page
 GENERATED := $(BUILD)/generated
-# Chart.js 3 or 4, built for browsers. Without it the page has its tables and flamegraphs alone.
+# Chart.js 3, built for browsers. Without it the page has its tables and flamegraphs alone.
 CHART_JS ?= $(wildcard /usr/share/javascript/chart.js/chart.min.js)
 
 as_initializer = od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'

@@ -122,7 +122,7 @@ function chartFigure(caption, type, data, options, describe, decorate) {
 		legend: {
 			position: "bottom",
 			display: type === "scatter" || data.datasets.length > 1,
-			labels: { usePointStyle: true, boxWidth: 7, boxHeight: 7, padding: 12 },
+			labels: { usePointStyle: true, boxWidth: 6, boxHeight: 8, padding: 12 },
 		},
 		tooltip: { callbacks: { label: describe } },
 	};

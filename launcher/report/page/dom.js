@@ -125,7 +125,7 @@ export function stretch(from, to, kind) {
 /** @param {Content[]} stretches */
 export const track = (...stretches) => tag("div", { class: "track", "aria-hidden": "true" }, stretches);
 
-/** @param {[kind: string, text: string][]} entries */
+/** @param {[kind: string, text: string, ...unknown[]][]} entries */
 export function legend(entries) {
 	const items = entries.map(([kind, text]) => tag("span", {}, tag("i", { class: kind }), text));
 	return tag("p", { class: "legend" }, items);

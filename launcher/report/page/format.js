@@ -17,7 +17,9 @@ function withPrefix(value, prefixes, lowestPower = 0) {
 	return `${Number((rounded / 1000 ** (index + lowestPower)).toPrecision(4))}${prefixes[index]}`;
 }
 
-export const asNumber = ifMeasured((value) => withPrefix(value, ["", "k", "M", "G", "T", "P"]));
+export const asNumber = ifMeasured((value) =>
+	value && Math.abs(value) < 0.001 ? value.toExponential(2) : withPrefix(value, ["", "k", "M", "G", "T", "P"]),
+);
 export const asCount = ifMeasured((value) => Math.round(value).toLocaleString("en-US"));
 export const asSeconds = ifMeasured((value) => withPrefix(value, [" ns", " µs", " ms", " s"], -3));
 export const asBytes = ifMeasured((value) => withPrefix(value, [" B", " kB", " MB", " GB", " TB"]));

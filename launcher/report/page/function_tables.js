@@ -60,11 +60,15 @@ export function functionTable(subject, test, order, pick) {
 
 /** Functions whose cost changed beyond sampling noise. @param {Growth[] | undefined} functions @param {string} before @param {string} after */
 export function growthTable(functions, before, after) {
-	return table(functions ?? [], [
-		{ title: "Function", kind: "code", cell: (grown) => grown.name },
-		{ title: "Source", kind: "code", cell: (grown) => shortPlace(grown.file, grown.line) },
-		{ title: before, cell: (grown) => asSeconds(grown.before) },
-		{ title: after, cell: (grown) => asSeconds(grown.after) },
-		{ title: "Of the whole cost", cell: (grown) => asChange(grown.share) },
-	]);
+	return table(
+		functions ?? [],
+		[
+			{ title: "Function", kind: "code", cell: (grown) => grown.name },
+			{ title: "Source", kind: "code", cell: (grown) => shortPlace(grown.file, grown.line) },
+			{ title: before, cell: (grown) => asSeconds(grown.before) },
+			{ title: after, cell: (grown) => asSeconds(grown.after) },
+			{ title: "Change in the whole", cell: (grown) => asChange(grown.share) },
+		],
+		{ limit: 5 },
+	);
 }

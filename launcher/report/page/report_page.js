@@ -33,23 +33,27 @@ function contextLine({ env, bench_results: points }) {
 function configurationSections({ results = [], profiles = [], derived }, index, choose) {
 	const result = results[index];
 	const command = result.plan.command?.length && tag("code", {}, asCommand(result.plan.command));
+	const flamegraph = section("Flamegraph", () =>
+		profileSection(
+			result,
+			profiles.filter((entry) => entry.result === index),
+		),
+	);
+	// Without a speed-up to explain, the flamegraph is what a reader came for.
+	const scales = result.bench_results.length > 1;
 	return [
 		tag("header", {}, tag("h1", {}, result.config.name), command || null, contextLine(result)),
 		section("Finding", () => findingSection(result)),
 		section("Results", () => resultsSection(results, result)),
 		section("Configurations", () => configurationsSection(results, result, choose)),
+		!scales && flamegraph,
 		section("Thread time", () => timeSection(result)),
 		section("Characterization", () => characterSection(result)),
 		section("Bandwidth", () => bandwidthSection(result)),
 		section("Counters", () => countersSection(result, derived)),
 		section("Regions", () => regionsSection(result)),
 		section("Ranks", () => ranksSection(result)),
-		section("Flamegraph", () =>
-			profileSection(
-				result,
-				profiles.filter((entry) => entry.result === index),
-			),
-		),
+		scales && flamegraph,
 		section("Timeline", () => timelineSection(result)),
 		section("Runs", () => runsSection(result)),
 		section("Reproduce", () => reproductionSection(result)),

@@ -45,12 +45,10 @@ function argumentsToRepeat({ plan, config }) {
 function environmentText(key, value) {
 	if (key === "caches" && Array.isArray(value))
 		return value.map((cache) => `L${cache.level} ${cache.type} ${asCapacity(cache.bytes)}`).join(", ");
+	if (key === "command" && Array.isArray(value)) return asCommand(value);
 	if (typeof value !== "number") return asText(value);
-	return key.startsWith("memory")
-		? asCapacity(value)
-		: key === "cpu_speed"
-			? `${Math.round(value)} MHz`
-			: String(value);
+	if (/^memory|^swap$|_bytes$/.test(key)) return asCapacity(value);
+	return key.endsWith("_speed") ? `${Math.round(value)} MHz` : String(value);
 }
 
 /** @param {Record<string, unknown>} members @returns {Content} */

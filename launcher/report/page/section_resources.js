@@ -27,13 +27,13 @@ export const THREAD_STATES = [
 	["runnable", "waiting for a CPU"],
 ];
 const LOSS_CAUSES = [
-	["serial", "serial or uneven", "serial"],
+	["serial", "serial, uneven", "serial"],
 	["blocking", "blocking", "blocked"],
-	["cpu_wait", "waiting for a CPU", "runnable"],
-	["cpu_cost", "more CPU time", "cost"],
+	["cpu_wait", "CPU wait", "runnable"],
+	["cpu_cost", "CPU cost", "cost"],
 ];
 /** Their reasons are given where the figure would have been. */
-const EXPLAINED_ELSEWHERE = ["result", "speedup", "bandwidth"];
+const EXPLAINED_ELSEWHERE = ["result", "speedup", "interval", "scaling", "bandwidth"];
 
 /** @param {Point[]} points */
 function threadTimeChart(points) {
@@ -184,8 +184,12 @@ function unmeasuredNotes(points) {
 		if (!EXPLAINED_ELSEWHERE.includes(name))
 			namesByReason.set(reason, (namesByReason.get(reason) ?? new Set()).add(name));
 	}
-	return [...namesByReason].map(([reason, names]) => note(`Not measured: ${[...names].join(", ")} (${reason}).`));
+	return [...namesByReason].map(([reason, names]) => note(`Not measured, ${[...names].join(", ")}: ${reason}.`));
 }
+
+/** One window for each thread is the run's length again, and no distribution. @param {Point} point */
+const windowLatency = ({ window, thread_cnt: threads }) =>
+	Number(window?.count) > (threads ?? 1) ? window?.latency : null;
 
 /** @param {Result} result @param {PageData["derived"]} derived */
 export function countersSection({ bench_results: points }, derived = []) {
@@ -201,15 +205,16 @@ export function countersSection({ bench_results: points }, derived = []) {
 		),
 		["peak memory", (point) => asBytes(point.peak_memory)],
 		...["disk_read", "disk_written", "file_read", "file_written"].map(
-			(key) => /** @type {FigureRow} */ ([key.replace("_", " "), (point) => asBytes(point.io?.[key])]),
+			(key) =>
+				/** @type {FigureRow} */ ([
+					key.replace("_", " "),
+					(point) => asBytes(points.some(({ io }) => io?.[key]) ? point.io?.[key] : null),
+				]),
 		),
 		["windows", (point) => asCount(point.window?.count)],
 		...["min", "median", "p99", "max"].map(
 			(key) =>
-				/** @type {FigureRow} */ ([
-					`window length, ${key}`,
-					({ window }) => (window?.count === 1 ? "" : asSeconds(window?.latency?.[key])),
-				]),
+				/** @type {FigureRow} */ ([`window length, ${key}`, (point) => asSeconds(windowLatency(point)?.[key])]),
 		),
 	]);
 	const perOperation = figuresByThreads(

@@ -136,11 +136,16 @@ function pointTable({ bench_results: points, unit }) {
 }
 
 /** @param {Result} result */
-function modelNotes({ scaling, bench_results: points }) {
+function resultNotes({ scaling, bench_results: points }) {
 	const { amdahl, usl } = scaling ?? {};
-	const noSpeedup = points.length > 1 && points.find((point) => point.unavailable?.speedup)?.unavailable?.speedup;
+	const missing = Object.entries({ interval: "interval", speedup: "speed-up", scaling: "breakdown" }).map(
+		([key, what]) => {
+			const reason = points.find((point) => point.unavailable?.[key])?.unavailable?.[key];
+			return reason && (key === "interval" || points.length > 1) && note(`No ${what}: ${reason}.`);
+		},
+	);
 	return [
-		noSpeedup && note(`No speed-up: ${noSpeedup}.`),
+		missing,
 		amdahl &&
 			note(
 				`Amdahl's law fits within ${asShare(amdahl.error)}, with a serial share of ${asShare(amdahl.serial)}.`,
@@ -154,10 +159,12 @@ function modelNotes({ scaling, bench_results: points }) {
 
 /** @param {Result[]} results @param {Result} result */
 export function resultsSection(results, result) {
+	const points = result.bench_results;
+	if (results.length === 1 && points.length === 1 && points[0].runs?.length === 1) return null;
 	const shown = chartCompanions(results, result);
 	const sweeps = (threadAxis(shown.flatMap((other) => other.bench_results)).ticks?.length ?? 0) > 1;
 	const charts = sweeps ? scalingCharts(shown, result) : shown.length > 1 && configurationBars(shown, result);
-	return [charts, results.length > 1 && tag("h3", {}, result.config.name), pointTable(result), modelNotes(result)];
+	return [charts, results.length > 1 && tag("h3", {}, result.config.name), pointTable(result), resultNotes(result)];
 }
 
 /** @param {Result[]} results @param {Result} chosen @param {(index: number) => void} choose */

@@ -24,7 +24,7 @@ function threadLane(thread, length) {
 	const part = (/** @type {Figure} */ from, /** @type {Figure} */ to, /** @type {string} */ kind) =>
 		isNumber(from) && isNumber(to) && stretch(Math.max(0, from / length), Math.min(1, to / length), kind);
 	return track(
-		part(thread.start, thread.end, "span"),
+		part(thread.start, thread.end, thread.windows?.length ? "span" : "along"),
 		thread.windows?.map(([from, to]) => part(from, to, "window")),
 		hasMoreWindows(thread) && part(thread.windows?.at(-1)?.[1], thread.end, "unrecorded"),
 	);
@@ -48,12 +48,15 @@ function timelineOfPoint(point) {
 		cell: (thread) => format(thread[key]),
 		sortBy: (thread) => thread[key] ?? -1,
 	});
-	/** @type {[string, string][]} */
-	const unrecorded = threads.some(hasMoreWindows)
-		? [["unrecorded", `after the first ${RECORDED_WINDOWS} windows`]]
-		: [];
+	/** @type {[kind: string, text: string, test: (thread: Thread) => unknown][]} */
+	const laneKinds = [
+		["window", "inside a window", (thread) => thread.windows?.length],
+		["span", "between windows", (thread) => Number(thread.windows?.length) > 1],
+		["along", "measured while any thread is inside", (thread) => !thread.windows?.length],
+		["unrecorded", `after the first ${RECORDED_WINDOWS} windows`, hasMoreWindows],
+	];
 	return [
-		legend([["window", "inside a window"], ["span", "outside"], ...unrecorded, ...THREAD_STATES]),
+		legend([...laneKinds.filter(([, , test]) => threads.some(test)), ...THREAD_STATES]),
 		table(threads, [
 			{
 				title: "Thread",
