@@ -5,8 +5,7 @@
 #include "plan/error.h"
 #include "plan/installed.h"
 #include "plan/program.h"
-#include "runner/parts.h"
-#include "target/spawn.h"
+#include "runner/injection.h"
 
 struct launch {
 	char *program;
@@ -14,6 +13,7 @@ struct launch {
 	GStrv environment;
 	struct spawn_request request;
 	struct spawn *spawn;
+	struct injection injection;
 	bool stopping;
 };
 
@@ -47,6 +47,7 @@ static bool create(struct session *session, GError **error)
 {
 	const struct configuration *configuration = session->request->configuration;
 	struct launch *launch = session->origin_state = g_new0(struct launch, 1);
+	injection_init(&launch->injection, session, -1);
 	launch->arguments = configuration_command(configuration, session->threads);
 	launch->environment = configuration_environment(configuration, session->threads);
 	if (!(launch->program = program_find(configuration, session->threads, error)) ||
@@ -68,7 +69,17 @@ static bool create(struct session *session, GError **error)
 static bool start(struct session *session, GError **error)
 {
 	struct launch *launch = session->origin_state;
-	return session_begin(session, true, error) && spawn_release(launch->spawn, error);
+	return session_begin(session, true, error) && injection_release(&launch->injection, launch->spawn, launch->program, error);
+}
+
+static void answer(struct session *session, struct thread *thread, const struct letter *letter)
+{
+	injection_answer(&((struct launch *)session->origin_state)->injection, thread, letter);
+}
+
+static void poll_target(struct session *session)
+{
+	injection_poll(&((struct launch *)session->origin_state)->injection);
 }
 
 static void stop(struct session *session, int signal_number, bool has_it)
@@ -120,12 +131,14 @@ static void leave(struct session *session)
 	ending->by_signal = WIFSIGNALED(status);
 	ending->peak_memory = (uint64_t)usage.ru_maxrss * 1024;
 	deal_with_survivors(session);
+	injection_finish(&((struct launch *)session->origin_state)->injection);
 }
 
 static void destroy(struct session *session)
 {
 	struct launch *launch = session->origin_state;
 	g_clear_pointer(&launch->spawn, spawn_free);
+	injection_clear(&launch->injection);
 	g_free(launch->program);
 	g_strfreev(launch->arguments);
 	g_strfreev(launch->environment);
@@ -135,6 +148,8 @@ static void destroy(struct session *session)
 const struct origin launch_origin = {
 	.create = create,
 	.start = start,
+	.answer = answer,
+	.poll = poll_target,
 	.stop = stop,
 	.is_over = is_over,
 	.leave = leave,

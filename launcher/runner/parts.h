@@ -33,7 +33,7 @@ struct origin {
 	void (*destroy)(struct session *session);
 };
 
-extern const struct origin launch_origin;
+extern const struct origin launch_origin, attach_origin;
 
 struct ending {
 	int status;

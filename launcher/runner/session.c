@@ -200,7 +200,7 @@ int session_run(struct runner *runner, const struct session_request *request, GE
 				   .settings = settings,
 				   .kit = kit,
 				   .symbolizer = runner->symbolizer,
-				   .origin = &launch_origin,
+				   .origin = request->plan->pid ? &attach_origin : &launch_origin,
 				   .threads = request->threads,
 				   .lines = lines_new(settings),
 				   .run = cJSON_CreateObject(),

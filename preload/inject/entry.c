@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "preload/core/copies.h"
 #include "preload/core/reading.h"
 
 #ifdef __x86_64__
@@ -66,11 +65,9 @@ __attribute__((visibility("default"))) long inject_entry(const struct inject_req
 	long failure = agent.shared ? leave_channel() : 0;
 	if (failure)
 		return failure;
-	if (request->flags & INJECT_AT_EXEC)
+	if (request->shared) {
 		provide_empty_thread_pointer();
-	if (request->shared)
 		agent_start((struct shared *)request->shared); // NOLINT
-	if (request->flags & INJECT_TAKE_COPIES)
-		copies_install_handler();
+	}
 	return (long)&shumai_agent_v1;
 }

@@ -4,14 +4,8 @@
 
 #include <stdint.h>
 
-enum inject_flag {
-	INJECT_AT_EXEC = 1, /* the program has yet to set up its first thread */
-	INJECT_TAKE_COPIES = 2,
-};
-
 struct inject_request {
 	uint64_t shared; /* where the channel is mapped; 0 to let go of it */
-	uint64_t flags;
 } __attribute__((aligned(16)));
 
 /*

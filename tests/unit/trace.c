@@ -131,9 +131,9 @@ static void visit_child(void *context)
 	g_assert_cmpint(hold_syscall(hold, SYS_getpid, 0, 0, 0, 0, 0, 0), ==, visit->process.pid);
 	g_assert_cmpint(hold_syscall(hold, SYS_close, INT_MAX, 0, 0, 0, 0, 0), ==, -EBADF);
 	kill(visit->process.pid, visit->signal);
-	g_autoptr(Channel) channel = NULL;
-	int fd = -1;
-	uint64_t table = inject_with_new_channel(hold, &channel, &fd, &visit->error);
+	int fd = memfd_create(INJECT_CHANNEL_NAME, 0);
+	g_autoptr(Channel) channel = channel_new_in_file(fd, NULL);
+	uint64_t table = inject_into_file(hold, channel, fd, &visit->error);
 	g_assert_no_error(visit->error);
 	g_assert_cmpuint(table, !=, 0);
 	if (visit->dies)

@@ -74,27 +74,6 @@ bool remote_failed(long result, const char *attempt, GError **error)
 	return !FAIL(error, "it cannot %s: %s", attempt, g_strerror((int)-result));
 }
 
-bool remote_file_create(struct hold *hold, const char *name, struct remote_file *file,
-			GError **error)
-{
-	file->theirs = hold_syscall(hold, SYS_memfd_create, hold_text(hold, name), MFD_CLOEXEC, 0,
-				    0, 0, 0);
-	if (remote_failed(file->theirs, "make a file in memory", error))
-		return false;
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%ld", hold_tid(hold), file->theirs);
-	file->ours = open(path, O_RDWR | O_CLOEXEC);
-	if (file->ours >= 0)
-		return true;
-	(void)FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
-	remote_file_close(hold, file);
-	return false;
-}
-
-void remote_file_close(struct hold *hold, const struct remote_file *file)
-{
-	hold_syscall(hold, SYS_close, file->theirs, 0, 0, 0, 0, 0);
-}
-
 static bool has_locked_memory(const struct hold *hold)
 {
 	char status[8192] = "";
@@ -129,19 +108,27 @@ const struct mapping *agent_code_among(const GArray *mappings)
 	return NULL;
 }
 
+static bool fill_remote_file(const struct hold *hold, long fd, const struct layout *layout)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%ld", hold_tid(hold), fd);
+	int ours = open(path, O_WRONLY | O_CLOEXEC);
+	if (ours < 0)
+		return false;
+	bool filled = write(ours, layout->file, layout->file_size) == (ssize_t)layout->file_size;
+	close(ours);
+	return filled;
+}
+
 static bool map_code(struct hold *hold, const struct layout *layout, uint64_t base, GError **error)
 {
-	struct remote_file file;
-	if (!remote_file_create(hold, agent_image_name(), &file, error))
+	long fd = hold_syscall(hold, SYS_memfd_create, hold_text(hold, agent_image_name()), MFD_CLOEXEC, 0, 0, 0, 0);
+	if (remote_failed(fd, "make a file in memory", error))
 		return false;
-	long result =
-		write(file.ours, layout->file, layout->file_size) == (ssize_t)layout->file_size
-			? hold_syscall(hold, SYS_mmap, base, layout->code->p_memsz,
-				       PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, file.theirs,
-				       0)
-			: -ENOSPC;
-	close(file.ours);
-	remote_file_close(hold, &file);
+	long result = fill_remote_file(hold, fd, layout)
+			      ? hold_syscall(hold, SYS_mmap, base, layout->code->p_memsz,
+					     PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0)
+			      : -EIO;
+	hold_syscall(hold, SYS_close, fd, 0, 0, 0, 0, 0);
 	return !remote_failed(result, "map the agent's code", error);
 }
 
@@ -160,6 +147,11 @@ uint64_t agent_load(struct hold *hold, GError **error)
 		return base;
 	hold_syscall(hold, SYS_munmap, base, layout.size, 0, 0, 0, 0);
 	return 0;
+}
+
+uint64_t agent_scratch(uint64_t base)
+{
+	return base + read_layout().size - STACK_SIZE;
 }
 
 long agent_call(struct hold *hold, uint64_t base, const struct inject_request *request)

@@ -1,23 +1,12 @@
-/* Maps the agent's image, and the files that it needs, into a process that is being held. */
+/* Maps the agent's image into a process that is being held. */
 #ifndef TARGET_TRACE_AGENT_LOADER_H
 #define TARGET_TRACE_AGENT_LOADER_H
 
 #include "preload/inject/entry.h"
 #include "target/trace/hold.h"
 
-/* A memfd of the target's. */
-struct remote_file {
-	long theirs;
-	int ours;
-};
-
 /* For a result of `hold_syscall`: sets the error and is true if it is a failure. */
 bool remote_failed(long result, const char *attempt, GError **error);
-
-bool remote_file_create(struct hold *hold, const char *name, struct remote_file *file,
-			GError **error);
-/* Closes the target's descriptor only. */
-void remote_file_close(struct hold *hold, const struct remote_file *file);
 
 /* An mmap that mlockall does not make real. With `fd` -1 the memory is private and anonymous. */
 long remote_map(struct hold *hold, size_t size, int protection, long fd);
@@ -26,6 +15,8 @@ long remote_map(struct hold *hold, size_t size, int protection, long fd);
 const struct mapping *agent_code_among(const GArray *mappings);
 /* Returns the address at which the image starts, or 0. */
 uint64_t agent_load(struct hold *hold, GError **error);
+/* Memory of the image that starts there, free for any use between calls. */
+uint64_t agent_scratch(uint64_t base);
 /* Runs `inject_entry` in the image that starts there. */
 long agent_call(struct hold *hold, uint64_t base, const struct inject_request *request);
 

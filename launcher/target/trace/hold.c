@@ -1,6 +1,7 @@
 #include "target/trace/hold.h"
 
 #include <errno.h>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 
 #include "plan/error.h"
@@ -92,7 +93,7 @@ static bool survey(struct hold *hold, GError **error)
 			continue;
 		member.activity =
 			thread_activity(pid, member.tracee.tid, &member.tracee.last_sleep);
-		int failure = tracee_seize(&member.tracee, 0);
+		int failure = tracee_seize(&member.tracee, PTRACE_O_TRACEEXEC);
 		if (!failure)
 			add_member(hold, &member);
 		else if (proc_thread_exists(pid, member.tracee.tid) && failure != ESRCH)
@@ -140,6 +141,11 @@ struct hold *hold_halted(struct process *process, const struct tracee *tracee, G
 const GArray *hold_mappings(const struct hold *hold)
 {
 	return hold->mappings;
+}
+
+pid_t hold_pid(const struct hold *hold)
+{
+	return hold->process->pid;
 }
 
 pid_t hold_tid(const struct hold *hold)

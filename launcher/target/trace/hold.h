@@ -19,6 +19,7 @@ struct hold *process_hold(struct process *process);
 
 /* The process's mappings when the hold began. */
 const GArray *hold_mappings(const struct hold *hold);
+pid_t hold_pid(const struct hold *hold);
 /* A thread that lives, for paths in /proc: the first one may have ended. */
 pid_t hold_tid(const struct hold *hold);
 

@@ -1,17 +1,15 @@
 #include "target/trace/inject.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "plan/error.h"
 #include "target/trace/agent_loader.h"
+#include "target/trace/handover.h"
 #include "target/trace/seccomp.h"
 
 #define OUR_FILES "/memfd:shumai-"
-#define CHANNEL_NAME "shumai-channel"
 
 bool inject_finds_agent(const GArray *mappings)
 {
@@ -33,7 +31,7 @@ static bool is_channel(const GArray *mappings, guint index)
 {
 	return index < mappings->len &&
 	       g_str_has_prefix(g_array_index(mappings, struct mapping, index).path,
-				"/memfd:" CHANNEL_NAME);
+				"/memfd:" INJECT_CHANNEL_NAME);
 }
 
 static void unmap_channels(struct hold *hold)
@@ -98,7 +96,7 @@ static uint64_t provide_image(struct hold *hold, GError **error)
 	return code ? code->start : agent_load(hold, error);
 }
 
-/* A number or a path may mean something else in the target's namespaces. */
+/* A segment's number may mean another one in the target's namespace. */
 static bool is_our_channel(struct hold *hold, uint64_t address, const struct channel *channel)
 {
 	uint64_t token = 0;
@@ -106,14 +104,14 @@ static bool is_our_channel(struct hold *hold, uint64_t address, const struct cha
 }
 
 static uint64_t start_agent(struct hold *hold, uint64_t base, long address,
-			    const struct channel *channel, unsigned flags, GError **error)
+			    const struct channel *channel, GError **error)
 {
 	if (remote_failed(address, "map the memory that it is to share with us", error))
 		return 0;
 	size_t size = channel_size(channel);
 	hold_syscall(hold, SYS_madvise, address, size, MADV_DONTDUMP, 0, 0, 0);
 	long table = is_our_channel(hold, address, channel)
-			     ? agent_call(hold, base, &(struct inject_request){ address, flags })
+			     ? agent_call(hold, base, &(struct inject_request){ address })
 			     : -EINVAL;
 	if (!agent_refused(table, error))
 		return table;
@@ -124,8 +122,7 @@ static uint64_t start_agent(struct hold *hold, uint64_t base, long address,
 	return 0;
 }
 
-uint64_t inject_into_segment(struct hold *hold, const struct channel *channel, unsigned flags,
-			     GError **error)
+uint64_t inject_into_segment(struct hold *hold, const struct channel *channel, GError **error)
 {
 	uint64_t base = agent_load(hold, error);
 	if (!base)
@@ -134,46 +131,23 @@ uint64_t inject_into_segment(struct hold *hold, const struct channel *channel, u
 	if (address > 0 && is_our_channel(hold, address, channel))
 		hold_syscall(hold, SYS_mprotect, address + sizeof(struct shared),
 			     channel_size(channel) - sizeof(struct shared), PROT_NONE, 0, 0, 0);
-	return start_agent(hold, base, address, channel, flags, error);
+	return start_agent(hold, base, address, channel, error);
 }
 
-/* All but its head is without access until the agent needs it. Closes the target's descriptor. */
-static uint64_t start_in_file(struct hold *hold, uint64_t base, const struct remote_file *file,
-			      const struct channel *channel, GError **error)
-{
-	long address = remote_map(hold, channel_size(channel), PROT_NONE, file->theirs);
-	remote_file_close(hold, file);
-	if (address > 0)
-		hold_syscall(hold, SYS_mprotect, address, sizeof(struct shared),
-			     PROT_READ | PROT_WRITE, 0, 0, 0);
-	return start_agent(hold, base, address, channel, 0, error);
-}
-
-uint64_t inject_with_new_channel(struct hold *hold, struct channel **channel, int *channel_fd,
-				 GError **error)
-{
-	struct remote_file file;
-	uint64_t base = provide_image(hold, error);
-	if (!base || !remote_file_create(hold, CHANNEL_NAME, &file, error))
-		return 0;
-	*channel_fd = file.ours;
-	if ((*channel = channel_new_in_file(file.ours, error)))
-		return start_in_file(hold, base, &file, *channel, error);
-	remote_file_close(hold, &file);
-	return 0;
-}
-
+/* All but the channel's head is without access until the agent needs it. */
 uint64_t inject_into_file(struct hold *hold, const struct channel *channel, int channel_fd,
 			  GError **error)
 {
 	uint64_t base = provide_image(hold, error);
 	if (!base)
 		return 0;
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), channel_fd);
-	struct remote_file file = { hold_syscall(hold, SYS_openat, AT_FDCWD, hold_text(hold, path),
-						 O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0, 0,
-						 0) };
-	if (remote_failed(file.theirs, "open the memory that it is to share with us", error))
+	long fd = hand_over(hold, channel_fd, agent_scratch(base));
+	if (remote_failed(fd, "receive the memory that it is to share with us", error))
 		return 0;
-	return start_in_file(hold, base, &file, channel, error);
+	long address = remote_map(hold, channel_size(channel), PROT_NONE, fd);
+	hold_syscall(hold, SYS_close, fd, 0, 0, 0, 0, 0);
+	if (address > 0)
+		hold_syscall(hold, SYS_mprotect, address, sizeof(struct shared),
+			     PROT_READ | PROT_WRITE, 0, 0, 0);
+	return start_agent(hold, base, address, channel, error);
 }

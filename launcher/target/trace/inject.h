@@ -5,22 +5,15 @@
 #ifndef TARGET_TRACE_INJECT_H
 #define TARGET_TRACE_INJECT_H
 
-#include "preload/inject/entry.h"
 #include "target/channel.h"
 #include "target/trace/hold.h"
 
-/* These return the address of the agent's table, or 0. `flags` are of enum inject_flag. */
+/* What a channel's memfd must be called, for a later attach to find its remains. */
+#define INJECT_CHANNEL_NAME "shumai-channel"
 
-/* For a program that was launched: the agent joins the channel's System V segment. */
-uint64_t inject_into_segment(struct hold *hold, const struct channel *channel, unsigned flags,
-			     GError **error);
-/*
- * For a running process, which may be another user's or in a container: it makes the file for a
- * new channel. `*channel_fd` is ours for that file, and the caller's to close.
- */
-uint64_t inject_with_new_channel(struct hold *hold, struct channel **channel, int *channel_fd,
-				 GError **error);
-/* For one more process that is to share that channel. */
+/* These return the address of the agent's table, or 0. */
+uint64_t inject_into_segment(struct hold *hold, const struct channel *channel, GError **error);
+/* The process may be another user's or in a container, and may have had an agent before. */
 uint64_t inject_into_file(struct hold *hold, const struct channel *channel, int channel_fd,
 			  GError **error);
 

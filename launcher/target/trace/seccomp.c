@@ -45,7 +45,7 @@ static const struct {
 	CALL(prlimit64),
 	CALL(process_vm_readv),
 	CALL(read),
-	CALL(rt_sigprocmask),
+	CALL(recvmsg), CALL(socketpair), CALL(rt_sigprocmask),
 	CALL(rt_sigreturn),
 	CALL(sched_yield),
 	CALL(sigaltstack),

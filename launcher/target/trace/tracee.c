@@ -163,6 +163,9 @@ bool tracee_await_halt(struct tracee *tracee, int64_t deadline)
 {
 	/* Any other stop uses up the interruption. */
 	while (tracee_wait(tracee, deadline) != STOP_HALT) {
+		/* All that the caller knows is of another program. */
+		if (tracee->stop == STOP_EXEC)
+			tracee_detach(tracee);
 		if (tracee->stop == STOP_NONE || tracee->stop == STOP_GONE)
 			return false;
 		tracee_interrupt(tracee);

@@ -1,0 +1,221 @@
+/* The origin of a target that was running before we came, and runs on when we have left. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "plan/error.h"
+#include "runner/attach_balance.h"
+#include "runner/injection.h"
+#include "target/clock.h"
+#include "target/trace/denial.h"
+#include "target/trace/inject.h"
+
+#define WITHOUT_AGENT "\nWith --window whole and no function, nothing needs to be put into it."
+
+struct attach {
+	struct injection injection;
+	struct balance *balance;
+	GArray *wanted; /* the IDs of the processes that are to get an agent */
+	bool stopping;
+};
+
+static bool check_target(pid_t pid, GError **error)
+{
+	char status[4096] = "";
+	uint64_t process = 0;
+	if (!proc_read(pid, 0, "status", status, sizeof status) || !proc_is_running(pid))
+		return fail_to_trace(pid, pid, ESRCH, error);
+	if (text_labelled_number(status, "Tgid:", &process) && (pid_t)process != pid)
+		return FAIL(error, "%d is a thread; attach to its process, %d", pid, (pid_t)process);
+	if (pid == getpid())
+		return FAIL(error, "%d is shumai-exec itself", pid);
+	g_autoptr(GArray) mappings = proc_mappings(pid);
+	if (!mappings)
+		return fail_to_trace(pid, pid, EACCES, error);
+	return mappings->len > 0 ||
+	       FAIL(error, "cannot attach to process %d: it is a kernel thread, or its first thread has ended", pid);
+}
+
+static bool create(struct session *session, GError **error)
+{
+	struct attach *attach = session->origin_state = g_new0(struct attach, 1);
+	int channel_fd = memfd_create(INJECT_CHANNEL_NAME, MFD_CLOEXEC);
+	injection_init(&attach->injection, session, channel_fd);
+	attach->balance = balance_new(session);
+	attach->wanted = g_array_new(false, false, sizeof(pid_t));
+	session->pid = session->request->plan->pid;
+	return check_target(session->pid, error) &&
+	       (session->channel = channel_new_in_file(channel_fd, error));
+}
+
+/* A name need be in one of the processes only. The target's own error is the one that is shown. */
+static bool inspect_family(struct session *session, GError **error)
+{
+	struct attach *attach = session->origin_state;
+	g_autoptr(GArray) family = proc_tree(session->pid);
+	g_autoptr(GError) first_error = NULL;
+	for (guint i = 0; i < family->len; i++) {
+		struct process process = { g_array_index(family, pid_t, i) };
+		bool wanted;
+		if (process.pid != getpid() &&
+		    injection_is_wanted(session, session->code, &process, &wanted, i ? NULL : &first_error) && wanted)
+			g_array_append_val(attach->wanted, process.pid);
+	}
+	session->has_markers = attach->wanted->len > 0;
+	if (first_error && !session->has_markers)
+		g_propagate_error(error, g_steal_pointer(&first_error));
+	return !*error;
+}
+
+static bool do_nothing(struct injection *injection, struct process *process, struct hold *hold, GError **error)
+{
+	(void)injection, (void)process, (void)hold, (void)error;
+	return true;
+}
+
+static bool prepare_sampler(struct session *session, struct process *target, GError **error)
+{
+	struct attach *attach = session->origin_state;
+	injection_start_sampler(&attach->injection);
+	if (!attach->injection.sampler || sampling_uses_perf(session->sampling))
+		return true;
+	sampling_set_name(session->sampling, "ptrace");
+	return injection_hold(&attach->injection, target, do_nothing, error);
+}
+
+static bool adopt_wanted(struct session *session, GError **error)
+{
+	struct attach *attach = session->origin_state;
+	for (guint i = 0; i < attach->wanted->len && !session->error; i++) {
+		pid_t pid = g_array_index(attach->wanted, pid_t, i);
+		struct process *process = tasks_find_process(session->tasks, pid);
+		g_autoptr(GError) refusal = NULL;
+		if (process && !injection_adopt(&attach->injection, process, &refusal) &&
+		    (pid == session->pid || proc_is_running(pid)))
+			return FAIL(error, "%s%s", refusal->message, sampling_uses_perf(session->sampling) ? WITHOUT_AGENT : "");
+	}
+	return !session->error;
+}
+
+static bool start(struct session *session, GError **error)
+{
+	return inspect_family(session, error) && session_begin(session, false, error) &&
+	       prepare_sampler(session, tasks_find_process(session->tasks, session->pid), error) &&
+	       adopt_wanted(session, error);
+}
+
+static void poll_target(struct session *session)
+{
+	struct attach *attach = session->origin_state;
+	injection_poll(&attach->injection);
+	balance_poll(attach->balance);
+}
+
+static void stop(struct session *session, int signal_number, bool has_it)
+{
+	(void)signal_number, (void)has_it;
+	((struct attach *)session->origin_state)->stopping = true;
+}
+
+/* The duration counts from the first window; if none opens, we wait for as long and no longer. */
+static bool time_is_up(const struct session *session)
+{
+	const struct window *window = session->window;
+	const struct settings *settings = session->settings;
+	if (window->duration_ends)
+		return window->gate.close != UINT64_MAX;
+	return settings->duration > 0 &&
+	       window->now > window->started + clock_ticks(settings->delay + settings->duration);
+}
+
+static bool is_over(struct session *session)
+{
+	const struct attach *attach = session->origin_state;
+	if (!attach->stopping && !time_is_up(session) && proc_is_running(session->pid))
+		return false;
+	/* The last poll then closes the gate, so that marks made as we leave do not count. */
+	session->window->duration_ends = session->window->now;
+	return true;
+}
+
+/* A thread that was spared may wake into the agent, which so keeps its channel until next time. */
+static bool restore(struct injection *injection, struct process *process, struct hold *hold, GError **error)
+{
+	if (!inject_finds_agent(hold_mappings(hold)))
+		return true;
+	if (!hold_all(hold, error))
+		return false;
+	probes_remove(injection->session->kit->probes, process);
+	if (hold_has_all(hold))
+		inject_withdraw(hold, NULL);
+	return true;
+}
+
+static void dismiss_agents(struct session *session)
+{
+	__atomic_store_n(&session->channel->shared->launcher, 0, __ATOMIC_RELEASE);
+	g_autoptr(GArray) letters = channel_take_letters(session->channel);
+	for (guint i = 0; i < letters->len; i++)
+		channel_answer(session->channel, &g_array_index(letters, struct letter, i), 0);
+}
+
+static void leave_process(struct session *session, struct process *process)
+{
+	struct attach *attach = session->origin_state;
+	g_autoptr(GError) error = NULL;
+	bool restored = injection_hold(&attach->injection, process, restore, &error);
+	if (!restored && proc_is_running(process->pid))
+		record_warn(session->run, "the hooks, which now do nothing, could not be removed: %s", error->message);
+	/* What it has forked up to this moment has the hooks as well. */
+	g_autoptr(GArray) family = proc_tree(process->pid);
+	for (guint i = 1; i < family->len; i++) {
+		pid_t pid = g_array_index(family, pid_t, i);
+		if (!tasks_find_process(session->tasks, pid))
+			tasks_add(session->tasks, pid, pid, 0, session->window->now);
+	}
+	process->agent_table = 0;
+}
+
+static void leave_all(struct session *session)
+{
+	if (!session->tasks)
+		return;
+	dismiss_agents(session);
+	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+		if (thread->process->agent_table && !thread->ended)
+			leave_process(session, thread->process);
+	}
+}
+
+static void leave(struct session *session)
+{
+	struct attach *attach = session->origin_state;
+	leave_all(session);
+	balance_finish(attach->balance);
+	injection_finish(&attach->injection);
+	record_set_number(session->run, "attach_pause", attach->injection.longest_pause);
+	session->ending.detached = true;
+}
+
+static void destroy(struct session *session)
+{
+	struct attach *attach = session->origin_state;
+	leave_all(session);
+	if (attach->injection.channel_fd >= 0)
+		close(attach->injection.channel_fd);
+	injection_clear(&attach->injection);
+	balance_free(attach->balance);
+	g_array_unref(attach->wanted);
+	g_free(attach);
+}
+
+const struct origin attach_origin = {
+	.create = create,
+	.start = start,
+	.poll = poll_target,
+	.stop = stop,
+	.is_over = is_over,
+	.leave = leave,
+	.destroy = destroy,
+};

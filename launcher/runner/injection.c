@@ -1,0 +1,154 @@
+#include "runner/injection.h"
+
+#include "meters/ptrace_sampler.h"
+#include "plan/error.h"
+#include "target/clock.h"
+#include "target/trace/agent_loader.h"
+#include "target/trace/inject.h"
+
+void injection_init(struct injection *injection, struct session *session, int channel_fd)
+{
+	*injection = (struct injection){ session, channel_fd, .programs = g_hash_table_new(NULL, NULL) };
+}
+
+void injection_clear(struct injection *injection)
+{
+	g_clear_pointer(&injection->sampler, ptrace_sampler_free);
+	g_clear_pointer(&injection->programs, g_hash_table_unref);
+}
+
+char *injection_name_of(const char *path)
+{
+	g_autofree char *file = g_str_has_prefix(path, "/proc/") ? g_file_read_link(path, NULL) : NULL;
+	return g_path_get_basename(file ? file : path);
+}
+
+static bool names_a_function(const struct settings *settings)
+{
+	return settings->function || settings->start_at || settings->stop_at;
+}
+
+bool injection_is_needed(const struct session *session, const char *program)
+{
+	bool has_markers = false;
+	probes_inspect(session->kit->probes, program, &has_markers, NULL);
+	return has_markers || names_a_function(session->settings);
+}
+
+bool injection_is_wanted(const struct session *session, struct code *code, struct process *process,
+			 bool *wanted, GError **error)
+{
+	const struct settings *settings = session->settings;
+	*wanted = false;
+	if (!names_a_function(settings) && settings->window != WINDOW_AUTO &&
+	    settings->window != WINDOW_MARKERS)
+		return true;
+	return probes_inspect_process(session->kit->probes, code, process, wanted, error);
+}
+
+static void note_agents_code(struct session *session, struct process *process, pid_t tid)
+{
+	g_autoptr(GArray) mappings = proc_mappings(tid);
+	const struct mapping *code = mappings ? agent_code_among(mappings) : NULL;
+	if (!code)
+		return;
+	code_map(session->code, process, code);
+	process->agent_module = code_module(session->code, process, code);
+}
+
+bool injection_start_agent(struct injection *injection, struct process *process, struct hold *hold,
+			   GError **error)
+{
+	struct session *session = injection->session;
+	/* The kernel's record of the exec, which says that the agent is gone, must come first. */
+	window_poll(session->window, clock_now());
+	sampling_drain(session->sampling);
+	uint64_t table = injection->channel_fd < 0
+				 ? inject_into_segment(hold, session->channel, error)
+				 : inject_into_file(hold, session->channel, injection->channel_fd, error);
+	if (!table)
+		return false;
+	process->takes_copy_signal = false;
+	session_agent_started(session, tasks_add(session->tasks, process->pid, hold_tid(hold), 0, session->window->now), table);
+	note_agents_code(session, process, hold_tid(hold));
+	return true;
+}
+
+struct holding {
+	struct injection *injection;
+	struct process *process;
+	bool (*work)(struct injection *injection, struct process *process, struct hold *hold,
+		     GError **error);
+	GError **error;
+	bool succeeded;
+};
+
+static void hold_and_work(void *context)
+{
+	struct holding *holding = context;
+	struct injection *injection = holding->injection;
+	struct hold *hold = hold_running(holding->process, holding->error);
+	if (!hold)
+		return;
+	holding->succeeded = holding->work(injection, holding->process, hold, holding->error);
+	if (!holding->succeeded)
+		g_prefix_error(holding->error, "process %d: ", holding->process->pid);
+	double pause = hold_end(hold);
+	injection->longest_pause = MAX(injection->longest_pause, pause);
+}
+
+bool injection_hold(struct injection *injection, struct process *process,
+		    bool (*work)(struct injection *injection, struct process *process,
+				 struct hold *hold, GError **error),
+		    GError **error)
+{
+	struct holding holding = { injection, process, work, error };
+	tracing_run(hold_and_work, &holding);
+	return holding.succeeded;
+}
+
+bool injection_adopt(struct injection *injection, struct process *process, GError **error)
+{
+	return injection_hold(injection, process, injection_start_agent, error);
+}
+
+void injection_start_sampler(struct injection *injection)
+{
+	struct session *session = injection->session;
+	if (!injection->sampler && session->settings->frequency && !sampling_uses_perf(session->sampling))
+		injection->sampler = ptrace_sampler_new(session->samples);
+}
+
+static void sample(struct injection *injection)
+{
+	struct session *session = injection->session;
+	const double soonest = 1e-5;
+	uint64_t due = ptrace_sampler_tick(injection->sampler), now = clock_now();
+	session->most_poll_seconds =
+		due == UINT64_MAX ? 0 : MAX(soonest, due > now ? clock_seconds((double)(due - now)) : 0);
+	if (ptrace_sampler_was_needed(injection->sampler))
+		sampling_set_name(session->sampling, "ptrace");
+}
+
+void injection_poll(struct injection *injection)
+{
+	if (injection->session->window->now >= injection->next_look)
+		injection_look(injection);
+	if (injection->sampler)
+		sample(injection);
+}
+
+void injection_finish(struct injection *injection)
+{
+	const GError *refusal = injection->sampler ? ptrace_sampler_refusal(injection->sampler) : NULL;
+	if (!refusal)
+		return;
+	GError *error = NULL;
+	(void)FAIL(&error, "perf_event is not available, and sampling by ptrace failed: %s", refusal->message);
+	if (ptrace_sampler_has_sampled(injection->sampler)) {
+		record_warn(injection->session->run, "%s", error->message);
+		g_error_free(error);
+	} else {
+		session_fail(injection->session, error);
+	}
+}

@@ -1,0 +1,56 @@
+/* What a session does by ptrace for the processes that LD_PRELOAD does not reach. */
+#ifndef RUNNER_INJECTION_H
+#define RUNNER_INJECTION_H
+
+#include "runner/parts.h"
+#include "target/spawn.h"
+#include "target/trace/hold.h"
+
+struct injection {
+	struct session *session;
+	int channel_fd; /* of an attach, whose channel is a file; -1 in a launch */
+	double longest_pause;
+	struct ptrace_sampler *sampler; /* NULL until there is a process that may need it */
+	GHashTable *programs;		/* by process ID: a hash of what it ran when last seen */
+	uint64_t next_look;
+};
+
+/* injection.c */
+void injection_init(struct injection *injection, struct session *session, int channel_fd);
+void injection_clear(struct injection *injection);
+/* After every poll: finds new programs, and samples. */
+void injection_poll(struct injection *injection);
+/* When the target is left. */
+void injection_finish(struct injection *injection);
+/* From now on, processes without the agent's timers are sampled by ptrace where that is needed. */
+void injection_start_sampler(struct injection *injection);
+
+/* Injects the agent and sets its hooks. */
+bool injection_start_agent(struct injection *injection, struct process *process, struct hold *hold,
+			   GError **error);
+/* The same for a process that runs, which is stopped for a moment. */
+bool injection_adopt(struct injection *injection, struct process *process, GError **error);
+/* Calls `work` with the running process held, and notes the pause. */
+bool injection_hold(struct injection *injection, struct process *process,
+		    bool (*work)(struct injection *injection, struct process *process,
+				 struct hold *hold, GError **error),
+		    GError **error);
+
+/* Whether the agent would have anything to do in this program. */
+bool injection_is_needed(const struct session *session, const char *program);
+/* Whether the running process has what is to define the window. */
+bool injection_is_wanted(const struct session *session, struct code *code, struct process *process,
+			 bool *wanted, GError **error);
+/* The name of the file that a link in /proc leads to, or the name of any other. */
+char *injection_name_of(const char *path);
+
+/* injection_exec.c: catches a static program at its exec */
+bool injection_release(struct injection *injection, struct spawn *spawn, const char *program,
+		       GError **error);
+void injection_answer(struct injection *injection, struct thread *thread,
+		      const struct letter *letter);
+
+/* injection_late.c: finds the programs that started unseen */
+void injection_look(struct injection *injection);
+
+#endif

@@ -1,0 +1,141 @@
+/* Catches a static program between its exec and its first instruction, and lets go of it again. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "plan/error.h"
+#include "preload/program.h"
+#include "runner/injection.h"
+#include "target/clock.h"
+#include "target/trace/denial.h"
+#include "target/trace/follow.h"
+
+struct pursuit {
+	struct injection *injection;
+	struct tracee tracee;
+	const char *program;
+	/* One of these two lets the thread go on to its exec. */
+	const struct letter *letter;
+	struct spawn *spawn;
+	bool released;
+	GError *error;	   /* of the release */
+	GError *unreached; /* why there is no agent */
+};
+
+static void explain_set_id(struct session *session, const char *program)
+{
+	g_autofree char *name = injection_name_of(program);
+	g_autofree char *reason = g_strdup_printf(
+		"%s is set-id or has file capabilities, so the kernel lets nobody look into it; "
+		"measure a copy without them, or run shumai-exec as the user and group that it becomes",
+		name);
+	record_unavailable(session->run, "agent", reason);
+	record_warn(session->run, "%s", reason);
+}
+
+/* Going on without markers that were to define the window would measure something else. */
+static void explain_unreached(struct pursuit *pursuit)
+{
+	struct session *session = pursuit->injection->session;
+	g_autofree char *name = injection_name_of(pursuit->program);
+	g_prefix_error(&pursuit->unreached,
+		       "%s is linked statically, so only ptrace reaches its markers and functions: ", name);
+	if (session->window->weakest_track < TRACK_COUNT) {
+		session_fail(session, g_steal_pointer(&pursuit->unreached));
+		return;
+	}
+	record_warn(session->run, "%s", pursuit->unreached->message);
+	g_clear_error(&pursuit->unreached);
+}
+
+static void inject_at_exec(struct pursuit *pursuit, pid_t parent)
+{
+	struct session *session = pursuit->injection->session;
+	const struct tracee *tracee = &pursuit->tracee;
+	uint64_t stopped = clock_now();
+	struct process *process = tasks_add(session->tasks, tracee->pid, tracee->tid,
+					    tracee->pid == parent ? 0 : parent, session->window->now)->process;
+	struct hold *hold = hold_halted(process, tracee, &pursuit->unreached);
+	if (!hold)
+		return;
+	injection_start_agent(pursuit->injection, process, hold, &pursuit->unreached);
+	session_settle(session);
+	hold_end(hold);
+	if (tracee->pid == session->pid)
+		session->stalled += clock_now() - stopped;
+}
+
+static void *release(void *context)
+{
+	struct pursuit *pursuit = context;
+	pursuit->released = spawn_release(pursuit->spawn, &pursuit->error);
+	return NULL;
+}
+
+static void pursue(void *context)
+{
+	struct pursuit *pursuit = context;
+	struct tracee *tracee = &pursuit->tracee;
+	pid_t parent = tracee->pid;
+	int failure = follow_begin(tracee);
+	if (failure && failure != ESRCH)
+		fail_to_trace(tracee->pid, tracee->tid, failure, &pursuit->unreached);
+	if (failure)
+		return;
+	/* A release returns only after the exec, for which the thread needs us. */
+	GThread *releasing = pursuit->spawn ? g_thread_new("release", release, pursuit) : NULL;
+	if (pursuit->letter)
+		channel_answer(pursuit->injection->session->channel, g_steal_pointer(&pursuit->letter), true);
+	if (follow_to_exec(tracee))
+		inject_at_exec(pursuit, parent);
+	else
+		tracee_detach(tracee);
+	if (releasing) {
+		g_thread_join(releasing);
+		pursuit->spawn = NULL;
+	}
+}
+
+bool injection_release(struct injection *injection, struct spawn *spawn, const char *program,
+		       GError **error)
+{
+	struct session *session = injection->session;
+	struct program file = program_open(AT_FDCWD, program);
+	/* For a script, it is the interpreter that counts. */
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file.fd);
+	struct pursuit pursuit = { injection, { session->pid, session->pid }, path, .spawn = spawn };
+	if (file.kind == PROGRAM_SET_ID)
+		explain_set_id(session, path);
+	if (file.kind == PROGRAM_STATIC || file.kind == PROGRAM_FOREIGN)
+		injection_start_sampler(injection);
+	if (file.kind == PROGRAM_STATIC && injection_is_needed(session, path))
+		tracing_run(pursue, &pursuit);
+	if (pursuit.unreached)
+		explain_unreached(&pursuit);
+	if (file.fd >= 0)
+		close(file.fd);
+	if (pursuit.spawn && !session->error)
+		release(&pursuit);
+	if (pursuit.error && !*error)
+		g_propagate_error(error, g_steal_pointer(&pursuit.error));
+	g_clear_error(&pursuit.error);
+	return pursuit.released;
+}
+
+void injection_answer(struct injection *injection, struct thread *thread, const struct letter *letter)
+{
+	struct session *session = injection->session;
+	pid_t pid = thread->process->pid;
+	uint64_t argument = letter->message.argument;
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%u", thread->tid, (unsigned)argument);
+	g_autofree char *name = injection_name_of(path);
+	struct pursuit pursuit = { injection, { pid, thread->tid }, name, letter };
+	if (argument >> PROGRAM_KIND_SHIFT == PROGRAM_SET_ID)
+		explain_set_id(session, name);
+	else if (injection_is_needed(session, path))
+		tracing_run(pursue, &pursuit);
+	if (pursuit.unreached)
+		explain_unreached(&pursuit);
+	if (pursuit.letter)
+		channel_answer(session->channel, letter, false);
+	injection->next_look = clock_now() + clock_ticks(0.002);
+}

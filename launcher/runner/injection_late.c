@@ -1,0 +1,113 @@
+/*
+ * Finds the programs that started unseen: all that an attached process starts, and in a launch the
+ * children of a program that has no preloaded library to tell of them.
+ */
+#include <unistd.h>
+
+#include "preload/program.h"
+#include "runner/injection.h"
+#include "target/clock.h"
+#include "target/trace/inject.h"
+
+enum {
+	LOOK_MS = 20,
+	/* Looking takes at most this share of one CPU. */
+	LOOK_SHARE = 200,
+};
+
+/* The auxiliary vector holds addresses that change at every exec. 0 if it cannot be read yet. */
+static guint hash_of_program(const struct process *process)
+{
+	uint64_t vector[128] = { 0 };
+	if (!proc_read(process->pid, 0, "auxv", (char *)vector, sizeof vector) || !vector[0])
+		return 0;
+	g_autoptr(GBytes) bytes = g_bytes_new_static(vector, sizeof vector);
+	return g_bytes_hash(bytes) | 1;
+}
+
+static bool was_given_our_variables(pid_t pid)
+{
+	static const char entry[] = SHARED_VARIABLE "=";
+	g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid), *variables = NULL;
+	gsize size;
+	return !g_file_get_contents(path, &variables, &size, NULL) || !size ||
+	       memmem(variables, size, entry, strlen(entry));
+}
+
+static bool maps_preloaded_library(const GArray *mappings)
+{
+	for (guint i = 0; i < mappings->len; i++) {
+		if (strstr(g_array_index(mappings, struct mapping, i).path, "/" PRELOAD_LIBRARY))
+			return true;
+	}
+	return false;
+}
+
+/* Its loader may still be at work; and a program that has started may write over its variables. */
+static bool is_preloaded(const struct process *process, const char *program, const GArray *mappings)
+{
+	if (maps_preloaded_library(mappings))
+		return true;
+	struct program file = program_open(AT_FDCWD, program);
+	if (file.fd >= 0)
+		close(file.fd);
+	return file.kind != PROGRAM_STATIC && file.kind != PROGRAM_FOREIGN &&
+	       was_given_our_variables(process->pid);
+}
+
+static void adopt(struct injection *injection, struct process *process, const char *program)
+{
+	struct session *session = injection->session;
+	g_autofree char *name = injection_name_of(program);
+	g_autoptr(GError) error = NULL;
+	if (!injection_adopt(injection, process, &error)) {
+		if (proc_is_running(process->pid))
+			record_warn(session->run, "the markers and functions of %s were not followed: %s", name, error->message);
+	} else if (injection->channel_fd < 0) {
+		record_warn(session->run,
+			    "%s was started by a program that could not tell us, such as a static one, so "
+			    "its first windows may be missing; run it directly, or through a shell", name);
+	}
+}
+
+static void examine(struct injection *injection, struct process *process)
+{
+	struct session *session = injection->session;
+	bool attached = injection->channel_fd >= 0, wanted = false;
+	g_autofree char *program = g_strdup_printf("/proc/%d/exe", process->pid);
+	g_autoptr(GArray) mappings = proc_mappings(process->pid);
+	if (!mappings || !mappings->len || (!attached && is_preloaded(process, program, mappings)))
+		return;
+	injection_start_sampler(injection);
+	if (process->agent_table && inject_finds_agent(mappings))
+		return;
+	process->agent_table = 0;
+	process->takes_copy_signal = false;
+	if (attached ? injection_is_wanted(session, session->code, process, &wanted, NULL) && wanted
+		     : injection_is_needed(session, program))
+		adopt(injection, process, program);
+}
+
+void injection_look(struct injection *injection)
+{
+	struct session *session = injection->session;
+	g_autoptr(GHashTable) before = injection->programs;
+	g_autoptr(GPtrArray) changed = g_ptr_array_new();
+	uint64_t start = clock_now();
+	injection->programs = g_hash_table_new(NULL, NULL);
+	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+		struct process *process = thread->process;
+		void *pid = GINT_TO_POINTER(process->pid);
+		/* We are among the children when the user attaches to the shell that started us. */
+		if (thread->ended || process->pid == getpid() || g_hash_table_contains(injection->programs, pid))
+			continue;
+		void *hash = GUINT_TO_POINTER(hash_of_program(process));
+		g_hash_table_insert(injection->programs, pid, hash);
+		if (hash && hash != g_hash_table_lookup(before, pid))
+			g_ptr_array_add(changed, process);
+	}
+	uint64_t rest = MAX(clock_ticks(LOOK_MS / 1e3), (clock_now() - start) * LOOK_SHARE);
+	injection->next_look = start + MIN(rest, clock_ticks(1));
+	for (guint i = 0; i < changed->len; i++)
+		examine(injection, changed->pdata[i]);
+}

@@ -1,0 +1,13 @@
+/* Gives a process that is being held a descriptor for a file of ours. */
+#ifndef TARGET_TRACE_HANDOVER_H
+#define TARGET_TRACE_HANDOVER_H
+
+#include "target/trace/hold.h"
+
+/*
+ * Returns its descriptor, or a negative error number. `scratch` is the address of a few hundred
+ * bytes of its memory that we may write to.
+ */
+long hand_over(struct hold *hold, int fd, uint64_t scratch);
+
+#endif
