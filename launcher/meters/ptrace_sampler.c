@@ -8,7 +8,8 @@
 #include "target/trace/machine.h"
 
 enum {
-	/* A stop costs its thread several times what an interrupt does. Weights make up the rest. */
+	/* A stop costs its thread several times what an interrupt does. Weights make up the rest.
+	 */
 	MOST_ROUNDS_PER_SECOND = 400,
 	/* The wait between two rounds is at least this many times what a round takes. */
 	REST_FACTOR = 8,
@@ -106,9 +107,11 @@ static struct watch *watch_of(const struct ptrace_sampler *sampler, struct threa
 		watch->spell = sampler->spell;
 		watch->copy_size = MAX(watch->copy_size, SMALLEST_COPY);
 		/* An older one may have run another program until now, which the agent sampled. */
-		watch->weighed_ns = thread->born > sampler->spell_start && thread->born + clock_ticks(0.1) > sampler->window->now
-					    ? 0
-					    : scheduling_of(thread->process->pid, thread->tid).cpu_ns;
+		watch->weighed_ns =
+			thread->born > sampler->spell_start &&
+					thread->born + clock_ticks(0.1) > sampler->window->now
+				? 0
+				: scheduling_of(thread->process->pid, thread->tid).cpu_ns;
 	}
 	return watch;
 }
@@ -130,7 +133,8 @@ static void copy_stack(struct capture *capture)
 	struct stack_piece *piece = &snapshot->pieces[0];
 	for (uint64_t start = sp - RED_ZONE; start <= sp && !piece->size; start += RED_ZONE)
 		*piece = (struct stack_piece){
-			start, tracee_read(&capture->tracee, start, bytes, capture->copy_size), bytes
+			start, tracee_read(&capture->tracee, start, bytes, capture->copy_size),
+			bytes
 		};
 }
 
@@ -141,7 +145,8 @@ static void capture_all(void *context)
 	for (guint i = 0; i < captures->len; i++) {
 		struct capture *capture = &g_array_index(captures, struct capture, i);
 		struct tracee *tracee = &capture->tracee;
-		if (thread_activity(tracee->pid, tracee->tid, &tracee->last_sleep) != ACTIVITY_RUNNING)
+		if (thread_occupation(tracee->pid, tracee->tid, &tracee->last_sleep) !=
+		    OCCUPATION_RUNNING)
 			continue;
 		capture->before = scheduling_of(tracee->pid, tracee->tid);
 		if ((capture->failure = tracee_seize(tracee, 0)))
@@ -206,10 +211,10 @@ static void choose_thread(struct ptrace_sampler *sampler, struct thread *thread)
 	    thread->born + clock_ticks(TIME_TO_EXEC_MS * 1e-3) > sampler->window->now)
 		return;
 	errno = 0;
-	enum activity activity = thread_activity(pid, thread->tid, &watch->last_sleep);
-	if (activity == ACTIVITY_UNKNOWN && (errno == EPERM || errno == EACCES))
+	enum occupation occupation = thread_occupation(pid, thread->tid, &watch->last_sleep);
+	if (occupation == OCCUPATION_UNKNOWN && (errno == EPERM || errno == EACCES))
 		note_refusal(sampler, pid, thread->tid, errno);
-	if (activity != ACTIVITY_RUNNING)
+	if (occupation != OCCUPATION_RUNNING)
 		return;
 	struct capture capture = { { pid, thread->tid, .last_sleep = watch->last_sleep },
 				   .copy_size = watch->copy_size };

@@ -27,14 +27,17 @@ static bool check_target(pid_t pid, GError **error)
 	if (!proc_read(pid, 0, "status", status, sizeof status) || !proc_is_running(pid))
 		return fail_to_trace(pid, pid, ESRCH, error);
 	if (text_labelled_number(status, "Tgid:", &process) && (pid_t)process != pid)
-		return FAIL(error, "%d is a thread; attach to its process, %d", pid, (pid_t)process);
+		return FAIL(error, "%d is a thread; attach to its process, %d", pid,
+			    (pid_t)process);
 	if (pid == getpid())
 		return FAIL(error, "%d is shumai-exec itself", pid);
 	g_autoptr(GArray) mappings = proc_mappings(pid);
 	if (!mappings)
 		return fail_to_trace(pid, pid, EACCES, error);
-	return mappings->len > 0 ||
-	       FAIL(error, "cannot attach to process %d: it is a kernel thread, or its first thread has ended", pid);
+	return mappings->len > 0 || FAIL(error,
+					 "cannot attach to process %d: it is a kernel thread, or "
+					 "its first thread has ended",
+					 pid);
 }
 
 static bool create(struct session *session, GError **error)
@@ -59,7 +62,9 @@ static bool inspect_family(struct session *session, GError **error)
 		struct process process = { g_array_index(family, pid_t, i) };
 		bool wanted;
 		if (process.pid != getpid() &&
-		    injection_is_wanted(session, session->code, &process, &wanted, i ? NULL : &first_error) && wanted)
+		    injection_is_wanted(session, session->code, &process, &wanted,
+					i ? NULL : &first_error) &&
+		    wanted)
 			g_array_append_val(attach->wanted, process.pid);
 	}
 	session->has_markers = attach->wanted->len > 0;
@@ -68,7 +73,8 @@ static bool inspect_family(struct session *session, GError **error)
 	return !*error;
 }
 
-static bool do_nothing(struct injection *injection, struct process *process, struct hold *hold, GError **error)
+static bool do_nothing(struct injection *injection, struct process *process, struct hold *hold,
+		       GError **error)
 {
 	(void)injection, (void)process, (void)hold, (void)error;
 	return true;
@@ -93,7 +99,8 @@ static bool adopt_wanted(struct session *session, GError **error)
 		g_autoptr(GError) refusal = NULL;
 		if (process && !injection_adopt(&attach->injection, process, &refusal) &&
 		    (pid == session->pid || proc_is_running(pid)))
-			return FAIL(error, "%s%s", refusal->message, sampling_uses_perf(session->sampling) ? WITHOUT_AGENT : "");
+			return FAIL(error, "%s%s", refusal->message,
+				    sampling_uses_perf(session->sampling) ? WITHOUT_AGENT : "");
 	}
 	return !session->error;
 }
@@ -140,7 +147,8 @@ static bool is_over(struct session *session)
 }
 
 /* A thread that was spared may wake into the agent, which so keeps its channel until next time. */
-static bool restore(struct injection *injection, struct process *process, struct hold *hold, GError **error)
+static bool restore(struct injection *injection, struct process *process, struct hold *hold,
+		    GError **error)
 {
 	if (!inject_finds_agent(hold_mappings(hold)))
 		return true;
@@ -166,7 +174,9 @@ static void leave_process(struct session *session, struct process *process)
 	g_autoptr(GError) error = NULL;
 	bool restored = injection_hold(&attach->injection, process, restore, &error);
 	if (!restored && proc_is_running(process->pid))
-		record_warn(session->run, "the hooks, which now do nothing, could not be removed: %s", error->message);
+		record_warn(session->run,
+			    "the hooks, which now do nothing, could not be removed: %s",
+			    error->message);
 	/* What it has forked up to this moment has the hooks as well. */
 	g_autoptr(GArray) family = proc_tree(process->pid);
 	for (guint i = 1; i < family->len; i++) {

@@ -60,12 +60,17 @@ void balance_finish(struct balance *balance)
 	if (!probes_are_best_effort(session->kit->probes))
 		return;
 	if (balance->is_off) {
-		(void)FAIL(&error, "the markers' begins and ends do not balance: they are weak and undefined, "
-			   "and running code may still hold one of them as null; let shumai-exec start the "
-			   "program, include shumai.h in it, or use --function");
+		(void)FAIL(
+			&error,
+			"the markers' begins and ends do not balance: they are weak and undefined, "
+			"and running code may still hold one of them as null; let shumai-exec "
+			"start the "
+			"program, include shumai.h in it, or use --function");
 		session_fail(session, error);
 	} else {
-		record_warn(session->run, "the markers are weak and undefined, so a loop that was running "
-			    "before the attach may not have called them; shumai.h has no such limit");
+		record_warn(
+			session->run,
+			"the markers are weak and undefined, so a loop that was running "
+			"before the attach may not have called them; shumai.h has no such limit");
 	}
 }

@@ -8,7 +8,8 @@
 
 void injection_init(struct injection *injection, struct session *session, int channel_fd)
 {
-	*injection = (struct injection){ session, channel_fd, .programs = g_hash_table_new(NULL, NULL) };
+	*injection =
+		(struct injection){ session, channel_fd, .programs = g_hash_table_new(NULL, NULL) };
 }
 
 void injection_clear(struct injection *injection)
@@ -19,7 +20,8 @@ void injection_clear(struct injection *injection)
 
 char *injection_name_of(const char *path)
 {
-	g_autofree char *file = g_str_has_prefix(path, "/proc/") ? g_file_read_link(path, NULL) : NULL;
+	g_autofree char *file =
+		g_str_has_prefix(path, "/proc/") ? g_file_read_link(path, NULL) : NULL;
 	return g_path_get_basename(file ? file : path);
 }
 
@@ -63,13 +65,17 @@ bool injection_start_agent(struct injection *injection, struct process *process,
 	/* The kernel's record of the exec, which says that the agent is gone, must come first. */
 	window_poll(session->window, clock_now());
 	sampling_drain(session->sampling);
-	uint64_t table = injection->channel_fd < 0
-				 ? inject_into_segment(hold, session->channel, error)
-				 : inject_into_file(hold, session->channel, injection->channel_fd, error);
+	uint64_t table =
+		injection->channel_fd < 0
+			? inject_into_segment(hold, session->channel, error)
+			: inject_into_file(hold, session->channel, injection->channel_fd, error);
 	if (!table)
 		return false;
 	process->takes_copy_signal = false;
-	session_agent_started(session, tasks_add(session->tasks, process->pid, hold_tid(hold), 0, session->window->now), table);
+	session_agent_started(
+		session,
+		tasks_add(session->tasks, process->pid, hold_tid(hold), 0, session->window->now),
+		table);
 	note_agents_code(session, process, hold_tid(hold));
 	return true;
 }
@@ -115,7 +121,8 @@ bool injection_adopt(struct injection *injection, struct process *process, GErro
 void injection_start_sampler(struct injection *injection)
 {
 	struct session *session = injection->session;
-	if (!injection->sampler && session->settings->frequency && !sampling_uses_perf(session->sampling))
+	if (!injection->sampler && session->settings->frequency &&
+	    !sampling_uses_perf(session->sampling))
 		injection->sampler = ptrace_sampler_new(session->samples);
 }
 
@@ -125,7 +132,9 @@ static void sample(struct injection *injection)
 	const double soonest = 1e-5;
 	uint64_t due = ptrace_sampler_tick(injection->sampler), now = clock_now();
 	session->most_poll_seconds =
-		due == UINT64_MAX ? 0 : MAX(soonest, due > now ? clock_seconds((double)(due - now)) : 0);
+		due == UINT64_MAX
+			? 0
+			: MAX(soonest, due > now ? clock_seconds((double)(due - now)) : 0);
 	if (ptrace_sampler_was_needed(injection->sampler))
 		sampling_set_name(session->sampling, "ptrace");
 }
@@ -140,11 +149,13 @@ void injection_poll(struct injection *injection)
 
 void injection_finish(struct injection *injection)
 {
-	const GError *refusal = injection->sampler ? ptrace_sampler_refusal(injection->sampler) : NULL;
+	const GError *refusal =
+		injection->sampler ? ptrace_sampler_refusal(injection->sampler) : NULL;
 	if (!refusal)
 		return;
 	GError *error = NULL;
-	(void)FAIL(&error, "perf_event is not available, and sampling by ptrace failed: %s", refusal->message);
+	(void)FAIL(&error, "perf_event is not available, and sampling by ptrace failed: %s",
+		   refusal->message);
 	if (ptrace_sampler_has_sampled(injection->sampler)) {
 		record_warn(injection->session->run, "%s", error->message);
 		g_error_free(error);

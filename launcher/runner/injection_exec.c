@@ -26,7 +26,8 @@ static void explain_set_id(struct session *session, const char *program)
 	g_autofree char *name = injection_name_of(program);
 	g_autofree char *reason = g_strdup_printf(
 		"%s is set-id or has file capabilities, so the kernel lets nobody look into it; "
-		"measure a copy without them, or run shumai-exec as the user and group that it becomes",
+		"measure a copy without them, or run shumai-exec as the user and group that it "
+		"becomes",
 		name);
 	record_unavailable(session->run, "agent", reason);
 	record_warn(session->run, "%s", reason);
@@ -37,8 +38,10 @@ static void explain_unreached(struct pursuit *pursuit)
 {
 	struct session *session = pursuit->injection->session;
 	g_autofree char *name = injection_name_of(pursuit->program);
-	g_prefix_error(&pursuit->unreached,
-		       "%s is linked statically, so only ptrace reaches its markers and functions: ", name);
+	g_prefix_error(
+		&pursuit->unreached,
+		"%s is linked statically, so only ptrace reaches its markers and functions: ",
+		name);
 	if (session->window->weakest_track < TRACK_COUNT) {
 		session_fail(session, g_steal_pointer(&pursuit->unreached));
 		return;
@@ -52,8 +55,10 @@ static void inject_at_exec(struct pursuit *pursuit, pid_t parent)
 	struct session *session = pursuit->injection->session;
 	const struct tracee *tracee = &pursuit->tracee;
 	uint64_t stopped = clock_now();
-	struct process *process = tasks_add(session->tasks, tracee->pid, tracee->tid,
-					    tracee->pid == parent ? 0 : parent, session->window->now)->process;
+	struct process *process =
+		tasks_add(session->tasks, tracee->pid, tracee->tid,
+			  tracee->pid == parent ? 0 : parent, session->window->now)
+			->process;
 	struct hold *hold = hold_halted(process, tracee, &pursuit->unreached);
 	if (!hold)
 		return;
@@ -84,7 +89,8 @@ static void pursue(void *context)
 	/* A release returns only after the exec, for which the thread needs us. */
 	GThread *releasing = pursuit->spawn ? g_thread_new("release", release, pursuit) : NULL;
 	if (pursuit->letter)
-		channel_answer(pursuit->injection->session->channel, g_steal_pointer(&pursuit->letter), true);
+		channel_answer(pursuit->injection->session->channel,
+			       g_steal_pointer(&pursuit->letter), true);
 	if (follow_to_exec(tracee))
 		inject_at_exec(pursuit, parent);
 	else
@@ -102,7 +108,9 @@ bool injection_release(struct injection *injection, struct spawn *spawn, const c
 	struct program file = program_open(AT_FDCWD, program);
 	/* For a script, it is the interpreter that counts. */
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file.fd);
-	struct pursuit pursuit = { injection, { session->pid, session->pid }, path, .spawn = spawn };
+	struct pursuit pursuit = {
+		injection, { session->pid, session->pid }, path, .spawn = spawn
+	};
 	if (file.kind == PROGRAM_SET_ID)
 		explain_set_id(session, path);
 	if (file.kind == PROGRAM_STATIC || file.kind == PROGRAM_FOREIGN)
@@ -121,7 +129,8 @@ bool injection_release(struct injection *injection, struct spawn *spawn, const c
 	return pursuit.released;
 }
 
-void injection_answer(struct injection *injection, struct thread *thread, const struct letter *letter)
+void injection_answer(struct injection *injection, struct thread *thread,
+		      const struct letter *letter)
 {
 	struct session *session = injection->session;
 	pid_t pid = thread->process->pid;

@@ -62,11 +62,15 @@ static void adopt(struct injection *injection, struct process *process, const ch
 	g_autoptr(GError) error = NULL;
 	if (!injection_adopt(injection, process, &error)) {
 		if (proc_is_running(process->pid))
-			record_warn(session->run, "the markers and functions of %s were not followed: %s", name, error->message);
+			record_warn(session->run,
+				    "the markers and functions of %s were not followed: %s", name,
+				    error->message);
 	} else if (injection->channel_fd < 0) {
 		record_warn(session->run,
-			    "%s was started by a program that could not tell us, such as a static one, so "
-			    "its first windows may be missing; run it directly, or through a shell", name);
+			    "%s was started by a program that could not tell us, such as a static "
+			    "one, so "
+			    "its first windows may be missing; run it directly, or through a shell",
+			    name);
 	}
 }
 
@@ -99,7 +103,8 @@ void injection_look(struct injection *injection)
 		struct process *process = thread->process;
 		void *pid = GINT_TO_POINTER(process->pid);
 		/* We are among the children when the user attaches to the shell that started us. */
-		if (thread->ended || process->pid == getpid() || g_hash_table_contains(injection->programs, pid))
+		if (thread->ended || process->pid == getpid() ||
+		    g_hash_table_contains(injection->programs, pid))
 			continue;
 		void *hash = GUINT_TO_POINTER(hash_of_program(process));
 		g_hash_table_insert(injection->programs, pid, hash);

@@ -69,7 +69,8 @@ static bool create(struct session *session, GError **error)
 static bool start(struct session *session, GError **error)
 {
 	struct launch *launch = session->origin_state;
-	return session_begin(session, true, error) && injection_release(&launch->injection, launch->spawn, launch->program, error);
+	return session_begin(session, true, error) &&
+	       injection_release(&launch->injection, launch->spawn, launch->program, error);
 }
 
 static void answer(struct session *session, struct thread *thread, const struct letter *letter)

@@ -100,7 +100,7 @@ static pid_t start_child(bool (*work)(void))
 	}
 	struct system_call call;
 	while (!board->ready ||
-	       (work == wait_for_event && thread_activity(pid, pid, &call) == ACTIVITY_RUNNING))
+	       (work == wait_for_event && thread_occupation(pid, pid, &call) == OCCUPATION_RUNNING))
 		g_usleep(1000);
 	return pid;
 }

@@ -121,7 +121,8 @@ static bool fill_remote_file(const struct hold *hold, long fd, const struct layo
 
 static bool map_code(struct hold *hold, const struct layout *layout, uint64_t base, GError **error)
 {
-	long fd = hold_syscall(hold, SYS_memfd_create, hold_text(hold, agent_image_name()), MFD_CLOEXEC, 0, 0, 0, 0);
+	long fd = hold_syscall(hold, SYS_memfd_create, hold_text(hold, agent_image_name()),
+			       MFD_CLOEXEC, 0, 0, 0, 0);
 	if (remote_failed(fd, "make a file in memory", error))
 		return false;
 	long result = fill_remote_file(hold, fd, layout)

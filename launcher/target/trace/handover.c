@@ -35,7 +35,8 @@ static int *descriptor_in(struct parcel *parcel)
 static bool send_descriptor(pid_t pid, int their_socket, int fd)
 {
 	struct parcel parcel = parcel_at((uintptr_t)&parcel);
-	*(struct cmsghdr *)parcel.control = (struct cmsghdr){ CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS };
+	*(struct cmsghdr *)parcel.control =
+		(struct cmsghdr){ CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS };
 	*descriptor_in(&parcel) = fd;
 	int process = (int)syscall(SYS_pidfd_open, pid, 0);
 	int socket = (int)syscall(SYS_pidfd_getfd, process, their_socket, 0);
@@ -51,7 +52,8 @@ static long receive_descriptor(struct hold *hold, int their_socket, uint64_t scr
 {
 	struct parcel parcel = parcel_at(scratch);
 	hold_write(hold, scratch, &parcel, sizeof parcel);
-	long result = hold_syscall(hold, SYS_recvmsg, their_socket, scratch, MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0, 0, 0);
+	long result = hold_syscall(hold, SYS_recvmsg, their_socket, scratch,
+				   MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0, 0, 0);
 	if (result < 0)
 		return result;
 	return hold_read(hold, scratch, &parcel, sizeof parcel) && parcel.header.msg_controllen
@@ -62,10 +64,13 @@ static long receive_descriptor(struct hold *hold, int their_socket, uint64_t scr
 static long through_socket(struct hold *hold, int fd, uint64_t scratch)
 {
 	int pair[2];
-	long result = hold_syscall(hold, SYS_socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, scratch, 0, 0);
+	long result = hold_syscall(hold, SYS_socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0,
+				   scratch, 0, 0);
 	if (result < 0 || !hold_read(hold, scratch, pair, sizeof pair))
 		return result < 0 ? result : -ESRCH;
-	result = send_descriptor(hold_pid(hold), pair[0], fd) ? receive_descriptor(hold, pair[1], scratch) : -EPERM;
+	result = send_descriptor(hold_pid(hold), pair[0], fd)
+			 ? receive_descriptor(hold, pair[1], scratch)
+			 : -EPERM;
 	for (int i = 0; i < 2; i++)
 		hold_syscall(hold, SYS_close, pair[i], 0, 0, 0, 0, 0);
 	return result;
@@ -88,7 +93,8 @@ long hand_over(struct hold *hold, int fd, uint64_t scratch)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
 	long theirs = sees_file_at(hold, path, fd)
-			      ? hold_syscall(hold, SYS_openat, AT_FDCWD, hold_text(hold, path), O_RDWR | O_CLOEXEC, 0, 0, 0)
+			      ? hold_syscall(hold, SYS_openat, AT_FDCWD, hold_text(hold, path),
+					     O_RDWR | O_CLOEXEC, 0, 0, 0)
 			      : -ENOENT;
 	return theirs >= 0 ? theirs : through_socket(hold, fd, scratch);
 }

@@ -16,7 +16,7 @@ enum {
 
 struct member {
 	struct tracee tracee;
-	enum activity activity;
+	enum occupation occupation;
 	bool interrupted;
 };
 
@@ -78,7 +78,7 @@ static void add_member(struct hold *hold, const struct member *found)
 {
 	struct member *member = g_memdup2(found, sizeof *found);
 	g_ptr_array_add(hold->members, member);
-	if (!hold->worker || (!hold->first_stop && member->activity < hold->worker->activity))
+	if (!hold->worker || (!hold->first_stop && member->occupation < hold->worker->occupation))
 		hold->worker = member;
 }
 
@@ -91,8 +91,8 @@ static bool survey(struct hold *hold, GError **error)
 		struct member member = { { pid, g_array_index(tids, pid_t, i) } };
 		if (!g_hash_table_add(hold->tids, GINT_TO_POINTER(member.tracee.tid)))
 			continue;
-		member.activity =
-			thread_activity(pid, member.tracee.tid, &member.tracee.last_sleep);
+		member.occupation =
+			thread_occupation(pid, member.tracee.tid, &member.tracee.last_sleep);
 		int failure = tracee_seize(&member.tracee, PTRACE_O_TRACEEXEC);
 		if (!failure)
 			add_member(hold, &member);
@@ -130,7 +130,7 @@ struct hold *hold_running(struct process *process, GError **error)
 struct hold *hold_halted(struct process *process, const struct tracee *tracee, GError **error)
 {
 	struct hold *hold = hold_new(process);
-	add_member(hold, &(struct member){ *tracee, ACTIVITY_RUNNING, true });
+	add_member(hold, &(struct member){ *tracee, OCCUPATION_RUNNING, true });
 	hold->all_stopped = true;
 	if (read_mappings(hold, error))
 		return hold;
@@ -175,7 +175,8 @@ static bool settles(struct member *member, int64_t deadline)
 			break;
 		if (g_get_monotonic_time() > deadline)
 			return false;
-		is_in_kernel = thread_activity(tracee->pid, tracee->tid, &call) != ACTIVITY_RUNNING;
+		is_in_kernel =
+			thread_occupation(tracee->pid, tracee->tid, &call) != OCCUPATION_RUNNING;
 	}
 	return true;
 }
@@ -190,7 +191,7 @@ static bool stop_members(struct hold *hold, guint from, GError **error)
 {
 	for (guint i = from; i < hold->members->len; i++) {
 		struct member *member = hold->members->pdata[i];
-		if (member->activity != ACTIVITY_TRANSFER)
+		if (member->occupation != OCCUPATION_TRANSFER)
 			interrupt(hold, member);
 	}
 	int64_t deadline = tracing_deadline(PATIENCE_SECONDS);
@@ -209,9 +210,9 @@ static void look_again_at_transfers(struct hold *hold)
 	for (guint i = 0; i < hold->members->len; i++) {
 		struct member *member = hold->members->pdata[i];
 		struct tracee *tracee = &member->tracee;
-		if (!member->interrupted && member->activity == ACTIVITY_TRANSFER)
-			member->activity =
-				thread_activity(tracee->pid, tracee->tid, &tracee->last_sleep);
+		if (!member->interrupted && member->occupation == OCCUPATION_TRANSFER)
+			member->occupation =
+				thread_occupation(tracee->pid, tracee->tid, &tracee->last_sleep);
 	}
 }
 

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <sys/user.h>
 
-#include "target/trace/activity.h"
+#include "target/trace/occupation.h"
 
 /*
  * Runs `body` on a thread of its own, and waits for it. Only such a body may use what follows.

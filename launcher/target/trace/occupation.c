@@ -1,4 +1,4 @@
-#include "target/trace/activity.h"
+#include "target/trace/occupation.h"
 
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -6,7 +6,7 @@
 
 #include "target/proc.h"
 
-static enum activity activity_in(const struct system_call *call)
+static enum occupation occupation_in(const struct system_call *call)
 {
 	switch (call->number) {
 	case SYS_futex:
@@ -23,7 +23,7 @@ static enum activity activity_in(const struct system_call *call)
 	case SYS_select:
 	case SYS_pause:
 #endif
-		return ACTIVITY_WAITING;
+		return OCCUPATION_WAITING;
 	case SYS_write:
 	case SYS_writev:
 	case SYS_sendto:
@@ -34,31 +34,33 @@ static enum activity activity_in(const struct system_call *call)
 	case SYS_splice:
 	case SYS_io_getevents:
 	case SYS_io_uring_enter:
-		return ACTIVITY_TRANSFER;
+		return OCCUPATION_TRANSFER;
 	case SYS_recvfrom:
-		return call->arguments[3] & MSG_WAITALL ? ACTIVITY_TRANSFER : ACTIVITY_FRAGILE_WAIT;
+		return call->arguments[3] & MSG_WAITALL ? OCCUPATION_TRANSFER
+							: OCCUPATION_FRAGILE_WAIT;
 	case SYS_recvmsg:
-		return call->arguments[2] & MSG_WAITALL ? ACTIVITY_TRANSFER : ACTIVITY_FRAGILE_WAIT;
+		return call->arguments[2] & MSG_WAITALL ? OCCUPATION_TRANSFER
+							: OCCUPATION_FRAGILE_WAIT;
 	default:
-		return ACTIVITY_FRAGILE_WAIT;
+		return OCCUPATION_FRAGILE_WAIT;
 	}
 }
 
 /* The file says "running", or "-1 SP PC" outside a call, or "NUMBER ARGUMENT... SP PC". */
-enum activity thread_activity(pid_t pid, pid_t tid, struct system_call *call)
+enum occupation thread_occupation(pid_t pid, pid_t tid, struct system_call *call)
 {
 	char text[256], *rest;
 	if (!proc_read(pid, tid, "syscall", text, sizeof text))
-		return ACTIVITY_UNKNOWN;
+		return OCCUPATION_UNKNOWN;
 	if (g_str_has_prefix(text, "running"))
-		return ACTIVITY_RUNNING;
+		return OCCUPATION_RUNNING;
 	long number = strtol(text, &rest, 10);
 	if (number < 0)
-		return strtoull(rest, NULL, 16) ? ACTIVITY_RUNNING : ACTIVITY_UNKNOWN;
+		return strtoull(rest, NULL, 16) ? OCCUPATION_RUNNING : OCCUPATION_UNKNOWN;
 	call->number = number;
 	for (size_t i = 0; i < G_N_ELEMENTS(call->arguments); i++)
 		call->arguments[i] = strtoull(rest, &rest, 16);
 	uint64_t sp = strtoull(rest, &rest, 16);
 	call->pc = strtoull(rest, NULL, 16);
-	return sp ? activity_in(call) : ACTIVITY_UNKNOWN;
+	return sp ? occupation_in(call) : OCCUPATION_UNKNOWN;
 }
