@@ -52,11 +52,11 @@ leaves_by() {
 
 @test "exceptions pass LLVM's unwinder" {
 	[[ $(uname -m) == x86_64 ]] || skip "it is refused on this processor"
-	local flags=(-stdlib=libc++ -rtlib=compiler-rt -unwindlib=libunwind)
-	TARGET_CC=clang++ build hook_calls.cpp "${flags[@]}" || skip "libc++ is not installed"
-	TARGET_CC=clang++ leaves_by exception 4 "${flags[@]}"
-	TARGET_CC=clang++ leaves_by distant_catch 4 "${flags[@]}"
-	measure --function app::job env -i "$(TARGET_CC=clang++ build hook_calls.cpp "${flags[@]}")" exception
+	local flags=("-Wl,--no-as-needed" -l:libunwind.so.1)
+	build hook_calls.cpp "${flags[@]}" || skip "LLVM's libunwind is not installed"
+	leaves_by exception 4 "${flags[@]}"
+	leaves_by distant_catch 4 "${flags[@]}"
+	measure --function app::job env -i "$(build hook_calls.cpp "${flags[@]}")" exception
 	[[ $(windows) == "4 0" ]]
 }
 

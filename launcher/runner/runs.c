@@ -50,9 +50,7 @@ static bool explain_no_window(const struct session *session, GError **error)
 		return FAIL(error, "the window never opened: %s", unreached);
 	if (probes_explain_no_window(session->kit->probes, error))
 		return false;
-	const char *function = settings->function ? settings->function : settings->start_at;
-	if (function)
-		return FAIL(error, "the window never opened: %s was never called", function);
+
 	return FAIL(error, "the window never opened: no marker fired; --window whole measures the "
 			   "whole run");
 }
@@ -72,7 +70,9 @@ static bool vouch(const struct session *session, GError **error)
 		return FAIL(
 			error,
 			"the target started and ended threads faster than they could be followed");
-	return session->run_had_window || explain_no_window(session, error);
+	if (!session->run_had_window)
+		return explain_no_window(session, error);
+	return probes_check_run(session->kit->probes, error);
 }
 
 static char *targets_failure(const struct session *session)
@@ -120,6 +120,13 @@ static void add_symbolizer_notes(struct session *session)
 		record_warn(session->run, "%s", (const char *)notes->pdata[i]);
 }
 
+static void add_probe_warnings(struct session *session)
+{
+	const GPtrArray *warnings = probes_warnings(session->kit->probes);
+	for (guint i = 0; i < warnings->len; i++)
+		record_warn(session->run, "%s", (const char *)warnings->pdata[i]);
+}
+
 void session_finish_run(struct session *session, bool target_ended)
 {
 	const struct session_request *request = session->request;
@@ -131,6 +138,7 @@ void session_finish_run(struct session *session, bool target_ended)
 	record_start(session);
 	session_collect_meters(session, &profiles);
 	add_symbolizer_notes(session);
+	add_probe_warnings(session);
 	judge(session, target_ended);
 	cJSON *run = g_steal_pointer(&session->run);
 	session->run = cJSON_CreateObject();

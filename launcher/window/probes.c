@@ -13,6 +13,7 @@ struct probes {
 	GPtrArray *triggers; /* the one that opens windows comes first */
 	bool markers_mark;
 	bool attaching;
+
 	bool best_effort;
 	const struct binary *without_markers; /* the linker has removed them from it */
 	GPtrArray *warnings;
@@ -128,8 +129,38 @@ bool probes_inspect(struct probes *probes, const char *program, bool *has_marker
 	for (guint i = 0; i < probes->triggers->len; i++)
 		if (!trigger_suits_program(probes->triggers->pdata[i], binary, error))
 			return false;
+
 	g_autoptr(GArray) hooks = wanted_new();
 	return add_markers(probes, binary, hooks, error);
+}
+
+/* Returns whether these binaries have one of the named functions. */
+static bool search(struct probes *probes, const GArray *all)
+{
+	bool found = false;
+	for (guint i = 0; i < probes->triggers->len; i++) {
+		trigger_search(probes->triggers->pdata[i], all);
+		found |= trigger_is_in(probes->triggers->pdata[i], all);
+	}
+	return found;
+}
+
+bool probes_need_agent(struct probes *probes, const char *program)
+{
+	struct binary *binary = binaries_open(probes->binaries, program);
+	if (!binary || binary_is_go(binary))
+		return false;
+	const struct markers *markers = &binary->markers;
+	if (markers->removed)
+		probes->without_markers = binary;
+	if (markers->link || markers->definitions->len || markers->imports->len)
+		return true;
+	if (!probes->triggers->len)
+		return false;
+	binary_need_module(binary, probes->symbolizer);
+	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct loaded));
+	g_array_append_vals(all, &(struct loaded){ binary }, 1);
+	return search(probes, all) || binary_has_interpreter(binary);
 }
 
 static GArray *search_process(struct probes *probes, struct code *code, struct process *process,
@@ -138,8 +169,7 @@ static GArray *search_process(struct probes *probes, struct code *code, struct p
 	struct hold *hold = process_hold(process);
 	g_autoptr(GArray) mappings = proc_mappings(hold ? hold_tid(hold) : process->pid);
 	GArray *loaded = binaries_loaded(probes->binaries, code, process, mappings, only);
-	for (guint i = 0; i < probes->triggers->len; i++)
-		trigger_search(probes->triggers->pdata[i], loaded);
+	search(probes, loaded);
 	return loaded;
 }
 
@@ -163,23 +193,22 @@ bool probes_inspect_process(struct probes *probes, struct code *code, struct pro
 		return FAIL(error, "in a running process, --stop-at needs --start-at");
 	probes->attaching = true;
 	g_autoptr(GArray) all = search_process(probes, code, process, NULL);
-	*wanted = probes->triggers->len;
+	*wanted = search(probes, all);
 	for (guint i = 0; i < all->len; i++) {
 		struct binary *binary = g_array_index(all, struct loaded, i).binary;
 		g_autoptr(GArray) hooks =
 			hooks_for(probes, binary, true, runtime_roles(probes, all), error);
 		if (!hooks)
 			return false;
-		*wanted |= binary->markers.open_windows;
+		*wanted |= !probes->triggers->len && binary->markers.open_windows;
 		for (guint j = 0; j < binary->markers.imports->len; j++)
 			probes->best_effort |=
 				probes->markers_mark &&
 				g_array_index(binary->markers.imports, struct marker_import, j)
 						.marker != MARKER_TABLE;
 	}
-	if (!*wanted && probes->without_markers && probes->markers_mark)
-		return fail_for_removed_markers(probes->without_markers, error);
-	return probes_check_run(probes, error);
+	return *wanted || !probes->without_markers || probes->settings->window != WINDOW_MARKERS ||
+	       fail_for_removed_markers(probes->without_markers, error);
 }
 
 static void clear_part(struct process_probes *part)
@@ -339,6 +368,7 @@ bool probes_are_best_effort(const struct probes *probes)
 
 bool probes_explain_no_window(struct probes *probes, GError **error)
 {
+
 	if (!probes_check_run(probes, error))
 		return true;
 	if (stops_without_start(probes))

@@ -18,9 +18,13 @@ void probes_free(struct probes *probes);
  */
 bool probes_inspect(struct probes *probes, const char *program, bool *has_markers, GError **error);
 
+/* Whether an agent that is injected into this program would have anything to do. */
+bool probes_need_agent(struct probes *probes, const char *program);
+
 /*
- * The same for a process that is to be attached to, which it leaves untouched. `wanted` says
- * whether it has markers that open windows, or the named functions; an unknown name is an error.
+ * Like probes_inspect for a process that is to be attached to, which it leaves untouched. `wanted`
+ * says whether it has markers that open windows, or a named function. Once all processes have been
+ * inspected, probes_check_run tells of a name that none of them has.
  */
 bool probes_inspect_process(struct probes *probes, struct code *code, struct process *process,
 			    bool *wanted, GError **error);
@@ -44,7 +48,7 @@ bool probes_are_best_effort(const struct probes *probes);
 
 /* For a window that never opened: sets the error, and is true, if it knows why. */
 bool probes_explain_no_window(struct probes *probes, GError **error);
-/* After a run whose window did open: fails if a name that should have closed it is unknown. */
+/* Fails, with the nearest names, if a function that was named has been found nowhere. */
 bool probes_check_run(struct probes *probes, GError **error);
 /* After a run: strings, borrowed. */
 const GPtrArray *probes_warnings(struct probes *probes);

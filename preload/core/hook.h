@@ -68,9 +68,10 @@ struct hook_site {
 _Static_assert(sizeof(struct hook_site) == HOOK_STUB_SIZE, "both tables have one stride");
 
 struct hook_thread {
-	uint64_t frame;	    /* the caller's stack pointer in the call that is measured, or 0 */
-	uint64_t suspended; /* the context in which that call waits while a coroutine runs */
-	uint32_t phase;	    /* between --start-at and --stop-at */
+	uint64_t frame;		/* the caller's stack pointer in the call that is measured, or 0 */
+	uint64_t suspended;	/* the context in which that call waits while a coroutine runs */
+	uint32_t phase;		/* between --start-at and --stop-at */
+	bool closed_by_another; /* the thread that reads its figures now is not itself */
 };
 
 /* The launcher reads and writes this as a debugger would. It outlasts an attach. */
@@ -96,6 +97,11 @@ extern struct hook_state hook_state;
 
 /* Maps the memory that the launcher has asked for while this thread waited for it. */
 void hooks_serve_launcher(void);
+
+struct thread;
+struct usage;
+/* The figures of a thread that is `closed_by_another`, the agent's part included. */
+void hook_read_other(const struct thread *thread, struct usage *usage);
 
 #pragma GCC visibility pop
 

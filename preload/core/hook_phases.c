@@ -49,10 +49,12 @@ static void stop_other(struct thread *self, struct thread *other)
 	if (other->pid != agent.pid || phase_of(other) != PHASE_OPEN || !begin_closing(other))
 		return;
 	const struct slot *slot = other->slot;
-	if (slot && slot->tid == other->tid && slot->depth > 0)
-		marks_close(other);
-	else if (SYSCALL(SYS_tgkill, agent.pid, other->tid, 0) != 0)
+	other->hook.closed_by_another = true;
+	if (SYSCALL(SYS_tgkill, agent.pid, other->tid, 0) != 0)
 		self->slot->mismatches++; /* the window ended early, with its thread */
+	else if (slot && slot->tid == other->tid && slot->depth > 0)
+		marks_close(other);
+	other->hook.closed_by_another = false;
 	set_phase(other, PHASE_NONE);
 }
 

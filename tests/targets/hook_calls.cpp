@@ -65,7 +65,7 @@ REAL_FRAME void job(double seconds)
 {
 	inside(seconds);
 }
-}
+} // namespace app
 
 static void work()
 {
@@ -286,7 +286,8 @@ int main(int argc, char **argv)
 		{ "interrupted", interrupted },
 	};
 	for (const auto &way : ways)
-		for (int round = 0; argc > 1 && !strcmp(argv[1], way.name) && round < ROUNDS; round++) {
+		for (int round = 0; argc > 1 && !strcmp(argv[1], way.name) && round < ROUNDS;
+		     round++) {
 			way.run();
 			outside(SLICE);
 		}
