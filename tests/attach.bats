@@ -1,0 +1,276 @@
+#!/usr/bin/env bats
+# Attaching to a program that runs, and leaving it as it was.
+load helpers
+
+NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+
+# start [WRAPPER...] PROGRAM: runs resident.c as $TARGET.
+start() {
+	rm -f orders replies
+	mkfifo orders replies
+	"$@" <orders >replies 3>&- &
+	TARGET=$!
+	exec {ORDERS}>orders {REPLIES}<replies
+	order ready
+}
+
+# order WORD...: sets REPLY to the answer.
+order() {
+	echo "$*" >&"$ORDERS"
+	read -r -u "$REPLIES"
+}
+
+finishes_unharmed() {
+	exec {ORDERS}>&-
+	read -r -u "$REPLIES"
+	wait "$TARGET"
+	TARGET=
+	[[ $REPLY == wrong=0 ]]
+}
+
+# attach_in_background ARGUMENT...: as $LAUNCHER; returns once the agent is in the target.
+attach_in_background() {
+	"$SHUMAI" -o out -p "$TARGET" "$@" 3>&- {ORDERS}>&- &
+	LAUNCHER=$!
+	until grep -q shumai-channel "/proc/$TARGET/maps" && grep -q 'TracerPid:.0' "/proc/$TARGET/status"; do
+		kill -0 "$LAUNCHER"
+		sleep 0.01
+	done
+}
+
+detach() {
+	kill -TERM "$LAUNCHER"
+	wait "$LAUNCHER" || (($? == 143))
+}
+
+# cpu_passes PID TICKS: waits until the process has used that many hundredths of a second more.
+cpu_passes() {
+	local ticks=(awk '{ print $14 + $15 }' "/proc/$1/stat") until
+	until=$(($("${ticks[@]}") + $2))
+	while (($("${ticks[@]}") < until)); do sleep 0.02; done
+}
+
+teardown() {
+	[[ -z ${TARGET:-} ]] || kill -KILL "$TARGET" || true
+}
+
+requests_alone_were_measured() {
+	holds "$(point '.runs[0].window.count') > 10 and $(point '.runs[0].window.mismatches') == 0"
+	holds "$(weight 'serve_one;request') >= 5 and $(weight chore) <= 0.1 * $(weight)"
+}
+
+@test "a duration measures every thread, and stops none" {
+	start "$(build resident.c -DUNMARKED)"
+	order workers 2
+	order sleepers 6
+	PREFIX=("$(build confine.c)" ptrace --)
+	measure -p "$TARGET" -d 0.4
+	holds "$(weight 'serve;chore') >= 5 and $(weight 'serve_one;request') >= 5"
+	[[ $(point '.runs[0] | [.attach_pause, .window.cut, .threads_seen] | join(" ")') == "0 true 9" ]]
+	finishes_unharmed
+}
+
+@test "markers of every kind, and a function, define the window, and the code is restored" {
+	local way code
+	for way in -pie -static -DWEAK_DEFINED -DWEAK_UNDEFINED "-DUNMARKED --function request"; do
+		read -ra way <<<"$way"
+		start "$(build resident.c "${way[0]}")"
+		order workers 1
+		order sleepers 6
+		order code && code=$REPLY
+		for _ in 1 2; do
+			measure -p "$TARGET" -d 0.3 "${way[@]:1}"
+			requests_alone_were_measured
+			holds "$(point '.runs[0].attach_pause') > 0"
+		done
+		order code
+		[[ $REPLY == "$code" ]]
+		finishes_unharmed
+	done
+}
+
+@test "threads and children that start later are measured, and left as they were" {
+	local child
+	start "$(build resident.c -DUNMARKED)"
+	attach_in_background --function request
+	order workers 1
+	order fork
+	order exec
+	for child in $(<"/proc/$TARGET/task/$TARGET/children"); do
+		until grep -q shumai-channel "/proc/$child/maps"; do sleep 0.01; done
+		cpu_passes "$child" 20
+	done
+	detach
+	holds "$(weight 'start_thread;serve;') >= 5 and $(weight 'obey;child_main') >= 5"
+	holds "$(weight 'main;child_main') >= 5 and $(weight chore) <= 0.1 * $(weight)"
+	for child in $TARGET $(<"/proc/$TARGET/task/$TARGET/children"); do
+		run ! grep -q shumai-channel "/proc/$child/maps"
+	done
+	finishes_unharmed
+}
+
+@test "the end of a window that was open already is no mismatch" {
+	start "$(build resident.c -DWEAK_DEFINED)"
+	order workers 1
+	order inside
+	attach_in_background
+	order release
+	cpu_passes "$TARGET" 20
+	detach
+	requests_alone_were_measured
+	finishes_unharmed
+}
+
+@test "weak undefined markers that do not balance are refused" {
+	start "$(build resident.c -DWEAK_UNDEFINED)"
+	order workers 1
+	order lopsided
+	run -125 measure -p "$TARGET" -d 0.3
+	[[ $output == *"do not balance"* ]]
+	finishes_unharmed
+}
+
+@test "markers that never fire, and an unknown function, are errors" {
+	start "$(build resident.c)"
+	run -125 measure -p "$TARGET" -d 0.1
+	[[ $output == *"--window whole"* ]]
+	run -125 measure -p "$TARGET" -d 0.1 --function reqeust
+	[[ $output == *request* ]]
+	finishes_unharmed
+}
+
+@test "the target's end is the end of the measurement" {
+	start "$(build resident.c)"
+	order workers 1
+	attach_in_background
+	cpu_passes "$TARGET" 20
+	finishes_unharmed
+	wait "$LAUNCHER"
+	holds "$(weight request) >= 5"
+}
+
+@test "200 attaches to a program in a malloc loop neither harm nor grow it" {
+	local before round
+	size() { echo "$(wc -l <"/proc/$TARGET/maps") $(find "/proc/$TARGET/fd" | wc -l)"; }
+	start "$(build resident.c -DUNMARKED -DSTEPS=20)"
+	order workers 1
+	order sleepers 5
+	for ((round = 0; round < 200; round++)); do
+		measure -p "$TARGET" -F 0 -d 0.002 --function request 2>/dev/null || grep "never opened" stderr
+		((round != 20)) || before=$(size)
+	done
+	[[ $(size) == "$before" ]]
+	finishes_unharmed
+}
+
+@test "a launcher that is killed at any moment leaves the target running and right" {
+	local round
+	start "$(build resident.c -DUNMARKED -DSTEPS=20)"
+	order workers 1
+	order churn
+	order sleepers 2
+	for ((round = 0; round < 60; round++)); do
+		"$(build assassin.c)" "$TARGET" $((round * round)) \
+			"$SHUMAI" -o "out$round" -p "$TARGET" -F 0 -d 0.002 --function request 2>/dev/null
+	done
+	measure -p "$TARGET" -d 0.2 --function request
+	holds "$(point '.runs[0].window.count') > 100"
+	run ! grep -q shumai-channel "/proc/$TARGET/maps"
+	finishes_unharmed
+}
+
+@test "where perf_event is denied, running threads are sampled by ptrace" {
+	start "$(build resident.c)"
+	order workers 2
+	order sleepers 5
+	PREFIX=("$(build confine.c)" perf --)
+	measure -p "$TARGET" -d 0.6 --window whole
+	[[ $(point .profile.sampler) == ptrace ]]
+	near "$(weight)" "$(point .time.cpu) * 997" 0.3
+	holds "$(weight 'serve;') >= 0.8 * $(weight)"
+	measure -p "$TARGET" -d 0.6
+	requests_alone_were_measured
+	finishes_unharmed
+}
+
+@test "a target that has locked its memory does not lock ours" {
+	((EUID == 0)) || skip "locking all memory needs root"
+	start "$(build resident.c)"
+	order workers 1
+	order lock
+	locked() { awk '/^VmLck/ { print $2 }' "/proc/$TARGET/status"; }
+	local before
+	before=$(locked)
+	attach_in_background
+	cpu_passes "$TARGET" 20
+	holds "$(locked) - $before < 4096"
+	detach
+	requests_alone_were_measured
+	finishes_unharmed
+}
+
+@test "root attaches to another user's process, and to one in other namespaces" {
+	((EUID == 0)) || skip "needs root"
+	start "${NOBODY[@]}" "$(build resident.c)"
+	order workers 1
+	measure -p "$TARGET" -d 0.3
+	requests_alone_were_measured
+	finishes_unharmed
+
+	unshare --pid --fork --mount-proc --ipc true || skip "namespaces cannot be made here"
+	start unshare --pid --kill-child --mount-proc --ipc "$(build resident.c)"
+	order workers 1
+	measure -p "$(tr -d ' ' <"/proc/$TARGET/task/$TARGET/children")" -d 0.3
+	requests_alone_were_measured
+	finishes_unharmed
+}
+
+@test "a user attaches to a process of their own" {
+	drop_privileges
+	start ${PREFIX[@]+"${PREFIX[@]}"} "$(build resident.c -DUNMARKED)"
+	order workers 1
+	measure -p "$TARGET" -d 0.3 --function request
+	requests_alone_were_measured
+	finishes_unharmed
+}
+
+@test "a seccomp filter that would kill the target is a refusal" {
+	start "$(build confine.c)" deadly -- "$(build resident.c)"
+	order workers 1
+	run -125 measure -p "$TARGET" -d 0.1
+	[[ $output == *seccomp*"--window whole"* ]]
+	finishes_unharmed
+}
+
+@test "a denied attach names its cause" {
+	true &
+	wait $!
+	run -125 measure -p $! -d 0.1
+	[[ $output == *"no such process"* ]]
+
+	start "$(build resident.c)"
+	order workers 1
+	attach_in_background
+	run -125 "$SHUMAI" -o second -p "$TARGET" -d 0.1
+	[[ $output == *"another shumai-exec"* ]]
+	cpu_passes "$TARGET" 5
+	detach
+
+	PREFIX=("$(build confine.c)" ptrace --)
+	run -125 measure -p "$TARGET" -d 0.1
+	[[ $output == *seccomp*"--cap-add"* ]]
+	if ((EUID == 0)); then
+		PREFIX=("${NOBODY[@]}")
+		run -125 measure -p "$TARGET" -d 0.1
+		[[ $output == *"another user"*"as root"* ]]
+	fi
+	finishes_unharmed
+}
+
+@test "a process that is traced already names its tracer" {
+	needs strace
+	start strace -D -o /dev/null "$(build resident.c)"
+	run -125 measure -p "$TARGET" -d 0.1
+	[[ $output == *"already traced, by "*"(strace)"* ]]
+	finishes_unharmed
+}
