@@ -101,7 +101,7 @@ requests_alone_were_measured() {
 		cpu_passes "$child" 20
 	done
 	detach
-	holds "$(weight 'start_thread;serve;') >= 5 and $(weight 'obey;child_main') >= 5"
+	holds "$(weight 'start_thread;serve;') >= 5 and $(weight 'forked;child_main') >= 5"
 	holds "$(weight 'main;child_main') >= 5 and $(weight chore) <= 0.1 * $(weight)"
 	for child in $TARGET $(<"/proc/$TARGET/task/$TARGET/children"); do
 		run ! grep -q shumai-channel "/proc/$child/maps"
@@ -156,7 +156,7 @@ requests_alone_were_measured() {
 	order workers 1
 	order sleepers 5
 	for ((round = 0; round < 200; round++)); do
-		measure -p "$TARGET" -F 0 -d 0.002 --function request 2>/dev/null || grep "never opened" stderr
+		measure -p "$TARGET" -F 0 -d 0.002 --function request 2>/dev/null || grep "never called" stderr
 		((round != 20)) || before=$(size)
 	done
 	[[ $(size) == "$before" ]]

@@ -29,8 +29,12 @@ without() {
 }
 
 @test "a function is hooked in a static program" {
-	measure --function measured "$(build unreached.c -static -DUNMARKED)"
+	local program
+	program=$(build unreached.c -static -DUNMARKED)
+	measure --function measured "$program"
 	window_holds
+	# The C library calls this one before the first thread has a thread pointer, and later again.
+	measure --function sbrk "$program"
 }
 
 @test "a static program is reached behind a shell, a script and a wrapper" {

@@ -16,7 +16,8 @@
 struct attach {
 	struct injection injection;
 	struct balance *balance;
-	GArray *wanted; /* the IDs of the processes that are to get an agent */
+	GArray *wanted;	  /* the IDs of the processes that are to get an agent */
+	uint64_t arrived; /* when all hooks were set */
 	bool stopping;
 };
 
@@ -52,25 +53,22 @@ static bool create(struct session *session, GError **error)
 	       (session->channel = channel_new_in_file(channel_fd, error));
 }
 
-/* A name need be in one of the processes only. The target's own error is the one that is shown. */
+/* A name need be in one of the processes only. */
 static bool inspect_family(struct session *session, GError **error)
 {
 	struct attach *attach = session->origin_state;
 	g_autoptr(GArray) family = proc_tree(session->pid);
-	g_autoptr(GError) first_error = NULL;
 	for (guint i = 0; i < family->len; i++) {
 		struct process process = { g_array_index(family, pid_t, i) };
-		bool wanted;
+		bool wanted = false;
 		if (process.pid != getpid() &&
-		    injection_is_wanted(session, session->code, &process, &wanted,
-					i ? NULL : &first_error) &&
-		    wanted)
+		    !injection_is_wanted(session, &process, &wanted, error))
+			return false;
+		if (wanted)
 			g_array_append_val(attach->wanted, process.pid);
 	}
 	session->has_markers = attach->wanted->len > 0;
-	if (first_error && !session->has_markers)
-		g_propagate_error(error, g_steal_pointer(&first_error));
-	return !*error;
+	return probes_check_run(session->kit->probes, error);
 }
 
 static bool do_nothing(struct injection *injection, struct process *process, struct hold *hold,
@@ -102,6 +100,7 @@ static bool adopt_wanted(struct session *session, GError **error)
 			return FAIL(error, "%s%s", refusal->message,
 				    sampling_uses_perf(session->sampling) ? WITHOUT_AGENT : "");
 	}
+	attach->arrived = clock_now();
 	return !session->error;
 }
 
@@ -125,15 +124,16 @@ static void stop(struct session *session, int signal_number, bool has_it)
 	((struct attach *)session->origin_state)->stopping = true;
 }
 
-/* The duration counts from the first window; if none opens, we wait for as long and no longer. */
+/* The duration counts from the first window. For that we wait as long again, or half a second. */
 static bool time_is_up(const struct session *session)
 {
+	const struct attach *attach = session->origin_state;
 	const struct window *window = session->window;
 	const struct settings *settings = session->settings;
 	if (window->duration_ends)
 		return window->gate.close != UINT64_MAX;
-	return settings->duration > 0 &&
-	       window->now > window->started + clock_ticks(settings->delay + settings->duration);
+	double patience = settings->delay + MAX(settings->duration, 0.5);
+	return settings->duration > 0 && window->now > attach->arrived + clock_ticks(patience);
 }
 
 static bool is_over(struct session *session)

@@ -30,22 +30,15 @@ static bool names_a_function(const struct settings *settings)
 	return settings->function || settings->start_at || settings->stop_at;
 }
 
-bool injection_is_needed(const struct session *session, const char *program)
-{
-	bool has_markers = false;
-	probes_inspect(session->kit->probes, program, &has_markers, NULL);
-	return has_markers || names_a_function(session->settings);
-}
-
-bool injection_is_wanted(const struct session *session, struct code *code, struct process *process,
-			 bool *wanted, GError **error)
+bool injection_is_wanted(const struct session *session, struct process *process, bool *wanted,
+			 GError **error)
 {
 	const struct settings *settings = session->settings;
 	*wanted = false;
 	if (!names_a_function(settings) && settings->window != WINDOW_AUTO &&
 	    settings->window != WINDOW_MARKERS)
 		return true;
-	return probes_inspect_process(session->kit->probes, code, process, wanted, error);
+	return probes_inspect_process(session->kit->probes, session->code, process, wanted, error);
 }
 
 static void note_agents_code(struct session *session, struct process *process, pid_t tid)

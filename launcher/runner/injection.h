@@ -36,11 +36,9 @@ bool injection_hold(struct injection *injection, struct process *process,
 				 struct hold *hold, GError **error),
 		    GError **error);
 
-/* Whether the agent would have anything to do in this program. */
-bool injection_is_needed(const struct session *session, const char *program);
 /* Whether the running process has what is to define the window. */
-bool injection_is_wanted(const struct session *session, struct code *code, struct process *process,
-			 bool *wanted, GError **error);
+bool injection_is_wanted(const struct session *session, struct process *process, bool *wanted,
+			 GError **error);
 /* The name of the file that a link in /proc leads to, or the name of any other. */
 char *injection_name_of(const char *path);
 

@@ -115,7 +115,7 @@ bool injection_release(struct injection *injection, struct spawn *spawn, const c
 		explain_set_id(session, path);
 	if (file.kind == PROGRAM_STATIC || file.kind == PROGRAM_FOREIGN)
 		injection_start_sampler(injection);
-	if (file.kind == PROGRAM_STATIC && injection_is_needed(session, path))
+	if (file.kind == PROGRAM_STATIC && probes_need_agent(session->kit->probes, path))
 		tracing_run(pursue, &pursuit);
 	if (pursuit.unreached)
 		explain_unreached(&pursuit);
@@ -140,7 +140,7 @@ void injection_answer(struct injection *injection, struct thread *thread,
 	struct pursuit pursuit = { injection, { pid, thread->tid }, name, letter };
 	if (argument >> PROGRAM_KIND_SHIFT == PROGRAM_SET_ID)
 		explain_set_id(session, name);
-	else if (injection_is_needed(session, path))
+	else if (probes_need_agent(session->kit->probes, path))
 		tracing_run(pursue, &pursuit);
 	if (pursuit.unreached)
 		explain_unreached(&pursuit);

@@ -13,16 +13,22 @@ enum {
 	LOOK_MS = 20,
 	/* Looking takes at most this share of one CPU. */
 	LOOK_SHARE = 200,
+	START_OF_CODE_FIELD = 26, /* of /proc/PID/stat */
 };
 
-/* The auxiliary vector holds addresses that change at every exec. 0 if it cannot be read yet. */
+/* From where its code and its stack start, which changes at every exec. 0 in the middle of one. */
 static guint hash_of_program(const struct process *process)
 {
-	uint64_t vector[128] = { 0 };
-	if (!proc_read(process->pid, 0, "auxv", (char *)vector, sizeof vector) || !vector[0])
+	char text[1024];
+	unsigned long code = 0, stack = 0;
+	const char *fields = proc_read(process->pid, process->pid, "stat", text, sizeof text)
+				     ? strrchr(text, ')')
+				     : NULL;
+	for (int field = 2; fields && field < START_OF_CODE_FIELD; field++)
+		fields = strchr(fields + 1, ' ');
+	if (!fields || sscanf(fields, "%lu %*u %lu", &code, &stack) != 2 || !code || !stack)
 		return 0;
-	g_autoptr(GBytes) bytes = g_bytes_new_static(vector, sizeof vector);
-	return g_bytes_hash(bytes) | 1;
+	return g_int64_hash(&(gint64){ (gint64)(code * 31 + stack) }) | 1;
 }
 
 static bool was_given_our_variables(pid_t pid)
@@ -30,7 +36,7 @@ static bool was_given_our_variables(pid_t pid)
 	static const char entry[] = SHARED_VARIABLE "=";
 	g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid), *variables = NULL;
 	gsize size;
-	return !g_file_get_contents(path, &variables, &size, NULL) || !size ||
+	return !g_file_get_contents(path, &variables, &size, NULL) ||
 	       memmem(variables, size, entry, strlen(entry));
 }
 
@@ -87,8 +93,8 @@ static void examine(struct injection *injection, struct process *process)
 		return;
 	process->agent_table = 0;
 	process->takes_copy_signal = false;
-	if (attached ? injection_is_wanted(session, session->code, process, &wanted, NULL) && wanted
-		     : injection_is_needed(session, program))
+	if (attached ? injection_is_wanted(session, process, &wanted, NULL) && wanted
+		     : probes_need_agent(session->kit->probes, program))
 		adopt(injection, process, program);
 }
 

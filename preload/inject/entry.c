@@ -4,26 +4,11 @@
 
 #include "preload/core/reading.h"
 
-#ifdef __x86_64__
-#include <asm/prctl.h>
-#endif
-
 enum {
 	THREAD_ENTRIES = 1 << THREAD_TABLE_BITS
 };
 
 extern const struct shumai_agent shumai_agent_v1;
-
-/* Reading the thread pointer would crash until the C library sets it. This way it reads as none. */
-static void provide_empty_thread_pointer(void)
-{
-#ifdef __x86_64__
-	static const uintptr_t none;
-	uintptr_t current = 0;
-	if (SYSCALL(SYS_arch_prctl, ARCH_GET_FS, &current) == 0 && !current)
-		SYSCALL(SYS_arch_prctl, ARCH_SET_FS, &none);
-#endif
-}
 
 /* A signal's handler may have interrupted it there. */
 static bool is_in_an_event(const struct thread *thread, long pid)
@@ -65,9 +50,7 @@ __attribute__((visibility("default"))) long inject_entry(const struct inject_req
 	long failure = agent.shared ? leave_channel() : 0;
 	if (failure)
 		return failure;
-	if (request->shared) {
-		provide_empty_thread_pointer();
+	if (request->shared)
 		agent_start((struct shared *)request->shared); // NOLINT
-	}
 	return (long)&shumai_agent_v1;
 }

@@ -32,7 +32,8 @@ int main(int argc, char **argv)
 		if (strcmp(argv[at], "deadly") == 0)
 			forbid(SYS_memfd_create, SECCOMP_RET_KILL_PROCESS);
 		else
-			forbid(strcmp(argv[at], "perf") == 0 ? SYS_perf_event_open : SYS_ptrace, SECCOMP_RET_ERRNO | EPERM);
+			forbid(strcmp(argv[at], "perf") == 0 ? SYS_perf_event_open : SYS_ptrace,
+			       SECCOMP_RET_ERRNO | EPERM);
 	}
 	REQUIRE(at + 1 < argc && execvp(argv[at + 1], argv + at + 1) == 0);
 }

@@ -104,6 +104,12 @@ REAL_FRAME static void child_main(void)
 	NO_TAIL_CALL();
 }
 
+REAL_FRAME static void forked(void)
+{
+	child_main();
+	NO_TAIL_CALL();
+}
+
 static void start_thread(void *(*routine)(void *), intptr_t argument)
 {
 	pthread_t thread;
@@ -136,7 +142,8 @@ static void *sleep_on(void *number)
 	intptr_t way = (intptr_t)number % 6;
 	int poller = epoll_create1(0), sockets[2];
 	REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
-	setsockopt(sockets[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ 0, 30000 }, sizeof(struct timeval));
+	setsockopt(sockets[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ 0, 30000 },
+		   sizeof(struct timeval));
 	for (;;) {
 		double start = wall_seconds();
 		wait_in_way(way, poller, sockets);
@@ -177,7 +184,8 @@ static int add_code(struct dl_phdr_info *module, size_t size, void *sum)
 	(void)size;
 	for (int i = 0; i < module->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-		const unsigned char *code = (const unsigned char *)(module->dlpi_addr + segment->p_vaddr); // NOLINT
+		const unsigned char *code =
+			(const unsigned char *)(module->dlpi_addr + segment->p_vaddr); // NOLINT
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
 			continue;
 		for (size_t at = 0; at < segment->p_memsz || (uintptr_t)(code + at) % 4096; at++)
@@ -190,7 +198,8 @@ static void obey(const char *order, int count, char *program)
 {
 	unsigned sum = 0;
 	for (int i = 0; i < count; i++)
-		start_thread(strcmp(order, "workers") == 0 ? serve : sleep_on, strcmp(order, "workers") == 0 ? 0 : i);
+		start_thread(strcmp(order, "workers") == 0 ? serve : sleep_on,
+			     strcmp(order, "workers") == 0 ? 0 : i);
 	if (strcmp(order, "inside") == 0)
 		start_thread(stay_inside, 0);
 	else if (strcmp(order, "release") == 0)
@@ -200,7 +209,7 @@ static void obey(const char *order, int count, char *program)
 	else if (strcmp(order, "churn") == 0)
 		start_thread(churn, 0);
 	else if (strcmp(order, "fork") == 0 && fork() == 0)
-		child_main();
+		forked();
 	else if (strcmp(order, "exec") == 0 && fork() == 0)
 		_exit(execl(program, program, "child", NULL));
 	else if (strcmp(order, "lock") == 0)

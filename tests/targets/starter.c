@@ -49,20 +49,24 @@ int main(int argc, char **argv)
 		execlp(name, name, NULL);
 	else if (IS("fexecve"))
 		fexecve(open(program, O_RDONLY), arguments, nothing);
-	else if (IS("posix_spawn") && posix_spawn(&child, program, NULL, NULL, arguments, nothing) == 0)
+	else if (IS("posix_spawn") &&
+		 posix_spawn(&child, program, NULL, NULL, arguments, nothing) == 0)
 		return await(child);
-	else if (IS("posix_spawnp") && posix_spawnp(&child, name, NULL, NULL, arguments, nothing) == 0)
+	else if (IS("posix_spawnp") &&
+		 posix_spawnp(&child, name, NULL, NULL, arguments, nothing) == 0)
 		return await(child);
 	else if (IS("thread") && pthread_create(&thread, NULL, exec_from_thread, arguments) == 0)
 		pthread_join(thread, NULL);
 	else if (IS("syscall"))
 		syscall(SYS_execve, program, arguments, nothing);
 	else if (IS("failing")) {
-		/* An argument that is too long fails the exec after the launcher has heard of it. */
+		/* An argument that is too long fails the exec after the launcher has heard of it.
+		 */
 		static char huge[1 << 20];
 		memset(huge, 'x', sizeof huge - 1);
 		execl(program, program, huge, NULL);
-		REQUIRE(posix_spawn(&child, program, NULL, NULL, (char *[]){ huge, NULL }, nothing) != 0);
+		REQUIRE(posix_spawn(&child, program, NULL, NULL, (char *[]){ huge, NULL },
+				    nothing) != 0);
 		execv(program, arguments);
 	}
 	perror(argv[1]);

@@ -150,9 +150,15 @@ uint64_t agent_load(struct hold *hold, GError **error)
 	return 0;
 }
 
-uint64_t agent_scratch(uint64_t base)
+/* At the far end of the stack, which is never that deep. */
+uint64_t agent_zero_word(uint64_t base)
 {
 	return base + read_layout().size - STACK_SIZE;
+}
+
+uint64_t agent_scratch(uint64_t base)
+{
+	return agent_zero_word(base) + 64;
 }
 
 long agent_call(struct hold *hold, uint64_t base, const struct inject_request *request)

@@ -17,6 +17,7 @@ const struct mapping *agent_code_among(const GArray *mappings);
 uint64_t agent_load(struct hold *hold, GError **error);
 /* Memory of the image that starts there, free for any use between calls. */
 uint64_t agent_scratch(uint64_t base);
+uint64_t agent_zero_word(uint64_t base);
 /* Runs `inject_entry` in the image that starts there. */
 long agent_call(struct hold *hold, uint64_t base, const struct inject_request *request);
 

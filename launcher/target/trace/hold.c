@@ -1,5 +1,6 @@
 #include "target/trace/hold.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -307,6 +308,17 @@ long hold_call(struct hold *hold, uint64_t function, uint64_t stack_top)
 uint64_t hold_text(struct hold *hold, const char *text)
 {
 	return begin_errands(hold) ? errand_text(hold->errands, text) : 0;
+}
+
+void hold_provide_thread_pointer(struct hold *hold, uint64_t zero)
+{
+	struct tracee *tracee = &hold->worker->tracee;
+	struct user_regs_struct registers = tracee->registers;
+	if (!machine_provide_thread_pointer(&registers, zero))
+		return;
+	end_errands(hold);
+	machine_provide_thread_pointer(&tracee->registers, zero);
+	tracee_set(tracee, NT_PRSTATUS, &tracee->registers, sizeof tracee->registers);
 }
 
 bool hold_read(const struct hold *hold, uint64_t address, void *bytes, size_t size)

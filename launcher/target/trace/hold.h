@@ -30,6 +30,9 @@ long hold_call(struct hold *hold, uint64_t function, uint64_t stack_top);
 /* The address of a copy of a short text, good until the next one; or 0. */
 uint64_t hold_text(struct hold *hold, const char *text);
 
+/* For a program that has yet to start: see machine_provide_thread_pointer. */
+void hold_provide_thread_pointer(struct hold *hold, uint64_t zero);
+
 bool hold_read(const struct hold *hold, uint64_t address, void *bytes, size_t size);
 /* To memory that the process may write to itself. */
 bool hold_write(const struct hold *hold, uint64_t address, const void *bytes, size_t size);

@@ -113,8 +113,10 @@ static uint64_t start_agent(struct hold *hold, uint64_t base, long address,
 	long table = is_our_channel(hold, address, channel)
 			     ? agent_call(hold, base, &(struct inject_request){ address })
 			     : -EINVAL;
-	if (!agent_refused(table, error))
+	if (!agent_refused(table, error)) {
+		hold_provide_thread_pointer(hold, agent_zero_word(base));
 		return table;
+	}
 	if (channel->segment >= 0)
 		hold_syscall(hold, SYS_shmdt, address, 0, 0, 0, 0, 0);
 	else

@@ -11,8 +11,11 @@ uint64_t machine_resume_pc(const struct user_regs_struct *registers);
 /* Makes it go on there, outside any system call. */
 void machine_jump(struct user_regs_struct *registers, uint64_t pc);
 void machine_snapshot(const struct user_regs_struct *registers, struct snapshot *snapshot);
-/* Of a stopped thread; 0 if it has none. */
-uint64_t machine_thread_pointer(const struct tracee *tracee);
+/*
+ * Until a C library sets the thread pointer, reading it crashes on x86-64. This makes it read as 0,
+ * from the word at `zero`, and says whether it changed the registers.
+ */
+bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero);
 
 /*
  * A few calls, epoll_wait among them, fail with EINTR when their thread is merely stopped. This

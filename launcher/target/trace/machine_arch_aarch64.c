@@ -68,11 +68,17 @@ void machine_snapshot(const struct user_regs_struct *registers, struct snapshot 
 	snapshot->pc = registers->pc;
 }
 
-uint64_t machine_thread_pointer(const struct tracee *tracee)
+static uint64_t thread_pointer(const struct tracee *tracee)
 {
 	uint64_t pointer = 0;
 	tracee_get(tracee, NT_ARM_TLS, &pointer, sizeof pointer);
 	return pointer;
+}
+
+bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero)
+{
+	(void)registers, (void)zero;
+	return false;
 }
 
 /* The result has replaced the first argument, which only an earlier look at the call can give. */
@@ -125,7 +131,7 @@ static uint64_t place_for_frame(const struct tracee *tracee)
 {
 	g_autoptr(GArray) mappings = proc_mappings(tracee->tid);
 	uint64_t sp = tracee->registers.sp, below = (sp - sizeof(struct signal_frame)) & ~15UL;
-	uint64_t pointer = machine_thread_pointer(tracee), far_end = 0;
+	uint64_t pointer = thread_pointer(tracee), far_end = 0;
 	for (guint i = 0; mappings && i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
 		bool is_first = g_str_equal(mapping->path, "[stack]");

@@ -62,9 +62,12 @@ void machine_snapshot(const struct user_regs_struct *registers, struct snapshot 
 	snapshot->pc = r->rip;
 }
 
-uint64_t machine_thread_pointer(const struct tracee *tracee)
+bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero)
 {
-	return tracee->registers.fs_base;
+	if (registers->fs_base)
+		return false;
+	registers->fs_base = zero;
+	return true;
 }
 
 /* With this code the kernel still fails the call if a signal's handler runs first, as it should. */
