@@ -1,0 +1,41 @@
+/* Valgrind's core, which is all the C library that a tool has. */
+#ifndef CHARACTERIZER_BASE_CORE_H
+#define CHARACTERIZER_BASE_CORE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <pub_tool_basics.h>
+
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_guest.h>
+#include <pub_tool_libcassert.h>
+#include <pub_tool_libcbase.h>
+#include <pub_tool_libcfile.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_libcproc.h>
+#include <pub_tool_machine.h>
+#include <pub_tool_mallocfree.h>
+#include <pub_tool_threadstate.h>
+#include <pub_tool_tooliface.h>
+#include <pub_tool_vki.h>
+#include <pub_tool_vkiscnums.h>
+
+#include "characterizer/protocol.h"
+
+/* The core has these, but installs no header for them. */
+SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, UWord, UWord);
+Int VG_(safe_fd)(Int fd);
+SysRes VG_(am_mmap_anon_float_client)(SizeT length, Int protection);
+SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protection, Int fd, Off64T);
+void VG_(discard_translations)(Addr start, ULong length, const HChar *who);
+
+#define NEW(type, count) ((type *)VG_(calloc)("shumai", (count), sizeof(type)))
+#define RENEW(array, count) VG_(realloc)("shumai", (array), (count) * sizeof *(array))
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+/* Multiplying by it spreads neighbouring numbers evenly over the top bits. */
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15U
+
+#endif

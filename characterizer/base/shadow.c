@@ -1,0 +1,50 @@
+#include "characterizer/base/shadow.h"
+
+enum {
+	SLAB_BYTES = 32 << 20,
+	ADVICE_HUGE_PAGES = 14,
+};
+
+struct slab {
+	struct slab *older;
+};
+
+static void add_slab(struct shadow *shadow)
+{
+	struct slab *slab = VG_(am_shadow_alloc)(SLAB_BYTES);
+	if (!slab)
+		VG_(out_of_memory_NORETURN)("shumai", SLAB_BYTES);
+	/* Page faults and TLB misses would be most of what a large footprint costs. */
+	VG_(do_syscall)(__NR_madvise, (UWord)slab, SLAB_BYTES, ADVICE_HUGE_PAGES, 0, 0, 0, 0, 0);
+	slab->older = shadow->slabs;
+	shadow->slabs = slab;
+	shadow->slab_left = SLAB_BYTES - sizeof *slab;
+}
+
+void *shadow_allocate(struct shadow *shadow, size_t size)
+{
+	if (shadow->slab_left < size)
+		add_slab(shadow);
+	void *memory = (char *)shadow->slabs + SLAB_BYTES - shadow->slab_left;
+	shadow->slab_left -= size;
+	return memory;
+}
+
+struct chunk shadow_find_chunk(struct shadow *shadow, uint64_t first_index)
+{
+	struct chunk *chunk = table_entry(&shadow->chunks, first_index, 1);
+	if (!chunk->records)
+		chunk->records = shadow_allocate(shadow, CHUNK_RECORDS * shadow->record_size);
+	return *chunk;
+}
+
+void shadow_clear(struct shadow *shadow)
+{
+	while (shadow->slabs) {
+		struct slab *slab = shadow->slabs;
+		shadow->slabs = slab->older;
+		VG_(am_munmap_valgrind)((Addr)slab, SLAB_BYTES);
+	}
+	table_clear(&shadow->chunks);
+	*shadow = (struct shadow){ .record_size = shadow->record_size, .chunks = shadow->chunks };
+}

@@ -1,0 +1,40 @@
+#include "characterizer/control/report.h"
+
+#include "characterizer/base/channel.h"
+#include "characterizer/control/threads.h"
+#include "characterizer/model/branches.h"
+#include "characterizer/model/ilp.h"
+#include "characterizer/model/lines.h"
+#include "characterizer/model/memory.h"
+#include "characterizer/model/trace.h"
+
+static void send_tally(const struct tally *tally)
+{
+	branches_report(tally);
+	stacks_report(tally);
+	for (struct calls_entry *entry = NULL; (entry = table_next(&tally->calls, entry));)
+		SEND(MESSAGE_CALLS, entry->totals);
+	for (struct region_entry *entry = NULL; (entry = table_next(&tally->regions, entry));)
+		SEND(MESSAGE_REGION, entry->totals);
+	SEND(MESSAGE_THREAD, tally->totals);
+}
+
+void report_send(struct process_message *process)
+{
+	lines_report(process);
+	for (const struct tally *tally = NULL; (tally = tally_next(tally));)
+		send_tally(tally);
+	SEND(MESSAGE_PROCESS, *process);
+	channel_flush();
+}
+
+void report_forget(void)
+{
+	trace_release();
+	for (struct thread *thread = NULL; (thread = thread_next(thread));)
+		thread->tally = NULL;
+	for (struct tally *tally; (tally = tally_next(NULL));)
+		tally_drop(tally);
+	memory_clear();
+	ilp_clear();
+}

@@ -1,0 +1,12 @@
+/* All that the models hold, taken together. */
+#ifndef CHARACTERIZER_CONTROL_REPORT_H
+#define CHARACTERIZER_CONTROL_REPORT_H
+
+#include "characterizer/base/core.h"
+
+/* Completes `process`, and sends it after the tallies. */
+void report_send(struct process_message *process);
+/* Drops every tally, and empties the models. */
+void report_forget(void);
+
+#endif

@@ -1,0 +1,80 @@
+#include "characterizer/control/threads.h"
+
+#include <pub_tool_clientstate.h>
+
+#include "characterizer/base/channel.h"
+#include "characterizer/model/trace.h"
+
+struct thread *running;
+
+static struct thread **threads;
+static ThreadId highest_id;
+
+struct thread *thread_numbered(ThreadId id)
+{
+	if (!threads)
+		threads = NEW(struct thread *, VG_N_THREADS);
+	if (!threads[id]) {
+		threads[id] = NEW(struct thread, 1);
+		threads[id]->id = id;
+		highest_id = VG_MAX(highest_id, id);
+	}
+	return threads[id];
+}
+
+struct thread *thread_next(const struct thread *previous)
+{
+	for (ThreadId id = previous ? previous->id + 1 : 1; id <= highest_id; id++)
+		if (threads[id])
+			return threads[id];
+	return NULL;
+}
+
+struct tally *thread_tally(struct thread *thread)
+{
+	if (!thread->tally) {
+		thread->tally = tally_new();
+		thread->tally->totals.tid = thread->tid;
+		thread->tally->generation = board_generation(board, settings.slot);
+	}
+	return thread->tally;
+}
+
+void thread_drop_tally(struct thread *thread)
+{
+	if (!thread->tally)
+		return;
+	trace_release();
+	tally_drop(thread->tally);
+	thread->tally = NULL;
+}
+
+void thread_note_name(const struct thread *thread)
+{
+	if (!thread->tally)
+		return;
+	char path[64], *name = thread->tally->totals.name;
+	size_t room = sizeof thread->tally->totals.name;
+	VG_(sprintf)(path, "/proc/self/task/%u/comm", thread->tid);
+	int fd = VG_(fd_open)(path, VKI_O_RDONLY, 0);
+	int length = VG_(read)(fd, name, room);
+	VG_(close)(fd);
+	name[VG_MAX(length, 1) - 1] = '\0';
+	/* Until a thread names itself, it has the name of the tool's executable. */
+	if (length <= 0 || VG_(strncmp)(name, TOOL_FILE_NAME, room - 1) == 0)
+		VG_(strncpy)(name, VG_(basename)(VG_(args_the_exename)), room - 1);
+}
+
+void thread_free(struct thread *thread)
+{
+	while (thread->regions) {
+		struct open_region *region = thread->regions;
+		thread->regions = region->outer;
+		VG_(free)(region);
+	}
+	if (running == thread)
+		running = NULL;
+	threads[thread->id] = NULL;
+	VG_(free)(thread->stack.calls);
+	VG_(free)(thread);
+}

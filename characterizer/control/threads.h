@@ -1,0 +1,49 @@
+/* The target's living threads. */
+#ifndef CHARACTERIZER_CONTROL_THREADS_H
+#define CHARACTERIZER_CONTROL_THREADS_H
+
+#include "characterizer/model/stacks.h"
+
+struct open_region {
+	struct open_region *outer;
+	char name[NAME_BYTES];
+	uint32_t tally; /* whose counts these were */
+	uint64_t counts[COUNTS];
+};
+
+struct thread {
+	ThreadId id;
+	uint32_t tid; /* the kernel's; 0 until it runs */
+	bool is_measured;
+	struct tally *tally; /* NULL until it is */
+	struct call_stack stack;
+
+	bool was_created; /* not the process's first */
+	bool marks;	  /* by the means that define the window */
+	bool is_inside;
+	unsigned mark_depth;
+	struct open_region *regions;
+	uint64_t operations;
+
+	/* The frame of --function. */
+	Addr frame_stack_pointer;
+	Addr frame_return;
+	/* The hook that has run, though the code behind it has not. */
+	Addr resumes_at;
+};
+
+/* The one whose code ran last. */
+extern struct thread *running;
+
+struct thread *thread_numbered(ThreadId id);
+/* The one after `previous`, or the first after NULL. */
+struct thread *thread_next(const struct thread *previous);
+/* Its tally, made if it has none. */
+struct tally *thread_tally(struct thread *thread);
+/* Forgets what was measured of it. */
+void thread_drop_tally(struct thread *thread);
+/* Gives its tally the name that the thread has now. */
+void thread_note_name(const struct thread *thread);
+void thread_free(struct thread *thread);
+
+#endif

@@ -1,0 +1,249 @@
+#include "characterizer/control/window.h"
+
+#include "characterizer/base/channel.h"
+#include "characterizer/control/report.h"
+#include "characterizer/model/trace.h"
+
+/* Its level is that of the tallies, which may lag behind the board's. */
+static struct process_message process;
+static unsigned insiders;
+static bool is_switched_on;
+static unsigned created_threads;
+
+static void add_insiders(int count)
+{
+	if (!insiders && count > 0)
+		board->processes[settings.slot].openings++;
+	insiders += count;
+	board->processes[settings.slot].inside = insiders > 0;
+}
+
+static void leave(struct thread *thread)
+{
+	add_insiders(-thread->is_inside);
+	thread->is_inside = false;
+}
+
+/* What a lower level took for the window was not. */
+static void follow_level(void)
+{
+	if (process.level == board->level)
+		return;
+	process.level = board->level;
+	for (struct thread *thread = NULL; (thread = thread_next(thread));) {
+		leave(thread);
+		thread->marks = false;
+	}
+	report_forget();
+}
+
+static void raise_level(enum level level)
+{
+	uint32_t seen = board->level;
+	while (seen < level && !__atomic_compare_exchange_n(&board->level, &seen, level, false,
+							    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		;
+	follow_level();
+}
+
+static void enter(struct thread *thread)
+{
+	/* Until its first mark, a thread is measured only provisionally. */
+	if (!thread->marks || settings.keep_last)
+		thread_drop_tally(thread);
+	if (settings.keep_last)
+		thread->operations = 0;
+	thread->marks = thread->is_inside = true;
+	add_insiders(1);
+	thread_tally(thread)->totals.windows++;
+}
+
+bool window_is_open(void)
+{
+	if (board->level == LEVEL_WHOLE)
+		return true;
+	uint32_t slot = settings.slot;
+	while (slot && !board->processes[slot].inside)
+		slot = board->processes[slot].parent;
+	return board->processes[slot].inside;
+}
+
+bool window_has_opened(void)
+{
+	return board_generation(board, settings.slot) > 0;
+}
+
+static bool is_outdated(const struct tally *tally)
+{
+	return settings.keep_last && !tally->totals.windows &&
+	       tally->generation != board_generation(board, settings.slot);
+}
+
+bool window_measures(struct thread *thread)
+{
+	follow_level();
+	if (thread->tally && is_outdated(thread->tally))
+		thread_drop_tally(thread);
+	return thread->marks ? thread->is_inside : window_is_open();
+}
+
+void window_begin(struct thread *thread)
+{
+	raise_level(LEVEL_MARKS);
+	if (thread->mark_depth++ == 0)
+		enter(thread);
+}
+
+void window_end(struct thread *thread)
+{
+	if (!thread->mark_depth)
+		process.mismatches++;
+	else if (--thread->mark_depth == 0)
+		leave(thread);
+}
+
+void window_region_begin(struct thread *thread, const char *name)
+{
+	if (settings.opener == OPENED_BY_MARKERS)
+		raise_level(LEVEL_REGIONS);
+	if (process.level == LEVEL_REGIONS && !thread->regions)
+		enter(thread);
+
+	struct open_region *region = NEW(struct open_region, 1);
+	region->outer = thread->regions;
+	thread->regions = region;
+	VG_(strcpy)(region->name, name);
+	if (thread->tally) {
+		trace_settle();
+		region->tally = thread->tally->totals.thread;
+		VG_(memcpy)(region->counts, thread->tally->totals.counts, sizeof region->counts);
+	}
+}
+
+static struct open_region *find_region(struct open_region *region, const char *name)
+{
+	while (region && VG_(strcmp)(region->name, name) != 0)
+		region = region->outer;
+	return region;
+}
+
+static void count_region(struct tally *tally, struct open_region *region)
+{
+	trace_settle();
+	if (region->tally != tally->totals.thread)
+		VG_(memset)(region->counts, 0, sizeof region->counts);
+	if (tally->totals.counts[COUNT_INSTRUCTIONS] == region->counts[COUNT_INSTRUCTIONS])
+		return;
+	struct region_message *totals = tally_region(tally, region->name);
+	totals->calls++;
+	/* The outermost of a recursion includes the others. */
+	if (find_region(region->outer, region->name))
+		return;
+	for (int i = 0; i < COUNTS; i++)
+		totals->counts[i] += tally->totals.counts[i] - region->counts[i];
+}
+
+static void close_region(struct thread *thread)
+{
+	struct open_region *region = thread->regions;
+	if (thread->tally)
+		count_region(thread->tally, region);
+	thread->regions = region->outer;
+	VG_(free)(region);
+	if (process.level == LEVEL_REGIONS && !thread->regions)
+		leave(thread);
+}
+
+void window_region_end(struct thread *thread, const char *name)
+{
+	const struct open_region *region = find_region(thread->regions, name);
+	process.mismatches += !region || region != thread->regions;
+	if (!region)
+		return;
+	for (const struct open_region *outer = region->outer; thread->regions != outer;)
+		close_region(thread);
+}
+
+void window_switch(bool open)
+{
+	if (open == is_switched_on)
+		return;
+	follow_level();
+	is_switched_on = open;
+	process.windows += open;
+	add_insiders(open ? 1 : -1);
+}
+
+void window_add_operations(struct thread *thread, uint64_t count)
+{
+	thread->operations += count;
+	process.counts_operations = true;
+}
+
+void window_thread_created(struct thread *thread)
+{
+	thread->was_created = true;
+	created_threads++;
+	if (settings.opener == OPENED_BY_THREADS)
+		window_switch(true);
+}
+
+/* Whatever is open ends here. */
+static void conclude(struct thread *thread)
+{
+	bool must_pair = settings.opener == OPENED_BY_MARKERS;
+	process.mismatches += (must_pair && thread->mark_depth) || thread->regions;
+	while (thread->regions)
+		close_region(thread);
+	thread->mark_depth = 0;
+	leave(thread);
+	process.operations += thread->operations;
+	thread->operations = 0;
+	thread_note_name(thread);
+}
+
+void window_thread_ended(struct thread *thread)
+{
+	conclude(thread);
+	if (thread->tally) {
+		trace_release();
+		tally_end(thread->tally);
+	}
+	created_threads -= thread->was_created;
+	if (settings.opener == OPENED_BY_THREADS && !created_threads)
+		window_switch(false);
+	thread_free(thread);
+}
+
+void window_restart(struct thread *survivor)
+{
+	report_forget();
+	stacks_restart();
+	ThreadId id = survivor->id;
+	for (struct thread *thread; (thread = thread_next(NULL));)
+		thread_free(thread);
+	thread_numbered(id)->tid = VG_(gettid)();
+	process = (struct process_message){ .level = process.level };
+	insiders = created_threads = 0;
+	is_switched_on = false;
+}
+
+void window_report(bool before_exec)
+{
+	follow_level();
+	for (struct thread *thread = NULL; (thread = thread_next(thread));)
+		conclude(thread);
+	window_switch(false);
+	trace_release();
+	for (struct tally *tally = tally_next(NULL), *next; tally; tally = next) {
+		next = tally_next(tally);
+		if (is_outdated(tally))
+			tally_drop(tally);
+	}
+	process.before_exec = before_exec;
+	process.generation = board_generation(board, settings.slot);
+	report_send(&process);
+	process = (struct process_message){ .level = process.level };
+	if (before_exec)
+		report_forget();
+}

@@ -1,0 +1,32 @@
+/*
+ * Who is measured. A thread that marks is, inside its own marks; one that never does, while any
+ * thread of its process or of an ancestor is inside. The trace must be empty for all of these.
+ */
+#ifndef CHARACTERIZER_CONTROL_WINDOW_H
+#define CHARACTERIZER_CONTROL_WINDOW_H
+
+#include "characterizer/control/threads.h"
+
+/* Whether any thread of this process could be measured now. */
+bool window_is_open(void);
+/* Also forgets whatever has turned out not to belong to the window. */
+bool window_measures(struct thread *thread);
+
+void window_begin(struct thread *thread);
+void window_end(struct thread *thread);
+void window_region_begin(struct thread *thread, const char *name);
+void window_region_end(struct thread *thread, const char *name);
+/* Opens or closes the window for the whole process. */
+void window_switch(bool open);
+void window_add_operations(struct thread *thread, uint64_t count);
+bool window_has_opened(void);
+
+void window_thread_created(struct thread *thread);
+void window_thread_ended(struct thread *thread);
+/* In a forked child, whose one thread starts as one that has never marked. */
+void window_restart(struct thread *survivor);
+
+/* Sends all that was measured, and forgets it. */
+void window_report(bool before_exec);
+
+#endif

@@ -1,0 +1,195 @@
+/*
+ * A Valgrind tool that characterizes a program's window. It is started by shumai-exec, and joins
+ * the core's events to the parts in the folders beside this file.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "characterizer/base/channel.h"
+
+#include <pub_tool_options.h>
+
+#include "characterizer/control/agent.h"
+#include "characterizer/control/execution.h"
+#include "characterizer/control/hooks.h"
+#include "characterizer/control/report.h"
+#include "characterizer/control/window.h"
+#include "characterizer/guest/requests.h"
+#include "characterizer/translate/instrument.h"
+
+#define UNUSED __attribute__((unused))
+
+static const char *launcher_folder;
+
+/*
+ * The linker sends the core's reading of line tables here. The launcher names the code, and the
+ * core would only spend time on them, or give up at a newer DWARF than it knows.
+ */
+void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void)
+{
+}
+
+static Bool take_option(const HChar *option)
+{
+	return VG_STR_CLO(option, "--launcher", launcher_folder);
+}
+
+static void print_usage(void)
+{
+	VG_(printf)("    --launcher=<folder>       where shumai-exec listens\n");
+}
+
+static void start(void)
+{
+	if (!launcher_folder) {
+		VG_(fmsg)("this tool is for `shumai-exec characterize` to start\n");
+		VG_(exit)(1);
+	}
+	instrument_configure_vex();
+	channel_open(launcher_folder);
+	report_forget();
+	hooks_start();
+}
+
+static void finish(UNUSED Int status)
+{
+	window_report(false);
+}
+
+static IRSB *translate(VgCallbackClosure *closure, IRSB *code, UNUSED const VexGuestLayout *layout,
+		       const VexGuestExtents *extents, UNUSED const VexArchInfo *host,
+		       UNUSED IRType guest_word, UNUSED IRType host_word)
+{
+	return execution_translate(code, closure->nraddr, extents->base[0]);
+}
+
+static void on_startup_mapping(Addr address, SizeT length, UNUSED Bool readable,
+			       UNUSED Bool writable, Bool executable, UNUSED ULong debug_info)
+{
+	if (executable)
+		hooks_code_mapped(address, length, true);
+}
+
+static void on_protection(Addr address, SizeT length, UNUSED Bool readable, UNUSED Bool writable,
+			  Bool executable)
+{
+	if (executable)
+		hooks_code_mapped(address, length, false);
+}
+
+static void on_mapping(Addr address, SizeT length, Bool readable, Bool writable, Bool executable,
+		       UNUSED ULong debug_info)
+{
+	hooks_unmapped(address, length);
+	on_protection(address, length, readable, writable, executable);
+}
+
+static void on_thread_created(ThreadId parent, ThreadId child)
+{
+	if (parent != VG_INVALID_THREADID)
+		window_thread_created(thread_numbered(child));
+	execution_retranslate();
+}
+
+static void on_thread_ended(ThreadId id)
+{
+	window_thread_ended(thread_numbered(id));
+}
+
+static void on_forked(ThreadId id)
+{
+	channel_reopen();
+	window_restart(thread_numbered(id));
+}
+
+static void after_signal(ThreadId id, UNUSED Int signal)
+{
+	thread_numbered(id)->stack.in_step = false;
+}
+
+static void before_signal(ThreadId id, Int signal, UNUSED Bool on_signal_stack)
+{
+	after_signal(id, signal);
+}
+
+/* A search of PATH tries many files. The core refuses all but an executable one. */
+static bool is_executable(Addr path)
+{
+	enum {
+		MAY_EXECUTE = 1
+	};
+	return !sr_isError(VG_(do_syscall)(__NR_faccessat, VKI_AT_FDCWD, path, MAY_EXECUTE, 0, 0, 0,
+					   0, 0));
+}
+
+static void before_system_call(UNUSED ThreadId id, UInt number, UWord *arguments, UNUSED UInt count)
+{
+	if (number == __NR_execveat || (number == __NR_execve && is_executable(arguments[0])))
+		window_report(true);
+	if (number == __NR_rt_sigaction && arguments[1] &&
+	    (arguments[0] == VKI_SIGSEGV || arguments[0] == VKI_SIGBUS))
+		execution_need_precise_faults();
+}
+
+static void after_system_call(UNUSED ThreadId id, UInt number, UWord *arguments, UNUSED UInt count,
+			      UNUSED SysRes result)
+{
+	bool has_printed = (number == __NR_write || number == __NR_writev) &&
+			   (arguments[0] == 1 || arguments[0] == 2);
+	if (settings.opener == OPENED_BY_OUTPUT && has_printed) {
+		char acknowledgement;
+		channel_send(MESSAGE_OUTPUT, NULL, 0);
+		channel_receive(&acknowledgement, sizeof acknowledgement);
+	}
+	/* Another process may have opened the window, and woken this one. */
+	execution_retranslate();
+}
+
+static Bool on_request(ThreadId id, UWord *request, UWord *answer)
+{
+	if (request[0] != REQUEST_COUNT_BYTES)
+		return False;
+	struct thread *thread = thread_numbered(id);
+	if (window_measures(thread)) {
+		char name[NAME_BYTES];
+		read_name(name, request[1]);
+		struct calls_message *calls = tally_calls(thread_tally(thread), name);
+		calls->has_bytes = true;
+		calls->bytes_sent += request[2];
+		calls->bytes_received += request[3];
+	}
+	*answer = 0;
+	return True;
+}
+
+static void describe_tool(void)
+{
+	VG_(details_name)("shumai");
+	VG_(details_version)(SHUMAI_VERSION);
+	VG_(details_description)("a hardware-independent characterizer");
+	VG_(details_copyright_author)("Copyright (C) The shumai-exec authors; GNU GPL 2 or later.");
+	VG_(details_bug_reports_to)("the authors of shumai-exec");
+	VG_(details_avg_translation_sizeB)(250);
+}
+
+static void register_tool(void)
+{
+	describe_tool();
+	VG_(basic_tool_funcs)(start, translate, finish);
+	VG_(needs_command_line_options)(take_option, print_usage, print_usage);
+	VG_(needs_superblock_discards)(execution_discard);
+	VG_(needs_syscall_wrapper)(before_system_call, after_system_call);
+	VG_(needs_client_requests)(on_request);
+	VG_(track_new_mem_startup)(on_startup_mapping);
+	VG_(track_new_mem_mmap)(on_mapping);
+	VG_(track_change_mem_mprotect)(on_protection);
+	VG_(track_die_mem_munmap)(hooks_unmapped);
+	VG_(track_start_client_code)(execution_start);
+	VG_(track_stop_client_code)(execution_stop);
+	VG_(track_pre_thread_ll_create)(on_thread_created);
+	VG_(track_pre_thread_ll_exit)(on_thread_ended);
+	VG_(track_pre_deliver_signal)(before_signal);
+	VG_(track_post_deliver_signal)(after_signal);
+	VG_(atfork)(NULL, NULL, on_forked);
+}
+
+VG_DETERMINE_INTERFACE_VERSION(register_tool)

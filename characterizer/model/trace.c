@@ -1,0 +1,182 @@
+#include "characterizer/model/trace.h"
+
+#include "characterizer/base/arch.h"
+#include "characterizer/base/channel.h"
+#include "characterizer/model/branches.h"
+#include "characterizer/model/ilp.h"
+#include "characterizer/model/memory.h"
+#include "characterizer/model/stacks.h"
+
+enum {
+	/* A burst stands for at most this share of what its thread has run so far... */
+	BURSTS_IN_RUN = 16,
+	/* ...and for at most this many times its own length. */
+	MAX_BURST_WEIGHT = 384,
+	/* Lines at constant addresses are refreshed in the cache model this often. */
+	STRETCHES_PER_SETTLING = 128,
+	MAX_UNSETTLED = 1 << 15,
+};
+
+uint64_t trace[TRACE_WORDS + MAX_ACCESSES + 2] __attribute__((aligned(64)));
+
+static struct path *unsettled[MAX_UNSETTLED];
+static size_t unsettled_count;
+static unsigned unsettled_stretches;
+/* The instructions of the paths in `unsettled`. */
+static uint64_t unsettled_instructions;
+static bool was_in_burst;
+
+void trace_settle(void)
+{
+	while (unsettled_count) {
+		struct path *path = unsettled[--unsettled_count];
+		for (int i = 0; i < COUNTS; i++)
+			current->totals.counts[i] += (uint64_t)path->runs * path->counts[i];
+		path->runs = 0;
+	}
+	unsettled_stretches = 0;
+	unsettled_instructions = 0;
+}
+
+void trace_release(void)
+{
+	trace_settle();
+	memory_flush();
+	current = NULL;
+	was_in_burst = false;
+}
+
+/* To repeat an access at a constant address tells nothing new, so only a first run makes them. */
+__attribute__((noinline)) static void run_first_time(struct path *path)
+{
+	unsettled[unsettled_count++] = path;
+	if (path->traced_end - path->traced == path->access_count)
+		return;
+	for (unsigned i = 0; i < path->access_count; i++) {
+		const struct access *access = &path->block->accesses[i];
+		if (access->constant)
+			memory_access(access->constant, access, path, recent_mask, lru.now);
+	}
+}
+
+/* Samples the path's instructions; `left` is negative. Returns how many may pass till the next. */
+__attribute__((noinline)) static int64_t sample_path(const struct path *path, int64_t left)
+{
+	const struct instruction *end = path->block->instructions + path->instruction_count;
+	int64_t *until = &until_sample[WEIGHT_INSTRUCTIONS];
+	for (*until = left; *until < 0;)
+		stacks_sample(WEIGHT_INSTRUCTIONS, path->block->address + end[*until].offset);
+	unsettled_instructions += *until - left;
+	return *until;
+}
+
+static inline void follow_flow(const struct path *path, Addr stack_pointer)
+{
+	if (path->flow == FLOW_CALL)
+		stack_call(call_stack, path->block->end - 1, stack_pointer + arch.call_push_bytes);
+	else
+		stack_return(call_stack, stack_pointer);
+}
+
+static inline const uint64_t *run_in_burst(struct path *path, const uint64_t *word)
+{
+	static Addr addresses[MAX_ACCESSES];
+	if (!path->runs++)
+		unsettled[unsettled_count++] = path;
+	for (unsigned i = 0; i < path->access_count; i++) {
+		const struct access *access = &path->block->accesses[i];
+		addresses[i] = access->constant ? access->constant : *word++;
+		memory_access_in_burst(addresses[i], access, path);
+	}
+	ilp_add(path, addresses);
+	if (path->branch)
+		branches_add(path->branch, path->taken);
+	return word;
+}
+
+/* Nearly all of the tool's own time is spent here, outside bursts. */
+__attribute__((always_inline)) static inline void run_paths(const uint64_t *end, bool in_burst)
+{
+	size_t mask = recent_mask;
+	uint32_t now = lru.now;
+	int64_t left = until_sample[WEIGHT_INSTRUCTIONS];
+	unsettled_instructions += left;
+	for (const uint64_t *word = trace; word < end;) {
+		struct path *path = (struct path *)*word++;
+		if (in_burst) {
+			word = run_in_burst(path, word);
+		} else {
+			if (UNLIKELY(!path->runs++))
+				run_first_time(path);
+			for (const struct access *access = path->traced; access != path->traced_end;
+			     access++) {
+				memory_access(*word++, access, path, mask, now);
+				/* Else the next path's place waits for loads from this one. */
+				__asm__("" : "+r"(word));
+			}
+		}
+		left -= path->instruction_count;
+		if (UNLIKELY(left < 0))
+			left = sample_path(path, left);
+		if (path->flow)
+			follow_flow(path, *word++);
+	}
+	until_sample[WEIGHT_INSTRUCTIONS] = left;
+	unsettled_instructions -= left;
+}
+
+static uint64_t instructions_so_far(void)
+{
+	return current->totals.counts[COUNT_INSTRUCTIONS] + unsettled_instructions;
+}
+
+static void start_burst(uint64_t position)
+{
+	static UInt seed;
+	if (position == 0 || position > current->burst_end)
+		ilp_resume();
+	double weight = (double)position / (BURSTS_IN_RUN * BURST_INSTRUCTIONS);
+	weight = settings.exact ? 1 : VG_MIN(VG_MAX(weight, 1), MAX_BURST_WEIGHT);
+	/* Even gaps could fall in step with the program's phases. */
+	double jitter = 0.5 + (double)VG_(random)(&seed) / UINT32_MAX;
+	current->burst_weight = weight;
+	current->burst_end = position + BURST_INSTRUCTIONS;
+	current->next_burst = current->burst_end + (weight - 1) * BURST_INSTRUCTIONS * jitter;
+}
+
+static void consume_in_burst(const uint64_t *end, uint64_t position)
+{
+	if (!was_in_burst)
+		memory_prepare_burst();
+	run_paths(end, true);
+	ilp_collect();
+	uint64_t reached = instructions_so_far();
+	current->totals.burst_instructions += reached - position;
+	/* A burst ends with a stretch, and a gap that it has run into is none. */
+	if (reached > current->burst_end) {
+		current->next_burst += reached - current->burst_end;
+		current->burst_end = reached;
+	}
+}
+
+void trace_consume(struct tally *tally, const uint64_t *end)
+{
+	if (tally != current) {
+		trace_release();
+		current = tally;
+	}
+	if (++unsettled_stretches > STRETCHES_PER_SETTLING ||
+	    unsettled_count > MAX_UNSETTLED - LENGTH(trace))
+		trace_settle();
+	memory_tick();
+
+	uint64_t position = instructions_so_far();
+	if (position >= tally->next_burst && !settings.traffic_only)
+		start_burst(position);
+	bool in_burst = position < tally->burst_end;
+	if (in_burst)
+		consume_in_burst(end, position);
+	else
+		run_paths(end, false);
+	was_in_burst = in_burst;
+}

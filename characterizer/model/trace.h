@@ -1,0 +1,27 @@
+/*
+ * Feeds the trace to the models. The counts, the memory model and the stacks see all of it. The
+ * costly models see bursts, which start as the whole of a thread's run and thin out as that grows.
+ */
+#ifndef CHARACTERIZER_MODEL_TRACE_H
+#define CHARACTERIZER_MODEL_TRACE_H
+
+#include "characterizer/model/block.h"
+#include "characterizer/model/tally.h"
+
+enum {
+	/* Small enough to stay in the first-level cache. */
+	TRACE_WORDS = 1536,
+	MAX_ACCESSES = 4096, /* in a block */
+};
+
+/* A block may start anywhere up to TRACE_WORDS. */
+extern uint64_t trace[TRACE_WORDS + MAX_ACCESSES + 2];
+
+/* Adds the trace up to `end` to a tally. `call_stack` must be that of its thread. */
+void trace_consume(struct tally *tally, const uint64_t *end);
+/* Brings the current tally's counts up to date, after which no path is referred to. */
+void trace_settle(void);
+/* The same, and the memory model too is brought up to date; there is no current tally after it. */
+void trace_release(void);
+
+#endif
