@@ -52,7 +52,7 @@ static void start(void)
 
 static void finish(UNUSED Int status)
 {
-	window_report(false);
+	window_report(NULL);
 }
 
 static IRSB *translate(VgCallbackClosure *closure, IRSB *code, UNUSED const VexGuestLayout *layout,
@@ -87,6 +87,8 @@ static void on_thread_created(ThreadId parent, ThreadId child)
 {
 	if (parent != VG_INVALID_THREADID)
 		window_thread_created(thread_numbered(child));
+	else
+		window_first_thread(thread_numbered(child));
 	execution_retranslate();
 }
 
@@ -99,6 +101,7 @@ static void on_forked(ThreadId id)
 {
 	channel_reopen();
 	window_restart(thread_numbered(id));
+	hooks_restart();
 }
 
 static void after_signal(ThreadId id, UNUSED Int signal)
@@ -121,18 +124,27 @@ static bool is_executable(Addr path)
 					   0, 0));
 }
 
-static void before_system_call(UNUSED ThreadId id, UInt number, UWord *arguments, UNUSED UInt count)
+static void before_system_call(ThreadId id, UInt number, UWord *arguments, UNUSED UInt count)
 {
 	if (number == __NR_execveat || (number == __NR_execve && is_executable(arguments[0])))
-		window_report(true);
+		window_report(thread_numbered(id));
 	if (number == __NR_rt_sigaction && arguments[1] &&
 	    (arguments[0] == VKI_SIGSEGV || arguments[0] == VKI_SIGBUS))
 		execution_need_precise_faults();
 }
 
-static void after_system_call(UNUSED ThreadId id, UInt number, UWord *arguments, UNUSED UInt count,
-			      UNUSED SysRes result)
+static bool is_character_device(int fd)
 {
+	struct vg_stat status;
+	return VG_(fstat)(fd, &status) == 0 && VKI_S_ISCHR(status.mode);
+}
+
+static void after_system_call(UNUSED ThreadId id, UInt number, UWord *arguments, UNUSED UInt count,
+			      SysRes result)
+{
+	if ((number == __NR_read || number == __NR_readv) && arguments[0] == 0 && !sr_Res(result) &&
+	    is_character_device(0))
+		window_note_empty_input();
 	bool has_printed = (number == __NR_write || number == __NR_writev) &&
 			   (arguments[0] == 1 || arguments[0] == 2);
 	if (settings.opener == OPENED_BY_OUTPUT && has_printed) {
@@ -144,21 +156,24 @@ static void after_system_call(UNUSED ThreadId id, UInt number, UWord *arguments,
 	execution_retranslate();
 }
 
+static void count_bytes(struct thread *thread, const UWord *request)
+{
+	if (!window_measures(thread))
+		return;
+	char name[NAME_BYTES];
+	read_name(name, request[1]);
+	struct calls_message *calls = tally_calls(thread_tally(thread), name);
+	calls->has_bytes = true;
+	calls->bytes_sent += request[2];
+	calls->bytes_received += request[3];
+}
+
 static Bool on_request(ThreadId id, UWord *request, UWord *answer)
 {
-	if (request[0] != REQUEST_COUNT_BYTES)
-		return False;
-	struct thread *thread = thread_numbered(id);
-	if (window_measures(thread)) {
-		char name[NAME_BYTES];
-		read_name(name, request[1]);
-		struct calls_message *calls = tally_calls(thread_tally(thread), name);
-		calls->has_bytes = true;
-		calls->bytes_sent += request[2];
-		calls->bytes_received += request[3];
-	}
-	*answer = 0;
-	return True;
+	if (request[0] == REQUEST_COUNT_BYTES)
+		count_bytes(thread_numbered(id), request);
+	*answer = request[0] == REQUEST_CPU_COUNT ? settings.reported_cpus : 0;
+	return request[0] == REQUEST_COUNT_BYTES || request[0] == REQUEST_CPU_COUNT;
 }
 
 static void describe_tool(void)

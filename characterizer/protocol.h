@@ -94,6 +94,8 @@ struct tool_settings {
 	uint32_t keep_last;
 	uint32_t exact;
 	uint32_t traffic_only; /* take no bursts */
+	uint32_t mark_depth;   /* with which the first thread starts */
+	uint32_t reported_cpus; /* or 0 for the true number */
 	uint32_t round_threads;
 	uint64_t round_nanoseconds;
 	uint64_t cache_lines;
@@ -105,6 +107,7 @@ struct mapping_message {
 	uint64_t start;
 	uint64_t end;
 	uint64_t offset;
+	uint64_t inode;
 	uint64_t at_startup; /* the program or its loader */
 	char path[PATH_BYTES];
 };
@@ -121,8 +124,8 @@ enum hook_kind {
 	HOOK_NEXT_ROUND,
 
 	HOOK_FUNCTION,
+	HOOK_STOP, /* before a start at the same address */
 	HOOK_START,
-	HOOK_STOP,
 	HOOK_RUNTIME_CALL,
 	HOOK_LINK, /* not code: the header's pointer to the agent */
 };
@@ -130,7 +133,8 @@ enum hook_kind {
 struct hook_order {
 	uint64_t address;
 	uint32_t kind;
-	uint32_t indirect;     /* the address is that of an ifunc's resolver */
+	uint16_t indirect;     /* the address is that of an ifunc's resolver */
+	uint16_t supersedes;   /* the earlier hooks of its kind were worse matches, and go */
 	char name[NAME_BYTES]; /* of a runtime call */
 };
 
@@ -281,13 +285,16 @@ struct process_message {
 	uint32_t level;
 	uint32_t generation;
 	uint32_t before_exec;
-	uint32_t counts_operations;
+	uint32_t mark_depth; /* of the thread that execs */
+	uint32_t ran_round;
+	uint32_t read_empty_input;
 	uint64_t operations;
 	uint64_t windows; /* those of the process as a whole */
 	uint64_t mismatches;
 	uint64_t footprint_bytes;
 	uint64_t footprint_lines;
 	uint64_t shared_bytes;
+	char program[NAME_BYTES];
 };
 
 #endif

@@ -73,11 +73,9 @@ static void send_note(const struct thread *thread)
 /* A process runs one round of shumai_run: the launcher starts another for the next. */
 static void answer_next_round(const struct thread *thread)
 {
-	static bool has_run;
 	uint64_t threads = 0;
-	if (!has_run && write_word(argument(thread, 0), settings.round_nanoseconds))
+	if (window_next_round() && write_word(argument(thread, 0), settings.round_nanoseconds))
 		threads = settings.round_threads;
-	has_run = !has_run;
 	VG_(set_shadow_regs_area)(thread->id, 0, arch.result, sizeof threads, (UChar *)&threads);
 }
 

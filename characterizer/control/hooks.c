@@ -37,13 +37,27 @@ static struct hook *hook_at(Addr address)
 	return hook;
 }
 
+static XArray *new_mappings(void)
+{
+	return VG_(newXA)(VG_(malloc), "shumai", VG_(free), sizeof(struct mapping));
+}
+
 void hooks_start(void)
 {
 	hooks = VG_(HT_construct)("shumai");
-	mappings = VG_(newXA)(VG_(malloc), "shumai", VG_(free), sizeof(struct mapping));
+	mappings = new_mappings();
 	agent_start();
 	for (enum hook_kind kind = HOOK_BEGIN; kind <= HOOK_NEXT_ROUND; kind++)
 		hook_at(agent_stub(kind))->kinds = 1U << kind;
+}
+
+static void withdraw(enum hook_kind kind)
+{
+	VG_(HT_ResetIter)(hooks);
+	for (struct hook *hook; (hook = VG_(HT_Next)(hooks));) {
+		hook->kinds &= ~(1U << kind);
+		hook->resolver_of &= ~(1U << kind);
+	}
 }
 
 static void obey(const struct hook_order *order, struct mapping *mapping)
@@ -52,6 +66,8 @@ static void obey(const struct hook_order *order, struct mapping *mapping)
 		mapping->link = order->address;
 		return;
 	}
+	if (order->supersedes)
+		withdraw(order->kind);
 	struct hook *hook = hook_at(order->address);
 	*(order->indirect ? &hook->resolver_of : &hook->kinds) |= 1U << order->kind;
 	if (order->kind == HOOK_RUNTIME_CALL)
@@ -66,13 +82,25 @@ void hooks_code_mapped(Addr start, SizeT length, bool at_startup)
 		return;
 	struct mapping mapping = { start, start + length };
 	struct mapping_message message = { mapping.start, mapping.end,
-					   segment->offset + start - segment->start, at_startup };
+					   segment->offset + start - segment->start, segment->ino,
+					   at_startup };
 	VG_(strncpy)(message.path, path, PATH_BYTES - 1);
 	channel_send(MESSAGE_MAPPING, &message,
 		     offsetof(struct mapping_message, path) + VG_(strlen)(message.path) + 1);
 	for (struct hook_order order; channel_receive(&order, sizeof order), order.kind;)
 		obey(&order, &mapping);
 	VG_(addToXA)(mappings, &mapping);
+}
+
+void hooks_restart(void)
+{
+	XArray *inherited = mappings;
+	mappings = new_mappings();
+	for (Word i = 0; i < VG_(sizeXA)(inherited); i++) {
+		const struct mapping *mapping = VG_(indexXA)(inherited, i);
+		hooks_code_mapped(mapping->start, mapping->end - mapping->start, false);
+	}
+	VG_(deleteXA)(inherited);
 }
 
 void hooks_unmapped(Addr start, SizeT length)
@@ -127,15 +155,30 @@ static void enter_function(struct thread *thread)
 	window_begin(thread);
 }
 
+/* A thread that starts and stops its own phases leaves the others' alone. */
+static void stop_phase(struct thread *thread)
+{
+	if (thread->mark_depth) {
+		window_end(thread);
+		thread->stops_itself = true;
+	}
+	for (struct thread *other = NULL; !thread->stops_itself && (other = thread_next(other));)
+		if (other->mark_depth)
+			window_end(other);
+}
+
 static void act(struct thread *thread, const struct hook *hook, enum hook_kind kind)
 {
 	switch (kind) {
 	case HOOK_FUNCTION:
 		enter_function(thread);
 		break;
-	case HOOK_START:
 	case HOOK_STOP:
-		window_switch(kind == HOOK_START);
+		stop_phase(thread);
+		break;
+	case HOOK_START:
+		if (!thread->mark_depth)
+			window_begin(thread);
 		break;
 	case HOOK_RUNTIME_CALL:
 		if (window_measures(thread))

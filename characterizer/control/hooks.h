@@ -6,6 +6,8 @@
 
 void hooks_start(void);
 void hooks_code_mapped(Addr start, SizeT length, bool at_startup);
+/* In a forked child, of whose mappings the launcher knows nothing. */
+void hooks_restart(void);
 void hooks_unmapped(Addr start, SizeT length);
 /* Call it before any code of the target runs for the first time. */
 void hooks_before_new_code(Addr address);

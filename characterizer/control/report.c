@@ -1,5 +1,7 @@
 #include "characterizer/control/report.h"
 
+#include <pub_tool_clientstate.h>
+
 #include "characterizer/base/channel.h"
 #include "characterizer/control/threads.h"
 #include "characterizer/model/branches.h"
@@ -21,6 +23,7 @@ static void send_tally(const struct tally *tally)
 
 void report_send(struct process_message *process)
 {
+	VG_(strncpy)(process->program, VG_(basename)(VG_(args_the_exename)), NAME_BYTES - 1);
 	lines_report(process);
 	for (const struct tally *tally = NULL; (tally = tally_next(tally));)
 		send_tally(tally);

@@ -34,7 +34,6 @@ struct tally *thread_tally(struct thread *thread)
 {
 	if (!thread->tally) {
 		thread->tally = tally_new();
-		thread->tally->totals.tid = thread->tid;
 		thread->tally->generation = board_generation(board, settings.slot);
 	}
 	return thread->tally;
@@ -49,12 +48,13 @@ void thread_drop_tally(struct thread *thread)
 	thread->tally = NULL;
 }
 
-void thread_note_name(const struct thread *thread)
+void thread_identify(const struct thread *thread)
 {
 	if (!thread->tally)
 		return;
 	char path[64], *name = thread->tally->totals.name;
 	size_t room = sizeof thread->tally->totals.name;
+	thread->tally->totals.tid = thread->tid;
 	VG_(sprintf)(path, "/proc/self/task/%u/comm", thread->tid);
 	int fd = VG_(fd_open)(path, VKI_O_RDONLY, 0);
 	int length = VG_(read)(fd, name, room);

@@ -21,6 +21,7 @@ struct thread {
 	bool was_created; /* not the process's first */
 	bool marks;	  /* by the means that define the window */
 	bool is_inside;
+	bool stops_itself;
 	unsigned mark_depth;
 	struct open_region *regions;
 	uint64_t operations;
@@ -42,8 +43,8 @@ struct thread *thread_next(const struct thread *previous);
 struct tally *thread_tally(struct thread *thread);
 /* Forgets what was measured of it. */
 void thread_drop_tally(struct thread *thread);
-/* Gives its tally the name that the thread has now. */
-void thread_note_name(const struct thread *thread);
+/* Gives its tally the thread's ID and present name. */
+void thread_identify(const struct thread *thread);
 void thread_free(struct thread *thread);
 
 #endif

@@ -24,17 +24,23 @@ static void leave(struct thread *thread)
 	thread->is_inside = false;
 }
 
+static void start_afresh(void)
+{
+	for (struct thread *thread = NULL; (thread = thread_next(thread));) {
+		leave(thread);
+		thread->marks = false;
+		thread->mark_depth = 0;
+	}
+	report_forget();
+}
+
 /* What a lower level took for the window was not. */
 static void follow_level(void)
 {
 	if (process.level == board->level)
 		return;
 	process.level = board->level;
-	for (struct thread *thread = NULL; (thread = thread_next(thread));) {
-		leave(thread);
-		thread->marks = false;
-	}
-	report_forget();
+	start_afresh();
 }
 
 static void raise_level(enum level level)
@@ -164,7 +170,8 @@ void window_region_end(struct thread *thread, const char *name)
 		close_region(thread);
 }
 
-void window_switch(bool open)
+/* Opens or closes the window for the whole process. */
+static void window_switch(bool open)
 {
 	if (open == is_switched_on)
 		return;
@@ -177,7 +184,35 @@ void window_switch(bool open)
 void window_add_operations(struct thread *thread, uint64_t count)
 {
 	thread->operations += count;
-	process.counts_operations = true;
+}
+
+bool window_next_round(void)
+{
+	if (process.ran_round) {
+		if (settings.opener == OPENED_BY_MARKERS)
+			settings.opener = OPENED_BY_NOTHING;
+		return false;
+	}
+	process.ran_round = true;
+	process.operations = 0;
+	for (struct thread *thread = NULL; (thread = thread_next(thread));)
+		thread->operations = 0;
+	if (settings.opener == OPENED_BY_MARKERS)
+		raise_level(LEVEL_MARKS);
+	if (process.level != LEVEL_WHOLE)
+		start_afresh();
+	return true;
+}
+
+void window_first_thread(struct thread *thread)
+{
+	for (unsigned depth = 0; depth < settings.mark_depth; depth++)
+		window_begin(thread);
+}
+
+void window_note_empty_input(void)
+{
+	process.read_empty_input = true;
 }
 
 void window_thread_created(struct thread *thread)
@@ -199,7 +234,7 @@ static void conclude(struct thread *thread)
 	leave(thread);
 	process.operations += thread->operations;
 	thread->operations = 0;
-	thread_note_name(thread);
+	thread_identify(thread);
 }
 
 void window_thread_ended(struct thread *thread)
@@ -228,9 +263,14 @@ void window_restart(struct thread *survivor)
 	is_switched_on = false;
 }
 
-void window_report(bool before_exec)
+void window_report(struct thread *executing)
 {
 	follow_level();
+	if (executing) {
+		process.before_exec = true;
+		process.mark_depth = executing->mark_depth;
+		executing->mark_depth = 0;
+	}
 	for (struct thread *thread = NULL; (thread = thread_next(thread));)
 		conclude(thread);
 	window_switch(false);
@@ -240,10 +280,9 @@ void window_report(bool before_exec)
 		if (is_outdated(tally))
 			tally_drop(tally);
 	}
-	process.before_exec = before_exec;
 	process.generation = board_generation(board, settings.slot);
 	report_send(&process);
 	process = (struct process_message){ .level = process.level };
-	if (before_exec)
+	if (executing)
 		report_forget();
 }

@@ -16,17 +16,20 @@ void window_begin(struct thread *thread);
 void window_end(struct thread *thread);
 void window_region_begin(struct thread *thread, const char *name);
 void window_region_end(struct thread *thread, const char *name);
-/* Opens or closes the window for the whole process. */
-void window_switch(bool open);
+/* Nothing before shumai_run's round counts, nor after it. Returns whether one starts. */
+bool window_next_round(void);
 void window_add_operations(struct thread *thread, uint64_t count);
 bool window_has_opened(void);
 
+/* The first one carries on in the window that was open before the exec. */
+void window_first_thread(struct thread *thread);
 void window_thread_created(struct thread *thread);
 void window_thread_ended(struct thread *thread);
 /* In a forked child, whose one thread starts as one that has never marked. */
 void window_restart(struct thread *survivor);
 
-/* Sends all that was measured, and forgets it. */
-void window_report(bool before_exec);
+void window_note_empty_input(void);
+/* Sends all that was measured: at the end, or for the thread that is about to exec. */
+void window_report(struct thread *executing);
 
 #endif

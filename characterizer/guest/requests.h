@@ -6,5 +6,7 @@
 
 /* Its arguments: the name of an MPI function, the bytes it sends, and those it receives. */
 #define REQUEST_COUNT_BYTES VG_USERREQ_TOOL_BASE('S', 'H')
+/* Answered by the number of CPUs that the target is to see, or 0 for the true one. */
+#define REQUEST_CPU_COUNT (REQUEST_COUNT_BYTES + 1)
 
 #endif

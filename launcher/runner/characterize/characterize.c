@@ -1,0 +1,88 @@
+#include "runner/characterize/characterize.h"
+
+#include "plan/error.h"
+#include "runner/characterize/description.h"
+#include "runner/characterize/machine.h"
+#include "runner/characterize/valgrind.h"
+#include "runner/characterize/verdict.h"
+
+bool characterize_check(const struct plan *plan, const struct configuration *configuration,
+			GError **error)
+{
+	const struct settings *settings = &configuration->settings;
+	if (!plan->characterize && !g_str_equal(settings->bandwidth, "simulate"))
+		return true;
+	if (settings->delay > 0 || settings->duration > 0) {
+		(void)FAIL(error, "under Valgrind a bound in time would select other work than it does "
+				  "natively; use markers, --function, --start-at or --start-on");
+		configuration_blame(configuration, settings->delay > 0 ? "delay" : "duration", error);
+		return false;
+	}
+	return valgrind_check(error);
+}
+
+static void describe(const struct trial *trial, cJSON *run, struct run_profiles *profiles)
+{
+	const struct configuration *configuration = trial->request->configuration;
+	const struct findings *findings = trial->server->findings;
+	int threads_seen = record_count(run, "threads_seen");
+	if (!threads_seen) {
+		record_unavailable(run, "characterization", "nothing that ran in the window was reported");
+		return;
+	}
+	cJSON *found = description_of(findings, configuration->settings.ilp_windows, trial->machine);
+	record_set(run, "characterization", found);
+	record_set_number(found, "modelled_cache_bytes",
+			  (double)trial->server->settings.cache_lines * LINE_BYTES);
+	machine_add_roofs(trial->machine, trial->request->threads ? trial->request->threads : threads_seen,
+			  found, run);
+	profiles->others = description_profiles(findings);
+	if (!machine_knows_caches(trial->machine))
+		record_warn(run, "the kernel does not describe this machine's caches; the DRAM bytes are "
+				 "those of an assumed one");
+	if (configuration->uses_time || g_str_equal(record_text(record_get(run, "window"), "kind"), "harness"))
+		record_warn(run, "a program that runs for a set time does less under Valgrind, and not "
+				 "always the same: compare its counts per operation");
+}
+
+static bool deliver_notes(const struct trial *trial, GError **error)
+{
+	static const char *const keys[] = { "load_results", "cleanup_results" };
+	const struct session_request *request = trial->request;
+	cJSON **notes = trial->server->findings->notes;
+	for (size_t i = 0; request->deliver_notes && i < G_N_ELEMENTS(keys); i++)
+		if (notes[i] &&
+		    !request->deliver_notes(request->context, keys[i], g_steal_pointer(&notes[i]), error))
+			return false;
+	return true;
+}
+
+int characterize_run(struct runner *runner, const struct session_request *request, GError **error)
+{
+	g_auto(Trial) trial = { request, .input_fd = -1 };
+	g_autoptr(GDateTime) start = g_date_time_new_now_utc();
+	g_autoptr(GError) fault = NULL;
+	const GPtrArray *notes = symbolizer_notes(runner_symbolizer(runner));
+	guint notes_before = notes->len;
+	if (!trial_run(&trial, runner, &fault) && !trial.has_run) {
+		g_propagate_error(error, g_steal_pointer(&fault));
+		return -1;
+	}
+
+	cJSON *run = cJSON_CreateObject();
+	struct run_profiles profiles = { 0 };
+	verdict_record(&trial, run, fault ? NULL : &fault);
+	g_autofree char *started = g_date_time_format_iso8601(start);
+	record_set_text(run, "started", started);
+	describe(&trial, run, &profiles);
+	for (guint i = notes_before; i < notes->len; i++)
+		record_warn(run, "%s", (const char *)notes->pdata[i]);
+	int status = (int)record_number(run, "status");
+	if (request->deliver(request->context, request->threads, run, &profiles, fault ? NULL : &fault))
+		deliver_notes(&trial, fault ? NULL : &fault);
+	run_profiles_clear(&profiles);
+	if (!fault)
+		return status;
+	g_propagate_error(error, g_steal_pointer(&fault));
+	return -1;
+}

@@ -1,0 +1,10 @@
+/* What threads and ranks pass to each other. */
+#ifndef RUNNER_CHARACTERIZE_COMMUNICATION_H
+#define RUNNER_CHARACTERIZE_COMMUNICATION_H
+
+#include "runner/characterize/findings.h"
+
+/* `rows` gives each struct found_thread that is listed its index in "threads", plus 1. */
+void communication_record(const struct findings *findings, GHashTable *rows, cJSON *into);
+
+#endif

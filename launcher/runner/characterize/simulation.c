@@ -1,0 +1,157 @@
+#include "runner/characterize/simulation.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "meters/bandwidth/peak.h"
+#include "report/figures.h"
+#include "runner/characterize/machine.h"
+#include "runner/characterize/metrics.h"
+#include "runner/characterize/verdict.h"
+
+/* Our input once more, from where it stands, if it is a file; the native run will read that too. */
+static int reopen_input(void)
+{
+	struct stat status;
+	if (fstat(STDIN_FILENO, &status) != 0 || !S_ISREG(status.st_mode))
+		return -1;
+	int fd = open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC);
+	if (fd >= 0)
+		lseek(fd, lseek(STDIN_FILENO, 0, SEEK_CUR), SEEK_SET);
+	return fd;
+}
+
+static bool input_is_empty(void)
+{
+	struct stat input, null;
+	return fstat(STDIN_FILENO, &input) != 0 ||
+	       (stat("/dev/null", &null) == 0 && S_ISCHR(input.st_mode) && input.st_rdev == null.st_rdev);
+}
+
+static bool missed_input(const struct trial *trial)
+{
+	const GPtrArray *processes = trial->server->findings->processes;
+	if (trial->request->plan->sweep || trial->input_fd >= 0 || input_is_empty())
+		return false;
+	for (guint i = 0; i < processes->len; i++)
+		if (((const struct found_process *)processes->pdata[i])->totals.read_empty_input)
+			return true;
+	return false;
+}
+
+static void record_traffic(const struct trial *trial, cJSON *simulation)
+{
+	g_autoptr(GPtrArray) threads = findings_threads(trial->server->findings);
+	struct metrics metrics = metrics_of(threads->pdata, threads->len);
+	const struct configuration *configuration = trial->request->configuration;
+	double cache_bytes = (double)trial->server->settings.cache_lines * LINE_BYTES;
+	record_set_number(simulation, "read", (double)metrics.counts[COUNT_DRAM_READ]);
+	record_set_number(simulation, "write", (double)metrics.counts[COUNT_DRAM_WRITTEN]);
+	record_set_number(simulation, "cache_bytes", cache_bytes);
+	record_set_number(simulation, "cold_bytes",
+			  fmin((double)metrics.counts[COUNT_COLD_LINES] * LINE_BYTES, cache_bytes));
+	record_set_number(simulation, "threads", trial->request->threads);
+	record_set(simulation, "is_timed", cJSON_CreateBool(configuration->uses_time));
+	record_set(simulation, "is_assumed", cJSON_CreateBool(!machine_knows_caches(trial->machine)));
+	if (missed_input(trial))
+		record_set_text(simulation, "failure",
+				"it reads standard input, which can be read only once; redirect that "
+				"from a file");
+	else if (trial->server->unreported && !record_text(simulation, "failure"))
+		record_set_text(simulation, "failure",
+				"some of its processes were killed, outlived it, or could not run");
+}
+
+cJSON *simulation_run(struct runner *runner, const struct session_request *request, GError **error)
+{
+	struct session_request silent = *request;
+	silent.log_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	g_auto(Trial) trial = { &silent, true, request->plan->sweep ? -1 : reopen_input() };
+	cJSON *simulation = NULL;
+	if (trial_run(&trial, runner, error)) {
+		simulation = cJSON_CreateObject();
+		verdict_record(&trial, simulation, NULL);
+		record_traffic(&trial, simulation);
+	}
+	close(silent.log_fd);
+	if (trial.input_fd >= 0)
+		close(trial.input_fd);
+	return simulation;
+}
+
+static const char *window_kind(const cJSON *run)
+{
+	return record_text(record_get(run, "window"), "kind");
+}
+
+/* How many times the simulated work the native run did; NAN if that cannot be told. */
+static double work_ratio(const cJSON *simulation, const cJSON *run)
+{
+	double ratio = record_number(run, "operations") / record_number(simulation, "operations");
+	if (isfinite(ratio))
+		return ratio;
+	bool is_timed = record_flag(simulation, "is_timed") ||
+			g_strcmp0(window_kind(run), "harness") == 0;
+	return is_timed ? NAN : 1;
+}
+
+static char *why_no_figure(const cJSON *simulation, const cJSON *run)
+{
+	if (record_text(simulation, "failure"))
+		return g_strconcat("the simulated run failed: ", record_text(simulation, "failure"), NULL);
+	if (record_text(run, "failure") || record_flag(record_get(run, "window"), "cut") ||
+	    !(record_number(record_get(run, "window"), "seconds") > 0))
+		return g_strdup("the run did not complete the window that was simulated");
+	if (g_strcmp0(window_kind(simulation), window_kind(run)) != 0)
+		return g_strdup("the simulated run had another kind of window");
+	if (isnan(work_ratio(simulation, run)))
+		return g_strdup("the run lasts a set time, so the simulated one did other work; count "
+				"operations with shumai_add_ops or --function");
+	return NULL;
+}
+
+/* What the cache held before the window, and holds after it, is not simulated. */
+static void warn_of_edges(const cJSON *simulation, cJSON *run)
+{
+	double read = record_number(simulation, "read"), written = record_number(simulation, "write");
+	double cold = record_number(simulation, "cold_bytes");
+	double share = (fmin(cold, read) + fmin(cold, written)) / (read + written);
+	if (share > 0.25)
+		record_warn(run, "up to %.0f%% of the simulated bandwidth only fills a cold cache and "
+				 "empties it again, which the native run may not need to", 100 * share);
+}
+
+void simulation_apply(const cJSON *simulation, cJSON *run)
+{
+	g_autofree char *reason = why_no_figure(simulation, run);
+	if (reason) {
+		record_set(run, "bandwidth", cJSON_CreateNull());
+		record_unavailable(run, "bandwidth", reason);
+		return;
+	}
+	double seconds = record_number(record_get(run, "window"), "seconds");
+	double ratio = work_ratio(simulation, run);
+	double read = record_number(simulation, "read"), written = record_number(simulation, "write");
+	g_autofree char *bias = g_strdup_printf(
+		"simulated, with %s %s LRU cache that starts cold%s; no prefetching, and none of the "
+		"kernel's traffic",
+		record_flag(simulation, "is_assumed") ? "an assumed" : "a",
+		figure_bytes(record_number(simulation, "cache_bytes")).text,
+		ratio != 1 ? ", and scaled by operations" : "");
+
+	cJSON *bandwidth = cJSON_CreateObject();
+	record_set_number(bandwidth, "read", read * ratio / seconds);
+	record_set_number(bandwidth, "write", written * ratio / seconds);
+	record_set_number(bandwidth, "total", (read + written) * ratio / seconds);
+	record_set_number(bandwidth, "seconds", seconds);
+	record_set_text(bandwidth, "source", "simulate");
+	record_set_text(bandwidth, "scope", "process");
+	record_set_text(bandwidth, "bias", bias);
+	record_set(bandwidth, "estimated", cJSON_CreateTrue());
+	int threads = record_count(simulation, "threads");
+	bandwidth_add_peak(bandwidth, threads ? threads : record_count(run, "threads_seen"));
+	record_set(run, "bandwidth", bandwidth);
+	warn_of_edges(simulation, run);
+}
