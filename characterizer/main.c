@@ -120,8 +120,8 @@ static bool is_executable(Addr path)
 	enum {
 		MAY_EXECUTE = 1
 	};
-	return !sr_isError(VG_(do_syscall)(__NR_faccessat, VKI_AT_FDCWD, path, MAY_EXECUTE, 0, 0, 0,
-					   0, 0));
+	return !sr_isError(
+		VG_(do_syscall)(__NR_faccessat, VKI_AT_FDCWD, path, MAY_EXECUTE, 0, 0, 0, 0, 0));
 }
 
 static void before_system_call(ThreadId id, UInt number, UWord *arguments, UNUSED UInt count)
@@ -149,7 +149,7 @@ static void after_system_call(UNUSED ThreadId id, UInt number, UWord *arguments,
 			   (arguments[0] == 1 || arguments[0] == 2);
 	if (settings.opener == OPENED_BY_OUTPUT && has_printed) {
 		char acknowledgement;
-		channel_send(MESSAGE_OUTPUT, NULL, 0);
+		channel_send(TOOL_OUTPUT, NULL, 0);
 		channel_receive(&acknowledgement, sizeof acknowledgement);
 	}
 	/* Another process may have opened the window, and woken this one. */

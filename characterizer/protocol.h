@@ -61,21 +61,21 @@ enum opener {
 };
 
 enum message_type {
-	MESSAGE_HELLO,	 /* answered by struct tool_settings */
-	MESSAGE_MAPPING, /* answered by struct hook_order, until HOOK_NONE */
-	MESSAGE_OUTPUT,	 /* empty; answered by one byte, once all output has been read */
-	MESSAGE_NODE,
-	MESSAGE_NOTE,
-	MESSAGE_UNDECODED,
-	/* A process's report. Whatever names a thread is void unless a MESSAGE_THREAD follows. */
-	MESSAGE_PATTERN,
-	MESSAGE_WEIGHT,
-	MESSAGE_FLOW,
-	MESSAGE_FALSE_SHARING,
-	MESSAGE_CALLS,
-	MESSAGE_REGION,
-	MESSAGE_THREAD,
-	MESSAGE_PROCESS, /* ends the report */
+	TOOL_HELLO,   /* answered by struct tool_settings */
+	TOOL_MAPPING, /* answered by struct hook_order, until TOOL_HOOK_NONE */
+	TOOL_OUTPUT,  /* empty; answered by one byte, once all output has been read */
+	TOOL_NODE,
+	TOOL_NOTE,
+	TOOL_UNDECODED,
+	/* A process's report. Whatever names a thread is void unless a TOOL_THREAD follows. */
+	TOOL_PATTERN,
+	TOOL_WEIGHT,
+	TOOL_FLOW,
+	TOOL_FALSE_SHARING,
+	TOOL_CALLS,
+	TOOL_REGION,
+	TOOL_THREAD,
+	TOOL_PROCESS, /* ends the report */
 };
 
 struct message_header {
@@ -93,8 +93,8 @@ struct tool_settings {
 	uint32_t opener;
 	uint32_t keep_last;
 	uint32_t exact;
-	uint32_t traffic_only; /* take no bursts */
-	uint32_t mark_depth;   /* with which the first thread starts */
+	uint32_t traffic_only;	/* take no bursts */
+	uint32_t mark_depth;	/* with which the first thread starts */
 	uint32_t reported_cpus; /* or 0 for the true number */
 	uint32_t round_threads;
 	uint64_t round_nanoseconds;
@@ -113,21 +113,21 @@ struct mapping_message {
 };
 
 enum hook_kind {
-	HOOK_NONE,
+	TOOL_HOOK_NONE,
 	/* In the order of struct shumai_agent. */
-	HOOK_BEGIN,
-	HOOK_END,
-	HOOK_REGION_BEGIN,
-	HOOK_REGION_END,
-	HOOK_ADD_OPS,
-	HOOK_NOTE,
-	HOOK_NEXT_ROUND,
+	TOOL_HOOK_BEGIN,
+	TOOL_HOOK_END,
+	TOOL_HOOK_REGION_BEGIN,
+	TOOL_HOOK_REGION_END,
+	TOOL_HOOK_ADD_OPS,
+	TOOL_HOOK_NOTE,
+	TOOL_HOOK_NEXT_ROUND,
 
-	HOOK_FUNCTION,
-	HOOK_STOP, /* before a start at the same address */
-	HOOK_START,
-	HOOK_RUNTIME_CALL,
-	HOOK_LINK, /* not code: the header's pointer to the agent */
+	TOOL_HOOK_FUNCTION,
+	TOOL_HOOK_STOP, /* before a start at the same address */
+	TOOL_HOOK_START,
+	TOOL_HOOK_RUNTIME_CALL,
+	TOOL_HOOK_LINK, /* not code: the header's pointer to the agent */
 };
 
 struct hook_order {
@@ -209,7 +209,7 @@ enum instruction_class {
 };
 
 /* The exact counts. */
-enum count {
+enum count_kind {
 	COUNT_INSTRUCTIONS,
 	COUNT_LOADS,
 	COUNT_STORES,

@@ -19,7 +19,8 @@ static void disconnect(void)
 static void connect_to_launcher(void)
 {
 	struct vki_sockaddr_un address = { .sun_family = VKI_AF_UNIX };
-	VG_(snprintf)(address.sun_path, sizeof address.sun_path, "%s/" SOCKET_NAME, launcher_folder);
+	VG_(snprintf)
+	(address.sun_path, sizeof address.sun_path, "%s/" SOCKET_NAME, launcher_folder);
 	SysRes made = VG_(do_syscall)(__NR_socket, VKI_AF_UNIX, VKI_SOCK_STREAM, 0, 0, 0, 0, 0, 0);
 	if (sr_isError(made))
 		return;
@@ -33,7 +34,7 @@ static void say_hello(void)
 {
 	struct hello_message hello = { .pid = VG_(getpid)(), .forked_from = settings.slot };
 	connect_to_launcher();
-	SEND(MESSAGE_HELLO, hello);
+	SEND(TOOL_HELLO, hello);
 	channel_receive(&settings, sizeof settings);
 }
 

@@ -31,7 +31,7 @@ SysRes VG_(am_mmap_anon_float_client)(SizeT length, Int protection);
 SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protection, Int fd, Off64T);
 void VG_(discard_translations)(Addr start, ULong length, const HChar *who);
 
-#define NEW(type, count) ((type *)VG_(calloc)("shumai", (count), sizeof(type)))
+#define NEW(type, count) ((type *)VG_(calloc)("shumai", VG_MAX((size_t)(count), 1), sizeof(type)))
 #define RENEW(array, count) VG_(realloc)("shumai", (array), (count) * sizeof *(array))
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 

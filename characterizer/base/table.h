@@ -1,4 +1,5 @@
-/* A hash table with its entries in place: a look-up costs half of one in the core's chained kind. */
+/* A hash table with its entries in place: a look-up costs half of one in the core's chained kind.
+ */
 #ifndef CHARACTERIZER_BASE_TABLE_H
 #define CHARACTERIZER_BASE_TABLE_H
 

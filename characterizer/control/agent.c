@@ -5,13 +5,13 @@
 #include "characterizer/control/window.h"
 
 enum {
-	STUBS = HOOK_NEXT_ROUND - HOOK_BEGIN + 1
+	STUBS = TOOL_HOOK_NEXT_ROUND - TOOL_HOOK_BEGIN + 1
 };
 
 static struct agent_page {
 	Addr functions[STUBS];
 	uint8_t stubs[STUBS][sizeof arch.return_code];
-} *page;
+} * page;
 
 void agent_start(void)
 {
@@ -28,7 +28,7 @@ void agent_start(void)
 
 Addr agent_stub(enum hook_kind kind)
 {
-	return (Addr)page->stubs[kind - HOOK_BEGIN];
+	return (Addr)page->stubs[kind - TOOL_HOOK_BEGIN];
 }
 
 static bool write_word(Addr address, uint64_t word)
@@ -67,7 +67,7 @@ static void send_note(const struct thread *thread)
 	struct note_message note = { .value = *(const double *)argument(thread, 1),
 				     .after_window = window_has_opened() };
 	read_name(note.key, argument(thread, 0));
-	SEND(MESSAGE_NOTE, note);
+	SEND(TOOL_NOTE, note);
 }
 
 /* A process runs one round of shumai_run: the launcher starts another for the next. */
@@ -83,20 +83,21 @@ void agent_serve(struct thread *thread, enum hook_kind kind)
 {
 	char name[NAME_BYTES];
 	switch (kind) {
-	case HOOK_BEGIN:
-	case HOOK_END:
+	case TOOL_HOOK_BEGIN:
+	case TOOL_HOOK_END:
 		if (settings.opener == OPENED_BY_MARKERS)
-			(kind == HOOK_BEGIN ? window_begin : window_end)(thread);
+			(kind == TOOL_HOOK_BEGIN ? window_begin : window_end)(thread);
 		break;
-	case HOOK_REGION_BEGIN:
-	case HOOK_REGION_END:
+	case TOOL_HOOK_REGION_BEGIN:
+	case TOOL_HOOK_REGION_END:
 		read_name(name, argument(thread, 0));
-		(kind == HOOK_REGION_BEGIN ? window_region_begin : window_region_end)(thread, name);
+		(kind == TOOL_HOOK_REGION_BEGIN ? window_region_begin : window_region_end)(thread,
+											   name);
 		break;
-	case HOOK_ADD_OPS:
+	case TOOL_HOOK_ADD_OPS:
 		window_add_operations(thread, argument(thread, 0));
 		break;
-	case HOOK_NOTE:
+	case TOOL_HOOK_NOTE:
 		send_note(thread);
 		break;
 	default:

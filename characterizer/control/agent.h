@@ -5,7 +5,7 @@
 #include "characterizer/control/threads.h"
 
 void agent_start(void);
-/* The function for a kind from HOOK_BEGIN to HOOK_NEXT_ROUND. They lie in that order. */
+/* The function for a kind from TOOL_HOOK_BEGIN to TOOL_HOOK_NEXT_ROUND. They lie in that order. */
 Addr agent_stub(enum hook_kind kind);
 /* Points a module's `shumai_link` at the agent. */
 void agent_link(Addr link);

@@ -21,10 +21,9 @@ static Addr newly_hooked;
 static void consume_trace(void)
 {
 	uint64_t *end;
-	VG_(get_shadow_regs_area)(running->id, (UChar *)&end, 1,
-				  SHADOW_REGISTERS_OFFSET +
-					  offsetof(struct shadow_registers, trace_end),
-				  sizeof end);
+	VG_(get_shadow_regs_area)
+	(running->id, (UChar *)&end, 1,
+	 SHADOW_REGISTERS_OFFSET + offsetof(struct shadow_registers, trace_end), sizeof end);
 	if (!running->is_measured)
 		running->stack.in_step = false;
 	else if (end > trace)
@@ -41,11 +40,12 @@ static void resume(void)
 
 	struct shadow_registers registers = {
 		.trace_end = trace,
-		.frame_stack_pointer = running->frame_return ? running->frame_stack_pointer : ~(Addr)0,
+		.frame_stack_pointer =
+			running->frame_return ? running->frame_stack_pointer : ~(Addr)0,
 		.frame_return = running->frame_return,
 	};
-	VG_(set_shadow_regs_area)(running->id, 1, SHADOW_REGISTERS_OFFSET, sizeof registers,
-				  (const UChar *)&registers);
+	VG_(set_shadow_regs_area)
+	(running->id, 1, SHADOW_REGISTERS_OFFSET, sizeof registers, (const UChar *)&registers);
 }
 
 static bool wants_trace(void)
@@ -121,7 +121,7 @@ static void on_undecoded(Addr address)
 	for (size_t i = 0; i < sizeof message.bytes; i++)
 		if (VG_(am_is_valid_for_client)(address + i, 1, VKI_PROT_READ))
 			message.bytes[i] = *(const uint8_t *)(address + i);
-	SEND(MESSAGE_UNDECODED, message);
+	SEND(TOOL_UNDECODED, message);
 }
 
 static struct instrumentation instrumentation = {

@@ -47,7 +47,7 @@ void hooks_start(void)
 	hooks = VG_(HT_construct)("shumai");
 	mappings = new_mappings();
 	agent_start();
-	for (enum hook_kind kind = HOOK_BEGIN; kind <= HOOK_NEXT_ROUND; kind++)
+	for (enum hook_kind kind = TOOL_HOOK_BEGIN; kind <= TOOL_HOOK_NEXT_ROUND; kind++)
 		hook_at(agent_stub(kind))->kinds = 1U << kind;
 }
 
@@ -62,7 +62,7 @@ static void withdraw(enum hook_kind kind)
 
 static void obey(const struct hook_order *order, struct mapping *mapping)
 {
-	if (order->kind == HOOK_LINK) {
+	if (order->kind == TOOL_HOOK_LINK) {
 		mapping->link = order->address;
 		return;
 	}
@@ -70,14 +70,15 @@ static void obey(const struct hook_order *order, struct mapping *mapping)
 		withdraw(order->kind);
 	struct hook *hook = hook_at(order->address);
 	*(order->indirect ? &hook->resolver_of : &hook->kinds) |= 1U << order->kind;
-	if (order->kind == HOOK_RUNTIME_CALL)
+	if (order->kind == TOOL_HOOK_RUNTIME_CALL)
 		VG_(strncpy)(hook->name, order->name, NAME_BYTES - 1);
 }
 
 void hooks_code_mapped(Addr start, SizeT length, bool at_startup)
 {
 	const NSegment *segment = VG_(am_find_nsegment)(start);
-	const char *path = segment && segment->kind == SkFileC ? VG_(am_get_filename)(segment) : NULL;
+	const char *path =
+		segment && segment->kind == SkFileC ? VG_(am_get_filename)(segment) : NULL;
 	if (!path)
 		return;
 	struct mapping mapping = { start, start + length };
@@ -85,7 +86,7 @@ void hooks_code_mapped(Addr start, SizeT length, bool at_startup)
 					   segment->offset + start - segment->start, segment->ino,
 					   at_startup };
 	VG_(strncpy)(message.path, path, PATH_BYTES - 1);
-	channel_send(MESSAGE_MAPPING, &message,
+	channel_send(TOOL_MAPPING, &message,
 		     offsetof(struct mapping_message, path) + VG_(strlen)(message.path) + 1);
 	for (struct hook_order order; channel_receive(&order, sizeof order), order.kind;)
 		obey(&order, &mapping);
@@ -143,7 +144,8 @@ bool hooks_exist_at(Addr address)
 
 bool hooks_is_stub(Addr address)
 {
-	return address >= agent_stub(HOOK_BEGIN) && address <= agent_stub(HOOK_NEXT_ROUND);
+	return address >= agent_stub(TOOL_HOOK_BEGIN) &&
+	       address <= agent_stub(TOOL_HOOK_NEXT_ROUND);
 }
 
 static void enter_function(struct thread *thread)
@@ -170,17 +172,17 @@ static void stop_phase(struct thread *thread)
 static void act(struct thread *thread, const struct hook *hook, enum hook_kind kind)
 {
 	switch (kind) {
-	case HOOK_FUNCTION:
+	case TOOL_HOOK_FUNCTION:
 		enter_function(thread);
 		break;
-	case HOOK_STOP:
+	case TOOL_HOOK_STOP:
 		stop_phase(thread);
 		break;
-	case HOOK_START:
+	case TOOL_HOOK_START:
 		if (!thread->mark_depth)
 			window_begin(thread);
 		break;
-	case HOOK_RUNTIME_CALL:
+	case TOOL_HOOK_RUNTIME_CALL:
 		if (window_measures(thread))
 			tally_calls(thread_tally(thread), hook->name)->calls++;
 		break;

@@ -15,10 +15,10 @@ static void send_tally(const struct tally *tally)
 	branches_report(tally);
 	stacks_report(tally);
 	for (struct calls_entry *entry = NULL; (entry = table_next(&tally->calls, entry));)
-		SEND(MESSAGE_CALLS, entry->totals);
+		SEND(TOOL_CALLS, entry->totals);
 	for (struct region_entry *entry = NULL; (entry = table_next(&tally->regions, entry));)
-		SEND(MESSAGE_REGION, entry->totals);
-	SEND(MESSAGE_THREAD, tally->totals);
+		SEND(TOOL_REGION, entry->totals);
+	SEND(TOOL_THREAD, tally->totals);
 }
 
 void report_send(struct process_message *process)
@@ -27,7 +27,7 @@ void report_send(struct process_message *process)
 	lines_report(process);
 	for (const struct tally *tally = NULL; (tally = tally_next(tally));)
 		send_tally(tally);
-	SEND(MESSAGE_PROCESS, *process);
+	SEND(TOOL_PROCESS, *process);
 	channel_flush();
 }
 

@@ -152,9 +152,9 @@ static void report(const char *name, struct traffic (*measure)(const word *), co
 
 /* No wrapped function has more than twelve arguments, and spare ones do no harm. */
 #define WRAP(name, measure, collective)                                                            \
-	int I_WRAP_SONAME_FNNAME_ZU(libmpiZaZdsoZa, PMPI_##name)(                                  \
-		word a, word b, word c, word d, word e, word f, word g, word h, word i, word j,    \
-		word k, word l)                                                                    \
+	int I_WRAP_SONAME_FNNAME_ZU(libmpiZaZdsoZa, PMPI_##name)(word a, word b, word c, word d,   \
+								 word e, word f, word g, word h,   \
+								 word i, word j, word k, word l)   \
 	{                                                                                          \
 		OrigFn original;                                                                   \
 		VALGRIND_GET_ORIG_FN(original);                                                    \

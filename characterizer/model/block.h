@@ -25,7 +25,7 @@ struct access {
 	uint64_t bytes; /* a bit for each, from the lowest */
 	/* Added to the address, gives the last byte. LINE_BYTES sends an access the slow way. */
 	uint64_t reach;
-	Addr constant;	  /* the address if it is always the same, and so not in the trace; or 0 */
+	Addr constant; /* the address if it is always the same, and so not in the trace; or 0 */
 	uint16_t size;
 	uint16_t offset; /* of its instruction in the block */
 	uint8_t is_write;

@@ -44,6 +44,6 @@ void branches_report(const struct tally *tally)
 			.sum = entry->sum,
 			.sum_of_squares = entry->sum_of_squares,
 		};
-		SEND(MESSAGE_PATTERN, message);
+		SEND(TOOL_PATTERN, message);
 	}
 }

@@ -51,15 +51,16 @@ static struct shadow old_words = SHADOW_OF(struct old_word);
 static inline void delay(struct cycles *cycles, const struct cycles *until)
 {
 	for (int i = 0; i < ILP_LANES; i++)
-		cycles->lane[i] = cycles->lane[i] > until->lane[i] ? cycles->lane[i] : until->lane[i];
+		cycles->lane[i] =
+			cycles->lane[i] > until->lane[i] ? cycles->lane[i] : until->lane[i];
 }
 
 static void replace_word(struct word *word, uint64_t number)
 {
 	if (settings.exact && word->thread)
-		*(struct old_word *)shadow_record(&old_words, word->number) = (struct old_word){
-			(int64_t)word->written.lane[0], (int64_t)word->accessed.lane[0], word->thread
-		};
+		*(struct old_word *)shadow_record(&old_words, word->number) =
+			(struct old_word){ (int64_t)word->written.lane[0],
+					   (int64_t)word->accessed.lane[0], word->thread };
 	*word = (struct word){ .number = number, .thread = current->totals.thread };
 	if (!settings.exact)
 		return;
@@ -84,7 +85,8 @@ static inline struct word *word_numbered(uint64_t number)
 
 static inline void wait_for_memory(struct cycles *cycles, Addr address, const struct access *access)
 {
-	FOR_EACH_WORD(number, address, access) {
+	FOR_EACH_WORD(number, address, access)
+	{
 		const struct word *word = word_numbered(number);
 		delay(cycles, access->is_write ? &word->accessed : &word->written);
 	}
@@ -93,7 +95,8 @@ static inline void wait_for_memory(struct cycles *cycles, Addr address, const st
 static inline void occupy_memory(const struct cycles *cycles, Addr address,
 				 const struct access *access)
 {
-	FOR_EACH_WORD(number, address, access) {
+	FOR_EACH_WORD(number, address, access)
+	{
 		struct word *word = word_numbered(number);
 		delay(&word->accessed, cycles);
 		if (access->is_write)
@@ -105,7 +108,8 @@ static inline void retire(struct schedule *schedule, const struct cycles *done, 
 {
 	delay(&schedule->retired, done);
 	for (int i = 1; i < ILP_LANES; i++) {
-		size_t waiting = (schedule->position + settings.ilp_windows[i]) & schedule->ring_mask;
+		size_t waiting =
+			(schedule->position + settings.ilp_windows[i]) & schedule->ring_mask;
 		schedule->room[waiting].lane[i] = schedule->retired.lane[i];
 	}
 	schedule->position++;
@@ -174,7 +178,8 @@ void ilp_collect(void)
 	struct sampled *sampled = &current->totals.sampled;
 	double weight = current->burst_weight;
 	for (int i = 0; i < ILP_LANES; i++)
-		sampled->cycles[i] += weight * (schedule->retired.lane[i] - schedule->collected.lane[i]);
+		sampled->cycles[i] +=
+			weight * (schedule->retired.lane[i] - schedule->collected.lane[i]);
 	schedule->collected = schedule->retired;
 	for (int type = 0; type < ILP_TYPES; type++) {
 		sampled->instructions += weight * schedule->typed_instructions[type];

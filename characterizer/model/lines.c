@@ -73,10 +73,11 @@ static void settle(struct line *line, uint64_t number, const struct sharer *shar
 	line->shared->touched_twice |= line->touched & sharer->touched;
 	line->touched |= sharer->touched;
 	if (sharer->transfers >= LEAST_FALSE_TRANSFERS) {
-		struct false_sharing_message message = {
-			sharer->thread, sharer->transfers, { sharer->sites[0], sharer->sites[1] }, number
-		};
-		SEND(MESSAGE_FALSE_SHARING, message);
+		struct false_sharing_message message = { sharer->thread,
+							 sharer->transfers,
+							 { sharer->sites[0], sharer->sites[1] },
+							 number };
+		SEND(TOOL_FALSE_SHARING, message);
 	}
 }
 
@@ -200,7 +201,7 @@ void lines_report(struct process_message *process)
 	}
 	for (struct flow_entry *flow = NULL; (flow = table_next(&flows, flow));) {
 		struct flow_message message = { flow->key.major, flow->key.minor, flow->bytes };
-		SEND(MESSAGE_FLOW, message);
+		SEND(TOOL_FLOW, message);
 	}
 }
 

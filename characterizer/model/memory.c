@@ -5,7 +5,8 @@
 #include "characterizer/model/stacks.h"
 
 enum {
-	/* Spatial locality is the use that is made of a line while a cache of this many holds it. */
+	/* Spatial locality is the use that is made of a line while a cache of this many holds it.
+	 */
 	LOCALITY_LINES = 512,
 	FETCH_SHIFT = 14,
 };
@@ -55,7 +56,7 @@ void memory_flush(void)
 	}
 }
 
-static void count_traffic(enum count direction, unsigned bytes, Addr site)
+static void count_traffic(enum count_kind direction, unsigned bytes, Addr site)
 {
 	current->totals.counts[direction] += bytes;
 	for (until_sample[WEIGHT_DRAM_BYTES] -= bytes; until_sample[WEIGHT_DRAM_BYTES] < 0;)

@@ -29,7 +29,7 @@ static uint32_t node_below(uint32_t parent, Addr address)
 	struct node_entry *entry = table_entry(&nodes, address, 1 + parent);
 	if (!entry->node) {
 		struct node_message message = { .address = address, .parent = parent };
-		SEND(MESSAGE_NODE, message);
+		SEND(TOOL_NODE, message);
 		entry->node = ++node_count;
 	}
 	return entry->node;
@@ -120,6 +120,6 @@ void stacks_report(const struct tally *tally)
 	for (struct weight_entry *entry = NULL; (entry = table_next(&tally->weights, entry));) {
 		struct weight_message message = { tally->totals.thread, entry->key.major };
 		VG_(memcpy)(message.weights, entry->weights, sizeof message.weights);
-		SEND(MESSAGE_WEIGHT, message);
+		SEND(TOOL_WEIGHT, message);
 	}
 }

@@ -3,11 +3,8 @@
 #include "characterizer/translate/operands.h"
 
 #define ARITHMETIC(shape)                                                                          \
-	Iop_Add##shape:                                                                            \
-	case Iop_Sub##shape:                                                                       \
-	case Iop_Mul##shape:                                                                       \
-	case Iop_Div##shape:                                                                       \
-	case Iop_Sqrt##shape
+	Iop_Add##shape : case Iop_Sub##shape : case Iop_Mul##shape : case Iop_Div##shape           \
+	    : case Iop_Sqrt##shape
 
 /* Additions, subtractions, multiplications, divisions and square roots, in all lanes. */
 static unsigned flops_of(IROp op)
@@ -142,7 +139,8 @@ struct traits classify(const IRSB *code, int mark)
 	struct traits *traits = &seen.traits;
 	bool accesses_memory = traits->reads || traits->writes;
 	traits->is_conditional_branch = seen.side_exit && !accesses_memory;
-	bool jumps = next == code->stmts_used && ends_in_jump(code, code->stmts[mark], accesses_memory);
+	bool jumps =
+		next == code->stmts_used && ends_in_jump(code, code->stmts[mark], accesses_memory);
 	traits->class = class_of(&seen, traits->is_conditional_branch || jumps);
 	/* VEX takes a vector's fused multiply-add apart into scalar ones. */
 	if (traits->class == CLASS_FLOATING_POINT)

@@ -138,5 +138,6 @@ void dataflow_end_path(const struct dataflow *flow, struct path *path)
 		if (flow->registers[slot] != slot)
 			writes[count++] = (struct register_write){ slot, flow->registers[slot] };
 	path->write_count = count;
-	path->writes = VG_(memcpy)(NEW(struct register_write, count), writes, count * sizeof *writes);
+	path->writes =
+		VG_(memcpy)(NEW(struct register_write, count), writes, count * sizeof *writes);
 }

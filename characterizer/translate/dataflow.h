@@ -9,8 +9,8 @@
 
 struct dataflow {
 	const IRSB *code;
-	struct instruction *instruction; /* the one being read */
-	uint16_t result;		 /* its slot */
+	struct instruction *instruction;    /* the one being read */
+	uint16_t result;		    /* its slot */
 	uint16_t registers[REGISTER_SLOTS]; /* where the value of each now comes from */
 	struct origin *temporaries;
 };

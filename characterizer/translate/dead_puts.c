@@ -53,7 +53,8 @@ const bool *find_dead_puts(const IRSB *code, bool precise_faults)
 		dead[i] = false;
 		if (statement->tag == Ist_Put) {
 			IRType type = typeOfIRExpr(code->tyenv, statement->Ist.Put.data);
-			dead[i] = mark(&replaced, statement->Ist.Put.offset, sizeofIRType(type), true);
+			dead[i] = mark(&replaced, statement->Ist.Put.offset, sizeofIRType(type),
+				       true);
 			continue;
 		}
 		expose(&replaced, code, statement, precise_faults);

@@ -61,7 +61,8 @@ static Word compare_addresses(const void *a, const void *b)
 void block_discard(Addr key, Addr address)
 {
 	struct block wanted = { .key = key, .address = address };
-	struct block *block = blocks ? VG_(HT_gen_remove)(blocks, &wanted, compare_addresses) : NULL;
+	struct block *block =
+		blocks ? VG_(HT_gen_remove)(blocks, &wanted, compare_addresses) : NULL;
 	for (unsigned i = 0; block && i < block->path_count; i++)
 		VG_(free)(block->paths[i].writes);
 	VG_(free)(block);
@@ -70,8 +71,8 @@ void block_discard(Addr key, Addr address)
 static void start_instruction(struct decoder *decoder, int index)
 {
 	static const uint8_t ilp_types[CLASSES] = {
-		[CLASS_LOAD] = ILP_MEMORY,	 [CLASS_STORE] = ILP_MEMORY,
-		[CLASS_ATOMIC] = ILP_MEMORY,	 [CLASS_INTEGER] = ILP_INTEGER,
+		[CLASS_LOAD] = ILP_MEMORY,     [CLASS_STORE] = ILP_MEMORY,
+		[CLASS_ATOMIC] = ILP_MEMORY,   [CLASS_INTEGER] = ILP_INTEGER,
 		[CLASS_CONTROL] = ILP_CONTROL, [CLASS_FLOATING_POINT] = ILP_FLOATING_POINT,
 	};
 	struct path *path = &decoder->so_far;

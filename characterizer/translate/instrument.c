@@ -12,9 +12,9 @@
 
 struct emitter {
 	IRSB *out;
-	IRExpr *record;	     /* where this run of the block starts in the trace */
-	unsigned words;	     /* written so far, with the path's own */
-	unsigned committed;  /* those that `trace_end` has been moved past */
+	IRExpr *record;	    /* where this run of the block starts in the trace */
+	unsigned words;	    /* written so far, with the path's own */
+	unsigned committed; /* those that `trace_end` has been moved past */
 };
 
 void instrument_configure_vex(void)
@@ -102,10 +102,10 @@ static void append(struct emitter *emitter, IRExpr *value)
 
 static void append_address(struct emitter *emitter, struct memory_effect effect)
 {
-	append(emitter, effect.guard ? evaluate(emitter->out, Ity_I64,
-						IRExpr_ITE(effect.guard, effect.address,
-							   mkIRExpr_HWord(0)))
-				     : effect.address);
+	append(emitter,
+	       effect.guard ? evaluate(emitter->out, Ity_I64,
+				       IRExpr_ITE(effect.guard, effect.address, mkIRExpr_HWord(0)))
+			    : effect.address);
 }
 
 /* Completes the record for one exit. If that is not taken, the next one overwrites it. */
@@ -125,7 +125,8 @@ static void end_record(struct emitter *emitter, const struct path *path)
 static void cut_before_hook(IRSB *code, int first, const struct instrumentation *how)
 {
 	for (int i = first + 1; i < code->stmts_used; i++) {
-		if (code->stmts[i]->tag == Ist_IMark && how->is_hooked(code->stmts[i]->Ist.IMark.addr)) {
+		if (code->stmts[i]->tag == Ist_IMark &&
+		    how->is_hooked(code->stmts[i]->Ist.IMark.addr)) {
 			code->next = mkIRExpr_HWord(code->stmts[i]->Ist.IMark.addr);
 			code->jumpkind = Ijk_Boring;
 			code->stmts_used = i;

@@ -143,7 +143,8 @@ void each_temporary_read(const IRStmt *statement, void (*visit)(void *context, I
 		VISIT(as->Store.addr, as->Store.data);
 		break;
 	case Ist_StoreG:
-		VISIT(as->StoreG.details->addr, as->StoreG.details->data, as->StoreG.details->guard);
+		VISIT(as->StoreG.details->addr, as->StoreG.details->data,
+		      as->StoreG.details->guard);
 		break;
 	case Ist_LoadG:
 		VISIT(as->LoadG.details->addr, as->LoadG.details->alt, as->LoadG.details->guard);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "plan/error.h"
+#include "runner/characterize/characterize.h"
 #include "runner/progress.h"
 #include "runner/session.h"
 #include "target/interrupts.h"
@@ -96,7 +97,8 @@ static bool take_turn(struct contest *contest, const struct pairing *pairing,
 	if (request.log_fd < 0)
 		return false;
 	progress_begin_run(&contest->progress, configuration->name, pairing->threads, !turn.store);
-	int status = session_run(contest->runner, &request, error);
+	int status = (side->plan->characterize ? characterize_run : session_run)(contest->runner,
+										 &request, error);
 	close(request.log_fd);
 	g_autofree char *failure = turn.failure;
 	if (status >= 0 && (status || failure) && !interrupts_seen())
@@ -187,7 +189,8 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 	for (guint i = 0; i < plan->configurations->len; i++) {
 		const struct configuration *configuration = plan->configurations->pdata[i];
 		const struct settings *settings = &configuration->settings;
-		if (!runner_check(configuration, error))
+		if (!runner_check(configuration, error) ||
+		    !characterize_check(plan, configuration, error))
 			return false;
 		for (guint t = 0; t < configuration->thread_counts->len; t++) {
 			struct pairing pairing = { i, g_array_index(configuration->thread_counts,

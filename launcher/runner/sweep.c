@@ -7,6 +7,8 @@
 #include "plan/error.h"
 #include "report/html.h"
 #include "report/summary.h"
+#include "runner/characterize/characterize.h"
+#include "runner/characterize/simulation.h"
 #include "runner/progress.h"
 #include "runner/schedule.h"
 #include "runner/session.h"
@@ -23,8 +25,9 @@ struct sweep {
 	struct store *store;
 	struct schedule schedule;
 	struct progress progress;
-	char *log_path; /* of the session in progress, within the result folder */
-	char *failure;	/* of its last run */
+	char *log_path;	    /* of the session in progress, within the result folder */
+	char *failure;	    /* of its last run */
+	cJSON *simulations; /* of the configuration in progress */
 	bool has_results;
 	int status;
 };
@@ -58,6 +61,7 @@ static bool deliver(void *context, int threads, cJSON *run, const struct run_pro
 		return true;
 	}
 	record_set_text(run, "log", sweep->log_path);
+	simulations_apply(sweep->simulations, threads, run);
 	bool stored = store_add_run(sweep->store, sweep->schedule.configuration, threads, run,
 				    profiles, error);
 	sweep->has_results |= stored;
@@ -123,12 +127,21 @@ static bool run_session(struct sweep *sweep, GError **error)
 	    (request.log_fd = store_create_log(sweep->store, schedule->configuration,
 					       schedule->threads, &sweep->log_path, error)) < 0)
 		return false;
-	int status = session_run(sweep->runner, &request, error);
+	int status = (sweep->plan->characterize ? characterize_run : session_run)(sweep->runner,
+										  &request, error);
 	if (status || sweep->failure)
 		report_failure(sweep, status, request.log_fd);
 	if (request.log_fd >= 0)
 		close(request.log_fd);
 	return status >= 0;
+}
+
+static bool simulate(struct sweep *sweep, GError **error)
+{
+	struct session_request request = { sweep->plan, sweep->schedule.configuration };
+	cJSON_Delete(sweep->simulations);
+	sweep->simulations = simulations_run(sweep->runner, &request, sweep->store, error);
+	return sweep->simulations;
 }
 
 static bool run_all(struct sweep *sweep, GError **error)
@@ -140,6 +153,8 @@ static bool run_all(struct sweep *sweep, GError **error)
 	sweep->progress = progress_start(sweep->plan->sweep, due);
 	for (guint i = 0; i < configurations->len; i++) {
 		sweep->schedule = (struct schedule){ sweep->store, configurations->pdata[i] };
+		if (!simulate(sweep, error))
+			return false;
 		while (advance(sweep)) {
 			if (!run_session(sweep, error))
 				return false;
@@ -166,7 +181,8 @@ int sweep_run(const struct plan *plan, GError **error)
 {
 	g_autoptr(Runner) runner = runner_new();
 	for (guint i = 0; i < plan->configurations->len; i++) {
-		if (!runner_check(plan->configurations->pdata[i], error))
+		if (!runner_check(plan->configurations->pdata[i], error) ||
+		    !characterize_check(plan, plan->configurations->pdata[i], error))
 			return EXIT_OUR_ERROR;
 	}
 	g_autoptr(Store) store = store_open(plan, error);
@@ -177,6 +193,7 @@ int sweep_run(const struct plan *plan, GError **error)
 	bool finished = finish(&sweep, ran || sweep.progress.begun > 1, ran ? error : NULL);
 	g_free(sweep.log_path);
 	g_free(sweep.failure);
+	cJSON_Delete(sweep.simulations);
 	if (!ran || !finished)
 		return (*error)->domain == SHUMAI_ERROR ? (*error)->code : EXIT_OUR_ERROR;
 	return plan->sweep && interrupts_seen() ? 128 + interrupts_seen() : sweep.status;

@@ -13,9 +13,11 @@ bool characterize_check(const struct plan *plan, const struct configuration *con
 	if (!plan->characterize && !g_str_equal(settings->bandwidth, "simulate"))
 		return true;
 	if (settings->delay > 0 || settings->duration > 0) {
-		(void)FAIL(error, "under Valgrind a bound in time would select other work than it does "
-				  "natively; use markers, --function, --start-at or --start-on");
-		configuration_blame(configuration, settings->delay > 0 ? "delay" : "duration", error);
+		(void)FAIL(error,
+			   "under Valgrind a bound in time would select other work than it does "
+			   "natively; use markers, --function, --start-at or --start-on");
+		configuration_blame(configuration, settings->delay > 0 ? "delay" : "duration",
+				    error);
 		return false;
 	}
 	return valgrind_check(error);
@@ -27,22 +29,29 @@ static void describe(const struct trial *trial, cJSON *run, struct run_profiles 
 	const struct findings *findings = trial->server->findings;
 	int threads_seen = record_count(run, "threads_seen");
 	if (!threads_seen) {
-		record_unavailable(run, "characterization", "nothing that ran in the window was reported");
+		record_unavailable(run, "characterization",
+				   "nothing that ran in the window was reported");
 		return;
 	}
-	cJSON *found = description_of(findings, configuration->settings.ilp_windows, trial->machine);
+	cJSON *found =
+		description_of(findings, configuration->settings.ilp_windows, trial->machine);
 	record_set(run, "characterization", found);
 	record_set_number(found, "modelled_cache_bytes",
 			  (double)trial->server->settings.cache_lines * LINE_BYTES);
-	machine_add_roofs(trial->machine, trial->request->threads ? trial->request->threads : threads_seen,
-			  found, run);
+	machine_add_roofs(trial->machine,
+			  trial->request->threads ? trial->request->threads : threads_seen, found,
+			  run);
 	profiles->others = description_profiles(findings);
 	if (!machine_knows_caches(trial->machine))
-		record_warn(run, "the kernel does not describe this machine's caches; the DRAM bytes are "
-				 "those of an assumed one");
-	if (configuration->uses_time || g_str_equal(record_text(record_get(run, "window"), "kind"), "harness"))
-		record_warn(run, "a program that runs for a set time does less under Valgrind, and not "
-				 "always the same: compare its counts per operation");
+		record_warn(
+			run,
+			"the kernel does not describe this machine's caches; the DRAM bytes are "
+			"those of an assumed one");
+	if (configuration->uses_time ||
+	    g_str_equal(record_text(record_get(run, "window"), "kind"), "harness"))
+		record_warn(run,
+			    "a program that runs for a set time does less under Valgrind, and not "
+			    "always the same: compare its counts per operation");
 }
 
 static bool deliver_notes(const struct trial *trial, GError **error)
@@ -51,8 +60,8 @@ static bool deliver_notes(const struct trial *trial, GError **error)
 	const struct session_request *request = trial->request;
 	cJSON **notes = trial->server->findings->notes;
 	for (size_t i = 0; request->deliver_notes && i < G_N_ELEMENTS(keys); i++)
-		if (notes[i] &&
-		    !request->deliver_notes(request->context, keys[i], g_steal_pointer(&notes[i]), error))
+		if (notes[i] && !request->deliver_notes(request->context, keys[i],
+							g_steal_pointer(&notes[i]), error))
 			return false;
 	return true;
 }
@@ -78,7 +87,8 @@ int characterize_run(struct runner *runner, const struct session_request *reques
 	for (guint i = notes_before; i < notes->len; i++)
 		record_warn(run, "%s", (const char *)notes->pdata[i]);
 	int status = (int)record_number(run, "status");
-	if (request->deliver(request->context, request->threads, run, &profiles, fault ? NULL : &fault))
+	if (request->deliver(request->context, request->threads, run, &profiles,
+			     fault ? NULL : &fault))
 		deliver_notes(&trial, fault ? NULL : &fault);
 	run_profiles_clear(&profiles);
 	if (!fault)

@@ -22,8 +22,10 @@ static void record_flows(const struct found_process *process, GHashTable *rows, 
 	for (guint i = 0; i < process->threads->len; i++) {
 		const struct found_thread *reader = process->threads->pdata[i];
 		for (guint j = 0; j < reader->flows->len; j++) {
-			const struct flow_message *flow = &g_array_index(reader->flows, struct flow_message, j);
-			const void *writer = g_hash_table_lookup(numbered, GUINT_TO_POINTER(flow->writer));
+			const struct flow_message *flow =
+				&g_array_index(reader->flows, struct flow_message, j);
+			const void *writer =
+				g_hash_table_lookup(numbered, GUINT_TO_POINTER(flow->writer));
 			if (!writer)
 				continue;
 			add_number(into, "bytes", (double)flow->bytes);
@@ -65,7 +67,8 @@ static cJSON *pair_for(struct culprits *culprits, const struct false_sharing *sh
 	size_t count;
 	const char *names[2];
 	for (int i = 0; i < 2; i++)
-		names[i] = symbolizer_resolve(culprits->symbolizer, sharing->sites[i], &count)->name;
+		names[i] =
+			symbolizer_resolve(culprits->symbolizer, sharing->sites[i], &count)->name;
 	int first = strcmp(names[0], names[1]) > 0;
 	g_autofree char *key = g_strjoin("\n", names[first], names[!first], NULL);
 	cJSON *pair = g_hash_table_lookup(culprits->by_names, key);
@@ -104,10 +107,12 @@ static int most_transfers_first(const cJSON *a, const cJSON *b)
 
 static void record_false_sharing(const struct findings *findings, cJSON *into)
 {
-	g_autoptr(GHashTable) by_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) counted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct culprits culprits = { findings->symbolizer, record_array(into, "false_sharing"), by_names,
-				     counted };
+	g_autoptr(GHashTable) by_names =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) counted =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct culprits culprits = { findings->symbolizer, record_array(into, "false_sharing"),
+				     by_names, counted };
 	for (guint i = 0; i < findings->processes->len; i++) {
 		const struct found_process *process = findings->processes->pdata[i];
 		g_hash_table_remove_all(counted);

@@ -15,7 +15,8 @@ static uint64_t instructions_of(const void *thread)
 
 static int busiest_first(const void *first, const void *second)
 {
-	uint64_t a = instructions_of(*(void *const *)first), b = instructions_of(*(void *const *)second);
+	uint64_t a = instructions_of(*(void *const *)first),
+		 b = instructions_of(*(void *const *)second);
 	return (a < b) - (a > b);
 }
 
@@ -69,7 +70,8 @@ static GHashTable *record_rows(const struct findings *findings, const GArray *wi
 {
 	g_autoptr(GHashTable) chosen = busiest_threads(findings);
 	GHashTable *rows = g_hash_table_new(NULL, NULL);
-	cJSON *processes = record_array(found, "processes"), *threads = record_array(found, "threads");
+	cJSON *processes = record_array(found, "processes"),
+	      *threads = record_array(found, "threads");
 	for (guint i = 0; i < findings->processes->len; i++) {
 		const struct found_process *process = findings->processes->pdata[i];
 		guint before = g_hash_table_size(rows);
@@ -78,7 +80,8 @@ static GHashTable *record_rows(const struct findings *findings, const GArray *wi
 			if (!g_hash_table_contains(chosen, *thread))
 				continue;
 			record_thread(thread, process->pid, windows, record_append(threads));
-			g_hash_table_insert(rows, *thread, GUINT_TO_POINTER(g_hash_table_size(rows) + 1));
+			g_hash_table_insert(rows, *thread,
+					    GUINT_TO_POINTER(g_hash_table_size(rows) + 1));
 		}
 		if (g_hash_table_size(rows) > before)
 			record_process(process, windows, record_append(processes));
@@ -89,10 +92,12 @@ static GHashTable *record_rows(const struct findings *findings, const GArray *wi
 static void add_regions(GTree *sums, const GArray *regions)
 {
 	for (guint i = 0; i < regions->len; i++) {
-		const struct region_message *region = &g_array_index(regions, struct region_message, i);
+		const struct region_message *region =
+			&g_array_index(regions, struct region_message, i);
 		struct region_message *sum = g_tree_lookup(sums, region->name);
 		if (!sum)
-			g_tree_insert(sums, (char *)region->name, sum = g_new0(struct region_message, 1));
+			g_tree_insert(sums, (char *)region->name,
+				      sum = g_new0(struct region_message, 1));
 		sum->calls += region->calls;
 		for (int count = 0; count < COUNTS; count++)
 			sum->counts[count] += region->counts[count];
@@ -129,7 +134,8 @@ cJSON *description_of(const struct findings *findings, const GArray *ilp_windows
 	struct metrics metrics = metrics_of(threads->pdata, threads->len);
 	struct process_message footprint = { 0 };
 	for (guint i = 0; i < findings->processes->len; i++)
-		add_footprint(&footprint, &((struct found_process *)findings->processes->pdata[i])->totals);
+		add_footprint(&footprint,
+			      &((struct found_process *)findings->processes->pdata[i])->totals);
 
 	cJSON *found = cJSON_CreateObject();
 	metrics_record(&metrics, ilp_windows, found);
@@ -149,7 +155,8 @@ static double sampled_weight(const GPtrArray *threads, enum weight_kind kind)
 	for (guint i = 0; i < threads->len; i++) {
 		const GArray *weights = ((struct found_thread *)threads->pdata[i])->weights;
 		for (guint j = 0; j < weights->len; j++)
-			total += (double)g_array_index(weights, struct stack_weights, j).weights[kind];
+			total += (double)g_array_index(weights, struct stack_weights, j)
+					 .weights[kind];
 	}
 	return total;
 }
@@ -164,9 +171,11 @@ static struct call_tree *draw(const struct findings *findings, const GPtrArray *
 	for (guint i = 0; i < threads->len; i++) {
 		const GArray *all = ((struct found_thread *)threads->pdata[i])->weights;
 		for (guint j = 0; j < all->len; j++) {
-			const struct stack_weights *stack = &g_array_index(all, struct stack_weights, j);
+			const struct stack_weights *stack =
+				&g_array_index(all, struct stack_weights, j);
 			if (stack->weights[kind])
-				stack_namer_add(namer, stack->stack, scale * (double)stack->weights[kind]);
+				stack_namer_add(namer, stack->stack,
+						scale * (double)stack->weights[kind]);
 		}
 	}
 	return tree;
@@ -176,12 +185,14 @@ GHashTable *description_profiles(const struct findings *findings)
 {
 	g_autoptr(GPtrArray) threads = findings_threads(findings);
 	struct metrics metrics = metrics_of(threads->pdata, threads->len);
-	GHashTable *trees =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)call_tree_free);
-	g_hash_table_insert(trees, "instructions",
-			    draw(findings, threads, WEIGHT_INSTRUCTIONS, metrics.counts[COUNT_INSTRUCTIONS]));
-	g_hash_table_insert(trees, "dram_bytes",
-			    draw(findings, threads, WEIGHT_DRAM_BYTES,
-				 metrics.counts[COUNT_DRAM_READ] + metrics.counts[COUNT_DRAM_WRITTEN]));
+	GHashTable *trees = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+						  (GDestroyNotify)call_tree_free);
+	g_hash_table_insert(
+		trees, "instructions",
+		draw(findings, threads, WEIGHT_INSTRUCTIONS, metrics.counts[COUNT_INSTRUCTIONS]));
+	g_hash_table_insert(
+		trees, "dram_bytes",
+		draw(findings, threads, WEIGHT_DRAM_BYTES,
+		     metrics.counts[COUNT_DRAM_READ] + metrics.counts[COUNT_DRAM_WRITTEN]));
 	return trees;
 }

@@ -21,17 +21,17 @@ union message {
 };
 
 static const size_t message_sizes[] = {
-	[MESSAGE_NODE] = sizeof(struct node_message),
-	[MESSAGE_NOTE] = sizeof(struct note_message),
-	[MESSAGE_UNDECODED] = sizeof(struct undecoded_message),
-	[MESSAGE_PATTERN] = sizeof(struct pattern_message),
-	[MESSAGE_WEIGHT] = sizeof(struct weight_message),
-	[MESSAGE_FLOW] = sizeof(struct flow_message),
-	[MESSAGE_FALSE_SHARING] = sizeof(struct false_sharing_message),
-	[MESSAGE_CALLS] = sizeof(struct calls_message),
-	[MESSAGE_REGION] = sizeof(struct region_message),
-	[MESSAGE_THREAD] = sizeof(struct thread_message),
-	[MESSAGE_PROCESS] = sizeof(struct process_message),
+	[TOOL_NODE] = sizeof(struct node_message),
+	[TOOL_NOTE] = sizeof(struct note_message),
+	[TOOL_UNDECODED] = sizeof(struct undecoded_message),
+	[TOOL_PATTERN] = sizeof(struct pattern_message),
+	[TOOL_WEIGHT] = sizeof(struct weight_message),
+	[TOOL_FLOW] = sizeof(struct flow_message),
+	[TOOL_FALSE_SHARING] = sizeof(struct false_sharing_message),
+	[TOOL_CALLS] = sizeof(struct calls_message),
+	[TOOL_REGION] = sizeof(struct region_message),
+	[TOOL_THREAD] = sizeof(struct thread_message),
+	[TOOL_PROCESS] = sizeof(struct process_message),
 };
 
 #define ARRAY_OF(type) g_array_new(false, false, sizeof(type))
@@ -71,7 +71,8 @@ void findings_free(struct findings *findings)
 	g_free(findings);
 }
 
-void reporter_init(struct reporter *reporter, const struct findings *findings, int pid, uint32_t slot)
+void reporter_init(struct reporter *reporter, const struct findings *findings, int pid,
+		   uint32_t slot)
 {
 	*reporter = (struct reporter){ pid, slot, address_space_new(findings->symbolizer) };
 	reporter->nodes = ARRAY_OF(struct node);
@@ -120,7 +121,8 @@ static void take_note(struct findings *findings, struct note_message *note)
 
 static struct found_thread *thread_numbered(struct reporter *reporter, uint32_t number)
 {
-	struct found_thread *thread = g_hash_table_lookup(reporter->threads, GUINT_TO_POINTER(number));
+	struct found_thread *thread =
+		g_hash_table_lookup(reporter->threads, GUINT_TO_POINTER(number));
 	if (!thread) {
 		thread = g_new(struct found_thread, 1);
 		*thread = (struct found_thread){
@@ -174,21 +176,21 @@ static bool take_for_thread(struct reporter *reporter, uint32_t type, union mess
 {
 	struct found_thread *thread = thread_numbered(reporter, message->thread);
 	switch (type) {
-	case MESSAGE_WEIGHT:
+	case TOOL_WEIGHT:
 		return take_weight(reporter, thread, &message->weight);
-	case MESSAGE_FALSE_SHARING:
+	case TOOL_FALSE_SHARING:
 		return take_false_sharing(reporter, thread, &message->false_sharing);
-	case MESSAGE_PATTERN:
+	case TOOL_PATTERN:
 		g_array_append_val(thread->patterns, message->pattern);
 		break;
-	case MESSAGE_FLOW:
+	case TOOL_FLOW:
 		g_array_append_val(thread->flows, message->flow);
 		break;
-	case MESSAGE_CALLS:
+	case TOOL_CALLS:
 		TERMINATE(message->calls.name);
 		g_array_append_val(thread->calls, message->calls);
 		break;
-	case MESSAGE_REGION:
+	case TOOL_REGION:
 		TERMINATE(message->region.name);
 		g_array_append_val(thread->regions, message->region);
 		break;
@@ -209,8 +211,8 @@ static void end_report(struct findings *findings, struct reporter *reporter,
 		       const struct process_message *totals)
 {
 	struct found_process *process = g_new(struct found_process, 1);
-	*process = (struct found_process){ reporter->pid, reporter->slot,
-					   *totals, g_ptr_array_new_with_free_func(free_thread) };
+	*process = (struct found_process){ reporter->pid, reporter->slot, *totals,
+					   g_ptr_array_new_with_free_func(free_thread) };
 	TERMINATE(process->totals.program);
 	GHashTableIter iterator;
 	struct found_thread *thread;
@@ -233,19 +235,19 @@ bool findings_take(struct findings *findings, struct reporter *reporter, uint32_
 	if (type >= G_N_ELEMENTS(message_sizes) || !size || size != message_sizes[type])
 		return false;
 	memcpy(&message, payload, size);
-	reporter->has_reported = type == MESSAGE_PROCESS;
+	reporter->has_reported = type == TOOL_PROCESS;
 	switch (type) {
-	case MESSAGE_NODE:
+	case TOOL_NODE:
 		return take_node(findings, reporter, &message.node);
-	case MESSAGE_NOTE:
+	case TOOL_NOTE:
 		take_note(findings, &message.note);
 		return true;
-	case MESSAGE_UNDECODED:
+	case TOOL_UNDECODED:
 		findings->undecoded = message.undecoded;
 		findings->undecoded_at =
 			address_space_locate(reporter->space, message.undecoded.address, false);
 		return true;
-	case MESSAGE_PROCESS:
+	case TOOL_PROCESS:
 		end_report(findings, reporter, &message.process);
 		return true;
 	default:
@@ -265,8 +267,9 @@ void findings_keep_window(struct findings *findings, const struct board *board, 
 {
 	for (guint i = 0; i < findings->processes->len; i++) {
 		struct found_process *process = findings->processes->pdata[i];
-		bool is_outdated = keep_last && !has_marking_thread(process) &&
-				   process->totals.generation != board_generation(board, process->slot);
+		bool is_outdated =
+			keep_last && !has_marking_thread(process) &&
+			process->totals.generation != board_generation(board, process->slot);
 		if (process->totals.level != board->level || is_outdated) {
 			g_ptr_array_set_size(process->threads, 0);
 			process->totals = (struct process_message){

@@ -62,7 +62,8 @@ struct reporter {
 	bool has_reported;   /* and has sent nothing since */
 };
 
-void reporter_init(struct reporter *reporter, const struct findings *findings, int pid, uint32_t slot);
+void reporter_init(struct reporter *reporter, const struct findings *findings, int pid,
+		   uint32_t slot);
 void reporter_clear(struct reporter *reporter);
 
 /* Takes a message that needs no answer. False if it is not one that the tool could have sent. */

@@ -52,8 +52,9 @@ void machine_add_roofs(const cJSON *machine, int threads, cJSON *found, cJSON *r
 	const cJSON *peak = record_members(bandwidth, "peak");
 	if (!peak) {
 		record_set(found, "peak", cJSON_CreateNull());
-		record_unavailable(run, "roofline", "this machine's bandwidth is not known yet; "
-						    "`shumai-exec doctor --bandwidth` measures it");
+		record_unavailable(run, "roofline",
+				   "this machine's bandwidth is not known yet; "
+				   "`shumai-exec doctor --bandwidth` measures it");
 		return;
 	}
 	cJSON *roofs = record_object(found, "peak");

@@ -48,5 +48,6 @@ char *machine_explain_instruction(const uint8_t code[16])
 	const char *extension = ZydisISAExtGetString(decoded.info.meta.isa_ext);
 	return g_strdup_printf("`%s` (%s); build the program for an older instruction set, as with "
 			       "-march=x86-64-v3 in place of -march=native",
-			       decoded.text, g_str_has_prefix(extension, "AVX512") ? "AVX-512" : extension);
+			       decoded.text,
+			       g_str_has_prefix(extension, "AVX512") ? "AVX-512" : extension);
 }

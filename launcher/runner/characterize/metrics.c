@@ -63,10 +63,14 @@ struct metrics metrics_of(void *const *threads, guint count)
 void metrics_record_counts(const uint64_t counts[COUNTS], cJSON *into)
 {
 	static const char *const names[] = {
-		[COUNT_INSTRUCTIONS] = "instructions",	 [COUNT_LOADS] = "loads",
-		[COUNT_STORES] = "stores",		 [COUNT_BRANCHES] = "branches",
-		[COUNT_BYTES_READ] = "bytes_read",	 [COUNT_BYTES_WRITTEN] = "bytes_written",
-		[COUNT_FLOPS] = "flops",		 [COUNT_DRAM_READ] = "dram_bytes_read",
+		[COUNT_INSTRUCTIONS] = "instructions",
+		[COUNT_LOADS] = "loads",
+		[COUNT_STORES] = "stores",
+		[COUNT_BRANCHES] = "branches",
+		[COUNT_BYTES_READ] = "bytes_read",
+		[COUNT_BYTES_WRITTEN] = "bytes_written",
+		[COUNT_FLOPS] = "flops",
+		[COUNT_DRAM_READ] = "dram_bytes_read",
 		[COUNT_DRAM_WRITTEN] = "dram_bytes_written",
 	};
 	static const char *const classes[CLASSES] = { "load",		"store",   "integer",
@@ -87,7 +91,8 @@ void metrics_record_counts(const uint64_t counts[COUNTS], cJSON *into)
 
 static void record_ilp(const struct sampled *sampled, const GArray *windows, cJSON *into)
 {
-	static const char *const types[ILP_TYPES] = { "memory", "integer", "floating_point", "control" };
+	static const char *const types[ILP_TYPES] = { "memory", "integer", "floating_point",
+						      "control" };
 	record_set_number(into, "ilp", sampled->instructions / sampled->cycles[0]);
 	for (guint i = 0; i < MIN(windows->len, ILP_LANES - 1); i++) {
 		cJSON *row = record_append(record_array(into, "ilp_windows"));
@@ -172,22 +177,32 @@ void metrics_record_reuse(const struct metrics *metrics, const cJSON *machine, c
 		cJSON *bin = record_append(record_array(distribution, "bins"));
 		record_set_number(bin, "below", (double)below);
 		record_set_number(bin, "share",
-				  miss_ratio(metrics, (double)(below >> 1)) - miss_ratio(metrics, (double)below));
+				  miss_ratio(metrics, (double)(below >> 1)) -
+					  miss_ratio(metrics, (double)below));
 	}
 
-	double last_lines = fmax((double)longest, record_caches(metrics, machine, into) / LINE_BYTES);
+	double last_lines =
+		fmax((double)longest, record_caches(metrics, machine, into) / LINE_BYTES);
 	for (unsigned bin = 1; (double)reuse_bin_start(bin) <= 2 * last_lines; bin++) {
 		cJSON *point = record_append(record_array(into, "miss_ratio_curve"));
 		record_set_number(point, "bytes", (double)reuse_bin_start(bin) * LINE_BYTES);
-		record_set_number(point, "miss_ratio", miss_ratio(metrics, (double)reuse_bin_start(bin)));
+		record_set_number(point, "miss_ratio",
+				  miss_ratio(metrics, (double)reuse_bin_start(bin)));
 	}
 }
 
 void metrics_record_sampling(const struct metrics *metrics, cJSON *into)
 {
 	static const char *const estimates[] = {
-		"ilp",		  "ilp_windows",      "ilp_by_type", "spatial_locality", "reuse_distance",
-		"miss_ratio_curve", "caches", "branch_entropy", "misprediction_rate",
+		"ilp",
+		"ilp_windows",
+		"ilp_by_type",
+		"spatial_locality",
+		"reuse_distance",
+		"miss_ratio_curve",
+		"caches",
+		"branch_entropy",
+		"misprediction_rate",
 	};
 	if (metrics->burst_instructions == metrics->counts[COUNT_INSTRUCTIONS]) {
 		record_set(into, "sampling", cJSON_CreateNull());
@@ -195,7 +210,9 @@ void metrics_record_sampling(const struct metrics *metrics, cJSON *into)
 	}
 	cJSON *sampling = record_object(into, "sampling");
 	record_set_number(sampling, "share",
-			  (double)metrics->burst_instructions / (double)metrics->counts[COUNT_INSTRUCTIONS]);
+			  (double)metrics->burst_instructions /
+				  (double)metrics->counts[COUNT_INSTRUCTIONS]);
 	record_set_number(sampling, "burst_instructions", BURST_INSTRUCTIONS);
-	record_set(sampling, "estimates", cJSON_CreateStringArray(estimates, G_N_ELEMENTS(estimates)));
+	record_set(sampling, "estimates",
+		   cJSON_CreateStringArray(estimates, G_N_ELEMENTS(estimates)));
 }

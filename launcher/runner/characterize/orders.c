@@ -6,7 +6,7 @@
 #include "window/hooks/markers.h"
 
 enum {
-	NAMED_KINDS = HOOK_START - HOOK_FUNCTION + 1
+	NAMED_KINDS = TOOL_HOOK_START - TOOL_HOOK_FUNCTION + 1
 };
 
 /* A hook at one of the file's own addresses. */
@@ -64,12 +64,13 @@ static void add_markers(struct orders *orders, struct file_sites *known)
 	struct markers markers;
 	markers_find(known->file, &markers);
 	if (markers.link)
-		add_site(known->sites, HOOK_LINK, markers.link);
+		add_site(known->sites, TOOL_HOOK_LINK, markers.link);
 	for (guint i = 0; i < markers.definitions->len; i++) {
 		const struct marker_definition *definition =
 			&g_array_index(markers.definitions, struct marker_definition, i);
 		if (definition->marker <= MARKER_NOTE)
-			add_site(known->sites, HOOK_BEGIN + definition->marker, definition->address);
+			add_site(known->sites, TOOL_HOOK_BEGIN + definition->marker,
+				 definition->address);
 	}
 	known->opens_windows = markers.open_windows;
 	orders->saw_removed_markers |= markers.removed;
@@ -86,7 +87,8 @@ static void add_named(struct orders *orders, struct module *module, const char *
 		for (guint j = 0; j < functions->len; j++) {
 			const struct named_function *named =
 				&g_array_index(functions, struct named_function, j);
-			struct site *site = add_site(sites, HOOK_FUNCTION + i, named->function.address);
+			struct site *site =
+				add_site(sites, TOOL_HOOK_FUNCTION + i, named->function.address);
 			site->order.indirect = named->function.indirect;
 			site->match = named->match;
 		}
@@ -105,9 +107,10 @@ static bool is_runtime_call(const char *name)
 
 static void add_runtime_call(void *sites, const struct function *function)
 {
-	if (!function->linkage_name || function->indirect || !is_runtime_call(function->linkage_name))
+	if (!function->linkage_name || function->indirect ||
+	    !is_runtime_call(function->linkage_name))
 		return;
-	char *name = add_site(sites, HOOK_RUNTIME_CALL, function->address)->order.name;
+	char *name = add_site(sites, TOOL_HOOK_RUNTIME_CALL, function->address)->order.name;
 	g_strlcpy(name, function->linkage_name, NAME_BYTES);
 	name[strcspn(name, "@")] = '\0';
 }
@@ -138,7 +141,8 @@ static const struct file_sites *examine(struct orders *orders, struct module *mo
 		return known;
 	}
 	known = g_new(struct file_sites, 1);
-	*known = (struct file_sites){ elf_file_open(fd), g_array_new(false, false, sizeof(struct site)) };
+	*known = (struct file_sites){ elf_file_open(fd),
+				      g_array_new(false, false, sizeof(struct site)) };
 	g_hash_table_insert(orders->files, module, known);
 	if (!known->file)
 		return known;
@@ -157,7 +161,8 @@ static bool find_bias(const struct elf_file *file, const struct mapping_message 
 		const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
 		if (segment->p_offset < mapping->offset + (mapping->end - mapping->start) &&
 		    mapping->offset < segment->p_offset + segment->p_filesz) {
-			*bias = mapping->start - mapping->offset + segment->p_offset - segment->p_vaddr;
+			*bias = mapping->start - mapping->offset + segment->p_offset -
+				segment->p_vaddr;
 			return true;
 		}
 	}
@@ -169,7 +174,7 @@ static bool is_best_match(struct site *site, struct matches *matches)
 {
 	if (site->match == MATCH_NONE)
 		return true;
-	enum name_match *best = &matches->best[site->order.kind - HOOK_FUNCTION];
+	enum name_match *best = &matches->best[site->order.kind - TOOL_HOOK_FUNCTION];
 	site->order.supersedes = site->match > *best;
 	*best = MAX(*best, site->match);
 	return site->match == *best;
@@ -186,8 +191,9 @@ GArray *orders_for_mapping(struct orders *orders, struct module *module, int fd,
 	for (guint i = 0; i < known->sites->len; i++) {
 		struct site site = g_array_index(known->sites, struct site, i);
 		site.order.address += bias;
-		bool is_here = site.order.address >= mapping->start && site.order.address < mapping->end;
-		if ((is_here || site.order.kind == HOOK_LINK) && is_best_match(&site, matches))
+		bool is_here =
+			site.order.address >= mapping->start && site.order.address < mapping->end;
+		if ((is_here || site.order.kind == TOOL_HOOK_LINK) && is_best_match(&site, matches))
 			g_array_append_val(given, site.order);
 	}
 	return given;
@@ -213,10 +219,11 @@ char *orders_explain_missing_name(const struct orders *orders)
 		g_autoptr(GList) modules = g_hash_table_get_keys(orders->files);
 		for (const GList *module = modules; module; module = module->next)
 			names_collect_similar(module->data, orders->names[i], similar);
-		g_autofree char *hint =
-			nearest_names(orders->names[i], (const char **)similar->pdata, similar->len);
-		return g_strdup_printf("no function is named \"%s\" in the program or its libraries%s",
-				       orders->names[i], *hint ? hint : "; it may be inlined or stripped");
+		g_autofree char *hint = nearest_names(orders->names[i],
+						      (const char **)similar->pdata, similar->len);
+		return g_strdup_printf(
+			"no function is named \"%s\" in the program or its libraries%s",
+			orders->names[i], *hint ? hint : "; it may be inlined or stripped");
 	}
 	return NULL;
 }

@@ -8,7 +8,7 @@
 
 /* How well the names of --function, --start-at and --stop-at have been matched. */
 struct matches {
-	enum name_match best[HOOK_START - HOOK_FUNCTION + 1];
+	enum name_match best[TOOL_HOOK_START - TOOL_HOOK_FUNCTION + 1];
 };
 
 struct orders;

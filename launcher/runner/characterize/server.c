@@ -46,7 +46,8 @@ static bool map_board(struct server *server)
 	if (fd < 0)
 		return false;
 	void *board = ftruncate(fd, sizeof(struct board)) == 0
-			      ? mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+			      ? mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE, MAP_SHARED,
+				     fd, 0)
 			      : MAP_FAILED;
 	close(fd);
 	server->board = board == MAP_FAILED ? NULL : board;
@@ -86,7 +87,8 @@ struct server *server_new(struct symbolizer *symbolizer, const struct settings *
 		.code = code_new(symbolizer),
 	};
 	if (!map_board(server) || !start_listening(server)) {
-		(void)FAIL(error, "cannot listen for Valgrind in %s: %s; set TMPDIR to another folder",
+		(void)FAIL(error,
+			   "cannot listen for Valgrind in %s: %s; set TMPDIR to another folder",
 			   server->folder, g_strerror(errno));
 		return NULL;
 	}
@@ -126,8 +128,8 @@ void server_free(struct server *server)
 static bool answer(const struct connection *connection, const void *bytes, size_t size)
 {
 	for (size_t sent = 0; sent < size;) {
-		ssize_t count = TEMP_FAILURE_RETRY(
-			send(connection->fd, (const char *)bytes + sent, size - sent, MSG_NOSIGNAL));
+		ssize_t count = TEMP_FAILURE_RETRY(send(connection->fd, (const char *)bytes + sent,
+							size - sent, MSG_NOSIGNAL));
 		if (count < 0)
 			return false;
 		sent += count;
@@ -146,7 +148,8 @@ static bool greet(struct server *server, struct connection *connection,
 	if (before_exec) {
 		settings.slot = before_exec->slot;
 		settings.mark_depth = before_exec->totals.mark_depth;
-	} else if (server->last_slot + 1 < MAX_PROCESSES && hello->forked_from <= server->last_slot) {
+	} else if (server->last_slot + 1 < MAX_PROCESSES &&
+		   hello->forked_from <= server->last_slot) {
 		settings.slot = ++server->last_slot;
 		settings.mark_depth = server->greeted ? 0 : settings.mark_depth;
 		server->board->processes[settings.slot].parent = hello->forked_from;
@@ -185,13 +188,14 @@ static bool give_orders(struct server *server, struct connection *connection,
 	int fd;
 	struct module *module = open_module(server, reporter, mapping, &fd);
 	address_space_map(reporter->space, mapping->start, mapping->end, mapping->offset, module);
-	g_autoptr(GArray) orders =
-		fd < 0 ? g_array_new(false, false, sizeof(struct hook_order))
-		       : orders_for_mapping(server->orders, module, fd, mapping, &connection->matches);
-	if (mapping->at_startup && server->greeted == 1 && server->settings.opener == OPENED_BY_MARKERS &&
+	g_autoptr(GArray) orders = fd < 0 ? g_array_new(false, false, sizeof(struct hook_order))
+					  : orders_for_mapping(server->orders, module, fd, mapping,
+							       &connection->matches);
+	if (mapping->at_startup && server->greeted == 1 &&
+	    server->settings.opener == OPENED_BY_MARKERS &&
 	    orders_saw_markers(server->orders, module))
 		server->board->level = MAX(server->board->level, LEVEL_REGIONS);
-	g_array_append_vals(orders, &(struct hook_order){ .kind = HOOK_NONE }, 1);
+	g_array_append_vals(orders, &(struct hook_order){ .kind = TOOL_HOOK_NONE }, 1);
 	return answer(connection, orders->data, orders->len * sizeof(struct hook_order));
 }
 
@@ -201,21 +205,22 @@ static bool take_message(struct server *server, struct connection *connection, u
 	struct reporter *reporter = &connection->reporter;
 	if (!reporter->slot) {
 		struct hello_message hello;
-		return type == MESSAGE_HELLO && size == sizeof hello &&
+		return type == TOOL_HELLO && size == sizeof hello &&
 		       greet(server, connection, memcpy(&hello, payload, size));
 	}
-	if (type == MESSAGE_MAPPING) {
+	if (type == TOOL_MAPPING) {
 		struct mapping_message mapping = { 0 };
 		memcpy(&mapping, payload, MIN(size, sizeof mapping - 1));
-		return mapping.start < mapping.end && mapping.path[0] == '/' && give_orders(server, connection, &mapping);
+		return mapping.start < mapping.end && mapping.path[0] == '/' &&
+		       give_orders(server, connection, &mapping);
 	}
-	if (type == MESSAGE_OUTPUT) {
+	if (type == TOOL_OUTPUT) {
 		server->read_output(server->context);
 		return answer(connection, "", 1);
 	}
 	if (!findings_take(server->findings, reporter, type, payload, size))
 		return false;
-	if (type == MESSAGE_PROCESS)
+	if (type == TOOL_PROCESS)
 		expect_exec(server, reporter);
 	return true;
 }

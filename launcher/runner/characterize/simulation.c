@@ -10,6 +10,7 @@
 #include "runner/characterize/machine.h"
 #include "runner/characterize/metrics.h"
 #include "runner/characterize/verdict.h"
+#include "target/interrupts.h"
 
 /* Our input once more, from where it stands, if it is a file; the native run will read that too. */
 static int reopen_input(void)
@@ -27,7 +28,8 @@ static bool input_is_empty(void)
 {
 	struct stat input, null;
 	return fstat(STDIN_FILENO, &input) != 0 ||
-	       (stat("/dev/null", &null) == 0 && S_ISCHR(input.st_mode) && input.st_rdev == null.st_rdev);
+	       (stat("/dev/null", &null) == 0 && S_ISCHR(input.st_mode) &&
+		input.st_rdev == null.st_rdev);
 }
 
 static bool missed_input(const struct trial *trial)
@@ -54,19 +56,23 @@ static void record_traffic(const struct trial *trial, cJSON *simulation)
 			  fmin((double)metrics.counts[COUNT_COLD_LINES] * LINE_BYTES, cache_bytes));
 	record_set_number(simulation, "threads", trial->request->threads);
 	record_set(simulation, "is_timed", cJSON_CreateBool(configuration->uses_time));
-	record_set(simulation, "is_assumed", cJSON_CreateBool(!machine_knows_caches(trial->machine)));
+	record_set(simulation, "is_assumed",
+		   cJSON_CreateBool(!machine_knows_caches(trial->machine)));
 	if (missed_input(trial))
-		record_set_text(simulation, "failure",
-				"it reads standard input, which can be read only once; redirect that "
-				"from a file");
+		record_set_text(
+			simulation, "failure",
+			"it reads standard input, which can be read only once; redirect that "
+			"from a file");
 	else if (trial->server->unreported && !record_text(simulation, "failure"))
 		record_set_text(simulation, "failure",
 				"some of its processes were killed, outlived it, or could not run");
 }
 
-cJSON *simulation_run(struct runner *runner, const struct session_request *request, GError **error)
+static cJSON *simulate(struct runner *runner, const struct session_request *request, int threads,
+		       GError **error)
 {
 	struct session_request silent = *request;
+	silent.threads = threads;
 	silent.log_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	g_auto(Trial) trial = { &silent, true, request->plan->sweep ? -1 : reopen_input() };
 	cJSON *simulation = NULL;
@@ -81,6 +87,23 @@ cJSON *simulation_run(struct runner *runner, const struct session_request *reque
 	return simulation;
 }
 
+cJSON *simulations_run(struct runner *runner, const struct session_request *request,
+		       const struct store *store, GError **error)
+{
+	const struct configuration *configuration = request->configuration;
+	g_autoptr(cJSON) simulations = cJSON_CreateArray();
+	if (request->plan->characterize ||
+	    !g_str_equal(configuration->settings.bandwidth, "simulate"))
+		return g_steal_pointer(&simulations);
+	for (guint i = 0; i < configuration->thread_counts->len && !interrupts_seen(); i++) {
+		int threads = g_array_index(configuration->thread_counts, int, i);
+		if (store_wants_run(store, configuration, threads) &&
+		    !cJSON_AddItemToArray(simulations, simulate(runner, request, threads, error)))
+			return NULL;
+	}
+	return g_steal_pointer(&simulations);
+}
+
 static const char *window_kind(const cJSON *run)
 {
 	return record_text(record_get(run, "window"), "kind");
@@ -92,38 +115,43 @@ static double work_ratio(const cJSON *simulation, const cJSON *run)
 	double ratio = record_number(run, "operations") / record_number(simulation, "operations");
 	if (isfinite(ratio))
 		return ratio;
-	bool is_timed = record_flag(simulation, "is_timed") ||
-			g_strcmp0(window_kind(run), "harness") == 0;
+	bool is_timed =
+		record_flag(simulation, "is_timed") || g_strcmp0(window_kind(run), "harness") == 0;
 	return is_timed ? NAN : 1;
 }
 
 static char *why_no_figure(const cJSON *simulation, const cJSON *run)
 {
 	if (record_text(simulation, "failure"))
-		return g_strconcat("the simulated run failed: ", record_text(simulation, "failure"), NULL);
+		return g_strconcat("the simulated run failed: ", record_text(simulation, "failure"),
+				   NULL);
 	if (record_text(run, "failure") || record_flag(record_get(run, "window"), "cut") ||
 	    !(record_number(record_get(run, "window"), "seconds") > 0))
 		return g_strdup("the run did not complete the window that was simulated");
 	if (g_strcmp0(window_kind(simulation), window_kind(run)) != 0)
 		return g_strdup("the simulated run had another kind of window");
 	if (isnan(work_ratio(simulation, run)))
-		return g_strdup("the run lasts a set time, so the simulated one did other work; count "
-				"operations with shumai_add_ops or --function");
+		return g_strdup(
+			"the run lasts a set time, so the simulated one did other work; count "
+			"operations with shumai_add_ops or --function");
 	return NULL;
 }
 
 /* What the cache held before the window, and holds after it, is not simulated. */
 static void warn_of_edges(const cJSON *simulation, cJSON *run)
 {
-	double read = record_number(simulation, "read"), written = record_number(simulation, "write");
+	double read = record_number(simulation, "read"),
+	       written = record_number(simulation, "write");
 	double cold = record_number(simulation, "cold_bytes");
 	double share = (fmin(cold, read) + fmin(cold, written)) / (read + written);
 	if (share > 0.25)
-		record_warn(run, "up to %.0f%% of the simulated bandwidth only fills a cold cache and "
-				 "empties it again, which the native run may not need to", 100 * share);
+		record_warn(run,
+			    "up to %.0f%% of the simulated bandwidth only fills a cold cache and "
+			    "empties it again, which the native run may not need to",
+			    100 * share);
 }
 
-void simulation_apply(const cJSON *simulation, cJSON *run)
+static void apply(const cJSON *simulation, cJSON *run)
 {
 	g_autofree char *reason = why_no_figure(simulation, run);
 	if (reason) {
@@ -133,13 +161,15 @@ void simulation_apply(const cJSON *simulation, cJSON *run)
 	}
 	double seconds = record_number(record_get(run, "window"), "seconds");
 	double ratio = work_ratio(simulation, run);
-	double read = record_number(simulation, "read"), written = record_number(simulation, "write");
-	g_autofree char *bias = g_strdup_printf(
-		"simulated, with %s %s LRU cache that starts cold%s; no prefetching, and none of the "
-		"kernel's traffic",
-		record_flag(simulation, "is_assumed") ? "an assumed" : "a",
-		figure_bytes(record_number(simulation, "cache_bytes")).text,
-		ratio != 1 ? ", and scaled by operations" : "");
+	double read = record_number(simulation, "read"),
+	       written = record_number(simulation, "write");
+	g_autofree char *bias =
+		g_strdup_printf("simulated, with %s %s LRU cache that starts cold%s; no "
+				"prefetching, and none of the "
+				"kernel's traffic",
+				record_flag(simulation, "is_assumed") ? "an assumed" : "a",
+				figure_bytes(record_number(simulation, "cache_bytes")).text,
+				ratio != 1 ? ", and scaled by operations" : "");
 
 	cJSON *bandwidth = cJSON_CreateObject();
 	record_set_number(bandwidth, "read", read * ratio / seconds);
@@ -154,4 +184,13 @@ void simulation_apply(const cJSON *simulation, cJSON *run)
 	bandwidth_add_peak(bandwidth, threads ? threads : record_count(run, "threads_seen"));
 	record_set(run, "bandwidth", bandwidth);
 	warn_of_edges(simulation, run);
+}
+
+void simulations_apply(const cJSON *simulations, int threads, cJSON *run)
+{
+	const cJSON *simulation;
+	cJSON_ArrayForEach(simulation, simulations) {
+		if (record_count(simulation, "threads") == threads)
+			apply(simulation, run);
+	}
 }

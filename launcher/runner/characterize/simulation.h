@@ -2,16 +2,18 @@
 #ifndef RUNNER_CHARACTERIZE_SIMULATION_H
 #define RUNNER_CHARACTERIZE_SIMULATION_H
 
+#include "results/store.h"
 #include "runner/session.h"
 
 /*
- * Runs the request's configuration once at its thread count, with no output. Returns what
- * `simulation_apply` needs, which may be the reason why there is no figure. NULL is an error that
- * should stop the sweep. Of the request's callbacks, only the heartbeat is used.
+ * Runs the request's configuration once for each thread count that needs a run, with no output.
+ * Returns what they found, which is nothing unless the configuration asks for a simulation. NULL is
+ * an error that should stop the sweep. The request needs no callbacks.
  */
-cJSON *simulation_run(struct runner *runner, const struct session_request *request, GError **error);
+cJSON *simulations_run(struct runner *runner, const struct session_request *request,
+		       const struct store *store, GError **error);
 
 /* Sets "bandwidth" in the finished record of a native run, or the reason why it cannot. */
-void simulation_apply(const cJSON *simulation, cJSON *run);
+void simulations_apply(const cJSON *simulations, int threads, cJSON *run);
 
 #endif

@@ -57,11 +57,13 @@ static struct tool_settings tool_settings_of(const struct trial *trial)
 		.mark_depth = settings->stop_at && !settings->start_at,
 		.round_threads = MAX(trial->request->threads, 1),
 		.round_nanoseconds = (uint64_t)(settings->time * 1e9),
-		.cache_lines = machine_cache_bytes(trial->machine, trial->request->threads) / LINE_BYTES,
+		.cache_lines =
+			machine_cache_bytes(trial->machine, trial->request->threads) / LINE_BYTES,
 	};
 	const GArray *windows = settings->ilp_windows;
 	for (guint lane = 1; lane < ILP_LANES; lane++)
-		tool.ilp_windows[lane] = lane <= windows->len ? g_array_index(windows, int, lane - 1) : 1;
+		tool.ilp_windows[lane] =
+			lane <= windows->len ? g_array_index(windows, int, lane - 1) : 1;
 	return tool;
 }
 
@@ -161,12 +163,14 @@ static bool start_and_follow(struct trial *trial, GError **error)
 
 	cpu_set_t cpus;
 	struct spawn_request request = { command[0], command, environment, configuration->cwd,
-					 .cpus = configuration->settings.limit_cpus ? &cpus : NULL };
+					 .cpus = configuration->settings.limit_cpus ? &cpus
+										    : NULL };
 	if (request.cpus && !limit_cpus(trial, &cpus, error))
 		return false;
 	bool watches = trial->server->settings.opener == OPENED_BY_OUTPUT;
-	trial->output = output_open(trial->request->log_fd, watches ? WATCH_LINES_ON_TIME : WATCH_NOTHING,
-				    take_line, trial, request.fds, error);
+	trial->output =
+		output_open(trial->request->log_fd, watches ? WATCH_LINES_ON_TIME : WATCH_NOTHING,
+			    take_line, trial, request.fds, error);
 	if (trial->input_fd >= 0)
 		request.fds[0] = trial->input_fd;
 	g_autoptr(Spawn) spawn = trial->output ? spawn_held(&request, error) : NULL;
@@ -187,15 +191,17 @@ bool trial_run(struct trial *trial, struct runner *runner, GError **error)
 	trial->machine = environment_machine();
 	trial->lines = lines_new(settings);
 	struct tool_settings for_tool = tool_settings_of(trial);
-	trial->server =
-		server_new(runner_symbolizer(runner), settings, &for_tool, first_level(settings), error);
+	trial->server = server_new(runner_symbolizer(runner), settings, &for_tool,
+				   first_level(settings), error);
 	if (!trial->server || !session_run_step(trial->request, "setup", settings->setup, error))
 		return false;
 	trial->server->read_output = read_output;
 	trial->server->context = trial;
 	set_output_window(trial, settings->stop_on && !settings->start_on);
 	bool ran = trial->has_run = start_and_follow(trial, error);
-	return session_run_step(trial->request, "teardown", settings->teardown, ran ? error : NULL) && ran;
+	return session_run_step(trial->request, "teardown", settings->teardown,
+				ran ? error : NULL) &&
+	       ran;
 }
 
 void trial_clear(struct trial *trial)

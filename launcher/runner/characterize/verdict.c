@@ -33,7 +33,8 @@ static struct process_message sum_processes(const struct findings *findings)
 		sum.ran_round |= process->totals.ran_round;
 		sum.windows += process->totals.windows;
 		for (guint j = 0; j < process->threads->len; j++)
-			sum.windows += ((struct found_thread *)process->threads->pdata[j])->totals.windows;
+			sum.windows +=
+				((struct found_thread *)process->threads->pdata[j])->totals.windows;
 		/* The next program counts a window that is still open once more. */
 		sum.windows -= process->totals.mark_depth > 0 && sum.windows > 0;
 	}
@@ -45,7 +46,9 @@ static guint count_threads(const struct findings *findings)
 	g_autoptr(GPtrArray) threads = findings_threads(findings);
 	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < threads->len; i++)
-		g_hash_table_add(ids, GUINT_TO_POINTER(((struct found_thread *)threads->pdata[i])->totals.tid));
+		g_hash_table_add(
+			ids,
+			GUINT_TO_POINTER(((struct found_thread *)threads->pdata[i])->totals.tid));
 	return g_hash_table_size(ids);
 }
 
@@ -75,13 +78,17 @@ static void record_window(const struct server *server, cJSON *run)
 	record_set_number(window, "mismatches", (double)sum.mismatches);
 	record_set_number(run, "threads_seen", count_threads(server->findings));
 	if (sum.operations || server->settings.opener == OPENED_BY_FUNCTION)
-		record_set_number(run, "operations", (double)(sum.operations ? sum.operations : count));
+		record_set_number(run, "operations",
+				  (double)(sum.operations ? sum.operations : count));
 	if (sum.mismatches)
-		record_warn(run, "some begins and ends had no partner on their own thread: a lone end "
-				 "does nothing, and an open window closes with its thread");
+		record_warn(run,
+			    "some begins and ends had no partner on their own thread: a lone end "
+			    "does nothing, and an open window closes with its thread");
 	if (server->unreported)
-		record_warn(run, "the figures lack %u of the target's processes, which were killed, "
-				 "outlived it, or could not run under Valgrind", server->unreported);
+		record_warn(run,
+			    "the figures lack %u of the target's processes, which were killed, "
+			    "outlived it, or could not run under Valgrind",
+			    server->unreported);
 }
 
 static bool explain_no_window(const struct trial *trial, GError **error)
@@ -109,17 +116,20 @@ static bool check_window(const struct trial *trial, const cJSON *run, GError **e
 	if (missing)
 		return FAIL(error, "%s", missing);
 	bool opened = record_number(record_get(run, "window"), "count") > 0;
-	if (server->settings.opener == OPENED_BY_MARKERS && orders_saw_removed_markers(server->orders) &&
+	if (server->settings.opener == OPENED_BY_MARKERS &&
+	    orders_saw_removed_markers(server->orders) &&
 	    (!opened || server->board->level == LEVEL_WHOLE))
-		return FAIL(error, "the markers are unreachable: the linker fixed the weak symbols to "
-				   "null; include shumai.h instead, or use --window whole");
+		return FAIL(error,
+			    "the markers are unreachable: the linker fixed the weak symbols to "
+			    "null; include shumai.h instead, or use --window whole");
 	return opened || explain_no_window(trial, error);
 }
 
 static bool check_instructions(const struct trial *trial, GError **error)
 {
 	const struct findings *findings = trial->server->findings;
-	bool may_be_the_cause = trial->status == 128 + SIGILL || (trial->status && !trial->by_signal);
+	bool may_be_the_cause =
+		trial->status == 128 + SIGILL || (trial->status && !trial->by_signal);
 	g_autofree char *problem = findings->undecoded_at && may_be_the_cause
 					   ? machine_explain_instruction(findings->undecoded.bytes)
 					   : NULL;
