@@ -44,14 +44,30 @@ static cJSON *start_result(struct merger *merger, const struct source *source)
 	return merged;
 }
 
+/* Ranks are many and alike, so each keeps only what sets it apart from the first. */
+static void keep_what_differs(cJSON *row, const cJSON *merged, const cJSON *result)
+{
+	const cJSON *env = record_members(result, "env");
+	cJSON *differing = record_object(row, "env");
+	const cJSON *fact;
+	cJSON_ArrayForEach(fact, env) {
+		if (!record_same(env, record_get(merged, "env"), fact->string))
+			record_copy(differing, env, fact->string);
+	}
+}
+
 static void list_part(cJSON *merged, const struct source *source)
 {
 	cJSON *row = record_append(record_array(merged, "parts"));
 	if (source->part->kind != PART_PLAIN)
 		record_set_number(row, source->part->kind == PART_RANK ? "rank" : "shard",
 				  source->part->number);
-	record_copy(row, record_get(source->result, "plan"), "threads");
-	record_copy(row, source->result, "env");
+	if (source->part->kind == PART_RANK) {
+		keep_what_differs(row, merged, source->result);
+	} else {
+		record_copy(row, record_get(source->result, "plan"), "threads");
+		record_copy(row, source->result, "env");
+	}
 	record_copy(row, source->result, "load_results");
 	record_copy(row, source->result, "cleanup_results");
 }

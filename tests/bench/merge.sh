@@ -19,5 +19,5 @@ peak_megabytes() {
 }
 
 verdict "merging 1,000 ranks, against jq parsing them" "$(least 2 seconds "$SHUMAI" merge -o out job)" \
-	"$(least 2 seconds jq empty job/*/*.json)" s 20
+	"$(least 2 seconds jq empty job/*/*.json)" s 5
 verdict "its memory, against 100 ranks" "$(peak_megabytes job)" "$(peak_megabytes job/rank-{0..99})" MB 2
