@@ -57,9 +57,13 @@ static cJSON *combine_objects(const GPtrArray *values, enum combination how)
 		const cJSON *value = values->pdata[i];
 		if (!cJSON_IsObject(value))
 			continue;
+		/* The values mostly list their members in one order, which spares the search. */
+		const cJSON *expected = combined->child;
 		const cJSON *member;
 		cJSON_ArrayForEach(member, value) {
-			if (!record_get(combined, member->string))
+			if (expected && g_str_equal(expected->string, member->string))
+				expected = expected->next;
+			else if (!record_get(combined, member->string))
 				combine_member(combined, values, member->string, how);
 		}
 	}

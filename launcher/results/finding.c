@@ -4,6 +4,7 @@
 
 #include "results/measure.h"
 #include "results/point.h"
+#include "results/waiting.h"
 
 const char *const cause_keys[CAUSE_COUNT] = { "serial", "blocking", "cpu_wait", "cpu_cost" };
 
@@ -49,12 +50,12 @@ static void append_function(GString *text, const cJSON *function)
 static struct description busy_times(const cJSON *run, int threads, double *main_busy)
 {
 	g_autoptr(GArray) times = sample_new();
-	bool has_coordinator = record_number(run, "threads_seen") > threads;
+	g_autoptr(GPtrArray) coordinators = waiting_coordinators(run, threads);
 	const cJSON *thread;
 	cJSON_ArrayForEach(thread, record_items(run, "threads")) {
 		double busy =
 			record_number(thread, "cpu") + fmax(0, record_number(thread, "runnable"));
-		if (has_coordinator && record_number(thread, "tid") == record_number(thread, "pid"))
+		if (g_ptr_array_find(coordinators, thread, NULL))
 			*main_busy = fmax(*main_busy, busy);
 		else if (!record_flag(thread, "idle"))
 			sample_add(times, busy);
@@ -64,8 +65,7 @@ static struct description busy_times(const cJSON *run, int threads, double *main
 
 static void explain_serial(GString *text, const struct subject *subject)
 {
-	g_autoptr(GPtrArray) runs = point_good_runs(subject->point);
-	const cJSON *run = runs->len ? runs->pdata[runs->len / 2] : NULL;
+	const cJSON *run = point_typical_run(subject->point);
 	double window = run_seconds(run);
 	double main_busy = 0;
 	struct description times = busy_times(run, point_threads(subject->point), &main_busy);
@@ -83,8 +83,8 @@ static void explain_serial(GString *text, const struct subject *subject)
 			"least busy for %.0f%%.",
 			100 * times.max / window, 100 * times.min / window);
 	else
-		g_string_assign(text,
-				"Threads had no work for part of the window: see the timeline.");
+		g_string_assign(
+			text, "For part of the window, threads had no work or waited at barriers.");
 }
 
 static void explain_blocking(GString *text, const struct subject *subject)
@@ -123,6 +123,8 @@ static const char *likely_reason_for_cost(const struct subject *subject, const c
 	const cJSON *bandwidth = record_get(subject->point, "bandwidth");
 	if (g_regex_match_simple("(?<![bc])lock|spin|mutex|futex", name, 0, 0))
 		return "By its name, threads contend for a lock.";
+	if (g_str_has_prefix(name, "libgomp"))
+		return "OpenMP spins there, at a critical section or a barrier.";
 	if (record_number(record_get(bandwidth, "peak"), "share") > 0.7)
 		return "Memory bandwidth is near its peak.";
 	if (point_threads(subject->point) >

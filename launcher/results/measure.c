@@ -107,6 +107,8 @@ static const char *why_no_value(const cJSON *result, const cJSON *point, const c
 static void derive_run(const cJSON *result, const cJSON *point, cJSON *run)
 {
 	double value = run_succeeded(run) ? value_of(result, point, run) : NAN;
+	if (value == record_number(run, "result"))
+		return;
 	record_set_number(run, "result", value);
 	if (isfinite(value))
 		cJSON_DeleteItemFromObjectCaseSensitive(record_members(run, "unavailable"),

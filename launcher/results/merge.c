@@ -224,7 +224,7 @@ static bool write_result(const struct merger *merger, cJSON *result, const struc
 	}
 	settle_hardware(result);
 	result_derive(result, NULL);
-	return scaling_explain(output, result, error) && result_write(output, result, error);
+	return scaling_explain(output, result, error) && result_write(output, result, NULL, error);
 }
 
 /* Parts choose their file names alone, so two configurations may have chosen the same. */

@@ -71,11 +71,32 @@ double point_workers(const cJSON *result, const cJSON *point)
 	       MAX(1, record_count(record_get(result, "plan"), "merged_ranks"));
 }
 
+const cJSON *point_typical_run(const cJSON *point)
+{
+	double median = point_median(point).value;
+	double nearest = INFINITY;
+	const cJSON *typical = NULL;
+	const cJSON *run;
+	cJSON_ArrayForEach(run, record_items(point, "runs")) {
+		double distance = fabs(record_number(run, "result") - median);
+		if (distance < nearest) {
+			nearest = distance;
+			typical = run;
+		}
+	}
+	return typical;
+}
+
 double point_cpu_per_work(const cJSON *result, const cJSON *point)
 {
-	double busy_cpus = record_number(record_get(point, "time"), "cpu") /
-			   record_number(record_get(point, "window"), "seconds");
-	return busy_cpus / measure_speed(result, point_median(point).value);
+	g_autoptr(GArray) costs = sample_new();
+	const cJSON *run;
+	cJSON_ArrayForEach(run, record_items(point, "runs")) {
+		double work =
+			run_seconds(run) * measure_speed(result, record_number(run, "result"));
+		sample_add(costs, record_number(record_get(run, "time"), "cpu") / work);
+	}
+	return sample_median(costs);
 }
 
 double point_usable_cpus(const cJSON *result, const cJSON *point)
@@ -209,7 +230,7 @@ static cJSON *fairness_of(const cJSON *run)
 static void derive_fairness(cJSON *point, const GPtrArray *runs)
 {
 	for (guint i = 0; i < runs->len; i++) {
-		if (cJSON_IsObject(runs->pdata[i]) && !record_get(runs->pdata[i], "fairness"))
+		if (!record_get(runs->pdata[i], "fairness"))
 			record_set(runs->pdata[i], "fairness", fairness_of(runs->pdata[i]));
 	}
 	combine_member(point, runs, "fairness", COMBINE_MEAN);

@@ -21,6 +21,8 @@ GPtrArray *point_good_runs(const cJSON *point);
 /* Their results, in the order in which they ran. */
 GArray *point_values(const cJSON *point);
 struct estimate point_median(const cJSON *point);
+/* The run whose result is nearest the median, or NULL. */
+const cJSON *point_typical_run(const cJSON *point);
 
 /* The threads that were asked for, over all merged ranks. */
 double point_workers(const cJSON *result, const cJSON *point);

@@ -79,14 +79,53 @@ void json_print(FILE *file, const void *json)
 {
 	g_autofree char *bytes = cJSON_Print(json);
 	/* Keys, such as the names of regions, are the target's bytes. */
-	g_autofree char *text = g_utf8_make_valid(bytes, -1);
-	fprintf(file, "%s\n", text);
+	g_autofree char *text = g_utf8_make_valid(bytes, (gssize)strlen(bytes));
+	fputs(text, file);
+	fputc('\n', file);
 }
 
-bool result_write(const struct folder *folder, const cJSON *result, GError **error)
+static cJSON *run_as_text(const cJSON *run, GHashTable *run_texts)
 {
+	char *text = g_hash_table_lookup(run_texts, run);
+	if (!text) {
+		g_autofree char *line = cJSON_PrintUnformatted(run);
+		text = g_strconcat("\n\t\t\t\t", line, NULL);
+		g_hash_table_insert(run_texts, (void *)run, text);
+	}
+	return cJSON_CreateRaw(text);
+}
+
+/* An object that borrows the members of another; the one under `key` is a new, empty array. */
+static cJSON *borrow_but(const cJSON *object, const char *key)
+{
+	cJSON *borrower = cJSON_CreateObject();
+	cJSON *member;
+	cJSON_ArrayForEach(member, object) {
+		if (g_str_equal(member->string, key))
+			record_array(borrower, key);
+		else
+			cJSON_AddItemReferenceToObject(borrower, member->string, member);
+	}
+	return borrower;
+}
+
+bool result_write(const struct folder *folder, const cJSON *result, GHashTable *run_texts,
+		  GError **error)
+{
+	g_autoptr(GHashTable) texts = run_texts ? g_hash_table_ref(run_texts)
+						: g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(cJSON) printed = borrow_but(result, "bench_results");
+	const cJSON *point;
+	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+		cJSON *borrower = borrow_but(point, "runs");
+		cJSON_AddItemToArray(record_array(printed, "bench_results"), borrower);
+		cJSON *runs = record_array(borrower, "runs");
+		const cJSON *run;
+		cJSON_ArrayForEach(run, record_items(point, "runs"))
+			cJSON_AddItemToArray(runs, run_as_text(run, texts));
+	}
 	g_autofree char *name = g_strconcat(result_file_name(result), SUFFIX, NULL);
-	return folder_write(folder, name, json_print, result, error);
+	return folder_write(folder, name, json_print, printed, error);
 }
 
 /* No result nests nearly so deep, and the limit bounds every recursive walk of one. */

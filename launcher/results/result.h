@@ -34,7 +34,13 @@ cJSON *result_add_run(cJSON *result, int threads, cJSON *run);
 
 /* Sets all that follows from the runs. Only `changed` has new ones; NULL if any point may. */
 void result_derive(cJSON *result, const cJSON *changed);
-bool result_write(const struct folder *folder, const cJSON *result, GError **error);
+
+/*
+ * A result is written after every run, and printing its runs is most of that work. `run_texts`, if
+ * not NULL, keeps their text by address: empty it when a run changes or is freed.
+ */
+bool result_write(const struct folder *folder, const cJSON *result, GHashTable *run_texts,
+		  GError **error);
 
 /* Prints a cJSON value as strict JSON. Fits folder_write. */
 void json_print(FILE *file, const void *json);

@@ -18,6 +18,7 @@
 /* A point, its trees, and the shares of its thread time. */
 typedef struct {
 	cJSON *point;
+	const cJSON *run; /* the typical one: a mean would blame what disturbed a single run */
 	struct call_tree *cpu;
 	struct call_tree *wait;
 	double shares[CAUSE_COUNT];
@@ -30,55 +31,39 @@ static void account_clear(Account *account)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Account, account_clear)
 
-static double time_of(const cJSON *point, const char *key)
+static double time_of(const Account *account, const char *key)
 {
-	return record_number(record_get(point, "time"), key);
-}
-
-static double main_thread_blocked(const cJSON *run)
-{
-	double blocked = 0;
-	const cJSON *thread;
-	cJSON_ArrayForEach(thread, record_items(run, "threads")) {
-		if (record_number(thread, "tid") == record_number(thread, "pid") &&
-		    !record_flag(thread, "idle"))
-			blocked = fmax(blocked, record_number(thread, "blocked"));
-	}
-	return blocked;
-}
-
-/* A main thread beyond the count that was asked for waits for the workers, and holds up no work. */
-static double blocked_as_coordinator(const cJSON *point)
-{
-	g_autoptr(GPtrArray) runs = point_good_runs(point);
-	double blocked = 0;
-	for (guint i = 0; i < runs->len; i++) {
-		if (record_number(runs->pdata[i], "threads_seen") > point_threads(point))
-			blocked += main_thread_blocked(runs->pdata[i]);
-	}
-	return blocked / runs->len;
+	return record_number(record_get(account->run, "time"), key);
 }
 
 /* Thread-seconds in which work was held up: not idling, and not waiting for others to finish. */
 static double held_up_seconds(const Account *account)
 {
-	double blocked =
-		time_of(account->point, "blocked") - fmax(0, time_of(account->point, "idle"));
+	g_autoptr(GPtrArray) coordinators =
+		waiting_coordinators(account->run, point_threads(account->point));
+	double coordinating = 0;
+	for (guint i = 0; i < coordinators->len; i++)
+		coordinating += record_number(coordinators->pdata[i], "blocked");
+	double blocked = time_of(account, "blocked") - fmax(0, time_of(account, "idle"));
 	struct peer_waits waits = waiting_for_peers(account->wait);
-	double joining = fmax(blocked * waits.joining, blocked_as_coordinator(account->point));
-	return fmax(0, blocked * (1 - waits.at_barriers) - joining);
+	return fmax(0, blocked * (1 - waits.at_barriers) -
+			       fmax(blocked * waits.joining, coordinating));
 }
 
-static void split_thread_time(const cJSON *result, Account *account)
+/* `least_working` is the share that the work would take at the baseline's cost. */
+static void split_thread_time(const cJSON *result, Account *account, double least_working)
 {
-	const cJSON *point = account->point;
-	double whole = point_workers(result, point) *
-		       record_number(record_get(point, "window"), "seconds");
-	/* OpenMP spins at its barriers for a while: that is waiting too, though on a CPU. */
-	double working = time_of(point, "cpu") * (1 - waiting_for_peers(account->cpu).at_barriers);
+	double whole = point_workers(result, account->point) * run_seconds(account->run);
+	double on_cpu = time_of(account, "cpu") / whole;
+	/*
+	 * OpenMP spins at its barriers for a while: that is waiting too. Its share is that of all
+	 * runs together, so it is believed only as far as this run has CPU time to spare.
+	 */
+	double spinning = fmin(on_cpu * waiting_for_peers(account->cpu).at_barriers,
+			       fmax(0, on_cpu - least_working));
 	double *shares = account->shares;
-	shares[CAUSE_CPU_COST] = working / whole;
-	shares[CAUSE_CPU_WAIT] = time_of(point, "runnable") / whole;
+	shares[CAUSE_CPU_COST] = on_cpu - spinning;
+	shares[CAUSE_CPU_WAIT] = time_of(account, "runnable") / whole;
 	double unused = 1 - shares[CAUSE_CPU_COST] - shares[CAUSE_CPU_WAIT];
 	shares[CAUSE_BLOCKING] = fmin(held_up_seconds(account) / whole, fmax(unused, 0));
 	shares[CAUSE_SERIAL] = unused - shares[CAUSE_BLOCKING];
@@ -91,22 +76,18 @@ static bool load_if_present(const struct folder *folder, const cJSON *point, enu
 	       (*tree = profile_load(folder, point, kind, NULL, error));
 }
 
-static bool account_open(Account *account, const struct folder *folder, const cJSON *result,
-			 GError **error)
+static bool account_open(Account *account, const struct folder *folder, GError **error)
 {
+	account->run = point_typical_run(account->point);
 	bool by_time = !record_text(record_get(account->point, "profile"), "event");
-	if ((by_time &&
-	     !load_if_present(folder, account->point, PROFILE_CPU, &account->cpu, error)) ||
-	    !load_if_present(folder, account->point, PROFILE_WAIT, &account->wait, error))
-		return false;
-	split_thread_time(result, account);
-	return true;
+	return (!by_time ||
+		load_if_present(folder, account->point, PROFILE_CPU, &account->cpu, error)) &&
+	       load_if_present(folder, account->point, PROFILE_WAIT, &account->wait, error);
 }
 
 static bool is_complete(const Account *account)
 {
-	return isfinite(account->shares[CAUSE_SERIAL]) &&
-	       isfinite(time_of(account->point, "blocked"));
+	return isfinite(account->shares[CAUSE_SERIAL]) && isfinite(time_of(account, "blocked"));
 }
 
 static bool compare_functions(const struct folder *folder, const cJSON *result, const Account *base,
@@ -129,8 +110,10 @@ static bool explain_point(const struct folder *folder, const cJSON *result, cons
 			  cJSON *point, GError **error)
 {
 	g_auto(Account) account = { point };
-	if (!account_open(&account, folder, result, error))
+	if (!account_open(&account, folder, error))
 		return false;
+	double efficiency = record_number(record_get(point, "summary"), "efficiency");
+	split_thread_time(result, &account, base->shares[CAUSE_CPU_COST] * efficiency);
 	if (!is_complete(base) || !is_complete(&account)) {
 		record_unavailable(point, "scaling", "the threads' time was not measured");
 		return true;
@@ -152,8 +135,9 @@ static bool explain_point(const struct folder *folder, const cJSON *result, cons
 bool scaling_explain(const struct folder *folder, cJSON *result, GError **error)
 {
 	g_auto(Account) base = { speedup_baseline(result) };
-	if (base.point && !account_open(&base, folder, result, error))
+	if (!account_open(&base, folder, error))
 		return false;
+	split_thread_time(result, &base, 0);
 	cJSON *point;
 	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
 		record_set(point, "scaling", cJSON_CreateNull());

@@ -9,6 +9,7 @@
 
 #include "plan/error.h"
 #include "results/environment.h"
+#include "results/measure.h"
 #include "results/origin.h"
 #include "results/point.h"
 #include "results/result.h"
@@ -46,7 +47,8 @@ struct store {
 	GQueue held;
 	struct folder *folder;
 	cJSON *results;
-	GHashTable *progress; /* by configuration */
+	GHashTable *progress;  /* by configuration */
+	GHashTable *run_texts; /* for result_write */
 	gint64 last_run_ended;
 };
 
@@ -137,6 +139,7 @@ struct store *store_open(const struct plan *plan, GError **error)
 {
 	g_autoptr(Store) store = g_new0(struct store, 1);
 	store->plan = plan;
+	store->run_texts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	store->progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
 	store->folder = folder_create(plan->output, error);
 	if (!store->folder || !load_earlier_results(store, plan, error))
@@ -156,6 +159,7 @@ void store_free(struct store *store)
 {
 	g_queue_clear_full(&store->held, (GDestroyNotify)held_free);
 	g_hash_table_unref(store->progress);
+	g_hash_table_unref(store->run_texts);
 	cJSON_Delete(store->results);
 	g_clear_pointer(&store->folder, folder_free);
 	g_free(store);
@@ -209,9 +213,14 @@ static bool publish(const struct store *store, cJSON *result, cJSON *point,
 	if (!profile_set_write(added, store->folder, result, point, !last || plain_names_taken,
 			       error))
 		return false;
+	enum measure before = measure_of(result);
 	result_derive(result, point);
-	if (!result_write(store->folder, result, error))
+	if (measure_of(result) != before)
+		g_hash_table_remove_all(store->run_texts);
+	if (!result_write(store->folder, result, store->run_texts, error)) {
+		record_set(point, "profile", old ? g_steal_pointer(&old) : cJSON_CreateNull());
 		return false;
+	}
 	profile_remove_files(store->folder, old);
 	return true;
 }
@@ -241,29 +250,37 @@ void store_hold_run(struct store *store, const struct configuration *configurati
 	profile_set_add_run(held->profiles, profiles);
 }
 
+/* Returns the result to what the folder holds, after a write has failed. */
+static void take_back(const struct store *store, cJSON *result, cJSON *point, int runs_kept)
+{
+	g_hash_table_remove_all(store->run_texts);
+	record_truncate(record_items(point, "runs"), runs_kept);
+	if (!runs_kept)
+		cJSON_Delete(
+			cJSON_DetachItemViaPointer(record_items(result, "bench_results"), point));
+	result_derive(result, NULL);
+}
+
 static bool write_held(struct store *store, const Held *held, GError **error)
 {
 	const struct settings *settings = &held->configuration->settings;
 	struct progress *progress = progress_of(store, held->configuration);
-	/* Until the files are written, a copy takes the runs: a failure leaves the last good state.
-	 */
-	g_autoptr(cJSON) copy = cJSON_Duplicate(progress->result, true);
+	cJSON *result = progress->result;
 	if (settings->setup) {
 		/* The setup command may have built the binary. */
 		g_autoptr(cJSON) env = environment_describe(store->plan, held->configuration);
-		record_copy(record_object(copy, "env"), env, "binary");
+		record_copy(record_object(result, "env"), env, "binary");
 	}
-	cJSON *point = NULL;
+	cJSON *point = result_point(result, held->threads);
+	int written = point_run_count(point);
 	while (held->runs->child)
-		point = result_add_run(copy, held->threads,
+		point = result_add_run(result, held->threads,
 				       cJSON_DetachItemFromArray(held->runs, 0));
 	bool last = point_run_count(point) >= settings->repeat && !(settings->precision > 0);
-	if (!publish(store, copy, point, held->profiles, last, error))
+	if (!publish(store, result, point, held->profiles, last, error)) {
+		take_back(store, result, point, written);
 		return false;
-	cJSON *outdated = progress->result->child;
-	progress->result->child = copy->child;
-	copy->child = outdated;
-
+	}
 	if (!progress->listed) {
 		progress->listed = true;
 		cJSON_AddItemToArray(store->results, progress->result);
@@ -294,7 +311,8 @@ bool store_add_notes(struct store *store, const struct configuration *configurat
 {
 	struct progress *progress = progress_of(store, configuration);
 	record_set(progress->result, key, notes);
-	return !progress->listed || result_write(store->folder, progress->result, error);
+	return !progress->listed ||
+	       result_write(store->folder, progress->result, store->run_texts, error);
 }
 
 static bool finish_result(const struct store *store, cJSON *result, GError **error)
@@ -309,7 +327,7 @@ static bool finish_result(const struct store *store, cJSON *result, GError **err
 	if (cJSON_GetArraySize(record_items(result, "bench_results")) < 2)
 		return true;
 	return scaling_explain(store->folder, result, error) &&
-	       result_write(store->folder, result, error);
+	       result_write(store->folder, result, store->run_texts, error);
 }
 
 bool store_finish(struct store *store, GError **error)

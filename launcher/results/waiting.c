@@ -68,18 +68,20 @@ static bool is_plumbing(const struct frame *frame)
 /* What is known of the stack that ends at a node. */
 struct stack {
 	enum wait wait;
-	uint32_t owner;	 /* the innermost node that is not plumbing, or the root */
-	uint32_t call;	 /* the node that it called */
-	bool in_libgomp; /* nameless OpenMP code, with none of the program's below it */
+	uint32_t owner; /* the innermost node that is not plumbing, or the root */
+	uint32_t call;	/* the node that it called */
+	bool under_openmp;
+	bool in_parallel_region; /* the program's own code runs under OpenMP's */
 };
 
 /*
- * Distributions strip libgomp. Where it waits under no lock's entry point, it waits for the team or
- * for work.
+ * Distributions strip libgomp. Around a parallel region it can only wait for the team or for work;
+ * within one, nameless code may as well be a critical section.
  */
 static enum wait wait_of(const struct stack *stack)
 {
-	return stack->wait == WAIT_UNKNOWN && stack->in_libgomp ? WAIT_BARRIER : stack->wait;
+	bool between_regions = stack->under_openmp && !stack->in_parallel_region;
+	return stack->wait == WAIT_UNKNOWN && between_regions ? WAIT_BARRIER : stack->wait;
 }
 
 static struct stack *classify(const struct call_tree *tree)
@@ -94,10 +96,12 @@ static struct stack *classify(const struct call_tree *tree)
 		if (stack->wait == WAIT_UNKNOWN)
 			stack->wait = sign_in(node.frame.name);
 		if (!is_plumbing(&node.frame))
-			*stack = (struct stack){ stack->wait, .owner = i };
+			*stack = (struct stack){ stack->wait, i, 0, stack->under_openmp,
+						 stack->under_openmp };
 		else if (!stack->call)
 			stack->call = i;
-		stack->in_libgomp |= g_str_has_prefix(node.frame.name, "libgomp");
+		stack->under_openmp |= g_str_has_prefix(node.frame.name, "libgomp") ||
+				       g_str_has_prefix(node.frame.name, "GOMP_parallel");
 	}
 	return stacks;
 }
@@ -161,4 +165,28 @@ void waiting_describe_worst(cJSON *into, const struct call_tree *waits)
 							  .line = owner.line });
 	record_set_text(place, "call", has_call ? worst.frame.name : NULL);
 	record_set_number(place, "share", worst.self / call_tree_total(owners));
+}
+
+static int longest_blocked_first(const void *a, const void *b)
+{
+	double difference = record_number(*(cJSON *const *)b, "blocked") -
+			    record_number(*(cJSON *const *)a, "blocked");
+	return (difference > 0) - (difference < 0);
+}
+
+GPtrArray *waiting_coordinators(const cJSON *run, int workers)
+{
+	GPtrArray *mains = g_ptr_array_new();
+	gint64 surplus = (gint64)record_count(run, "threads_seen") - workers;
+	cJSON *thread;
+	cJSON_ArrayForEach(thread, record_items(run, "threads")) {
+		if (record_flag(thread, "idle"))
+			surplus--;
+		else if (record_number(thread, "tid") == record_number(thread, "pid") &&
+			 record_number(thread, "blocked") > 0)
+			g_ptr_array_add(mains, thread);
+	}
+	g_ptr_array_sort(mains, longest_blocked_first);
+	g_ptr_array_set_size(mains, (int)CLAMP(surplus, 0, mains->len));
+	return mains;
 }

@@ -1,4 +1,4 @@
-/* Tells from its stack what a thread was waiting for. Either function takes a NULL tree. */
+/* Tells what a thread was waiting for. A tree may be NULL. */
 #ifndef RESULTS_WAITING_H
 #define RESULTS_WAITING_H
 
@@ -18,5 +18,11 @@ struct peer_waits waiting_for_peers(const struct call_tree *tree);
  * with "file", "line", its "share" of that time, and "call", what it called; or null.
  */
 void waiting_describe_worst(cJSON *into, const struct call_tree *waits);
+
+/*
+ * The threads of a run that only start the workers and wait for them: main threads, as many as
+ * there were threads beyond the count asked for. The list borrows them.
+ */
+GPtrArray *waiting_coordinators(const cJSON *run, int workers);
 
 #endif

@@ -37,7 +37,7 @@ static void make_shard(const char *arguments, const char *env)
 	}
 	cJSON *result = sweep_finish(&sweep);
 	record_set(result, "env", json("{%s}", env));
-	g_assert_true(result_write(store_folder(sweep.store), result, NULL));
+	g_assert_true(result_write(store_folder(sweep.store), result, NULL, NULL));
 }
 
 static void shards_make_one_curve(void)

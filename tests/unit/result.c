@@ -90,6 +90,8 @@ static void seconds_never_mix_with_rates(void)
 	const cJSON *result = sweep_finish(&sweep);
 	g_assert_true(cJSON_IsNull(at(result, FIRST "summary.median")));
 	g_assert_cmpfloat(number_at(result, SECOND "summary.median"), ==, 5);
+	g_autoptr(cJSON) stored = results_load(store_folder(sweep.store), NULL);
+	g_assert_true(cJSON_IsNull(at(stored->child, FIRST "runs.0.result")));
 }
 
 static void a_lower_score_can_be_the_better(void)

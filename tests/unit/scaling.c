@@ -78,6 +78,27 @@ static void a_spin_lock(void)
 			 "its name");
 }
 
+static void a_nameless_critical_section_is_no_barrier(void)
+{
+	assert_diagnosis(
+		(struct planted){ 4, 16, .extra_cpu = "main;GOMP_parallel;loop;libgomp.so.1+0x20" },
+		"cpu_cost", "OpenMP spins there");
+}
+
+static void one_disturbed_run_is_not_the_cause(void)
+{
+	g_auto(Sweep) sweep = sweep_open("-o out -t 1,2 true");
+	for (int run = 0; run < 3; run++) {
+		sweep_add_plain(&sweep, 1, 1,
+				json("{'time': {'cpu': 1, 'blocked': 0, 'runnable': 0}}"));
+		sweep_add_plain(
+			&sweep, 2, run ? 1 : 9,
+			json("{'time': {'cpu': 1, 'blocked': 1, 'runnable': %d}}", run ? 0 : 16));
+	}
+	g_assert_cmpfloat(
+		number_at(sweep_finish(&sweep), "bench_results.1.scaling.causes.blocking"), ==, 1);
+}
+
 static void false_sharing(void)
 {
 	assert_diagnosis((struct planted){ 3, 12, .extra_cpu = "main;count_block" }, "cpu_cost",
@@ -115,6 +136,15 @@ static void uneven_work_however_the_others_wait(void)
 	assert_diagnosis((struct planted){ 2.5, 10, .more = threads,
 					   .extra_cpu = "main;GOMP_parallel;libgomp.so.1+0x20" },
 			 "serial", "uneven work");
+}
+
+static void workers_that_are_processes_are_no_main_threads(void)
+{
+	static const char threads[] =
+		"'threads_seen': 5, 'threads': [{'tid': 1, 'pid': 1, 'cpu': 0, 'blocked': 2.5}, "
+		"{'tid': 2, 'pid': 2, 'cpu': 2.5, 'blocked': 0.001}, {'tid': 3, 'pid': 3, 'cpu': "
+		"0.5}]";
+	assert_diagnosis((struct planted){ 2.5, 4, 2.5, .more = threads }, "serial", "Uneven work");
 }
 
 static void too_many_threads(void)
@@ -183,9 +213,12 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	ADD_TEST("scaling", one_lock);
 	ADD_TEST("scaling", a_spin_lock);
+	ADD_TEST("scaling", a_nameless_critical_section_is_no_barrier);
+	ADD_TEST("scaling", one_disturbed_run_is_not_the_cause);
 	ADD_TEST("scaling", false_sharing);
 	ADD_TEST("scaling", a_serial_phase_is_not_the_blocking_of_its_join);
 	ADD_TEST("scaling", uneven_work_however_the_others_wait);
+	ADD_TEST("scaling", workers_that_are_processes_are_no_main_threads);
 	ADD_TEST("scaling", too_many_threads);
 	ADD_TEST("scaling", two_causes_are_both_told);
 	ADD_TEST("scaling", good_scaling_gets_no_diagnosis);

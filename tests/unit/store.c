@@ -103,6 +103,22 @@ static void a_full_disk_keeps_the_last_good_state(void)
 	g_assert_cmpint(runs_on_disk("out"), ==, 1);
 }
 
+static void a_result_that_cannot_be_replaced_takes_its_run_back(void)
+{
+	g_auto(Sweep) sweep = sweep_open("-o out -t 1,2 -r 3 true");
+	add_sampled_run(&sweep, 1);
+	g_assert_no_errno(rename("out/true.json", "kept"));
+	g_assert_no_errno(mkdir("out/true.json", 0777));
+	g_autoptr(CallTree) tree = tree_of("main;work", 10);
+	for (int threads = 1; threads <= 2; threads++)
+		g_assert_false(store_add_run(sweep.store, configuration_of(&sweep), threads,
+					     run_of(1, NULL), &(struct run_profiles){ tree },
+					     NULL));
+	g_assert_no_errno(rmdir("out/true.json"));
+	g_assert_null(at(sweep_finish(&sweep), "bench_results.1"));
+	g_assert_cmpint(runs_on_disk("out"), ==, 1);
+}
+
 static void a_folder_in_use_or_with_results_is_refused(void)
 {
 	Sweep first = sweep_open("-o out true");
@@ -281,6 +297,7 @@ int main(int argc, char **argv)
 	ADD_TEST("store", every_run_is_on_disk_at_once);
 	ADD_TEST("store", a_kill_at_any_moment_leaves_a_consistent_folder);
 	ADD_TEST("store", a_full_disk_keeps_the_last_good_state);
+	ADD_TEST("store", a_result_that_cannot_be_replaced_takes_its_run_back);
 	ADD_TEST("store", a_folder_in_use_or_with_results_is_refused);
 	ADD_TEST("store", a_folder_that_stays_empty_is_removed);
 	ADD_TEST("store", resuming_adds_only_what_is_missing);
