@@ -38,7 +38,7 @@ works_or_is_unreachable() {
 	echo "built with $*"
 	local status=0
 	measure --window markers "$(build hook_markers.c "$@")" || status=$?
-	if ((status == 0)) || [[ $* == *-fPIE* ]]; then
+	if ((status == 0)) || [[ $* == *bfd\ -fPIE* ]]; then
 		saw_markers 1
 	else
 		((status == 125))
@@ -51,7 +51,8 @@ works_or_is_unreachable() {
 }
 
 @test "markers that the linker has removed are no whole run" {
-	run -125 measure "$(build hook_markers.c -DUNDEFINED -fno-pie -no-pie)"
+	needs ld.gold
+	run -125 measure "$(build hook_markers.c -DUNDEFINED -static -fuse-ld=gold)"
 	[[ $output == *unreachable*shumai.h* ]]
 }
 

@@ -378,8 +378,15 @@ bool probes_explain_no_window(struct probes *probes, GError **error)
 			     probes->settings->stop_at);
 	if (probes->triggers->len)
 		return !trigger_fail_never_called(probes->triggers->pdata[0], error);
-	return probes->markers_mark && probes->without_markers &&
-	       !fail_for_removed_markers(probes->without_markers, error);
+	if (probes->markers_mark && probes->without_markers)
+		return !fail_for_removed_markers(probes->without_markers, error);
+	return probes->settings->window == WINDOW_MARKERS &&
+	       !binaries_have_markers(probes->binaries) &&
+	       !FAIL(error, "the window never opened: the program has no markers, or they are "
+			    "unreachable: "
+			    "a linker removes weak undefined ones unless it makes a PIE, and "
+			    "stripping or -flto those that the program defines. "
+			    "Include shumai.h, or measure with --window whole");
 }
 
 const GPtrArray *probes_warnings(struct probes *probes)

@@ -133,6 +133,18 @@ GArray *binaries_loaded(GHashTable *binaries, struct code *code, struct process 
 	return list;
 }
 
+bool binaries_have_markers(GHashTable *binaries)
+{
+	GHashTableIter all;
+	g_hash_table_iter_init(&all, binaries);
+	for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
+		const struct binary *binary = value;
+		if (binary && binary->markers.open_windows && !binary->markers.is_agent)
+			return true;
+	}
+	return false;
+}
+
 bool binary_is_go(const struct binary *binary)
 {
 	return elf_file_section(binary->file, ".go.buildinfo", NULL) ||

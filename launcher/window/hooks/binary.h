@@ -30,6 +30,8 @@ struct binary *binaries_open(GHashTable *binaries, const char *path);
 /* Those that a process has mapped, or `only` that one, with their modules; without the agent. */
 GArray *binaries_loaded(GHashTable *binaries, struct code *code, struct process *process,
 			const GArray *mappings, const struct binary *only);
+/* Whether any that has been met can open a window. */
+bool binaries_have_markers(GHashTable *binaries);
 /* For a binary that is not running yet. */
 void binary_need_module(struct binary *binary, struct symbolizer *symbolizer);
 

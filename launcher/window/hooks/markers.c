@@ -23,9 +23,10 @@ static bool opens_windows(enum marker marker)
 
 static void read_notes(struct elf_file *file, const GElf_Phdr *segment, struct markers *markers)
 {
-	Elf_Data *data =
-		elf_getdata_rawchunk(file->elf, (int64_t)segment->p_offset, segment->p_filesz,
-				     segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+	/* Whatever the segment says: mold puts notes of both alignments into one, and 4 suits all.
+	 */
+	Elf_Data *data = elf_getdata_rawchunk(file->elf, (int64_t)segment->p_offset,
+					      segment->p_filesz, ELF_T_NHDR);
 	GElf_Nhdr note;
 	size_t next = 0, owner, content;
 	while (data && (next = gelf_getnote(data, next, &note, &owner, &content))) {
