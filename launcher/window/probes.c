@@ -246,6 +246,7 @@ static bool install_binary(struct probes *probes, struct process_probes *part,
 			  part->only ? 0 : runtime_roles(probes, part->done), error);
 	if (!hooks || !links_fill(part->cells, loaded, part->injected, error))
 		return false;
+	cells_adopt_leftovers(part->cells, loaded);
 	for (guint i = 0; i < hooks->len && !part->cells->state.wanted_area; i++)
 		if (!cells_set_hook(part->cells, loaded,
 				    &g_array_index(hooks, struct wanted_hook, i), error))
@@ -347,6 +348,15 @@ void probes_inherit(struct probes *probes, struct process *process)
 	part->cells = cells_fork(parent->cells, process);
 	part->done = g_array_copy(parent->done);
 	part->unfinished = true;
+}
+
+void probes_prepare_to_remove(struct process *process)
+{
+	struct process_probes *part = part_of(process);
+	if (!part->cells || !cells_open(part->cells, NULL))
+		return;
+	cells_drain_calls(part->cells);
+	cells_close(part->cells);
 }
 
 void probes_remove(struct probes *probes, struct process *process)

@@ -40,7 +40,12 @@ bool probes_install(struct probes *probes, struct code *code, struct process *pr
 /* The process is a fork of its parent, so it has the parent's hooks. */
 void probes_inherit(struct probes *probes, struct process *process);
 
-/* Restores the code, while the tracer holds all threads. Calls that are under way end as usual. */
+/* While the process still runs: gives the calls that are under way a moment to end. */
+void probes_prepare_to_remove(struct process *process);
+/*
+ * Restores the code, while the tracer holds all threads. Calls that are under way end as usual,
+ * and for their sake the hooks on an unwinder stay.
+ */
 void probes_remove(struct probes *probes, struct process *process);
 
 /* Whether running code may have missed our markers, having seen them null before we came. */

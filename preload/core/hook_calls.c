@@ -86,7 +86,7 @@ static inline uintptr_t open_call(struct thread *thread, const struct hook_cell 
 	 */
 	__atomic_store_n(&thread->hook.frame, frame, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	bool wanted = __atomic_load_n(&cell->roles, __ATOMIC_RELAXED);
+	bool wanted = __atomic_load_n(&cell->roles, __ATOMIC_RELAXED) & HOOK_FUNCTION;
 	uintptr_t stub = likely(wanted) ? stub_for(return_address) : 0;
 	if (likely(stub)) {
 		marks_open(thread);

@@ -39,9 +39,13 @@ static std::string all_code()
 	std::string code;
 	dl_iterate_phdr(
 		[](dl_phdr_info *file, size_t, void *text) {
-			for (const auto *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum; part++)
+			for (const auto *part = file->dlpi_phdr;
+			     part < file->dlpi_phdr + file->dlpi_phnum; part++)
 				if (part->p_type == PT_LOAD && (part->p_flags & PF_X))
-					((std::string *)text)->append((const char *)(file->dlpi_addr + part->p_vaddr), part->p_memsz); // NOLINT
+					((std::string *)text)
+						->append((const char *)(file->dlpi_addr +
+									part->p_vaddr),
+							 part->p_memsz); // NOLINT
 			return 0;
 		},
 		&code);

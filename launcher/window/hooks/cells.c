@@ -14,6 +14,10 @@
 #define SHUMAI_AGENT_TYPE_ONLY
 #include "preload/shumai.h"
 
+enum {
+	DRAIN_MS = 250
+};
+
 struct placed {
 	struct loaded loaded;
 	const struct patch *patch;
@@ -110,8 +114,10 @@ static void read_cells(struct cells *cells)
 		for (struct cell_copy copy = { area->address };
 		     copy.address < area->address + size &&
 		     memory_read(cells->memory, copy.address, &copy.cell, sizeof copy.cell);
-		     copy.address += sizeof copy.cell)
+		     copy.address += sizeof copy.cell) {
+			copy.is_left_over = copy.cell.roles;
 			g_array_append_val(cells->copies, copy);
+		}
 	}
 }
 
@@ -314,6 +320,17 @@ bool cells_set_hook(struct cells *cells, const struct loaded *loaded,
 	       make_edits(cells, &placed, error);
 }
 
+void cells_adopt_leftovers(struct cells *cells, const struct loaded *loaded)
+{
+	for (guint i = 0; i < cells->copies->len; i++) {
+		const struct cell_copy *copy = copy_number(cells, i);
+		uint64_t address = copy->cell.function - loaded->bias;
+		if (copy->is_left_over && elf_file_code_at(loaded->binary->file, address).size)
+			remember(cells, &(struct placed){ *loaded,
+							  patch_for(loaded->binary, address), i });
+	}
+}
+
 void cells_forget(struct cells *cells, const struct loaded *loaded)
 {
 	for (guint i = cells->placed->len; i-- > 0;) {
@@ -334,6 +351,18 @@ static bool has_call_in_flight(const struct cells *cells)
 			return true;
 	}
 	return cells->state.strays;
+}
+
+void cells_drain_calls(struct cells *cells)
+{
+	uint32_t roles = 0;
+	for (guint i = 0; i < cells->copies->len; i++)
+		roles |= copy_number(cells, i)->cell.roles;
+	silence_cells(cells, ~HOOK_FUNCTION);
+	for (int waited = 0; roles & HOOK_UNWINDER && waited < DRAIN_MS && !cells->state.strays &&
+			     has_call_in_flight(cells);
+	     waited++)
+		g_usleep(1000);
 }
 
 static void undo_edits(struct cells *cells, const struct placed *placed)

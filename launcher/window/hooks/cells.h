@@ -35,6 +35,10 @@ bool cells_set_hook(struct cells *cells, const struct loaded *loaded,
 		    const struct wanted_hook *hook, GError **error);
 /* That binary has been unloaded. */
 void cells_forget(struct cells *cells, const struct loaded *loaded);
+/* Remembers the hooks in this binary that a killed launcher left, so that they are removed too. */
+void cells_adopt_leftovers(struct cells *cells, const struct loaded *loaded);
+/* Lets no new call through a stub, and waits briefly for those whose end lets all hooks go. */
+void cells_drain_calls(struct cells *cells);
 /* With all threads stopped. The cells stay, since calls may be on their way through them. */
 void cells_remove_hooks(struct cells *cells);
 
@@ -43,6 +47,7 @@ void cells_remove_hooks(struct cells *cells);
 struct cell_copy {
 	uint64_t address;
 	struct hook_cell cell;
+	bool is_left_over;
 };
 
 /* Takes an unused cell within reach of an address; 0 if the agent must map more, or on error. */
