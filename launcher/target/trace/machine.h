@@ -39,7 +39,7 @@ enum {
 const void *machine_stub(size_t *size);
 /* Writes the stub to `stub`, and all that it needs to where it will find it. */
 struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, uint64_t mask);
-/* At a halt again: restores what is not in `tracee->registers`, and frees the way. */
+/* At a halt again: restores all but the general registers, and frees the way. */
 void machine_finish_way_back(struct way_back *way, struct tracee *tracee);
 
 /* The registers with which the stub makes this system call alone. */

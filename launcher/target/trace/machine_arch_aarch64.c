@@ -12,6 +12,7 @@ enum {
 	SYSCALL_REGISTER = 8,
 	FUNCTION_REGISTER = 9,
 	FRAME_REGISTER = 19,
+	SLEEP_REGISTER = 20,
 	BRANCH_TYPE_BITS = 3 << 10,
 	/* Of struct user_sve_header, whose definition clashes with the C library's headers. */
 	SVE_REGISTERS_FOLLOW = 1,
@@ -27,6 +28,10 @@ struct signal_frame {
 	siginfo_t info;
 	ucontext_t context;
 };
+
+_Static_assert(offsetof(struct signal_frame, context.uc_sigmask) == 168 &&
+		       offsetof(struct signal_frame, context.uc_mcontext.regs) == 312,
+	       "the stub knows these offsets");
 
 /* A system call cuts the scalable vector registers down to their low parts. */
 struct scalable_state {
@@ -100,27 +105,24 @@ const void *machine_stub(size_t *size)
 	return stub_start;
 }
 
+static bool is_at_syscall(const struct tracee *tracee)
+{
+	uint32_t next = 0;
+	tracee_read(tracee, tracee->registers.pc, &next, sizeof next);
+	return next == syscall_instruction;
+}
+
 /*
  * The kernel decides only on resuming that a sleep is to go on for the rest of its time, and not
  * if the thread went elsewhere first. So the thread enters its call once more, and shows us.
  */
-static bool learn_how_sleep_goes_on(struct tracee *tracee, bool *goes_on)
+static bool learn_how_sleep_goes_on(struct tracee *tracee)
 {
-	const struct user_regs_struct before = tracee->registers;
-	uint32_t next = 0;
-	tracee_read(tracee, before.pc, &next, sizeof next);
-	if (next != syscall_instruction || before.pc + INSTRUCTION_SIZE != tracee->last_sleep.pc)
+	if (!is_at_syscall(tracee) || tracee->registers.pc + INSTRUCTION_SIZE != tracee->last_sleep.pc)
 		return true;
 	int64_t deadline = tracing_deadline(2);
 	tracee_resume(tracee, true);
-	if (tracee_wait(tracee, deadline) == STOP_NONE || !tracee_halt(tracee, deadline))
-		return false;
-	struct user_regs_struct *after = &tracee->registers;
-	*goes_on = after->pc == before.pc && after->regs[SYSCALL_REGISTER] == SYS_restart_syscall;
-	/* A return from a signal forgets the time that is left: by the stub, it starts afresh. */
-	if (*goes_on)
-		after->regs[SYSCALL_REGISTER] = before.regs[SYSCALL_REGISTER];
-	return true;
+	return tracee_wait(tracee, deadline) != STOP_NONE && tracee_halt(tracee, deadline);
 }
 
 /*
@@ -186,12 +188,13 @@ struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, 
 	g_autofree struct way_back *way = g_new0(struct way_back, 1);
 	struct scalable_state streaming = { 0 };
 	struct user_fpsimd_struct vectors;
-	if (!learn_how_sleep_goes_on(tracee, &way->sleep_goes_on) ||
+	if (!learn_how_sleep_goes_on(tracee) ||
 	    !tracee_get(tracee, NT_PRFPREG, &vectors, sizeof vectors))
 		return NULL;
 	tracee_get(tracee, NT_ARM_SVE, &way->scalable, sizeof way->scalable);
 	tracee_get(tracee, STREAMING_SVE_SET, &streaming, sizeof streaming);
 	way->stub = stub;
+	way->sleep_goes_on = is_at_syscall(tracee) && tracee->registers.regs[SYSCALL_REGISTER] == SYS_restart_syscall;
 	way->registers = tracee->registers;
 	way->frame = place_for_frame(tracee);
 
@@ -209,8 +212,6 @@ void machine_finish_way_back(struct way_back *way, struct tracee *tracee)
 {
 	if (has_scalable_registers(&way->scalable))
 		tracee_set(tracee, NT_ARM_SVE, &way->scalable, way->scalable.size);
-	if (way->sleep_goes_on)
-		tracee->registers.regs[SYSCALL_REGISTER] = SYS_restart_syscall;
 	g_free(way);
 }
 
@@ -219,6 +220,7 @@ static struct user_regs_struct aim(const struct way_back *way, const char *entry
 	struct user_regs_struct registers = way->registers;
 	machine_jump(&registers, way->stub + (entry - stub_start));
 	registers.sp = registers.regs[FRAME_REGISTER] = way->frame;
+	registers.regs[SLEEP_REGISTER] = way->sleep_goes_on;
 	return registers;
 }
 
