@@ -172,6 +172,7 @@ static void leave_process(struct session *session, struct process *process)
 {
 	struct attach *attach = session->origin_state;
 	g_autoptr(GError) error = NULL;
+	probes_prepare_to_remove(process);
 	bool restored = injection_hold(&attach->injection, process, restore, &error);
 	if (!restored && proc_is_running(process->pid))
 		record_warn(session->run,

@@ -5,7 +5,8 @@
 #include "preload/core/reading.h"
 
 enum {
-	THREAD_ENTRIES = 1 << THREAD_TABLE_BITS
+	THREAD_ENTRIES = 1 << THREAD_TABLE_BITS,
+	POPULATE_READ = 22, /* MADV_POPULATE_READ, which older headers lack */
 };
 
 extern const struct shumai_agent shumai_agent_v1;
@@ -33,6 +34,8 @@ static long leave_channel(void)
 	long pid = SYSCALL(SYS_getpid);
 	if (launcher_is_alive())
 		return -EUSERS;
+	/* Far quicker than a fault for each page, and the process stands still meanwhile. */
+	SYSCALL(SYS_madvise, (uintptr_t)thread_table & -SHARED_ALIGNMENT, sizeof thread_table, POPULATE_READ);
 	for (size_t i = 0; i < THREAD_ENTRIES; i++) {
 		if (is_in_an_event(&thread_table[i], pid))
 			return -EBUSY;
