@@ -35,7 +35,8 @@ static long leave_channel(void)
 	if (launcher_is_alive())
 		return -EUSERS;
 	/* Far quicker than a fault for each page, and the process stands still meanwhile. */
-	SYSCALL(SYS_madvise, (uintptr_t)thread_table & -SHARED_ALIGNMENT, sizeof thread_table, POPULATE_READ);
+	SYSCALL(SYS_madvise, (uintptr_t)thread_table & -SHARED_ALIGNMENT, sizeof thread_table,
+		POPULATE_READ);
 	for (size_t i = 0; i < THREAD_ENTRIES; i++) {
 		if (is_in_an_event(&thread_table[i], pid))
 			return -EBUSY;

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -154,10 +155,19 @@ pid_t hold_tid(const struct hold *hold)
 	return hold->worker->tracee.tid;
 }
 
+/* We should not lose the CPU with the process half stopped. Unprivileged, a fresh turn must do. */
+static void begin_pause(struct hold *hold)
+{
+	if (sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){ 1 }) !=
+	    0)
+		g_usleep(STEP_US);
+	hold->first_stop = g_get_monotonic_time();
+}
+
 static void interrupt(struct hold *hold, struct member *member)
 {
 	if (!hold->first_stop)
-		hold->first_stop = g_get_monotonic_time();
+		begin_pause(hold);
 	if (!member->interrupted)
 		tracee_interrupt(&member->tracee);
 	member->interrupted = true;
@@ -283,11 +293,23 @@ bool hold_one(struct hold *hold)
 	       tracee_await_halt(&hold->worker->tracee, tracing_deadline(PATIENCE_SECONDS));
 }
 
+/* Each errand would wait for a CPU behind the busy threads, twice. */
+static bool is_crowded(const struct hold *hold)
+{
+	guint running = 0;
+	for (guint i = 0; i < hold->members->len; i++)
+		running += ((const struct member *)hold->members->pdata[i])->occupation ==
+			   OCCUPATION_RUNNING;
+	return running >= g_get_num_processors();
+}
+
 static bool begin_errands(struct hold *hold)
 {
 	if (hold->errands)
 		return true;
 	uint64_t room = errands_find_room(hold->mappings);
+	if (!hold->all_stopped && is_crowded(hold))
+		hold_all(hold, NULL);
 	if (room && hold_one(hold))
 		hold->errands = errands_begin(&hold->worker->tracee, room);
 	return hold->errands;

@@ -118,7 +118,8 @@ static bool is_at_syscall(const struct tracee *tracee)
  */
 static bool learn_how_sleep_goes_on(struct tracee *tracee)
 {
-	if (!is_at_syscall(tracee) || tracee->registers.pc + INSTRUCTION_SIZE != tracee->last_sleep.pc)
+	if (!is_at_syscall(tracee) ||
+	    tracee->registers.pc + INSTRUCTION_SIZE != tracee->last_sleep.pc)
 		return true;
 	int64_t deadline = tracing_deadline(2);
 	tracee_resume(tracee, true);
@@ -194,7 +195,8 @@ struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, 
 	tracee_get(tracee, NT_ARM_SVE, &way->scalable, sizeof way->scalable);
 	tracee_get(tracee, STREAMING_SVE_SET, &streaming, sizeof streaming);
 	way->stub = stub;
-	way->sleep_goes_on = is_at_syscall(tracee) && tracee->registers.regs[SYSCALL_REGISTER] == SYS_restart_syscall;
+	way->sleep_goes_on = is_at_syscall(tracee) &&
+			     tracee->registers.regs[SYSCALL_REGISTER] == SYS_restart_syscall;
 	way->registers = tracee->registers;
 	way->frame = place_for_frame(tracee);
 
