@@ -71,13 +71,6 @@ static bool inspect_family(struct session *session, GError **error)
 	return probes_check_run(session->kit->probes, error);
 }
 
-static bool do_nothing(struct injection *injection, struct process *process, struct hold *hold,
-		       GError **error)
-{
-	(void)injection, (void)process, (void)hold, (void)error;
-	return true;
-}
-
 static bool prepare_sampler(struct session *session, struct process *target, GError **error)
 {
 	struct attach *attach = session->origin_state;
@@ -85,7 +78,7 @@ static bool prepare_sampler(struct session *session, struct process *target, GEr
 	if (!attach->injection.sampler || sampling_uses_perf(session->sampling))
 		return true;
 	sampling_set_name(session->sampling, "ptrace");
-	return injection_hold(&attach->injection, target, do_nothing, error);
+	return injection_hold(&attach->injection, target, NULL, NULL, error);
 }
 
 static bool adopt_wanted(struct session *session, GError **error)
@@ -146,63 +139,10 @@ static bool is_over(struct session *session)
 	return true;
 }
 
-/* A thread that was spared may wake into the agent, which so keeps its channel until next time. */
-static bool restore(struct injection *injection, struct process *process, struct hold *hold,
-		    GError **error)
-{
-	if (!inject_finds_agent(hold_mappings(hold)))
-		return true;
-	if (!hold_all(hold, error))
-		return false;
-	probes_remove(injection->session->kit->probes, process);
-	if (hold_has_all(hold))
-		inject_withdraw(hold, NULL);
-	return true;
-}
-
-static void dismiss_agents(struct session *session)
-{
-	__atomic_store_n(&session->channel->shared->launcher, 0, __ATOMIC_RELEASE);
-	g_autoptr(GArray) letters = channel_take_letters(session->channel);
-	for (guint i = 0; i < letters->len; i++)
-		channel_answer(session->channel, &g_array_index(letters, struct letter, i), 0);
-}
-
-static void leave_process(struct session *session, struct process *process)
-{
-	struct attach *attach = session->origin_state;
-	g_autoptr(GError) error = NULL;
-	probes_prepare_to_remove(process);
-	bool restored = injection_hold(&attach->injection, process, restore, &error);
-	if (!restored && proc_is_running(process->pid))
-		record_warn(session->run,
-			    "the hooks, which now do nothing, could not be removed: %s",
-			    error->message);
-	/* What it has forked up to this moment has the hooks as well. */
-	g_autoptr(GArray) family = proc_tree(process->pid);
-	for (guint i = 1; i < family->len; i++) {
-		pid_t pid = g_array_index(family, pid_t, i);
-		if (!tasks_find_process(session->tasks, pid))
-			tasks_add(session->tasks, pid, pid, 0, session->window->now);
-	}
-	process->agent_table = 0;
-}
-
-static void leave_all(struct session *session)
-{
-	if (!session->tasks)
-		return;
-	dismiss_agents(session);
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
-		if (thread->process->agent_table && !thread->ended)
-			leave_process(session, thread->process);
-	}
-}
-
 static void leave(struct session *session)
 {
 	struct attach *attach = session->origin_state;
-	leave_all(session);
+	injection_leave_all(&attach->injection);
 	balance_finish(attach->balance);
 	injection_finish(&attach->injection);
 	record_set_number(session->run, "attach_pause", attach->injection.longest_pause);
@@ -212,7 +152,11 @@ static void leave(struct session *session)
 static void destroy(struct session *session)
 {
 	struct attach *attach = session->origin_state;
-	leave_all(session);
+	injection_leave_all(&attach->injection);
+	/* A process that could not let go of the channel should at least not keep its memory. */
+	if (session->channel)
+		fallocate(attach->injection.channel_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+			  sizeof(struct shared), (off_t)channel_size(session->channel));
 	if (attach->injection.channel_fd >= 0)
 		close(attach->injection.channel_fd);
 	injection_clear(&attach->injection);

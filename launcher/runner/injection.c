@@ -76,8 +76,8 @@ bool injection_start_agent(struct injection *injection, struct process *process,
 struct holding {
 	struct injection *injection;
 	struct process *process;
-	bool (*work)(struct injection *injection, struct process *process, struct hold *hold,
-		     GError **error);
+	held_work work;
+	void *context;
 	GError **error;
 	bool succeeded;
 };
@@ -89,26 +89,30 @@ static void hold_and_work(void *context)
 	struct hold *hold = hold_running(holding->process, holding->error);
 	if (!hold)
 		return;
-	holding->succeeded = holding->work(injection, holding->process, hold, holding->error);
+	holding->succeeded = !holding->work || holding->work(holding->context, holding->process,
+							     hold, holding->error);
 	if (!holding->succeeded)
 		g_prefix_error(holding->error, "process %d: ", holding->process->pid);
 	double pause = hold_end(hold);
 	injection->longest_pause = MAX(injection->longest_pause, pause);
 }
 
-bool injection_hold(struct injection *injection, struct process *process,
-		    bool (*work)(struct injection *injection, struct process *process,
-				 struct hold *hold, GError **error),
-		    GError **error)
+bool injection_hold(struct injection *injection, struct process *process, held_work work,
+		    void *context, GError **error)
 {
-	struct holding holding = { injection, process, work, error };
+	struct holding holding = { injection, process, work, context, error };
 	tracing_run(hold_and_work, &holding);
 	return holding.succeeded;
 }
 
+static bool start_agent(void *injection, struct process *process, struct hold *hold, GError **error)
+{
+	return injection_start_agent(injection, process, hold, error);
+}
+
 bool injection_adopt(struct injection *injection, struct process *process, GError **error)
 {
-	return injection_hold(injection, process, injection_start_agent, error);
+	return injection_hold(injection, process, start_agent, injection, error);
 }
 
 void injection_start_sampler(struct injection *injection)

@@ -30,11 +30,11 @@ bool injection_start_agent(struct injection *injection, struct process *process,
 			   GError **error);
 /* The same for a process that runs, which is stopped for a moment. */
 bool injection_adopt(struct injection *injection, struct process *process, GError **error);
-/* Calls `work` with the running process held, and notes the pause. */
-bool injection_hold(struct injection *injection, struct process *process,
-		    bool (*work)(struct injection *injection, struct process *process,
-				 struct hold *hold, GError **error),
-		    GError **error);
+/* Calls `work`, if any, with the running process held, and notes the pause. */
+typedef bool (*held_work)(void *context, struct process *process, struct hold *hold,
+			  GError **error);
+bool injection_hold(struct injection *injection, struct process *process, held_work work,
+		    void *context, GError **error);
 
 /* Whether the running process has what is to define the window. */
 bool injection_is_wanted(const struct session *session, struct process *process, bool *wanted,
@@ -47,6 +47,9 @@ bool injection_release(struct injection *injection, struct spawn *spawn, const c
 		       GError **error);
 void injection_answer(struct injection *injection, struct thread *thread,
 		      const struct letter *letter);
+
+/* attach_leave.c: restores the code of all processes that have an agent, and dismisses those */
+void injection_leave_all(struct injection *injection);
 
 /* injection_late.c: finds the programs that started unseen */
 void injection_look(struct injection *injection);

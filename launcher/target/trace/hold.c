@@ -251,13 +251,27 @@ bool hold_has_all(const struct hold *hold)
 	return hold->all_stopped;
 }
 
+static bool stands_in(const struct tracee *tracee, const struct range *range)
+{
+	uint64_t size = range->end - range->start;
+	return tracee->stop == STOP_HALT &&
+	       (machine_pc(&tracee->registers) - range->start < size ||
+		machine_resume_pc(&tracee->registers) - range->start < size);
+}
+
+unsigned hold_count_in(const struct hold *hold, uint64_t start, uint64_t end)
+{
+	unsigned count = 0;
+	for (guint i = 0; i < hold->members->len; i++)
+		count += stands_in(&((const struct member *)hold->members->pdata[i])->tracee,
+				   &(struct range){ start, end });
+	return count;
+}
+
 static bool is_in_the_way(const struct hold *hold, const struct tracee *tracee)
 {
-	for (guint i = 0; tracee->stop == STOP_HALT && i < hold->ranges->len; i++) {
-		const struct range *range = &g_array_index(hold->ranges, struct range, i);
-		uint64_t size = range->end - range->start;
-		if (machine_pc(&tracee->registers) - range->start < size ||
-		    machine_resume_pc(&tracee->registers) - range->start < size)
+	for (guint i = 0; i < hold->ranges->len; i++) {
+		if (stands_in(tracee, &g_array_index(hold->ranges, struct range, i)))
 			return true;
 	}
 	return false;

@@ -43,6 +43,8 @@ bool hold_one(struct hold *hold);
 bool hold_all(struct hold *hold, GError **error);
 /* Whether `hold_all` has left no thread out. */
 bool hold_has_all(const struct hold *hold);
+/* How many of the stopped threads stand in this range of code. */
+unsigned hold_count_in(const struct hold *hold, uint64_t start, uint64_t end);
 /* After `hold_all`: lets the threads that stand in this range, or in an earlier one, leave it. */
 bool hold_move_out(struct hold *hold, uint64_t start, uint64_t end, GError **error);
 

@@ -1,0 +1,86 @@
+/* Takes our hooks and our memory out of the processes that we leave running. */
+#include "runner/injection.h"
+#include "target/trace/agent_loader.h"
+#include "target/trace/inject.h"
+
+enum {
+	/* Each thread that must be moved out of the agent may keep the others waiting for a turn.
+	 */
+	MOST_THREADS_TO_MOVE = 2,
+	RETRIES = 3,
+	FIRST_WAIT_US = 2000,
+};
+
+struct departure {
+	struct probes *probes; /* NULL once the code is restored */
+	bool is_done;
+};
+
+/* A thread that `hold_all` has spared may wake into the agent, which then keeps the channel. */
+static bool depart(void *context, struct process *process, struct hold *hold, GError **error)
+{
+	struct departure *departure = context;
+	const struct mapping *code = agent_code_among(hold_mappings(hold));
+	departure->is_done = true;
+	if (!code)
+		return true;
+	if (!hold_all(hold, error))
+		return false;
+	if (departure->probes)
+		probes_remove(g_steal_pointer(&departure->probes), process);
+	if (!hold_has_all(hold))
+		return true;
+	departure->is_done = hold_count_in(hold, code->start, code->end) <= MOST_THREADS_TO_MOVE;
+	if (departure->is_done)
+		inject_withdraw(hold, NULL);
+	return true;
+}
+
+/* What it has forked up to this moment has its hooks as well, and is next in the queue. */
+static void add_last_children(struct session *session, const struct process *process)
+{
+	g_autoptr(GArray) family = proc_tree(process->pid);
+	for (guint i = 1; i < family->len; i++) {
+		pid_t pid = g_array_index(family, pid_t, i);
+		if (!tasks_find_process(session->tasks, pid))
+			tasks_add(session->tasks, pid, pid, 0, session->window->now);
+	}
+}
+
+static void leave_process(struct injection *injection, struct process *process)
+{
+	struct session *session = injection->session;
+	struct departure departure = { session->kit->probes };
+	g_autoptr(GError) error = NULL;
+	probes_prepare_to_remove(process);
+	for (int attempt = 0; injection_hold(injection, process, depart, &departure, &error) &&
+			      !departure.is_done && attempt < RETRIES;
+	     attempt++)
+		g_usleep(FIRST_WAIT_US << 2 * attempt);
+	if (error && departure.probes && proc_is_running(process->pid))
+		record_warn(session->run,
+			    "the hooks, which now do nothing, could not be removed: %s",
+			    error->message);
+	add_last_children(session, process);
+	process->agent_table = 0;
+}
+
+static void dismiss_agents(struct channel *channel)
+{
+	__atomic_store_n(&channel->shared->launcher, 0, __ATOMIC_RELEASE);
+	g_autoptr(GArray) letters = channel_take_letters(channel);
+	for (guint i = 0; i < letters->len; i++)
+		channel_answer(channel, &g_array_index(letters, struct letter, i), 0);
+}
+
+void injection_leave_all(struct injection *injection)
+{
+	struct session *session = injection->session;
+	if (!session->tasks)
+		return;
+	dismiss_agents(session->channel);
+	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+		if (thread->process->agent_table && !thread->ended)
+			leave_process(injection, thread->process);
+	}
+}
