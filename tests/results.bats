@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The result folder, as real runs leave it.
-# shellcheck disable=SC2016,SC2034 # targets expand their own variables; measure reads PREFIX
+# shellcheck disable=SC2016,SC2030,SC2031 # targets expand their own variables; PREFIX is per test
 load helpers
 
 # valid FILE...: strict JSON that fits the schema.
