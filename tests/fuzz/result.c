@@ -201,8 +201,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 		cJSON_ReplaceItemViaPointer(victim[0], victim[1], value);
 	g_autofree char *text = cJSON_PrintUnformatted(root);
 	size_t length = strlen(text);
-	if (length > most)
+	if (length >= most)
 		return size;
-	memmove(data, text, length);
+	g_strlcpy((char *)data, text, most);
 	return length;
 }
