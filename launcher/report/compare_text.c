@@ -196,6 +196,19 @@ static void print_method(const struct page *page, const cJSON *comparison)
 						      "in the program.");
 }
 
+static void print_adjustment(const struct page *page, const cJSON *comparison)
+{
+	double most = 0;
+	const cJSON *entry;
+	cJSON_ArrayForEach(entry, record_items(comparison, "comparisons"))
+		most = fmax(most, record_number(entry, "cpu_wait_removed"));
+	if (most >= 0.01)
+		paragraph(page,
+			  "The change leaves out the time that the lone thread waited for a CPU "
+			  "(%s), which is other programs' doing; base and new include it.",
+			  figure_share(most).text);
+}
+
 static void print_page(const struct page *page, const cJSON *comparison)
 {
 	paragraph(page, "base: %s", record_text(comparison, "base"));
@@ -207,6 +220,7 @@ static void print_page(const struct page *page, const cJSON *comparison)
 	print_environment(page, record_items(comparison, "environment"));
 	print_reasons(page, comparison);
 	print_method(page, comparison);
+	print_adjustment(page, comparison);
 	const cJSON *warning;
 	cJSON_ArrayForEach(warning, record_items(comparison, "warnings"))
 		paragraph(page, "Warning: %s", warning->valuestring);

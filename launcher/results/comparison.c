@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "plan/error.h"
+#include "results/change.h"
 #include "results/differences.h"
 #include "results/growth.h"
 #include "results/measure.h"
@@ -68,35 +69,6 @@ static void describe_side(cJSON *side, const cJSON *point)
 			       : cJSON_CreateArray());
 }
 
-/* A round in which either run failed is left out whole. */
-static struct estimate paired_ratio(const struct match *match, double risk)
-{
-	g_autoptr(GArray) base = sample_new();
-	g_autoptr(GArray) changed = sample_new();
-	const cJSON *a = record_items(match->point[0], "runs")->child;
-	const cJSON *b = record_items(match->point[1], "runs")->child;
-	for (; a && b; a = a->next, b = b->next) {
-		if (isfinite(record_number(a, "result") + record_number(b, "result"))) {
-			sample_add(base, record_number(a, "result"));
-			sample_add(changed, record_number(b, "result"));
-		}
-	}
-	return sample_ratio(base, changed, true, risk);
-}
-
-static struct estimate ratio_of(const struct match *match, bool paired, double risk)
-{
-	g_autoptr(GArray) base = point_values(match->point[0]);
-	g_autoptr(GArray) changed = point_values(match->point[1]);
-	struct estimate ratio =
-		paired ? paired_ratio(match, risk) : sample_ratio(base, changed, false, risk);
-	/* One count of instructions is exact; where repeats show that it varies, they are believed.
-	 */
-	if (measure_of(match->result[0]) == MEASURE_INSTRUCTIONS && !isfinite(ratio.low))
-		ratio.low = ratio.high = ratio.value;
-	return ratio;
-}
-
 static const char *why_incomparable(const struct match *match)
 {
 	if (!isfinite(point_median(match->point[0]).value))
@@ -143,8 +115,12 @@ static void compare_match(cJSON *entry, const struct match *match,
 
 	const char *reason = why_incomparable(match);
 	record_set(entry, "comparable", cJSON_CreateBool(!reason));
-	struct estimate ratio =
-		reason ? (struct estimate){ NAN, NAN, NAN } : ratio_of(match, rules->paired, risk);
+	struct change found = { { NAN, NAN, NAN } };
+	if (!reason)
+		found = change_between(measure_of(match->result[0]), match->point, rules->paired,
+				       risk);
+	struct estimate ratio = found.ratio;
+	record_set_number(entry, "cpu_wait_removed", found.cpu_wait_removed);
 	struct estimate change = { ratio.value - 1, ratio.low - 1, ratio.high - 1 };
 	struct estimate negated = { -change.value, -change.high, -change.low };
 	record_set_number(entry, "change", change.value);

@@ -199,7 +199,7 @@ struct estimate sample_ratio(const GArray *base, const GArray *changed, bool pai
 {
 	g_autoptr(GArray) a = logarithms(base);
 	g_autoptr(GArray) b = logarithms(changed);
-	if (!a || !b || !a->len || !b->len)
+	if (!a || !b || !a->len || !b->len || (paired && a->len != b->len))
 		return (struct estimate){ NAN, NAN, NAN };
 	struct location difference = paired ? paired_difference(a, b) : unpaired_difference(a, b);
 	return exponential(student_interval(difference, risk));

@@ -88,6 +88,40 @@ static void drift_is_no_regression_and_a_failed_round_is_left_out(void)
 	g_assert_true(mentions(at(comparison, "warnings"), "1 of its runs failed"));
 }
 
+/* Runs that each need so much CPU time, and wait up to as long again for a CPU. */
+static cJSON *crowded(GRand *random, const char *plan, int threads, double cpu)
+{
+	cJSON *results = json("[{'config': {'name': 'a'}, 'plan': {%s}}]", plan);
+	for (int i = 0; i < 10; i++) {
+		double wait = g_rand_double(random);
+		result_add_run(
+			results->child, 0,
+			run_of(cpu + wait,
+			       json("{'threads_seen': %d, 'time': {'cpu': %g, 'runnable': %.17g}}",
+				    threads, cpu, wait)));
+	}
+	result_derive(results->child, NULL);
+	return results;
+}
+
+static void only_a_lone_threads_wait_for_a_cpu_is_left_out(void)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	static const char work[] = "'work': 1";
+	g_autoptr(cJSON) timed =
+		compare(crowded(random, "", 1, 1), crowded(random, "", 1, 1.03), true);
+	g_autoptr(cJSON) rated =
+		compare(crowded(random, work, 1, 1), crowded(random, work, 1, 1.03), false);
+	g_autoptr(cJSON) threaded =
+		compare(crowded(random, "", 1, 1), crowded(random, "", 2, 1.03), true);
+	assert_near(number_at(timed, "comparisons.0.low"), 0.03, 1e-6);
+	assert_near(number_at(rated, "comparisons.0.high"), 1 / 1.03 - 1, 1e-6);
+	g_autofree char *text = printed_by(compare_print_text, timed);
+	g_assert_nonnull(strstr(text, "leaves out the time"));
+	g_assert_cmpfloat(number_at(threaded, "comparisons.0.cpu_wait_removed"), ==, 0);
+	g_assert_cmpstr(text_at(threaded, "comparisons.0.verdict"), ==, "cannot tell");
+}
+
 static void unlike_things_are_not_compared(void)
 {
 	g_autoptr(cJSON) units = compare(results_of("", 1, TIMES(1, 1)),
@@ -127,6 +161,7 @@ int main(int argc, char **argv)
 	ADD_TEST("comparison", one_run_decides_only_for_instructions);
 	ADD_TEST("comparison", many_comparisons_share_one_risk);
 	ADD_TEST("comparison", drift_is_no_regression_and_a_failed_round_is_left_out);
+	ADD_TEST("comparison", only_a_lone_threads_wait_for_a_cpu_is_left_out);
 	ADD_TEST("comparison", unlike_things_are_not_compared);
 	ADD_TEST("comparison", what_differs_is_listed_and_stays_text);
 	return g_test_run();
