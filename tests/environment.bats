@@ -7,6 +7,7 @@ load helpers
 	[[ $(result .env.os_release) == "$(uname -r)" && $(result .env.hostname) == "$(uname -n)" ]]
 	[[ $(result .env.cpu_num) == "$(getconf _NPROCESSORS_ONLN)" ]]
 	result '.env | .memory > 0 and .cpu_model != null and (.load | length) == 3' | grep -qx true
+	# shellcheck disable=SC2034 # for measure
 	PREFIX=(taskset -c "$(result .env.affinity | grep -o '^[0-9]*')")
 	measure true
 	holds "$(result .env.usable_cpus) <= 1 and $(result .env.cores) == 1"
