@@ -45,13 +45,14 @@ struct settings {
 	int sample_period;  /* its events per sample */
 	bool no_waits;	    /* take no wait flamegraph */
 	bool debuginfod;
+	bool exact; /* characterize: sample nothing */
 	char *events;
 	char *bandwidth; /* never NULL */
 	char *pcm_url;
-	bool exact;	     /* characterize: sample nothing */
 	GArray *ilp_windows; /* of int, ascending; never empty */
 
 	int window; /* enum window_choice */
+	int keep;   /* enum keep_choice */
 	char *function;
 	char *start_at;
 	char *stop_at;
@@ -60,16 +61,15 @@ struct settings {
 	int start_nth;
 	double delay;
 	double duration;
-	int keep; /* enum keep_choice */
 
 	char *score;
 	char *unit;
-	bool lower_is_better;
 	double work;
 	double work_per_thread;
+	bool lower_is_better;
 
-	char *pin;
 	bool limit_cpus;
+	char *pin;
 };
 
 /* One cell of a benchmark's parameter matrix. */
