@@ -294,6 +294,8 @@ static bool may_run_other_code(const struct process_probes *part, const GArray *
 static void start_part(struct probes *probes, struct process *process)
 {
 	struct process_probes *part = part_of(process);
+	if (part->cells)
+		address_space_set_translator(process->space, NULL, NULL);
 	clear_part(part);
 	*part = (struct process_probes){ .injected = process_hold(process), .unfinished = true };
 	if (!part->injected && !probes->triggers->len &&
@@ -321,8 +323,9 @@ bool probes_install(struct probes *probes, struct code *code, struct process *pr
 	/* Where only libraries could have needed us, the markers that work by themselves will do.
 	 */
 	bool is_needed = is_new_program && (part->only || part->injected || probes->triggers->len);
-	if (!cells_open(part->cells, is_needed ? error : NULL))
-		return !is_needed;
+	g_autoptr(GError) failure = NULL;
+	if (!cells_open(part->cells, &failure))
+		return !is_needed || !proc_is_running(process->pid) || FAIL(error, "%s", failure->message);
 
 	bool installed = true;
 	const struct hook_state *state = &part->cells->state;
