@@ -71,18 +71,28 @@ static bool fail_for_removed_markers(const struct binary *binary, GError **error
 		binary->name);
 }
 
+/* Takes the text. */
+static void warn(struct probes *probes, char *text)
+{
+	if (!text || g_ptr_array_find_with_equal_func(probes->warnings, text, g_str_equal, NULL))
+		g_free(text);
+	else
+		g_ptr_array_add(probes->warnings, text);
+}
+
 /* Markers that do not define the window are worth a warning, but not the run. */
 static bool add_markers(struct probes *probes, struct binary *binary, GArray *hooks, GError **error)
 {
 	if (binary->markers.removed)
 		probes->without_markers = binary;
 	g_autoptr(GError) failure = NULL;
-	if (wanted_add_markers(hooks, binary, probes->markers_mark ? error : &failure))
+	if (wanted_add_markers(hooks, binary, probes->markers_mark ? error : &failure)) {
+		warn(probes, wanted_marker_warning(hooks, binary));
 		return true;
-	if (failure && !g_ptr_array_find_with_equal_func(probes->warnings, failure->message,
-							 g_str_equal, NULL))
-		g_ptr_array_add(probes->warnings, g_strdup(failure->message));
-	return failure;
+	}
+	if (failure)
+		warn(probes, g_strdup(failure->message));
+	return !probes->markers_mark;
 }
 
 static bool stops_without_start(const struct probes *probes)
@@ -325,7 +335,8 @@ bool probes_install(struct probes *probes, struct code *code, struct process *pr
 	bool is_needed = is_new_program && (part->only || part->injected || probes->triggers->len);
 	g_autoptr(GError) failure = NULL;
 	if (!cells_open(part->cells, &failure))
-		return !is_needed || !proc_is_running(process->pid) || FAIL(error, "%s", failure->message);
+		return !is_needed || !proc_is_running(process->pid) ||
+		       FAIL(error, "%s", failure->message);
 
 	bool installed = true;
 	const struct hook_state *state = &part->cells->state;
@@ -404,11 +415,8 @@ bool probes_explain_no_window(struct probes *probes, GError **error)
 
 const GPtrArray *probes_warnings(struct probes *probes)
 {
-	for (guint i = 0; !probes->triggers_have_warned && i < probes->triggers->len; i++) {
-		char *warning = trigger_warning(probes->triggers->pdata[i]);
-		if (warning)
-			g_ptr_array_add(probes->warnings, warning);
-	}
+	for (guint i = 0; !probes->triggers_have_warned && i < probes->triggers->len; i++)
+		warn(probes, trigger_warning(probes->triggers->pdata[i]));
 	probes->triggers_have_warned = true;
 	return probes->warnings;
 }

@@ -72,7 +72,7 @@ static enum name_match compare(const char *typed, const char *name)
 	}
 	if (right == name)
 		return MATCH_WHOLE;
-	return right[-1] == ':' ? MATCH_TAIL : MATCH_NONE;
+	return *typed && right[-1] == ':' ? MATCH_TAIL : MATCH_NONE;
 }
 
 static enum name_match match_demangled(const char *typed, const char *linkage_name)

@@ -10,6 +10,7 @@
 enum {
 	JUMP_SIZE = 5,
 	SHORT_JUMP_SIZE = 2,
+	INDIRECT_CALL_TO_JUMP = 0x30, /* the bits in which their second bytes differ */
 	LITERAL = HOOK_CODE_SIZE - sizeof(uint64_t),
 };
 
@@ -211,7 +212,7 @@ static void put_moved(struct writer *writer, const struct decoded *decoded, uint
 	uint8_t *copy = writer->cell->code + writer->size;
 	put(writer, decoded->bytes, instruction->length);
 	if (is_call)
-		copy[instruction->raw.modrm.offset] ^= (2 ^ 4) << 3;
+		copy[instruction->raw.modrm.offset] ^= INDIRECT_CALL_TO_JUMP;
 	if (instruction->attributes & ZYDIS_ATTRIB_IS_RELATIVE)
 		aim(writer, instruction->length - instruction->raw.disp.offset, decoded->target);
 }

@@ -25,7 +25,7 @@ bool wanted_add(GArray *hooks, struct binary *binary, uint64_t address, uint32_t
 		const char *name, GError **error)
 {
 	const struct patch *patch = patch_for(binary, address);
-	/* A marker may be exported or be called through a pointer, and both are rarely used. */
+	/* Markers are often exported, and rarely called that way: for them a warning will do. */
 	bool is_enough = !patch->misses_entries || (roles & HOOK_MARKERS && patch->edits->len);
 	if (patch->obstacle || !is_enough)
 		return FAIL(error, "cannot hook %s in %s: %s", name, binary->name,
@@ -56,6 +56,19 @@ bool wanted_add_markers(GArray *hooks, struct binary *binary, GError **error)
 				marker_names[all[i].marker], error))
 			return false;
 	return true;
+}
+
+char *wanted_marker_warning(const GArray *hooks, const struct binary *binary)
+{
+	for (guint i = 0; i < hooks->len; i++) {
+		const struct wanted_hook *hook = &g_array_index(hooks, struct wanted_hook, i);
+		if (hook->roles & HOOK_MARKERS && hook->patch->misses_entries)
+			return g_strdup_printf("the markers in %s are too short for a jump, so "
+					       "calls through a pointer or from another file are "
+					       "not seen; shumai.h has no such limit",
+					       binary->name);
+	}
+	return NULL;
 }
 
 static const struct {

@@ -19,6 +19,8 @@ bool wanted_add(GArray *hooks, struct binary *binary, uint64_t address, uint32_t
 
 /* The markers that the binary defines itself. */
 bool wanted_add_markers(GArray *hooks, struct binary *binary, GError **error);
+/* Says so if calls of those may be missed; or NULL. Free it with g_free. */
+char *wanted_marker_warning(const GArray *hooks, const struct binary *binary);
 
 /* Those of the roles that the binary has a function for, if it is the C library or its loader. */
 void wanted_add_runtime(GArray *hooks, struct binary *binary, uint32_t roles);
