@@ -1,34 +1,8 @@
-#include "window/probes.h"
+/* What to hook, as the settings and the files say, and why that came to nothing. */
+#include "window/probes_parts.h"
 
 #include "plan/error.h"
 #include "target/trace/hold.h"
-#include "window/hooks/links.h"
-#include "window/hooks/symbols.h"
-#include "window/hooks/trigger.h"
-
-struct probes {
-	const struct settings *settings;
-	struct symbolizer *symbolizer;
-	GHashTable *binaries;
-	GPtrArray *triggers; /* the one that opens windows comes first */
-	bool markers_mark;
-	bool attaching;
-
-	bool best_effort;
-	const struct binary *without_markers; /* the linker has removed them from it */
-	GPtrArray *warnings;
-	bool triggers_have_warned;
-};
-
-/* Kept with each process that has hooks, or may come to. */
-struct process_probes {
-	struct cells *cells;
-	const struct binary *only; /* the program, if its libraries need nothing from us */
-	bool injected;
-	GArray *done;	 /* of struct loaded */
-	bool unfinished; /* `done` may be wrong, or lack something */
-	uint32_t loads;
-};
 
 static void add_trigger(struct probes *probes, const char *option, const char *name, uint32_t role)
 {
@@ -100,8 +74,7 @@ static bool stops_without_start(const struct probes *probes)
 	return probes->settings->stop_at && !probes->settings->start_at;
 }
 
-/* What is wanted of the C library and its loader, in a process with these binaries. */
-static uint32_t runtime_roles(const struct probes *probes, const GArray *all)
+uint32_t probes_runtime_roles(const struct probes *probes, const GArray *all)
 {
 	if (probes->settings->function)
 		return HOOK_LOADER | HOOK_LONGJMP | HOOK_SWAP_CONTEXT | HOOK_SET_CONTEXT |
@@ -110,7 +83,7 @@ static uint32_t runtime_roles(const struct probes *probes, const GArray *all)
 	return HOOK_LOADER | (starts ? HOOK_START : 0);
 }
 
-static GArray *hooks_for(struct probes *probes, struct binary *binary, bool injected,
+GArray *probes_hooks_for(struct probes *probes, struct binary *binary, bool injected,
 			 uint32_t of_runtime, GError **error)
 {
 	g_autoptr(GArray) hooks = wanted_new();
@@ -173,7 +146,7 @@ bool probes_need_agent(struct probes *probes, const char *program)
 	return search(probes, all) || binary_has_interpreter(binary);
 }
 
-static GArray *search_process(struct probes *probes, struct code *code, struct process *process,
+GArray *probes_search_process(struct probes *probes, struct code *code, struct process *process,
 			      const struct binary *only)
 {
 	struct hold *hold = process_hold(process);
@@ -183,7 +156,7 @@ static GArray *search_process(struct probes *probes, struct code *code, struct p
 	return loaded;
 }
 
-static const struct trigger *unknown_trigger(const struct probes *probes)
+const struct trigger *probes_unknown_trigger(const struct probes *probes)
 {
 	for (guint i = 0; i < probes->triggers->len; i++)
 		if (!trigger_is_found(probes->triggers->pdata[i]))
@@ -193,7 +166,8 @@ static const struct trigger *unknown_trigger(const struct probes *probes)
 
 bool probes_check_run(struct probes *probes, GError **error)
 {
-	return !unknown_trigger(probes) || trigger_fail_unknown(unknown_trigger(probes), error);
+	return !probes_unknown_trigger(probes) ||
+	       trigger_fail_unknown(probes_unknown_trigger(probes), error);
 }
 
 bool probes_inspect_process(struct probes *probes, struct code *code, struct process *process,
@@ -202,12 +176,12 @@ bool probes_inspect_process(struct probes *probes, struct code *code, struct pro
 	if (stops_without_start(probes))
 		return FAIL(error, "in a running process, --stop-at needs --start-at");
 	probes->attaching = true;
-	g_autoptr(GArray) all = search_process(probes, code, process, NULL);
+	g_autoptr(GArray) all = probes_search_process(probes, code, process, NULL);
 	*wanted = search(probes, all);
 	for (guint i = 0; i < all->len; i++) {
 		struct binary *binary = g_array_index(all, struct loaded, i).binary;
-		g_autoptr(GArray) hooks =
-			hooks_for(probes, binary, true, runtime_roles(probes, all), error);
+		g_autoptr(GArray) hooks = probes_hooks_for(
+			probes, binary, true, probes_runtime_roles(probes, all), error);
 		if (!hooks)
 			return false;
 		*wanted |= !probes->triggers->len && binary->markers.open_windows;
@@ -219,170 +193,6 @@ bool probes_inspect_process(struct probes *probes, struct code *code, struct pro
 	}
 	return *wanted || !probes->without_markers || probes->settings->window != WINDOW_MARKERS ||
 	       fail_for_removed_markers(probes->without_markers, error);
-}
-
-static void clear_part(struct process_probes *part)
-{
-	g_clear_pointer(&part->cells, cells_free);
-	g_clear_pointer(&part->done, g_array_unref);
-}
-
-static void free_part(void *part)
-{
-	clear_part(part);
-	g_free(part);
-}
-
-static struct process_probes *part_of(struct process *process)
-{
-	return task_part(&process->parts, PART_PROBES, sizeof(struct process_probes), free_part);
-}
-
-static bool contains(const GArray *all, const struct loaded *loaded)
-{
-	for (guint i = 0; i < all->len; i++) {
-		const struct loaded *other = &g_array_index(all, struct loaded, i);
-		if (other->binary == loaded->binary && other->bias == loaded->bias)
-			return true;
-	}
-	return false;
-}
-
-static bool install_binary(struct probes *probes, struct process_probes *part,
-			   const struct loaded *loaded, GError **error)
-{
-	g_autoptr(GArray) hooks =
-		hooks_for(probes, loaded->binary, part->injected,
-			  part->only ? 0 : runtime_roles(probes, part->done), error);
-	if (!hooks || !links_fill(part->cells, loaded, part->injected, error))
-		return false;
-	cells_adopt_leftovers(part->cells, loaded);
-	for (guint i = 0; i < hooks->len && !part->cells->state.wanted_area; i++)
-		if (!cells_set_hook(part->cells, loaded,
-				    &g_array_index(hooks, struct wanted_hook, i), error))
-			return false;
-	return true;
-}
-
-static bool install_all(struct probes *probes, struct process_probes *part, GArray *all,
-			GError **error)
-{
-	g_autoptr(GArray) earlier = g_steal_pointer(&part->done);
-	part->done = g_array_ref(all);
-	for (guint i = 0; i < earlier->len; i++)
-		if (!contains(all, &g_array_index(earlier, struct loaded, i)))
-			cells_forget(part->cells, &g_array_index(earlier, struct loaded, i));
-	for (guint i = 0; i < all->len && !part->cells->state.wanted_area; i++) {
-		const struct loaded *loaded = &g_array_index(all, struct loaded, i);
-		if ((part->unfinished || !contains(earlier, loaded)) &&
-		    !install_binary(probes, part, loaded, error))
-			return false;
-	}
-	part->unfinished = part->cells->state.wanted_area;
-	part->loads = part->cells->state.loads;
-	return true;
-}
-
-/* Whether the function might turn up later, in a library or in another program. */
-static bool may_run_other_code(const struct process_probes *part, const GArray *all)
-{
-	static const char *const ways[] = { "dlopen",	   "dlmopen", "exec", "fexecve",
-					    "posix_spawn", "system",  "popen" };
-	for (guint i = 0; i < all->len; i++) {
-		struct binary *binary = g_array_index(all, struct loaded, i).binary;
-		if (part->injected)
-			return all->len > 1 || symbols_function(binary->file, "execve") ||
-			       !elf_file_section(binary->file, ".symtab", NULL);
-		for (size_t j = 0; j < G_N_ELEMENTS(ways); j++)
-			if (symbols_import(binary->file, ways[j]))
-				return true;
-	}
-	return !all->len;
-}
-
-/* With the preloaded library, most programs need nothing, and only their file is looked at. */
-static void start_part(struct probes *probes, struct process *process)
-{
-	struct process_probes *part = part_of(process);
-	if (part->cells)
-		address_space_set_translator(process->space, NULL, NULL);
-	clear_part(part);
-	*part = (struct process_probes){ .injected = process_hold(process), .unfinished = true };
-	if (!part->injected && !probes->triggers->len &&
-	    probes->settings->window != WINDOW_MARKERS) {
-		g_autofree char *path = g_strdup_printf("/proc/%d/exe", process->pid);
-		const struct binary *program = part->only = binaries_open(probes->binaries, path);
-		if (program && program->markers.removed)
-			probes->without_markers = program;
-		if (!program || (!program->markers.definitions->len &&
-				 (!program->markers.link || program->markers.imports->len)))
-			return;
-	}
-	part->cells = cells_new(process);
-	part->done = g_array_new(false, false, sizeof(struct loaded));
-}
-
-bool probes_install(struct probes *probes, struct code *code, struct process *process,
-		    bool is_new_program, GError **error)
-{
-	if (is_new_program)
-		start_part(probes, process);
-	struct process_probes *part = part_of(process);
-	if (!part->cells)
-		return true;
-	/* Where only libraries could have needed us, the markers that work by themselves will do.
-	 */
-	bool is_needed = is_new_program && (part->only || part->injected || probes->triggers->len);
-	g_autoptr(GError) failure = NULL;
-	if (!cells_open(part->cells, &failure))
-		return !is_needed || !proc_is_running(process->pid) ||
-		       FAIL(error, "%s", failure->message);
-
-	bool installed = true;
-	const struct hook_state *state = &part->cells->state;
-	if (!state->wanted_area && (part->unfinished || state->loads != part->loads)) {
-		g_autoptr(GArray) all = search_process(probes, code, process, part->only);
-		bool names_are_final = is_new_program && !process->parent && !probes->attaching &&
-				       unknown_trigger(probes) && !may_run_other_code(part, all);
-		installed = (!names_are_final || probes_check_run(probes, error)) &&
-			    install_all(probes, part, all, error);
-	}
-	cells_close(part->cells);
-	return installed;
-}
-
-void probes_inherit(struct probes *probes, struct process *process)
-{
-	(void)probes;
-	const struct process_probes *parent = process->parent ? part_of(process->parent) : NULL;
-	struct process_probes *part = part_of(process);
-	if (!parent || !parent->cells || part->cells)
-		return;
-	*part = *parent;
-	part->cells = cells_fork(parent->cells, process);
-	part->done = g_array_copy(parent->done);
-	part->unfinished = true;
-}
-
-void probes_prepare_to_remove(struct process *process)
-{
-	struct process_probes *part = part_of(process);
-	if (!part->cells || !cells_open(part->cells, NULL))
-		return;
-	cells_drain_calls(part->cells);
-	cells_close(part->cells);
-}
-
-void probes_remove(struct probes *probes, struct process *process)
-{
-	(void)probes;
-	struct process_probes *part = part_of(process);
-	if (!part->cells || !cells_open(part->cells, NULL))
-		return;
-	cells_remove_hooks(part->cells);
-	for (guint i = 0; i < part->done->len; i++)
-		links_clear(part->cells, &g_array_index(part->done, struct loaded, i));
-	cells_close(part->cells);
 }
 
 bool probes_are_best_effort(const struct probes *probes)

@@ -87,3 +87,10 @@ bool patch_is_in_the_way(const struct binary *binary, uint64_t address, uint64_t
 	}
 	return false;
 }
+
+void writer_put(struct writer *writer, const void *bytes, size_t size)
+{
+	memcpy(writer->cell->code + writer->size, bytes, size);
+	memset(writer->cell->homes + writer->size, writer->home, size);
+	writer->size += size;
+}

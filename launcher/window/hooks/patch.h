@@ -38,6 +38,22 @@ const struct patch *patch_for(struct binary *binary, uint64_t address);
 /* Whether a patch that was made earlier changes or moves any of these bytes. */
 bool patch_is_in_the_way(const struct binary *binary, uint64_t address, uint64_t size);
 
+/* Code on its way into a cell. */
+struct writer {
+	struct hook_cell *cell;
+	uint64_t address; /* of the code's start */
+	unsigned size;
+	uint8_t home; /* the place in the function that the next bytes stand for */
+	bool out_of_reach;
+};
+
+/* Where a cell has room for one constant. */
+enum {
+	LITERAL = HOOK_CODE_SIZE - sizeof(uint64_t)
+};
+
+void writer_put(struct writer *writer, const void *bytes, size_t size);
+
 /* The rest is in patch_arch_*.c. */
 
 extern const unsigned patch_machine; /* as in an ELF header */

@@ -5,7 +5,6 @@
 
 enum {
 	STEP = 4,
-	LITERAL = HOOK_CODE_SIZE - sizeof(uint64_t),
 	X16 = 16,
 	X17 = 17,
 	X30 = 30,
@@ -101,20 +100,9 @@ void patch_write_edit(const struct edit *edit, uint64_t target, uint8_t bytes[LA
 	memcpy(bytes, &(uint32_t){ branch(edit->address, target) }, STEP);
 }
 
-/* Addresses are the process's. */
-struct writer {
-	struct hook_cell *cell;
-	uint64_t address;
-	unsigned size;
-	uint8_t home;
-	bool out_of_reach;
-};
-
 static void put(struct writer *writer, uint32_t word)
 {
-	memcpy(writer->cell->code + writer->size, &word, STEP);
-	memset(writer->cell->homes + writer->size, writer->home, STEP);
-	writer->size += STEP;
+	writer_put(writer, &word, STEP);
 }
 
 static void put_branch(struct writer *writer, uint64_t target)
@@ -125,14 +113,13 @@ static void put_branch(struct writer *writer, uint64_t target)
 	put(writer, word);
 }
 
-/* A cell has room for one constant. */
 static void put_constant(struct writer *writer, unsigned number, uint64_t value)
 {
 	memcpy(writer->cell->code + LITERAL, &value, sizeof value);
 	put(writer, LOAD_LITERAL | (LITERAL - writer->size) / STEP << 5 | number);
 }
 
-/* The same load, from the address in x17. A prefetch becomes one of an integer's. */
+/* The same load, from the address in x17. The table's columns are the sizes. */
 static uint32_t load_from_x17(uint32_t word)
 {
 	static const uint32_t loads[2][4] = {

@@ -11,7 +11,6 @@ enum {
 	JUMP_SIZE = 5,
 	SHORT_JUMP_SIZE = 2,
 	INDIRECT_CALL_TO_JUMP = 0x30, /* the bits in which their second bytes differ */
-	LITERAL = HOOK_CODE_SIZE - sizeof(uint64_t),
 };
 
 const unsigned patch_machine = EM_X86_64;
@@ -161,22 +160,6 @@ void patch_write_edit(const struct edit *edit, uint64_t target, uint8_t bytes[LA
 	memcpy(bytes + edit->size - sizeof distance, &distance, sizeof distance);
 }
 
-/* Addresses are the file's own, the cell's too. */
-struct writer {
-	struct hook_cell *cell;
-	uint64_t address;
-	unsigned size;
-	uint8_t home;
-	bool out_of_reach;
-};
-
-static void put(struct writer *writer, const void *bytes, size_t size)
-{
-	memcpy(writer->cell->code + writer->size, bytes, size);
-	memset(writer->cell->homes + writer->size, writer->home, size);
-	writer->size += size;
-}
-
 /* Sets a distance in the last instruction. */
 static void aim(struct writer *writer, unsigned from_its_end, uint64_t target)
 {
@@ -187,8 +170,8 @@ static void aim(struct writer *writer, unsigned from_its_end, uint64_t target)
 
 static void put_aimed(struct writer *writer, const char *opcode, uint64_t target)
 {
-	put(writer, opcode, strlen(opcode));
-	put(writer, &(int32_t){ 0 }, sizeof(int32_t));
+	writer_put(writer, opcode, strlen(opcode));
+	writer_put(writer, &(int32_t){ 0 }, sizeof(int32_t));
 	aim(writer, sizeof(int32_t), target);
 }
 
@@ -210,7 +193,7 @@ static void put_moved(struct writer *writer, const struct decoded *decoded, uint
 		return;
 	}
 	uint8_t *copy = writer->cell->code + writer->size;
-	put(writer, decoded->bytes, instruction->length);
+	writer_put(writer, decoded->bytes, instruction->length);
 	if (is_call)
 		copy[instruction->raw.modrm.offset] ^= INDIRECT_CALL_TO_JUMP;
 	if (instruction->attributes & ZYDIS_ATTRIB_IS_RELATIVE)
@@ -220,11 +203,12 @@ static void put_moved(struct writer *writer, const struct decoded *decoded, uint
 bool patch_write_cell(const struct loaded *loaded, const struct patch *patch, uint64_t cell_address,
 		      struct hook_cell *cell)
 {
+	/* Distances are the same between the file's own addresses. */
 	uint64_t own_address = cell_address - loaded->bias;
 	struct writer writer = { cell, own_address + offsetof(struct hook_cell, code) };
-	put(&writer, "\x48\x89\x44\x24\xf8", 5);	 /* mov %rax, -8(%rsp) */
+	writer_put(&writer, "\x48\x89\x44\x24\xf8", 5);	 /* mov %rax, -8(%rsp) */
 	put_aimed(&writer, "\x48\x8d\x05", own_address); /* lea cell(%rip), %rax */
-	put(&writer, "\xff\x20", 2);			 /* jmp *(%rax) */
+	writer_put(&writer, "\xff\x20", 2);		 /* jmp *(%rax) */
 	cell->resume = writer.address + writer.size + loaded->bias;
 
 	uint64_t next = patch->function, end = next + patch->moved;

@@ -1,0 +1,33 @@
+/* What probes.c and probes_install.c share. */
+#ifndef WINDOW_PROBES_PARTS_H
+#define WINDOW_PROBES_PARTS_H
+
+#include "window/hooks/trigger.h"
+#include "window/probes.h"
+
+struct probes {
+	const struct settings *settings;
+	struct symbolizer *symbolizer;
+	GHashTable *binaries;
+	GPtrArray *triggers; /* the one that opens windows comes first */
+	bool markers_mark;
+	bool attaching;
+
+	bool best_effort;
+	const struct binary *without_markers; /* the linker has removed them from it */
+	GPtrArray *warnings;
+	bool triggers_have_warned;
+};
+
+/* The process's binaries, or `only` that one, as struct loaded; the triggers have searched them. */
+GArray *probes_search_process(struct probes *probes, struct code *code, struct process *process,
+			      const struct binary *only);
+const struct trigger *probes_unknown_trigger(const struct probes *probes);
+
+/* What is wanted of the C library and its loader, in a process with these binaries. */
+uint32_t probes_runtime_roles(const struct probes *probes, const GArray *all);
+/* An array of struct wanted_hook. */
+GArray *probes_hooks_for(struct probes *probes, struct binary *binary, bool injected,
+			 uint32_t of_runtime, GError **error);
+
+#endif
