@@ -120,7 +120,11 @@ static struct watch *watch_of(const struct ptrace_sampler *sampler, struct threa
 static bool has_only_just_woken(const struct capture *capture)
 {
 	const struct tracee *tracee = &capture->tracee;
-	return machine_pc(&tracee->registers) == tracee->last_sleep.pc &&
+	struct system_call call;
+	bool is_in_a_wait =
+		machine_pc(&tracee->registers) == tracee->last_sleep.pc ||
+		thread_occupation(tracee->pid, tracee->tid, &call) == OCCUPATION_WAITING;
+	return is_in_a_wait &&
 	       scheduling_of(tracee->pid, tracee->tid).turns != capture->before.turns;
 }
 
@@ -198,9 +202,16 @@ static void hand_on(struct ptrace_sampler *sampler, const struct capture *captur
 	sampler->has_sampled = true;
 }
 
+/* An injected agent sees threads start, but not the first one, which may have run another agent. */
+static bool has_own_timer(const struct thread *thread)
+{
+	const struct process *process = thread->process;
+	return process->takes_copy_signal || (thread->hooked && thread->tid != process->pid);
+}
+
 static bool is_ours(const struct thread *thread)
 {
-	return !thread->ended && !thread->process->takes_copy_signal;
+	return !thread->ended && !has_own_timer(thread);
 }
 
 static void choose_thread(struct ptrace_sampler *sampler, struct thread *thread)

@@ -1,6 +1,5 @@
 /*
  * Samples by stopping threads for a moment, where neither perf_event nor the agent's timers can.
- * It takes the processes whose `takes_copy_signal` is false.
  */
 #ifndef METERS_PTRACE_SAMPLER_H
 #define METERS_PTRACE_SAMPLER_H
