@@ -138,7 +138,7 @@ static bool check_agreement(const struct run_option *option, const GPtrArray *be
 	for (size_t i = 1; i < benchmarks->len; i++) {
 		const struct assignment *other =
 			benchmark_assignment(benchmarks->pdata[i], option->flag.name);
-		if (g_strcmp0(first ? first->text : NULL, other ? other->text : NULL) != 0)
+		if (first && other ? strcmp(first->text, other->text) != 0 : first != other)
 			return origin_fail(
 				(other ? other : first)->origin, error,
 				"this option holds for the whole file; give it once, at the top, "

@@ -7,11 +7,13 @@
 
 /* clang-format off */
 /* Its headers were renamed in version 3.4. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are paths */
 #if __has_include(<toml++/toml.hpp>)
 #define TOML_HEADER(name) <toml++/name.hpp>
 #else
 #define TOML_HEADER(name) <toml++/name.h>
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 #include TOML_HEADER(impl/preprocessor)
 
 /* Some malformed documents break its assumptions, although it goes on to report them properly. */
