@@ -25,7 +25,7 @@ char *injection_name_of(const char *path)
 	return g_path_get_basename(file ? file : path);
 }
 
-static bool names_a_function(const struct settings *settings)
+bool injection_names_a_function(const struct settings *settings)
 {
 	return settings->function || settings->start_at || settings->stop_at;
 }
@@ -35,7 +35,7 @@ bool injection_is_wanted(const struct session *session, struct process *process,
 {
 	const struct settings *settings = session->settings;
 	*wanted = false;
-	if (!names_a_function(settings) && settings->window != WINDOW_AUTO &&
+	if (!injection_names_a_function(settings) && settings->window != WINDOW_AUTO &&
 	    settings->window != WINDOW_MARKERS)
 		return true;
 	return probes_inspect_process(session->kit->probes, session->code, process, wanted, error);

@@ -36,6 +36,7 @@ typedef bool (*held_work)(void *context, struct process *process, struct hold *h
 bool injection_hold(struct injection *injection, struct process *process, held_work work,
 		    void *context, GError **error);
 
+bool injection_names_a_function(const struct settings *settings);
 /* Whether the running process has what is to define the window. */
 bool injection_is_wanted(const struct session *session, struct process *process, bool *wanted,
 			 GError **error);

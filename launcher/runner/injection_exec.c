@@ -17,6 +17,7 @@ struct pursuit {
 	const struct letter *letter;
 	struct spawn *spawn;
 	bool released;
+	bool defines_window; /* by its markers or functions */
 	GError *error;	   /* of the release */
 	GError *unreached; /* why there is no agent */
 };
@@ -40,9 +41,9 @@ static void explain_unreached(struct pursuit *pursuit)
 	g_autofree char *name = injection_name_of(pursuit->program);
 	g_prefix_error(
 		&pursuit->unreached,
-		"%s is linked statically, so only ptrace reaches its markers and functions: ",
+		"%s is linked statically, so only ptrace can put the agent into it: ",
 		name);
-	if (session->window->weakest_track < TRACK_COUNT) {
+	if (pursuit->defines_window) {
 		session_fail(session, g_steal_pointer(&pursuit->unreached));
 		return;
 	}
@@ -101,6 +102,21 @@ static void pursue(void *context)
 	}
 }
 
+static void pursue_if_needed(struct pursuit *pursuit, const char *path)
+{
+	const struct session *session = pursuit->injection->session;
+	struct probes *probes = session->kit->probes;
+	bool has_markers = false;
+	if (!probes_need_agent(probes, path))
+		return;
+	probes_inspect(probes, path, &has_markers, NULL);
+	pursuit->defines_window = injection_names_a_function(session->settings) ||
+				  (has_markers && session->channel->shared->markers_mark);
+	tracing_run(pursue, pursuit);
+	if (pursuit->unreached)
+		explain_unreached(pursuit);
+}
+
 bool injection_release(struct injection *injection, struct spawn *spawn, const char *program,
 		       GError **error)
 {
@@ -115,10 +131,8 @@ bool injection_release(struct injection *injection, struct spawn *spawn, const c
 		explain_set_id(session, path);
 	if (file.kind == PROGRAM_STATIC || file.kind == PROGRAM_FOREIGN)
 		injection_start_sampler(injection);
-	if (file.kind == PROGRAM_STATIC && probes_need_agent(session->kit->probes, path))
-		tracing_run(pursue, &pursuit);
-	if (pursuit.unreached)
-		explain_unreached(&pursuit);
+	if (file.kind == PROGRAM_STATIC)
+		pursue_if_needed(&pursuit, path);
 	if (file.fd >= 0)
 		close(file.fd);
 	if (pursuit.spawn && !session->error)
@@ -140,10 +154,8 @@ void injection_answer(struct injection *injection, struct thread *thread,
 	struct pursuit pursuit = { injection, { pid, thread->tid }, name, letter };
 	if (argument >> PROGRAM_KIND_SHIFT == PROGRAM_SET_ID)
 		explain_set_id(session, name);
-	else if (probes_need_agent(session->kit->probes, path))
-		tracing_run(pursue, &pursuit);
-	if (pursuit.unreached)
-		explain_unreached(&pursuit);
+	else
+		pursue_if_needed(&pursuit, path);
 	if (pursuit.letter)
 		channel_answer(session->channel, letter, false);
 	injection->next_look = clock_now() + clock_ticks(0.002);

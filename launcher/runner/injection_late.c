@@ -40,19 +40,10 @@ static bool was_given_our_variables(pid_t pid)
 	       memmem(variables, size, entry, strlen(entry));
 }
 
-static bool maps_preloaded_library(const GArray *mappings)
-{
-	for (guint i = 0; i < mappings->len; i++) {
-		if (strstr(g_array_index(mappings, struct mapping, i).path, "/" PRELOAD_LIBRARY))
-			return true;
-	}
-	return false;
-}
-
 /* Its loader may still be at work; and a program that has started may write over its variables. */
 static bool is_preloaded(const struct process *process, const char *program, const GArray *mappings)
 {
-	if (maps_preloaded_library(mappings))
+	if (inject_finds_preloaded_agent(mappings))
 		return true;
 	struct program file = program_open(AT_FDCWD, program);
 	if (file.fd >= 0)

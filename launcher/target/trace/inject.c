@@ -1,10 +1,12 @@
 #include "target/trace/inject.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "plan/error.h"
+#include "target/code.h"
 #include "target/trace/agent_loader.h"
 #include "target/trace/handover.h"
 #include "target/trace/seccomp.h"
@@ -14,6 +16,15 @@
 bool inject_finds_agent(const GArray *mappings)
 {
 	return agent_code_among(mappings);
+}
+
+bool inject_finds_preloaded_agent(const GArray *mappings)
+{
+	for (guint i = 0; i < mappings->len; i++) {
+		if (strstr(g_array_index(mappings, struct mapping, i).path, "/" PRELOAD_LIBRARY))
+			return true;
+	}
+	return false;
 }
 
 static bool agent_refused(long result, GError **error)
@@ -84,11 +95,26 @@ static GArray *find_leftover_files(const struct hold *hold)
 	return found;
 }
 
+/* Whether a launcher that lives has started the process: its hooks lead to an agent of its own. */
+static bool is_being_launched(const struct hold *hold)
+{
+	const GArray *mappings = hold_mappings(hold);
+	for (guint i = 0; i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		uint32_t launcher = 0;
+		if (g_str_has_prefix(mapping->path, "/SYSV00000000") && mapping->offset == 0 &&
+		    hold_read(hold, mapping->start + offsetof(struct shared, launcher), &launcher, sizeof launcher) &&
+		    launcher & FUTEX_TID_MASK && (inject_finds_agent(mappings) || inject_finds_preloaded_agent(mappings)))
+			return true;
+	}
+	return false;
+}
+
 /* Returns where the image starts, with no channel; or 0. */
 static uint64_t provide_image(struct hold *hold, GError **error)
 {
 	g_autoptr(GArray) leftovers = find_leftover_files(hold);
-	if (!seccomp_allows_agent(hold, error) || !inject_withdraw(hold, error))
+	if ((is_being_launched(hold) && agent_refused(-EUSERS, error)) || !seccomp_allows_agent(hold, error) || !inject_withdraw(hold, error))
 		return 0;
 	for (guint i = 0; i < leftovers->len; i++)
 		hold_syscall(hold, SYS_close, g_array_index(leftovers, int, i), 0, 0, 0, 0, 0);

@@ -19,6 +19,7 @@ uint64_t inject_into_file(struct hold *hold, const struct channel *channel, int 
 
 /* Whether these mappings, of a process, include the injected agent. */
 bool inject_finds_agent(const GArray *mappings);
+bool inject_finds_preloaded_agent(const GArray *mappings);
 /* Takes the channel out of the process. Its launcher must have been marked as gone. */
 bool inject_withdraw(struct hold *hold, GError **error);
 
