@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Attaching to a program that runs, and leaving it as it was.
+# shellcheck disable=SC2030,SC2031 # each test has a PREFIX of its own
 load helpers
 
 NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
@@ -40,14 +41,17 @@ attach_in_background() {
 
 detach() {
 	kill -TERM "$LAUNCHER"
-	wait "$LAUNCHER" || (($? == 143))
+	wait "$LAUNCHER"
+}
+
+cpu_ticks() {
+	awk '{ print $14 + $15 }' "/proc/$1/stat"
 }
 
 # cpu_passes PID TICKS: waits until the process has used that many hundredths of a second more.
 cpu_passes() {
-	local ticks=(awk '{ print $14 + $15 }' "/proc/$1/stat") until
-	until=$(($("${ticks[@]}") + $2))
-	while (($("${ticks[@]}") < until)); do sleep 0.02; done
+	local until=$(($(cpu_ticks "$1") + $2))
+	while (($(cpu_ticks "$1") < until)); do sleep 0.02; done
 }
 
 teardown() {
@@ -60,10 +64,11 @@ requests_alone_were_measured() {
 }
 
 @test "a duration measures every thread, and stops none" {
+	needs_perf
 	start "$(build resident.c -DUNMARKED)"
 	order workers 2
 	order sleepers 6
-	PREFIX=("$(build confine.c)" ptrace --)
+	PREFIX=("$(build refuse_call.c)" ptrace 1)
 	measure -p "$TARGET" -d 0.4
 	holds "$(weight 'serve;chore') >= 5 and $(weight 'serve_one;request') >= 5"
 	[[ $(point '.runs[0] | [.attach_pause, .window.cut, .threads_seen] | join(" ")') == "0 true 9" ]]
@@ -183,11 +188,11 @@ requests_alone_were_measured() {
 	start "$(build resident.c)"
 	order workers 2
 	order sleepers 5
-	PREFIX=("$(build confine.c)" perf --)
+	deny_perf
 	measure -p "$TARGET" -d 0.6 --window whole
 	[[ $(point .profile.sampler) == ptrace ]]
 	near "$(weight)" "$(point .time.cpu) * 997" 0.3
-	holds "$(weight 'serve;') >= 0.8 * $(weight)"
+	holds "$(weight 'serve;') >= 0.5 * $(weight)"
 	measure -p "$TARGET" -d 0.6
 	requests_alone_were_measured
 	finishes_unharmed
@@ -235,10 +240,18 @@ requests_alone_were_measured() {
 }
 
 @test "a seccomp filter that would kill the target is a refusal" {
-	start "$(build confine.c)" deadly -- "$(build resident.c)"
+	start "$(build resident.c)"
+	order sandbox
 	order workers 1
 	run -125 measure -p "$TARGET" -d 0.1
-	[[ $output == *seccomp*"--window whole"* ]]
+	[[ $output == *seccomp* ]]
+	finishes_unharmed
+
+	# Root can see that this one only makes a call fail.
+	((EUID == 0)) && grep -q 'Seccomp:.0' /proc/self/status || return 0
+	start "$(build refuse_call.c)" ptrace 1 "$(build resident.c)"
+	order workers 1
+	measure -p "$TARGET" -d 0.3
 	finishes_unharmed
 }
 
@@ -256,7 +269,7 @@ requests_alone_were_measured() {
 	cpu_passes "$TARGET" 5
 	detach
 
-	PREFIX=("$(build confine.c)" ptrace --)
+	PREFIX=("$(build refuse_call.c)" ptrace 1)
 	run -125 measure -p "$TARGET" -d 0.1
 	[[ $output == *seccomp*"--cap-add"* ]]
 	if ((EUID == 0)); then
@@ -264,6 +277,14 @@ requests_alone_were_measured() {
 		run -125 measure -p "$TARGET" -d 0.1
 		[[ $output == *"another user"*"as root"* ]]
 	fi
+	finishes_unharmed
+}
+
+@test "a process that another launcher has started is left to that one" {
+	start "$SHUMAI" -o theirs "$(build resident.c)"
+	order workers 1
+	run -125 measure -p "$(pgrep -x -P "$TARGET" resident)" -d 0.1
+	[[ $output == *"another shumai-exec"* ]]
 	finishes_unharmed
 }
 

@@ -8,8 +8,8 @@ window_holds() {
 	holds "$(weight 'main;measured;descend') >= 100 and $(weight unmeasured) <= 5"
 }
 
-without() {
-	PREFIX=(${PREFIX[@]+"${PREFIX[@]}"} "$(build confine.c)" "$@" --)
+deny_ptrace() {
+	PREFIX+=("$(build refuse_call.c)" ptrace 1)
 }
 
 @test "markers are reached in static programs, which are left untraced" {
@@ -100,18 +100,19 @@ without() {
 @test "where ptrace is denied, a static program's markers are an error with a remedy" {
 	local program
 	program=$(build unreached.c -static)
-	without ptrace
+	deny_ptrace
 	run -125 measure "$program"
 	[[ $output == *"linked statically"*seccomp*SYS_PTRACE* && ! -s stdout ]]
 	run -125 measure sh -c "$program; true"
 	[[ $output == *"linked statically"* ]]
+	needs_perf
 	measure --window whole "$program"
 	holds "$(weight measured) >= 100"
 }
 
 @test "where perf_event is denied, a static program is sampled by ptrace" {
 	drop_privileges
-	without perf
+	deny_perf
 	measure "$(build unreached.c -static)"
 	[[ $(point .profile.sampler) == ptrace ]]
 	holds "$(weight 'main;measured;descend') >= 75 and $(weight) <= 230"
@@ -121,12 +122,14 @@ without() {
 }
 
 @test "with both denied, a static program's profile is an error, not empty" {
-	without perf ptrace
+	deny_perf
+	deny_ptrace
 	run -125 measure "$(build unreached.c -static -DUNMARKED)"
 	[[ $output == *"sampling by ptrace failed"* ]]
 }
 
 @test "stacks that are deeper than the kernel's copy are whole in a static program" {
+	needs_perf
 	measure "$(build unreached.c -static -DUNMARKED)" 2000
 	holds "$(weight 'start_thread;measured;descend') >= 130 and $(point .profile.truncated) <= 5"
 }
@@ -138,7 +141,7 @@ without() {
 	measure ./program
 	cmp alone stdout
 	holds "$(weight main.climb) > 0.8 * $(weight) and $(weight) > 50"
-	without perf
+	deny_perf
 	measure ./program
 	cmp alone stdout
 	[[ $(point .profile.sampler) == ptrace ]]

@@ -18,8 +18,8 @@ struct pursuit {
 	struct spawn *spawn;
 	bool released;
 	bool defines_window; /* by its markers or functions */
-	GError *error;	   /* of the release */
-	GError *unreached; /* why there is no agent */
+	GError *error;	     /* of the release */
+	GError *unreached;   /* why there is no agent */
 };
 
 static void explain_set_id(struct session *session, const char *program)
@@ -39,10 +39,8 @@ static void explain_unreached(struct pursuit *pursuit)
 {
 	struct session *session = pursuit->injection->session;
 	g_autofree char *name = injection_name_of(pursuit->program);
-	g_prefix_error(
-		&pursuit->unreached,
-		"%s is linked statically, so only ptrace can put the agent into it: ",
-		name);
+	g_prefix_error(&pursuit->unreached,
+		       "%s is linked statically, so only ptrace can put the agent into it: ", name);
 	if (pursuit->defines_window) {
 		session_fail(session, g_steal_pointer(&pursuit->unreached));
 		return;

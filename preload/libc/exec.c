@@ -158,6 +158,7 @@ static int exec_listed(const char *path, bool searches, bool lists_environment, 
 	return exec(path, searches, arguments, lists_environment ? va_arg(rest, char **) : environ);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the parameters' names must be the C library's. */
 #define LISTING_EXEC(name, path, searches, lists_environment)                                      \
 	EXPORTED int name(const char *path, const char *arg, ...)                                  \
 	{                                                                                          \
@@ -196,3 +197,4 @@ EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
 
 SPAWN(posix_spawn, path, false)
 SPAWN(posix_spawnp, file, true)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -9,20 +9,25 @@
  *	churn		start a thread that starts and joins brief workers
  *	fork, exec	start a child that serves requests: a copy, or this program afresh
  *	lock		lock all memory, now and later
+ *	sandbox		die of any later attempt to make a file in memory
  *	code		print a checksum of all code that was mapped at the start
  */
 #include <errno.h>
 #include <link.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -179,6 +184,18 @@ static void *churn(void *unused)
 	return unused;
 }
 
+static void enter_sandbox(void)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_memfd_create, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+	REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, steps }) == 0);
+}
+
 static int add_code(struct dl_phdr_info *module, size_t size, void *sum)
 {
 	(void)size;
@@ -214,6 +231,8 @@ static void obey(const char *order, int count, char *program)
 		_exit(execl(program, program, "child", NULL));
 	else if (strcmp(order, "lock") == 0)
 		REQUIRE(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
+	else if (strcmp(order, "sandbox") == 0)
+		enter_sandbox();
 	else if (strcmp(order, "code") == 0)
 		dl_iterate_phdr(add_code, &sum);
 	printf("%u\n", sum);

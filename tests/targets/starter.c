@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <spawn.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,9 +16,12 @@ static void *exec_from_thread(void *arguments)
 	return NULL;
 }
 
-static int await(pid_t child)
+static int spawn_and_await(const char *name, char **arguments)
 {
+	pid_t child;
 	int status;
+	REQUIRE((name ? posix_spawnp(&child, name, NULL, NULL, arguments, nothing)
+		      : posix_spawn(&child, *arguments, NULL, NULL, arguments, nothing)) == 0);
 	REQUIRE(waitpid(child, &status, 0) == child);
 	return status != 0;
 }
@@ -49,16 +51,10 @@ int main(int argc, char **argv)
 		execlp(name, name, NULL);
 	else if (IS("fexecve"))
 		fexecve(open(program, O_RDONLY), arguments, nothing);
-	else if (IS("posix_spawn") &&
-		 posix_spawn(&child, program, NULL, NULL, arguments, nothing) == 0)
-		return await(child);
-	else if (IS("posix_spawnp") &&
-		 posix_spawnp(&child, name, NULL, NULL, arguments, nothing) == 0)
-		return await(child);
+	else if (IS("posix_spawn") || IS("posix_spawnp"))
+		return spawn_and_await(IS("posix_spawn") ? NULL : name, arguments);
 	else if (IS("thread") && pthread_create(&thread, NULL, exec_from_thread, arguments) == 0)
 		pthread_join(thread, NULL);
-	else if (IS("syscall"))
-		syscall(SYS_execve, program, arguments, nothing);
 	else if (IS("failing")) {
 		/* An argument that is too long fails the exec after the launcher has heard of it.
 		 */

@@ -198,11 +198,11 @@ static bool fail_to_stop(const struct member *member, GError **error)
 		    member->tracee.pid, PATIENCE_SECONDS);
 }
 
-static bool stop_members(struct hold *hold, guint from, GError **error)
+static bool stop_up_to(struct hold *hold, guint from, enum occupation most, GError **error)
 {
 	for (guint i = from; i < hold->members->len; i++) {
 		struct member *member = hold->members->pdata[i];
-		if (member->occupation != OCCUPATION_TRANSFER)
+		if (member->occupation <= most || member->occupation == OCCUPATION_UNKNOWN)
 			interrupt(hold, member);
 	}
 	int64_t deadline = tracing_deadline(PATIENCE_SECONDS);
@@ -213,6 +213,13 @@ static bool stop_members(struct hold *hold, guint from, GError **error)
 			return fail_to_stop(member, error);
 	}
 	return true;
+}
+
+/* A fragile wait fails if we die between its stop and its repair, so those go last, together. */
+static bool stop_members(struct hold *hold, guint from, GError **error)
+{
+	return stop_up_to(hold, from, OCCUPATION_RUNNING, error) &&
+	       stop_up_to(hold, from, OCCUPATION_FRAGILE_WAIT, error);
 }
 
 /* A transfer that we spared may have ended since. */

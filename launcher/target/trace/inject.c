@@ -103,8 +103,10 @@ static bool is_being_launched(const struct hold *hold)
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
 		uint32_t launcher = 0;
 		if (g_str_has_prefix(mapping->path, "/SYSV00000000") && mapping->offset == 0 &&
-		    hold_read(hold, mapping->start + offsetof(struct shared, launcher), &launcher, sizeof launcher) &&
-		    launcher & FUTEX_TID_MASK && (inject_finds_agent(mappings) || inject_finds_preloaded_agent(mappings)))
+		    hold_read(hold, mapping->start + offsetof(struct shared, launcher), &launcher,
+			      sizeof launcher) &&
+		    launcher & FUTEX_TID_MASK &&
+		    (inject_finds_agent(mappings) || inject_finds_preloaded_agent(mappings)))
 			return true;
 	}
 	return false;
@@ -114,7 +116,8 @@ static bool is_being_launched(const struct hold *hold)
 static uint64_t provide_image(struct hold *hold, GError **error)
 {
 	g_autoptr(GArray) leftovers = find_leftover_files(hold);
-	if ((is_being_launched(hold) && agent_refused(-EUSERS, error)) || !seccomp_allows_agent(hold, error) || !inject_withdraw(hold, error))
+	if ((is_being_launched(hold) && agent_refused(-EUSERS, error)) ||
+	    !seccomp_allows_agent(hold, error) || !inject_withdraw(hold, error))
 		return 0;
 	for (guint i = 0; i < leftovers->len; i++)
 		hold_syscall(hold, SYS_close, g_array_index(leftovers, int, i), 0, 0, 0, 0, 0);
