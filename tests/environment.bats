@@ -38,6 +38,8 @@ load helpers
 	API_TOKEN=hunter2 OMP_TOKEN=hunter2 JAVA_TOOL_OPTIONS=-Dpassword=hunter2 OMP_PLACES=cores measure true
 	[[ $(result .env.variables.OMP_PLACES) == cores ]]
 	run -1 grep -r hunter2 out
+	OMP_NUM_THREADS=64 measure -t 1,2 -r 1 true
+	[[ $(result .env.variables.OMP_NUM_THREADS) == '{threads}' ]]
 }
 
 @test "the commit is recorded, and whether tracked files have changed" {
@@ -64,4 +66,16 @@ load helpers
 	chmod +x bin/git
 	PATH=$PWD/bin:$PATH measure true
 	[[ $(result '.env.git | "\(.commit) \(.dirty) \(.unavailable.dirty)"') == 'abc123 null '*'2 s' ]]
+}
+
+@test "an attached process gives its own binary and variables, but not its arguments" {
+	mkfifo ready
+	OMP_PLACES=cores bash -c 'exec 3<>ready; echo >up; read -rt 100 <&3' hunter2 3>&- &
+	until [[ -e up ]]; do sleep 0.01; done
+	run measure -p $! -d 0.1
+	echo >ready
+	((status == 0 || EUID == 0)) || skip "this user may not attach: $output"
+	[[ $(result .env.binary.sha256) == "$(sha256sum <"$(command -v bash)" | cut -d' ' -f1)" ]]
+	[[ $(result '.config.name + " " + .env.variables.OMP_PLACES') == 'bash cores' ]]
+	run -1 grep -r hunter2 out
 }

@@ -161,7 +161,9 @@ static GHashTable *values_at(const struct configuration *configuration, int thre
 	g_ascii_formatd(time, sizeof(time), "%.12g", configuration->settings.time);
 	g_hash_table_insert(values, "time", g_strdup(time));
 	if (threads)
-		g_hash_table_insert(values, "threads", g_strdup_printf("%d", threads));
+		g_hash_table_insert(values, "threads",
+				    threads == EACH_THREAD_COUNT ? g_strdup("{threads}")
+								 : g_strdup_printf("%d", threads));
 	return values;
 }
 

@@ -114,6 +114,11 @@ void plan_free(struct plan *plan);
 typedef struct plan Plan;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
+/* As a thread count: leaves "{threads}" wherever the count would go. */
+enum {
+	EACH_THREAD_COUNT = -1
+};
+
 /* The target's arguments and whole environment at a thread count (0: none was asked for). */
 GStrv configuration_command(const struct configuration *configuration, int threads);
 GStrv configuration_environment(const struct configuration *configuration, int threads);

@@ -161,7 +161,8 @@ cJSON *environment_describe(const struct plan *plan, const struct configuration 
 	/* Not the first that runs here: every shard must describe the same binary. */
 	const GArray *counts = configuration->settings.threads;
 	int threads = counts->len ? g_array_index(counts, int, 0) : 0;
-	g_auto(GStrv) variables = configuration_environment(configuration, 0);
+	g_auto(GStrv) variables =
+		configuration_environment(configuration, threads ? EACH_THREAD_COUNT : 0);
 	cJSON *env = environment_machine();
 	add_variables(env, variables);
 	record_set(env, "command",

@@ -44,8 +44,10 @@ static char *ask_git(const char *root, const char *question)
 		"git -C %s --no-optional-locks -c core.fsmonitor=false %s", quoted, question);
 	g_auto(GStrv) argv = NULL;
 	/* In a hook, these would name another repository. */
-	g_auto(GStrv) env = g_environ_unsetenv(g_environ_unsetenv(g_get_environ(), "GIT_DIR"),
-					       "GIT_INDEX_FILE");
+	static const char *const redirections[] = { "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE" };
+	g_auto(GStrv) env = g_get_environ();
+	for (size_t i = 0; i < G_N_ELEMENTS(redirections); i++)
+		env = g_environ_unsetenv(env, redirections[i]);
 	GSpawnFlags flags =
 		G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD;
 	GPid pid;
