@@ -164,6 +164,8 @@ leaves_by() {
 @test "an unknown name fails before the program runs, with the nearest" {
 	run -125 measure --function app::jbo "$(build hook_calls.cpp)" recursion
 	[[ $output == *'did you mean "app::job"'* && ! -s stdout ]]
+	run -125 measure --function mdoest "$(build hook_names.c -static)"
+	[[ $output == *'did you mean "modest"'* && ! -s stdout ]]
 }
 
 @test "a name that might have come later fails after the run" {

@@ -94,6 +94,8 @@ GArray *probes_hooks_for(struct probes *probes, struct binary *binary, bool inje
 	     !wanted_add_unwinder(hooks, binary, injected, hooks->len, error)) ||
 	    !add_markers(probes, binary, hooks, error))
 		return NULL;
+	if (injected && !probes->attaching)
+		wanted_add_thread_edges(hooks, binary);
 	if (of_runtime)
 		wanted_add_runtime(hooks, binary, of_runtime);
 	return g_steal_pointer(&hooks);
@@ -136,14 +138,11 @@ bool probes_need_agent(struct probes *probes, const char *program)
 	const struct markers *markers = &binary->markers;
 	if (markers->removed)
 		probes->without_markers = binary;
-	if (markers->link || markers->definitions->len || markers->imports->len)
-		return true;
-	if (!probes->triggers->len)
-		return false;
-	binary_need_module(binary, probes->symbolizer);
-	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct loaded));
-	g_array_append_vals(all, &(struct loaded){ binary }, 1);
-	return search(probes, all) || binary_has_interpreter(binary);
+	const struct settings *settings = probes->settings;
+	bool follows_threads =
+		settings->frequency || settings->pin || settings->window == WINDOW_THREADS;
+	return probes->triggers->len || markers->link || markers->definitions->len ||
+	       markers->imports->len || (follows_threads && wanted_has_thread_edges(binary));
 }
 
 GArray *probes_search_process(struct probes *probes, struct code *code, struct process *process,

@@ -124,8 +124,7 @@ bool probes_install(struct probes *probes, struct code *code, struct process *pr
 	struct process_probes *part = part_of(process);
 	if (!part->cells)
 		return true;
-	/* Where only libraries could have needed us, the markers that work by themselves will do.
-	 */
+	/* If only libraries could need us, the markers that work by themselves will do. */
 	bool is_needed = is_new_program && (part->only || part->injected || probes->triggers->len);
 	g_autoptr(GError) failure = NULL;
 	if (!cells_open(part->cells, &failure))

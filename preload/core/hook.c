@@ -1,7 +1,13 @@
 /* Leads each entry of a hooked function to what its roles ask for. */
 #include <sys/mman.h>
 
+#include "preload/core/copies.h"
 #include "preload/core/hook_parts.h"
+#include "preload/core/lifecycle.h"
+
+enum {
+	ROOT_FRAMES_SIZE = 4096 /* above the C library's first function of a thread */
+};
 
 _Static_assert(HOOK_THREADS == 1 << THREAD_TABLE_BITS, "every thread can be listed");
 static struct hook_thread *listed_threads[HOOK_THREADS];
@@ -78,6 +84,12 @@ static __attribute__((noinline)) void run_rare_roles(const struct hook_cell *cel
 						     uintptr_t frame, uintptr_t first,
 						     uintptr_t second, uint64_t real)
 {
+	if (roles & HOOK_THREAD_BEGINS && agent.shared) {
+		copies_install_handler();
+		lifecycle_thread_started(frame + ROOT_FRAMES_SIZE);
+	}
+	if (roles & HOOK_THREAD_ENDS)
+		lifecycle_thread_ending();
 	if (roles & HOOK_MARKERS)
 		run_markers(roles, first, real);
 	if (roles & HOOK_STOP)

@@ -31,6 +31,9 @@ enum hook_role {
 	HOOK_SET_CONTEXT = 1 << 12,
 	HOOK_THREAD_EXIT = 1 << 13,
 	HOOK_UNWINDER = 1 << 14, /* it cannot find an injected agent; helper: __register_frame */
+	/* In a static program, these stand in for the preloaded pthread_create. */
+	HOOK_THREAD_BEGINS = 1 << 15,
+	HOOK_THREAD_ENDS = 1 << 16,
 };
 
 enum {

@@ -121,6 +121,42 @@ void wanted_add_runtime(GArray *hooks, struct binary *binary, uint32_t roles)
 	}
 }
 
+/* The program may have one of that name too; the C library's is local, and linked later. */
+static void note_thread_start(void *address, const struct elf_symbol *symbol)
+{
+	if (symbol->entry.st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC) &&
+	    g_str_equal(symbol->name, "start_thread"))
+		*(uint64_t *)address = symbol->entry.st_value;
+}
+
+static bool find_thread_edges(const struct binary *binary, uint64_t *start, uint64_t *end)
+{
+	*start = 0;
+	if (binary_has_interpreter(binary) || !symbols_function(binary->file, "pthread_create"))
+		return false;
+	symbols_each(binary->file, "start_thread", note_thread_start, start);
+	*end = symbols_function(binary->file, "__nptl_deallocate_tsd");
+	return *start && *end;
+}
+
+bool wanted_has_thread_edges(const struct binary *binary)
+{
+	uint64_t start, end;
+	return find_thread_edges(binary, &start, &end);
+}
+
+void wanted_add_thread_edges(GArray *hooks, struct binary *binary)
+{
+	uint64_t start, end;
+	if (!find_thread_edges(binary, &start, &end))
+		return;
+	const struct patch *begins = patch_for(binary, start), *ends = patch_for(binary, end);
+	if (begins->obstacle || begins->misses_entries || ends->obstacle || ends->misses_entries)
+		return;
+	hook_with(hooks, begins)->roles |= HOOK_THREAD_BEGINS;
+	hook_with(hooks, ends)->roles |= HOOK_THREAD_ENDS;
+}
+
 static bool contains(const struct binary *binary, const char *text)
 {
 	return memmem(binary->file->contents.data, binary->file->contents.size, text, strlen(text));
