@@ -110,10 +110,10 @@ struct reading {
 	struct raw_count counters[SHARED_COUNTERS];
 };
 
-/* How much of a tally's time a figure was read in. Each entry that is read stands for `weight`. */
+/* The entries in which a figure was read: their time, and how many entries they stand for. */
 struct coverage {
 	uint64_t ticks;
-	uint64_t weighted_ticks;
+	uint64_t entries;
 };
 
 enum {

@@ -60,6 +60,11 @@ library() {
 	near "$(point .time.cpu)" 0.2 0.25
 }
 
+@test "our signal never reaches a program that has no handler for it" {
+	measure --window whole "$(build disturbed.c)" deep_then_exec "$(build disturbed.c)"
+	holds "$(weight 'wakes_launcher;wanted;') >= 100"
+}
+
 @test "mlockall does not make our shared memory real" {
 	"$(build disturbed.c)" locks_memory || skip "memory cannot be locked"
 	measure "$(build disturbed.c)" locks_memory

@@ -57,6 +57,14 @@ region() {
 	near "$(region hot '.perf["page-faults"]')" 60000 0.2
 }
 
+@test "brief windows on threads that are preempted get possible times" {
+	needs taskset
+	PREFIX=(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')")
+	used preempted
+	near "$(point .time.cpu)" "$(point '.window | .count * .latency.median')" 0.3
+	point '.runs[0].threads[] | select(.marks)' | jq -es 'length == 4 and all(.cpu + .runnable <= .inside * 1.05)'
+}
+
 @test "windows report the distribution of their lengths" {
 	used two_lengths
 	point '.runs[0].window.latency' >latency

@@ -354,7 +354,7 @@ static void add_own_tally(const struct tally *tally, void *context)
 	struct visits visits = tally_visits(tally, own->window->gate, own->visits.last_close);
 	bool read = true;
 	if (own->window->settings->keep == KEEP_ALL)
-		read = amounts_add_tally(&own->amounts, tally, visits.inside);
+		read = amounts_add_tally(&own->amounts, tally, &visits);
 	else if (visits.count && visits.last_open == own->visits.last_open)
 		read = amounts_add_last_entry(&own->amounts, tally);
 	own->unread += read ? 0 : visits.inside;
@@ -378,6 +378,8 @@ static void choose_for_marker(const struct accounts *accounts, struct thread *th
 		return;
 	share->amounts = own.amounts;
 	share->unread_ns = 0;
+	if (!own_is_exact)
+		amounts_take_waiting_from(&share->amounts, &outside, share->inside_ns);
 	if (accounts->from_outside && outside.counter_basis.known > 0) {
 		memcpy(share->amounts.counters, outside.counters, sizeof outside.counters);
 		double scale = own.amounts.cpu_ns / outside.cpu_ns;

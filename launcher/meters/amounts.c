@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "target/clock.h"
+
 G_STATIC_ASSERT((int)MAX_COUNTERS == (int)SHARED_COUNTERS);
 
 /* Less than this share of estimate does not make a figure one. */
@@ -66,32 +68,39 @@ void amounts_add_change(struct amounts *sum, const struct reading *before,
 	add_basis(&sum->counter_basis, cpu, exact);
 }
 
-static double scale_of(const struct coverage *coverage, uint64_t inside)
+/* By entries, not by time: one preemption in an entry that was read would skew that. */
+static double scale_of(const struct coverage *coverage, const struct visits *visits)
 {
-	return coverage->weighted_ticks ? (double)inside / (double)coverage->weighted_ticks : 0;
+	return coverage->entries ? (double)visits->count / (double)coverage->entries : 0;
 }
 
-static double share_read(const struct coverage *coverage, uint64_t inside)
+static double share_read(const struct coverage *coverage, const struct visits *visits)
 {
-	return MIN((double)coverage->ticks / (double)inside, 1);
+	return MIN((double)coverage->ticks / (double)MAX(visits->inside, 1), 1);
 }
 
-bool amounts_add_tally(struct amounts *sum, const struct tally *tally, uint64_t inside)
+bool amounts_add_tally(struct amounts *sum, const struct tally *tally, const struct visits *visits)
 {
 	const uint64_t *values = tally->sum.usage.values;
-	double cpu_scale = scale_of(&tally->usage_coverage[USAGE_CPU_NS], inside);
+	double cpu_scale = scale_of(&tally->usage_coverage[USAGE_CPU_NS], visits);
 	if (cpu_scale <= 0)
 		return false;
+	/* An entry that is read runs slower than the rest, so scaling may overshoot the possible.
+	 */
+	double inside_ns = clock_seconds((double)visits->inside) * 1e9;
+	cpu_scale = MIN(cpu_scale, MAX(inside_ns / (double)MAX(values[USAGE_CPU_NS], 1), 1));
 	double cpu = (double)values[USAGE_CPU_NS] * cpu_scale + TRIFLE_NS;
+	double most_runnable = sum->values[USAGE_RUNNABLE_NS] + MAX(inside_ns - cpu, 0);
 	sum->cpu_ns += cpu;
 	for (int which = 0; which < USAGE_VALUES; which++) {
 		const struct coverage *coverage = &tally->usage_coverage[which];
-		double scale = scale_of(coverage, inside);
+		double scale = which == USAGE_CPU_NS ? cpu_scale : scale_of(coverage, visits);
 		sum->values[which] += (double)values[which] * scale;
 		if (scale > 0)
-			add_basis(&sum->bases[which], cpu, cpu * share_read(coverage, inside));
+			add_basis(&sum->bases[which], cpu, cpu * share_read(coverage, visits));
 	}
-	double scale = scale_of(&tally->counter_coverage, inside);
+	sum->values[USAGE_RUNNABLE_NS] = MIN(sum->values[USAGE_RUNNABLE_NS], most_runnable);
+	double scale = scale_of(&tally->counter_coverage, visits);
 	for (int i = 0; scale > 0 && i < MAX_COUNTERS; i++) {
 		const struct raw_count *count = &tally->sum.counters[i];
 		add_count(&sum->counters[i], (double)count->value, (double)count->enabled,
@@ -99,7 +108,7 @@ bool amounts_add_tally(struct amounts *sum, const struct tally *tally, uint64_t 
 	}
 	if (scale > 0)
 		add_basis(&sum->counter_basis, cpu,
-			  cpu * share_read(&tally->counter_coverage, inside));
+			  cpu * share_read(&tally->counter_coverage, visits));
 	return true;
 }
 
@@ -111,6 +120,15 @@ bool amounts_add_last_entry(struct amounts *sum, const struct tally *tally)
 	struct reading change = tally->last;
 	amounts_add_change(sum, &nothing, &change, 1);
 	return true;
+}
+
+void amounts_take_waiting_from(struct amounts *sum, const struct amounts *outside, double inside_ns)
+{
+	double runnable = amounts_value(outside, USAGE_RUNNABLE_NS);
+	if (isnan(runnable))
+		return;
+	sum->values[USAGE_RUNNABLE_NS] = runnable;
+	sum->values[USAGE_CPU_NS] = CLAMP(inside_ns - runnable, 0, sum->values[USAGE_CPU_NS]);
 }
 
 void amounts_set_total(struct amounts *sum, enum usage_value which, double total)

@@ -25,10 +25,14 @@ void amounts_add(struct amounts *sum, const struct amounts *more);
 void amounts_add_change(struct amounts *sum, const struct reading *before,
 			const struct reading *after, double share);
 
-/* Adds what a thread read of itself, scaled up to `inside` ticks. False if it read nothing. */
-bool amounts_add_tally(struct amounts *sum, const struct tally *tally, uint64_t inside);
+/* Adds what a thread read of itself, scaled up to all its visits. False if it read nothing. */
+bool amounts_add_tally(struct amounts *sum, const struct tally *tally, const struct visits *visits);
 /* The same for its last entry alone. */
 bool amounts_add_last_entry(struct amounts *sum, const struct tally *tally);
+
+/* Preemptions are too rare and long to be estimated from a share of the entries. */
+void amounts_take_waiting_from(struct amounts *sum, const struct amounts *outside,
+			       double inside_ns);
 
 /* A total that is known to be complete replaces the sum of its parts. */
 void amounts_set_total(struct amounts *sum, enum usage_value which, double total);

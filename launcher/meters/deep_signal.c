@@ -5,8 +5,23 @@
 
 #include "perf/open.h"
 #include "preload/shared.h"
+#include "target/proc.h"
 
-/* The event fires only in user mode, so its signal never interrupts a system call. */
+static bool has_handler(pid_t tid)
+{
+	char status[4096];
+	const char *line = proc_read(tid, 0, "status", status, sizeof status)
+				   ? strstr(status, "\nSigCgt:")
+				   : NULL;
+	return line &&
+	       g_ascii_strtoull(line + strlen("\nSigCgt:"), NULL, 16) >> (COPY_SIGNAL - 1) & 1;
+}
+
+/*
+ * The event fires only in user mode, so its signal never interrupts a system call. The thread may
+ * have started another program, which the signal would kill, since we last heard of it: so the
+ * handler is looked for once the event is open, and any later exec removes the event.
+ */
 int deep_signal_start(pid_t tid, uint64_t period_ns)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
@@ -19,8 +34,8 @@ int deep_signal_start(pid_t tid, uint64_t period_ns)
 	if (fd < 0)
 		return -1;
 	struct f_owner_ex owner = { F_OWNER_TID, tid };
-	if (fcntl(fd, F_SETSIG, COPY_SIGNAL) == 0 && fcntl(fd, F_SETOWN_EX, &owner) == 0 &&
-	    fcntl(fd, F_SETFL, O_ASYNC) == 0)
+	if (has_handler(tid) && fcntl(fd, F_SETSIG, COPY_SIGNAL) == 0 &&
+	    fcntl(fd, F_SETOWN_EX, &owner) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0)
 		return fd;
 	close(fd);
 	return -1;

@@ -137,7 +137,7 @@ static void add_node(const struct window *window, const struct thread *thread, u
 		return;
 	sum->ticks += (double)visits.inside;
 	/* Time with no reading at all still belongs to the basis, and so lowers the coverage. */
-	if (!amounts_add_tally(&sum->amounts, &region->tally, visits.inside))
+	if (!amounts_add_tally(&sum->amounts, &region->tally, &visits))
 		sum->amounts.cpu_ns += clock_seconds((double)visits.inside) * 1e9;
 }
 

@@ -51,8 +51,8 @@ static struct thread_verdict judge(const struct usage_report *report, struct thr
 	double switches = amounts_value(amounts, USAGE_SWITCHES);
 	double blocked = share->inside_ns - share->unread_ns - cpu -
 			 amounts_value(amounts, USAGE_RUNNABLE_NS);
-	/* Without a context switch, what is missing went to interrupts or to the hypervisor. */
-	if (blocked < 0 || switches == 0)
+	/* What a thread that never left its CPU lacks went to interrupts or to the hypervisor. */
+	if (blocked < 0 || (switches == 0 && cpu > 4 * blocked))
 		blocked = 0;
 	unsigned others = report->threads_seen + report->window->tasks->threads.length;
 	bool idle = !window_thread_marks(report->window, thread) &&

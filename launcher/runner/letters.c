@@ -62,10 +62,8 @@ static void note_sender(struct session *session, struct thread *thread,
 {
 	thread->own_faults = MAX(thread->own_faults, message->own_faults);
 	thread->own_bytes_read = MAX(thread->own_bytes_read, message->own_bytes_read);
-	if (message->pinned_cpu > 0) {
-		session_unpin(session, thread);
-		thread->pinned_cpu = message->pinned_cpu - 1;
-	}
+	if (message->pinned_cpu > 0)
+		session_pinned_by_agent(session, thread, message->pinned_cpu - 1);
 }
 
 static uint64_t answer_to(struct session *session, struct thread *thread,

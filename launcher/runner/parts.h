@@ -152,6 +152,7 @@ int session_next_round(struct session *session);
 /* Returns the CPUs that the target is limited to, or NULL. */
 const cpu_set_t *session_place_threads(struct session *session);
 void session_pin_strays(struct session *session);
+void session_pinned_by_agent(struct session *session, struct thread *thread, int cpu);
 void session_unpin(struct session *session, struct thread *thread);
 
 /* steps.c */

@@ -44,27 +44,44 @@ const cpu_set_t *session_place_threads(struct session *session)
 	return &session->limited_cpus;
 }
 
-/* A thread with an agent has told us within this time. */
-static const double TIME_TO_SPEAK = 0.002;
+/* Where there is an agent, a new thread that is silent is most likely still waiting for a CPU. */
+static bool is_stray(const struct session *session, const struct thread *thread)
+{
+	double time_to_speak = thread->process->agent_table ? 0.25 : 0.002;
+	return thread->pinned_cpu < 0 && !thread->ended &&
+	       thread->born + clock_ticks(time_to_speak) < session->window->now;
+}
+
+static void pin_to(struct thread *thread, int cpu)
+{
+	cpu_set_t one;
+	CPU_ZERO(&one);
+	CPU_SET(cpu, &one);
+	sched_setaffinity(thread->tid, sizeof one, &one);
+	thread->pinned_cpu = cpu;
+}
 
 void session_pin_strays(struct session *session)
 {
 	if (!session->settings->pin)
 		return;
-	uint64_t old_enough = session->window->now - clock_ticks(TIME_TO_SPEAK);
 	FOR_EACH_THREAD(thread, &session->tasks->threads) {
-		if (thread->pinned_cpu >= 0 || thread->ended || thread->born > old_enough)
-			continue;
-		int place = pin_take_place(session->channel->shared);
+		int place =
+			is_stray(session, thread) ? pin_take_place(session->channel->shared) : -1;
 		if (place < 0 || (unsigned)place >= session->kit->cpus->len)
 			continue;
-		cpu_set_t one;
-		CPU_ZERO(&one);
 		thread->pin_place = place;
-		thread->pinned_cpu = g_array_index(session->kit->cpus, int, place);
-		CPU_SET(thread->pinned_cpu, &one);
-		sched_setaffinity(thread->tid, sizeof one, &one);
+		pin_to(thread, g_array_index(session->kit->cpus, int, place));
 	}
+}
+
+void session_pinned_by_agent(struct session *session, struct thread *thread, int cpu)
+{
+	/* If we took it for a stray meanwhile, our choice may have come last. */
+	if (thread->pin_place >= 0)
+		pin_to(thread, cpu);
+	session_unpin(session, thread);
+	thread->pinned_cpu = cpu;
 }
 
 void session_unpin(struct session *session, struct thread *thread)

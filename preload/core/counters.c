@@ -86,10 +86,10 @@ static bool read_in_user_space(const volatile struct perf_event_mmap_page *page,
 	return true;
 }
 
-static bool read_counter(const struct own_counter *counter, struct raw_count *count,
-			 uint64_t *bytes_read)
+static bool read_counter(const struct own_counter *counter, bool is_own_thread,
+			 struct raw_count *count, uint64_t *bytes_read)
 {
-	if (counter->page && read_in_user_space(counter->page, count))
+	if (is_own_thread && counter->page && read_in_user_space(counter->page, count))
 		return true;
 	if (!is_still_ours(counter) ||
 	    SYSCALL(SYS_read, counter->fd, count, sizeof *count) != sizeof *count)
@@ -103,7 +103,8 @@ bool counters_read(struct thread *thread, struct raw_count *counts)
 	uint64_t bytes_read = 0;
 	bool complete = thread->counters_open > 0;
 	for (uint32_t i = 0; complete && i < thread->counters_open; i++)
-		complete = read_counter(&thread->counters[i], &counts[i], &bytes_read);
+		complete = read_counter(&thread->counters[i], !thread->hook.closed_by_another,
+					&counts[i], &bytes_read);
 	if (bytes_read)
 		thread_count_own_work(thread, 0, bytes_read);
 	return complete;

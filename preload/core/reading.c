@@ -86,10 +86,14 @@ void read_at_close(struct thread *thread, struct reading *reading, bool with_io)
 	struct usage *usage = &reading->usage;
 	reading->counted = counters_read(thread, reading->counters);
 	usage->known = 0;
-	read_accounting(usage);
-	read_scheduling(thread, usage);
-	if (with_io)
-		read_io(thread, usage);
+	if (unlikely(thread->hook.closed_by_another)) {
+		hook_read_other(thread, usage);
+	} else {
+		read_accounting(usage);
+		read_scheduling(thread, usage);
+		if (with_io)
+			read_io(thread, usage);
+	}
 	leave_out_own_work(thread, usage);
 }
 

@@ -125,7 +125,7 @@ uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum trac
 static void cover(struct coverage *coverage, uint64_t length, uint32_t weight)
 {
 	coverage->ticks += length;
-	coverage->weighted_ticks += length * weight;
+	coverage->entries += weight;
 }
 
 static void add_usage(struct tally *tally, const struct usage *now, uint64_t length)

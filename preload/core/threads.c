@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "preload/core/reading.h"
+
 enum {
 	PROBES = 64,
 	SMALLEST_PAGE = 4096,
@@ -39,6 +41,10 @@ static const volatile int32_t *find_library_tid(uintptr_t pointer, int32_t tid)
 static void start_entry(struct thread *thread, uintptr_t pointer, int32_t tid)
 {
 	uint64_t now = agent_now();
+	/* A thread that ended unseen has left its counters. A forked child never had their pages.
+	 */
+	if (thread->counters_open && thread->pid == (int32_t)SYSCALL(SYS_getpid))
+		counters_close(thread);
 	__builtin_memset(&thread->library_tid, 0,
 			 offsetof(struct thread, signal_stack) -
 				 offsetof(struct thread, library_tid));

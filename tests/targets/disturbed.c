@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -216,6 +217,25 @@ static void scribbles(void)
 	raise(SIGKILL);
 }
 
+/* Asks for whole copies of its stack, by being deep, just as it starts a program with no handler.
+ */
+REAL_FRAME static void deep_then_exec(void)
+{
+	volatile char large[200000];
+	memset((char *)large, 0, sizeof large);
+	kill(getppid(), SIGSTOP);
+	wanted(0.01);
+	syscall(SYS_execve, case_arguments[2],
+		(char *[]){ case_arguments[2], "wakes_launcher", NULL }, NULL);
+	exit(large[0] + 1);
+}
+
+static void wakes_launcher(void)
+{
+	kill(getppid(), SIGCONT);
+	wanted(0.2);
+}
+
 static void outlives_launcher(void)
 {
 	signal(SIGTERM, SIG_IGN);
@@ -236,4 +256,4 @@ static void outlives_launcher(void)
 RUN_CASES(CASE(marked_work), CASE(sleeps), CASE(own_profiler), CASE(blocks_signals),
 	  CASE(changes_ids), CASE(closes_descriptors), CASE(forks_large_heap), CASE(takes_locks),
 	  CASE(kinds_of_thread), CASE(locks_memory), CASE(allocates), CASE(scribbles),
-	  CASE(outlives_launcher))
+	  CASE(deep_then_exec), CASE(wakes_launcher), CASE(outlives_launcher))

@@ -76,6 +76,22 @@ static void hot_region(void)
 	}
 }
 
+static void *mark_often(void *unused)
+{
+	for (int i = 0; i < 3000; i++) {
+		shumai_begin();
+		spin_steps(20000);
+		shumai_end();
+		spin_steps(10000);
+	}
+	return unused;
+}
+
+static void preempted(void)
+{
+	in_threads(4, mark_often);
+}
+
 static void two_lengths(void)
 {
 	for (int i = 0; i < 200; i++) {
@@ -169,5 +185,5 @@ static void computation(void)
 }
 
 RUN_CASES(CASE(regions), CASE(region_then_mark), CASE(tangled_regions), CASE(too_many_regions),
-	  CASE(hot_region), CASE(two_lengths), CASE(io_and_memory), CASE(contention),
-	  CASE(computation))
+	  CASE(hot_region), CASE(preempted), CASE(two_lengths), CASE(io_and_memory),
+	  CASE(contention), CASE(computation))

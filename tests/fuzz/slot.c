@@ -1,0 +1,61 @@
+/* A thread's slot, as a target might leave it: the input is a list of words to overwrite. */
+#include <sys/mman.h>
+
+#include "meters/regions.h"
+#include "target/clock.h"
+
+struct poke {
+	uint8_t part;
+	uint8_t word;
+	uint64_t value;
+} __attribute__((packed));
+
+static void apply(struct slot *slot, struct poke poke)
+{
+	uint64_t *parts[] = { (uint64_t *)slot,
+			      (uint64_t *)&slot->marks,
+			      (uint64_t *)&slot->regions[1],
+			      (uint64_t *)&slot->regions[2],
+			      (uint64_t *)&slot->regions[REGION_NODES - 1],
+			      slot->marks.histogram,
+			      slot->log,
+			      slot->log + LOG_ENTRIES - 256 };
+	parts[poke.part % G_N_ELEMENTS(parts)][poke.word] = poke.value;
+}
+
+static void read_everything(struct slot *slot, const struct event_list *events)
+{
+	struct window window = { .now = 1 << 20, .gate = { 0, UINT64_MAX } };
+	struct thread thread = { .slot = slot, .pinned_cpu = -1 };
+	struct regions *regions = regions_new(events, &window);
+	g_autofree struct latency *latency = g_new0(struct latency, 1);
+	g_autoptr(cJSON) run = cJSON_CreateObject();
+	for (uint64_t time = 1; time; time <<= 4) {
+		unsigned state;
+		slot_state_at(slot, 0, time, &state);
+		regions_path(regions, slot, state >> STATE_REGION_SHIFT);
+	}
+	slot_visits(slot, TRACK_MARKS, window.gate, window.now);
+	slot_visits(slot, TRACK_REGIONS, window.gate, window.now);
+	latency_add(latency, &slot->marks);
+	latency_report(latency, run);
+	regions_harvest(regions, &thread);
+	regions_collect(regions, run);
+	regions_free(regions);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct event_list *events;
+	static struct slot slot;
+	if (!events)
+		events = event_list_parse("page-faults", NULL);
+	madvise(&slot, sizeof slot, MADV_DONTNEED);
+	clock_now();
+	for (struct poke poke; size >= sizeof poke; data += sizeof poke, size -= sizeof poke) {
+		memcpy(&poke, data, sizeof poke);
+		apply(&slot, poke);
+	}
+	read_everything(&slot, events);
+	return 0;
+}

@@ -1,0 +1,171 @@
+/* The window's arithmetic, against brute force on random input. */
+#include <math.h>
+
+#include "target/cpus.h"
+#include "window/latency.h"
+#include "window/lines.h"
+#include "window/slots.h"
+#include "window/timeline.h"
+
+enum {
+	SPAN = 2000
+};
+
+static void test_timeline_agrees_with_counting(void)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	for (int trial = 0; trial < 200; trial++) {
+		g_autoptr(GArray) timeline = timeline_new();
+		bool inside[SPAN], open = false;
+		for (uint64_t time = 0; time < SPAN; time++) {
+			if (g_rand_int_range(random, 0, 1 + trial) == 0) {
+				bool wanted = g_rand_boolean(random);
+				g_assert_cmpint(timeline_set(timeline, wanted, time), ==,
+						wanted != open);
+				open = wanted;
+			}
+			inside[time] = open;
+		}
+		for (uint64_t time = 0, length = 0; time < SPAN; length += inside[time++]) {
+			g_assert_cmpint(timeline_contains(timeline, time), ==, inside[time]);
+			g_assert_cmpuint(timeline_length(timeline, time), ==, length);
+		}
+	}
+}
+
+static double length_of(const struct activity *threads, guint count)
+{
+	g_autoptr(GArray) array = g_array_new(false, false, sizeof *threads);
+	return activities_length(g_array_append_vals(array, threads, count));
+}
+
+static void test_length_of_known_arrangements(void)
+{
+	g_assert_cmpfloat(length_of((struct activity[]){ { 100, 900, 300 } }, 1), ==, 300);
+	/* Phases that overlap, and phases with a gap between them. */
+	g_assert_cmpfloat(length_of((struct activity[]){ { 50, 150, 100 }, { 0, 100, 100 } }, 2),
+			  ==, 150);
+	g_assert_cmpfloat(length_of((struct activity[]){ { 0, 100, 100 }, { 500, 600, 100 } }, 2),
+			  ==, 200);
+	/* Each is inside for a quarter of the same time, whenever that was. */
+	g_assert_cmpfloat(length_of((struct activity[]){ { 0, 400, 100 }, { 0, 400, 100 } }, 2), ==,
+			  100);
+	g_assert_cmpfloat(length_of((struct activity[]){ { 0, 400, 400 }, { 0, 400, 4 } }, 2), ==,
+			  400);
+}
+
+static void test_length_lies_between_one_thread_and_all(void)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(2);
+	for (int trial = 0; trial < 500; trial++) {
+		struct activity threads[8];
+		bool active[SPAN] = { false };
+		double longest = 0, all_inside = 0, any_active = 0;
+		guint count = g_rand_int_range(random, 1, 9);
+		for (guint i = 0; i < count; i++) {
+			int from = g_rand_int_range(random, 0, SPAN - 1),
+			    to = g_rand_int_range(random, from + 1, SPAN);
+			threads[i] =
+				(struct activity){ from, to,
+						   g_rand_int_range(random, 1, to - from + 1) };
+			longest = MAX(longest, (double)threads[i].inside);
+			all_inside += (double)threads[i].inside;
+			for (int time = from; time < to; time++) {
+				any_active += !active[time];
+				active[time] = true;
+			}
+		}
+		double length = length_of(threads, count);
+		g_assert_cmpfloat(length, >=, longest);
+		g_assert_cmpfloat(length, <=, MIN(any_active, all_inside) + 1e-9);
+	}
+}
+
+static void test_log_gives_the_state_or_admits_its_loss(void)
+{
+	const uint64_t epoch = 1000, step = 7, sizes[] = { 0, 1, 2, 1000, 3 * LOG_ENTRIES + 5 };
+	struct slot *slot = g_aligned_alloc0(1, sizeof *slot, SHARED_ALIGNMENT);
+	for (size_t size = 0; size < G_N_ELEMENTS(sizes); size++) {
+		uint64_t count = slot->log_count = sizes[size];
+		for (uint64_t i = 0; i < count; i++)
+			slot->log[i % LOG_ENTRIES] =
+				(i + 1) * step << STATE_BITS | (i % STATE_MASK + 1);
+		for (uint64_t time = 0; time < (count + 2) * step; time += 1 + count / 500) {
+			unsigned state;
+			uint64_t entries_before = MIN(time / step, count);
+			if (slot_state_at(slot, epoch, epoch + time, &state))
+				g_assert_cmpuint(
+					state, ==,
+					entries_before ? (entries_before - 1) % STATE_MASK + 1 : 0);
+			else
+				g_assert_cmpuint(count - entries_before, >, LOG_ENTRIES * 9 / 10);
+		}
+	}
+	g_aligned_free(slot);
+}
+
+static void test_quantiles_are_close(void)
+{
+	g_autofree struct tally *tally = g_new0(struct tally, 1);
+	g_autofree struct latency *latency = g_new0(struct latency, 1);
+	const int count = 10000;
+	for (int i = 1; i <= count; i++)
+		tally->histogram[histogram_bucket((uint64_t)i * i)]++;
+	tally->count = count;
+	tally->shortest = 1;
+	tally->longest = (uint64_t)count * count;
+	latency_add(latency, tally);
+	for (int percent = 1; percent <= 100; percent++) {
+		double truth = pow(count / 100. * percent, 2);
+		g_assert_cmpfloat_with_epsilon(latency_quantile(latency, percent / 100.) / truth, 1,
+					       0.017);
+	}
+}
+
+static void test_scores_as_programs_print_them(void)
+{
+	const struct {
+		const char *text;
+		double value;
+	} good[] = { { "12", 12 },	   { " 1.5k", 1500 }, { "2 M", 2e6 },
+		     { "3.25G", 3.25e9 },  { "1e3", 1000 },   { "1,234,567", 1234567 },
+		     { "1,234.5", 1234.5 } };
+	const char *bad[] = { "", "fast", "1,234", "1,5", "1.2.3", "12ms", "nan", "inf" };
+	for (size_t i = 0; i < G_N_ELEMENTS(good); i++)
+		g_assert_cmpfloat(score_parse(good[i].text), ==, good[i].value);
+	for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+		g_assert_true(isnan(score_parse(bad[i])));
+}
+
+/* Two packages of two cores with two threads each, siblings numbered next to each other. */
+static char *cpu_order(bool spread)
+{
+	g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct cpu_place));
+	GString *order = g_string_new(NULL);
+	for (int cpu = 0; cpu < 8; cpu++)
+		g_array_append_vals(places, &(struct cpu_place){ cpu, cpu / 4, cpu / 2 }, 1);
+	cpus_sort(places, spread);
+	for (guint i = 0; i < places->len; i++)
+		g_string_append_printf(order, "%d", g_array_index(places, struct cpu_place, i).cpu);
+	return g_string_free(order, false);
+}
+
+static void test_physical_cores_come_first(void)
+{
+	g_autofree char *compact = cpu_order(false), *spread = cpu_order(true);
+	g_assert_cmpstr(compact, ==, "02461357");
+	g_assert_cmpstr(spread, ==, "04261537");
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/window/timeline", test_timeline_agrees_with_counting);
+	g_test_add_func("/window/length/known", test_length_of_known_arrangements);
+	g_test_add_func("/window/length/bounds", test_length_lies_between_one_thread_and_all);
+	g_test_add_func("/window/log", test_log_gives_the_state_or_admits_its_loss);
+	g_test_add_func("/window/latency", test_quantiles_are_close);
+	g_test_add_func("/window/score", test_scores_as_programs_print_them);
+	g_test_add_func("/window/cpu-order", test_physical_cores_come_first);
+	return g_test_run();
+}
