@@ -66,6 +66,7 @@ main;worker;lookup;hash_[i] 200" ]]
 
 @test "speedscope's file has the same stacks, and fits its schema" {
 	"$SHUMAI" export out -t 1 --format speedscope >profile.json
+	# shellcheck disable=SC2016
 	run -0 jq -r '.shared.frames as $frames | .profiles[0] | [.samples, .weights] | transpose[]
 		| "\(.[0] | map($frames[.].name) | join(";")) \(.[1] / 1e6)"' profile.json
 	[[ $output == *"main;worker;lookup;hash 200"* && $(weight '' <(echo "$output")) == 1000 ]]
