@@ -39,11 +39,11 @@ static void put_text(FILE *out, const char *text)
 static void put_value(FILE *out, const cJSON *value)
 {
 	if (cJSON_IsString(value))
-		put_text(out, value->valuestring);
+		put_text(out, cJSON_GetStringValue(value));
 	else if (cJSON_IsBool(value))
 		fputs(cJSON_IsTrue(value) ? "true" : "false", out);
-	else if (cJSON_IsNumber(value) && isfinite(value->valuedouble))
-		fprintf(out, "%.15g", value->valuedouble);
+	else if (isfinite(cJSON_GetNumberValue(value)))
+		fprintf(out, "%.15g", cJSON_GetNumberValue(value));
 }
 
 /* Sets a cell of the last row. */

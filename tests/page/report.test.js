@@ -59,10 +59,10 @@ check("the views are waits, the difference and the reverse", PAGE, async (page) 
 	await choose(page, "#flamegraph", "DRAM bytes");
 	assert.match(await pointAt(page, 3, 0.9), /^lookup: 75\.0%, 3 MB/);
 	await choose(page, "#flamegraph", "Difference");
-	assert.match(await pointAt(page, 4, 0.5), /^take_lock: .* of it self \+50\.0%/);
+	assert.match(await pointAt(page, 4, 0.5), /^take_lock: .* of it self \+100\.0%/);
 	assert.match(await pointAt(page, 3, 0.9), /^lookup: .* change 0\.0%/);
 	await page.getByLabel("Reverse").check();
-	assert.match(await pointAt(page, 1, 0.1), /^take_lock: 55\.0%.* change \+50\.0%/);
+	assert.match(await pointAt(page, 1, 0.1), /^take_lock: 55\.0%.* change \+100\.0%/);
 	assert.match(await pointAt(page, 2, 0.1), /^insert: 55\.0%/);
 });
 

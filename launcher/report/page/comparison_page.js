@@ -5,6 +5,7 @@ import {
 	asChange,
 	asCount,
 	asInterval,
+	asPercent,
 	asShare,
 	asText,
 	counted,
@@ -78,13 +79,20 @@ function changesTable({ comparisons: points, confidence, threshold, paired }) {
 			{ title: "Configuration", kind: "words", cell: comparedName, sortBy: comparedName },
 			{ title: "Base", cell: (point) => withUnit(point.base?.median, point.unit) },
 			{ title: "New", cell: (point) => withUnit(point.new?.median, point.unit) },
+			{
+				title: "Failed runs",
+				cell: (point) => asCount((point.base?.failed ?? 0) + (point.new?.failed ?? 0) || null),
+			},
+			{ title: "CPU wait", cell: (point) => asShare(point.cpu_wait_removed || null) },
 			{ title: "Change", cell: (point) => asChange(point.change), sortBy: (point) => point.change ?? 0 },
 			{ title: "Interval", cell: (point) => asInterval(point.low, point.high, asChange) },
 			{ title: `From ${asChange(-reach)} to ${asChange(reach)}`, kind: "graphic", cell: plot },
 			{ title: "Verdict", kind: "words whole", cell: (point) => point.verdict, sortBy: (point) => point.verdict },
 		]),
 		note(
-			`Intervals are at ${asShare(confidence)} confidence, from ${paired ? "paired" : "unpaired"} runs. The threshold is ${asShare(threshold)}.`,
+			`Intervals are at ${asPercent(confidence)} confidence, from ${paired ? "paired" : "unpaired"} runs. The threshold is ${asPercent(threshold)}.`,
+			points.some((point) => point.cpu_wait_removed) &&
+				" The change leaves out the share of the time that was spent waiting for a CPU; the medians include it.",
 		),
 	];
 }
@@ -112,7 +120,7 @@ function comparedProfiles({ baseline_scale: scale }, index) {
 	const amount = (/** @type {number} */ weight) => `${asCount(weight)} samples`;
 	const [base, changed] = [`base-${index}`, `new-${index}`];
 	const caption =
-		"For the same work, red frames take more CPU time themselves than in the base, blue ones less. Widths and percentages are of the new profile.";
+		"For the same work, red frames take more CPU time themselves than in the base, blue ones less. Widths follow the new profile; changes are shares of the base's whole.";
 	const views = [
 		...(isNumber(scale) ? [{ title: "Difference", id: changed, beforeId: base, scale, amount, caption }] : []),
 		{ title: "Base", id: base, amount, caption: "" },
@@ -127,7 +135,11 @@ function comparedProfiles({ baseline_scale: scale }, index) {
 /** @param {ComparedPoint} point @param {number} index */
 function comparedDetails(point, index) {
 	const counters = table(point.counters ?? [], [
-		{ title: "Counter", kind: "words", cell: (counter) => counter.name },
+		{
+			title: point.counters?.[0]?.per_operation ? "Per operation" : "Per run",
+			kind: "words",
+			cell: (counter) => counter.name,
+		},
 		{ title: "Base", cell: (counter) => counterFormat(counter.name)(counter.base) },
 		{ title: "New", cell: (counter) => counterFormat(counter.name)(counter.new) },
 		{ title: "Change", cell: (counter) => asChange(counter.change) },

@@ -13,13 +13,13 @@ function hotLines([, , self, , file, line, lines]) {
 }
 
 /** @param {import("./profile.js").Subject} subject @returns {(cost: FunctionCost) => Figure} */
-function changeOfSelf({ profile, before, scale }) {
+function changeOfSelf({ before, scale }) {
 	if (!before) return () => null;
 	const earlier = new Map(before.functions.map(([name, kind, self]) => [functionKey(name, kind), self]));
 	// A function that a shortened list lacks need not be new.
 	const unlisted = before.functions.length < before.function_count ? NaN : 0;
 	return ([name, kind, self]) =>
-		(self - (earlier.get(functionKey(name, kind)) ?? unlisted) * scale) / profile.totals[0];
+		(self - (earlier.get(functionKey(name, kind)) ?? unlisted) * scale) / (before.totals[0] * scale);
 }
 
 /**

@@ -127,12 +127,13 @@ export class ProfilePanel {
 
 	/** @param {import("./profile.js").Frame} frame @param {boolean} zoomed */
 	#describe(frame, zoomed) {
-		const { profile, before, reversed } = frame.subject;
+		const { profile, before, scale, reversed } = frame.subject;
 		const [whole] = profile.totals;
+		const wholeBefore = (before?.totals[0] ?? 0) * scale;
 		const figures = [`${asShare(frame.total / whole)}, ${this.#view?.amount(frame.total)}`];
 		if (frame.parent && !reversed) figures.push(`self ${asShare(frame.self / whole)}`);
-		if (before) figures.push(`change ${asChange((frame.total - frame.totalBefore) / whole)}`);
-		if (before && frame.parent && !reversed) figures.push(`of it self ${asChange(frame.change / whole)}`);
+		if (before) figures.push(`change ${asChange((frame.total - frame.totalBefore) / wholeBefore)}`);
+		if (before && frame.parent && !reversed) figures.push(`of it self ${asChange(frame.change / wholeBefore)}`);
 		figures.push(KIND_NAMES[frame.kind], this.#places.get(functionKey(frame.name, frame.kind)) ?? "");
 		fill(this.#details, tag("code", {}, frame.name), tag("span", {}, figures.filter(Boolean).join(" · ")));
 		this.#flame.element.title = frame.parent ? frame.name : "";

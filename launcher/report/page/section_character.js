@@ -181,10 +181,11 @@ function sharingTables({ communication }) {
 }
 
 /** @param {Point} point */
-function characterCharts({ characterization: found }) {
+function characterCharts({ characterization: found, unavailable }) {
 	return (
 		found && [
 			sideBySide(mixChart(found), missRatioChart(found), rooflineChart(found), trafficMatrix(found)),
+			unavailable?.roofline && note(`No roofline: ${unavailable.roofline}.`),
 			sharingTables(found),
 		]
 	);

@@ -46,7 +46,9 @@ function viewOfEntry(entry, point) {
 /** @param {Result} result @param {ProfileEntry[]} entries @param {number} index */
 function viewsOfPoint(result, entries, index) {
 	const point = result.bench_results[index];
-	const views = entries.filter((entry) => entry.point === index).map((entry) => viewOfEntry(entry, point));
+	const isResult = (/** @type {ProfileEntry} */ entry) => Number(entry.key === result.measure?.kind);
+	const own = entries.filter((entry) => entry.point === index).sort((a, b) => isResult(b) - isResult(a));
+	const views = own.map((entry) => viewOfEntry(entry, point));
 	const baseline = result.scaling?.baseline;
 	const [before, after] = [baseline, point.thread_cnt].map((threads) =>
 		entries.find((entry) => entry.key === "cpu" && result.bench_results[entry.point].thread_cnt === threads),
@@ -55,7 +57,7 @@ function viewsOfPoint(result, entries, index) {
 	if (baseline && before && after && isNumber(scale)) {
 		const caption =
 			`Against ${counted(baseline, "thread")}, for the same work: red frames take more CPU time themselves, blue ones less. ` +
-			"Widths and percentages are of this thread count's profile.";
+			"Widths follow this thread count; changes are shares of the baseline's whole.";
 		const position = 1 + views.findIndex((view) => view.title === "Wait") || 1;
 		views.splice(position, 0, { ...views[0], title: "Difference", beforeId: before.id, scale, caption });
 	}

@@ -33,7 +33,7 @@ const LOSS_CAUSES = [
 	["cpu_cost", "CPU cost", "cost"],
 ];
 /** Their reasons are given where the figure would have been. */
-const EXPLAINED_ELSEWHERE = ["result", "speedup", "interval", "scaling", "bandwidth"];
+const EXPLAINED_ELSEWHERE = ["result", "speedup", "interval", "scaling", "bandwidth", "roofline"];
 
 /** @param {Point[]} points */
 function threadTimeChart(points) {

@@ -28,7 +28,12 @@ function plainFinding(result, point) {
 	if (point && isNumber(median)) {
 		const where = point.thread_cnt ? ` on ${threadPhrase(point)}` : "";
 		const interval = asInterval(low, high, resultFormat(result.unit));
-		const basis = count === 1 ? "from one run" : `the median of ${counted(count ?? 0, "run")}`;
+		const basis =
+			result.measure?.kind === "instructions"
+				? "counted under Valgrind"
+				: count === 1
+					? "from one run"
+					: `the median of ${counted(count ?? 0, "run")}`;
 		lines[0] = `${withUnit(median, result.unit)}${where}, ${basis}${interval && ` (95% interval: ${interval})`}.`;
 	}
 	const hottest = point?.profile?.hottest?.[0];

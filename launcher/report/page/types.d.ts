@@ -128,7 +128,8 @@ interface ComparedPoint {
 	high: Figure;
 	verdict: string;
 	reason?: string;
-	counters?: { name: string; base: Figure; new: Figure; change: Figure }[];
+	counters?: { name: string; base: Figure; new: Figure; change: Figure; per_operation: boolean }[];
+	cpu_wait_removed: Figure;
 	functions?: Growth[];
 	baseline_scale: Figure;
 }
