@@ -22,7 +22,7 @@ enum {
 struct folded {
 	struct call_tree *tree;
 	struct call_tree *before; /* the first column, if every line has two counts; else NULL */
-	char *warning;		  /* or NULL */
+	GPtrArray *warnings;	  /* of text */
 };
 
 /* Whether a word is a count: a number that is not negative, perhaps in quotes. */

@@ -18,7 +18,7 @@ struct span {
 
 struct lines {
 	struct span rest;
-	char terminator;
+	const char *newline; /* the next one, or the end; NULL until it was looked for */
 	size_t number;
 };
 
@@ -49,7 +49,7 @@ static bool span_starts(struct span span, const char *prefix)
 
 static bool is_blank(char character)
 {
-	return character == ' ' || character == '\t' || character == '\r';
+	return character == ' ' || character == '\t';
 }
 
 static struct span trimmed(struct span span)
@@ -69,15 +69,25 @@ static struct span unquoted(struct span span)
 	return span;
 }
 
+/* LF, CRLF and CR each end a line. */
+static struct span cut_line(struct lines *lines)
+{
+	struct span *rest = &lines->rest;
+	if (!lines->newline || lines->newline < rest->start)
+		lines->newline = memchr(rest->start, '\n', span_length(*rest)) ?: rest->end;
+	struct span line = { rest->start, lines->newline };
+	line.end = memchr(line.start, '\r', span_length(line)) ?: line.end;
+	const char *last = lines->newline - line.end == 1 ? lines->newline : line.end;
+	rest->start = last < rest->end ? last + 1 : rest->end;
+	lines->number++;
+	return line;
+}
+
 /* The next line that is not blank or a comment. */
 static bool next_line(struct lines *lines, struct span *line)
 {
-	struct span *rest = &lines->rest;
-	while (rest->start < rest->end) {
-		const char *end = memchr(rest->start, lines->terminator, span_length(*rest));
-		*line = (struct span){ rest->start, end ?: rest->end };
-		rest->start = end ? end + 1 : rest->end;
-		lines->number++;
+	while (span_length(lines->rest)) {
+		*line = cut_line(lines);
 		/* Files that were joined have a mark each. */
 		if (span_starts(*line, BYTE_ORDER_MARK))
 			line->start += strlen(BYTE_ORDER_MARK);
@@ -132,12 +142,25 @@ static bool is_prose(struct span line)
 }
 
 /* Only where every line agrees is the number before the count no part of a name: `worker 2 17`. */
-static bool has_two_columns(struct lines lines)
+static bool has_two_columns(struct lines lines, GPtrArray *warnings)
 {
 	double count;
-	for (struct span line; next_line(&lines, &line);)
-		if (take_count(&line, &count) && !(take_count(&line, &count) && span_length(line)))
+	bool any = false;
+	for (struct span line; next_line(&lines, &line);) {
+		if (!take_count(&line, &count))
+			continue;
+		if (!take_count(&line, &count) || !span_length(line)) {
+			if (any)
+				g_ptr_array_add(
+					warnings,
+					g_strdup_printf("line %zu has one count, so this is no "
+							"difference: the numbers before the counts "
+							"are read as parts of names",
+							lines.number));
 			return false;
+		}
+		any = true;
+	}
 	return true;
 }
 
@@ -261,9 +284,10 @@ static bool add_lines(struct folded *folded, struct lines lines, GError **error)
 		}
 	}
 	if (skipped)
-		folded->warning = g_strdup_printf(
-			"skipped %zu line%s without a stack or a count, starting with line %zu",
-			skipped, skipped == 1 ? "" : "s", first_skipped);
+		g_ptr_array_add(folded->warnings,
+				g_strdup_printf("skipped %zu line%s without a stack or a count, "
+						"starting with line %zu",
+						skipped, skipped == 1 ? "" : "s", first_skipped));
 	return true;
 }
 
@@ -275,8 +299,8 @@ static bool parse_into(struct folded *folded, const char *text, size_t size, GEr
 	if (memchr(text, 0, MIN(size, 4096)))
 		return REFUSE(error, "this is binary, compressed or UTF-16; folded stacks are text "
 				     "in UTF-8");
-	struct lines lines = { { text, text + size }, memchr(text, '\n', size) ? '\n' : '\r' };
-	if (has_two_columns(lines))
+	struct lines lines = { { text, text + size } };
+	if (has_two_columns(lines, folded->warnings))
 		folded->before = call_tree_new();
 	if (!add_lines(folded, lines, error))
 		return false;
@@ -288,6 +312,7 @@ struct folded *folded_parse(const char *text, size_t size, GError **error)
 {
 	g_autoptr(Folded) folded = g_new0(struct folded, 1);
 	folded->tree = call_tree_new();
+	folded->warnings = g_ptr_array_new_with_free_func(g_free);
 	return parse_into(folded, text, size, error) ? g_steal_pointer(&folded) : NULL;
 }
 
@@ -326,6 +351,6 @@ void folded_free(struct folded *folded)
 {
 	call_tree_free(folded->tree);
 	call_tree_free(folded->before);
-	g_free(folded->warning);
+	g_ptr_array_unref(folded->warnings);
 	g_free(folded);
 }

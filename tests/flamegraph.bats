@@ -41,7 +41,7 @@ b (1,500 samples, 37.50%)" ]]
 @test "a file gives the same picture however it was saved or typed" {
 	printf 'main;a b 3\nmain;c 1200\n' >clean
 	"$SHUMAI" flamegraph clean >clean.svg
-	for text in '\xef\xbb\xbfmain;a b 3\r\nmain;c 1200\r\n' 'main;a b 3\rmain;c 1200' \
+	for text in '\xef\xbb\xbfmain;a b 3\r\nmain;c 1200\r\n' 'main;a b 3\rmain;c 1200\n' \
 		'\n# made on day 12\n  main;a b\t3  \n\nmain; c   1200.0\n\n' 'main;a b "3"\n"main;c 1.2e3"' \
 		'"main;a b" +3\nmain;c; 1200\n' 'Attaching 2 probes...\nmain;a b 3\nmain;c 1200\n'; do
 		printf '%b' "$text" | "$SHUMAI" flamegraph | cmp - clean.svg
@@ -49,7 +49,7 @@ b (1,500 samples, 37.50%)" ]]
 }
 
 @test "a line that cannot be read is refused, by its number" {
-	refused 'main;a 1\nmain;b 1,200\n' 'line 2: "1,200" is not a count'
+	refused 'main;a 1\r\nmain;b 1,200\r\n' 'line 2: "1,200" is not a count'
 	refused 'main;a -1\n' 'line 1: "-1" is not a count'
 	refused 'main;a 1\n\nmain;b\n' 'line 3: "main;b" is not a count'
 	refused 'main;a nan\n' 'not a count'
@@ -99,7 +99,7 @@ b (62 bytes, 15.50%)" ]]
 
 @test "a name that ends in a number is no second column" {
 	run -0 tooltips <<<$'main;worker 2 30\nmain;idle 10'
-	[[ $output == *"worker 2 (30 samples, 75.00%)"* ]]
+	[[ $output == *"worker 2 (30 samples, 75.00%)"* && $output == *"line 2 has one count"* ]]
 }
 
 @test "names and options stay text" {
@@ -116,7 +116,7 @@ b (62 bytes, 15.50%)" ]]
 	tooltips --minwidth 0 <huge >frames
 	holds "$(wc -l <frames) <= 50001 and $(wc -c <graph.svg) < 12e6"
 	grep -q '^deepest (5,000 ' frames
-	[[ $(head -n 1 frames | tr -d ,) == "all ($(weight '' huge) samples"* ]]
+	[[ $(head -n 1 frames | tr -d ,) == "all ($(awk '{ sum += $NF } END { print sum }' huge) samples"* ]]
 }
 
 @test "a reader that leaves is no error, and a full disk is one" {

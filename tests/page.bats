@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # report.html and the SVG, in a browser. The checks themselves are in page/.
+export BATS_TEST_TIMEOUT=600 # a browser is slow on a busy machine
 load helpers
 load fixtures/helpers
 

@@ -127,8 +127,8 @@ static bool draw(int argc, char **argv, GError **error)
 	g_autoptr(Folded) folded = read_input(argc == 2 ? argv[1] : "-", error);
 	if (!folded)
 		return false;
-	if (folded->warning)
-		fprintf(stderr, "shumai-exec: %s\n", folded->warning);
+	for (guint i = 0; i < folded->warnings->len; i++)
+		fprintf(stderr, "shumai-exec: %s\n", (const char *)folded->warnings->pdata[i]);
 	if (svg.total && svg.total < call_tree_total(folded->tree))
 		return FAIL(error, "--total is less than the counts, which add up to %.15g",
 			    call_tree_total(folded->tree));

@@ -7,7 +7,7 @@ source "$ROOT/tests/fixtures/helpers.bash"
 peer=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 needs perl "$peer" jq
 
-many_stacks 100000 >unsorted.folded
+many_stacks 100000 engine::Table::scan_ >unsorted.folded
 sort unsorted.folded >sorted.folded
 for order in sorted unsorted; do
 	ours=$(least 5 seconds "$SHUMAI" flamegraph $order.folded)
@@ -15,6 +15,6 @@ for order in sorted unsorted; do
 		"$ours" "$(seconds perl "$peer" $order.folded)" s 0.05
 done
 
-many_stacks 1000000 >million.folded
+many_stacks 1000000 engine::Table::scan_ >million.folded
 verdict "drawing a million stacks, against flamegraph.pl's 100,000" \
 	"$(least 2 seconds "$SHUMAI" flamegraph million.folded)" "$(seconds perl "$peer" unsorted.folded)" s 1

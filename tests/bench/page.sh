@@ -15,6 +15,6 @@ printf '%s\n' '[[Matrix]]' 'threads = [1, 4]' 'command = "true"' "size = [$(seq 
 make_results -o matrix -c matrix.toml
 verdict "opening a report of 1,000 configurations, against a second" "$(time_to_open matrix)" 1 s 1
 
-many_stacks 100000 | tee inputs/cpu-1.folded >inputs/cpu-4.folded
+many_stacks 100000 engine::Table::scan_ | tee inputs/cpu-1.folded >inputs/cpu-4.folded
 make_results -o large -t 1,4 true
 verdict "opening a report of twice 100,000 stacks, against a second" "$(time_to_open large)" 1 s 1

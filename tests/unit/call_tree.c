@@ -82,7 +82,7 @@ static struct folded *through_folded(const struct call_tree *tree)
 	struct folded *folded = folded_parse(text_of(text), g_bytes_get_size(text), NULL);
 	g_assert_nonnull(folded);
 	g_assert_null(folded->before);
-	g_assert_null(folded->warning);
+	g_assert_cmpuint(folded->warnings->len, ==, 0);
 	return folded;
 }
 
