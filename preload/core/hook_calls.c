@@ -27,8 +27,7 @@ static __attribute__((noinline)) unsigned add_site(uint16_t *bucket, uintptr_t r
 	} while (!__atomic_compare_exchange_n(&hook_state.site_count, &index, index + 1, false,
 					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 	hook_sites[index] = (struct hook_site){ return_address, (uintptr_t)hook_passage };
-	/* If another thread took the bucket, this stub serves once and a later call adds another.
-	 */
+	/* If another thread took the bucket, this stub serves for just one call. */
 	uint16_t empty = 0;
 	__atomic_compare_exchange_n(bucket, &empty, index + 1, false, __ATOMIC_RELEASE,
 				    __ATOMIC_RELAXED);
@@ -82,8 +81,7 @@ static inline uintptr_t open_call(struct thread *thread, const struct hook_cell 
 		return 0;
 	if (unlikely(!thread->listed_for_hooks))
 		hook_list_thread(thread);
-	/* A launcher that leaves clears the roles and then looks for frames: it cannot miss both.
-	 */
+	/* A launcher that leaves clears the roles, then looks for frames: one of us will see. */
 	__atomic_store_n(&thread->hook.frame, frame, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	bool wanted = __atomic_load_n(&cell->roles, __ATOMIC_RELAXED) & HOOK_FUNCTION;

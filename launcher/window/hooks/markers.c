@@ -23,8 +23,7 @@ static bool opens_windows(enum marker marker)
 
 static void read_notes(struct elf_file *file, const GElf_Phdr *segment, struct markers *markers)
 {
-	/* Whatever the segment says: mold puts notes of both alignments into one, and 4 suits all.
-	 */
+	/* mold puts notes of both alignments into one segment, and 4 bytes suit them all. */
 	Elf_Data *data = elf_getdata_rawchunk(file->elf, (int64_t)segment->p_offset,
 					      segment->p_filesz, ELF_T_NHDR);
 	GElf_Nhdr note;

@@ -71,8 +71,7 @@ bool patch_write_cell(const struct loaded *loaded, const struct patch *patch, ui
 /* The new bytes of an edit. `target` is the file's address for the cell's code. */
 void patch_write_edit(const struct edit *edit, uint64_t target, uint8_t bytes[LARGEST_EDIT]);
 
-/* Adds the addresses that some code forms to one array of uint64_t, and its branches' to another.
- */
+/* Collects, as uint64_t, the addresses that some code forms and those that it branches to. */
 void patch_scan_code(struct bytes code, uint64_t address, GArray *formed, GArray *branches);
 
 #endif

@@ -25,8 +25,7 @@ char *wanted_marker_warning(const GArray *hooks, const struct binary *binary);
 /* Those of the roles that the binary has a function for, if it is the C library or its loader. */
 void wanted_add_runtime(GArray *hooks, struct binary *binary, uint32_t roles);
 
-/* The start and the end of each thread, if the binary is a static glibc program that has threads.
- */
+/* The start and the end of each thread, in a static glibc program that has threads. */
 void wanted_add_thread_edges(GArray *hooks, struct binary *binary);
 bool wanted_has_thread_edges(const struct binary *binary);
 
