@@ -21,7 +21,7 @@ enum {
 struct visit {
 	uint64_t address; /* first, for g_int64_hash */
 	struct frame_shape shape;
-	struct term sp_at_call; /* at the last call on the way here */
+	struct term sp_at_call; /* at the first call on the way here */
 };
 
 struct walk {
@@ -84,7 +84,7 @@ static const struct visit *advance(struct walk *walk, struct instruction *instru
 		return NULL;
 	struct visit after = *visit;
 	frame_shape_apply(&after.shape, instruction);
-	if (instruction->flow == FLOW_CALL)
+	if (instruction->flow == FLOW_CALL && !term_is(after.sp_at_call, visit->shape.sp.base))
 		after.sp_at_call = visit->shape.sp;
 	if (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP)
 		reach(walk, instruction->target, &after);

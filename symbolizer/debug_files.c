@@ -17,7 +17,7 @@ enum {
 };
 
 struct debug_files {
-	struct elf_file *separate, *mini, *shared;
+	struct elf_file *separate, *mini, *shared, *package;
 	char *separate_path;
 };
 
@@ -32,6 +32,7 @@ void debug_files_free(struct debug_files *files)
 	elf_file_free(files->separate);
 	elf_file_free(files->mini);
 	elf_file_free(files->shared);
+	elf_file_free(files->package);
 	g_free(files->separate_path);
 	g_free(files);
 }
@@ -40,13 +41,14 @@ bool debug_files_were_overwritten(struct module *module)
 {
 	const struct debug_files *files = module->debug_files;
 	return files && (elf_file_was_overwritten(files->separate) ||
-			 elf_file_was_overwritten(files->shared));
+			 elf_file_was_overwritten(files->shared) ||
+			 elf_file_was_overwritten(files->package));
 }
 
-bool debug_files_may_trust(struct module *module, const struct stat *status)
+static bool may_trust(const struct module *module, const struct stat *status)
 {
-	return S_ISREG(status->st_mode) && (status->st_uid == 0 || status->st_uid == geteuid() ||
-					    status->st_uid == module->file->status.st_uid);
+	return status->st_uid == 0 || status->st_uid == geteuid() ||
+	       status->st_uid == module->file->status.st_uid;
 }
 
 static int open_under(int root_fd, const char *path)
@@ -73,9 +75,9 @@ static struct elf_file *try_under(struct module *module, int root_fd, const char
 	const struct stat *own = &module->file->status;
 	if (!file || (file->status.st_dev == own->st_dev && file->status.st_ino == own->st_ino))
 		return NULL;
-	if (!debug_files_may_trust(module, &file->status))
+	if (!may_trust(module, &file->status))
 		module_note(module, "ignored %s, which belongs to another user", path);
-	else if (!is_proven(file, proof))
+	else if (proof && !is_proven(file, proof))
 		module_note(module, "ignored %s, which is stale: it is from another build", path);
 	else
 		return g_steal_pointer(&file);
@@ -83,19 +85,15 @@ static struct elf_file *try_under(struct module *module, int root_fd, const char
 }
 
 /* Looks in the target's root, then in ours: a host may have the debug files of its containers. */
-static struct elf_file *try_paths(struct module *module, const GPtrArray *paths,
-				  const struct proof *proof, char **found)
+static struct elf_file *try_path(struct module *module, const char *path, const struct proof *proof)
 {
-	for (guint i = 0; i < paths->len; i++) {
-		struct elf_file *file = try_under(module, module->root_fd, paths->pdata[i], proof);
-		if (!file && module->root_fd >= 0)
-			file = try_under(module, -1, paths->pdata[i], proof);
-		if (file) {
-			*found = g_strdup(paths->pdata[i]);
-			return file;
-		}
-	}
-	return NULL;
+	struct elf_file *file = try_under(module, module->root_fd, path, proof);
+	return file || module->root_fd < 0 ? file : try_under(module, -1, path, proof);
+}
+
+struct elf_file *debug_files_open(struct module *module, const char *path)
+{
+	return try_path(module, path, NULL);
 }
 
 static GPtrArray *paths_by_build_id(GBytes *build_id)
@@ -115,9 +113,15 @@ static GPtrArray *paths_by_build_id(GBytes *build_id)
 static struct elf_file *find(struct module *module, const GPtrArray *paths,
 			     const struct proof *proof, char **found)
 {
-	struct elf_file *file = try_paths(module, paths, proof, found);
-	if (file || !proof->build_id || !module->symbolizer->debuginfod_allowed)
-		return file;
+	for (guint i = 0; i < paths->len; i++) {
+		struct elf_file *file = try_path(module, paths->pdata[i], proof);
+		if (file) {
+			*found = g_strdup(paths->pdata[i]);
+			return file;
+		}
+	}
+	if (!proof->build_id || !module->symbolizer->debuginfod_allowed)
+		return NULL;
 	g_autoptr(GError) error = NULL;
 	*found = debuginfod_fetch(proof->build_id, &error);
 	if (error)
@@ -158,20 +162,22 @@ struct elf_file *debug_files_dwarf(struct module *module)
 	return separate ? separate : module->file;
 }
 
-char *debug_files_folder(struct module *module)
+struct elf_file *debug_files_package(struct module *module)
 {
-	const struct debug_files *files = files_of(module);
-	return g_path_get_dirname(files->separate ? files->separate_path : module->path);
+	g_autofree char *path = g_strconcat(module->path, ".dwp", NULL);
+	return files_of(module)->package = debug_files_open(module, path);
 }
 
 struct elf_file *debug_files_shared(struct module *module, const char *path, GBytes *build_id)
 {
-	g_autofree char *folder = debug_files_folder(module);
+	struct debug_files *files = files_of(module);
+	g_autofree char *folder =
+		g_path_get_dirname(files->separate ? files->separate_path : module->path);
 	g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);
 	g_ptr_array_add(paths, g_path_is_absolute(path) ? g_strdup(path)
 							: g_build_filename(folder, path, NULL));
 	g_autofree char *found = NULL;
-	return files_of(module)->shared = find(module, paths, &(struct proof){ build_id }, &found);
+	return files->shared = find(module, paths, &(struct proof){ build_id }, &found);
 }
 
 struct elf_file *debug_files_mini(struct module *module)

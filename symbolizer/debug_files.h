@@ -12,10 +12,10 @@ struct elf_file *debug_files_dwarf(struct module *module);
 struct elf_file *debug_files_mini(struct module *module);
 /* The file into which dwz moved what several modules share, or NULL. Ask once. */
 struct elf_file *debug_files_shared(struct module *module, const char *path, GBytes *build_id);
-/* Where the file that has the DWARF lies. Free it with g_free. */
-char *debug_files_folder(struct module *module);
-/* Whether a file is plain and belongs to root, to us or to the module's owner. */
-bool debug_files_may_trust(struct module *module, const struct stat *status);
+/* The package of the module's split DWARF, or NULL. Ask once. */
+struct elf_file *debug_files_package(struct module *module);
+/* Opens a file for the caller, if it belongs to root, to us or to the module's owner. */
+struct elf_file *debug_files_open(struct module *module, const char *path);
 
 bool debug_files_were_overwritten(struct module *module);
 void debug_files_free(struct debug_files *files);

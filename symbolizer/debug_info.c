@@ -7,6 +7,7 @@
 #include "debug_files.h"
 #include "dwarf_image.h"
 #include "dwarf_unit.h"
+#include "split_dwarf.h"
 
 struct unit_entry {
 	Dwarf_Die root;
@@ -15,11 +16,12 @@ struct unit_entry {
 
 /* .debug_aranges is not used: clang writes none, so in a mixed program it misleads. */
 struct debug_info {
-	struct dwarf_image own, shared;
+	struct dwarf_image own, shared, package;
+	GArray *split_parts; /* of struct dwarf_image */
 	struct dwarf_names *names;
 	GArray *units;
 	struct range_index unit_ranges;
-	bool listed;
+	bool listed, package_sought;
 };
 
 void debug_info_free(struct debug_info *info)
@@ -29,16 +31,26 @@ void debug_info_free(struct debug_info *info)
 	g_array_unref(info->units);
 	range_index_clear(&info->unit_ranges);
 	dwarf_names_free(info->names);
+	g_array_unref(info->split_parts);
+	dwarf_image_clear(&info->package);
 	dwarf_image_clear(&info->own);
 	dwarf_image_clear(&info->shared);
 	g_free(info);
+}
+
+static void clear_image(void *image)
+{
+	dwarf_image_clear(image);
 }
 
 static struct debug_info *info_of(struct module *module)
 {
 	if (!module->debug_info) {
 		struct debug_info *info = module->debug_info = g_new0(struct debug_info, 1);
-		info->own = dwarf_image_open(debug_files_dwarf(module));
+		dwarf_image_read(&info->own, debug_files_dwarf(module));
+		dwarf_image_open(&info->own);
+		info->split_parts = g_array_new(false, false, sizeof(struct dwarf_image));
+		g_array_set_clear_func(info->split_parts, clear_image);
 		info->names = dwarf_names_new(module);
 		info->units = g_array_new(false, false, sizeof(struct unit_entry));
 	}
@@ -61,8 +73,8 @@ static bool attach_shared_file(struct module *module, struct debug_info *info)
 	g_autoptr(GBytes) build_id = g_bytes_new_static(id, size);
 	struct elf_file *file = debug_files_shared(module, path, build_id);
 	if (file)
-		info->shared = dwarf_image_open(file);
-	if (info->shared.dwarf)
+		dwarf_image_read(&info->shared, file);
+	if (dwarf_image_open(&info->shared))
 		dwarf_setalt(info->own.dwarf, info->shared.dwarf);
 	else
 		module_note(module, "no inlined frames or lines without its shared debug file %s",
@@ -80,45 +92,29 @@ static void list_units(struct module *module, struct debug_info *info)
 	uint8_t type;
 	while (dwarf_get_units(info->own.dwarf, unit, &unit, NULL, &type, &entry.root, NULL) == 0)
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-		    dwarf_add_ranges(&info->unit_ranges, module, &entry.root, info->units->len))
+		    dwarf_add_ranges(&info->unit_ranges, module, &entry.root, 0, info->units->len))
 			g_array_append_val(info->units, entry);
 }
 
-static const char *text_of(Dwarf_Die *entry, unsigned name)
+static struct dwarf_unit *open_unit(struct module *module, struct debug_info *info, Dwarf_Die *root)
 {
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr(entry, name, &attribute));
-}
-
-/* libdw opens a .dwo file by itself, in the debug file's folder or in the compiler's. */
-static bool split_file_is_safe(struct module *module, Dwarf_Die *root, const char *name)
-{
-	g_autofree char *own = debug_files_folder(module);
-	const char *compilers = text_of(root, DW_AT_comp_dir);
-	g_autofree char *folder = g_canonicalize_filename(compilers ? compilers : ".", own);
-	const char *folders[] = { own, folder };
-	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-		g_autofree char *path = g_canonicalize_filename(name, folders[i]);
-		struct stat status;
-		if (stat(path, &status) == 0 && !debug_files_may_trust(module, &status))
-			return false;
+	if (!dwarf_hasattr(root, DW_AT_dwo_name) && !dwarf_hasattr(root, DW_AT_GNU_dwo_name))
+		return dwarf_unit_new(module, info->names, *root, *root);
+	if (!info->package_sought) {
+		info->package_sought = true;
+		struct elf_file *package = debug_files_package(module);
+		if (package)
+			dwarf_image_read(&info->package, package);
 	}
-	return true;
-}
-
-/* The entry that has a unit's functions: its own, or with split DWARF that of another file. */
-static Dwarf_Die tree_of(struct module *module, Dwarf_Die *root)
-{
-	const char *name = text_of(root, DW_AT_dwo_name);
-	if (!name && !(name = text_of(root, DW_AT_GNU_dwo_name)))
-		return *root;
-	Dwarf_Die split = { 0 };
-	if (split_file_is_safe(module, root, name))
-		dwarf_cu_info(root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	if (split.addr)
-		return split;
-	module_note(module, "inlined frames are missing, because its .dwo files were not found");
-	return *root;
+	struct dwarf_image split = { 0 };
+	Dwarf_Die tree;
+	if (split_dwarf_open(module, &info->own, &info->package, root, &split, &tree)) {
+		g_array_append_val(info->split_parts, split);
+		return dwarf_unit_new(module, info->names, *root, tree);
+	}
+	module_note(module, "inlined frames are missing, because no .dwo files or .dwp package of "
+			    "this build were found");
+	return dwarf_unit_new(module, info->names, *root, *root);
 }
 
 void debug_info_add_frames(struct module *module, uint64_t address, GArray *frames)
@@ -131,7 +127,6 @@ void debug_info_add_frames(struct module *module, uint64_t address, GArray *fram
 		return;
 	struct unit_entry *entry = &g_array_index(info->units, struct unit_entry, range->value);
 	if (!entry->unit)
-		entry->unit = dwarf_unit_new(module, info->names, entry->root,
-					     tree_of(module, &entry->root));
+		entry->unit = open_unit(module, info, &entry->root);
 	dwarf_unit_add_frames(entry->unit, address, frames);
 }

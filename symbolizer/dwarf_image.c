@@ -1,136 +1,135 @@
 /*
- * Distributions compress their debug files, and nearly every profile has a sample in libc. libdw
- * would inflate every section with zlib. This makes an ELF image of the sections that names need,
- * with a decoder that is several times faster.
+ * libdw is given an ELF frame that points to the sections, and never a file. It would inflate every
+ * section, slowly, and nearly every profile has a sample in libc, whose debug file is compressed.
+ * It would also open other files by their recorded paths, whoever owns them.
  */
 #include "dwarf_image.h"
 
 #include <libdeflate.h>
-#include <string.h>
 
-static const char *const wanted[] = {
-	".debug_abbrev", ".debug_addr",	       ".debug_frame",	    ".debug_info",
-	".debug_line",	 ".debug_line_str",    ".debug_ranges",	    ".debug_rnglists",
-	".debug_str",	 ".debug_str_offsets", ".gnu_debugaltlink",
+#include "machine.h"
+
+static const char *const section_names[SECTION_COUNT] = {
+	[SECTION_ABBREV] = ".debug_abbrev",
+	[SECTION_ADDR] = ".debug_addr",
+	[SECTION_ALTLINK] = ".gnu_debugaltlink",
+	[SECTION_CU_INDEX] = ".debug_cu_index",
+	[SECTION_FRAME] = ".debug_frame",
+	[SECTION_INFO] = ".debug_info",
+	[SECTION_LINE] = ".debug_line",
+	[SECTION_LINE_STR] = ".debug_line_str",
+	[SECTION_RANGES] = ".debug_ranges",
+	[SECTION_RNGLISTS] = ".debug_rnglists",
+	[SECTION_STR] = ".debug_str",
+	[SECTION_STR_OFFSETS] = ".debug_str_offsets",
 };
 
 enum {
-	WANTED = G_N_ELEMENTS(wanted),
-	BEST_DEFLATE_RATIO = 1032,
+	BEST_DEFLATE_RATIO = 1032
 };
 
-struct part {
-	struct bytes stored;
-	size_t size;
-	bool deflated;
-};
-
-/* The image's start: section 0 is null, and section 1 has the names. */
-struct headers {
-	Elf64_Ehdr file;
-	Elf64_Shdr sections[2 + WANTED];
-	char names[1 + WANTED][24];
-};
-
-/* False if the section is compressed in another way, or claims an impossible size. */
-static bool find_part(struct elf_file *file, const char *name, struct part *part)
+static GBytes *inflate_after(struct bytes stored, size_t header_size, uint64_t size)
 {
-	GElf_Shdr header;
-	if (!elf_file_section(file, name, &header))
-		return true;
-	part->stored = elf_file_section_bytes(file, &header);
-	part->size = part->stored.size;
-	if (!(header.sh_flags & SHF_COMPRESSED))
-		return true;
-	Elf64_Chdr compression;
-	if (part->size < sizeof compression)
-		return false;
-	memcpy(&compression, part->stored.data, sizeof compression);
-	*part = (struct part){ { part->stored.data + sizeof compression,
-				 part->size - sizeof compression },
-			       compression.ch_size,
-			       true };
-	return compression.ch_type == ELFCOMPRESS_ZLIB &&
-	       part->size / BEST_DEFLATE_RATIO <= part->stored.size;
-}
-
-static bool copy_part(const struct part *part, uint8_t *to)
-{
-	if (!part->deflated) {
-		memcpy(to, part->stored.data, part->size);
-		return true;
-	}
+	g_autofree void *inflated =
+		size / BEST_DEFLATE_RATIO <= stored.size ? g_try_malloc(size) : NULL;
 	struct libdeflate_decompressor *decoder = libdeflate_alloc_decompressor();
-	bool whole =
-		decoder && libdeflate_zlib_decompress(decoder, part->stored.data, part->stored.size,
-						      to, part->size, NULL) == LIBDEFLATE_SUCCESS;
+	bool whole = inflated && decoder &&
+		     libdeflate_zlib_decompress(decoder, stored.data + header_size,
+						stored.size - header_size, inflated, size,
+						NULL) == LIBDEFLATE_SUCCESS;
 	libdeflate_free_decompressor(decoder);
-	return whole;
+	return whole ? g_bytes_new_take(g_steal_pointer(&inflated), size) : NULL;
 }
 
-static void start_headers(struct headers *headers, const struct elf_file *file)
+static GBytes *contents_of(struct elf_file *file, Elf_Scn *section, const GElf_Shdr *header)
 {
-	*headers = (struct headers){ .file = file->header };
-	headers->file.e_phoff = headers->file.e_phnum = 0;
-	headers->file.e_shoff = offsetof(struct headers, sections);
-	headers->file.e_shentsize = sizeof(Elf64_Shdr);
-	headers->file.e_shnum = 2;
-	headers->file.e_shstrndx = 1;
-	headers->sections[1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
-					     .sh_offset = offsetof(struct headers, names),
-					     .sh_size = sizeof headers->names };
-}
-
-static struct elf_file *assemble(const struct elf_file *file, const struct part *parts)
-{
-	size_t size = sizeof(struct headers);
-	for (int i = 0; i < WANTED; i++)
-		size += parts[i].size;
-	g_autofree struct headers *image = g_try_malloc(size);
-	if (!image)
+	struct bytes stored = elf_file_section_bytes(file, header);
+	if (!(header->sh_flags & SHF_COMPRESSED))
+		return g_bytes_new_static(stored.data, stored.size);
+	GElf_Chdr compression;
+	if (stored.size < sizeof compression || !gelf_getchdr(section, &compression))
 		return NULL;
-	start_headers(image, file);
-	size_t offset = sizeof *image;
-	for (int i = 0; i < WANTED; i++) {
-		if (!parts[i].size)
-			continue;
-		if (!copy_part(&parts[i], (uint8_t *)image + offset))
-			return NULL;
-		g_strlcpy(image->names[1 + i], wanted[i], sizeof *image->names);
-		image->sections[image->file.e_shnum++] =
-			(Elf64_Shdr){ .sh_name = (1 + i) * sizeof *image->names,
-				      .sh_type = SHT_PROGBITS,
-				      .sh_offset = offset,
-				      .sh_size = parts[i].size };
-		offset += parts[i].size;
-	}
-	return elf_file_from_image(g_steal_pointer(&image), size);
+	if (compression.ch_type == ELFCOMPRESS_ZLIB)
+		return inflate_after(stored, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT),
+				     compression.ch_size);
+	Elf_Data *data = elf_compress(section, 0, 0) > 0 ? elf_getdata(section, NULL) : NULL;
+	return data ? g_bytes_new_static(data->d_buf, data->d_size) : NULL;
 }
 
-static struct elf_file *inflate_wanted(struct elf_file *file)
+void dwarf_image_read(struct dwarf_image *image, struct elf_file *file)
 {
-	struct part parts[WANTED] = { 0 };
-	bool any_deflated = false;
-	if (file->header.e_ident[EI_CLASS] != ELFCLASS64)
-		return NULL;
-	for (int i = 0; i < WANTED; i++) {
-		if (!find_part(file, wanted[i], &parts[i]))
-			return NULL;
-		any_deflated |= parts[i].deflated;
+	for (int i = 0; i < SECTION_COUNT; i++) {
+		g_autofree char *split_name = g_strconcat(section_names[i], ".dwo", NULL);
+		GElf_Shdr header;
+		Elf_Scn *section = elf_file_section(file, section_names[i], &header);
+		if (section || (section = elf_file_section(file, split_name, &header)))
+			image->sections[i] = contents_of(file, section, &header);
 	}
-	return any_deflated ? assemble(file, parts) : NULL;
 }
 
-struct dwarf_image dwarf_image_open(struct elf_file *file)
+/* libdw reads a string to its end without looking for the section's. */
+static bool is_usable(GBytes *section, int number)
 {
-	struct elf_file *inflated = inflate_wanted(file);
-	return (struct dwarf_image){
-		dwarf_begin_elf((inflated ? inflated : file)->elf, DWARF_C_READ, NULL), inflated
+	size_t size = 0;
+	const char *bytes = section ? g_bytes_get_data(section, &size) : NULL;
+	bool holds_strings = number == SECTION_STR || number == SECTION_LINE_STR;
+	return size && number != SECTION_CU_INDEX && !(holds_strings && bytes[size - 1]);
+}
+
+/* Section 0 is null, and section 1 has the names. The others have one byte, until pointed away. */
+struct frame {
+	Elf64_Ehdr header;
+	Elf64_Shdr sections[2 + SECTION_COUNT];
+	char names[1 + SECTION_COUNT][24];
+};
+
+static struct elf_file *make_frame(const struct dwarf_image *image)
+{
+	struct frame *frame = g_new0(struct frame, 1);
+	frame->header = (Elf64_Ehdr){
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+			     EV_CURRENT },
+		.e_machine = MACHINE_ELF,
+		.e_shoff = offsetof(struct frame, sections),
+		.e_shentsize = sizeof(Elf64_Shdr),
+		.e_shnum = G_N_ELEMENTS(frame->sections),
+		.e_shstrndx = 1,
 	};
+	frame->sections[1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
+					   .sh_offset = offsetof(struct frame, names),
+					   .sh_size = sizeof frame->names };
+	for (int i = 0; i < SECTION_COUNT; i++) {
+		if (is_usable(image->sections[i], i))
+			g_strlcpy(frame->names[1 + i], section_names[i], sizeof *frame->names);
+		frame->sections[2 + i] = (Elf64_Shdr){ .sh_name = (1 + i) * sizeof *frame->names,
+						       .sh_type = SHT_PROGBITS,
+						       .sh_size = 1 };
+	}
+	return elf_file_from_image(frame, sizeof *frame);
+}
+
+Dwarf *dwarf_image_open(struct dwarf_image *image)
+{
+	if (!image->sections[SECTION_INFO] && !image->sections[SECTION_FRAME] &&
+	    !image->sections[SECTION_STR])
+		return NULL;
+	image->frame = make_frame(image);
+	for (int i = 0; i < SECTION_COUNT; i++) {
+		Elf_Scn *section = elf_getscn(image->frame->elf, 2 + i);
+		/* Versions of libdw differ in which of the two they read. */
+		Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
+		for (size_t j = 0; image->sections[i] && j < G_N_ELEMENTS(views); j++)
+			views[j]->d_buf =
+				(void *)g_bytes_get_data(image->sections[i], &views[j]->d_size);
+	}
+	return image->dwarf = dwarf_begin_elf(image->frame->elf, DWARF_C_READ, NULL);
 }
 
 void dwarf_image_clear(struct dwarf_image *image)
 {
 	dwarf_end(image->dwarf);
-	elf_file_free(image->inflated);
+	elf_file_free(image->frame);
+	for (int i = 0; i < SECTION_COUNT; i++)
+		g_bytes_unref(image->sections[i]);
+	*image = (struct dwarf_image){ 0 };
 }

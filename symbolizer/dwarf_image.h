@@ -1,4 +1,4 @@
-/* A file's DWARF, ready for libdw. */
+/* DWARF sections, gathered from wherever they lie, and libdw's view of them. */
 #ifndef SYMBOLIZER_DWARF_IMAGE_H
 #define SYMBOLIZER_DWARF_IMAGE_H
 
@@ -6,12 +6,34 @@
 
 #include "elf_file.h"
 
-struct dwarf_image {
-	Dwarf *dwarf;		   /* NULL if the file has none */
-	struct elf_file *inflated; /* what it reads, if the file's sections are compressed */
+/* Those that names and unwinding need. */
+enum dwarf_section {
+	SECTION_ABBREV,
+	SECTION_ADDR,
+	SECTION_ALTLINK,
+	SECTION_CU_INDEX,
+	SECTION_FRAME,
+	SECTION_INFO,
+	SECTION_LINE,
+	SECTION_LINE_STR,
+	SECTION_RANGES,
+	SECTION_RNGLISTS,
+	SECTION_STR,
+	SECTION_STR_OFFSETS,
+	SECTION_COUNT,
 };
 
-struct dwarf_image dwarf_image_open(struct elf_file *file);
+/* All zeros is an empty image. */
+struct dwarf_image {
+	GBytes *sections[SECTION_COUNT];
+	struct elf_file *frame;
+	Dwarf *dwarf;
+};
+
+/* Takes a file's sections, those of split DWARF too. They last only as long as the file. */
+void dwarf_image_read(struct dwarf_image *image, struct elf_file *file);
+/* Sets and returns `dwarf`: NULL if the sections hold none. */
+Dwarf *dwarf_image_open(struct dwarf_image *image);
 void dwarf_image_clear(struct dwarf_image *image);
 
 #endif

@@ -12,7 +12,8 @@ enum {
 
 struct dwarf_names {
 	struct module *module;
-	GHashTable *known;    /* names, by the address of the declaration's entry */
+	int depth;	   /* of names in the making, which damaged references could make endless */
+	GHashTable *known; /* names, by the address of the declaration's entry */
 	GHashTable *children; /* a range_index of an entry's children, by its address */
 };
 
@@ -95,10 +96,10 @@ static void append_type(GString *text, Dwarf_Die *type, Dwarf_Die *member)
 		g_string_append(text, "{lambda}::");
 }
 
-static void append_scope(GString *text, Dwarf_Die *scope, Dwarf_Die *member)
+static void append_scope(struct dwarf_names *names, GString *text, Dwarf_Die *scope,
+			 Dwarf_Die *member)
 {
 	const char *name = dwarf_diename(scope);
-	g_autofree char *demangled = NULL;
 	switch (dwarf_tag(scope)) {
 	case DW_TAG_namespace:
 		g_string_append_printf(text, "%s::", name ? name : "(anonymous namespace)");
@@ -109,12 +110,9 @@ static void append_scope(GString *text, Dwarf_Die *scope, Dwarf_Die *member)
 		append_type(text, scope, member);
 		break;
 	case DW_TAG_subprogram:
-		if (mangled_name(scope)) {
-			name = demangled = symbolizer_demangle(mangled_name(scope));
-			g_string_truncate(text, 0);
-		}
-		if (name)
-			g_string_append_printf(text, "%s::", name);
+		/* A function's body need not lie in the scopes that declare it. */
+		if (names->depth < MAX_SCOPES && (name = dwarf_names_of(names, scope)))
+			g_string_printf(text, "%s::", name);
 		break;
 	default:
 		break;
@@ -126,9 +124,11 @@ static char *qualified_name(struct dwarf_names *names, Dwarf_Die *declaration, c
 {
 	GString *text = g_string_new(NULL);
 	Dwarf_Die scope;
+	names->depth++;
 	if (dwarf_diecu(declaration, &scope, NULL, NULL))
 		for (int i = 0; i < MAX_SCOPES && descend(names, &scope, declaration); i++)
-			append_scope(text, &scope, declaration);
+			append_scope(names, text, &scope, declaration);
+	names->depth--;
 	return g_string_free(g_string_append(text, name), false);
 }
 

@@ -32,6 +32,7 @@ struct dwarf_unit {
 	struct module *module;
 	struct dwarf_names *names;
 	Dwarf_Die root, tree;
+	Dwarf_Addr missing_base; /* of a split unit's ranges, which only its root has */
 	enum search searched;
 	GArray *bodies;
 	struct range_index body_ranges;
@@ -50,6 +51,8 @@ struct dwarf_unit *dwarf_unit_new(struct module *module, struct dwarf_names *nam
 {
 	struct dwarf_unit *unit = g_new(struct dwarf_unit, 1);
 	*unit = (struct dwarf_unit){ module, names, root, tree };
+	if (tree.addr != root.addr)
+		dwarf_lowpc(&root, &unit->missing_base);
 	unit->bodies = g_array_new(false, false, sizeof(struct body));
 	g_array_set_clear_func(unit->bodies, body_clear);
 	unit->paths = g_hash_table_new(NULL, NULL);
@@ -67,14 +70,20 @@ void dwarf_unit_free(struct dwarf_unit *unit)
 }
 
 bool dwarf_add_ranges(struct range_index *index, const struct module *module, Dwarf_Die *entry,
-		      uint64_t value)
+		      uint64_t missing_base, uint64_t value)
 {
 	size_t before = index->count;
-	Dwarf_Addr base, start, end;
-	/* Linkers move discarded code to address 0 or 1, where the first segment may begin too. */
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
+	Dwarf_Addr base = UINT64_MAX, start, end;
+
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;) {
+		if (base == 0) {
+			start += missing_base;
+			end += missing_base;
+		}
+		/* Linkers move discarded code to address 0 or 1, where a segment may begin too. */
 		if (start > 1 && start < end && elf_file_code_at(module->file, start).size)
 			range_index_add(index, start, end, value);
+	}
 	return index->count > before;
 }
 
@@ -84,7 +93,8 @@ static void index_bodies(struct dwarf_unit *unit, Dwarf_Die *scope, int depth)
 	for (int end = dwarf_child(scope, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
 		int tag = dwarf_tag(&entry);
 		if (tag == DW_TAG_subprogram &&
-		    dwarf_add_ranges(&unit->body_ranges, unit->module, &entry, unit->bodies->len))
+		    dwarf_add_ranges(&unit->body_ranges, unit->module, &entry, unit->missing_base,
+				     unit->bodies->len))
 			g_array_append_vals(unit->bodies, &(struct body){ entry }, 1);
 		bool enters = unit->searched == SEARCH_EVERYTHING
 				      ? tag != DW_TAG_inlined_subroutine
@@ -116,7 +126,8 @@ static void index_calls(struct dwarf_unit *unit, struct body *body, Dwarf_Die *s
 	     end = dwarf_siblingof(&entry, &entry)) {
 		int tag = dwarf_tag(&entry), number = (int)body->calls->len;
 		if (tag == DW_TAG_inlined_subroutine) {
-			dwarf_add_ranges(&body->call_ranges, unit->module, &entry, number);
+			dwarf_add_ranges(&body->call_ranges, unit->module, &entry,
+					 unit->missing_base, number);
 			g_array_append_vals(body->calls, &(struct call){ entry, caller }, 1);
 			index_calls(unit, body, &entry, number, depth + 1);
 		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||

@@ -14,6 +14,6 @@ void dwarf_unit_add_frames(struct dwarf_unit *unit, uint64_t address, GArray *fr
 
 /* Adds the code that an entry covers, without what the linker discarded. True if there is any. */
 bool dwarf_add_ranges(struct range_index *index, const struct module *module, Dwarf_Die *entry,
-		      uint64_t value);
+		      uint64_t missing_base, uint64_t value);
 
 #endif

@@ -71,9 +71,8 @@ static void add_line(struct kernel_symbols *symbols, char *line)
 	size_t length = strcspn(name, "\t\n");
 	bool in_module = name[length] == '\t';
 	name[length] = '\0';
-	if (is_code && address == 0)
-		symbols->ended = true; /* kptr_restrict hides them all */
-	if (g_str_has_prefix(name, "__pfx_") || (!is_code && !symbols->first))
+	symbols->ended = is_code && address == 0; /* kptr_restrict hides them all */
+	if (symbols->ended || g_str_has_prefix(name, "__pfx_") || (!is_code && !symbols->first))
 		return;
 
 	bool ends_core = strcmp(name, "_etext") == 0;

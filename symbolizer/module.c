@@ -160,7 +160,11 @@ struct module *symbolizer_open_file(struct symbolizer *symbolizer, int fd, const
 	}
 	module = module_new(symbolizer, MODULE_ELF, path, identity);
 	module->root_fd = keep_root(symbolizer, root_fd);
-	return with_file(module, elf_file_open(fd));
+	with_file(module, elf_file_open(fd));
+	/* A namespace's mounts go with its last process. A download would hold up the caller. */
+	if (module->file && module->root_fd >= 0 && !symbolizer->debuginfod_allowed)
+		debug_files_separate(module);
+	return module;
 }
 
 struct module *symbolizer_open_image(struct symbolizer *symbolizer, const char *name,
@@ -219,6 +223,11 @@ bool module_is_readable(struct module *module)
 		module_note(module, "it or its debug file was overwritten in place, so some of its "
 				    "code is named by offset");
 	return !module->overwritten;
+}
+
+bool module_was_overwritten(struct module *module)
+{
+	return module->kind == MODULE_ELF && !module_is_readable(module);
 }
 
 void module_note(struct module *module, const char *format, ...)

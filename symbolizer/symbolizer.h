@@ -38,6 +38,9 @@ void module_set_perf_map(struct module *jit, int fd);
 /* Whether the module has this GNU build ID. */
 bool module_has_build_id(struct module *module, const uint8_t *id, size_t size);
 
+/* Whether its file was written over in place: a new mapping of that file is another module. */
+bool module_was_overwritten(struct module *module);
+
 /* The executable mappings of one process. A new mapping replaces whatever it overlaps. */
 struct address_space;
 
