@@ -261,23 +261,60 @@ struct rule code_walk_rule(const struct place *place)
 			      .loses_sp = loses_sp };
 }
 
+static bool extent_of(const struct place *place, uint64_t *start, uint64_t *end)
+{
+	const struct range *range = unwind_range_at(place->module, place->address);
+	struct function function = { 0 };
+	if (!range && !symbol_table_find(place->module, place->address, &function))
+		return false;
+	*start = range ? range->start : function.address;
+	*end = range ? range->end : function.address + function.size;
+	return true;
+}
+
+/* The walk must agree with the rule on where the frame pointer points. */
+static bool depth_from_entry(const struct place *place, int64_t *depth)
+{
+	uint64_t start, end;
+	struct frame_shape shape;
+	if (!extent_of(place, &start, &end) || !walk_from_entry(place, start, end, &shape))
+		return false;
+	struct term expected = { MACHINE_SP, false, MACHINE_CALL_PUSH - place->rule.cfa_offset };
+	*depth = MACHINE_CALL_PUSH - shape.sp.offset;
+	return terms_equal(shape.frame_pointer.value, expected) && term_is(shape.sp, MACHINE_SP);
+}
+
+/* A function's cold part has no entry of its own, but jumps back into the hot part. */
+static bool depth_from_hot_part(const struct place *place, int64_t *depth)
+{
+	uint64_t start, end;
+	if (!extent_of(place, &start, &end))
+		return false;
+	struct walk walk = walk_new(place->module, start, end, MAX_STEPS_TO_RETURN);
+	reach(&walk, place->address + place->is_call,
+	      &(struct visit){ .shape = frame_shape_at_origin() });
+	const struct visit *visit;
+	struct instruction instruction;
+	bool found = false;
+	while (!found && (visit = advance(&walk, &instruction))) {
+		struct place hot = *place;
+		hot.address = instruction.target;
+		found = instruction.flow == FLOW_JUMP && hot.address - start >= end - start &&
+			term_is(visit->shape.sp, MACHINE_SP) &&
+			term_is_original(visit->shape.frame_pointer.value, MACHINE_FP) &&
+			depth_from_entry(&hot, depth);
+		if (found)
+			*depth += visit->shape.sp.offset;
+	}
+	walk_clear(&walk);
+	return found;
+}
+
 int32_t code_walk_depth(const struct place *place)
 {
-	struct function function;
-	struct frame_shape shape;
-	if (place->rule.cfa_register != MACHINE_FP || !module_is_readable(place->module))
-		return DEPTH_UNKNOWN;
-	const struct range *range = unwind_range_at(place->module, place->address);
-	if (range)
-		function = (struct function){ NULL, range->start, range->end - range->start };
-	else if (!symbol_table_find(place->module, place->address, &function))
-		return DEPTH_UNKNOWN;
-	if (!walk_from_entry(place, function.address, function.address + function.size, &shape))
-		return DEPTH_UNKNOWN;
-	/* The walk must agree with the rule on where the frame pointer points. */
-	struct term expected = { MACHINE_SP, false, MACHINE_CALL_PUSH - place->rule.cfa_offset };
-	int64_t depth = MACHINE_CALL_PUSH - shape.sp.offset;
-	bool certain = terms_equal(shape.frame_pointer.value, expected) &&
-		       term_is(shape.sp, MACHINE_SP) && depth > 0 && depth < LARGEST_FRAME;
-	return certain ? (int32_t)depth : DEPTH_UNKNOWN;
+	int64_t depth;
+	bool certain = place->rule.cfa_register == MACHINE_FP &&
+		       module_is_readable(place->module) &&
+		       (depth_from_entry(place, &depth) || depth_from_hot_part(place, &depth));
+	return certain && depth > 0 && depth < LARGEST_FRAME ? (int32_t)depth : DEPTH_UNKNOWN;
 }

@@ -185,21 +185,6 @@ teardown() {
 	done
 }
 
-@test "calls through a linker's stub are rooted and named" {
-	echo '#include <string.h>
-		#include "work.h"
-		int main(void) {
-			while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.3)
-				for (int i = 0; i < 100000; i++)
-					labs(i);
-		}' >stub.c
-	gcc -O2 -fno-builtin -I"$TARGETS" stub.c -o program
-	measure ./program
-	rooted
-	never 'program\+0x'
-	[[ $(uname -m) != x86_64 ]] || mostly 'main;labs(@plt)?$' 0.2
-}
-
 @test "a program that is replaced while it runs keeps its names" {
 	compile program
 	compile other -DHOT=other_loop

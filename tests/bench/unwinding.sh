@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A frame with a warm cache: at most 30 ns where libunwind without its cache takes 900.
+# shellcheck source=helpers.bash
 source "$(dirname "$0")/helpers.bash"
 needs "$BUILD/unwinding/time" g++ python3
 

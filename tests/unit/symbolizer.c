@@ -101,6 +101,24 @@ static void test_not_elf(struct fixture *fixture, const void *unused)
 	g_assert_false(module_function_at(module, 4, &(struct function){ 0 }));
 }
 
+static void test_linker_stubs(struct fixture *fixture, const void *unused)
+{
+	(void)unused;
+	g_autoptr(ElfFile) file = elf_file_open(open("/proc/self/exe", O_RDONLY));
+	address_space_map(fixture->space, 0, file->contents.size, 0,
+			  symbolizer_open_file(fixture->symbolizer, dup(file->fd), "self", -1));
+	GElf_Shdr stubs;
+	if (!elf_file_section(file, ".plt.sec", &stubs))
+		g_assert_nonnull(elf_file_section(file, ".plt", &stubs));
+	int named = 0;
+	for (uint64_t at = stubs.sh_offset; at < stubs.sh_offset + stubs.sh_size; at += 8) {
+		g_assert_true(g_str_has_suffix(name_at(fixture, at), "@plt"));
+		named += g_str_equal(name_at(fixture, at), "memfd_create@plt");
+	}
+	g_assert_cmpint(named, >=, 1);
+	g_assert_cmpint(named, <=, 3);
+}
+
 static struct module *map_jit(struct fixture *fixture)
 {
 	struct module *jit = symbolizer_open_jit(fixture->symbolizer);
@@ -280,6 +298,7 @@ int main(int argc, char **argv)
 	ADD("new-mapping-replaces", test_new_mapping_replaces);
 	ADD("translator", test_translator);
 	ADD("not-elf", test_not_elf);
+	ADD("linker-stubs", test_linker_stubs);
 	ADD("perf-map", test_perf_map);
 	ADD("ends-of-unwinding", test_ends_of_unwinding);
 	g_test_add_func("/symbolizer/range-index", test_range_index);
