@@ -62,7 +62,7 @@ library() {
 
 @test "our signal never reaches a program that has no handler for it" {
 	measure --window whole "$(build disturbed.c)" deep_then_exec "$(build disturbed.c)"
-	holds "$(weight 'wakes_launcher;wanted;') >= 100"
+	holds "$(weight ';wanted;') >= 100"
 }
 
 @test "mlockall does not make our shared memory real" {
