@@ -134,6 +134,16 @@ deny_ptrace() {
 	holds "$(weight 'start_thread;measured;descend') >= 130 and $(point .profile.truncated) <= 5"
 }
 
+@test "threads that live less than one period are sampled in a static program" {
+	local program
+	program=$(build unreached.c -static -DUNMARKED)
+	measure "$program" brief
+	near "$(weight 'brief;spin')" 400 0.5
+	deny_perf
+	measure "$program" brief
+	near "$(weight 'brief;spin')" 400 0.5
+}
+
 @test "a Go program computes the same under either sampler" {
 	needs go
 	GOCACHE=${GOCACHE:-$BATS_RUN_TMPDIR/go} CGO_ENABLED=0 go build -o program "$TARGETS/goroutines.go"

@@ -11,6 +11,8 @@ enum {
 	/* A stop costs its thread several times what an interrupt does. Weights make up the rest.
 	 */
 	MOST_ROUNDS_PER_SECOND = 400,
+	MOST_DEEP_ROUNDS_PER_SECOND = 100,
+	DEEP_FOR_MS = 100, /* after the kernel's last copy that was too short */
 	/* The wait between two rounds is at least this many times what a round takes. */
 	REST_FACTOR = 8,
 	RED_ZONE = 128,
@@ -47,7 +49,7 @@ struct ptrace_sampler {
 	struct window *window;
 	GArray *captures;
 	uint64_t spell, spell_start;
-	bool is_on, was_needed, has_sampled;
+	bool beside_perf, is_on, was_needed, has_sampled;
 	uint64_t due;
 	GError *refusal;
 };
@@ -57,10 +59,11 @@ static void clear_capture(void *capture)
 	g_free((void *)((struct capture *)capture)->snapshot.pieces[0].bytes);
 }
 
-struct ptrace_sampler *ptrace_sampler_new(struct samples *samples)
+struct ptrace_sampler *ptrace_sampler_new(struct samples *samples, bool beside_perf)
 {
 	struct ptrace_sampler *sampler = g_new0(struct ptrace_sampler, 1);
 	sampler->samples = samples;
+	sampler->beside_perf = beside_perf;
 	sampler->window = samples->window;
 	sampler->captures = g_array_new(false, false, sizeof(struct capture));
 	g_array_set_clear_func(sampler->captures, clear_capture);
@@ -76,7 +79,7 @@ void ptrace_sampler_free(struct ptrace_sampler *sampler)
 
 bool ptrace_sampler_was_needed(const struct ptrace_sampler *sampler)
 {
-	return sampler->was_needed;
+	return sampler->was_needed && !sampler->beside_perf;
 }
 
 bool ptrace_sampler_has_sampled(const struct ptrace_sampler *sampler)
@@ -86,7 +89,7 @@ bool ptrace_sampler_has_sampled(const struct ptrace_sampler *sampler)
 
 const GError *ptrace_sampler_refusal(const struct ptrace_sampler *sampler)
 {
-	return sampler->refusal;
+	return sampler->beside_perf ? NULL : sampler->refusal;
 }
 
 static struct scheduling scheduling_of(pid_t pid, pid_t tid)
@@ -196,8 +199,14 @@ static void hand_on(struct ptrace_sampler *sampler, const struct capture *captur
 	struct watch *watch = watch_of(sampler, thread);
 	if (capture->cpu_ns <= watch->weighed_ns)
 		return;
-	samples_add_snapshot(sampler->samples, thread, &capture->snapshot, capture->time,
-			     capture->cpu_ns - watch->weighed_ns);
+	/* Whole copies only share out the kernel's samples, and much time may lie between two. */
+	if (sampler->beside_perf)
+		samples_add(sampler->samples, thread,
+			    &(struct sample){ SAMPLE_OF_DEEP_STACK, capture->time, 1,
+					      &capture->snapshot });
+	else
+		samples_add_snapshot(sampler->samples, thread, &capture->snapshot, capture->time,
+				     capture->cpu_ns - watch->weighed_ns);
 	watch->weighed_ns = capture->cpu_ns;
 	sampler->has_sampled = true;
 }
@@ -209,9 +218,14 @@ static bool has_own_timer(const struct thread *thread)
 	return process->takes_copy_signal || (thread->hooked && thread->tid != process->pid);
 }
 
-static bool is_ours(const struct thread *thread)
+static bool is_ours(const struct ptrace_sampler *sampler, const struct thread *thread)
 {
-	return !thread->ended && !has_own_timer(thread);
+	if (thread->ended)
+		return false;
+	if (!sampler->beside_perf)
+		return !has_own_timer(thread);
+	return thread->too_deep_at && !thread->process->takes_copy_signal &&
+	       thread->too_deep_at + clock_ticks(DEEP_FOR_MS * 1e-3) > sampler->window->now;
 }
 
 static void choose_thread(struct ptrace_sampler *sampler, struct thread *thread)
@@ -238,13 +252,14 @@ static void take_round(struct ptrace_sampler *sampler)
 {
 	uint64_t start = clock_now();
 	FOR_EACH_THREAD(thread, &sampler->window->tasks->threads) {
-		if (is_ours(thread))
+		if (is_ours(sampler, thread))
 			choose_thread(sampler, thread);
 	}
 	if (sampler->captures->len)
 		tracing_run(capture_all, sampler->captures);
 	uint64_t end = clock_now();
-	int rate = MIN(sampler->window->settings->frequency, MOST_ROUNDS_PER_SECOND);
+	int rate = MIN(sampler->window->settings->frequency,
+		       sampler->beside_perf ? MOST_DEEP_ROUNDS_PER_SECOND : MOST_ROUNDS_PER_SECOND);
 	uint64_t usual = clock_ticks(1.0 / rate), longest = clock_ticks(0.02);
 	uint64_t interval = MAX(usual, MIN((end - start) * REST_FACTOR, longest));
 	sampler->due = end + (uint64_t)((double)interval * g_random_double_range(0.5, 1.5));
@@ -253,7 +268,7 @@ static void take_round(struct ptrace_sampler *sampler)
 static bool has_work(const struct ptrace_sampler *sampler)
 {
 	FOR_EACH_THREAD(thread, &sampler->window->tasks->threads) {
-		if (is_ours(thread))
+		if (is_ours(sampler, thread))
 			return true;
 	}
 	return false;

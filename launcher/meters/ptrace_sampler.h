@@ -8,7 +8,8 @@
 
 struct ptrace_sampler;
 
-struct ptrace_sampler *ptrace_sampler_new(struct samples *samples);
+/* Beside perf_event, it only takes whole copies of stacks that are too deep for the kernel's. */
+struct ptrace_sampler *ptrace_sampler_new(struct samples *samples, bool beside_perf);
 void ptrace_sampler_free(struct ptrace_sampler *sampler);
 
 /*
@@ -17,7 +18,8 @@ void ptrace_sampler_free(struct ptrace_sampler *sampler);
  */
 uint64_t ptrace_sampler_tick(struct ptrace_sampler *sampler);
 
-/* Whether there was any process for it to sample. */
+/* These three say nothing of the copies that it takes beside perf_event. */
+/* Whether there was any thread for it to sample. */
 bool ptrace_sampler_was_needed(const struct ptrace_sampler *sampler);
 bool ptrace_sampler_has_sampled(const struct ptrace_sampler *sampler);
 /* Why some process could not be sampled, or NULL. */

@@ -106,7 +106,12 @@ static bool ask_for_deep_copies(struct samples *samples, struct thread *thread, 
 {
 	struct thread_samples *part = thread_samples(thread);
 	const struct process *process = thread->process;
-	if (process->takes_copy_signal && part->deep_agent != process->agent_table &&
+	/* This asks the ptrace sampler. If no whole copy comes, the kernel's stand. */
+	if (!process->takes_copy_signal) {
+		thread->too_deep_at = time;
+		return true;
+	}
+	if (part->deep_agent != process->agent_table &&
 	    !thread->ended) {
 		stop_deep_copies(part);
 		part->deep_fd =

@@ -75,7 +75,7 @@ static bool prepare_sampler(struct session *session, struct process *target, GEr
 {
 	struct attach *attach = session->origin_state;
 	injection_start_sampler(&attach->injection);
-	if (!attach->injection.sampler || sampling_uses_perf(session->sampling))
+	if (!attach->injection.sampler)
 		return true;
 	sampling_set_name(session->sampling, "ptrace");
 	return injection_hold(&attach->injection, target, NULL, NULL, error);

@@ -118,9 +118,11 @@ bool injection_adopt(struct injection *injection, struct process *process, GErro
 void injection_start_sampler(struct injection *injection)
 {
 	struct session *session = injection->session;
+	bool beside_perf = sampling_uses_perf(session->sampling);
+	/* Attaching with perf_event promises not to stop a thread for its samples. */
 	if (!injection->sampler && session->settings->frequency &&
-	    !sampling_uses_perf(session->sampling))
-		injection->sampler = ptrace_sampler_new(session->samples);
+	    !(beside_perf && injection->channel_fd >= 0))
+		injection->sampler = ptrace_sampler_new(session->samples, beside_perf);
 }
 
 static void sample(struct injection *injection)

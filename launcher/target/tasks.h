@@ -61,6 +61,7 @@ struct thread {
 	int pin_place;	/* if we pinned it from outside; or -1 */
 	const struct slot *slot;
 	unsigned slot_index;
+	uint64_t too_deep_at;  /* when the kernel's copy of its stack was last too short */
 	uint64_t final_cpu_ns; /* if it said so as it ended */
 	uint64_t cpu_before_agent_ns;
 	uint64_t own_faults; /* the agent's, as last reported */

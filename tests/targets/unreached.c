@@ -1,6 +1,7 @@
 /*
  * A marked program, to be built or started so that LD_PRELOAD does not reach it. It prints who
- * traces it, and its effective user. With a number, its work lies that many frames deep.
+ * traces it, and its effective user. With a number, its work lies that many frames deep on
+ * another thread; with "brief", it is spread over hundreds of threads.
  */
 #include <pthread.h>
 #include <string.h>
@@ -34,6 +35,13 @@ REAL_FRAME static void *measured(void *depth)
 	return NULL;
 }
 
+REAL_FRAME static void *brief(void *unused)
+{
+	spin(0.0004);
+	NO_TAIL_CALL();
+	return unused;
+}
+
 static void print_tracer(void)
 {
 	char line[256];
@@ -53,7 +61,10 @@ int main(int argc, char **argv)
 	print_tracer();
 	unmeasured(0.05);
 	shumai_begin();
-	if (depth) {
+	if (argc > 1 && strcmp(argv[1], "brief") == 0) {
+		for (int i = 0; i < 1000 && pthread_create(&thread, NULL, brief, NULL) == 0; i++)
+			pthread_join(thread, NULL);
+	} else if (depth) {
 		REQUIRE(pthread_create(&thread, NULL, measured, &depth) == 0);
 		pthread_join(thread, NULL);
 	} else {
