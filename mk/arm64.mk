@@ -13,9 +13,10 @@ ARM64_CROSS = AR=$(ARM64_PREFIX)ar CC="$(call arm64_compiler,gcc)" CXX="$(call a
 
 .PHONY: arm64 test-arm64
 
+# ARM64_GOALS names more to build, such as a unit test.
 arm64:
 	@tests/arm64/fetch-sysroot.sh $(ARM64_SYSROOT)
-	@$(MAKE) --no-print-directory all BUILD=$(ARM64_BUILD) $(if $(ARM64_PREFIX),$(ARM64_CROSS))
+	@$(MAKE) --no-print-directory all $(ARM64_GOALS) BUILD=$(ARM64_BUILD) $(if $(ARM64_PREFIX),$(ARM64_CROSS))
 
 test-arm64:
 	@if [ -n "$(arm64_missing)" ]; then \

@@ -79,7 +79,7 @@ static struct refusal denial(int error_number, enum perf_access wanted)
 		return (struct refusal){
 			g_strdup_printf("kernel.perf_event_paranoid is %ld", level),
 			g_strdup_printf("sudo sysctl kernel.perf_event_paranoid=%d%s", wanted,
-					container ? " (on the host)" : ""),
+					container ? "  # on the host" : ""),
 		};
 	}
 	if (under_seccomp_filter())

@@ -99,19 +99,10 @@ enum native_outcome native_event_encode(const char *name, struct perf_event_attr
 	if (index == PFM_ERR_NOTFOUND)
 		return find_on_other_cpus(name, text);
 	bool known = index >= 0 && event_info(index, &event) && pmu_info(event.pmu, &pmu);
-	if (known && (!pmu.is_present || pmu.type == PFM_PMU_TYPE_UNCORE)) {
-		*text = pmu.is_present ? g_strdup(COUNTS_A_SOCKET) : belongs_to(&pmu);
-		return NATIVE_ELSEWHERE;
-	}
-
 	struct perf_event_attr full = { .size = sizeof full };
 	struct encoding_request request = { .attr = &full, .size = sizeof request };
 	int status = pfm.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT_EXT,
 						   &request);
-	if (status != PFM_SUCCESS || !known) {
-		*text = g_strdup(pfm.pfm_strerror(status));
-		return NATIVE_MISTYPED;
-	}
 	*attr = (struct perf_event_attr){
 		.type = full.type,
 		.config = full.config,
@@ -120,6 +111,14 @@ enum native_outcome native_event_encode(const char *name, struct perf_event_attr
 		.exclude_user = full.exclude_user,
 		.exclude_kernel = full.exclude_kernel,
 	};
+	if (known && (!pmu.is_present || pmu.type == PFM_PMU_TYPE_UNCORE)) {
+		*text = pmu.is_present ? g_strdup(COUNTS_A_SOCKET) : belongs_to(&pmu);
+		return NATIVE_ELSEWHERE;
+	}
+	if (status != PFM_SUCCESS || !known) {
+		*text = g_strdup(pfm.pfm_strerror(status));
+		return NATIVE_MISTYPED;
+	}
 	*text = pmu.type == PFM_PMU_TYPE_CORE ? g_strdup(event.desc) : NULL;
 	return NATIVE_ENCODED;
 }

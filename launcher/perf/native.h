@@ -13,7 +13,10 @@ enum native_outcome {
 	NATIVE_ENCODED,	  /* `text` is its description */
 };
 
-/* Sets the type, the configs, and the exclude bits that the name's own :u or :k asks for. */
+/*
+ * Sets the type, the configs, and the exclude bits that the name's own :u or :k asks for; also for
+ * another CPU's event, if the name says whose it is.
+ */
 enum native_outcome native_event_encode(const char *name, struct perf_event_attr *attr,
 					char **text);
 

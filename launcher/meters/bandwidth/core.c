@@ -41,7 +41,7 @@ static const struct recipe recipes[] = {
 	{ CPU_ZEN5, "r100004865", NULL, "L2 fills from memory or devices" },
 	{ CPU_ZEN3 | CPU_ZEN4, "r4844,rff72", NULL, ZEN_READS },
 	{ CPU_ZEN2, "r4843,r485a,rff72", NULL, ZEN_READS },
-	{ CPU_NEOVERSE, "r17", "r18",
+	{ CPU_NEOVERSE, "l2d_cache_refill", "l2d_cache_wb",
 	  "L2 refills and write-backs, an upper bound: the outer caches serve some", true },
 };
 

@@ -1,0 +1,52 @@
+#include "results/derived.h"
+
+#include <math.h>
+
+#include "results/record.h"
+
+static cJSON *derive(const char *counts, double operations)
+{
+	g_autoptr(cJSON) perf = cJSON_Parse(counts);
+	return derived_figures(perf, operations);
+}
+
+static void ratios_hold_under_any_name(void)
+{
+	g_autoptr(cJSON) figures = derive(
+		"{\"cpu-cycles\": 400, \"papi_tot_ins\": 1000, \"PAPI_L2_TCM\": 5, \"PAPI_L2_TCA\": 20,"
+		" \"PAPI_L3_TCM\": 1, \"PAPI_L3_TCA\": 5, \"PAPI_TLB_DM\": 3, \"PAPI_LD_INS\": 300}", 0);
+	g_assert_cmpfloat(record_number(figures, "ipc"), ==, 2.5);
+	g_assert_cmpfloat(record_number(figures, "l2_miss_ratio"), ==, 0.25);
+	g_assert_cmpfloat(record_number(figures, "l3_miss_ratio"), ==, 0.2);
+	g_assert_cmpfloat(record_number(figures, "dtlb_mpki"), ==, 3);
+	g_assert_cmpfloat(record_number(figures, "load_share"), ==, 0.3);
+	g_assert_null(record_get(figures, "per_operation"));
+}
+
+static void nothing_follows_from_missing_zero_or_unlike_counts(void)
+{
+	g_autoptr(cJSON) figures = derive("{\"cycles\": 400, \"instructions:u\": 1000, \"branches\": 0,"
+					  " \"branch-misses\": 0, \"cache-misses\": null, \"cache-references\": 9}", NAN);
+	g_assert_null(figures->child);
+	g_autoptr(cJSON) of_a_list = derive("[1]", 1);
+	g_assert_null(of_a_list->child);
+	g_autoptr(cJSON) alike = derive("{\"cycles:u\": 500, \"instructions:u\": 1000}", 0);
+	g_assert_cmpfloat(record_number(alike, "ipc"), ==, 2);
+}
+
+static void each_count_is_given_per_operation(void)
+{
+	g_autoptr(cJSON) figures = derive("{\"task-clock\": 5000, \"cycles\": null}", 100);
+	g_assert_cmpfloat(record_number(record_get(figures, "per_operation"), "task-clock"), ==, 50);
+	g_assert_null(record_get(record_get(figures, "per_operation"), "cycles"));
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+#define ADD(test) g_test_add_func("/derived/" #test, test)
+	ADD(ratios_hold_under_any_name);
+	ADD(nothing_follows_from_missing_zero_or_unlike_counts);
+	ADD(each_count_is_given_per_operation);
+	return g_test_run();
+}
