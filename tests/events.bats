@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# Event names on the real kernel. Other machines are in unit/events.c, and a real PMU in arm64/.
+load helpers
+
+@test "events lists what can be counted, and why the rest cannot" {
+	run -0 "$SHUMAI" events
+	[[ $output == *$'\n  task-clock\n'* ]]
+	"$SHUMAI" events --json >all.json
+	jq -e 'map(.name) | contains(["cycles", "PAPI_L2_TCM", "@cache"])' all.json
+	jq -e '.[] | select(.name == "page-faults") | .unavailable == null' all.json
+	[[ $("$SHUMAI" events --json MINOR | jq -r '.[0].name') == minor-faults ]]
+	run -125 "$SHUMAI" events "no such word"
+}
+
+@test "every name that events lists is counted or gives a reason, and never a bare null" {
+	local names
+	"$SHUMAI" events --json | jq -r '.[].name' | head -n 120 | xargs -n 6 | tr ' ' , | grep -v @ >lists
+	echo @cycles,@cache,@branch >>lists
+	while read -r names; do
+		measure -F 0 -e "$names" true </dev/null 2>/dev/null
+		[[ $(point '. as $point | .perf | to_entries | all(.value or $point.unavailable[.key])') == true ]]
+	done <lists
+}
+
+@test "a mistyped event is refused with the nearest names, before anything is written" {
+	run -125 "$SHUMAI" -o out -e cs,cycels touch ran
+	[[ $output == *'did you mean "cycles"'* && ! -e ran && ! -e out ]]
+	run -125 "$SHUMAI" -o out --sample-event page-falts touch ran
+	[[ $output == *'"page-faults"'* && ! -e ran && ! -e out ]]
+}
+
+@test "accounted events count under any name where perf_event is denied" {
+	PREFIX=("$(build refuse_call.c)" perf_event_open EPERM)
+	measure -e faults,CS,alignment-faults sleep 0.01
+	holds "$(point .perf.faults) > 0 and $(point .perf.CS) > 0"
+	[[ $(point '.perf | .faults == .["page-faults"]') == true ]]
+	[[ $(point '.unavailable["alignment-faults"]') == *seccomp* ]]
+}
+
+@test "another CPU's event is null with the reason, so that one config serves all machines" {
+	[[ $(uname -m) == x86_64 ]] || skip "this libpfm4 has no tables for x86"
+	measure -e knl::UOPS_RETIRED:SCALAR_SIMD,no_such_pmu/event=1/ true
+	[[ $(point '.perf["knl::UOPS_RETIRED:SCALAR_SIMD"]') == null ]]
+	[[ $(point '.unavailable["no_such_pmu/event=1/"]') == *"no PMU named"* ]]
+}
