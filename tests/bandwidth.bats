@@ -67,7 +67,7 @@ make_ticking_controller() {
 @test "a pcm server's faults are named, and the run's other results are kept" {
 	local fault
 	for fault in "refusing:cannot connect" "silent:no answer" "missing:status 404" "html:not JSON" \
-		"foreign:is it a pcm-sensor-server" "cut:artial" "redirecting:status 302" \
+		"foreign:no pcm-sensor-server" "cut:artial" "redirecting:status 302" \
 		"restarting:went backwards" "shrinking:changed between" "unsupported:do not count"; do
 		serve "${fault%%:*}"
 		measure --bandwidth pcm --pcm-url "$url" sleep 0.01

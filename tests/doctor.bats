@@ -27,13 +27,13 @@ finding() {
 @test "doctor blames the seccomp filter, whatever error it gives" {
 	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "perf_event is denied anyway"
 	local error
-	for error in EPERM EACCES ENOSYS; do
+	for error in 1 13 38; do # EPERM, EACCES, ENOSYS
 		"$(build refuse_call.c)" perf_event_open "$error" "$SHUMAI" doctor --json >report.json
 		[[ $(finding perf_event status) == no && $(finding perf_event detail) == *seccomp* ]]
 		[[ $(finding perf_event remedy) == *PERFMON* ]]
 		[[ $(finding "kernel frames" detail) == *seccomp* ]]
 	done
-	"$(build refuse_call.c)" ptrace EPERM "$SHUMAI" doctor --json >report.json
+	"$(build refuse_call.c)" ptrace 1 "$SHUMAI" doctor --json >report.json
 	[[ $(finding ptrace status) == no ]]
 }
 

@@ -30,7 +30,7 @@ load helpers
 }
 
 @test "accounted events count under any name where perf_event is denied" {
-	PREFIX=("$(build refuse_call.c)" perf_event_open EPERM)
+	PREFIX=("$(build refuse_call.c)" perf_event_open 1)
 	measure -e faults,CS,alignment-faults sleep 0.01
 	holds "$(point .perf.faults) > 0 and $(point .perf.CS) > 0"
 	[[ $(point '.perf | .faults == .["page-faults"]') == true ]]

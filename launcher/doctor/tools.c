@@ -10,6 +10,7 @@
 #include "doctor/checkup.h"
 #include "perf/access.h"
 #include "perf/sysfs.h"
+#include "runner/characterize/valgrind.h"
 
 /* Yama's settings. */
 enum {
@@ -74,13 +75,11 @@ static void examine_ptrace(struct checkup *checkup)
 
 static void examine_valgrind(struct checkup *checkup)
 {
-	g_autofree char *valgrind = g_find_program_in_path("valgrind");
-	if (valgrind)
-		checkup_add(checkup, "Valgrind", STATUS_OK, NULL,
-			    "characterize and --bandwidth simulate");
+	g_autoptr(GError) error = NULL;
+	if (valgrind_check(&error))
+		checkup_add(checkup, "Valgrind", STATUS_OK, NULL, "characterize and --bandwidth simulate");
 	else
-		checkup_add(checkup, "Valgrind", STATUS_MISSING, "sudo apt install valgrind",
-			    "characterize and --bandwidth simulate need it");
+		checkup_add_missing(checkup, "Valgrind", error->message, NULL);
 }
 
 void examine_tools(struct checkup *checkup)

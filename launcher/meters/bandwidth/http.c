@@ -72,7 +72,7 @@ static bool check_outcome(CURLcode outcome, long status, GError **error)
 	case CURLE_OK:
 		return status == 200 || FAIL(error, "it answered with HTTP status %ld", status);
 	case CURLE_COULDNT_CONNECT:
-		return FAIL(error, "cannot connect; is pcm-sensor-server running there?");
+		return FAIL(error, "cannot connect; start pcm-sensor-server there");
 	case CURLE_OPERATION_TIMEDOUT:
 		return FAIL(error, "no answer within %d s", TIMEOUT_MILLISECONDS / 1000);
 	case CURLE_WRITE_ERROR:

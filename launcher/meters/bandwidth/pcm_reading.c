@@ -77,8 +77,7 @@ cJSON *pcm_reading_parse(const char *body, size_t size, GError **error)
 	const cJSON *sockets = record_get(reply, "Sockets");
 	double clock = record_number(reply, "Interval us");
 	if (!reply || !cJSON_IsArray(sockets) || !sockets->child || !isfinite(clock)) {
-		(void)FAIL(error, reply ? "its reply lacks \"Sockets\" or \"Interval us\"; is it a "
-					  "pcm-sensor-server?"
+		(void)FAIL(error, reply ? "its reply lacks \"Sockets\" or \"Interval us\", so it is no pcm-sensor-server"
 					: "its reply is not JSON");
 		return NULL;
 	}
@@ -114,7 +113,7 @@ static bool add_differences(cJSON *sum, bool fresh, const cJSON *before, const c
 			/* A null's value is 0: nothing had been counted yet. */
 			double difference = after->valuedouble - before->valuedouble;
 			if (difference < 0)
-				return FAIL(error, "its %s went backwards; was it restarted?",
+				return FAIL(error, "its %s went backwards, as after a restart",
 					    after->string);
 			sum->type = after->type;
 			cJSON_SetNumberHelper(sum, (fresh ? 0 : sum->valuedouble) + difference);
