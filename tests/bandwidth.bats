@@ -68,7 +68,7 @@ make_ticking_controller() {
 	local fault
 	for fault in "refusing:cannot connect" "silent:no answer" "missing:status 404" "html:not JSON" \
 		"foreign:no pcm-sensor-server" "cut:artial" "redirecting:status 302" \
-		"restarting:went backwards" "shrinking:changed between" "unsupported:do not count"; do
+		"restarting:went backwards" "growing:changed between" "unsupported:do not count"; do
 		serve "${fault%%:*}"
 		measure --bandwidth pcm --pcm-url "$url" sleep 0.01
 		[[ $(point .bandwidth) == null ]]

@@ -77,7 +77,8 @@ static void examine_valgrind(struct checkup *checkup)
 {
 	g_autoptr(GError) error = NULL;
 	if (valgrind_check(&error))
-		checkup_add(checkup, "Valgrind", STATUS_OK, NULL, "characterize and --bandwidth simulate");
+		checkup_add(checkup, "Valgrind", STATUS_OK, NULL,
+			    "characterize and --bandwidth simulate");
 	else
 		checkup_add_missing(checkup, "Valgrind", error->message, NULL);
 }

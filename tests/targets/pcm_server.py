@@ -30,7 +30,7 @@ def reading(seconds):
         links[f"Incoming Data Traffic On Link {link}"] = int((link + 1) * seconds * 1e8)
         links[f"Outgoing Data And Non-Data Traffic On Link {link}"] = int(seconds * 4e8)
         links[f"Utilization Incoming Data Traffic On Link {link}"] = 0.25
-    sockets = 1 if behaviour == "shrinking" and requests % 2 == 0 else 2
+    sockets = 1 if behaviour == "growing" and requests % 2 else 2
     return json.dumps({
         "Interval us": int(seconds * 1e6),
         "Sockets": [socket(number) for number in range(sockets)],

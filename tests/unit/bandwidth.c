@@ -7,7 +7,10 @@
 
 #define IMC_FORMATS "event=config:0-7 umask=config:8-15"
 #define MEBIBYTE_SCALE(event) " " event ".scale=6.103515625e-5 " event ".unit=MiB"
-#define CAS_EVENTS "cas_count_read=event=0x04,umask=0x03 cas_count_write=event=0x04,umask=0x0c" MEBIBYTE_SCALE("cas_count_read") MEBIBYTE_SCALE("cas_count_write")
+#define CAS_EVENTS                                                                                 \
+	"cas_count_read=event=0x04,umask=0x03 "                                                    \
+	"cas_count_write=event=0x04,umask=0x0c" MEBIBYTE_SCALE("cas_count_read")                   \
+		MEBIBYTE_SCALE("cas_count_write")
 #define FREE_RUNNING_EVENTS "data_read=event=0xff,umask=0x20 data_write=event=0xff,umask=0x30"
 #define FABRIC_FORMATS "event=config:0-7,32-37 umask=config:8-15,24-27"
 #define NEOVERSE_N1 "0x00000000413fd0c1"
@@ -66,11 +69,14 @@ static char *opened_events(void)
 	for (guint i = 0; i < fake.opened->len; i++) {
 		const struct opened *event = &g_array_index(fake.opened, struct opened, i);
 		if (event->pid == -1) {
-			g_assert_false(event->attr.exclude_kernel || event->attr.exclude_guest || event->attr.exclude_hv);
-			g_string_append_printf(text, "%u:%llx@%d ", event->attr.type, event->attr.config, event->cpu);
+			g_assert_false(event->attr.exclude_kernel || event->attr.exclude_guest ||
+				       event->attr.exclude_hv);
+			g_string_append_printf(text, "%u:%llx@%d ", event->attr.type,
+					       event->attr.config, event->cpu);
 		} else if (event->pid == TARGET) {
 			g_assert_true(event->attr.inherit);
-			g_string_append_printf(text, "%llx,%llx ", event->attr.config, event->attr.config1);
+			g_string_append_printf(text, "%llx,%llx ", event->attr.config,
+					       event->attr.config1);
 		}
 	}
 	return g_string_free(text, false);
@@ -78,55 +84,125 @@ static char *opened_events(void)
 
 static const struct platform {
 	const char *name, *cpu;
-	const char *pmus[3][4]; /* name, files, formats, events */
-	const char *opens;	/* among others */
+	const char *pmus[3][4];	   /* name, files, formats, events */
+	const char *opens;	   /* among others */
 	double read, write, total; /* bytes for one count of each counter */
 } platforms[] = {
-	{ "skylake", INTEL("55"),
+	{ "skylake",
+	  INTEL("55"),
 	  { { "uncore_imc_0", "type=20 cpumask=0,28", IMC_FORMATS, CAS_EVENTS },
 	    { "uncore_imc_1", "type=21 cpumask=0,28", IMC_FORMATS, CAS_EVENTS },
-	    { "uncore_imc_free_running_0", "type=22 cpumask=0,28", IMC_FORMATS, FREE_RUNNING_EVENTS } },
-	  " 20:304@0 20:304@28 20:c04@0 20:c04@28 21:304@0 ", 256, 256, 512 },
-	{ "sapphire-rapids-without-names", INTEL("8F"), { { "uncore_imc_0", "type=20 cpumask=0", IMC_FORMATS, "" } },
-	  " 20:cf05@0 20:f005@0 ", 64, 64, 128 },
-	{ "granite-rapids", INTEL("AD"),
+	    { "uncore_imc_free_running_0", "type=22 cpumask=0,28", IMC_FORMATS,
+	      FREE_RUNNING_EVENTS } },
+	  " 20:304@0 20:304@28 20:c04@0 20:c04@28 21:304@0 ",
+	  256,
+	  256,
+	  512 },
+	{ "sapphire-rapids-without-names",
+	  INTEL("8F"),
+	  { { "uncore_imc_0", "type=20 cpumask=0", IMC_FORMATS, "" } },
+	  " 20:cf05@0 20:f005@0 ",
+	  64,
+	  64,
+	  128 },
+	{ "granite-rapids",
+	  INTEL("AD"),
 	  { { "uncore_imc_0", "type=20 cpumask=0", IMC_FORMATS,
 	      "cas_count_read_sch0=event=5,umask=0xcf cas_count_read_sch1=event=6,umask=0xcf "
 	      "cas_count_write_sch0=event=5,umask=0xf0 cas_count_write_sch1=event=6,umask=0xf0" } },
-	  " 20:cf05@0 20:cf06@0 20:f005@0 20:f006@0 ", 128, 128, 256 },
-	{ "older-client", INTEL("9E"), { { "uncore_imc", "type=20 cpumask=0", "event=config:0-7", "data_reads=event=1 data_writes=event=2" } },
-	  " 20:1@0 20:2@0 ", 64, 64, 128 },
-	{ "alder-lake", INTEL("97"),
+	  " 20:cf05@0 20:cf06@0 20:f005@0 20:f006@0 ",
+	  128,
+	  128,
+	  256 },
+	{ "older-client",
+	  INTEL("9E"),
+	  { { "uncore_imc", "type=20 cpumask=0", "event=config:0-7",
+	      "data_reads=event=1 data_writes=event=2" } },
+	  " 20:1@0 20:2@0 ",
+	  64,
+	  64,
+	  128 },
+	{ "alder-lake",
+	  INTEL("97"),
 	  { { "uncore_imc_0", "type=20 cpumask=0", IMC_FORMATS, "" },
 	    { "uncore_imc_free_running_0", "type=21 cpumask=0", IMC_FORMATS, FREE_RUNNING_EVENTS },
-	    { "uncore_imc_free_running_1", "type=22 cpumask=0", IMC_FORMATS, FREE_RUNNING_EVENTS } },
-	  " 21:20ff@0 21:30ff@0 22:20ff@0 ", 128, 128, 256 },
-	{ "zen3", AMD("19", "01"), { { "amd_df", "type=20 cpumask=0", "event=config:0-7,32-35,59-60 umask=config:8-15", "" } },
-	  " 20:38c7@0 20:100003807@0 ", -1, -1, 512 },
-	{ "zen4-fabric", AMD("19", "11"), { { "amd_df", "type=20 cpumask=0", FABRIC_FORMATS, "" } },
-	  " 20:20700fedf@0 20:b00fe1f@0 ", 1536, 1536, 3072 },
-	{ "zen5-fabric", AMD("1A", "02"), { { "amd_df", "type=20 cpumask=0", FABRIC_FORMATS, "" } },
-	  " 20:20f00fedf@0 20:f00ff1f@0 ", 768, 768, 1536 },
-	{ "zen5-controllers", AMD("1A", "02"),
+	    { "uncore_imc_free_running_1", "type=22 cpumask=0", IMC_FORMATS,
+	      FREE_RUNNING_EVENTS } },
+	  " 21:20ff@0 21:30ff@0 22:20ff@0 ",
+	  128,
+	  128,
+	  256 },
+	{ "zen3",
+	  AMD("19", "01"),
+	  { { "amd_df", "type=20 cpumask=0", "event=config:0-7,32-35,59-60 umask=config:8-15",
+	      "" } },
+	  " 20:38c7@0 20:100003807@0 ",
+	  -1,
+	  -1,
+	  512 },
+	{ "zen4-fabric",
+	  AMD("19", "11"),
+	  { { "amd_df", "type=20 cpumask=0", FABRIC_FORMATS, "" } },
+	  " 20:20700fedf@0 20:b00fe1f@0 ",
+	  1536,
+	  1536,
+	  3072 },
+	{ "zen5-fabric",
+	  AMD("1A", "02"),
+	  { { "amd_df", "type=20 cpumask=0", FABRIC_FORMATS, "" } },
+	  " 20:20f00fedf@0 20:f00ff1f@0 ",
+	  768,
+	  768,
+	  1536 },
+	{ "zen5-controllers",
+	  AMD("1A", "02"),
 	  { { "amd_df", "type=20 cpumask=0", FABRIC_FORMATS, "" },
 	    { "amd_umc_0", "type=21 cpumask=0", "event=config:0-7 rdwrmask=config:8-9", "" },
 	    { "amd_umc_12", "type=22 cpumask=96", "event=config:0-7 rdwrmask=config:8-9", "" } },
-	  " 21:10a@0 21:20a@0 22:10a@96 ", 128, 128, 256 },
-	{ "grace", "0x410fd4f0", { { "nvidia_scf_pmu_0", "type=20 cpumask=0", "event=config:0-32", "cmem_rd_data=event=0x1a5 cmem_wr_total_bytes=event=0x1db" } },
-	  " 20:1a5@0 20:1db@0 ", 32, 1, 33 },
-	{ "yitian", "0x410fd490", { { "ali_drw_21000", "type=20 cpumask=0", "event=config:0-7", "hif_wr=event=1 hif_rd=event=2 hif_rmw=event=3" } },
-	  " 20:2@0 20:1@0 20:3@0 ", 64, 128, 192 },
-	{ "kunpeng", "0x481fd010", { { "hisi_sccl1_ddrc0", "type=20 cpumask=0", "event=config:0-4", "flux_wr=config=0x0 flux_rd=config=0x1" } },
-	  " 20:1@0 20:0@0 ", 32, 32, 64 },
-	{ "cmn", NEOVERSE_N1, { { "arm_cmn_0", "type=20 cpumask=0", "type=config:0-15 eventid=config:16-26", "hnf_mc_reqs=type=0x5,eventid=0xd" } },
-	  " 20:d0005@0 ", -1, -1, 64 },
+	  " 21:10a@0 21:20a@0 22:10a@96 ",
+	  128,
+	  128,
+	  256 },
+	{ "grace",
+	  "0x410fd4f0",
+	  { { "nvidia_scf_pmu_0", "type=20 cpumask=0", "event=config:0-32",
+	      "cmem_rd_data=event=0x1a5 cmem_wr_total_bytes=event=0x1db" } },
+	  " 20:1a5@0 20:1db@0 ",
+	  32,
+	  1,
+	  33 },
+	{ "yitian",
+	  "0x410fd490",
+	  { { "ali_drw_21000", "type=20 cpumask=0", "event=config:0-7",
+	      "hif_wr=event=1 hif_rd=event=2 hif_rmw=event=3" } },
+	  " 20:2@0 20:1@0 20:3@0 ",
+	  64,
+	  128,
+	  192 },
+	{ "kunpeng",
+	  "0x481fd010",
+	  { { "hisi_sccl1_ddrc0", "type=20 cpumask=0", "event=config:0-4",
+	      "flux_wr=config=0x0 flux_rd=config=0x1" } },
+	  " 20:1@0 20:0@0 ",
+	  32,
+	  32,
+	  64 },
+	{ "cmn",
+	  NEOVERSE_N1,
+	  { { "arm_cmn_0", "type=20 cpumask=0", "type=config:0-15 eventid=config:16-26",
+	      "hnf_mc_reqs=type=0x5,eventid=0xd" } },
+	  " 20:d0005@0 ",
+	  -1,
+	  -1,
+	  64 },
 };
 
 static void build_platform(const struct platform *platform)
 {
 	new_machine(platform->cpu);
 	for (size_t i = 0; i < G_N_ELEMENTS(platform->pmus) && platform->pmus[i][0]; i++)
-		put_pmu(platform->pmus[i][0], platform->pmus[i][1], platform->pmus[i][2], platform->pmus[i][3]);
+		put_pmu(platform->pmus[i][0], platform->pmus[i][1], platform->pmus[i][2],
+			platform->pmus[i][3]);
 }
 
 static void controllers_are_found_and_encoded(const void *data)
@@ -136,12 +212,14 @@ static void controllers_are_found_and_encoded(const void *data)
 	g_autoptr(cJSON) run = measure("auto", NULL);
 	g_autofree char *opened = opened_events();
 	assert_contains(opened, platform->opens);
-	assert_bytes(run, fmax(1000 * platform->read, -1), fmax(1000 * platform->write, -1), 1000 * platform->total);
+	assert_bytes(run, fmax(1000 * platform->read, -1), fmax(1000 * platform->write, -1),
+		     1000 * platform->total);
 	const cJSON *bandwidth = record_get(run, "bandwidth");
 	g_assert_cmpstr(record_text(bandwidth, "source"), ==, "uncore");
 	g_assert_cmpstr(record_text(bandwidth, "scope"), ==, "socket");
 	assert_contains(record_text(bandwidth, "bias"), "other processes");
-	g_assert_cmpfloat(bytes_of(record_get(bandwidth, "idle"), "total"), ==, 1000 * platform->total);
+	g_assert_cmpfloat(bytes_of(record_get(bandwidth, "idle"), "total"), ==,
+			  1000 * platform->total);
 	g_assert_true((platform->read < 0) == (reason_for(run, "bandwidth.read") != NULL));
 }
 
@@ -266,8 +344,10 @@ static void core_events_claim_no_more_than_they_count(void)
 
 static void put_resctrl_counts(const char *first, const char *second)
 {
-	put(first, "fs/resctrl/mon_groups/shumai-exec-%d/mon_data/mon_L3_00/mbm_total_bytes", getpid());
-	put(second, "fs/resctrl/mon_groups/shumai-exec-%d/mon_data/mon_L3_01/mbm_total_bytes", getpid());
+	put(first, "fs/resctrl/mon_groups/shumai-exec-%d/mon_data/mon_L3_00/mbm_total_bytes",
+	    getpid());
+	put(second, "fs/resctrl/mon_groups/shumai-exec-%d/mon_data/mon_L3_01/mbm_total_bytes",
+	    getpid());
 }
 
 static cJSON *measure_resctrl_until(const char *first, const char *second)
@@ -289,7 +369,8 @@ static void resctrl_sums_the_domains_of_a_group_of_its_own(void)
 	g_autoptr(cJSON) unmounted = measure("resctrl", NULL);
 	assert_contains(reason_for(unmounted, "bandwidth"), "mount -t resctrl");
 
-	put("llc_occupancy\nmbm_total_bytes\nmbm_local_bytes", "fs/resctrl/info/L3_MON/mon_features");
+	put("llc_occupancy\nmbm_total_bytes\nmbm_local_bytes",
+	    "fs/resctrl/info/L3_MON/mon_features");
 	put("", "fs/resctrl/mon_groups/shumai-exec-%d/tasks", getpid());
 	g_autofree char *groups = g_build_filename(fake.root, "fs/resctrl/mon_groups", NULL);
 	g_autofree char *abandoned = g_strdup_printf("%s/shumai-exec-%d", groups, INT_MAX);
@@ -301,7 +382,8 @@ static void resctrl_sums_the_domains_of_a_group_of_its_own(void)
 	g_assert_cmpstr(record_text(record_get(run, "bandwidth"), "source"), ==, "resctrl");
 	g_assert_false(g_file_test(abandoned, G_FILE_TEST_EXISTS));
 	g_assert_true(g_file_test(foreign, G_FILE_TEST_EXISTS));
-	g_autofree char *path = g_strdup_printf("%s/shumai-exec-%d/tasks", groups, getpid()), *tasks = NULL;
+	g_autofree char *path = g_strdup_printf("%s/shumai-exec-%d/tasks", groups, getpid()),
+			*tasks = NULL;
 	g_assert_true(g_file_get_contents(path, &tasks, NULL, NULL));
 	g_assert_cmpstr(tasks, ==, "4242\n");
 
@@ -336,7 +418,8 @@ static void results_show_their_share_of_the_cached_peak(void)
 	new_machine(INTEL("8F"));
 	g_assert_true(isnan(share_of_peak("{\"total\": 5}", 1)));
 	g_autofree char *path = peak_cache_path();
-	g_assert_true(g_file_set_contents(path, "{\"peaks\": [{\"threads\": 1, \"read\": 0}]}", -1, NULL));
+	g_assert_true(g_file_set_contents(path, "{\"peaks\": [{\"threads\": 1, \"read\": 0}]}", -1,
+					  NULL));
 	g_assert_null(peak_cache_load());
 }
 
@@ -349,7 +432,8 @@ static void few_threads_are_spread_over_sockets_and_caches(void)
 		g_autofree char *core = g_strdup_printf("%d-%d", cpu & ~1, cpu | 1);
 		put(core, "devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
 		put(core, "devices/system/cpu/cpu%d/cache/index3/shared_cpu_list", cpu);
-		put(cpu < 4 ? "0-3" : "4-7", "devices/system/cpu/cpu%d/topology/core_siblings_list", cpu);
+		put(cpu < 4 ? "0-3" : "4-7", "devices/system/cpu/cpu%d/topology/core_siblings_list",
+		    cpu);
 		g_array_append_val(cpus, cpu);
 	}
 	cpus_spread(cpus);
@@ -361,7 +445,8 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(platforms); i++) {
-		g_autofree char *path = g_strconcat("/bandwidth/controllers/", platforms[i].name, NULL);
+		g_autofree char *path =
+			g_strconcat("/bandwidth/controllers/", platforms[i].name, NULL);
 		g_test_add_data_func(path, &platforms[i], controllers_are_found_and_encoded);
 	}
 #define ADD(test) g_test_add_func("/bandwidth/" #test, test)

@@ -15,7 +15,9 @@ static void every_style_touches_the_whole_buffer_and_no_more(void)
 		for (int streams = 1; streams <= KERNEL_MOST_STREAMS; streams *= 2) {
 			memset(buffer, 0, sizeof buffer);
 			for (int kind = 0; kind < KERNEL_KINDS; kind++)
-				kernels_for_this_cpu()[kind]((char *)buffer, BYTES, (struct kernel_style){ streams, past_caches });
+				kernels_for_this_cpu()[kind](
+					(char *)buffer, BYTES,
+					(struct kernel_style){ streams, past_caches });
 			for (size_t i = 0; i < COUNT; i++)
 				g_assert_cmpfloat(buffer[i], ==, i < COUNT / 3 ? 4 : 1);
 			g_assert_cmpfloat(buffer[COUNT], ==, 0);

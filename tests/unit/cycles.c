@@ -27,8 +27,10 @@ static void simulate(double (*cycles_in)(int round), double addition_cycles)
 		struct round *round = &rounds.each[i];
 		round->nothing = (struct ensemble){ OVERHEAD, 5, 2 };
 		fill_line(round->function, rounds.function_step, cycles_in(i) * ticks_per_cycle);
-		fill_line(round->additions, rounds.additions_step, addition_cycles * CHAIN_LINKS * ticks_per_cycle);
-		fill_line(round->multiplications, rounds.multiplications_step, 3 * CHAIN_LINKS * ticks_per_cycle);
+		fill_line(round->additions, rounds.additions_step,
+			  addition_cycles * CHAIN_LINKS * ticks_per_cycle);
+		fill_line(round->multiplications, rounds.multiplications_step,
+			  3 * CHAIN_LINKS * ticks_per_cycle);
 	}
 }
 
@@ -99,7 +101,9 @@ static void the_statistics_of_the_empty_interval_are_paolonis(void)
 {
 	simulate(nine_with_outliers, 1);
 	rounds.count = 4;
-	static const struct ensemble empty[] = { { 44, 8, 1 }, { 40, 100, 3 }, { 44, 4, 1 }, { 40, 4, 7 } };
+	static const struct ensemble empty[] = {
+		{ 44, 8, 1 }, { 40, 100, 3 }, { 44, 4, 1 }, { 40, 4, 7 }
+	};
 	for (int i = 0; i < rounds.count; i++)
 		rounds.each[i].nothing = empty[i];
 	g_autoptr(cJSON) result = cycles_analyse(&rounds);

@@ -12,9 +12,11 @@ static cJSON *derive(const char *counts, double operations)
 
 static void ratios_hold_under_any_name(void)
 {
-	g_autoptr(cJSON) figures = derive(
-		"{\"cpu-cycles\": 400, \"papi_tot_ins\": 1000, \"PAPI_L2_TCM\": 5, \"PAPI_L2_TCA\": 20,"
-		" \"PAPI_L3_TCM\": 1, \"PAPI_L3_TCA\": 5, \"PAPI_TLB_DM\": 3, \"PAPI_LD_INS\": 300}", 0);
+	g_autoptr(cJSON) figures = derive("{\"cpu-cycles\": 400, \"papi_tot_ins\": 1000, "
+					  "\"PAPI_L2_TCM\": 5, \"PAPI_L2_TCA\": 20,"
+					  " \"PAPI_L3_TCM\": 1, \"PAPI_L3_TCA\": 5, "
+					  "\"PAPI_TLB_DM\": 3, \"PAPI_LD_INS\": 300}",
+					  0);
 	g_assert_cmpfloat(record_number(figures, "ipc"), ==, 2.5);
 	g_assert_cmpfloat(record_number(figures, "l2_miss_ratio"), ==, 0.25);
 	g_assert_cmpfloat(record_number(figures, "l3_miss_ratio"), ==, 0.2);
@@ -25,8 +27,10 @@ static void ratios_hold_under_any_name(void)
 
 static void nothing_follows_from_missing_zero_or_unlike_counts(void)
 {
-	g_autoptr(cJSON) figures = derive("{\"cycles\": 400, \"instructions:u\": 1000, \"branches\": 0,"
-					  " \"branch-misses\": 0, \"cache-misses\": null, \"cache-references\": 9}", NAN);
+	g_autoptr(cJSON) figures =
+		derive("{\"cycles\": 400, \"instructions:u\": 1000, \"branches\": 0,"
+		       " \"branch-misses\": 0, \"cache-misses\": null, \"cache-references\": 9}",
+		       NAN);
 	g_assert_null(figures->child);
 	g_autoptr(cJSON) of_a_list = derive("[1]", 1);
 	g_assert_null(of_a_list->child);
@@ -37,7 +41,8 @@ static void nothing_follows_from_missing_zero_or_unlike_counts(void)
 static void each_count_is_given_per_operation(void)
 {
 	g_autoptr(cJSON) figures = derive("{\"task-clock\": 5000, \"cycles\": null}", 100);
-	g_assert_cmpfloat(record_number(record_get(figures, "per_operation"), "task-clock"), ==, 50);
+	g_assert_cmpfloat(record_number(record_get(figures, "per_operation"), "task-clock"), ==,
+			  50);
 	g_assert_null(record_get(record_get(figures, "per_operation"), "cycles"));
 }
 

@@ -22,7 +22,8 @@ static void assert_refused(const char *names, const char *part)
 static cJSON *report(const struct event_list *list, struct counts counts)
 {
 	for (int i = 0; i < ACCOUNTED_COUNT; i++)
-		counts.accounted_coverage[i] = counts.accounted_coverage[i] > 0 ? counts.accounted_coverage[i] : 1;
+		counts.accounted_coverage[i] =
+			counts.accounted_coverage[i] > 0 ? counts.accounted_coverage[i] : 1;
 	counts.counter_coverage = counts.counter_coverage > 0 ? counts.counter_coverage : 1;
 	cJSON *run = cJSON_CreateObject();
 	event_list_report(list, &counts, run, run);
@@ -52,7 +53,8 @@ static int refuse_kernel_mode(const struct perf_event_attr *attr)
 static void new_hybrid_machine(void)
 {
 	new_machine(INTEL("97"));
-	put_pmu("cpu_core", "type=4 cpus=0-15", INTEL_CORE_FORMATS, "slots=event=0,umask=4 mem-loads=event=0xcd");
+	put_pmu("cpu_core", "type=4 cpus=0-15", INTEL_CORE_FORMATS,
+		"slots=event=0,umask=4 mem-loads=event=0xcd");
 	put_pmu("cpu_atom", "type=10 cpus=16-23", INTEL_CORE_FORMATS, "mem-loads=event=0xd0");
 }
 
@@ -60,11 +62,13 @@ static void accounted_names_need_no_perf_event(void)
 {
 	new_machine(AMD("1A", "02"));
 	fake.refuse = refuse_everything;
-	g_autoptr(EventList) list = parse(" CS , faults,minor-faults,,Major-Faults,migrations,cpu-clock,cs:u,"
-					  "PERF_COUNT_SW_PAGE_FAULTS,cycles");
+	g_autoptr(EventList) list =
+		parse(" CS , faults,minor-faults,,Major-Faults,migrations,cpu-clock,cs:u,"
+		      "PERF_COUNT_SW_PAGE_FAULTS,cycles");
 	g_assert_cmpuint(event_list_counter_count(list), ==, 0);
-	g_autoptr(cJSON) run = report(list, (struct counts){ .accounted = { 5e8, 30, 2, 7, NAN },
-							     .accounted_coverage[ACCOUNTED_MINOR_FAULTS] = 0.25 });
+	g_autoptr(cJSON) run =
+		report(list, (struct counts){ .accounted = { 5e8, 30, 2, 7, NAN },
+					      .accounted_coverage[ACCOUNTED_MINOR_FAULTS] = 0.25 });
 	g_assert_cmpfloat(figure(run, "perf", "task-clock"), ==, 5e8);
 	g_assert_cmpfloat(figure(run, "perf", "cpu-clock"), ==, 5e8);
 	g_assert_cmpfloat(figure(run, "perf", "faults"), ==, 32);
@@ -85,8 +89,11 @@ static void multiplexed_counts_are_scaled_or_null(void)
 	new_x86_machine(INTEL("55"));
 	g_autoptr(EventList) list = parse(NULL);
 	g_assert_cmpuint(event_list_counter_count(list), ==, 6);
-	g_autoptr(cJSON) run = report(list, (struct counts){ .counters = {
-		{ 900, 10, 10 }, { 300, 10, 5 }, { 0, 10, 0 }, { 0, 0, 0 }, { NAN, NAN, NAN } } });
+	g_autoptr(cJSON) run = report(list, (struct counts){ .counters = { { 900, 10, 10 },
+									   { 300, 10, 5 },
+									   { 0, 10, 0 },
+									   { 0, 0, 0 },
+									   { NAN, NAN, NAN } } });
 	g_assert_cmpfloat(figure(run, "perf", "cycles"), ==, 900);
 	g_assert_true(isnan(figure(run, "coverage", "cycles")));
 	g_assert_cmpfloat(figure(run, "perf", "instructions"), ==, 600);
@@ -97,7 +104,8 @@ static void multiplexed_counts_are_scaled_or_null(void)
 	g_assert_cmpfloat(figure(run, "perf", "branch-misses"), ==, 0);
 	assert_contains(reason_for(run, "cache-references"), "could not be read");
 
-	g_autoptr(cJSON) sampled = report(list, (struct counts){ .counters[0] = { 300, 10, 5 }, .counter_coverage = 0.1 });
+	g_autoptr(cJSON) sampled = report(
+		list, (struct counts){ .counters[0] = { 300, 10, 5 }, .counter_coverage = 0.1 });
 	g_assert_cmpfloat(figure(sampled, "perf", "cycles"), ==, 600);
 	g_assert_cmpfloat(figure(sampled, "coverage", "cycles"), ==, 0.05);
 }
@@ -107,13 +115,18 @@ static void hybrid_cores_are_summed_before_scaling(void)
 	new_hybrid_machine();
 	g_autoptr(EventList) list = parse("cycles,instructions,mem-loads,slots,r00c0");
 	g_assert_cmpuint(event_list_counter_count(list), ==, 9);
-	g_assert_cmphex(event_list_attr(list, 0)->config, ==, 10ULL << 32 | PERF_COUNT_HW_CPU_CYCLES);
-	g_assert_cmphex(event_list_attr(list, 1)->config, ==, 4ULL << 32 | PERF_COUNT_HW_CPU_CYCLES);
+	g_assert_cmphex(event_list_attr(list, 0)->config, ==,
+			10ULL << 32 | PERF_COUNT_HW_CPU_CYCLES);
+	g_assert_cmphex(event_list_attr(list, 1)->config, ==,
+			4ULL << 32 | PERF_COUNT_HW_CPU_CYCLES);
 	g_assert_cmphex(event_list_attr(list, 4)->config, ==, 0xd0);
 	g_assert_cmphex(event_list_attr(list, 5)->config, ==, 0xcd);
 	g_assert_cmpuint(event_list_attr(list, 7)->type, ==, 10);
-	g_autoptr(cJSON) run = report(list, (struct counts){ .counters = {
-		{ 100, 10, 3 }, { 700, 10, 7 }, { 100, 10, 1 }, { 400, 10, 4 }, [6] = { 70, 10, 7 } } });
+	g_autoptr(cJSON) run = report(list, (struct counts){ .counters = { { 100, 10, 3 },
+									   { 700, 10, 7 },
+									   { 100, 10, 1 },
+									   { 400, 10, 4 },
+									   [6] = { 70, 10, 7 } } });
 	g_assert_cmpfloat(figure(run, "perf", "cycles"), ==, 800);
 	g_assert_true(isnan(figure(run, "coverage", "cycles")));
 	g_assert_cmpfloat(figure(run, "perf", "instructions"), ==, 1000);
@@ -180,7 +193,8 @@ static void without_kernel_access_counts_say_so(void)
 	new_x86_machine(INTEL("55"));
 	put("316", "kernel/tracing/events/sched/sched_switch/id");
 	fake.refuse = refuse_kernel_mode;
-	g_autoptr(EventList) list = parse("cycles,instructions:u,branches:k,cgroup-switches,sched:sched_switch");
+	g_autoptr(EventList) list =
+		parse("cycles,instructions:u,branches:k,cgroup-switches,sched:sched_switch");
 	g_assert_cmpuint(event_list_counter_count(list), ==, 2);
 	g_assert_true(event_list_attr(list, 0)->exclude_kernel);
 	g_autoptr(cJSON) run = report(list, (struct counts){ 0 });
@@ -198,14 +212,17 @@ static void sysfs_terms_are_encoded_over_split_fields(void)
 {
 	new_machine(AMD("1A", "02"));
 	put_pmu("cpu", "type=4", "event=config:0-7,32-35 umask=config:8-15 inv=config:23", "");
-	put_pmu("meter", "type=12", "event=config:0-63", "heat=event=3 heat.scale=0.5 heat.unit=Joules");
+	put_pmu("meter", "type=12", "event=config:0-63",
+		"heat=event=3 heat.scale=0.5 heat.unit=Joules");
 	put_pmu("uncore_imc_0", "type=13 cpumask=0", "event=config:0-7", "cas_count_read=event=4");
-	g_autoptr(EventList) list = parse("cpu/event=0x165,umask=72,inv,name=fills/u,HEAT,uncore_imc/cas_count_read/,"
-					  "cas_count_read,absent/event=1/");
+	g_autoptr(EventList) list =
+		parse("cpu/event=0x165,umask=72,inv,name=fills/u,HEAT,uncore_imc/cas_count_read/,"
+		      "cas_count_read,absent/event=1/");
 	g_assert_cmpuint(event_list_counter_count(list), ==, 2);
 	g_assert_cmphex(event_list_attr(list, 0)->config, ==, 0x100804865);
 	g_assert_true(event_list_attr(list, 0)->exclude_kernel);
-	g_autoptr(cJSON) run = report(list, (struct counts){ .counters = { { 9, 1, 1 }, { 9, 1, 1 } } });
+	g_autoptr(cJSON) run =
+		report(list, (struct counts){ .counters = { { 9, 1, 1 }, { 9, 1, 1 } } });
 	g_assert_cmpfloat(figure(run, "perf", "fills"), ==, 9);
 	g_assert_cmpfloat(figure(run, "perf", "HEAT"), ==, 4.5);
 	g_assert_cmpstr(label(run, "HEAT"), ==, "in Joules");
@@ -225,18 +242,22 @@ static void presets_combine_and_share_counters(void)
 	new_x86_machine(INTEL("6A"));
 	g_autoptr(EventList) list = parse("papi_br_prc,PAPI_BR_MSP,PAPI_TOT_CYC,cycles,cpu-cycles");
 	g_assert_cmpuint(event_list_counter_count(list), ==, 3);
-	g_autoptr(cJSON) run = report(list, (struct counts){ .counters = { { 100, 10, 10 }, { 4, 10, 5 }, { 7, 1, 1 } } });
+	g_autoptr(cJSON) run = report(
+		list,
+		(struct counts){ .counters = { { 100, 10, 10 }, { 4, 10, 5 }, { 7, 1, 1 } } });
 	g_assert_cmpfloat(figure(run, "perf", "papi_br_prc"), ==, 92);
 	g_assert_cmpfloat(figure(run, "coverage", "papi_br_prc"), ==, 0.5);
 	g_assert_cmpfloat(figure(run, "perf", "cpu-cycles"), ==, 7);
-	g_autoptr(cJSON) crossed = report(list, (struct counts){ .counters = { { 1, 10, 10 }, { 4, 10, 5 } } });
+	g_autoptr(cJSON) crossed =
+		report(list, (struct counts){ .counters = { { 1, 10, 10 }, { 4, 10, 5 } } });
 	assert_contains(reason_for(crossed, "papi_br_prc"), "negative");
 }
 
 static void every_group_resolves_on_every_cpu(void)
 {
-	static const char *const cpus[] = { INTEL("55"), INTEL("6A"), INTEL("8F"), INTEL("AD"), INTEL("3F"),
-		AMD("17", "31"), AMD("19", "01"), AMD("1A", "02"), "0x413fd0c1" };
+	static const char *const cpus[] = { INTEL("55"),     INTEL("6A"),     INTEL("8F"),
+					    INTEL("AD"),     INTEL("3F"),     AMD("17", "31"),
+					    AMD("19", "01"), AMD("1A", "02"), "0x413fd0c1" };
 	for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++) {
 		new_x86_machine(cpus[i]);
 		for (const struct event_group *group = event_groups; group->name; group++) {
@@ -260,15 +281,21 @@ static void presets_agree_with_libpfm(void)
 		{ INTEL("8F"), "PAPI_BR_MSP", "spr::BR_MISP_RETIRED:COND" },
 		{ INTEL("6A"), "PAPI_L2_TCA", "icx::L2_RQSTS:ALL_DEMAND_REFERENCES" },
 		{ INTEL("8F"), "PAPI_L2_TCM", "spr::L2_RQSTS:ALL_DEMAND_MISS" },
-		{ INTEL("55"), "PAPI_STL_ICY", "skx::IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE" },
-		{ INTEL("6A"), "PAPI_STL_ICY", "icx::IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE" },
-		{ INTEL("8F"), "PAPI_STL_ICY", "spr::IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE" },
+		{ INTEL("55"), "PAPI_STL_ICY",
+		  "skx::IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE" },
+		{ INTEL("6A"), "PAPI_STL_ICY",
+		  "icx::IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE" },
+		{ INTEL("8F"), "PAPI_STL_ICY",
+		  "spr::IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE" },
 		{ INTEL("55"), "PAPI_RES_STL", "skx::RESOURCE_STALLS:ANY" },
 		{ INTEL("8F"), "PAPI_RES_STL", "spr::CYCLE_ACTIVITY:STALLS_TOTAL" },
 		{ INTEL("55"), "PAPI_FUL_CCY", "skx::UOPS_RETIRED:ALL:c=4" },
-		{ AMD("19", "11"), "PAPI_LD_INS", "amd64_fam19h_zen4::LS_DISPATCH:LD_DISPATCH:LD_ST_DISPATCH" },
-		{ AMD("19", "01"), "PAPI_SR_INS", "amd64_fam19h_zen3::LS_DISPATCH:STORE_DISPATCH:LD_ST_DISPATCH" },
-		{ AMD("19", "01"), "PAPI_BR_CN", "amd64_fam19h_zen3::RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS" },
+		{ AMD("19", "11"), "PAPI_LD_INS",
+		  "amd64_fam19h_zen4::LS_DISPATCH:LD_DISPATCH:LD_ST_DISPATCH" },
+		{ AMD("19", "01"), "PAPI_SR_INS",
+		  "amd64_fam19h_zen3::LS_DISPATCH:STORE_DISPATCH:LD_ST_DISPATCH" },
+		{ AMD("19", "01"), "PAPI_BR_CN",
+		  "amd64_fam19h_zen3::RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
 		struct perf_event_attr theirs = { 0 };

@@ -13,7 +13,9 @@
 
 #define INTEL(model) "cpu:type:x86,ven0000fam0006mod00" model ":feature:,0000"
 #define AMD(family, model) "cpu:type:x86,ven0002fam00" family "mod00" model ":feature:,0000"
-#define INTEL_CORE_FORMATS "event=config:0-7 umask=config:8-15 inv=config:23 cmask=config:24-31 offcore_rsp=config1:0-63"
+#define INTEL_CORE_FORMATS                                                                         \
+	"event=config:0-7 umask=config:8-15 inv=config:23 cmask=config:24-31 "                     \
+	"offcore_rsp=config1:0-63"
 
 struct opened {
 	struct perf_event_attr attr;
@@ -44,7 +46,8 @@ int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group)
 	int ends[2];
 	g_assert_no_errno(pipe2(ends, O_CLOEXEC));
 	for (uint64_t i = 1; i <= 16; i++) {
-		uint64_t reading[] = { i * (uint64_t)step.value, i * (uint64_t)step.enabled, i * (uint64_t)step.running };
+		uint64_t reading[] = { i * (uint64_t)step.value, i * (uint64_t)step.enabled,
+				       i * (uint64_t)step.running };
 		g_assert_no_errno(write(ends[1], reading, sizeof reading));
 	}
 	close(ends[1]);
@@ -62,7 +65,8 @@ G_GNUC_PRINTF(2, 3) static inline void put(const char *text, const char *format,
 	g_autofree char *line = g_strconcat(text, "\n", NULL);
 	g_mkdir_with_parents(folder, 0700);
 	unlink(path);
-	g_assert_true(g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+	g_assert_true(
+		g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
 
 /* `pairs` is "NAME=CONTENT NAME=CONTENT". */
@@ -75,7 +79,8 @@ static inline void put_each(const char *pmu, const char *folder, const char *pai
 	}
 }
 
-static inline void put_pmu(const char *pmu, const char *files, const char *formats, const char *events)
+static inline void put_pmu(const char *pmu, const char *files, const char *formats,
+			   const char *events)
 {
 	put_each(pmu, ".", files);
 	put_each(pmu, "format", formats);
@@ -95,7 +100,8 @@ static inline void new_machine(const char *cpu)
 		.largest_group = INT_MAX,
 	};
 	g_setenv("SHUMAI_SYSFS", fake.root, true);
-	put(cpu, "devices/system/cpu/%s", g_str_has_prefix(cpu, "cpu:") ? "modalias" : "cpu0/regs/identification/midr_el1");
+	put(cpu, "devices/system/cpu/%s",
+	    g_str_has_prefix(cpu, "cpu:") ? "modalias" : "cpu0/regs/identification/midr_el1");
 }
 
 static inline void new_x86_machine(const char *cpu)
@@ -104,7 +110,8 @@ static inline void new_x86_machine(const char *cpu)
 	put_pmu("cpu", "type=4", INTEL_CORE_FORMATS, "mem-stores=event=0xd0,umask=0x82");
 }
 
-#define assert_contains(text, part) g_assert_cmpstr(strstr((text) ? (text) : "", part) ? (part) : (text), ==, part)
+#define assert_contains(text, part)                                                                \
+	g_assert_cmpstr(strstr((text) ? (text) : "", part) ? (part) : (text), ==, part)
 
 static inline const char *reason_for(const cJSON *run, const char *key)
 {

@@ -77,7 +77,8 @@ cJSON *pcm_reading_parse(const char *body, size_t size, GError **error)
 	const cJSON *sockets = record_get(reply, "Sockets");
 	double clock = record_number(reply, "Interval us");
 	if (!reply || !cJSON_IsArray(sockets) || !sockets->child || !isfinite(clock)) {
-		(void)FAIL(error, reply ? "its reply lacks \"Sockets\" or \"Interval us\", so it is no pcm-sensor-server"
+		(void)FAIL(error, reply ? "its reply lacks \"Sockets\" or \"Interval us\", so it "
+					  "is no pcm-sensor-server"
 					: "its reply is not JSON");
 		return NULL;
 	}

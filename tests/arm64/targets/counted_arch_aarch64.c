@@ -64,7 +64,8 @@ static void two_threads(void *(*body)(void *))
 {
 	pthread_t threads[2];
 	for (uintptr_t i = 0; i < 2; i++)
-		REQUIRE(pthread_create(&threads[i], NULL, body, (void *)((i + 1) * 10 * MILLION)) == 0);
+		REQUIRE(pthread_create(&threads[i], NULL, body, (void *)((i + 1) * 10 * MILLION)) ==
+			0);
 	for (int i = 0; i < 2; i++)
 		pthread_join(threads[i], NULL);
 }
@@ -159,13 +160,17 @@ static void endless(void)
 
 int main(int argc, char **argv)
 {
-#define CASE(name) { #name, name }
+#define CASE(name)                                                                                 \
+	{                                                                                          \
+#name, name                                                                        \
+	}
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = { CASE(one_window), CASE(long_window), CASE(many_windows), CASE(marking_threads),
-		CASE(following_threads), CASE(following_child), CASE(plain_threads), CASE(regions), CASE(calls),
-		CASE(stacks), CASE(deep_stacks), CASE(endless) };
+	} cases[] = { CASE(one_window),	     CASE(long_window),	      CASE(many_windows),
+		      CASE(marking_threads), CASE(following_threads), CASE(following_child),
+		      CASE(plain_threads),   CASE(regions),	      CASE(calls),
+		      CASE(stacks),	     CASE(deep_stacks),	      CASE(endless) };
 	for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
 		if (strcmp(argv[1], cases[i].name) == 0) {
 			instructions(5 * MILLION);
