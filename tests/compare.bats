@@ -66,6 +66,17 @@ drifting() {
 	grep -q 100 "out/new/$(jq -r '.bench_results[0].runs[2].log' out/new/sh.json)"
 }
 
+@test "an interruption still gives the verdict so far" {
+	local waiter="sh -c 'echo >>count; echo 110; [ \$(wc -l <count) != 4 ] || { touch waiting; sleep 60; }'"
+	"$SHUMAI" compare -o out -r 9 --score '^(\d+)' 'echo 100' "$waiter" 3>&- &
+	local launcher=$! ended=0
+	until [[ -e waiting ]]; do sleep 0.02; done
+	kill -TERM "$launcher"
+	wait "$launcher" || ended=$?
+	[[ $ended == 143 ]]
+	[[ $(entry '[.verdict, .new.count] | tojson') == '["faster",3]' ]]
+}
+
 @test "a command that fails at once, or is missing, is no regression" {
 	run -125 compare true false
 	[[ $output == *'`false` failed'* ]]

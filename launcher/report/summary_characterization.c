@@ -69,9 +69,10 @@ static void print_false_sharing(FILE *file, const cJSON *communication)
 		terminal_text_within(cJSON_GetStringValue(cJSON_GetArrayItem(functions, 0)), 40);
 	g_autofree char *second =
 		terminal_text_within(cJSON_GetStringValue(cJSON_GetArrayItem(functions, 1)), 40);
-	terminal_print(file, "  Falsely shared cache lines: %s, most of all between %s and %s.",
+	bool one = g_str_equal(first, second);
+	terminal_print(file, "  Falsely shared cache lines: %s, most of all by %s%s%s.",
 		       figure_number(record_number(communication, "falsely_shared_lines")).text,
-		       first, second);
+		       first, one ? "" : " and ", one ? "" : second);
 }
 
 void summary_print_characterization(FILE *file, const GPtrArray *points)

@@ -298,8 +298,10 @@ bool profile_set_write(const struct profile_set *set, const struct folder *folde
 	for (size_t i = 0; i < G_N_ELEMENTS(promised); i++)
 		record_set_text(profile, promised[i], NULL);
 	for (guint i = 0; i < set->entries->len; i++) {
-		if (!write_entry(set->entries->pdata[i], folder, result, point, profile, error))
+		if (!write_entry(set->entries->pdata[i], folder, result, point, profile, error)) {
+			profile_remove_files(folder, profile);
 			return false;
+		}
 	}
 	const struct call_tree *cpu = profile_set_tree(set, PROFILE_CPU);
 	if (cpu)

@@ -218,6 +218,7 @@ static bool publish(const struct store *store, cJSON *result, cJSON *point,
 	if (measure_of(result) != before)
 		g_hash_table_remove_all(store->run_texts);
 	if (!result_write(store->folder, result, store->run_texts, error)) {
+		profile_remove_files(store->folder, record_get(point, "profile"));
 		record_set(point, "profile", old ? g_steal_pointer(&old) : cJSON_CreateNull());
 		return false;
 	}

@@ -116,6 +116,7 @@ static void a_result_that_cannot_be_replaced_takes_its_run_back(void)
 					     NULL));
 	g_assert_no_errno(rmdir("out/true.json"));
 	g_assert_null(at(sweep_finish(&sweep), "bench_results.1"));
+	g_assert_false(g_file_test("out/true.files/t1-after-2-cpu.svg", G_FILE_TEST_EXISTS));
 	g_assert_cmpint(runs_on_disk("out"), ==, 1);
 }
 
