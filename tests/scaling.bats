@@ -9,7 +9,9 @@ second() {
 # diagnose CAUSE: sweeps the program, and skips unless its record shows two CPUs all to itself.
 diagnose() {
 	(($(nproc) >= 2)) || skip "this needs two CPUs"
-	measure -t 1,2 -r 3 --pin compact "$(build planted.c -g)" "$1" '{threads}'
+	local flags=(-g)
+	[[ $(uname -m) != aarch64 ]] || flags+=(-mno-outline-atomics)
+	measure -t 1,2 -r 3 --pin compact "$(build planted.c "${flags[@]}")" "$1" '{threads}'
 	[[ $(result '[.bench_results[] | .time.runnable < 0.05 * .time.cpu and .summary.spread < 0.1
 		and (.machine.stolen // 0) < 0.02] | all') == true ]] || skip "the machine was busy"
 }
@@ -21,7 +23,7 @@ cpu_growth() {
 
 # Hardware threads of one core slow each other, which is a second cause and a true one.
 needs_independent_cpus() {
-	holds "$(cpu_growth) < 1.08" 2>/dev/null || skip "the two CPUs slowed each other"
+	holds "$(cpu_growth) < 1.05" 2>/dev/null || skip "the two CPUs slowed each other"
 }
 
 @test "one lock is blocking, in the function that takes it" {

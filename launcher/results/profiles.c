@@ -142,12 +142,6 @@ static struct entry *find(const struct profile_set *set, enum profile_kind kind,
 	return NULL;
 }
 
-const struct call_tree *profile_set_tree(const struct profile_set *set, enum profile_kind kind)
-{
-	const struct entry *entry = find(set, kind, NULL);
-	return entry ? entry->tree : NULL;
-}
-
 static void add(struct profile_set *set, enum profile_kind kind, const char *name,
 		const struct call_tree *tree)
 {
@@ -303,9 +297,9 @@ bool profile_set_write(const struct profile_set *set, const struct folder *folde
 			return false;
 		}
 	}
-	const struct call_tree *cpu = profile_set_tree(set, PROFILE_CPU);
+	const struct entry *cpu = find(set, PROFILE_CPU, NULL);
 	if (cpu)
-		list_hottest(record_array(profile, "hottest"), cpu);
+		list_hottest(record_array(profile, "hottest"), cpu->tree);
 	record_set(point, "profile", g_steal_pointer(&profile));
 	return true;
 }

@@ -43,8 +43,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProfileSet, profile_set_free)
 void profile_set_add_run(struct profile_set *set, const struct run_profiles *profiles);
 bool profile_set_add_stored(struct profile_set *set, const struct folder *folder,
 			    const cJSON *point, GError **error);
-/* NULL if the set has no such tree. */
-const struct call_tree *profile_set_tree(const struct profile_set *set, enum profile_kind kind);
 
 /*
  * Writes the files, and replaces the point's "profile" by one with their paths and the hottest

@@ -7,13 +7,15 @@
 #include "work.h"
 
 enum {
-	STEPS = 100000000,
+	STEPS = 200000000,
 	CHUNK = 20000,
 	MOST_THREADS = 64,
 };
 
 static uint64_t thread_count;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+/* Threads share one list of jobs, so that they end together however unfair a lock is. */
+static atomic_uint next_job;
 static atomic_flag taken = ATOMIC_FLAG_INIT;
 static _Alignas(64) atomic_uint counters[MOST_THREADS];
 static pthread_barrier_t barrier;
@@ -26,12 +28,11 @@ REAL_FRAME static void *none(void *index)
 
 REAL_FRAME static void *lock(void *index)
 {
-	for (uint64_t i = 0; i < 20 / thread_count; i++) {
+	while (atomic_fetch_add(&next_job, 1) < 40) {
 		pthread_mutex_lock(&mutex);
-		spin_steps(STEPS / 20);
+		spin_steps(STEPS / 40);
 		pthread_mutex_unlock(&mutex);
-		/* Lets a waiter in, so that the threads do not simply run one after the other. */
-		spin_steps(STEPS / 400);
+		spin_steps(STEPS / 800);
 	}
 	return index;
 }
@@ -44,7 +45,7 @@ REAL_FRAME static void take_spin_lock(void)
 
 REAL_FRAME static void *spin_lock(void *index)
 {
-	for (uint64_t i = 0; i < STEPS / CHUNK / thread_count; i++) {
+	while (atomic_fetch_add(&next_job, 1) < STEPS / CHUNK) {
 		take_spin_lock();
 		spin_steps(CHUNK);
 		atomic_flag_clear(&taken);
@@ -79,7 +80,7 @@ static const struct cause {
 	{ "spin-lock", spin_lock, 0 },
 	{ "false-sharing", false_sharing, 0 },
 	{ "uneven", uneven, 0 },
-	{ "serial", none, 2 * STEPS },
+	{ "serial", none, STEPS },
 	{ NULL, NULL, 0 },
 };
 
