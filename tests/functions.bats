@@ -161,11 +161,16 @@ leaves_by() {
 	[[ $(result '.warnings[]') == *'also inlined into "main"'* ]]
 }
 
-@test "an unknown name fails before the program runs, with the nearest" {
+@test "an unknown name fails at once, with the nearest" {
+	mkfifo endless
+	local layout
+	for layout in -pie -static; do
+		run -125 measure --timeout 60 --function tinny "$(build hook_server.cpp "$layout")" <>endless
+		[[ $output == *'did you mean "tiny"'* && $output != *"timed out"* ]]
+		holds "$(point '.runs[0].wall_seconds') < 60"
+	done
 	run -125 measure --function app::jbo "$(build hook_calls.cpp)" recursion
-	[[ $output == *'did you mean "app::job"'* && ! -s stdout ]]
-	run -125 measure --function mdoest "$(build hook_names.c -static)"
-	[[ $output == *'did you mean "modest"'* && ! -s stdout ]]
+	[[ $output == *'did you mean "app::job"'* ]]
 }
 
 @test "a name that might have come later fails after the run" {
