@@ -16,6 +16,7 @@ enum program_kind {
 	PROGRAM_MISSING, /* it cannot be run */
 	PROGRAM_DYNAMIC,
 	PROGRAM_STATIC,
+	PROGRAM_CUT_OFF, /* dynamic, but the library or the channel is out of its reach */
 	PROGRAM_SET_ID,	 /* it gains a user, a group or capabilities */
 	PROGRAM_FOREIGN, /* for another machine, or in no format that we know */
 };

@@ -70,6 +70,26 @@ deny_ptrace() {
 	[[ $(printed greeted) == 1 ]]
 }
 
+@test "markers are reached behind a wrapper that changes the user" {
+	((EUID == 0)) || skip "needs root"
+	local flags wrapper=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	for flags in -pie -static; do
+		measure "${wrapper[@]}" "$(build unreached.c "$flags")"
+		window_holds
+	done
+
+	# That user cannot read the library here.
+	mkdir -m 700 private && cp "$SHUMAI" "$BUILD/libshumai-preload.so" private
+	SHUMAI=private/shumai-exec measure "${wrapper[@]}" "$(build unreached.c)"
+	window_holds
+}
+
+@test "markers that are out of reach in another namespace are an error" {
+	unshare --ipc true || skip "namespaces cannot be made here"
+	run -125 measure unshare --ipc "$(build unreached.c)"
+	[[ $output == *"out of reach"* ]]
+}
+
 @test "a sanitized program starts after a wrapper has replaced its options" {
 	local program
 	program=$(build unreached.c -fsanitize=address) || skip "AddressSanitizer is not installed"

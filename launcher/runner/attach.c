@@ -64,7 +64,9 @@ static bool inspect_family(struct session *session, GError **error)
 		if (process.pid != getpid() &&
 		    !injection_is_wanted(session, &process, &wanted, error))
 			return false;
-		if (wanted)
+		/* Its markers may be in a library that it has yet to load. */
+		if (wanted ||
+		    (process.pid == session->pid && session->settings->window == WINDOW_MARKERS))
 			g_array_append_val(attach->wanted, process.pid);
 	}
 	session->has_markers = attach->wanted->len > 0;
@@ -81,17 +83,30 @@ static bool prepare_sampler(struct session *session, struct process *target, GEr
 	return injection_hold(&attach->injection, target, NULL, NULL, error);
 }
 
+static bool start_agent(void *injection, struct process *process, struct hold *hold, GError **error)
+{
+	return injection_start_agent(injection, process, hold, error);
+}
+
+/* A child that refuses is worth a warning, if there is anything else to measure. */
 static bool adopt_wanted(struct session *session, GError **error)
 {
 	struct attach *attach = session->origin_state;
+	struct injection *injection = &attach->injection;
 	for (guint i = 0; i < attach->wanted->len && !session->error; i++) {
 		pid_t pid = g_array_index(attach->wanted, pid_t, i);
 		struct process *process = tasks_find_process(session->tasks, pid);
 		g_autoptr(GError) refusal = NULL;
-		if (process && !injection_adopt(&attach->injection, process, &refusal) &&
-		    (pid == session->pid || proc_is_running(pid)))
+		if (!process ||
+		    injection_hold(injection, process, start_agent, injection, &refusal))
+			continue;
+		if (pid == session->pid || attach->wanted->len == 1)
 			return FAIL(error, "%s%s", refusal->message,
 				    sampling_uses_perf(session->sampling) ? WITHOUT_AGENT : "");
+		if (proc_is_running(pid))
+			record_warn(session->run,
+				    "a child's markers and functions were not followed: %s",
+				    refusal->message);
 	}
 	attach->arrived = clock_now();
 	return !session->error;

@@ -25,9 +25,17 @@ char *injection_name_of(const char *path)
 	return g_path_get_basename(file ? file : path);
 }
 
-bool injection_names_a_function(const struct settings *settings)
+static bool names_a_function(const struct settings *settings)
 {
 	return settings->function || settings->start_at || settings->stop_at;
+}
+
+bool injection_defines_window(const struct session *session, const char *program)
+{
+	bool has_markers = false;
+	probes_inspect(session->kit->probes, program, &has_markers, NULL);
+	return names_a_function(session->settings) ||
+	       (has_markers && session->channel->shared->markers_mark);
 }
 
 bool injection_is_wanted(const struct session *session, struct process *process, bool *wanted,
@@ -35,7 +43,7 @@ bool injection_is_wanted(const struct session *session, struct process *process,
 {
 	const struct settings *settings = session->settings;
 	*wanted = false;
-	if (!injection_names_a_function(settings) && settings->window != WINDOW_AUTO &&
+	if (!names_a_function(settings) && settings->window != WINDOW_AUTO &&
 	    settings->window != WINDOW_MARKERS)
 		return true;
 	return probes_inspect_process(session->kit->probes, session->code, process, wanted, error);
@@ -103,16 +111,6 @@ bool injection_hold(struct injection *injection, struct process *process, held_w
 	struct holding holding = { injection, process, work, context, error };
 	tracing_run(hold_and_work, &holding);
 	return holding.succeeded;
-}
-
-static bool start_agent(void *injection, struct process *process, struct hold *hold, GError **error)
-{
-	return injection_start_agent(injection, process, hold, error);
-}
-
-bool injection_adopt(struct injection *injection, struct process *process, GError **error)
-{
-	return injection_hold(injection, process, start_agent, injection, error);
 }
 
 void injection_start_sampler(struct injection *injection)

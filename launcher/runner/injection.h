@@ -28,15 +28,14 @@ void injection_start_sampler(struct injection *injection);
 /* Injects the agent and sets its hooks. */
 bool injection_start_agent(struct injection *injection, struct process *process, struct hold *hold,
 			   GError **error);
-/* The same for a process that runs, which is stopped for a moment. */
-bool injection_adopt(struct injection *injection, struct process *process, GError **error);
 /* Calls `work`, if any, with the running process held, and notes the pause. */
 typedef bool (*held_work)(void *context, struct process *process, struct hold *hold,
 			  GError **error);
 bool injection_hold(struct injection *injection, struct process *process, held_work work,
 		    void *context, GError **error);
 
-bool injection_names_a_function(const struct settings *settings);
+/* Whether the program's markers, or functions that it may have, are to define the window. */
+bool injection_defines_window(const struct session *session, const char *program);
 /* Whether the running process has what is to define the window. */
 bool injection_is_wanted(const struct session *session, struct process *process, bool *wanted,
 			 GError **error);

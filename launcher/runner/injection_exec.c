@@ -1,5 +1,6 @@
 /* Catches a static program between its exec and its first instruction, and lets go of it again. */
 #include <errno.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 #include "plan/error.h"
@@ -13,6 +14,7 @@ struct pursuit {
 	struct injection *injection;
 	struct tracee tracee;
 	const char *program;
+	enum program_kind kind;
 	/* One of these two lets the thread go on to its exec. */
 	const struct letter *letter;
 	struct spawn *spawn;
@@ -40,7 +42,10 @@ static void explain_unreached(struct pursuit *pursuit)
 	struct session *session = pursuit->injection->session;
 	g_autofree char *name = injection_name_of(pursuit->program);
 	g_prefix_error(&pursuit->unreached,
-		       "%s is linked statically, so only ptrace can put the agent into it: ", name);
+		       "%s %s, so only ptrace can put the agent into it: ", name,
+		       pursuit->kind == PROGRAM_STATIC
+			       ? "is linked statically"
+			       : "starts where our library or shared memory is out of reach");
 	if (pursuit->defines_window) {
 		session_fail(session, g_steal_pointer(&pursuit->unreached));
 		return;
@@ -103,13 +108,9 @@ static void pursue(void *context)
 static void pursue_if_needed(struct pursuit *pursuit, const char *path)
 {
 	const struct session *session = pursuit->injection->session;
-	struct probes *probes = session->kit->probes;
-	bool has_markers = false;
-	if (!probes_need_agent(probes, path))
+	if (!probes_need_agent(session->kit->probes, path))
 		return;
-	probes_inspect(probes, path, &has_markers, NULL);
-	pursuit->defines_window = injection_names_a_function(session->settings) ||
-				  (has_markers && session->channel->shared->markers_mark);
+	pursuit->defines_window = injection_defines_window(session, path);
 	tracing_run(pursue, pursuit);
 	if (pursuit->unreached)
 		explain_unreached(pursuit);
@@ -123,7 +124,7 @@ bool injection_release(struct injection *injection, struct spawn *spawn, const c
 	/* For a script, it is the interpreter that counts. */
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file.fd);
 	struct pursuit pursuit = {
-		injection, { session->pid, session->pid }, path, .spawn = spawn
+		injection, { session->pid, session->pid }, path, file.kind, .spawn = spawn
 	};
 	if (file.kind == PROGRAM_SET_ID)
 		explain_set_id(session, path);
@@ -141,6 +142,22 @@ bool injection_release(struct injection *injection, struct spawn *spawn, const c
 	return pursuit.released;
 }
 
+/* After `sudo -u` or the like. The process has the channel mapped already, so this is no new trust.
+ */
+static void admit_user_of(const struct channel *channel, const struct thread *thread)
+{
+	char status[4096] = "";
+	struct shmid_ds segment;
+	proc_read(thread->process->pid, thread->tid, "status", status, sizeof status);
+	const char *users = strstr(status, "\nUid:");
+	if (!users || shmctl(channel->segment, IPC_STAT, &segment) != 0)
+		return;
+	text_next_number(&users);
+	segment.shm_perm.uid = (uid_t)text_next_number(&users);
+	if (segment.shm_perm.uid != 0)
+		shmctl(channel->segment, IPC_SET, &segment);
+}
+
 void injection_answer(struct injection *injection, struct thread *thread,
 		      const struct letter *letter)
 {
@@ -149,10 +166,13 @@ void injection_answer(struct injection *injection, struct thread *thread,
 	uint64_t argument = letter->message.argument;
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%u", thread->tid, (unsigned)argument);
 	g_autofree char *name = injection_name_of(path);
-	struct pursuit pursuit = { injection, { pid, thread->tid }, name, letter };
-	if (argument >> PROGRAM_KIND_SHIFT == PROGRAM_SET_ID)
+	enum program_kind kind = (enum program_kind)(argument >> PROGRAM_KIND_SHIFT);
+	struct pursuit pursuit = { injection, { pid, thread->tid }, name, kind, letter };
+	if (kind == PROGRAM_SET_ID)
 		explain_set_id(session, name);
 	else
+		admit_user_of(session->channel, thread);
+	if (kind == PROGRAM_STATIC || kind == PROGRAM_CUT_OFF)
 		pursue_if_needed(&pursuit, path);
 	if (pursuit.letter)
 		channel_answer(session->channel, letter, false);

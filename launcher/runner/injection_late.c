@@ -52,23 +52,33 @@ static bool is_preloaded(const struct process *process, const char *program, con
 	       was_given_our_variables(process->pid);
 }
 
+/* Only now that it is held can it no longer start another program, which might be preloaded. */
+static bool start_agent_if_unchanged(void *context, struct process *process, struct hold *hold,
+				     GError **error)
+{
+	struct injection *injection = context;
+	void *examined = g_hash_table_lookup(injection->programs, GINT_TO_POINTER(process->pid));
+	return hash_of_program(process) != GPOINTER_TO_UINT(examined) ||
+	       injection_start_agent(injection, process, hold, error);
+}
+
 static void adopt(struct injection *injection, struct process *process, const char *program)
 {
 	struct session *session = injection->session;
+	bool attached = injection->channel_fd >= 0;
+	bool matters = attached || injection_defines_window(session, program);
 	g_autofree char *name = injection_name_of(program);
 	g_autoptr(GError) error = NULL;
-	if (!injection_adopt(injection, process, &error)) {
-		if (proc_is_running(process->pid))
-			record_warn(session->run,
-				    "the markers and functions of %s were not followed: %s", name,
-				    error->message);
-	} else if (injection->channel_fd < 0) {
-		record_warn(session->run,
-			    "%s was started by a program that could not tell us, such as a static "
-			    "one, so "
-			    "its first windows may be missing; run it directly, or through a shell",
-			    name);
-	}
+	injection_hold(injection, process, start_agent_if_unchanged, injection, &error);
+	if (matters && error && proc_is_running(process->pid))
+		record_warn(session->run, "the markers and functions of %s were not followed: %s",
+			    name, error->message);
+	else if (matters && !attached)
+		record_warn(
+			session->run,
+			"%s was started by a program that could not tell us, such as a static one, "
+			"so its first windows may be missing; run it directly, or through a shell",
+			name);
 }
 
 static void examine(struct injection *injection, struct process *process)

@@ -98,7 +98,11 @@ static int launch_program(const struct launch *launch, char *const environment[]
 	if (!agent.shared || !launcher_is_alive())
 		return start(launch, environment);
 	struct program program = open_program(launch);
-	bool escapes = program.kind == PROGRAM_STATIC || program.kind == PROGRAM_SET_ID;
+	enum reach reach = program.kind == PROGRAM_DYNAMIC ? reach_of_next_program() : WITHIN_REACH;
+	if (reach == OUT_OF_REACH)
+		program.kind = PROGRAM_CUT_OFF;
+	bool escapes = reach != WITHIN_REACH || program.kind == PROGRAM_STATIC ||
+		       program.kind == PROGRAM_SET_ID;
 	bool followed = escapes && program.fd >= 0 &&
 			agent_ask(MESSAGE_EXECUTING,
 				  (uint64_t)program.kind << PROGRAM_KIND_SHIFT | program.fd);

@@ -7,6 +7,16 @@
 
 #pragma GCC visibility push(hidden)
 
+enum reach {
+	WITHIN_REACH,
+	/* The process has changed its user, whom the launcher must let into the channel. */
+	REACH_NEEDS_LEAVE,
+	OUT_OF_REACH, /* as after a chroot, or in another namespace */
+};
+
+/* Whether a dynamic program that is started now could load the library and join the channel. */
+enum reach reach_of_next_program(void);
+
 /* Runs the exec or the spawn itself. */
 typedef int (*program_starter)(const void *context, char *const environment[]);
 

@@ -1,6 +1,8 @@
 /* Puts back the variables that load the agent, where a program has cleared or overwritten them. */
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 #include "preload/core/agent.h"
@@ -48,6 +50,23 @@ static const char *our_library(void)
 	return path;
 }
 
+static bool library_is_readable(void)
+{
+	return our_library() && SYSCALL(SYS_faccessat, AT_FDCWD, our_library(), R_OK) == 0;
+}
+
+enum reach reach_of_next_program(void)
+{
+	const char *address = channel_entry;
+	struct shmid_ds segment = { 0 };
+	long failure = SYSCALL(SYS_shmctl, text_next_number(&address), IPC_STAT, &segment);
+	long user = SYSCALL(SYS_geteuid);
+	if ((failure && failure != -EACCES) || !library_is_readable())
+		return OUT_OF_REACH;
+	return failure || (user != 0 && user != segment.shm_perm.uid) ? REACH_NEEDS_LEAVE
+								      : WITHIN_REACH;
+}
+
 /* A variable that is a list, in which there must be an item of ours. */
 struct list {
 	const char *prefix;
@@ -92,8 +111,7 @@ int start_with_our_variables(program_starter start, const void *context, char *c
 	/* After a chroot, the loader would complain of a library that it cannot find. */
 	if (!preloads.ours || (has_channel && is_complete(&preloads) && is_complete(&options)) ||
 	    count > MOST_VARIABLES ||
-	    entry_size(&preloads) + entry_size(&options) > LONGEST_LISTS ||
-	    SYSCALL(SYS_faccessat, AT_FDCWD, preloads.ours, R_OK) != 0)
+	    entry_size(&preloads) + entry_size(&options) > LONGEST_LISTS || !library_is_readable())
 		return start(context, environment);
 
 	char *copy[count + 4], **next = copy;
