@@ -2,6 +2,7 @@
 #include "commands/help.h"
 #include "flamegraph/printable.h"
 #include "plan/error.h"
+#include "plan/nearest.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,6 +58,17 @@ static int report_error(const GError *error, int status)
 	return status > 0 ? status : EXIT_OUR_ERROR;
 }
 
+/* A first word that is no program either may be a mistyped subcommand. */
+static void suggest_subcommand(const char *word, GError *error)
+{
+	if (!g_error_matches(error, SHUMAI_ERROR, EXIT_NOT_FOUND) || word[0] == '-')
+		return;
+	g_auto(GStrv) names = command_names();
+	g_autofree char *near = nearest_names(word, (const char **)names, -1);
+	g_autofree char *message = error->message;
+	error->message = g_strconcat(message, near, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	occupy_closed_streams();
@@ -71,6 +83,8 @@ int main(int argc, char **argv)
 	const struct command *named = command_named(argv[1]);
 	int status = named ? command_run(named, argc - 1, argv + 1, &error)
 			   : command_run(command_named(DEFAULT_COMMAND), argc, argv, &error);
+	if (!named)
+		suggest_subcommand(argv[1], error);
 	if (!error)
 		flush_output(&error);
 	return error ? report_error(error, status) : status;

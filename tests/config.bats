@@ -139,6 +139,7 @@ refused() {
 	refused 'line 1: "window": .*did you mean "markers"' 'window = "marker"'
 	refused 'line 1: "score": .*capture group' 'score = "ops"'
 	refused 'line 1: "events": .*"cycles"' 'events = ["cycels"]'
+	refused 'line 3: "sample-event": .*"page-faults"' '[a]' '[b]' 'sample-event = "page-fault"'
 	refused 'line 1: "size": .*at least one' 'size = []'
 	refused 'line 1: "size": .*twice' 'size = [1, 2, 1]'
 	refused 'line 1: "size": .*flatten' 'size = [[1], [2]]'

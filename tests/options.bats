@@ -17,8 +17,8 @@ subcommands() {
 }
 
 @test "options are read in every usual spelling, and end at the command" {
-	run -0 "$SHUMAI" --dry-run -t4,1-2 -r 2 --work=2.5M -e a -e 'b, c' -d2min -o x echo -r 9 --help
-	[[ $output == *'# work = 2500000'* && $output == *'# events = "a,b,c"'* ]]
+	run -0 "$SHUMAI" --dry-run -t4,1-2 -r 2 --work=2.5M -e cycles -e 'branches, @tlb' -d2min -o x echo -r 9 --help
+	[[ $output == *'# work = 2500000'* && $output == *'# events = "cycles,branches,@tlb"'* ]]
 	[[ $output == *'# duration = 120'* && $output == *'=4 echo -r 9 --help'* ]]
 	[[ ${lines[-1]} == '1 configuration, 6 runs, into x' ]]
 }
@@ -66,7 +66,10 @@ subcommands() {
 }
 
 @test "a command that cannot be run gives a shell's status, and a hint" {
-	run -127 "$SHUMAI" no-such-program
+	run -127 "$SHUMAI" reprot out
+	[[ $output == *'did you mean "report"'* ]]
+	run -0 "$SHUMAI" --dry-run no-such-program
+	[[ ${lines[-1]} == 'It would not run here: no-such-program'* ]]
 	echo >data
 	run -126 "$SHUMAI" ./data
 	run -126 "$SHUMAI" /

@@ -26,6 +26,15 @@ GPtrArray *commands_sorted(void)
 	return commands;
 }
 
+GStrv command_names(void)
+{
+	g_autoptr(GPtrArray) commands = commands_sorted();
+	GStrv names = g_new0(char *, commands->len + 1);
+	for (size_t i = 0; i < commands->len; i++)
+		names[i] = g_strdup(((struct command *)commands->pdata[i])->name);
+	return names;
+}
+
 const struct command *command_named(const char *name)
 {
 	g_autoptr(GPtrArray) commands = commands_sorted();

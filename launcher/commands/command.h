@@ -31,6 +31,7 @@ struct command {
 
 /* Pointers to all rows: the default, then the others by name. */
 GPtrArray *commands_sorted(void);
+GStrv command_names(void);
 const struct command *command_named(const char *name);
 
 /* Whether its operands are a program and that program's arguments. */

@@ -31,13 +31,10 @@ static GArray *flags_of(const struct command *command)
 	return flags;
 }
 
-static char *names_of(const GPtrArray *commands, const char *separator)
+static char *joined_names(const char *separator)
 {
-	GString *names = g_string_new(NULL);
-	for (size_t i = 0; i < commands->len; i++)
-		g_string_append_printf(names, "%s%s", i ? separator : "",
-				       ((struct command *)commands->pdata[i])->name);
-	return g_string_free(names, false);
+	g_auto(GStrv) names = command_names();
+	return g_strjoinv(separator, names);
 }
 
 static void print_bash_command(const struct command *command)
@@ -68,7 +65,7 @@ static void print_bash(const GPtrArray *commands)
 #include "launcher/commands/completions.bash.inc"
 		0
 	};
-	g_autofree char *names = names_of(commands, " ");
+	g_autofree char *names = joined_names(" ");
 	printf("_shumai_exec_describe() {\n\tsubcommands='%s'\n\tcase $1 in\n", names);
 	for (size_t i = 0; i < commands->len; i++)
 		print_bash_command(commands->pdata[i]);
@@ -135,7 +132,7 @@ static void print_zsh_command(const struct command *command)
 
 static void print_zsh(const GPtrArray *commands)
 {
-	g_autofree char *names = names_of(commands, "|");
+	g_autofree char *names = joined_names("|");
 	puts("#compdef shumai-exec\n\nlocal subcommand=" DEFAULT_COMMAND
 	     "\nlocal -a subcommands=(");
 	for (size_t i = 0; i < commands->len; i++) {
@@ -181,7 +178,7 @@ static void print_fish_flag(const char *start, const struct flag *flag)
 
 static void print_fish(const GPtrArray *commands)
 {
-	g_autofree char *names = names_of(commands, " ");
+	g_autofree char *names = joined_names(" ");
 	printf("function __shumai_exec_in\n"
 	       "\tset -l words (commandline -opc) ''\n"
 	       "\tcontains -- $words[2] %s; or set words[2] " DEFAULT_COMMAND "\n"

@@ -1,26 +1,62 @@
 #include "commands/command.h"
+#include "flamegraph/printable.h"
 #include "perf/events.h"
 #include "plan/dry_run.h"
 #include "plan/error.h"
 #include "plan/program.h"
 #include "runner/sweep.h"
 
-/* Names of events depend on the machine, so the plan cannot judge them. */
-static bool check_events(const struct plan *plan, GError **error)
+static bool check_counted(const struct configuration *configuration, GError **error)
 {
-	g_autoptr(GHashTable) checked = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(EventList) events = event_list_parse(configuration->settings.events, error);
+	if (!events)
+		configuration_blame(configuration, "events", error);
+	return events != NULL;
+}
+
+static bool check_sampled(const struct configuration *configuration, GError **error)
+{
+	uint64_t period;
+	g_autoptr(GArray) attrs =
+		event_sampling_attrs(configuration->settings.sample_event, &period, error);
+	if (!attrs)
+		configuration_blame(configuration, "sample-event", error);
+	return attrs != NULL;
+}
+
+static bool is_new(const char *names, const char *before)
+{
+	return names && g_strcmp0(names, before) != 0;
+}
+
+/* Which programs and events exist depends on the machine, so the plan itself does not judge them.
+ */
+static bool check_on_this_machine(const struct plan *plan, GError **error)
+{
+	const struct settings *before = &(struct settings){ 0 };
 	for (size_t i = 0; i < plan->configurations->len; i++) {
 		const struct configuration *configuration = plan->configurations->pdata[i];
-		char *names = configuration->settings.events;
-		if (!names || !g_hash_table_add(checked, names))
-			continue;
-		g_autoptr(EventList) events = event_list_parse(names, error);
-		if (!events) {
-			configuration_blame(configuration, "events", error);
+		const struct settings *now = &configuration->settings;
+		if ((is_new(now->events, before->events) && !check_counted(configuration, error)) ||
+		    (is_new(now->sample_event, before->sample_event) &&
+		     !check_sampled(configuration, error)))
 			return false;
-		}
+		before = now;
 	}
-	return true;
+	return program_check_all(plan, error);
+}
+
+/* The plan may be meant for another machine, so what this one lacks is no failure. */
+static int show_plan(const struct plan *plan)
+{
+	dry_run_print(plan, stdout);
+	g_autoptr(GError) problem = NULL;
+	if (!check_on_this_machine(plan, &problem)) {
+		g_autofree char *shown = printable(problem->message);
+		fflush(stdout);
+		fprintf(stderr, "It would not run here: %s\n", shown);
+	}
+	return 0;
 }
 
 static int run_plan(int argc, char **argv, bool characterize, GError **error)
@@ -28,13 +64,9 @@ static int run_plan(int argc, char **argv, bool characterize, GError **error)
 	g_autoptr(Plan) plan = plan_from_arguments(argc, argv, characterize, error);
 	if (!plan)
 		return EXIT_OUR_ERROR;
-	if (plan->dry_run) {
-		dry_run_print(plan, stdout);
-		return 0;
-	}
-	if (!program_check_all(plan, error) || !check_events(plan, error))
-		return EXIT_OUR_ERROR;
-	return sweep_run(plan, error);
+	if (plan->dry_run)
+		return show_plan(plan);
+	return check_on_this_machine(plan, error) ? sweep_run(plan, error) : EXIT_OUR_ERROR;
 }
 
 static int run_measure(int argc, char **argv, GError **error)

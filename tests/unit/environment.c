@@ -1,65 +1,59 @@
 /* The machine's description, from /proc and /sys trees made for each case. */
 #include "results/environment_parts.h"
+#include "synthetic.h"
 
-#include <ftw.h>
 #include <math.h>
-#include <stdio.h>
 
 #define CPU "sys/devices/system/cpu/"
 
-struct tree {
-	char *root;
-};
-
-static void put(const struct tree *tree, const char *name, const char *text)
+static void put(const char *path, const char *text)
 {
-	g_autofree char *path = g_build_filename(tree->root, name, NULL);
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_mkdir_with_parents(folder, 0700);
 	g_assert_true(
 		g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
 
-static cJSON *describe(const struct tree *tree)
+static cJSON *describe(void)
 {
 	cJSON *env = cJSON_CreateObject();
-	environment_add_system(env, tree->root, "self");
-	environment_add_cpu(env, tree->root, "self");
+	environment_add_system(env, ".", "self");
+	environment_add_cpu(env, ".", "self");
 	return env;
 }
 
 /* Two sockets of two cores; CPU n and n + 4 share a core. */
-static void put_topology(const struct tree *tree)
+static void put_topology(void)
 {
-	put(tree, CPU "online", "0-7\n");
-	put(tree, CPU "smt/active", "1\n");
+	put(CPU "online", "0-7\n");
+	put(CPU "smt/active", "1\n");
 	for (int cpu = 0; cpu < 8; cpu++) {
 		g_autofree char *threads =
 			g_strdup_printf(CPU "cpu%d/topology/thread_siblings_list", cpu);
 		g_autofree char *cores =
 			g_strdup_printf(CPU "cpu%d/topology/core_siblings_list", cpu);
 		g_autofree char *siblings = g_strdup_printf("%d,%d\n", cpu % 4, cpu % 4 + 4);
-		put(tree, threads, siblings);
-		put(tree, cores, cpu % 4 < 2 ? "0-1,4-5\n" : "2-3,6-7\n");
+		put(threads, siblings);
+		put(cores, cpu % 4 < 2 ? "0-1,4-5\n" : "2-3,6-7\n");
 	}
 }
 
-static void test_server(struct tree *tree, const void *unused G_GNUC_UNUSED)
+static void server(void)
 {
-	put_topology(tree);
-	put(tree, "proc/cpuinfo",
+	put_topology();
+	put("proc/cpuinfo",
 	    "model\t\t: 85\nmodel name\t: Some CPU\ncpu MHz\t\t: 2893.7\nflags\t: fpu\n");
-	put(tree, "proc/self/status", "Cpus_allowed:\t26\nCpus_allowed_list:\t1-2,5,8-63\n");
-	put(tree, "proc/meminfo", "MemTotal:  2048 kB\nHugePages_Total:  3\n");
-	put(tree, "etc/os-release", "NAME=x\nPRETTY_NAME=\"Some OS 1\"\n");
-	put(tree, "sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never\n");
-	put(tree, CPU "intel_pstate/no_turbo", "1\n");
-	put(tree, CPU "cpu1/cpufreq/scaling_governor", "powersave\n");
-	put(tree, CPU "cpu1/cache/index0/type", "Data\n");
-	put(tree, CPU "cpu1/cache/index0/size", "48K\n");
-	put(tree, CPU "cpu1/cache/index0/shared_cpu_list", "1,5\n");
+	put("proc/self/status", "Cpus_allowed:\t26\nCpus_allowed_list:\t1-2,5,8-63\n");
+	put("proc/meminfo", "MemTotal:  2048 kB\nHugePages_Total:  3\n");
+	put("etc/os-release", "NAME=x\nPRETTY_NAME=\"Some OS 1\"\n");
+	put("sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never\n");
+	put(CPU "intel_pstate/no_turbo", "1\n");
+	put(CPU "cpu1/cpufreq/scaling_governor", "powersave\n");
+	put(CPU "cpu1/cache/index0/type", "Data\n");
+	put(CPU "cpu1/cache/index0/size", "48K\n");
+	put(CPU "cpu1/cache/index0/shared_cpu_list", "1,5\n");
 
-	g_autoptr(cJSON) env = describe(tree);
+	g_autoptr(cJSON) env = describe();
 	g_assert_cmpstr(record_text(env, "cpu_model"), ==, "Some CPU");
 	g_assert_cmpstr(record_text(env, "os"), ==, "Some OS 1");
 	g_assert_cmpstr(record_text(env, "governor"), ==, "powersave");
@@ -80,22 +74,22 @@ static void test_server(struct tree *tree, const void *unused G_GNUC_UNUSED)
 	g_assert_cmpfloat(record_number(cache, "shared_by"), ==, 2);
 }
 
-static void test_arm(struct tree *tree, const void *unused G_GNUC_UNUSED)
+static void arm(void)
 {
-	put(tree, "proc/cpuinfo", "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd40\n");
-	put(tree, CPU "cpu0/cpufreq/scaling_cur_freq", "2600000\n");
-	put(tree, CPU "cpufreq/boost", "1\n");
+	put("proc/cpuinfo", "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd40\n");
+	put(CPU "cpu0/cpufreq/scaling_cur_freq", "2600000\n");
+	put(CPU "cpufreq/boost", "1\n");
 
-	g_autoptr(cJSON) env = describe(tree);
+	g_autoptr(cJSON) env = describe();
 	g_assert_cmpstr(record_text(env, "cpu_model"), ==, "Arm Neoverse V1");
 	g_assert_cmpfloat(record_number(env, "cpu_speed"), ==, 2600);
 	g_assert_true(cJSON_IsTrue(record_get(env, "turbo")));
 	g_assert_true(cJSON_IsNull(record_get(env, "virtualization")));
 }
 
-static void test_unknown_is_null(struct tree *tree, const void *unused G_GNUC_UNUSED)
+static void unknown_is_null(void)
 {
-	g_autoptr(cJSON) env = describe(tree);
+	g_autoptr(cJSON) env = describe();
 	static const char *const keys[] = { "cpu_model", "cpu_speed",	"governor", "turbo", "smt",
 					    "cores",	 "usable_cpus", "memory",   "os" };
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
@@ -104,63 +98,43 @@ static void test_unknown_is_null(struct tree *tree, const void *unused G_GNUC_UN
 	}
 }
 
-static void test_cgroup_v2(struct tree *tree, const void *unused G_GNUC_UNUSED)
+static void cgroup_v2(void)
 {
-	put_topology(tree);
-	put(tree, "proc/self/cgroup", "0::/outer/inner\n");
-	put(tree, "sys/fs/cgroup/outer/inner/cpu.max", "max 100000\n");
-	put(tree, "sys/fs/cgroup/outer/inner/memory.max", "max\n");
-	g_assert_true(isinf(cgroup_cpu_limit(tree->root, "self")));
-	g_assert_true(isinf(cgroup_memory_limit(tree->root, "self")));
+	put_topology();
+	put("proc/self/cgroup", "0::/outer/inner\n");
+	put("sys/fs/cgroup/outer/inner/cpu.max", "max 100000\n");
+	put("sys/fs/cgroup/outer/inner/memory.max", "max\n");
+	g_assert_true(isinf(cgroup_cpu_limit(".", "self")));
+	g_assert_true(isinf(cgroup_memory_limit(".", "self")));
 
-	put(tree, "sys/fs/cgroup/outer/cpu.max", "150000 100000\n");
-	put(tree, "sys/fs/cgroup/outer/memory.max", "4096\n");
-	g_autoptr(cJSON) env = describe(tree);
+	put("sys/fs/cgroup/outer/cpu.max", "150000 100000\n");
+	put("sys/fs/cgroup/outer/memory.max", "4096\n");
+	g_autoptr(cJSON) env = describe();
 	g_assert_cmpfloat(record_number(env, "usable_cpus"), ==, 1.5);
 	g_assert_cmpfloat(record_number(env, "memory_limit"), ==, 4096);
 }
 
-static void test_cgroup_v1_in_container(struct tree *tree, const void *unused G_GNUC_UNUSED)
+static void cgroup_v1_in_container(void)
 {
-	put(tree, "proc/self/cgroup",
+	put("proc/self/cgroup",
 	    "5:cpuset:/docker/a\n4:cpu,cpuacct:/docker/a\n3:memory:/docker/a\n");
-	put(tree, "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
-	put(tree, "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
-	put(tree, "sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
-	g_assert_true(isinf(cgroup_cpu_limit(tree->root, "self")));
-	g_assert_true(isinf(cgroup_memory_limit(tree->root, "self")));
+	put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+	put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+	put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+	g_assert_true(isinf(cgroup_cpu_limit(".", "self")));
+	g_assert_true(isinf(cgroup_memory_limit(".", "self")));
 
-	put(tree, "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
-	g_assert_cmpfloat(cgroup_cpu_limit(tree->root, "self"), ==, 0.5);
+	put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
+	g_assert_cmpfloat(cgroup_cpu_limit(".", "self"), ==, 0.5);
 }
-
-static void make_tree(struct tree *tree, const void *unused G_GNUC_UNUSED)
-{
-	tree->root = g_dir_make_tmp("environment-XXXXXX", NULL);
-}
-
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-			int kind G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
-{
-	return remove(path);
-}
-
-static void remove_tree(struct tree *tree, const void *unused G_GNUC_UNUSED)
-{
-	nftw(tree->root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-	g_free(tree->root);
-}
-
-#define ADD(name, test)                                                                            \
-	g_test_add("/environment/" name, struct tree, NULL, make_tree, test, remove_tree)
 
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
-	ADD("server", test_server);
-	ADD("arm", test_arm);
-	ADD("unknown-is-null", test_unknown_is_null);
-	ADD("cgroup-v2", test_cgroup_v2);
-	ADD("cgroup-v1-in-container", test_cgroup_v1_in_container);
+	ADD_TEST("environment", server);
+	ADD_TEST("environment", arm);
+	ADD_TEST("environment", unknown_is_null);
+	ADD_TEST("environment", cgroup_v2);
+	ADD_TEST("environment", cgroup_v1_in_container);
 	return g_test_run();
 }
