@@ -11,7 +11,7 @@ undisturbed() {
 }
 
 needs_to_build() {
-	program=$(build disturbed.c "$@" 2>/dev/null) && "$program" allocates 2>/dev/null ||
+	"$(build disturbed.c "$@" 2>/dev/null)" allocates 2>/dev/null ||
 		skip "a program built with $* does not run here"
 }
 
@@ -130,5 +130,5 @@ library() {
 	awk '$1 == "U" { print $2 }' <<<"$output" | sort -u >needed
 	nm --defined-only "$BUILD"/agent-obj/preload/core/*.o | awk '{ print $3 }' | sort -u >defined
 	[ -s needed ]
-	[ -z "$(comm -23 needed defined | grep -v _GLOBAL_OFFSET_TABLE_)" ]
+	run ! grep -v _GLOBAL_OFFSET_TABLE_ <(comm -23 needed defined)
 }

@@ -57,6 +57,12 @@ drop_privileges() {
 	((EUID != 0)) || PREFIX=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 }
 
+# Makes `measure` run on one CPU.
+use_one_cpu() {
+	needs taskset
+	PREFIX=(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')")
+}
+
 # result FILTER, point FILTER: a jq filter on the first result in ./out, or on its first thread count.
 result() {
 	local files=(out/*.json)

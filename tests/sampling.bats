@@ -36,7 +36,7 @@ everything() {
 
 @test "where perf_event is denied, timers give a scoped profile and the reason" {
 	for error_number in 1 13 38; do
-		PREFIX=()
+		unset PREFIX
 		drop_privileges
 		deny_perf "$error_number"
 		measure "$(build marked.c)" once

@@ -58,8 +58,7 @@ region() {
 }
 
 @test "brief windows on threads that are preempted get possible times" {
-	needs taskset
-	PREFIX=(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')")
+	use_one_cpu
 	used preempted
 	near "$(point .time.cpu)" "$(point '.window | .count * .latency.median')" 0.3
 	point '.runs[0].threads[] | select(.marks)' | jq -es 'length == 4 and all(.cpu + .runnable <= .inside * 1.05)'
@@ -113,8 +112,7 @@ region() {
 }
 
 @test "threads that share one CPU are seen waiting for it" {
-	needs taskset
-	PREFIX=(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')")
+	use_one_cpu
 	used computation
 	near "$(point .time.cpu)" 0.2 0.1
 	holds "$(point .time.runnable) >= 0.3"

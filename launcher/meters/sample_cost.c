@@ -39,7 +39,8 @@ static double measure(void)
 	}
 	close(fd);
 	qsort(pauses, count, sizeof *pauses, shortest_first);
-	return count == PAUSES ? clock_seconds((double)pauses[PAUSES / 2]) : NAN;
+	const int middle = PAUSES / 2;
+	return count == PAUSES ? clock_seconds((double)pauses[middle]) : NAN;
 }
 
 double sample_cost_seconds(void)

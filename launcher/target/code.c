@@ -10,6 +10,10 @@
 
 #define DELETED " (deleted)"
 
+enum {
+	MOST_HELD_NAMESPACES = 16
+};
+
 /* A process with generated code. What is needed to find its perf map is kept past its end. */
 struct jit {
 	struct module *module;
@@ -22,6 +26,7 @@ struct jit {
 struct code {
 	struct symbolizer *symbolizer;
 	GHashTable *modules; /* by "INODE PATH" */
+	GHashTable *mounts;  /* descriptors, by namespace */
 	GArray *jits;
 	struct module *vdso;
 	struct timespec started;
@@ -32,11 +37,17 @@ static void clear_jit(void *jit)
 	close(((struct jit *)jit)->tmp_fd);
 }
 
+static void close_held(void *fd)
+{
+	close(GPOINTER_TO_INT(fd));
+}
+
 struct code *code_new(struct symbolizer *symbolizer)
 {
 	struct code *code = g_new0(struct code, 1);
 	code->symbolizer = symbolizer;
 	code->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	code->mounts = g_hash_table_new_full(NULL, NULL, NULL, close_held);
 	code->jits = g_array_new(false, false, sizeof(struct jit));
 	g_array_set_clear_func(code->jits, clear_jit);
 	clock_gettime(CLOCK_REALTIME_COARSE, &code->started);
@@ -46,6 +57,7 @@ struct code *code_new(struct symbolizer *symbolizer)
 void code_free(struct code *code)
 {
 	g_hash_table_unref(code->modules);
+	g_hash_table_unref(code->mounts);
 	g_array_unref(code->jits);
 	g_free(code);
 }
@@ -161,6 +173,17 @@ static struct module *vdso_module(struct code *code, const struct mapping *mappi
 	return code->vdso;
 }
 
+/* A container's mounts would vanish with its last process, before debug files on them are read. */
+static void hold_mounts(struct code *code, pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
+	struct stat status;
+	if (stat(path, &status) == 0 && g_hash_table_size(code->mounts) < MOST_HELD_NAMESPACES &&
+	    !g_hash_table_contains(code->mounts, GSIZE_TO_POINTER(status.st_ino)))
+		g_hash_table_insert(code->mounts, GSIZE_TO_POINTER(status.st_ino),
+				    GINT_TO_POINTER(open(path, O_RDONLY | O_CLOEXEC)));
+}
+
 struct module *code_module(struct code *code, struct process *process,
 			   const struct mapping *mapping)
 {
@@ -170,7 +193,8 @@ struct module *code_module(struct code *code, struct process *process,
 		return jit_module(code, process);
 	g_autofree char *key = g_strdup_printf("%" PRIu64 " %s", mapping->inode, mapping->path);
 	struct module *module = g_hash_table_lookup(code->modules, key);
-	if (!module) {
+	if (!module || module_was_overwritten(module)) {
+		hold_mounts(code, process->pid);
 		module = open_module(code, process->pid, mapping);
 		g_hash_table_insert(code->modules, g_steal_pointer(&key), module);
 	}

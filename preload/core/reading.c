@@ -27,7 +27,7 @@ static void read_proc(struct thread *thread, const char *path, struct usage *usa
 
 static void read_accounting(struct usage *usage)
 {
-	struct rusage from_kernel;
+	struct rusage from_kernel = { .ru_minflt = 0 };
 	if (SYSCALL(SYS_getrusage, RUSAGE_THREAD, &from_kernel) != 0)
 		return;
 	usage_from_rusage(usage, &from_kernel);

@@ -5,8 +5,13 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export BUILD=${BUILD:-$ROOT/build}
 export SHUMAI=$BUILD/shumai-exec
 SCRATCH=$(mktemp -d)
-MISSED=0
-trap 'status=$?; rm -rf "$SCRATCH"; exit $((status || MISSED))' EXIT
+finish_benchmark() {
+	local status=$?
+	[[ ! -e $SCRATCH/missed ]] || status=1
+	rm -rf "$SCRATCH"
+	exit "$status"
+}
+trap finish_benchmark EXIT
 cd "$SCRATCH" || exit
 
 # needs PROGRAM...: ends the script, with the reason, unless all are installed.
@@ -47,5 +52,5 @@ verdict() {
 		printf "%s  %s: %.4g against %.4g %s, ratio %.3g (at most %g)\n", holds ? "ok  " : "MISS",
 			what, ours, peer, unit, (peer > 0 ? ours / peer : 0), due
 		exit !holds
-	}' || MISSED=1
+	}' || touch "$SCRATCH/missed"
 }
