@@ -37,7 +37,7 @@ TOOL_SOURCES := $(filter-out characterizer/guest/%,$(call sources_in,characteriz
 
 $(BUILD)/obj/characterizer/%.c.o: characterizer/%.c
 	@mkdir -p $(@D)
-	$(CC) $(TOOL_CFLAGS) -ftree-vectorize -fno-builtin -fno-pie -MMD -MP -c $< -o $@
+	$(CC) $(TOOL_CFLAGS) -ftree-vectorize -fno-tree-slp-vectorize -fno-builtin -fno-pie -MMD -MP -c $< -o $@
 
 # Linked as Valgrind links its own tools.
 $(TOOL): $(call objects_of,$(TOOL_SOURCES))

@@ -1,6 +1,6 @@
 /*
  * What is known of a block of code before it runs. Each time it runs, it appends to the trace the
- * path by which it left, the addresses that it accessed on the way and, after a call or a return,
+ * path by which it left, an address for each cluster of accesses on the way and, after a call or a return,
  * the stack pointer.
  */
 #ifndef CHARACTERIZER_MODEL_BLOCK_H
@@ -22,14 +22,31 @@ enum {
 };
 
 struct access {
-	uint64_t bytes; /* a bit for each, from the lowest */
-	/* Added to the address, gives the last byte. LINE_BYTES sends an access the slow way. */
-	uint64_t reach;
-	Addr constant; /* the address if it is always the same, and so not in the trace; or 0 */
+	/* The address, less the word of the trace that it is derived from, if there is one. */
+	Addr displacement;
+	int16_t word; /* an index among the path's, or NO_WORD */
 	uint16_t size;
 	uint16_t offset; /* of its instruction in the block */
-	uint8_t is_write;
+	uint16_t next;	 /* how far on the next access with that word is, or 0 */
+	bool is_write;
 	bool is_streaming;
+};
+
+enum {
+	NO_WORD = -1
+};
+
+/*
+ * The accesses at fixed distances from one word of the trace, such as a function's pushes. They
+ * mostly fall into one line, and are then looked up as one.
+ */
+struct cluster {
+	uint64_t touched; /* a bit for each byte, from the lowest */
+	uint64_t written;
+	/* From the word to the first byte and to the last. A line apart, they take the slow way. */
+	int32_t low;
+	int32_t high;
+	const struct access *first;
 };
 
 struct instruction {
@@ -62,12 +79,13 @@ struct path {
 	uint16_t instruction_count;
 	uint8_t flow;
 	bool taken;
-	const struct access *traced;
-	const struct access *traced_end;
+	const struct cluster *clusters;
+	const struct cluster *clusters_end;
 	const struct block *block;
 	struct branch *branch; /* the conditional one that ends it, or NULL */
 	uint16_t access_count;
 	uint16_t write_count;
+	bool has_constant_access;
 	uint16_t counts[COUNTS];
 	struct register_write *writes;
 };
@@ -81,7 +99,7 @@ struct block {
 	struct path *paths;
 	struct instruction *instructions;
 	struct access *accesses;
-	struct access *traced; /* those of them that are not constant */
+	struct cluster *clusters;
 };
 
 #endif

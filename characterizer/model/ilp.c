@@ -10,16 +10,16 @@ enum {
 	WORD_TABLE_SHIFT = 14,
 };
 
-/* A cycle on each machine. Doubles, because the oldest vector units can take their maximum. */
+/* A cycle on each machine. */
 struct cycles {
-	double lane[ILP_LANES];
+	uint64_t lane[ILP_LANES];
 };
 
 struct schedule {
 	struct cycles ready[SLOTS];
 	struct cycles retired;
-	double floor; /* of the machine without a window */
-	double latest[ILP_TYPES];
+	uint64_t floor; /* of the machine without a window */
+	uint64_t latest[ILP_TYPES];
 
 	/* Since the last collection. */
 	struct cycles collected;
@@ -48,26 +48,34 @@ struct old_word {
 
 static struct shadow old_words = SHADOW_OF(struct old_word);
 
+#define FOR_EACH_LANE(i, first) _Pragma("GCC unroll 4") for (int i = (first); i < ILP_LANES; (i)++)
+
 static inline void delay(struct cycles *cycles, const struct cycles *until)
 {
-	for (int i = 0; i < ILP_LANES; i++)
-		cycles->lane[i] =
-			cycles->lane[i] > until->lane[i] ? cycles->lane[i] : until->lane[i];
+	FOR_EACH_LANE(i, 0)
+		cycles->lane[i] = VG_MAX(cycles->lane[i], until->lane[i]);
+}
+
+/* An assignment would load as a vector what was just stored in words, which stalls. */
+static inline void copy(struct cycles *to, const struct cycles *from)
+{
+	FOR_EACH_LANE(i, 0)
+		to->lane[i] = from->lane[i];
 }
 
 static void replace_word(struct word *word, uint64_t number)
 {
 	if (settings.exact && word->thread)
 		*(struct old_word *)shadow_record(&old_words, word->number) =
-			(struct old_word){ (int64_t)word->written.lane[0],
-					   (int64_t)word->accessed.lane[0], word->thread };
+			(struct old_word){ word->written.lane[0],
+					   word->accessed.lane[0], word->thread };
 	*word = (struct word){ .number = number, .thread = current->totals.thread };
 	if (!settings.exact)
 		return;
 	const struct old_word *old = shadow_record(&old_words, number);
 	if (old->thread == word->thread) {
-		word->written.lane[0] = (int64_t)old->written;
-		word->accessed.lane[0] = (int64_t)old->accessed;
+		word->written.lane[0] = old->written;
+		word->accessed.lane[0] = old->accessed;
 	}
 }
 
@@ -100,14 +108,14 @@ static inline void occupy_memory(const struct cycles *cycles, Addr address,
 		struct word *word = word_numbered(number);
 		delay(&word->accessed, cycles);
 		if (access->is_write)
-			word->written = *cycles;
+			copy(&word->written, cycles);
 	}
 }
 
 static inline void retire(struct schedule *schedule, const struct cycles *done, int type)
 {
 	delay(&schedule->retired, done);
-	for (int i = 1; i < ILP_LANES; i++) {
+	FOR_EACH_LANE(i, 1) {
 		size_t waiting =
 			(schedule->position + settings.ilp_windows[i]) & schedule->ring_mask;
 		schedule->room[waiting].lane[i] = schedule->retired.lane[i];
@@ -123,9 +131,9 @@ static void write_registers(struct schedule *schedule, const struct path *path)
 	/* A source may be a register that the path also overwrites. */
 	struct cycles values[REGISTER_SLOTS];
 	for (unsigned i = 0; i < path->write_count; i++)
-		values[i] = schedule->ready[path->writes[i].source];
+		copy(&values[i], &schedule->ready[path->writes[i].source]);
 	for (unsigned i = 0; i < path->write_count; i++)
-		schedule->ready[path->writes[i].target] = values[i];
+		copy(&schedule->ready[path->writes[i].target], &values[i]);
 }
 
 void ilp_add(const struct path *path, const Addr *addresses)
@@ -136,16 +144,17 @@ void ilp_add(const struct path *path, const Addr *addresses)
 	for (unsigned i = 0; i < path->instruction_count; i++) {
 		const struct instruction *instruction = &path->block->instructions[i];
 		unsigned end = VG_MIN(first + instruction->access_count, path->access_count);
-		struct cycles cycles = schedule->room[schedule->position & schedule->ring_mask];
+		struct cycles cycles;
+		copy(&cycles, &schedule->room[schedule->position & schedule->ring_mask]);
 		cycles.lane[0] = schedule->floor;
 		for (unsigned j = 0; j < instruction->source_count; j++)
 			delay(&cycles, &schedule->ready[instruction->sources[j]]);
 		for (unsigned j = first; j < end; j++)
 			wait_for_memory(&cycles, addresses[j], &accesses[j]);
 
-		for (int lane = 0; lane < ILP_LANES; lane++)
+		FOR_EACH_LANE(lane, 0)
 			cycles.lane[lane]++;
-		schedule->ready[FIRST_RESULT_SLOT + i] = cycles;
+		copy(&schedule->ready[FIRST_RESULT_SLOT + i], &cycles);
 		for (; first < end; first++)
 			occupy_memory(&cycles, addresses[first], &accesses[first]);
 		retire(schedule, &cycles, instruction->type);
@@ -179,7 +188,7 @@ void ilp_collect(void)
 	double weight = current->burst_weight;
 	for (int i = 0; i < ILP_LANES; i++)
 		sampled->cycles[i] +=
-			weight * (schedule->retired.lane[i] - schedule->collected.lane[i]);
+			weight * (int64_t)(schedule->retired.lane[i] - schedule->collected.lane[i]);
 	schedule->collected = schedule->retired;
 	for (int type = 0; type < ILP_TYPES; type++) {
 		sampled->instructions += weight * schedule->typed_instructions[type];

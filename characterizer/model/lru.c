@@ -15,7 +15,7 @@ static size_t level_length(int level)
 static void start_afresh(uint32_t capacity)
 {
 	lru.capacity = capacity;
-	lru.now = 0;
+	lru.now = lru.unsettled = 0;
 	for (int level = 0; level < LRU_LEVELS; level++) {
 		VG_(free)(lru.sums[level]);
 		lru.sums[level] = NEW(uint32_t, level_length(level));
@@ -47,7 +47,6 @@ uint32_t lru_horizon(uint64_t cache_lines)
 	for (int level = LRU_LEVELS - 1; level >= 0; level--) {
 		uint32_t first = group * FAN;
 		group = VG_MIN(first + FAN - 1, lru.now >> (level * LRU_FAN_SHIFT));
-		/* The sums that cover stamp 0 are short by every line, and are never read. */
 		while (group > first && lru.sums[level][group] < cache_lines)
 			cache_lines -= lru.sums[level][group--];
 	}

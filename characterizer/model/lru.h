@@ -9,15 +9,16 @@
 #include "characterizer/base/core.h"
 
 enum {
-	LRU_FAN_SHIFT = 5,
-	LRU_LEVELS = 7,
+	LRU_FAN_SHIFT = 6,
+	LRU_LEVELS = 6,
 };
 
 /* A line's stamp is the tick of its last use, or 0 if it has had none. */
 struct lru {
 	uint32_t now;
+	uint32_t unsettled; /* lines stamped `now` that the sums lack */
 	uint32_t capacity;
-	uint32_t *sums[LRU_LEVELS]; /* each level sums groups of the one below */
+	uint32_t *sums[LRU_LEVELS]; /* each sums groups of the one below; none is kept at 0 */
 };
 
 extern struct lru lru;
@@ -34,6 +35,24 @@ static inline void lru_restamp(uint32_t *stamp, uint32_t later)
 		from >>= LRU_FAN_SHIFT;
 		to >>= LRU_FAN_SHIFT;
 	}
+}
+
+/* Stamps a line with the present, which takes effect at the next `lru_settle`. */
+static inline void lru_touch(uint32_t *stamp)
+{
+	uint32_t from = *stamp;
+	*stamp = lru.now;
+	lru.unsettled++;
+	for (uint32_t **sums = lru.sums; from; sums++, from >>= LRU_FAN_SHIFT)
+		(*sums)[from]--;
+}
+
+/* Needed before the clock ticks, and before any of the calls below. */
+static inline void lru_settle(void)
+{
+	for (uint32_t **sums = lru.sums, to = lru.now; to && lru.unsettled; sums++, to >>= LRU_FAN_SHIFT)
+		(*sums)[to] += lru.unsettled;
+	lru.unsettled = 0;
 }
 
 /* How many other lines were used since a line with this stamp. Half of the ties count. */

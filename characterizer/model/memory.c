@@ -13,8 +13,6 @@ enum {
 
 #define NO_LINE (~(uint64_t)0)
 
-_Static_assert(sizeof(struct recent_line) == 1 << 5, "recent_place relies on it");
-
 struct recent_line recent_lines[RECENT_LINES] __attribute__((aligned(64)));
 size_t recent_mask;
 
@@ -82,7 +80,7 @@ static inline void make_recent(struct recent_line *recent, uint64_t number, bool
 		if (fetch)
 			count_traffic(COUNT_DRAM_READ, LINE_BYTES, site);
 	}
-	lru_restamp(&line->stamp, lru.now);
+	lru_touch(&line->stamp);
 	if (line->owner != current->totals.thread && !line->is_shared)
 		line_adopt(line);
 
@@ -105,7 +103,7 @@ static void stream(struct recent_line *recent, struct line *line, uint64_t bytes
 	recent->known[0] = recent->known[1] = 0;
 }
 
-static inline struct line *access_line(uint64_t number, uint64_t bytes, const struct access *access,
+__attribute__((always_inline)) static inline void access_line(uint64_t number, uint64_t bytes, const struct access *access,
 				       Addr site)
 {
 	struct recent_line *recent = recent_place(number, recent_mask);
@@ -118,7 +116,7 @@ static inline struct line *access_line(uint64_t number, uint64_t bytes, const st
 		line_share(line, number, bytes, access->is_write, site);
 	if (access->is_streaming) {
 		stream(recent, line, bytes, site);
-		return line;
+		return;
 	}
 	/* The write-back is charged at once, to the code that makes it necessary. */
 	if (access->is_write && !line->is_dirty) {
@@ -127,11 +125,11 @@ static inline struct line *access_line(uint64_t number, uint64_t bytes, const st
 	}
 	recent->known[0] |= bytes;
 	recent->known[access->is_write] |= bytes;
-	return line;
 }
 
 static void tick(void)
 {
+	lru_settle();
 	if (UNLIKELY(lru.now == lru.capacity)) {
 		memory_flush();
 		uint32_t *renumbered = lru_renumber(line_count);
@@ -145,6 +143,7 @@ static void tick(void)
 
 void memory_tick(void)
 {
+	lru_settle();
 	if (line_count > settings.cache_lines)
 		horizon = lru_horizon(settings.cache_lines);
 	tick();
@@ -171,17 +170,18 @@ static inline void access_line_in_burst(uint64_t number, uint64_t bytes,
 	const struct recent_line *recent = recent_place(number, recent_mask);
 	struct line *line =
 		recent->number == number ? homes[recent - recent_lines] : line_numbered(number);
+	lru_settle();
 	uint32_t distance = line->stamp ? lru_distance(line->stamp) : UINT32_MAX;
 	if (line->stamp)
 		current->totals.sampled.reuses[reuse_bin(distance)] += current->burst_weight;
 	follow_use(number, bytes, distance >= LOCALITY_LINES);
 	tick();
 	access_line(number, bytes, access, site);
-	lru_restamp(&line->stamp, lru.now);
+	lru_touch(&line->stamp);
 }
 
 /* The counts took each access for one that happens, within one line. */
-static inline void access_lines(Addr address, const struct access *access, const struct path *path,
+__attribute__((always_inline)) static inline void access_lines(Addr address, const struct access *access, const struct path *path,
 				bool in_burst)
 {
 	uint64_t *counts = current->totals.counts;
@@ -205,9 +205,54 @@ static inline void access_lines(Addr address, const struct access *access, const
 	}
 }
 
-void memory_access_slowly(Addr address, const struct access *access, const struct path *path)
+void memory_access(Addr address, const struct access *access, const struct path *path)
 {
 	access_lines(address, access, path, false);
+}
+
+static inline bool note_if_recent(uint64_t number, uint64_t touched, uint64_t written)
+{
+	struct recent_line *recent = recent_place(number, recent_mask);
+	if (recent->number != number)
+		return false;
+	recent->stamp = lru.now;
+	return memory_note(recent, touched, written);
+}
+
+static void count_straddlers(Addr word, const struct cluster *cluster)
+{
+	for (const struct access *access = cluster->first;; access += access->next) {
+		current->totals.counts[COUNT_LINE_ACCESSES] +=
+			(word + access->displacement) % LINE_BYTES + access->size > LINE_BYTES;
+		if (!access->next)
+			return;
+	}
+}
+
+/* Most that come here only straddle two recent lines. */
+static bool note_both_halves(Addr address, const struct cluster *cluster)
+{
+	unsigned offset = address % LINE_BYTES, rest = LINE_BYTES - offset;
+	unsigned reach = cluster->high - cluster->low;
+	uint64_t number = address >> LINE_SHIFT;
+	if (reach < rest || reach >= LINE_BYTES ||
+	    !note_if_recent(number, cluster->touched << offset, cluster->written << offset) ||
+	    !note_if_recent(number + 1, cluster->touched >> rest, cluster->written >> rest))
+		return false;
+	if (cluster->touched >> (rest - 1) & cluster->touched >> rest & 1)
+		count_straddlers(address - cluster->low, cluster);
+	return true;
+}
+
+void memory_access_cluster_slowly(Addr word, const struct cluster *cluster, const struct path *path)
+{
+	if (note_both_halves(word + cluster->low, cluster))
+		return;
+	for (const struct access *access = cluster->first;; access += access->next) {
+		access_lines(word + access->displacement, access, path, false);
+		if (!access->next)
+			return;
+	}
 }
 
 void memory_access_in_burst(Addr address, const struct access *access, const struct path *path)
@@ -225,9 +270,9 @@ void memory_prepare_burst(void)
 void memory_clear(void)
 {
 	/* A hit in the table is taken for a hit in the cache, so the table must be much smaller. */
-	recent_mask = (RECENT_LINES - 1) * sizeof(struct recent_line);
-	for (size_t size = RECENT_LINES; size > 64 && 8 * size > settings.cache_lines; size /= 2)
-		recent_mask &= recent_mask - 1;
+	recent_mask = RECENT_LINES - 1;
+	while (recent_mask > 255 && 8 * recent_mask > settings.cache_lines)
+		recent_mask /= 2;
 	for (size_t i = 0; i < RECENT_LINES; i++)
 		recent_lines[i].number = NO_LINE;
 	occupied_count = line_count = 0;

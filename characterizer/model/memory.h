@@ -24,37 +24,45 @@ extern struct recent_line recent_lines[RECENT_LINES];
 /* Leaves most of the table unused if the modelled cache is small. */
 extern size_t recent_mask;
 
+/* Pages are scattered, or arrays a power of two apart would collide. Their lines stay together. */
 static inline struct recent_line *recent_place(uint64_t number, size_t mask)
 {
-	size_t offset = number * GOLDEN_RATIO >> (64 - RECENT_SHIFT - 5) & mask;
-	return (struct recent_line *)((char *)recent_lines + offset);
+	return &recent_lines[(number + ((number >> 6) * GOLDEN_RATIO >> (64 - RECENT_SHIFT))) & mask];
 }
 
 /* An address of 0 stands for a masked access that did not happen. */
-void memory_access_slowly(Addr address, const struct access *access, const struct path *path);
-
-/* The caller keeps `recent_mask` and the clock in registers. */
-static inline void memory_access(Addr address, const struct access *access, const struct path *path,
-				 size_t mask, uint32_t now)
-{
-	struct recent_line *recent = recent_place(address >> LINE_SHIFT, mask);
-	if (LIKELY(recent->number == (address + access->reach) >> LINE_SHIFT)) {
-		uint64_t bytes = access->bytes << address % LINE_BYTES;
-		uint64_t known = recent->known[access->is_write];
-		recent->stamp = now;
-		if (LIKELY(!(bytes & ~known)))
-			return;
-		if (LIKELY(known && !recent->is_shared)) {
-			recent->known[0] |= bytes;
-			recent->known[access->is_write] = known | bytes;
-			return;
-		}
-	}
-	memory_access_slowly(address, access, path);
-}
-
+void memory_access(Addr address, const struct access *access, const struct path *path);
 /* The same in a burst, where reuse distances and the use of lines are measured too. */
 void memory_access_in_burst(Addr address, const struct access *access, const struct path *path);
+
+void memory_access_cluster_slowly(Addr word, const struct cluster *cluster, const struct path *path);
+
+/* Whether the bytes of a recent line could be noted without a look at anything else. */
+static inline bool memory_note(struct recent_line *recent, uint64_t touched, uint64_t written)
+{
+	if (LIKELY(!((touched & ~recent->known[0]) | (written & ~recent->known[1]))))
+		return true;
+	if (UNLIKELY(recent->is_shared || !recent->known[written != 0]))
+		return false;
+	recent->known[0] |= touched;
+	recent->known[1] |= written;
+	return true;
+}
+
+/* The caller keeps `recent_mask` and the clock in registers. */
+static inline void memory_access_cluster(Addr word, const struct cluster *cluster,
+					 const struct path *path, size_t mask, uint32_t now)
+{
+	Addr address = word + cluster->low;
+	struct recent_line *recent = recent_place(address >> LINE_SHIFT, mask);
+	if (LIKELY(recent->number == (word + cluster->high) >> LINE_SHIFT)) {
+		recent->stamp = now;
+		if (LIKELY(memory_note(recent, cluster->touched << address % LINE_BYTES,
+				       cluster->written << address % LINE_BYTES)))
+			return;
+	}
+	memory_access_cluster_slowly(word, cluster, path);
+}
 
 /* Call it before each stretch of trace. */
 void memory_tick(void);

@@ -50,12 +50,10 @@ void trace_release(void)
 __attribute__((noinline)) static void run_first_time(struct path *path)
 {
 	unsettled[unsettled_count++] = path;
-	if (path->traced_end - path->traced == path->access_count)
-		return;
-	for (unsigned i = 0; i < path->access_count; i++) {
+	for (unsigned i = 0; path->has_constant_access && i < path->access_count; i++) {
 		const struct access *access = &path->block->accesses[i];
-		if (access->constant)
-			memory_access(access->constant, access, path, recent_mask, lru.now);
+		if (access->word == NO_WORD)
+			memory_access(access->displacement, access, path);
 	}
 }
 
@@ -85,13 +83,13 @@ static inline const uint64_t *run_in_burst(struct path *path, const uint64_t *wo
 		unsettled[unsettled_count++] = path;
 	for (unsigned i = 0; i < path->access_count; i++) {
 		const struct access *access = &path->block->accesses[i];
-		addresses[i] = access->constant ? access->constant : *word++;
+		addresses[i] = access->displacement + (access->word == NO_WORD ? 0 : word[access->word]);
 		memory_access_in_burst(addresses[i], access, path);
 	}
 	ilp_add(path, addresses);
 	if (path->branch)
 		branches_add(path->branch, path->taken);
-	return word;
+	return word + (path->clusters_end - path->clusters);
 }
 
 /* Nearly all of the tool's own time is spent here, outside bursts. */
@@ -108,9 +106,9 @@ __attribute__((always_inline)) static inline void run_paths(const uint64_t *end,
 		} else {
 			if (UNLIKELY(!path->runs++))
 				run_first_time(path);
-			for (const struct access *access = path->traced; access != path->traced_end;
-			     access++) {
-				memory_access(*word++, access, path, mask, now);
+			for (const struct cluster *cluster = path->clusters;
+			     cluster != path->clusters_end; cluster++) {
+				memory_access_cluster(*word++, cluster, path, mask, now);
 				/* Else the next path's place waits for loads from this one. */
 				__asm__("" : "+r"(word));
 			}

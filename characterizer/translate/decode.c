@@ -27,11 +27,11 @@ static struct block *block_new(const IRSB *code)
 	tl_assert(accesses <= MAX_ACCESSES && instructions <= MAX_INSTRUCTIONS);
 	struct block *block =
 		(struct block *)NEW(char, sizeof *block + paths * sizeof(struct path) +
-						  2 * accesses * sizeof(struct access) +
+						  accesses * (sizeof(struct cluster) + sizeof(struct access)) +
 						  instructions * sizeof(struct instruction));
 	block->paths = (struct path *)(block + 1);
-	block->traced = (struct access *)(block->paths + paths);
-	block->accesses = block->traced + accesses;
+	block->clusters = (struct cluster *)(block->paths + paths);
+	block->accesses = (struct access *)(block->clusters + accesses);
 	block->instructions = (struct instruction *)(block->accesses + accesses);
 	return block;
 }
@@ -48,9 +48,10 @@ void decoder_start(struct decoder *decoder, const IRSB *code, Addr key, Addr add
 	*decoder = (struct decoder){
 		.code = code,
 		.block = block,
-		.so_far = { .block = block, .traced = block->traced, .traced_end = block->traced },
+		.so_far = { .block = block, .clusters = block->clusters },
 	};
 	dataflow_start(&decoder->flow, code);
+	clusterer_start(&decoder->clusterer, code, block->clusters);
 }
 
 static Word compare_addresses(const void *a, const void *b)
@@ -100,28 +101,19 @@ static bool add_access(struct decoder *decoder, const struct memory_effect *effe
 	struct path *path = &decoder->so_far;
 	struct access *access = &decoder->block->accesses[path->access_count++];
 	*access = (struct access){
-		.bytes = ~(uint64_t)0 >> (LINE_BYTES - VG_MIN(effect->size, LINE_BYTES)),
-		.reach = effect->size - 1,
 		.size = effect->size,
 		.offset = decoder->flow.instruction->offset,
 		.is_write = is_write,
 		.is_streaming = is_write && arch_is_streaming_store(
 						    (const uint8_t *)decoder->mark->Ist.IMark.addr),
 	};
-	if (access->is_streaming || access->size > LINE_BYTES)
-		access->reach = LINE_BYTES;
 	decoder->flow.instruction->access_count++;
 	path->counts[is_write ? COUNT_BYTES_WRITTEN : COUNT_BYTES_READ] += effect->size;
 	path->counts[COUNT_LINE_ACCESSES]++;
 
-	if (effect->address->tag == Iex_Const && !effect->guard) {
-		Addr address = effect->address->Iex.Const.con->Ico.U64;
-		if (address % LINE_BYTES + access->reach < LINE_BYTES)
-			access->constant = address;
-	}
-	if (!access->constant)
-		decoder->block->traced[path->traced_end++ - path->traced] = *access;
-	return !access->constant;
+	bool needs_word = clusterer_add(&decoder->clusterer, access, effect);
+	path->has_constant_access |= access->word == NO_WORD;
+	return needs_word;
 }
 
 unsigned decode_statement(struct decoder *decoder, int index)
@@ -132,6 +124,7 @@ unsigned decode_statement(struct decoder *decoder, int index)
 		return 0;
 	}
 	dataflow_add(&decoder->flow, statement);
+	clusterer_follow(&decoder->clusterer, statement);
 
 	struct memory_effect effect = memory_effect_of(decoder->code, statement);
 	/* VEX makes a locked instruction into a load and a compare-and-swap. It reads only once. */
@@ -153,6 +146,7 @@ const struct path *decode_exit(struct decoder *decoder, IRJumpKind kind, const I
 	struct block *block = decoder->block;
 	struct path *path = &block->paths[block->path_count++];
 	*path = decoder->so_far;
+	path->clusters_end = clusterer_close(&decoder->clusterer);
 	dataflow_end_path(&decoder->flow, path);
 	if (kind == Ijk_Call || kind == Ijk_NoRedir)
 		path->flow = FLOW_CALL;

@@ -3,6 +3,7 @@
 #define CHARACTERIZER_TRANSLATE_DECODE_H
 
 #include "characterizer/translate/classify.h"
+#include "characterizer/translate/clusters.h"
 #include "characterizer/translate/dataflow.h"
 #include "characterizer/translate/operands.h"
 
@@ -10,6 +11,7 @@ struct decoder {
 	const IRSB *code;
 	struct block *block;
 	struct dataflow flow;
+	struct clusterer clusterer;
 	struct path so_far;
 	const IRStmt *mark; /* of the instruction being read */
 	struct traits traits;
