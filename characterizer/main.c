@@ -158,7 +158,8 @@ static void after_system_call(UNUSED ThreadId id, UInt number, UWord *arguments,
 
 static void count_bytes(struct thread *thread, const UWord *request)
 {
-	if (!window_measures(thread))
+	thread->is_paused = false;
+	if (!request[1] || !window_measures(thread))
 		return;
 	char name[NAME_BYTES];
 	read_name(name, request[1]);
@@ -170,10 +171,14 @@ static void count_bytes(struct thread *thread, const UWord *request)
 
 static Bool on_request(ThreadId id, UWord *request, UWord *answer)
 {
-	if (request[0] == REQUEST_COUNT_BYTES)
+	if (!VG_IS_TOOL_USERREQ('S', 'H', request[0]))
+		return False;
+	if (request[0] == REQUEST_PAUSE)
+		thread_numbered(id)->is_paused = true;
+	else if (request[0] == REQUEST_COUNT_BYTES)
 		count_bytes(thread_numbered(id), request);
 	*answer = request[0] == REQUEST_CPU_COUNT ? settings.reported_cpus : 0;
-	return request[0] == REQUEST_COUNT_BYTES || request[0] == REQUEST_CPU_COUNT;
+	return True;
 }
 
 static void describe_tool(void)

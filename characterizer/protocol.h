@@ -18,7 +18,7 @@ enum {
 	LINE_BYTES = 1 << LINE_SHIFT,
 	/* Schedules that are simulated side by side. The first has no window. */
 	ILP_LANES = 4,
-	BURST_INSTRUCTIONS = 32768,
+	BURST_INSTRUCTIONS = 16384,
 	HISTORY_BITS = 16,
 	NAME_BYTES = 128,
 	PATH_BYTES = 4096,

@@ -45,7 +45,8 @@ static uint32_t next_random(void)
 	return state >> 32;
 }
 
-/* Descends into one quarter of the adjacency matrix for each bit: 57%, 19%, 19% or 5% of the time. */
+/* Descends into one quarter of the adjacency matrix for each bit: 57%, 19%, 19% or 5% of the time.
+ */
 static struct edge kronecker_edge(int scale)
 {
 	struct edge edge = { 0, 0 };
@@ -135,7 +136,8 @@ static void run_search(int scale)
 	free(graph.starts);
 }
 
-__attribute__((noinline)) static void triad(double *a, const double *b, const double *c, size_t count)
+__attribute__((noinline)) static void triad(double *a, const double *b, const double *c,
+					    size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		a[i] = b[i] + 3 * c[i];

@@ -15,6 +15,7 @@ struct thread {
 	ThreadId id;
 	uint32_t tid; /* the kernel's; 0 until it runs */
 	bool is_measured;
+	bool is_paused;	     /* while it runs on our behalf */
 	struct tally *tally; /* NULL until it is */
 	struct call_stack stack;
 

@@ -90,7 +90,7 @@ bool window_measures(struct thread *thread)
 	follow_level();
 	if (thread->tally && is_outdated(thread->tally))
 		thread_drop_tally(thread);
-	return thread->marks ? thread->is_inside : window_is_open();
+	return !thread->is_paused && (thread->marks ? thread->is_inside : window_is_open());
 }
 
 void window_begin(struct thread *thread)

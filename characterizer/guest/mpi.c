@@ -143,9 +143,12 @@ static struct traffic transposing_unevenly(const word *a)
 static void report(const char *name, struct traffic (*measure)(const word *), const word *a,
 		   int collective)
 {
-	if (!PMPI_Type_size || (collective && ask(PMPI_Comm_test_inter, a[collective])))
+	if (!PMPI_Type_size)
 		return;
-	struct traffic traffic = measure(a);
+	VALGRIND_DO_CLIENT_REQUEST_STMT(REQUEST_PAUSE, 0, 0, 0, 0, 0);
+	if (collective && ask(PMPI_Comm_test_inter, a[collective]))
+		name = 0;
+	struct traffic traffic = name ? measure(a) : (struct traffic){ 0 };
 	VALGRIND_DO_CLIENT_REQUEST_STMT(REQUEST_COUNT_BYTES, name, traffic.sent, traffic.received,
 					0, 0);
 }

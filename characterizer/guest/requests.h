@@ -4,9 +4,13 @@
 
 #include <valgrind.h>
 
-/* Its arguments: the name of an MPI function, the bytes it sends, and those it receives. */
-#define REQUEST_COUNT_BYTES VG_USERREQ_TOOL_BASE('S', 'H')
-/* Answered by the number of CPUs that the target is to see, or 0 for the true one. */
-#define REQUEST_CPU_COUNT (REQUEST_COUNT_BYTES + 1)
+enum request {
+	/* The thread is not measured until its next REQUEST_COUNT_BYTES. */
+	REQUEST_PAUSE = VG_USERREQ_TOOL_BASE('S', 'H'),
+	/* Its arguments: the name of an MPI function or NULL, the bytes it sent and received. */
+	REQUEST_COUNT_BYTES,
+	/* Answered by the number of CPUs that the target is to see, or 0 for the true one. */
+	REQUEST_CPU_COUNT,
+};
 
 #endif

@@ -1,7 +1,7 @@
 /*
  * What is known of a block of code before it runs. Each time it runs, it appends to the trace the
- * path by which it left, an address for each cluster of accesses on the way and, after a call or a return,
- * the stack pointer.
+ * path by which it left, an address for each cluster of accesses on the way and, after a call or a
+ * return, the stack pointer.
  */
 #ifndef CHARACTERIZER_MODEL_BLOCK_H
 #define CHARACTERIZER_MODEL_BLOCK_H
@@ -36,17 +36,24 @@ enum {
 	NO_WORD = -1
 };
 
+enum use {
+	USE_READ,
+	USE_WRITE,
+};
+
+/* Leads to no line that a program can have, which sends a cluster the slow way. */
+#define NEVER_RECENT INT64_MIN
+
 /*
- * The accesses at fixed distances from one word of the trace, such as a function's pushes. They
- * mostly fall into one line, and are then looked up as one.
+ * Accesses of one kind at fixed distances from a word of the trace, such as a function's pushes.
+ * They mostly fall into one line, and are then looked up as one.
  */
 struct cluster {
-	uint64_t touched; /* a bit for each byte, from the lowest */
-	uint64_t written;
-	/* From the word to the first byte and to the last. A line apart, they take the slow way. */
-	int32_t low;
-	int32_t high;
-	const struct access *first;
+	int64_t low;	/* from the word to the first byte, or NEVER_RECENT */
+	uint64_t bytes; /* a bit for each, from that one */
+	uint64_t inner; /* the bytes that are not the first of their access */
+	uint16_t use;
+	uint16_t first; /* the index of its first access */
 };
 
 struct instruction {

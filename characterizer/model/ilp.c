@@ -53,22 +53,22 @@ static struct shadow old_words = SHADOW_OF(struct old_word);
 static inline void delay(struct cycles *cycles, const struct cycles *until)
 {
 	FOR_EACH_LANE(i, 0)
-		cycles->lane[i] = VG_MAX(cycles->lane[i], until->lane[i]);
+	cycles->lane[i] = VG_MAX(cycles->lane[i], until->lane[i]);
 }
 
 /* An assignment would load as a vector what was just stored in words, which stalls. */
 static inline void copy(struct cycles *to, const struct cycles *from)
 {
 	FOR_EACH_LANE(i, 0)
-		to->lane[i] = from->lane[i];
+	to->lane[i] = from->lane[i];
 }
 
 static void replace_word(struct word *word, uint64_t number)
 {
 	if (settings.exact && word->thread)
 		*(struct old_word *)shadow_record(&old_words, word->number) =
-			(struct old_word){ word->written.lane[0],
-					   word->accessed.lane[0], word->thread };
+			(struct old_word){ word->written.lane[0], word->accessed.lane[0],
+					   word->thread };
 	*word = (struct word){ .number = number, .thread = current->totals.thread };
 	if (!settings.exact)
 		return;
@@ -115,7 +115,8 @@ static inline void occupy_memory(const struct cycles *cycles, Addr address,
 static inline void retire(struct schedule *schedule, const struct cycles *done, int type)
 {
 	delay(&schedule->retired, done);
-	FOR_EACH_LANE(i, 1) {
+	FOR_EACH_LANE(i, 1)
+	{
 		size_t waiting =
 			(schedule->position + settings.ilp_windows[i]) & schedule->ring_mask;
 		schedule->room[waiting].lane[i] = schedule->retired.lane[i];
@@ -153,7 +154,7 @@ void ilp_add(const struct path *path, const Addr *addresses)
 			wait_for_memory(&cycles, addresses[j], &accesses[j]);
 
 		FOR_EACH_LANE(lane, 0)
-			cycles.lane[lane]++;
+		cycles.lane[lane]++;
 		copy(&schedule->ready[FIRST_RESULT_SLOT + i], &cycles);
 		for (; first < end; first++)
 			occupy_memory(&cycles, addresses[first], &accesses[first]);

@@ -50,7 +50,8 @@ static inline void lru_touch(uint32_t *stamp)
 /* Needed before the clock ticks, and before any of the calls below. */
 static inline void lru_settle(void)
 {
-	for (uint32_t **sums = lru.sums, to = lru.now; to && lru.unsettled; sums++, to >>= LRU_FAN_SHIFT)
+	for (uint32_t **sums = lru.sums, to = lru.now; to && lru.unsettled;
+	     sums++, to >>= LRU_FAN_SHIFT)
 		(*sums)[to] += lru.unsettled;
 	lru.unsettled = 0;
 }

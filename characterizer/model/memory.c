@@ -13,6 +13,8 @@ enum {
 
 #define NO_LINE (~(uint64_t)0)
 
+_Static_assert(sizeof(struct recent_line) == 1 << RECENT_SIZE_SHIFT, "for recent_place");
+
 struct recent_line recent_lines[RECENT_LINES] __attribute__((aligned(64)));
 size_t recent_mask;
 
@@ -35,13 +37,13 @@ static struct fetch {
 } fetches[1 << FETCH_SHIFT];
 static uint64_t burst_number;
 
-static void write_home(const struct recent_line *recent)
+static inline void write_home(const struct recent_line *recent)
 {
 	struct line *line = homes[recent - recent_lines];
 	lru_restamp(&line->stamp, recent->stamp);
 	if (!recent->is_shared) {
-		line->touched |= recent->known[0];
-		line->written |= recent->known[1];
+		line->touched |= recent->known[USE_READ];
+		line->written |= recent->known[USE_WRITE];
 	}
 }
 
@@ -61,7 +63,8 @@ static void count_traffic(enum count_kind direction, unsigned bytes, Addr site)
 		stacks_sample(WEIGHT_DRAM_BYTES, site);
 }
 
-static inline void make_recent(struct recent_line *recent, uint64_t number, bool fetch, Addr site)
+__attribute__((always_inline)) static inline void
+make_recent(struct recent_line *recent, uint64_t number, bool fetch, Addr site)
 {
 	struct line *line = line_numbered(number);
 	if (recent->number == NO_LINE)
@@ -86,8 +89,8 @@ static inline void make_recent(struct recent_line *recent, uint64_t number, bool
 
 	*recent = (struct recent_line){ .number = number, .is_shared = line->is_shared };
 	if (!line->is_shared && fetch) {
-		recent->known[0] = line->touched;
-		recent->known[1] = line->is_dirty ? line->written : 0;
+		recent->known[USE_READ] = line->touched;
+		recent->known[USE_WRITE] = line->is_dirty ? line->written : 0;
 	}
 }
 
@@ -97,18 +100,18 @@ static void stream(struct recent_line *recent, struct line *line, uint64_t bytes
 	count_traffic(COUNT_DRAM_WRITTEN, __builtin_popcountl(bytes), site);
 	line->is_absent = true;
 	if (!recent->is_shared) {
-		line->touched |= recent->known[0] | bytes;
-		line->written |= recent->known[1] | bytes;
+		line->touched |= recent->known[USE_READ] | bytes;
+		line->written |= recent->known[USE_WRITE] | bytes;
 	}
-	recent->known[0] = recent->known[1] = 0;
+	recent->known[USE_READ] = recent->known[USE_WRITE] = 0;
 }
 
-__attribute__((always_inline)) static inline void access_line(uint64_t number, uint64_t bytes, const struct access *access,
-				       Addr site)
+__attribute__((always_inline)) static inline void
+access_line(uint64_t number, uint64_t bytes, const struct access *access, Addr site)
 {
 	struct recent_line *recent = recent_place(number, recent_mask);
-	if (recent->number != number ||
-	    (!recent->known[0] && !access->is_streaming && homes[recent - recent_lines]->is_absent))
+	if (recent->number != number || (!recent->known[USE_READ] && !access->is_streaming &&
+					 homes[recent - recent_lines]->is_absent))
 		make_recent(recent, number, !access->is_streaming, site);
 	struct line *line = homes[recent - recent_lines];
 	recent->stamp = lru.now;
@@ -123,7 +126,7 @@ __attribute__((always_inline)) static inline void access_line(uint64_t number, u
 		line->is_dirty = true;
 		count_traffic(COUNT_DRAM_WRITTEN, LINE_BYTES, site);
 	}
-	recent->known[0] |= bytes;
+	recent->known[USE_READ] |= bytes;
 	recent->known[access->is_write] |= bytes;
 }
 
@@ -181,8 +184,8 @@ static inline void access_line_in_burst(uint64_t number, uint64_t bytes,
 }
 
 /* The counts took each access for one that happens, within one line. */
-__attribute__((always_inline)) static inline void access_lines(Addr address, const struct access *access, const struct path *path,
-				bool in_burst)
+__attribute__((always_inline)) static inline void
+access_lines(Addr address, const struct access *access, const struct path *path, bool in_burst)
 {
 	uint64_t *counts = current->totals.counts;
 	Addr site = path->block->address + access->offset;
@@ -210,49 +213,37 @@ void memory_access(Addr address, const struct access *access, const struct path 
 	access_lines(address, access, path, false);
 }
 
-static inline bool note_if_recent(uint64_t number, uint64_t touched, uint64_t written)
+static inline bool note_if_recent(uint64_t number, uint64_t bytes, enum use use)
 {
 	struct recent_line *recent = recent_place(number, recent_mask);
 	if (recent->number != number)
 		return false;
 	recent->stamp = lru.now;
-	return memory_note(recent, touched, written);
+	return !(bytes & ~recent->known[use]) || memory_note(recent, bytes, use);
 }
 
-static void count_straddlers(Addr word, const struct cluster *cluster)
+__attribute__((noinline)) static void access_each(Addr word, const struct cluster *cluster,
+						  const struct path *path)
 {
-	for (const struct access *access = cluster->first;; access += access->next) {
-		current->totals.counts[COUNT_LINE_ACCESSES] +=
-			(word + access->displacement) % LINE_BYTES + access->size > LINE_BYTES;
-		if (!access->next)
-			return;
-	}
-}
-
-/* Most that come here only straddle two recent lines. */
-static bool note_both_halves(Addr address, const struct cluster *cluster)
-{
-	unsigned offset = address % LINE_BYTES, rest = LINE_BYTES - offset;
-	unsigned reach = cluster->high - cluster->low;
-	uint64_t number = address >> LINE_SHIFT;
-	if (reach < rest || reach >= LINE_BYTES ||
-	    !note_if_recent(number, cluster->touched << offset, cluster->written << offset) ||
-	    !note_if_recent(number + 1, cluster->touched >> rest, cluster->written >> rest))
-		return false;
-	if (cluster->touched >> (rest - 1) & cluster->touched >> rest & 1)
-		count_straddlers(address - cluster->low, cluster);
-	return true;
-}
-
-void memory_access_cluster_slowly(Addr word, const struct cluster *cluster, const struct path *path)
-{
-	if (note_both_halves(word + cluster->low, cluster))
-		return;
-	for (const struct access *access = cluster->first;; access += access->next) {
+	for (const struct access *access = &path->block->accesses[cluster->first];;
+	     access += access->next) {
 		access_lines(word + access->displacement, access, path, false);
 		if (!access->next)
 			return;
 	}
+}
+
+void memory_access_cluster_slowly(Addr address, const struct cluster *cluster,
+				  const struct path *path)
+{
+	/* Many only straddle two recent lines. */
+	unsigned offset = address % LINE_BYTES, rest = LINE_BYTES - offset;
+	uint64_t number = address >> LINE_SHIFT, beyond = offset ? cluster->bytes >> rest : 0;
+	if (beyond && note_if_recent(number, cluster->bytes << offset, cluster->use) &&
+	    note_if_recent(number + 1, beyond, cluster->use))
+		current->totals.counts[COUNT_LINE_ACCESSES] += cluster->inner >> rest & 1;
+	else
+		access_each(address - cluster->low, cluster, path);
 }
 
 void memory_access_in_burst(Addr address, const struct access *access, const struct path *path)
@@ -270,9 +261,10 @@ void memory_prepare_burst(void)
 void memory_clear(void)
 {
 	/* A hit in the table is taken for a hit in the cache, so the table must be much smaller. */
-	recent_mask = RECENT_LINES - 1;
-	while (recent_mask > 255 && 8 * recent_mask > settings.cache_lines)
-		recent_mask /= 2;
+	size_t places = RECENT_LINES;
+	while (places > 256 && 8 * places > settings.cache_lines)
+		places /= 2;
+	recent_mask = (places - 1) << RECENT_SIZE_SHIFT;
 	for (size_t i = 0; i < RECENT_LINES; i++)
 		recent_lines[i].number = NO_LINE;
 	occupied_count = line_count = 0;

@@ -11,23 +11,29 @@
 enum {
 	RECENT_SHIFT = 14,
 	RECENT_LINES = 1 << RECENT_SHIFT,
+	RECENT_SIZE_SHIFT = 5,
 };
 
 struct recent_line {
 	uint64_t number;
-	uint64_t known[2]; /* bytes that it would tell nothing new to read; to write */
 	uint32_t stamp;
 	bool is_shared;
+	uint64_t known[2]; /* by enum use: the bytes for which that would tell nothing new */
 };
 
 extern struct recent_line recent_lines[RECENT_LINES];
-/* Leaves most of the table unused if the modelled cache is small. */
+/* For offsets in bytes. It leaves most of the table unused if the modelled cache is small. */
 extern size_t recent_mask;
 
-/* Pages are scattered, or arrays a power of two apart would collide. Their lines stay together. */
+/*
+ * Neighbouring lines lie 1.0557 places apart. That keeps them in order for the prefetcher, and
+ * keeps arrays that are a power of two apart from colliding.
+ */
 static inline struct recent_line *recent_place(uint64_t number, size_t mask)
 {
-	return &recent_lines[(number + ((number >> 6) * GOLDEN_RATIO >> (64 - RECENT_SHIFT))) & mask];
+	const uint64_t step = 0x43910c8d016b0U;
+	size_t offset = number * step >> (64 - RECENT_SHIFT - RECENT_SIZE_SHIFT) & mask;
+	return (struct recent_line *)((char *)recent_lines + offset);
 }
 
 /* An address of 0 stands for a masked access that did not happen. */
@@ -35,17 +41,17 @@ void memory_access(Addr address, const struct access *access, const struct path 
 /* The same in a burst, where reuse distances and the use of lines are measured too. */
 void memory_access_in_burst(Addr address, const struct access *access, const struct path *path);
 
-void memory_access_cluster_slowly(Addr word, const struct cluster *cluster, const struct path *path);
+void memory_access_cluster_slowly(Addr address, const struct cluster *cluster,
+				  const struct path *path);
 
 /* Whether the bytes of a recent line could be noted without a look at anything else. */
-static inline bool memory_note(struct recent_line *recent, uint64_t touched, uint64_t written)
+static inline bool memory_note(struct recent_line *recent, uint64_t bytes, enum use use)
 {
-	if (LIKELY(!((touched & ~recent->known[0]) | (written & ~recent->known[1]))))
-		return true;
-	if (UNLIKELY(recent->is_shared || !recent->known[written != 0]))
-		return false;
-	recent->known[0] |= touched;
-	recent->known[1] |= written;
+	uint64_t known = recent->known[use];
+	if (UNLIKELY(recent->is_shared || !known))
+		return !(bytes & ~known);
+	recent->known[USE_READ] |= bytes;
+	recent->known[use] = known | bytes;
 	return true;
 }
 
@@ -54,14 +60,18 @@ static inline void memory_access_cluster(Addr word, const struct cluster *cluste
 					 const struct path *path, size_t mask, uint32_t now)
 {
 	Addr address = word + cluster->low;
+	unsigned offset = address % LINE_BYTES;
 	struct recent_line *recent = recent_place(address >> LINE_SHIFT, mask);
-	if (LIKELY(recent->number == (word + cluster->high) >> LINE_SHIFT)) {
+	if (LIKELY(recent->number == address >> LINE_SHIFT)) {
 		recent->stamp = now;
-		if (LIKELY(memory_note(recent, cluster->touched << address % LINE_BYTES,
-				       cluster->written << address % LINE_BYTES)))
+		/* Bytes beyond the line are shifted in as unknown. */
+		if (LIKELY(!(cluster->bytes & ~(recent->known[cluster->use] >> offset))))
+			return;
+		uint64_t bytes = cluster->bytes << offset;
+		if (bytes >> offset == cluster->bytes && memory_note(recent, bytes, cluster->use))
 			return;
 	}
-	memory_access_cluster_slowly(word, cluster, path);
+	memory_access_cluster_slowly(address, cluster, path);
 }
 
 /* Call it before each stretch of trace. */

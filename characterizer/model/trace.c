@@ -9,9 +9,9 @@
 
 enum {
 	/* A burst stands for at most this share of what its thread has run so far... */
-	BURSTS_IN_RUN = 16,
+	BURSTS_IN_RUN = 48,
 	/* ...and for at most this many times its own length. */
-	MAX_BURST_WEIGHT = 384,
+	MAX_BURST_WEIGHT = 768,
 	/* Lines at constant addresses are refreshed in the cache model this often. */
 	STRETCHES_PER_SETTLING = 128,
 	MAX_UNSETTLED = 1 << 15,
@@ -83,7 +83,8 @@ static inline const uint64_t *run_in_burst(struct path *path, const uint64_t *wo
 		unsettled[unsettled_count++] = path;
 	for (unsigned i = 0; i < path->access_count; i++) {
 		const struct access *access = &path->block->accesses[i];
-		addresses[i] = access->displacement + (access->word == NO_WORD ? 0 : word[access->word]);
+		addresses[i] =
+			access->displacement + (access->word == NO_WORD ? 0 : word[access->word]);
 		memory_access_in_burst(addresses[i], access, path);
 	}
 	ilp_add(path, addresses);

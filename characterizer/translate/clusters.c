@@ -1,15 +1,21 @@
 #include "characterizer/translate/clusters.h"
 
+/* A longer one would straddle two lines more often than not. */
+enum {
+	MOST_BYTES = 32
+};
+
 struct open_cluster {
 	struct sum word; /* its base is invalid if nothing may join */
 	struct access *last;
+	int64_t end; /* from the word to past the last byte */
 };
 
-void clusterer_start(struct clusterer *clusterer, const IRSB *code, struct cluster *clusters)
+void clusterer_start(struct clusterer *clusterer, const IRSB *code, const struct block *block)
 {
 	*clusterer = (struct clusterer){
 		.temporaries = LibVEX_Alloc(code->tyenv->types_used * sizeof(struct sum)),
-		.clusters = clusters,
+		.block = block,
 		/* A statement may both read and write. */
 		.open = LibVEX_Alloc(2 * code->stmts_used * sizeof(struct open_cluster)),
 	};
@@ -32,31 +38,42 @@ void clusterer_follow(struct clusterer *clusterer, const IRStmt *statement)
 	clusterer->temporaries[statement->Ist.WrTmp.tmp] = sum;
 }
 
-static void add_bytes(struct cluster *cluster, const struct access *access, int distance)
+static void add_bytes(struct cluster *cluster, const struct access *access)
 {
-	if (distance < cluster->low) {
-		cluster->touched <<= cluster->low - distance;
-		cluster->written <<= cluster->low - distance;
-		cluster->low = distance;
+	if ((int64_t)access->displacement < cluster->low) {
+		cluster->bytes <<= cluster->low - access->displacement;
+		cluster->inner <<= cluster->low - access->displacement;
+		cluster->low = access->displacement;
 	}
-	cluster->high = VG_MAX(cluster->high, distance + access->size - 1);
-	uint64_t bytes = ~(uint64_t)0 >> (LINE_BYTES - access->size) << (distance - cluster->low);
-	cluster->touched |= bytes;
-	cluster->written |= access->is_write ? bytes : 0;
+	uint64_t bytes = ~(uint64_t)0 >> (LINE_BYTES - access->size);
+	cluster->bytes |= bytes << (access->displacement - cluster->low);
+	cluster->inner |= (bytes - 1) << (access->displacement - cluster->low);
+}
+
+/* A write may join the reads of just its bytes: what is known for writing is for reading too. */
+static bool may_join(const struct cluster *cluster, const struct open_cluster *open,
+		     const struct access *access, int64_t distance)
+{
+	if (distance < open->end - MOST_BYTES ||
+	    distance > cluster->low + MOST_BYTES - access->size)
+		return false;
+	return cluster->use == access->is_write || (access->is_write && distance == cluster->low &&
+						    distance + access->size == open->end);
 }
 
 static bool join(struct clusterer *clusterer, struct access *access, struct sum address)
 {
 	for (unsigned i = clusterer->first_open; i < clusterer->count; i++) {
 		struct open_cluster *open = &clusterer->open[i];
-		struct cluster *cluster = &clusterer->clusters[i];
+		struct cluster *cluster = &clusterer->block->clusters[i];
 		int64_t distance = (uint64_t)address.constant - open->word.constant;
-		if (open->word.base != address.base || distance <= cluster->high - LINE_BYTES ||
-		    distance > cluster->low + LINE_BYTES - access->size)
+		if (open->word.base != address.base || !may_join(cluster, open, access, distance))
 			continue;
-		add_bytes(cluster, access, distance);
 		access->word = i;
 		access->displacement = distance;
+		cluster->use = access->is_write;
+		add_bytes(cluster, access);
+		open->end = VG_MAX(open->end, distance + access->size);
 		open->last->next = access - open->last;
 		open->last = access;
 		return true;
@@ -79,17 +96,21 @@ bool clusterer_add(struct clusterer *clusterer, struct access *access,
 		return false;
 	}
 
-	struct cluster *cluster = &clusterer->clusters[clusterer->count];
-	*cluster = (struct cluster){ .first = access, .high = is_plain ? 0 : LINE_BYTES };
+	struct cluster *cluster = &clusterer->block->clusters[clusterer->count];
+	*cluster = (struct cluster){ .use = access->is_write,
+				     .first = access - clusterer->block->accesses };
 	if (is_plain)
-		add_bytes(cluster, access, 0);
+		add_bytes(cluster, access);
+	else
+		cluster->low = NEVER_RECENT;
 	access->word = clusterer->count;
-	clusterer->open[clusterer->count++] = (struct open_cluster){ address, access };
+	clusterer->open[clusterer->count++] =
+		(struct open_cluster){ address, access, access->size };
 	return true;
 }
 
 const struct cluster *clusterer_close(struct clusterer *clusterer)
 {
 	clusterer->first_open = clusterer->count;
-	return clusterer->clusters + clusterer->count;
+	return clusterer->block->clusters + clusterer->count;
 }

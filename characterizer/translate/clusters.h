@@ -13,14 +13,14 @@ struct sum {
 
 struct clusterer {
 	struct sum *temporaries;
-	struct cluster *clusters;
+	const struct block *block;
 	struct open_cluster *open;
 	unsigned first_open;
 	unsigned count;
 };
 
-/* `clusters` has room for one to each access. The rest lasts until the translation is done. */
-void clusterer_start(struct clusterer *clusterer, const IRSB *code, struct cluster *clusters);
+/* The block has room for a cluster to each access. This lasts until the translation is done. */
+void clusterer_start(struct clusterer *clusterer, const IRSB *code, const struct block *block);
 void clusterer_follow(struct clusterer *clusterer, const IRStmt *statement);
 /* Says where the access's address comes from. Returns whether it starts a new cluster. */
 bool clusterer_add(struct clusterer *clusterer, struct access *access,

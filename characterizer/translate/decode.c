@@ -25,10 +25,10 @@ static struct block *block_new(const IRSB *code)
 		instructions += code->stmts[i]->tag == Ist_IMark;
 	}
 	tl_assert(accesses <= MAX_ACCESSES && instructions <= MAX_INSTRUCTIONS);
-	struct block *block =
-		(struct block *)NEW(char, sizeof *block + paths * sizeof(struct path) +
-						  accesses * (sizeof(struct cluster) + sizeof(struct access)) +
-						  instructions * sizeof(struct instruction));
+	struct block *block = (struct block *)NEW(
+		char, sizeof *block + paths * sizeof(struct path) +
+			      accesses * (sizeof(struct cluster) + sizeof(struct access)) +
+			      instructions * sizeof(struct instruction));
 	block->paths = (struct path *)(block + 1);
 	block->clusters = (struct cluster *)(block->paths + paths);
 	block->accesses = (struct access *)(block->clusters + accesses);
@@ -51,7 +51,7 @@ void decoder_start(struct decoder *decoder, const IRSB *code, Addr key, Addr add
 		.so_far = { .block = block, .clusters = block->clusters },
 	};
 	dataflow_start(&decoder->flow, code);
-	clusterer_start(&decoder->clusterer, code, block->clusters);
+	clusterer_start(&decoder->clusterer, code, block);
 }
 
 static Word compare_addresses(const void *a, const void *b)

@@ -212,6 +212,10 @@ void metrics_record_sampling(const struct metrics *metrics, cJSON *into)
 	record_set_number(sampling, "share",
 			  (double)metrics->burst_instructions /
 				  (double)metrics->counts[COUNT_INSTRUCTIONS]);
+	/* Instructions that lie further apart than a burst is long could overlap too. */
+	static const char *const lower_bounds[] = { "ilp", "ilp_by_type" };
+	record_set(sampling, "lower_bounds",
+		   cJSON_CreateStringArray(lower_bounds, G_N_ELEMENTS(lower_bounds)));
 	record_set_number(sampling, "burst_instructions", BURST_INSTRUCTIONS);
 	record_set(sampling, "estimates",
 		   cJSON_CreateStringArray(estimates, G_N_ELEMENTS(estimates)));
