@@ -85,7 +85,8 @@ subcommands() {
 
 @test "a subcommand's options take any text, before or after its operands" {
 	echo 'a;b 1' >folded
-	LC_ALL=C "$SHUMAI" flamegraph folded --title 'Größe' | grep -q Größe
+	LC_ALL=C "$SHUMAI" flamegraph folded --title 'Größe' --color io | grep -q Größe
+	[[ $(long_options flamegraph | grep -e --color) == --colors ]]
 }
 
 @test "a reader that leaves is no failure, but a full disk is" {
@@ -100,8 +101,10 @@ subcommands() {
 @test "the target inherits our caller's signal dispositions and closed streams" {
 	for disposition in --default-signal --ignore-signal; do
 		PREFIX=(env "$disposition=PIPE,XFSZ")
-		measure grep SigIgn /proc/self/status
-		"${PREFIX[@]}" grep SigIgn /proc/self/status | diff - stdout
+		# The standard signals: the C library keeps the next two for itself.
+		probe=(sed -n 's/^SigIgn:.*\(.......\)$/\1/p' /proc/self/status)
+		measure "${probe[@]}"
+		[[ -s stdout && $(<stdout) == "$("${PREFIX[@]}" "${probe[@]}")" ]]
 	done
 	"$SHUMAI" -o closed sh -c '! test -e /proc/self/fd/0' <&- >&- 2>&-
 	jq -e '.bench_results[0].runs[0].status == 0' closed/sh.json

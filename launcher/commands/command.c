@@ -58,19 +58,25 @@ static struct flag flag_of(const GOptionEntry *entry)
 			      entry->description ? entry->description : "" };
 }
 
-GArray *command_own_flags(const struct command *command)
+static GArray *own_flags_but(const struct command *command, GOptionFlags unwanted)
 {
 	static const struct flag help = { "help", 'h', NULL, "Print this help" };
 	static const struct flag version = { "version", 'V', NULL, "Print the version" };
 	GArray *flags = g_array_new(false, false, sizeof(struct flag));
 	for (const GOptionEntry *entry = command->options; entry && entry->long_name; entry++) {
 		struct flag flag = flag_of(entry);
-		g_array_append_val(flags, flag);
+		if (!(entry->flags & unwanted))
+			g_array_append_val(flags, flag);
 	}
 	g_array_append_val(flags, help);
 	if (strcmp(command->name, DEFAULT_COMMAND) == 0)
 		g_array_append_val(flags, version);
 	return flags;
+}
+
+GArray *command_own_flags(const struct command *command)
+{
+	return own_flags_but(command, G_OPTION_FLAG_HIDDEN);
 }
 
 /* GLib would convert text from the C locale, and so refuse all that is not ASCII. */
@@ -140,7 +146,7 @@ static bool was_given(const GArray *given, const char *name)
 
 int command_run(const struct command *command, int argc, char **argv, GError **error)
 {
-	g_autoptr(GArray) own_flags = command_own_flags(command);
+	g_autoptr(GArray) own_flags = own_flags_but(command, G_OPTION_FLAG_NONE);
 	g_autoptr(GPtrArray) flags = g_ptr_array_new();
 	for (size_t i = 0; i < own_flags->len; i++)
 		g_ptr_array_add(flags, &g_array_index(own_flags, struct flag, i));

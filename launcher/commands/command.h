@@ -37,7 +37,7 @@ const struct command *command_named(const char *name);
 /* Whether its operands are a program and that program's arguments. */
 gboolean command_runs_target(const struct command *command);
 
-/* Its own options and --help, as an array of struct flag. */
+/* Its own options that are not hidden, and --help, as an array of struct flag. */
 GArray *command_own_flags(const struct command *command);
 
 /* Parses the options and runs it, or prints its help. argv[0] is skipped. */
