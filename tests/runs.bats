@@ -43,6 +43,13 @@ has_ended() {
 	[ "$(<stdout)" = "ran fine" ]
 }
 
+@test "a program whose window is refused does not run" {
+	for _ in {1..5}; do
+		run -125 measure -f wantde "$(build phased.c -static)" lines
+		[ ! -s stdout ]
+	done
+}
+
 @test "repeats of thread counts are interleaved, after warm-ups that are not recorded" {
 	measure -t 1,2,3 -r 3 --warmup 1 sh -c 'printf %s "$SHUMAI_THREAD_CNT" >>order'
 	[ "$(<order)" = 123123321123 ]

@@ -293,6 +293,11 @@ static void checkpoint_family(struct accounts *accounts)
 	for (guint i = 0; i < accounts->family_counters->len; i++)
 		now.reading.counted &=
 			counter_set_add(accounts->family_counters->pdata[i], now.reading.counters);
+	/* They count from the exec to the exit, so the time around those holds nothing to leave
+	 * out. */
+	if (!accounts->from_outside && g_str_equal(window->kind, "whole"))
+		now.inside = accounts->family_last.inside +
+			     (double)(now.time - accounts->family_last.time);
 	book(window, &accounts->family, &accounts->family_last, &now);
 }
 
@@ -418,6 +423,6 @@ void accounts_set_family_counters(const struct accounts *accounts, struct amount
 	if (accounts->window->track || family->counter_basis.known <= 0)
 		return;
 	memcpy(sum->counters, family->counters, sizeof family->counters);
-	bool exact = family->counter_basis.exact >= family->cpu_ns;
-	sum->counter_basis = (struct basis){ sum->cpu_ns, exact ? sum->cpu_ns : 0 };
+	/* They are read at the same moments as the CPU time, and so are as exact. */
+	sum->counter_basis = (struct basis){ sum->cpu_ns, sum->bases[USAGE_CPU_NS].exact };
 }

@@ -49,7 +49,7 @@ void amounts_add_change(struct amounts *sum, const struct reading *before,
 	if (share <= 0)
 		return;
 	double cpu = growth(from[USAGE_CPU_NS], to[USAGE_CPU_NS]) * share + TRIFLE_NS;
-	double exact = share >= 1 ? cpu : 0;
+	double exact = cpu * share;
 	sum->cpu_ns += cpu;
 	for (int which = 0; which < USAGE_VALUES; which++) {
 		if (!usage_knows(&before->usage, which) || !usage_knows(&after->usage, which))

@@ -21,7 +21,7 @@ struct amounts {
 
 void amounts_add(struct amounts *sum, const struct amounts *more);
 
-/* Adds a share of the change between two readings. Any share but the whole is an estimate. */
+/* Adds a share of the change between two readings. That share is also how exact it is. */
 void amounts_add_change(struct amounts *sum, const struct reading *before,
 			const struct reading *after, double share);
 

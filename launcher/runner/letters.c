@@ -1,4 +1,6 @@
 /* What the agent's messages mean. */
+#include <signal.h>
+
 #include "runner/parts.h"
 #include "target/clock.h"
 
@@ -11,8 +13,12 @@ static void install_probes(struct session *session, struct process *process, boo
 	GError *error = NULL;
 	if (session->samples->rereads_mappings && session->settings->frequency)
 		code_reread(session->code, process, session->window->now);
-	if (!probes_install(session->kit->probes, session->code, process, is_new_program, &error))
-		session_fail(session, error);
+	if (probes_install(session->kit->probes, session->code, process, is_new_program, &error))
+		return;
+	session_fail(session, error);
+	/* While it still waits for us, so that a mistyped name does not run the program for
+	 * nothing. */
+	session->origin->stop(session, SIGKILL, false);
 }
 
 uint64_t session_agent_started(struct session *session, struct thread *thread, uint64_t agent_table)

@@ -105,6 +105,29 @@ static void calibrate(struct thread *thread)
 	own_work_end(thread, faults);
 }
 
+/* Reads a few empty entries: the least that a counter saw in them is the readings' own cost. */
+static void calibrate_counters(struct thread *thread)
+{
+	struct tally *spare = &thread->slot->regions[0].tally;
+	uint64_t faults = own_work_begin(), least[SHARED_COUNTERS];
+	for (uint32_t i = 0; i < thread->counters_open; i++) {
+		thread->counters[i].own_cost = 0;
+		least[i] = UINT64_MAX;
+	}
+	for (int round = 0; round < 3; round++) {
+		spare->skip = 0;
+		tally_open(thread, spare, TRACK_NONE, thread->slot->state);
+		tally_close(thread, spare, TRACK_NONE, thread->slot->state);
+		for (uint32_t i = 0; spare->last.counted && i < thread->counters_open; i++) {
+			uint64_t value = spare->last.counters[i].value;
+			least[i] = value < least[i] ? value : least[i];
+		}
+	}
+	for (uint32_t i = 0; i < thread->counters_open; i++)
+		thread->counters[i].own_cost = least[i] == UINT64_MAX ? 0 : least[i];
+	own_work_end(thread, faults);
+}
+
 uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum track track)
 {
 	if (!launcher_is_alive()) {
@@ -115,6 +138,11 @@ uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum trac
 	if (!agent.shared->thousand_pairs_ticks)
 		calibrate(thread);
 	announce_opening(thread, tally, track);
+	if (!thread->counters_tried && agent.shared->counter_count) {
+		counters_open(thread);
+		if (thread->counters_open)
+			calibrate_counters(thread);
+	}
 	uint64_t start = agent_now();
 	plan_readings(thread, tally, start);
 	tally->last_read = 0;
@@ -149,20 +177,21 @@ static void add_usage(struct tally *tally, const struct usage *now, uint64_t len
 	}
 }
 
-static void add_counters(struct tally *tally, const struct reading *now, uint32_t count,
-			 uint64_t length)
+static void add_counters(struct tally *tally, const struct reading *now,
+			 const struct thread *thread, uint64_t length)
 {
 	tally->last.counted = tally->last.counted && now->counted;
 	if (!tally->last.counted)
 		return;
-	for (uint32_t i = 0; i < count; i++) {
+	for (uint32_t i = 0; i < thread->counters_open; i++) {
 		struct raw_count *last = &tally->last.counters[i], *sum = &tally->sum.counters[i];
 		const struct raw_count *end = &now->counters[i];
 		uint64_t missed = (end->enabled - end->running) - (last->enabled - last->running);
 		uint64_t enabled = last->enabled && end->enabled
 					   ? end->enabled - last->enabled
 					   : tally->last.usage.values[USAGE_CPU_NS] + 1;
-		last->value = end->value - last->value;
+		uint64_t value = end->value - last->value, own_cost = thread->counters[i].own_cost;
+		last->value = value > own_cost ? value - own_cost : 0;
 		last->enabled = enabled;
 		last->running = enabled > missed ? enabled - missed : 0;
 		sum->value += last->value * tally->weight;
@@ -180,7 +209,7 @@ void tally_close_slowly(struct thread *thread, struct tally *tally, enum track t
 		struct reading reading;
 		read_at_close(thread, &reading, usage_knows(&tally->last.usage, USAGE_FILE_READ));
 		add_usage(tally, &reading.usage, length);
-		add_counters(tally, &reading, thread->counters_open, length);
+		add_counters(tally, &reading, thread, length);
 		tally->last_read = tally->count;
 		allowance_spend_since(&tally->allowance, now, 200);
 	}

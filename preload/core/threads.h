@@ -10,6 +10,7 @@
 struct own_counter {
 	int fd;
 	uint64_t id;
+	uint64_t own_cost; /* what it counts of the marks themselves, in an entry that is read */
 	struct perf_event_mmap_page *page;
 };
 
