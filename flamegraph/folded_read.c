@@ -164,10 +164,11 @@ static bool has_two_columns(struct lines lines, GPtrArray *warnings)
 	return true;
 }
 
-static struct builder builder_for(struct call_tree *tree)
+static struct builder builder_for(struct call_tree *tree, struct span text)
 {
 	return (struct builder){ tree, g_array_new(FALSE, TRUE, sizeof(uint32_t)),
-				 .steps = g_new0(struct step, FOLDED_MAX_DEPTH + 1) };
+				 .steps = g_new0(struct step,
+						 MIN(span_length(text), FOLDED_MAX_DEPTH) + 1) };
 }
 
 static void builder_clear(struct builder *builder)
@@ -272,8 +273,8 @@ static bool add_line(struct builder *after, struct builder *before, struct span 
 
 static bool add_lines(struct folded *folded, struct lines lines, GError **error)
 {
-	g_auto(Builder) after = builder_for(folded->tree);
-	g_auto(Builder) before = builder_for(folded->before);
+	g_auto(Builder) after = builder_for(folded->tree, lines.rest);
+	g_auto(Builder) before = builder_for(folded->before, lines.rest);
 	size_t skipped = 0, first_skipped = 0;
 	for (struct span line; next_line(&lines, &line);) {
 		if (is_prose(line)) {

@@ -140,3 +140,15 @@ main;worker;lookup;hash_[i] 200" ]]
 	[[ $output == *"4 threads give"* ]]
 	grep -q 'or damaged' out/report.html
 }
+
+@test "awkward names of a real program's functions and threads keep its stacks whole" {
+	needs objcopy xmllint python3
+	local name=$'a;<&"\e\n\xff 12'
+	objcopy --redefine-sym "to_rename=$name" "$(build renamed.c)" renamed
+	measure ./renamed "$name"
+	xmllint --noout "out/$(point .profile.svg)"
+	python3 -m json.tool out/renamed.json >/dev/null
+	"$SHUMAI" export out >exported
+	holds "$(weight 'main;a:<&"���_12;spin' exported) > 0.8 * $(weight '' exported)"
+	run -1 grep -c $'\e' stderr exported out/report.html
+}
