@@ -203,6 +203,7 @@ refused() {
 	refused '10000 configurations' "$(for key in k{1..70}; do echo "$key = [1, 2]"; done)"
 	refused 'more than 100000' "a = $hundred" "b = $hundred" 'threads = "1-11"'
 	refused '64 MiB' "a = $hundred" "b = $hundred" "c = '$(printf '%8000s' '')'"
+	refused '128 bytes' "$(printf 'k%.0s' {1..129}) = 1"
 	refused '256 parameters' "$(seq -f 'k%g = 1' 257)"
 	refused 'at most 1024' 'threads = "1-1025"'
 	refused '1000 dots' "$(printf 'a.%.0s' {1..2000})a = 1"

@@ -7,6 +7,7 @@
 enum {
 	MAX_PARAMETERS = 256,
 	MAX_VARIABLES = 1024,
+	LONGEST_KEY = 128,
 };
 
 static struct origin origin_of(const char *file, const struct toml_node *node)
@@ -78,6 +79,9 @@ static bool check_distinct(const char **texts, struct origin origin, GError **er
 static bool read_parameter(struct benchmark *benchmark, struct parameter parameter, GError **error)
 {
 	const char *key = parameter.node->key;
+	if (strlen(key) > LONGEST_KEY)
+		return origin_fail(parameter.origin, error, "a key may have %d bytes at most",
+				   LONGEST_KEY);
 	if (strcmp(key, "threads") == 0 || strcmp(key, "time") == 0)
 		return origin_fail(
 			parameter.origin, error,

@@ -60,7 +60,8 @@ struct text_check {
 
 static bool within(size_t typos, const char *key, const char *name)
 {
-	return strlen(key) <= strlen(name) + typos && name_distance(key, name) <= typos;
+	return strlen(key) <= strlen(name) + typos && strlen(name) <= strlen(key) + typos &&
+	       name_distance(key, name) <= typos;
 }
 
 /* Other braces stay as typed, but not {thread} while nothing uses {threads}. */
