@@ -45,7 +45,7 @@ static struct hold **hold_of(struct process *process)
 
 struct hold *process_hold(struct process *process)
 {
-	return *hold_of(process);
+	return process->parts.data[PART_TRACER] ? *hold_of(process) : NULL;
 }
 
 static struct hold *hold_new(struct process *process)
