@@ -18,7 +18,7 @@ load helpers
 	echo @cycles,@cache,@branch >>lists
 	while read -r names; do
 		measure -F 0 -e "$names" true </dev/null 2>/dev/null
-		[[ $(point '. as $point | .perf | to_entries | all(.value or $point.unavailable[.key])') == true ]]
+		[[ $(point '(.perf | map_values(nulls) | keys) - (.unavailable | keys) | length') == 0 ]]
 	done <lists
 }
 
@@ -30,6 +30,7 @@ load helpers
 }
 
 @test "accounted events count under any name where perf_event is denied" {
+	# shellcheck disable=SC2034
 	PREFIX=("$(build refuse_call.c)" perf_event_open 1)
 	measure -e faults,CS,alignment-faults sleep 0.01
 	holds "$(point .perf.faults) > 0 and $(point .perf.CS) > 0"

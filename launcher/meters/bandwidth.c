@@ -229,7 +229,7 @@ static cJSON *describe(const struct gauge *gauge, const struct traffic *traffic,
 	record_set_text(bandwidth, "scope", gauge->source->whole_socket ? "socket" : "process");
 	record_set_text(bandwidth, "bias", bias->str);
 	cJSON_AddBoolToObject(bandwidth, "estimated",
-			      gauge->source->estimate || wider || traffic->coverage < 1);
+			      traffic->inferred || wider || traffic->coverage < 1);
 	if (traffic->coverage < 1)
 		record_set_number(bandwidth, "coverage", traffic->coverage);
 	if (gauge->idle)

@@ -18,7 +18,7 @@ const struct derived_figure derived_figure_table[] = {
 	{ "cpi", "cycles per instruction", false, CYCLES, INSTRUCTIONS, 1 },
 	SHARE("branch_miss_ratio", "branches mispredicted", "branch-misses br_mis_pred_retired",
 	      BRANCHES),
-	SHARE("conditional_miss_ratio", "conditional branches mispredicted", "PAPI_BR_MSP",
+	SHARE("conditional_miss_ratio", "mispredictions per conditional branch", "PAPI_BR_MSP",
 	      "PAPI_BR_CN"),
 	SHARE("cache_miss_ratio", "cache references missed", "cache-misses", "cache-references"),
 	SHARE("l1_miss_ratio", "L1 data accesses missed", "PAPI_L1_DCM l1d_cache_refill",

@@ -25,9 +25,9 @@ use() {
 	ln -sfn "$1" out
 }
 
-# counts VALUE EXPECTED SLACK: at least the expected number, and at most the slack more.
+# counts VALUE EXPECTED SLACK
 counts() {
-	holds "$1 >= $2 and $1 <= $2 + $3"
+	holds "($1 - $2 | fabs) <= $3"
 }
 
 UNPRIVILEGED=(--user --sysctl kernel.perf_event_paranoid=2)
@@ -63,7 +63,8 @@ UNPRIVILEGED=(--user --sysctl kernel.perf_event_paranoid=2)
 		near "$(point .perf.instructions)" 30e6 0.005
 	done
 	use whole
-	counts "$(point .perf.instructions)" 40e6 1e6
+	near "$(point .perf.instructions)" 40e6 0.01
+	[[ $(point .coverage.instructions) == null ]]
 }
 
 @test "regions have counts of their own" {
@@ -110,7 +111,7 @@ UNPRIVILEGED=(--user --sysctl kernel.perf_event_paranoid=2)
 		shumai-exec doctor --json >denied.json
 	END
 	use many
-	near "$(point .perf[\"instructions:u\"])" 10e6 0.1
+	near "$(point '.perf["instructions:u"]')" 10e6 0.03
 	[[ $(point .window.count) == 2000 ]]
 	# These counts take in the kernel, and so the system calls that read them.
 	local allowed denied

@@ -220,6 +220,8 @@ static void controllers_are_found_and_encoded(const void *data)
 	assert_contains(record_text(bandwidth, "bias"), "other processes");
 	g_assert_cmpfloat(bytes_of(record_get(bandwidth, "idle"), "total"), ==,
 			  1000 * platform->total);
+	if (strstr(record_text(bandwidth, "bias"), "assumes"))
+		g_assert_true(cJSON_IsTrue(record_get(bandwidth, "estimated")));
 	g_assert_true((platform->read < 0) == (reason_for(run, "bandwidth.read") != NULL));
 }
 

@@ -93,12 +93,14 @@ static bool join_group(GArray *group, const struct event_list *list)
 }
 
 /* A group counts only if all of it fits the PMU at once, beside the watchdog and other users. */
-static bool fit_beside(const struct directed_events *events, const char *counted_names)
+static bool fit_beside(const struct directed_events *events, const struct settings *settings)
 {
-	g_autoptr(EventList) counted = event_list_parse(counted_names, NULL);
+	g_autoptr(EventList) counted = event_list_parse(settings->events, NULL);
+	g_autoptr(EventList) sampled =
+		event_list_parse(settings->sample_event ? settings->sample_event : "", NULL);
 	g_autoptr(GArray) group = g_array_new(false, false, sizeof(int));
 	g_array_set_clear_func(group, close_descriptor);
-	if (!counted || !join_group(group, counted) ||
+	if (!counted || !sampled || !join_group(group, counted) || !join_group(group, sampled) ||
 	    !join_group(group, events->lists[TRAFFIC_READ]) ||
 	    !join_group(group, events->lists[TRAFFIC_WRITE]) || !group->len)
 		return false;
@@ -129,7 +131,7 @@ static struct tally *open_events(const struct directed_events *events, const str
 	bool user_only = event_list_attr(events->lists[TRAFFIC_READ], 0)->exclude_kernel;
 	g_autofree char *bias =
 		g_strconcat(recipe->bias, user_only ? "; user mode only" : "", NULL);
-	g_autoptr(Tally) tally = tally_new(g_intern_string(bias));
+	g_autoptr(Tally) tally = tally_new(g_intern_string(bias), true);
 	g_autoptr(GArray) tasks = target_tasks(context);
 	for (int direction = TRAFFIC_READ; direction <= TRAFFIC_WRITE; direction++) {
 		const struct event_list *list = events->lists[direction];
@@ -165,7 +167,7 @@ static void *start(const struct meter_context *context, bool asked, GError **err
 		if (!resolve(recipe->reads, &events.lists[TRAFFIC_READ], error) ||
 		    !resolve(recipe->writes, &events.lists[TRAFFIC_WRITE], error))
 			return NULL;
-		if (asked || fit_beside(&events, context->settings->events))
+		if (asked || fit_beside(&events, context->settings))
 			return open_events(&events, recipe, context, error);
 		obstacle = "its events would have to take turns with the other counters; "
 			   "--bandwidth core accepts that";
@@ -176,7 +178,6 @@ static void *start(const struct meter_context *context, bool asked, GError **err
 
 const struct bandwidth_source core_source = {
 	.name = "core",
-	.estimate = true,
 	.start = start,
 	.read = tally_read,
 	.take = tally_take,

@@ -6,7 +6,8 @@
 #include <stddef.h>
 
 enum {
-	KERNEL_CHUNK = 256,
+	KERNEL_LINE = 64,
+	KERNEL_CHUNK = 4 * KERNEL_LINE,
 	KERNEL_MOST_STREAMS = 8,
 	/* A buffer is page-aligned, holds doubles that are 1, and has a multiple of this size. */
 	KERNEL_GRAIN = 3 * KERNEL_MOST_STREAMS * KERNEL_CHUNK,
@@ -25,7 +26,7 @@ struct kernel_style {
 	bool past_caches; /* stores need not read their line first */
 };
 
-/* Touches every byte of the buffer once. */
+/* Moves every line of the buffer once. One load fetches a line, so reading makes no more. */
 typedef void kernel(char *buffer, size_t bytes, struct kernel_style style);
 
 /* KERNEL_KINDS of them, with the widest vectors that this CPU has. */

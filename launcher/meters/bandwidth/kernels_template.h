@@ -24,7 +24,7 @@
 		fence();                                                                           \
 	} else {                                                                                   \
 		FOR_EACH_VECTOR(vector, array, bytes, (style).streams,                             \
-				*(volatile vector *)at = (value))                                  \
+				*(volatile __typeof__(vector) *)at = (value))                      \
 	}
 
 /* Defines the array `name` of kernels. */
@@ -33,7 +33,8 @@
 							  struct kernel_style style)               \
 	{                                                                                          \
 		FOR_EACH_VECTOR(vector, buffer, bytes, style.streams,                              \
-				(void)*(volatile vector *)at)                                      \
+				if (i * sizeof(vector) % KERNEL_LINE == 0)(void) *                 \
+					(volatile __typeof__(vector) *)at)                         \
 	}                                                                                          \
 	__attribute__(attributes) static void name##_write(char *buffer, size_t bytes,             \
 							   struct kernel_style style)              \

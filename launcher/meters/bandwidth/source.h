@@ -16,13 +16,13 @@ struct traffic {
 	double seconds;		       /* by the source's own clock; 0 if it has none */
 	double coverage;	       /* below 1 if counters took turns */
 	const char *bias;
+	bool inferred;	/* from something else, or with a size per count that is only assumed */
 	cJSON *details; /* all else that it measured, or NULL; the caller's to free */
 };
 
 struct bandwidth_source {
 	const char *name;
 	bool whole_socket; /* rather than the target's processes alone */
-	bool estimate;	   /* it infers the traffic from something else */
 	/* `asked`: by name, so that it may cost other counters their exactness. */
 	void *(*start)(const struct meter_context *context, bool asked, GError **error);
 	/* Takes a reading; one that ends an interval adds it to the sum. */

@@ -21,14 +21,16 @@ struct counter {
 
 struct tally {
 	const char *bias;
+	bool inferred;
 	GArray *events;
 	GArray *counters;
 };
 
-struct tally *tally_new(const char *bias)
+struct tally *tally_new(const char *bias, bool inferred)
 {
 	struct tally *tally = g_new(struct tally, 1);
-	*tally = (struct tally){ bias, g_array_new(false, false, sizeof(struct tallied_event)),
+	*tally = (struct tally){ bias, inferred,
+				 g_array_new(false, false, sizeof(struct tallied_event)),
 				 g_array_new(false, false, sizeof(struct counter)) };
 	return tally;
 }
@@ -85,6 +87,7 @@ bool tally_take(void *state, struct traffic *traffic, GError **error)
 {
 	struct tally *tally = state;
 	traffic->bias = tally->bias;
+	traffic->inferred = tally->inferred;
 	for (guint i = 0; i < tally->events->len; i++) {
 		struct tallied_event *event =
 			&g_array_index(tally->events, struct tallied_event, i);

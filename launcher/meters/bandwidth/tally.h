@@ -8,7 +8,7 @@
 
 struct tally;
 
-struct tally *tally_new(const char *bias);
+struct tally *tally_new(const char *bias, bool inferred);
 /* Begins another event. It is counted wherever tally_open then opens it. */
 void tally_add(struct tally *tally, enum direction direction, double bytes_per_count);
 /* 0, or the errno. */

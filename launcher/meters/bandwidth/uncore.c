@@ -1,5 +1,5 @@
 /* The memory controllers' own counters. */
-#include <math.h>
+#include <string.h>
 
 #include "meters/bandwidth/tally.h"
 #include "perf/access.h"
@@ -15,7 +15,7 @@ enum {
 };
 
 struct controller {
-	const char *pmus; /* a pattern; digits follow the last underscore in most names */
+	const char *pmus; /* a pattern for their whole names */
 	int cpus;
 	/* For each direction, events that add up, with blanks between them. */
 	const char *events[DIRECTION_COUNT];
@@ -23,88 +23,88 @@ struct controller {
 	const char *bias;
 	int channels; /* each event is counted once per channel, from `first_event` on */
 	int first_event;
+	bool approximate;
 };
 
 /* The first row that fits is used alone: several of a machine's PMUs see the same traffic. */
 static const struct controller controllers[] = {
-	{ "^uncore_imc_\\d+$",
+	{ "uncore_imc_\\d+$",
 	  CPU_ANY,
 	  { "cas_count_read_sch0 cas_count_read_sch1",
 	    "cas_count_write_sch0 cas_count_write_sch1" },
 	  { 64, 64 },
 	  WHOLE_SOCKET },
-	{ "^uncore_imc_\\d+$",
+	{ "uncore_imc_\\d+$",
 	  CPU_GRANITE_RAPIDS,
 	  { "event=0x05,umask=0xcf event=0x06,umask=0xcf",
 	    "event=0x05,umask=0xf0 event=0x06,umask=0xf0" },
 	  { 64, 64 },
 	  WHOLE_SOCKET },
-	{ "^uncore_imc_\\d+$",
+	{ "uncore_imc_\\d+$",
 	  CPU_ANY,
 	  { "cas_count_read", "cas_count_write" },
 	  { 64, 64 },
 	  WHOLE_SOCKET ", and the reads that complete a partial write" },
-	{ "^uncore_imc_\\d+$",
+	{ "uncore_imc_\\d+$",
 	  CPU_SAPPHIRE_RAPIDS,
 	  { "event=0x05,umask=0xcf", "event=0x05,umask=0xf0" },
 	  { 64, 64 },
 	  WHOLE_SOCKET ", and the reads that complete a partial write" },
-	{ "^uncore_imc$",
+	{ "uncore_imc$",
 	  CPU_ANY,
 	  { "data_reads", "data_writes" },
 	  { 64, 64 },
 	  WHOLE_SOCKET ", graphics too" },
-	{ "^uncore_imc_free_running(_\\d+)?$",
+	{ "uncore_imc_free_running(_\\d+)?$",
 	  CPU_ANY,
 	  { "data_read", "data_write" },
 	  { 64, 64 },
 	  WHOLE_SOCKET ", graphics too" },
-	{ "^amd_umc_\\d+$",
+	{ "amd_umc_\\d+$",
 	  CPU_ANY,
 	  { "event=0x0a,rdwrmask=1", "event=0x0a,rdwrmask=2" },
 	  { 64, 64 },
 	  WHOLE_SOCKET },
-	{ "^amd_df$",
+	{ "amd_df$",
 	  CPU_ZEN5_SERVER,
 	  { "umask=0xffe", "umask=0xfff" },
 	  { 64, 64 },
 	  WHOLE_SOCKET,
 	  12,
 	  0x1f },
-	{ "^amd_df$",
+	{ "amd_df$",
 	  CPU_ZEN4_SERVER,
 	  { "umask=0x7fe umask=0xbfe", "umask=0x7ff umask=0xbff" },
 	  { 64, 64 },
 	  "includes other processes, but not devices",
 	  12,
 	  0x1f },
-	{ "^amd_df$",
+	{ "amd_df$",
 	  CPU_ZEN2 | CPU_ZEN3,
 	  { [TRAFFIC_TOTAL] = "umask=0x38" },
 	  { [TRAFFIC_TOTAL] = 64 },
 	  WHOLE_SOCKET "; approximate, and defined for one NUMA node per socket",
 	  8,
-	  0x07 },
-	{ "^nvidia_scf_pmu_\\d+$",
+	  0x07,
+	  .approximate = true },
+	{ "nvidia_scf_pmu_\\d+$",
 	  CPU_ANY,
 	  { "cmem_rd_data", "cmem_wr_total_bytes" },
 	  { 32, 1 },
 	  WHOLE_SOCKET "; CPU memory only" },
-	{ "^ali_drw_[0-9a-f]+$",
-	  CPU_ANY,
-	  { "hif_rd", "hif_wr hif_rmw" },
-	  { 64, 64 },
-	  WHOLE_SOCKET },
-	{ "^hisi_sccl\\d+_ddrc\\d+(_\\d+)?$",
+	{ "ali_drw_[0-9a-f]+$", CPU_ANY, { "hif_rd", "hif_wr hif_rmw" }, { 64, 64 }, WHOLE_SOCKET },
+	{ "hisi_sccl\\d+_ddrc\\d+(_\\d+)?$",
 	  CPU_ANY,
 	  { "flux_rd", "flux_wr" },
 	  { 32, 32 },
-	  WHOLE_SOCKET "; assumes 32 bytes per transfer" },
-	{ "^arm_cmn_\\d+$",
+	  WHOLE_SOCKET "; assumes 32 bytes per transfer",
+	  .approximate = true },
+	{ "arm_cmn_\\d+$",
 	  CPU_ANY,
 	  { [TRAFFIC_TOTAL] = "hnf_mc_reqs" },
 	  { [TRAFFIC_TOTAL] = 64 },
-	  WHOLE_SOCKET "; assumes 64 bytes per request to memory" },
+	  WHOLE_SOCKET "; assumes 64 bytes per request to memory",
+	  .approximate = true },
 };
 
 struct encoded_event {
@@ -134,30 +134,20 @@ static bool encode_event(const struct controller *row, struct encoded_event even
 	return true;
 }
 
-static bool encode_pmu(const struct controller *row, const char *pmu, GArray *encoded)
+/* NULL unless the PMU has all the row's events. */
+static GArray *encode_pmu(const struct controller *row, const char *pmu)
 {
+	g_autoptr(GArray) encoded = g_array_new(false, false, sizeof(struct encoded_event));
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
 		g_auto(GStrv) events =
 			g_strsplit(row->events[direction] ? row->events[direction] : "", " ", -1);
 		for (char **terms = events; *terms; terms++) {
 			if (!encode_event(row, (struct encoded_event){ pmu, direction }, *terms,
 					  encoded))
-				return false;
+				return NULL;
 		}
 	}
-	return true;
-}
-
-/* All the row's events on all its PMUs; NULL unless every one of them exists. */
-static GArray *encode_row(const struct controller *row, char **pmus)
-{
-	g_autoptr(GRegex) pattern = g_regex_new(row->pmus, 0, 0, NULL);
-	g_autoptr(GArray) encoded = g_array_new(false, false, sizeof(struct encoded_event));
-	for (; *pmus; pmus++) {
-		if (g_regex_match(pattern, *pmus, 0, NULL) && !encode_pmu(row, *pmus, encoded))
-			return NULL;
-	}
-	return encoded->len ? g_steal_pointer(&encoded) : NULL;
+	return g_steal_pointer(&encoded);
 }
 
 /* On exactly the CPUs that the PMU names: any other is redirected to them, and counts again. */
@@ -178,48 +168,70 @@ static bool open_event(struct tally *tally, const struct encoded_event *event, G
 	return true;
 }
 
-static struct tally *open_events(const GArray *events, const char *bias, GError **error)
+static bool open_pmu(struct tally *tally, const struct controller *row, const char *pmu,
+		     GError **error)
 {
-	g_autoptr(Tally) tally = tally_new(bias);
+	g_autoptr(GArray) events = encode_pmu(row, pmu);
+	if (!events)
+		return FAIL(error, "%s lacks events that the other controllers have", pmu);
 	for (guint i = 0; i < events->len; i++) {
 		if (!open_event(tally, &g_array_index(events, struct encoded_event, i), error))
-			return NULL;
+			return false;
 	}
-	return g_steal_pointer(&tally);
+	return true;
 }
 
-static bool has_socket_pmu(char **pmus)
+/* The PMUs of this row, if the first of them has its events; otherwise none. */
+static GPtrArray *pmus_of(const struct controller *row, char **pmus)
 {
+	GPtrArray *found = g_ptr_array_new();
+	size_t literal = strcspn(row->pmus, "\\[($");
 	for (; *pmus; pmus++) {
-		g_autoptr(GArray) cpus = pmu_socket_cpus(*pmus);
-		if (cpus)
-			return true;
+		/* Most machines have none, and are spared compiling the pattern. */
+		if (strncmp(*pmus, row->pmus, literal) == 0 &&
+		    g_regex_match_simple(row->pmus, *pmus, G_REGEX_ANCHORED, 0))
+			g_ptr_array_add(found, *pmus);
 	}
-	return false;
+	g_autoptr(GArray) events = found->len ? encode_pmu(row, found->pdata[0]) : NULL;
+	if (!events)
+		g_ptr_array_set_size(found, 0);
+	return found;
+}
+
+static void explain_absence(enum cpu_kind kind, GError **error)
+{
+	g_auto(GStrv) cores = pmu_core_names();
+	const char *driver = kind & CPU_ZEN	? "amd-uncore"
+			     : kind & CPU_INTEL ? "intel-uncore"
+						: NULL;
+	if (*cores && driver)
+		(void)FAIL(
+			error,
+			"the kernel shows no memory controller that we know: this is a guest, or "
+			"the driver is not loaded" REMEDY_FOLLOWS "sudo modprobe %s",
+			driver);
+	else
+		(void)FAIL(error, "the kernel shows no memory controller that we know");
 }
 
 static void *start(const struct meter_context *context G_GNUC_UNUSED, bool asked G_GNUC_UNUSED,
 		   GError **error)
 {
-	g_auto(GStrv) pmus = pmu_names();
+	g_auto(GStrv) all = pmu_names();
 	enum cpu_kind kind = cpu_kind_detect();
-	for (size_t i = 0; i < G_N_ELEMENTS(controllers) && (i || has_socket_pmu(pmus)); i++) {
-		const struct controller *row = &controllers[i];
-		g_autoptr(GArray) events = row->cpus & kind ? encode_row(row, pmus) : NULL;
-		if (events)
-			return open_events(events, row->bias, error);
+	for (const struct controller *row = controllers;
+	     row < controllers + G_N_ELEMENTS(controllers); row++) {
+		g_autoptr(GPtrArray) pmus = row->cpus & kind ? pmus_of(row, all) : NULL;
+		if (!pmus || !pmus->len)
+			continue;
+		g_autoptr(Tally) tally = tally_new(row->bias, row->approximate);
+		for (guint i = 0; i < pmus->len; i++) {
+			if (!open_pmu(tally, row, pmus->pdata[i], error))
+				return NULL;
+		}
+		return g_steal_pointer(&tally);
 	}
-	g_auto(GStrv) cores = pmu_core_names();
-	const char *module = kind & CPU_ZEN	? "amd-uncore"
-			     : kind & CPU_INTEL ? "intel-uncore"
-						: "arm-cmn";
-	if (*cores)
-		(void)FAIL(error,
-			   "the kernel shows no memory controller that we know, and a guest has "
-			   "none" REMEDY_FOLLOWS "sudo modprobe %s",
-			   module);
-	else
-		(void)FAIL(error, "the kernel shows no memory controller");
+	explain_absence(kind, error);
 	return NULL;
 }
 
