@@ -162,7 +162,7 @@ static bool add_links(struct rule *rule, const struct frame_shape *shape, struct
 
 	if (MACHINE_CALL_PUSH)
 		return true;
-	if (return_slot.base == cfa.base)
+	if (return_slot.base == cfa.base && return_slot.offset < cfa.offset)
 		rule->return_offset = (int32_t)(return_slot.offset - cfa.offset);
 	else if (term_is_original(shape->link_register.value, MACHINE_RETURN))
 		rule->return_register = MACHINE_RETURN;
@@ -188,9 +188,12 @@ static bool rule_from_entry(const struct place *place, uint64_t start, uint64_t 
 			 fp->slot, shape.link_register.slot);
 }
 
+/* What lies below the stack pointer was stored after the origin, so it is not there yet. */
 static struct term source_of(struct term value)
 {
-	return value.loaded ? value : (struct term){ TERM_UNKNOWN };
+	return value.loaded && (value.base != MACHINE_SP || value.offset >= 0)
+		       ? value
+		       : (struct term){ TERM_UNKNOWN };
 }
 
 static bool rule_at_return(const struct visit *visit, struct rule *rule)

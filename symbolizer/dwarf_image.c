@@ -6,6 +6,7 @@
 #include "dwarf_image.h"
 
 #include <libdeflate.h>
+#include <string.h>
 
 #include "machine.h"
 
@@ -56,6 +57,19 @@ static GBytes *contents_of(struct elf_file *file, Elf_Scn *section, const GElf_S
 	return data ? g_bytes_new_static(data->d_buf, data->d_size) : NULL;
 }
 
+/* The older form: .zdebug_NAME holds "ZLIB", the size in big-endian order, and the stream. */
+static GBytes *gnu_compressed(struct elf_file *file, const char *name)
+{
+	g_autofree char *stored_name = g_strconcat(".z", name + 1, NULL);
+	GElf_Shdr header;
+	uint64_t size;
+	if (!elf_file_section(file, stored_name, &header) || header.sh_size < 4 + sizeof size)
+		return NULL;
+	struct bytes stored = elf_file_section_bytes(file, &header);
+	memcpy(&size, stored.data + 4, sizeof size);
+	return inflate_after(stored, 4 + sizeof size, GUINT64_FROM_BE(size));
+}
+
 void dwarf_image_read(struct dwarf_image *image, struct elf_file *file)
 {
 	for (int i = 0; i < SECTION_COUNT; i++) {
@@ -64,6 +78,7 @@ void dwarf_image_read(struct dwarf_image *image, struct elf_file *file)
 		Elf_Scn *section = elf_file_section(file, section_names[i], &header);
 		if (section || (section = elf_file_section(file, split_name, &header)))
 			image->sections[i] = contents_of(file, section, &header);
+else image->sections[i] = gnu_compressed(file, section_names[i]);
 	}
 }
 

@@ -5,8 +5,8 @@ static const struct term unknown = { TERM_UNKNOWN };
 struct frame_shape frame_shape_at_origin(void)
 {
 	return (struct frame_shape){ .sp = { MACHINE_SP },
-				     .frame_pointer = { { MACHINE_FP }, unknown, unknown },
-				     .link_register = { { MACHINE_RETURN }, unknown, unknown } };
+				     .frame_pointer = { { MACHINE_FP }, unknown },
+				     .link_register = { { MACHINE_RETURN }, unknown } };
 }
 
 static struct term plus(struct term term, int64_t amount)
@@ -22,15 +22,13 @@ static void apply_to_link(struct link *link, int number, struct link_effect effe
 	case LINK_UNTOUCHED:
 		break;
 	case LINK_SAVED:
-		/* Later stores only spill a register that is in use for something else. */
-		if (term_is_original(link->value, number)) {
+		/* Later stores put it to some other use. */
+		if (term_is_original(link->value, number) && link->slot.base == TERM_UNKNOWN)
 			link->slot = slot;
-			link->saved = link->value;
-		}
 		break;
 	case LINK_RESTORED:
 		if (terms_equal(slot, link->slot)) {
-			*link = (struct link){ link->saved, unknown, unknown };
+			*link = (struct link){ { number }, unknown };
 		} else {
 			link->value = slot;
 			link->value.loaded = true;
@@ -69,7 +67,7 @@ static bool merge_link(struct link *link, const struct link *other)
 {
 	bool changed = merge_term(&link->value, other->value);
 	changed |= merge_term(&link->slot, other->slot);
-	changed |= merge_term(&link->saved, other->saved);
+
 	return changed;
 }
 

@@ -15,10 +15,10 @@ struct term {
 	int64_t offset;
 };
 
-/* The frame pointer or the link register, with the last copy that was made of it. */
+/* The frame pointer or the link register, with the slot where its original value was saved. */
 struct link {
 	struct term value;
-	struct term slot, saved;
+	struct term slot;
 };
 
 struct frame_shape {

@@ -189,13 +189,18 @@ bool machine_sets_frame_pointer(const struct elf_file *file, uint64_t address)
 	       code_is(file, address, "\x48\x8b\xec", 3);
 }
 
+/* At either instruction, or past both, where a sample that is taken in the kernel stands. */
+static bool is_in_system_call(const struct elf_file *file, uint64_t address, const char *code, size_t size)
+{
+	return code_is(file, address, code, size) || code_is(file, address - size + 2, code, size) ||
+	       code_is(file, address - size, code, size);
+}
+
 bool machine_is_signal_return(const struct elf_file *file, uint64_t address)
 {
-	/* mov $15, %rax (or %eax); syscall. A sample taken in the kernel is past both. */
-	static const char wide[] = "\x48\xc7\xc0\x0f\0\0\0\x0f\x05",
-			  narrow[] = "\xb8\x0f\0\0\0\x0f\x05";
-	return code_is(file, address, wide, 9) || code_is(file, address - 7, wide, 9) ||
-	       code_is(file, address, narrow, 7) || code_is(file, address - 5, narrow, 7);
+	/* mov $15, %rax (or %eax); syscall */
+	return is_in_system_call(file, address, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9) ||
+	       is_in_system_call(file, address, "\xb8\x0f\0\0\0\x0f\x05", 7);
 }
 
 size_t machine_signal_frame_offset(int register_number)

@@ -110,25 +110,34 @@ static bool follows_indirect_call(struct address_space *space, uint64_t address)
 		       CALL_INDIRECT;
 }
 
+/* Where a call left its return address, if no frame was built since; and the bytes pushed on it. */
+static bool read_fresh_return(struct cursor *cursor, uint64_t *address, uint64_t *pushed)
+{
+	uint64_t fp, recorded;
+	if (!cursor_register(cursor, MACHINE_FP, &fp))
+		return false;
+	*pushed = 0;
+	if (!MACHINE_CALL_PUSH)
+		return cursor_register(cursor, MACHINE_RETURN, address) &&
+		       !(piece_read(&cursor->snapshot->pieces[0], fp + sizeof fp, &recorded) && recorded == *address);
+	if (!cursor_read(cursor, cursor->floor, address))
+		return false;
+	if (*address == fp)
+		*pushed = sizeof fp;
+	return cursor_read(cursor, cursor->floor + *pushed, address);
+}
+
 /*
  * Generated code that has built no frame, or not yet, leaves the frame pointer at its caller's
- * record, and following that would skip the caller. The return address is then still where the
- * call put it.
+ * record, and following that would skip the caller.
  */
 static bool step_out_of_frameless(struct address_space *space, struct cursor *cursor)
 {
-	uint64_t top, fp, pushed = 0;
-	if (MACHINE_CALL_PUSH ? !cursor_read(cursor, cursor->floor, &top)
-			      : !cursor_register(cursor, MACHINE_RETURN, &top))
+	uint64_t address, pushed;
+	if (!read_fresh_return(cursor, &address, &pushed) ||
+	    !follows_indirect_call(space, machine_plain_address(address)))
 		return false;
-	if (MACHINE_CALL_PUSH && cursor_register(cursor, MACHINE_FP, &fp) && top == fp) {
-		pushed = sizeof fp;
-		if (!cursor_read(cursor, cursor->floor + pushed, &top))
-			return false;
-	}
-	if (!follows_indirect_call(space, machine_plain_address(top)))
-		return false;
-	cursor->pc = top;
+	cursor->pc = address;
 	cursor->floor += pushed + MACHINE_CALL_PUSH;
 	cursor->registers.known &= REGISTER_BIT(MACHINE_FP);
 	registers_set(&cursor->registers, MACHINE_SP, cursor->floor);

@@ -34,10 +34,10 @@ teardown() {
 	[[ -z ${PERF_MAP:-} ]] || rm -f "$PERF_MAP"
 }
 
-@test "inlined frames have their names, files and lines, in DWARF 4 and 5 and with LTO" {
+@test "inlined frames have their names, files and lines, in DWARF 4 and 5, with LTO and compressed" {
 	local line
 	line=$(grep -n 'state = state \*' "$TARGETS/work.h" | cut -d: -f1)
-	for flag in -gdwarf-4 -gdwarf-5 -flto -gz; do
+	for flag in -gdwarf-4 -gdwarf-5 -flto -gz -gz=zlib-gnu; do
 		compile program "$flag"
 		measure ./program
 		mostly "$INLINED"

@@ -86,6 +86,21 @@ kinds() {
 	mostly "($CHAIN|^\[truncated\]).*;on_second;$WORK"
 }
 
+@test "the signal sampler's stacks are as whole" {
+	for kind in realigned large signalled; do
+		measure --sampler signal "$(kinds)" "$kind" alternate
+		mostly "$CHAIN;$kind;.*$WORK" 0.8
+	done
+}
+
+@test "a sleeping thread's callers are found when their frames rest on the frame pointer" {
+	[[ $(uname -m) == x86_64 ]] || skip "a leaf's return address is in a register here"
+	measure "$(kinds -O0)" napping
+	local waits
+	waits=out/$(point .profile.wait_folded)
+	holds "$(weight "$CHAIN;napping;" "$waits") >= 100000"
+}
+
 @test "the vdso is a leaf under its real caller" {
 	measure "$(kinds)" read_clock
 	mostly "$CHAIN;read_clock"

@@ -104,6 +104,14 @@ REAL_FRAME static void signalled(double seconds)
 	NO_TAIL_CALL();
 }
 
+REAL_FRAME static void napping(double seconds)
+{
+	for (int i = 0; i < 10; i++) {
+		inner(seconds / 100);
+		usleep((useconds_t)(seconds * 1e5));
+	}
+}
+
 REAL_FRAME static void *thread_body(void *seconds)
 {
 	inner(*(double *)seconds);
@@ -204,7 +212,7 @@ static const struct {
 	void (*run)(double seconds);
 } kinds[] = {
 	KIND(plain),	 KIND(fill),	  KIND(read_clock), KIND(large),    KIND(realigned),
-	KIND(deep),	 KIND(signalled), KIND(threaded),   KIND(assembly), KIND(generated),
+	KIND(deep),	 KIND(signalled), KIND(threaded),   KIND(assembly), KIND(generated), KIND(napping),
 #ifdef __GLIBC__
 	KIND(coroutine),
 #endif
