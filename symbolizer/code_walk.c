@@ -148,7 +148,7 @@ static bool start_rule(struct rule *rule, int cfa_register, int64_t cfa_offset)
 			       .cfa_offset = (int32_t)cfa_offset,
 			       .return_register = RETURN_ON_STACK,
 			       .return_offset = -MACHINE_CALL_PUSH };
-	return cfa_offset >= MACHINE_CALL_PUSH && cfa_offset < LARGEST_FRAME;
+	return cfa_offset >= !MACHINE_HAS_LINK_REGISTER && cfa_offset < LARGEST_FRAME;
 }
 
 /* Where a link's original value is: `slot`, on the same base as `cfa`; or else in the register. */
@@ -160,7 +160,7 @@ static bool add_links(struct rule *rule, const struct frame_shape *shape, struct
 	else if (term_is_original(shape->frame_pointer.value, MACHINE_FP))
 		rule->kept = REGISTER_BIT(MACHINE_FP);
 
-	if (MACHINE_CALL_PUSH)
+	if (!MACHINE_HAS_LINK_REGISTER)
 		return true;
 	if (return_slot.base == cfa.base && return_slot.offset < cfa.offset)
 		rule->return_offset = (int32_t)(return_slot.offset - cfa.offset);

@@ -78,7 +78,8 @@ void dwarf_image_read(struct dwarf_image *image, struct elf_file *file)
 		Elf_Scn *section = elf_file_section(file, section_names[i], &header);
 		if (section || (section = elf_file_section(file, split_name, &header)))
 			image->sections[i] = contents_of(file, section, &header);
-else image->sections[i] = gnu_compressed(file, section_names[i]);
+		else
+			image->sections[i] = gnu_compressed(file, section_names[i]);
 	}
 }
 

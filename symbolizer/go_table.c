@@ -148,10 +148,11 @@ static struct rule rule_for_size(int32_t size)
 			     .cfa_register = MACHINE_SP,
 			     .cfa_offset = size + MACHINE_CALL_PUSH,
 			     .return_register = RETURN_ON_STACK,
-			     .return_offset = MACHINE_CALL_PUSH ? -MACHINE_CALL_PUSH : -size };
+			     .return_offset =
+				     MACHINE_HAS_LINK_REGISTER ? -size : -MACHINE_CALL_PUSH };
 	if (size == 0) {
 		rule.kept = REGISTER_BIT(MACHINE_FP);
-		if (!MACHINE_CALL_PUSH)
+		if (MACHINE_HAS_LINK_REGISTER)
 			rule.return_register = MACHINE_RETURN;
 	}
 	return rule;
@@ -180,7 +181,7 @@ bool go_table_rule(struct module *module, uint64_t address, struct rule *rule)
 		rule->kind = RULE_ROOT;
 	} else if (size < 0) {
 		return false;
-	} else if ((flags & FLAG_WRITES_SP) || (is_injected && !MACHINE_CALL_PUSH)) {
+	} else if ((flags & FLAG_WRITES_SP) || (is_injected && MACHINE_HAS_LINK_REGISTER)) {
 		rule->kind = RULE_NONE;
 	} else {
 		*rule = rule_for_size((int32_t)size);

@@ -10,6 +10,10 @@
 #include "machine_arch_aarch64.h"
 #endif
 
+enum {
+	MACHINE_HAS_LINK_REGISTER = MACHINE_CALL_PUSH == 0
+};
+
 #define REGISTER_BIT(number) (UINT32_C(1) << (number))
 
 enum flow {

@@ -190,9 +190,11 @@ bool machine_sets_frame_pointer(const struct elf_file *file, uint64_t address)
 }
 
 /* At either instruction, or past both, where a sample that is taken in the kernel stands. */
-static bool is_in_system_call(const struct elf_file *file, uint64_t address, const char *code, size_t size)
+static bool is_in_system_call(const struct elf_file *file, uint64_t address, const char *code,
+			      size_t size)
 {
-	return code_is(file, address, code, size) || code_is(file, address - size + 2, code, size) ||
+	return code_is(file, address, code, size) ||
+	       code_is(file, address - size + 2, code, size) ||
 	       code_is(file, address - size, code, size);
 }
 

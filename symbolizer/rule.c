@@ -15,7 +15,7 @@ static const struct rule stub_rule = {
 	.inferred = true,
 	.cfa_register = MACHINE_SP,
 	.cfa_offset = MACHINE_CALL_PUSH,
-	.return_register = MACHINE_CALL_PUSH ? RETURN_ON_STACK : MACHINE_RETURN,
+	.return_register = MACHINE_HAS_LINK_REGISTER ? MACHINE_RETURN : RETURN_ON_STACK,
 	.return_offset = -MACHINE_CALL_PUSH,
 	.kept = MACHINE_CALLEE_SAVED,
 };

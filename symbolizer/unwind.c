@@ -52,7 +52,7 @@ static inline bool find_cfa(struct cursor *cursor, struct place *place, uint64_t
 	*inferred = true;
 	if (has(cursor, MACHINE_SP))
 		return cfa_from_depth(cursor, place, cfa);
-	return !MACHINE_CALL_PUSH && cfa_from_record(cursor, rule, cfa);
+	return MACHINE_HAS_LINK_REGISTER && cfa_from_record(cursor, rule, cfa);
 }
 
 static inline bool step_by_offsets(struct cursor *cursor, struct place *place, bool *inferred)
@@ -117,9 +117,10 @@ static bool read_fresh_return(struct cursor *cursor, uint64_t *address, uint64_t
 	if (!cursor_register(cursor, MACHINE_FP, &fp))
 		return false;
 	*pushed = 0;
-	if (!MACHINE_CALL_PUSH)
+	if (MACHINE_HAS_LINK_REGISTER)
 		return cursor_register(cursor, MACHINE_RETURN, address) &&
-		       !(piece_read(&cursor->snapshot->pieces[0], fp + sizeof fp, &recorded) && recorded == *address);
+		       !(piece_read(&cursor->snapshot->pieces[0], fp + sizeof fp, &recorded) &&
+			 recorded == *address);
 	if (!cursor_read(cursor, cursor->floor, address))
 		return false;
 	if (*address == fp)
@@ -155,7 +156,7 @@ static bool step_by_frame_pointer(struct cursor *cursor, const struct rule *rule
 	cursor->registers.known = 0;
 	registers_set_slot(&cursor->registers, MACHINE_FP, record);
 	/* Where calls push nothing, the record may lie anywhere in the frame. */
-	if (MACHINE_CALL_PUSH && !rule->loses_sp)
+	if (!MACHINE_HAS_LINK_REGISTER && !rule->loses_sp)
 		registers_set(&cursor->registers, MACHINE_SP, cursor->floor);
 	return true;
 }

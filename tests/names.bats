@@ -180,7 +180,7 @@ teardown() {
 		measure ./program 30
 		mostly 'word_counts::main;word_counts::counting::count' 0.9
 		mostly 'count;word_counts::counting::word_\[i\]' 0.02
-		never '(^|;)_(ZN|R)|::h[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]|\$LT'
+		never '(^|;)_(ZN|R)|::h[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]|[$]LT'
 		rooted
 	done
 }
@@ -207,6 +207,7 @@ teardown() {
 	plugin second.so second_loop
 	measure "$(build plugin_host.c)" ./first.so ./first.so=second.so
 	holds "$(weight first_loop) <= 0.6 * $(weight) and $(weight second_loop) <= 0.6 * $(weight)"
+	mostly ';second_loop;' 0.4
 	rooted
 }
 
@@ -232,7 +233,7 @@ teardown() {
 	measure node --perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null -e '
 		function fibonacci(n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 		while (process.cpuUsage().user < 6e5) fibonacci(27);
-		console.log(`pid=${process.pid}`);'
+		console.log("pid=" + process.pid);'
 	PERF_MAP=/tmp/perf-$(printed pid).map
 	mostly '^_start;.*fibonacci[^;]*_\[j\]' 0.6
 }

@@ -211,8 +211,9 @@ static const struct {
 	const char *name;
 	void (*run)(double seconds);
 } kinds[] = {
-	KIND(plain),	 KIND(fill),	  KIND(read_clock), KIND(large),    KIND(realigned),
-	KIND(deep),	 KIND(signalled), KIND(threaded),   KIND(assembly), KIND(generated), KIND(napping),
+	KIND(plain),	 KIND(fill),	  KIND(read_clock), KIND(large),
+	KIND(realigned), KIND(deep),	  KIND(signalled),  KIND(threaded),
+	KIND(assembly),	 KIND(generated), KIND(napping),
 #ifdef __GLIBC__
 	KIND(coroutine),
 #endif
