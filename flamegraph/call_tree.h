@@ -51,8 +51,6 @@ struct call_node {
 uint32_t call_tree_node_count(const struct call_tree *tree);
 struct call_node call_tree_node(const struct call_tree *tree, uint32_t node);
 
-/* Adds the stacks of `from`, each weight times `scale`. */
-void call_tree_merge_scaled(struct call_tree *into, const struct call_tree *from, double scale);
 /* A new tree in which every stack runs from its leaf to its root. */
 struct call_tree *call_tree_reversed(const struct call_tree *tree);
 

@@ -6,8 +6,6 @@
 
 #include <stdio.h>
 
-#define STORED_TREE_SUFFIX ".stacks"
-
 /* Like every writer in this folder, it leaves write errors for the caller's ferror or fclose. */
 void stored_tree_write(const struct call_tree *tree, FILE *out);
 

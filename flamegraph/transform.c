@@ -35,16 +35,11 @@ uint32_t *tree_graft(struct call_tree *into, const struct call_tree *from, bool 
 	return nodes;
 }
 
-void call_tree_merge_scaled(struct call_tree *into, const struct call_tree *from, double scale)
+void call_tree_merge(struct call_tree *into, const struct call_tree *from)
 {
 	g_autofree uint32_t *nodes = tree_graft(into, from, true);
 	for (uint32_t i = 1; i < from->node_count; i++)
-		call_tree_add(into, nodes[i], from->nodes[i].self * scale);
-}
-
-void call_tree_merge(struct call_tree *into, const struct call_tree *from)
-{
-	call_tree_merge_scaled(into, from, 1);
+		call_tree_add(into, nodes[i], from->nodes[i].self);
 }
 
 struct call_tree *call_tree_reversed(const struct call_tree *tree)

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static struct svg_options svg = SVG_DEFAULTS;
-static const char *min_width;
+static const char *min_width, *background = "white";
 static gboolean reverse, normalize, always_so;
 
 static const GOptionEntry options[] = {
@@ -33,9 +33,9 @@ static const GOptionEntry options[] = {
 	{ "colors", 0, 0, G_OPTION_ARG_STRING, &svg.colors,
 	  "hot, mem, io, java, js, red and others (hot)", "PALETTE" },
 	{ "color", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &svg.colors },
-	{ "bgcolors", 0, 0, G_OPTION_ARG_STRING, &svg.background,
+	{ "bgcolors", 0, 0, G_OPTION_ARG_STRING, &background,
 	  "white, yellow, blue, green, grey or #rrggbb", "COLOR" },
-	{ "bgcolor", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &svg.background },
+	{ "bgcolor", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &background },
 	{ "total", 0, 0, G_OPTION_ARG_DOUBLE, &svg.total, "The count that fills the width", "N" },
 	{ "factor", 0, 0, G_OPTION_ARG_DOUBLE, &svg.factor, "Multiply the counts shown", "N" },
 	{ "reverse", 0, 0, G_OPTION_ARG_NONE, &reverse, "Merge stacks from the leaf" },
@@ -78,7 +78,7 @@ static bool take_colors(GError **error)
 		g_autofree char *names = palette_names();
 		return FAIL(error, "--colors must be one of %s", names);
 	}
-	svg.background = palette_background(svg.background);
+	svg.background = palette_background(background);
 	return svg.background ||
 	       FAIL(error, "--bgcolors must be white, yellow, blue, green, grey or #rrggbb");
 }

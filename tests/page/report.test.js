@@ -22,7 +22,10 @@ check("estimates are marked, and what was not measured has a reason", PAGE, asyn
 	assert.ok(counters.includes("cycles|≈3G|≈6G") && counters.includes("instructions|4.5G|4.5G"));
 	assert.ok(!counters.some((row) => row.startsWith("cache-misses")));
 	assert.match(await page.innerText("#counters"), /cache-misses: this CPU does not count it/);
-	assert.ok((await rowsOf(page, "#characterization")).includes("instruction-level parallelism|≈3.5|≈3.5"));
+	assert.deepEqual((await rowsOf(page, "#characterization")).slice(-2), [
+		"instruction-level parallelism|≥3.5|≥3.5",
+		"parallelism within 32 instructions|≈2|≈2",
+	]);
 });
 
 check("the charts hold every configuration, and the ideal line", PAGE, async (page) => {

@@ -30,23 +30,27 @@ const CHARACTER_FIGURES = [
 /** @param {Characterization} found @param {string} key */
 const isEstimate = (found, key) => found.sampling?.estimates.includes(key);
 
+/** @param {Characterization} found @param {string} key @param {string} text */
+function markSampled(found, key, text) {
+	const mark = found.sampling?.lower_bounds?.includes(key) ? "≥" : isEstimate(found, key) ? "≈" : "";
+	return text && mark + text;
+}
+
 /** @param {Point[]} points */
 function characterTable(points) {
 	const windows = points[0].characterization?.ilp_windows ?? [];
 	/** @type {typeof CHARACTER_FIGURES} */
 	const limited = windows.map(({ window }, index) => [
 		`parallelism within ${window} instructions`,
-		"ilp",
+		"ilp_windows",
 		(found) => asNumber(found.ilp_windows?.[index]?.ilp),
 	]);
-	const marked = (/** @type {Characterization} */ found, /** @type {string} */ key, /** @type {string} */ text) =>
-		text && isEstimate(found, key) ? `≈${text}` : text;
 	return figuresByThreads(
 		"In the window",
 		points,
 		[...CHARACTER_FIGURES, ...limited].map(([title, key, cell]) => [
 			title,
-			({ characterization: found }) => (found ? marked(found, key, cell(found)) : ""),
+			({ characterization: found }) => (found ? markSampled(found, key, cell(found)) : ""),
 		]),
 	);
 }
@@ -199,6 +203,7 @@ export function characterSection(result) {
 	return [
 		oneAtATime("Threads", points, threadCount, characterCharts),
 		characterTable(points),
-		sampled && note("≈ marks an estimate from a sample of the instructions; --exact takes them all."),
+		sampled &&
+			note("From a sample of the instructions, ≈ marks an estimate and ≥ a lower bound; --exact takes them all."),
 	];
 }

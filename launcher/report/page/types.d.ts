@@ -94,7 +94,7 @@ type Characterization = Figures & {
 	branch_entropy?: Figures;
 	misprediction_rate?: Figures;
 	peak?: Figures;
-	sampling?: { share: number; estimates: string[] };
+	sampling?: { share: number; estimates: string[]; lower_bounds?: string[] };
 	threads?: { tid: number; name: string }[];
 	communication?: Figures & {
 		matrix?: { from: number; to: number; bytes: number }[];
