@@ -54,6 +54,11 @@ cpu_passes() {
 	while (($(cpu_ticks "$1") < until)); do sleep 0.02; done
 }
 
+# LeakSanitizer, in a sanitized build, needs ptrace itself.
+deny_ptrace() {
+	PREFIX=(env "ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0" "$(build refuse_call.c)" ptrace 1)
+}
+
 teardown() {
 	[[ -z ${TARGET:-} ]] || kill -KILL "$TARGET" || true
 }
@@ -77,7 +82,7 @@ requests_alone_were_measured() {
 	start "$(build resident.c -DUNMARKED)"
 	order workers 2
 	order sleepers 6
-	PREFIX=("$(build refuse_call.c)" ptrace 1)
+	deny_ptrace
 	sample_target
 	holds "$(weight 'serve;chore') >= 5 and $(weight 'serve_one;request') >= 5"
 	[[ $(point '.runs[0] | [.attach_pause, .window.cut, .threads_seen] | join(" ")') == "0 true 9" ]]
@@ -279,7 +284,7 @@ requests_alone_were_measured() {
 	cpu_passes "$TARGET" 5
 	detach
 
-	PREFIX=("$(build refuse_call.c)" ptrace 1)
+	deny_ptrace
 	run -125 measure -p "$TARGET" -d 0.1
 	[[ $output == *seccomp*"--cap-add"* ]]
 	if ((EUID == 0)); then
