@@ -36,9 +36,10 @@ measures_example() {
 	[[ $output == *'cannot find'*libshumai-preload.so* ]]
 }
 
-@test "a moved tree finds its Valgrind tool" {
+@test "a moved tree finds its Valgrind tool, also with Valgrind itself in its bin folder" {
 	[[ -d $BUILD/valgrind ]] || skip "it was built without Valgrind"
 	install_and_move
+	ln -s "$(command -v valgrind)" moved/bin
 	moved/bin/shumai-exec characterize -o out true
 	holds "$(point .characterization.instructions) > 1000"
 }

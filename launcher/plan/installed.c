@@ -8,16 +8,13 @@ char *installed_file(const char *name, GError **error)
 	if (!program)
 		return NULL;
 	g_autofree char *folder = g_path_get_dirname(program);
-	g_autofree char *beside = g_build_filename(folder, name, NULL);
-	if (g_file_test(beside, G_FILE_TEST_EXISTS))
-		return g_steal_pointer(&beside);
-
 	g_autofree char *prefix = g_path_get_dirname(folder);
-	g_autofree char *installed = g_build_filename(prefix, "lib", "shumai-exec", name, NULL);
-	if (g_file_test(installed, G_FILE_TEST_EXISTS))
-		return g_steal_pointer(&installed);
-
-	(void)FAIL(error, "cannot find %s or %s; run `make install`, or move the whole tree",
-		   beside, installed);
+	/* Only one place is tried: beside an installed program, "valgrind" is Valgrind itself. */
+	g_autofree char *path = g_str_has_suffix(folder, "/bin")
+					? g_build_filename(prefix, "lib", "shumai-exec", name, NULL)
+					: g_build_filename(folder, name, NULL);
+	if (g_file_test(path, G_FILE_TEST_EXISTS))
+		return g_steal_pointer(&path);
+	(void)FAIL(error, "cannot find %s; run `make install`, or move the whole tree", path);
 	return NULL;
 }

@@ -5,8 +5,8 @@
 #include <glib.h>
 
 /*
- * The absolute path of a file or folder that lies beside the program, as in build/, or in
- * ../lib/shumai-exec from it, as in an installed tree, wherever that has been moved.
+ * The absolute path of a file or folder in ../lib/shumai-exec if the program is in a bin/, wherever
+ * that tree has been moved; otherwise beside the program, as in build/.
  */
 char *installed_file(const char *name, GError **error);
 
