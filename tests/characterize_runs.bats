@@ -123,6 +123,11 @@ window_is() {
 @test "--window threads is the threads' lifetime" {
 	characterize --window threads "$(unmarked)" one_thread
 	window_is threads 1 2
+	# A thread that is followed from its start has the root that unwinding gives it later.
+	local from_start
+	from_start=$(grep -m 1 -o '^.*;add_two' "out/$(point .profile.others.instructions.folded)")
+	characterize -f add_two "$(unmarked)" one_thread
+	grep -q "^$from_start;" "out/$(point .profile.others.instructions.folded)"
 }
 
 @test "shumai_run gets each thread count, and its notes are kept" {

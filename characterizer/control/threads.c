@@ -17,6 +17,7 @@ struct thread *thread_numbered(ThreadId id)
 	if (!threads[id]) {
 		threads[id] = NEW(struct thread, 1);
 		threads[id]->id = id;
+		stack_start(&threads[id]->stack);
 		highest_id = VG_MAX(highest_id, id);
 	}
 	return threads[id];

@@ -258,6 +258,7 @@ void window_restart(struct thread *survivor)
 	for (struct thread *thread; (thread = thread_next(NULL));)
 		thread_free(thread);
 	thread_numbered(id)->tid = VG_(gettid)();
+	thread_numbered(id)->stack.in_step = false;
 	process = (struct process_message){ .level = process.level };
 	insiders = created_threads = 0;
 	is_switched_on = false;

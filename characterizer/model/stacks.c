@@ -73,6 +73,12 @@ void stack_grow(struct call_stack *stack)
 	stack->last = stack->calls + capacity - 1;
 }
 
+void stack_start(struct call_stack *stack)
+{
+	*stack = (struct call_stack){ .in_step = true };
+	stack_grow(stack);
+}
+
 static bool is_code(Addr address)
 {
 	const NSegment *segment = VG_(am_find_nsegment)(address);
@@ -92,8 +98,6 @@ void stack_unwind(struct call_stack *stack, ThreadId tid, bool in_stub)
 	while (depth < found && is_code(sites[depth]))
 		depth++;
 
-	if (!stack->calls)
-		stack_grow(stack);
 	stack->top = stack->calls;
 	if (depth == MAX_UNWOUND)
 		stack_call(stack, 0, ~(Addr)1);

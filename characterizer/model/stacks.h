@@ -26,6 +26,8 @@ struct call_stack {
 /* The running thread's. */
 extern struct call_stack *call_stack;
 
+/* Makes the empty stack of a thread that has yet to run. */
+void stack_start(struct call_stack *stack);
 /* Replaces the stack with the thread's true one. A stub has no unwind table, nor a frame. */
 void stack_unwind(struct call_stack *stack, ThreadId tid, bool in_stub);
 void stack_grow(struct call_stack *stack);
