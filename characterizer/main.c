@@ -88,7 +88,7 @@ static void on_thread_created(ThreadId parent, ThreadId child)
 	if (parent != VG_INVALID_THREADID)
 		window_thread_created(thread_numbered(child));
 	else
-		window_first_thread(thread_numbered(child));
+		window_carry_on(thread_numbered(child));
 	execution_retranslate();
 }
 
@@ -139,12 +139,14 @@ static bool is_character_device(int fd)
 	return VG_(fstat)(fd, &status) == 0 && VKI_S_ISCHR(status.mode);
 }
 
-static void after_system_call(UNUSED ThreadId id, UInt number, UWord *arguments, UNUSED UInt count,
+static void after_system_call(ThreadId id, UInt number, UWord *arguments, UNUSED UInt count,
 			      SysRes result)
 {
 	if ((number == __NR_read || number == __NR_readv) && arguments[0] == 0 && !sr_Res(result) &&
 	    is_character_device(0))
 		window_note_empty_input();
+	if (number == __NR_execve || number == __NR_execveat)
+		window_carry_on(thread_numbered(id));
 	bool has_printed = (number == __NR_write || number == __NR_writev) &&
 			   (arguments[0] == 1 || arguments[0] == 2);
 	if (settings.opener == OPENED_BY_OUTPUT && has_printed) {

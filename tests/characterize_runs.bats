@@ -76,7 +76,7 @@ window_is() {
 	window_is markers 1 7
 	finds '[.processes[].flops] | sort == [1, 2, 4]'
 	characterize "$(marked)" across_exec
-	window_is markers 1 3
+	window_is markers 1 7
 	[[ $(point '.runs[0].window.mismatches') == 0 ]]
 }
 
@@ -158,6 +158,19 @@ window_is() {
 	window_is markers 1 5
 	characterize -t 1 --limit-cpus "$(unmarked)" cpus
 	[[ $(printed cpus) == 1 ]]
+}
+
+@test "the first thread gets the stack that its limit allows" {
+	ulimit -s 65536 || skip "the limit on the stack cannot be raised"
+	characterize "$(unmarked)" deep_stack
+}
+
+@test "a function of a Go program is refused" {
+	needs go
+	printf 'package main\nfunc main() {}\n' >empty.go
+	GOCACHE=$PWD/cache go build -o empty empty.go
+	run -125 characterize -f main.main ./empty
+	[[ $output == *"Go moves"* ]]
 }
 
 @test "a timeout ends the children too, and leaves no files behind" {

@@ -204,9 +204,9 @@ bool window_next_round(void)
 	return true;
 }
 
-void window_first_thread(struct thread *thread)
+void window_carry_on(struct thread *thread)
 {
-	for (unsigned depth = 0; depth < settings.mark_depth; depth++)
+	for (; settings.mark_depth > 0; settings.mark_depth--)
 		window_begin(thread);
 }
 
@@ -269,7 +269,7 @@ void window_report(struct thread *executing)
 	follow_level();
 	if (executing) {
 		process.before_exec = true;
-		process.mark_depth = executing->mark_depth;
+		process.mark_depth = settings.mark_depth = executing->mark_depth;
 		executing->mark_depth = 0;
 	}
 	for (struct thread *thread = NULL; (thread = thread_next(thread));)

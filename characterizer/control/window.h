@@ -21,8 +21,8 @@ bool window_next_round(void);
 void window_add_operations(struct thread *thread, uint64_t count);
 bool window_has_opened(void);
 
-/* The first one carries on in the window that was open before the exec. */
-void window_first_thread(struct thread *thread);
+/* After an exec, whether or not that worked: reopens the window that the thread was in. */
+void window_carry_on(struct thread *thread);
 void window_thread_created(struct thread *thread);
 void window_thread_ended(struct thread *thread);
 /* In a forked child, whose one thread starts as one that has never marked. */

@@ -48,19 +48,31 @@ struct old_word {
 
 static struct shadow old_words = SHADOW_OF(struct old_word);
 
-#define FOR_EACH_LANE(i, first) _Pragma("GCC unroll 4") for (int i = (first); i < ILP_LANES; (i)++)
+#define FOR_EACH_LANE(first) _Pragma("GCC unroll 4") for (int i = (first); i < ILP_LANES; i++)
 
 static inline void delay(struct cycles *cycles, const struct cycles *until)
 {
-	FOR_EACH_LANE(i, 0)
-	cycles->lane[i] = VG_MAX(cycles->lane[i], until->lane[i]);
+	FOR_EACH_LANE(0)
+	{
+		cycles->lane[i] = VG_MAX(cycles->lane[i], until->lane[i]);
+	}
+}
+
+static inline void advance(struct cycles *cycles)
+{
+	FOR_EACH_LANE(0)
+	{
+		cycles->lane[i]++;
+	}
 }
 
 /* An assignment would load as a vector what was just stored in words, which stalls. */
 static inline void copy(struct cycles *to, const struct cycles *from)
 {
-	FOR_EACH_LANE(i, 0)
-	to->lane[i] = from->lane[i];
+	FOR_EACH_LANE(0)
+	{
+		to->lane[i] = from->lane[i];
+	}
 }
 
 static void replace_word(struct word *word, uint64_t number)
@@ -115,7 +127,7 @@ static inline void occupy_memory(const struct cycles *cycles, Addr address,
 static inline void retire(struct schedule *schedule, const struct cycles *done, int type)
 {
 	delay(&schedule->retired, done);
-	FOR_EACH_LANE(i, 1)
+	FOR_EACH_LANE(1)
 	{
 		size_t waiting =
 			(schedule->position + settings.ilp_windows[i]) & schedule->ring_mask;
@@ -153,8 +165,7 @@ void ilp_add(const struct path *path, const Addr *addresses)
 		for (unsigned j = first; j < end; j++)
 			wait_for_memory(&cycles, addresses[j], &accesses[j]);
 
-		FOR_EACH_LANE(lane, 0)
-		cycles.lane[lane]++;
+		advance(&cycles);
 		copy(&schedule->ready[FIRST_RESULT_SLOT + i], &cycles);
 		for (; first < end; first++)
 			occupy_memory(&cycles, addresses[first], &accesses[first]);

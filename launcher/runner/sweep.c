@@ -139,6 +139,7 @@ static bool run_session(struct sweep *sweep, GError **error)
 static bool simulate(struct sweep *sweep, GError **error)
 {
 	struct session_request request = { sweep->plan, sweep->schedule.configuration };
+	progress_erase(&sweep->progress);
 	cJSON_Delete(sweep->simulations);
 	sweep->simulations = simulations_run(sweep->runner, &request, sweep->store, error);
 	return sweep->simulations;

@@ -167,6 +167,8 @@ static void across_exec(void)
 {
 	begin();
 	add(1);
+	execl("/", "a folder", NULL);
+	add(4);
 	execl(program, program, "finish", NULL);
 }
 
@@ -267,6 +269,13 @@ static void input(void)
 	end();
 }
 
+static void deep_stack(void)
+{
+	volatile char large[40 << 20];
+	for (size_t i = sizeof large; i > 0; i -= 4096)
+		large[i - 1] = 1;
+}
+
 static void cpus(void)
 {
 	printf("cpus=%ld\n", sysconf(_SC_NPROCESSORS_ONLN));
@@ -333,6 +342,7 @@ static const struct {
 	SCENARIO(calls),       SCENARIO(phases),
 	SCENARIO(one_thread),  SCENARIO(faults),
 	SCENARIO(input),       SCENARIO(cpus),
+	SCENARIO(deep_stack),
 #ifdef WITH_HEADER
 	SCENARIO(regions),     SCENARIO(regions_then_marks),
 	SCENARIO(harness),

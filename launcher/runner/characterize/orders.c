@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "plan/nearest.h"
-#include "window/hooks/markers.h"
+#include "window/hooks/binary.h"
 
 enum {
 	NAMED_KINDS = TOOL_HOOK_START - TOOL_HOOK_FUNCTION + 1
@@ -24,6 +24,7 @@ struct file_sites {
 struct orders {
 	const char *names[NAMED_KINDS];
 	bool found[NAMED_KINDS];
+	const char *name_in_go;
 	bool saw_removed_markers;
 	GHashTable *files; /* by module */
 };
@@ -77,18 +78,23 @@ static void add_markers(struct orders *orders, struct file_sites *known)
 	markers_clear(&markers);
 }
 
-static void add_named(struct orders *orders, struct module *module, const char *path, GArray *sites)
+static void add_named(struct orders *orders, struct module *module, const char *path,
+		      const struct file_sites *known)
 {
 	for (int i = 0; i < NAMED_KINDS; i++) {
 		if (!orders->names[i])
 			continue;
 		g_autoptr(GArray) functions = functions_named(module, path, orders->names[i]);
 		orders->found[i] |= functions->len > 0;
+		if (functions->len && binary_is_go(&(struct binary){ .file = known->file })) {
+			orders->name_in_go = orders->names[i];
+			continue;
+		}
 		for (guint j = 0; j < functions->len; j++) {
 			const struct named_function *named =
 				&g_array_index(functions, struct named_function, j);
-			struct site *site =
-				add_site(sites, TOOL_HOOK_FUNCTION + i, named->function.address);
+			struct site *site = add_site(known->sites, TOOL_HOOK_FUNCTION + i,
+						     named->function.address);
 			site->order.indirect = named->function.indirect;
 			site->match = named->match;
 		}
@@ -147,7 +153,7 @@ static const struct file_sites *examine(struct orders *orders, struct module *mo
 	if (!known->file)
 		return known;
 	add_markers(orders, known);
-	add_named(orders, module, path, known->sites);
+	add_named(orders, module, path, known);
 	if (may_hold_runtime(known->file))
 		module_each_function(module, add_runtime_call, known->sites);
 	return known;
@@ -210,8 +216,12 @@ bool orders_saw_removed_markers(const struct orders *orders)
 	return orders->saw_removed_markers;
 }
 
-char *orders_explain_missing_name(const struct orders *orders)
+char *orders_explain_bad_name(const struct orders *orders)
 {
+	if (orders->name_in_go)
+		return g_strdup_printf("cannot follow %s: Go moves its calls between stacks and "
+				       "threads; use --start-on and --stop-on",
+				       orders->name_in_go);
 	for (int i = 0; i < NAMED_KINDS; i++) {
 		if (!orders->names[i] || orders->found[i])
 			continue;

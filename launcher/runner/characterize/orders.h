@@ -27,7 +27,7 @@ GArray *orders_for_mapping(struct orders *orders, struct module *module, int fd,
 bool orders_saw_markers(const struct orders *orders, const struct module *module);
 /* Whether any file declares the markers weak, and its linker has fixed them to null. */
 bool orders_saw_removed_markers(const struct orders *orders);
-/* What to say of a name that no file has, or NULL. */
-char *orders_explain_missing_name(const struct orders *orders);
+/* What to say of a name that no file has, or that cannot bound a window; or NULL. */
+char *orders_explain_bad_name(const struct orders *orders);
 
 #endif

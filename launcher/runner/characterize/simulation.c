@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "flamegraph/printable.h"
 #include "meters/bandwidth/peak.h"
 #include "report/figures.h"
 #include "runner/characterize/machine.h"
@@ -97,8 +98,12 @@ cJSON *simulations_run(struct runner *runner, const struct session_request *requ
 		return g_steal_pointer(&simulations);
 	for (guint i = 0; i < configuration->thread_counts->len && !interrupts_seen(); i++) {
 		int threads = g_array_index(configuration->thread_counts, int, i);
-		if (store_wants_run(store, configuration, threads) &&
-		    !cJSON_AddItemToArray(simulations, simulate(runner, request, threads, error)))
+		if (!store_wants_run(store, configuration, threads))
+			continue;
+		g_autofree char *name = printable(configuration->name);
+		g_printerr("Simulating the memory traffic of %s (%u of %u)\n", name, i + 1,
+			   configuration->thread_counts->len);
+		if (!cJSON_AddItemToArray(simulations, simulate(runner, request, threads, error)))
 			return NULL;
 	}
 	return g_steal_pointer(&simulations);

@@ -112,9 +112,9 @@ static bool explain_no_window(const struct trial *trial, GError **error)
 static bool check_window(const struct trial *trial, const cJSON *run, GError **error)
 {
 	const struct server *server = trial->server;
-	g_autofree char *missing = orders_explain_missing_name(server->orders);
-	if (missing)
-		return FAIL(error, "%s", missing);
+	g_autofree char *problem = orders_explain_bad_name(server->orders);
+	if (problem)
+		return FAIL(error, "%s", problem);
 	bool opened = record_number(record_get(run, "window"), "count") > 0;
 	if (server->settings.opener == OPENED_BY_MARKERS &&
 	    orders_saw_removed_markers(server->orders) &&
