@@ -42,7 +42,7 @@ $(BUILD)/obj/characterizer/%.c.o: characterizer/%.c
 # Linked as Valgrind links its own tools.
 $(TOOL): $(call objects_of,$(TOOL_SOURCES))
 	@mkdir -p $(@D)
-	$(CC) -static -no-pie -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none \
+	$(CC) -static -nodefaultlibs -nostartfiles -u _start -Wl,--build-id=none \
 		-Wl,-Ttext-segment=$(call valgrind_variable,valt_load_address) \
 		-Wl,--wrap=vgModuleLocal_read_debuginfo_dwarf3 -o $@ $^ \
 		$(shell $(PKG_CONFIG) --libs valgrind) \

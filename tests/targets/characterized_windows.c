@@ -245,7 +245,7 @@ static void unguard(int signal_number)
 /* The faulting store is run again, which needs every register as it was. */
 static void faults(void)
 {
-	signal(SIGSEGV, unguard);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = unguard }, NULL);
 	begin();
 	uint64_t state = 1;
 	for (int i = 0; i < 50; i++) {
