@@ -1,0 +1,45 @@
+#include "meters/bandwidth/peak.h"
+#include "runner/characterize/machine.h"
+
+static const char TWO_COMPLEXES[] = "{\"cpu_num\": 16, \"cores\": 8, \"caches\": ["
+				    "{\"level\": 2, \"bytes\": 1024, \"shared_by\": 2},"
+				    "{\"level\": 3, \"bytes\": 4096, \"shared_by\": 8}]}";
+
+static void threads_bring_their_own_last_level_caches(void)
+{
+	g_autoptr(cJSON) machine = cJSON_Parse(TWO_COMPLEXES);
+	g_assert_cmpuint(machine_cache_bytes(machine, 0), ==, 4096);
+	g_assert_cmpuint(machine_cache_bytes(machine, 2), ==, 8192);
+	g_assert_cmpuint(machine_cache_bytes(machine, 16), ==, 8192);
+	g_assert_true(machine_knows_caches(machine));
+	g_assert_false(machine_knows_caches(NULL));
+	g_assert_cmpuint(machine_cache_bytes(NULL, 1), >, 0);
+}
+
+static void roofs_need_a_measured_bandwidth(void)
+{
+	g_autoptr(cJSON) machine = cJSON_Parse(TWO_COMPLEXES);
+	g_autoptr(cJSON) run = cJSON_CreateObject();
+	g_autoptr(cJSON) found = cJSON_CreateObject();
+	machine_add_roofs(machine, 1, found, run);
+	g_assert_true(cJSON_IsNull(record_get(found, "peak")));
+	g_assert_nonnull(record_text(record_get(run, "unavailable"), "roofline"));
+
+	g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(struct peak));
+	g_array_append_vals(peaks, (struct peak[]){ { 1, 5, 4, 6 }, { 2, 9, 7, 8 } }, 2);
+	g_assert_true(peak_cache_store(peaks, NULL));
+	g_autoptr(cJSON) measured = cJSON_CreateObject();
+	machine_add_roofs(machine, 2, measured, run);
+	const cJSON *roofs = record_get(measured, "peak");
+	g_assert_cmpfloat(record_number(roofs, "bandwidth"), ==, 9);
+	g_assert_cmpfloat(record_number(roofs, "flops"), >, 0);
+	g_test_message("two cores: %g flop/s", record_number(roofs, "flops"));
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+	g_test_add_func("/machine/caches", threads_bring_their_own_last_level_caches);
+	g_test_add_func("/machine/roofs", roofs_need_a_measured_bandwidth);
+	return g_test_run();
+}
