@@ -234,8 +234,7 @@ static bool rule_from_return(const struct place *place, struct rule *rule, bool 
 	return found;
 }
 
-/* Code that keeps no frame pointer may still hold an ancestor's, and following that skips callers.
- */
+/* Code that keeps none may still hold an ancestor's, and following that would skip callers. */
 static bool keeps_frame_pointer(const struct place *place)
 {
 	uint64_t setup = place->address;

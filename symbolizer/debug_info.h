@@ -4,8 +4,7 @@
 
 #include "module.h"
 
-/* `frames` holds the struct symbol of the function at the address; this appends the inlined ones.
- */
+/* Appends the inlined frames to `frames`, which holds the struct symbol of the real one. */
 void debug_info_add_frames(struct module *module, uint64_t address, GArray *frames);
 /* NULL if the module has none. */
 Dwarf *debug_info_dwarf(struct module *module);

@@ -1,7 +1,5 @@
 #include "landmarks.h"
 
-#include <string.h>
-
 #include "cfi.h"
 #include "go_table.h"
 #include "symbol_table.h"

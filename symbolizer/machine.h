@@ -57,8 +57,7 @@ struct instruction {
 
 bool machine_decode(struct bytes code, uint64_t address, struct instruction *instruction);
 
-/* Whether the instruction at an address, if one starts there, points the frame pointer at a frame.
- */
+/* Whether the bytes at an address are the instruction that sets up a frame pointer. */
 bool machine_sets_frame_pointer(const struct elf_file *file, uint64_t address);
 
 enum call_kind {

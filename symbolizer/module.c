@@ -191,13 +191,6 @@ struct module *symbolizer_open_jit(struct symbolizer *symbolizer)
 	return module_new(symbolizer, MODULE_JIT, "[anon]", NULL);
 }
 
-bool module_has_build_id(struct module *module, const uint8_t *id, size_t size)
-{
-	g_autoptr(GBytes) wanted = g_bytes_new_static(id, size);
-	return module->file && module->file->build_id &&
-	       g_bytes_equal(module->file->build_id, wanted);
-}
-
 struct place *module_place(struct module *module, uint64_t address, bool is_call)
 {
 	if (!module->places)

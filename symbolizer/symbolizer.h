@@ -35,9 +35,6 @@ struct module *symbolizer_open_jit(struct symbolizer *symbolizer);
 /* Names that code from a perf map; takes the descriptor. Call it before asking for names. */
 void module_set_perf_map(struct module *jit, int fd);
 
-/* Whether the module has this GNU build ID. */
-bool module_has_build_id(struct module *module, const uint8_t *id, size_t size);
-
 /* Whether its file was written over in place: a new mapping of that file is another module. */
 bool module_was_overwritten(struct module *module);
 

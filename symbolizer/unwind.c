@@ -260,9 +260,11 @@ enum unwind_end unwind(struct address_space *space, const struct snapshot *snaps
 		       struct chain *chain)
 {
 	enum unwind_end end = unwind_once(space, snapshot, chain);
-	GArray *locations = chain->locations;
-	if (end == UNWIND_LOST &&
-	    rule_correct(place_of(g_array_index(locations, location_t, locations->len - 1))))
+	const location_t *locations = (const location_t *)chain->locations->data;
+	guint count = chain->locations->len;
+	/* A root right above the leaf may be a function pointer that the leaf has pushed. */
+	bool in_doubt = end == UNWIND_LOST || (end == UNWIND_ROOT && count <= 2);
+	if (in_doubt && rule_correct(place_of(locations[end == UNWIND_LOST ? count - 1 : 0])))
 		return unwind_once(space, snapshot, chain);
 	return end;
 }

@@ -1,5 +1,4 @@
-/* libdw tells the extent of a rule, but not that of its function: hence this pass over .eh_frame.
- */
+/* libdw tells the extent of a rule, not that of its function: hence this pass over .eh_frame. */
 #include "unwind_ranges.h"
 
 #include <dwarf.h>

@@ -113,6 +113,13 @@ kinds() {
 	never '(outer|assembly);bare_loop'
 }
 
+@test "assembly whose unwind table leaves out a push has its true caller" {
+	[[ $(uname -m) == x86_64 ]] || skip "the table's fault shows only one frame later here"
+	measure "$(kinds)" assembly misdescribed
+	mostly "$CHAIN;assembly;repeat;misdescribed_loop$" 0.9
+	never 'main;misdescribed_loop'
+}
+
 @test "a thread's stack and a coroutine's have roots of their own" {
 	measure "$(kinds)" threaded
 	mostly "^[^[;]+;[^;]+;thread_body;$WORK"

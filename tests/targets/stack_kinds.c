@@ -148,17 +148,23 @@ REAL_FRAME static void coroutine(double seconds)
 /* Counts its argument down, with the frame pointer in use for something else and no unwind rules.
  */
 void bare_loop(uint64_t count);
+/* The same with unwind rules that do not tell of the function pointer on its stack. */
+void misdescribed_loop(uint64_t count);
 /* The same in code that can be copied anywhere, with a frame and without. */
 extern const char framed_loop[], frameless_loop[], loops_end[];
 #ifdef __x86_64__
 __asm__(".text\n.globl bare_loop\nbare_loop: push %rbp; push %rbx; mov %rdi, %rbp\n"
 	"1: dec %rbp; jnz 1b; pop %rbx; pop %rbp; ret\n"
+	".globl misdescribed_loop\nmisdescribed_loop: .cfi_startproc; lea main(%rip), %rax\n"
+	"push %rax; 1: dec %rdi; jnz 1b; pop %rax; ret; .cfi_endproc\n"
 	".section .rodata\nframed_loop: push %rbp; mov %rsp, %rbp; push $0; push $0\n"
 	"1: dec %rdi; jnz 1b; leave; ret\n"
 	"frameless_loop: dec %rdi; jnz frameless_loop; ret\nloops_end:\n.text");
 #else
 __asm__(".text\n.globl bare_loop\nbare_loop: stp x29, x30, [sp, -32]!; mov x29, x0; mov x30, 0\n"
 	"1: subs x29, x29, 1; b.ne 1b; ldp x29, x30, [sp], 32; ret\n"
+	".globl misdescribed_loop\nmisdescribed_loop: .cfi_startproc; adr x1, main\n"
+	"str x1, [sp, -16]!; 1: subs x0, x0, 1; b.ne 1b; add sp, sp, 16; ret; .cfi_endproc\n"
 	".section .rodata\n.balign 4\nframed_loop: stp x29, x30, [sp, -16]!; mov x29, sp\n"
 	"1: subs x0, x0, 1; b.ne 1b; ldp x29, x30, [sp], 16; ret\n"
 	"frameless_loop: subs x0, x0, 1; b.ne frameless_loop; ret\nloops_end:\n.text");
@@ -173,7 +179,7 @@ REAL_FRAME static void repeat(void (*loop)(uint64_t), double seconds)
 
 REAL_FRAME static void assembly(double seconds)
 {
-	repeat(bare_loop, seconds);
+	repeat(strcmp(argument, "misdescribed") == 0 ? misdescribed_loop : bare_loop, seconds);
 	NO_TAIL_CALL();
 }
 
