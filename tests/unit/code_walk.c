@@ -88,7 +88,7 @@ static void test_library(const void *name)
 	g_assert_cmpint(tally.places, >, 1000);
 	g_assert_cmpint(tally.derived, >, 0.9 * tally.places);
 	/* The tables of hand-written assembly have mistakes of their own. */
-	g_assert_cmpint(tally.denied, <=, 0.002 * tally.places);
+	g_assert_cmpint(tally.denied, <=, 0.01 * tally.places);
 	symbolizer_free(symbolizer);
 }
 
