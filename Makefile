@@ -24,7 +24,7 @@ objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 LIBRARIES := glib-2.0 libdw libelf libcjson libpcre2-8 zlib liblzma
 INCLUDES := -I. -Ilauncher -I$(BUILD)/generated -D_GNU_SOURCE -DSHUMAI_VERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
-LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lpfm -liberty -lm -ldl -pthread
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm -ldl -pthread
 
 SOURCES := $(call sources_in,launcher symbolizer flamegraph)
 FRONT_SOURCES := $(filter launcher/main.c launcher/commands/%,$(SOURCES))
