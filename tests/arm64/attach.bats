@@ -12,7 +12,7 @@ setup_file() {
 		./refuse_call perf_event_open 1 shumai-exec -o sampled ./unreached
 
 		mkfifo /tmp/first /tmp/second
-		./resident </tmp/first >attached.said &
+		./resident </tmp/first >attached.said 2>&1 &
 		exec 4>/tmp/first
 		printf 'workers 1\nsleepers 6\n' >&4
 		sleep 0.5
@@ -54,6 +54,7 @@ look_at() {
 		look_at "$name"
 		holds "$(point '.runs[0].window.count') > 10"
 	done
+	cat "$BATS_FILE_TMPDIR/attached.said"
 	grep -x wrong=0 "$BATS_FILE_TMPDIR/attached.said"
 }
 

@@ -14,6 +14,8 @@
 enum {
 	PATIENCE_SECONDS = 5,
 	STEP_US = 20,
+	LOOKS = 12,
+	LOOK_INTERVAL_US = 2000,
 };
 
 struct member {
@@ -104,11 +106,33 @@ static bool survey(struct hold *hold, GError **error)
 	return hold->worker || fail_to_trace(pid, pid, ESRCH, error);
 }
 
+/* Returns whether the thread had this occupation, and has it still. */
+static bool look_again_if(struct member *member, enum occupation occupation)
+{
+	struct tracee *tracee = &member->tracee;
+	if (!member->interrupted && member->occupation == occupation)
+		member->occupation =
+			thread_occupation(tracee->pid, tracee->tid, &tracee->last_sleep);
+	return member->occupation == occupation;
+}
+
 static bool read_mappings(struct hold *hold, GError **error)
 {
 	g_clear_pointer(&hold->mappings, g_array_unref);
 	hold->mappings = proc_mappings(hold_tid(hold));
 	return hold->mappings || fail_to_trace(hold->process->pid, hold_tid(hold), EACCES, error);
+}
+
+/* A thread that runs may only be between two waits, and be in the next when we stop it. */
+static void watch_for_sleeps(struct hold *hold)
+{
+	bool some_unseen = machine_needs_last_sleep;
+	for (int look = 0; some_unseen && look < LOOKS; look++) {
+		g_usleep(look ? LOOK_INTERVAL_US : 0);
+		some_unseen = false;
+		for (guint i = 0; i < hold->members->len; i++)
+			some_unseen |= look_again_if(hold->members->pdata[i], OCCUPATION_RUNNING);
+	}
 }
 
 /* An errand that a dead launcher began may still change the mappings. */
@@ -123,7 +147,10 @@ static bool finish_old_errands(struct hold *hold, GError **error)
 struct hold *hold_running(struct process *process, GError **error)
 {
 	struct hold *hold = hold_new(process);
-	if (survey(hold, error) && read_mappings(hold, error) && finish_old_errands(hold, error))
+	bool surveyed = survey(hold, error);
+	if (surveyed)
+		watch_for_sleeps(hold);
+	if (surveyed && read_mappings(hold, error) && finish_old_errands(hold, error))
 		return hold;
 	hold_end(hold);
 	return NULL;
@@ -202,6 +229,8 @@ static bool stop_up_to(struct hold *hold, guint from, enum occupation most, GErr
 {
 	for (guint i = from; i < hold->members->len; i++) {
 		struct member *member = hold->members->pdata[i];
+		if (machine_needs_last_sleep)
+			look_again_if(member, OCCUPATION_RUNNING);
 		if (member->occupation <= most || member->occupation == OCCUPATION_UNKNOWN)
 			interrupt(hold, member);
 	}
@@ -222,21 +251,11 @@ static bool stop_members(struct hold *hold, guint from, GError **error)
 	       stop_up_to(hold, from, OCCUPATION_FRAGILE_WAIT, error);
 }
 
-/* A transfer that we spared may have ended since. */
-static void look_again_at_transfers(struct hold *hold)
-{
-	for (guint i = 0; i < hold->members->len; i++) {
-		struct member *member = hold->members->pdata[i];
-		struct tracee *tracee = &member->tracee;
-		if (!member->interrupted && member->occupation == OCCUPATION_TRANSFER)
-			member->occupation =
-				thread_occupation(tracee->pid, tracee->tid, &tracee->last_sleep);
-	}
-}
-
 bool hold_all(struct hold *hold, GError **error)
 {
-	look_again_at_transfers(hold);
+	/* A transfer that we spared may have ended since. */
+	for (guint i = 0; i < hold->members->len; i++)
+		look_again_if(hold->members->pdata[i], OCCUPATION_TRANSFER);
 	if (hold->all_stopped)
 		return stop_members(hold, 0, error);
 	for (guint done = 0; done < hold->members->len;) {

@@ -23,6 +23,8 @@ bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t
  */
 bool machine_undo_interruption(struct user_regs_struct *registers,
 			       const struct system_call *last_sleep);
+/* Whether that works only with `last_sleep`. */
+extern const bool machine_needs_last_sleep;
 
 /*
  * A halted thread is sent on errands through a stub. The stub makes one call, then one system

@@ -86,6 +86,8 @@ bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t
 	return false;
 }
 
+const bool machine_needs_last_sleep = true;
+
 /* The result has replaced the first argument, which only an earlier look at the call can give. */
 bool machine_undo_interruption(struct user_regs_struct *registers,
 			       const struct system_call *last_sleep)

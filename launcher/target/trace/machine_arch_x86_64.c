@@ -70,6 +70,8 @@ bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t
 	return true;
 }
 
+const bool machine_needs_last_sleep = false;
+
 /* With this code the kernel still fails the call if a signal's handler runs first, as it should. */
 bool machine_undo_interruption(struct user_regs_struct *registers,
 			       const struct system_call *last_sleep)
