@@ -110,16 +110,19 @@ static void gauge_start(struct gauge *gauge, const struct bandwidth_source *sour
 
 static void start_best(struct gauge *gauge, const struct meter_context *context)
 {
-	g_autoptr(GString) reasons = g_string_new("no source (see `shumai-exec doctor`)");
+	g_autoptr(GString) reasons = g_string_new(NULL);
 	for (const struct bandwidth_source *const *source = local_bandwidth_sources; *source;
 	     source++) {
 		gauge_start(gauge, *source, context, false);
 		if (gauge->state)
 			return;
-		g_string_append_printf(reasons, ". %s", gauge->failure->message);
+		if (gauge->failure->code != EXIT_NOT_FOUND)
+			g_string_append_printf(reasons, "%s. ", gauge->failure->message);
 		g_clear_error(&gauge->failure);
 	}
-	(void)FAIL(&gauge->failure, "%s. --bandwidth simulate needs none", reasons->str);
+	(void)FAIL(&gauge->failure, "%s--bandwidth simulate works anywhere",
+		   reasons->len ? reasons->str
+				: "this machine has no PMU or other counters for it; ");
 }
 
 static const struct bandwidth_source *source_named(const char *name)

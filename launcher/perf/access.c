@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/seccomp.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,8 +21,7 @@ int perf_access_probe(enum perf_access access)
 		.disabled = 1,
 		.exclude_kernel = access == PERF_ACCESS_USER,
 	};
-	int descriptor = access == PERF_ACCESS_MACHINE ? perf_open(&attr, -1, sched_getcpu(), -1)
-						       : perf_open(&attr, 0, -1, -1);
+	int descriptor = perf_open(&attr, 0, -1, -1);
 	if (descriptor < 0)
 		return errno;
 	close(descriptor);
@@ -90,9 +88,7 @@ static struct refusal denial(int error_number, enum perf_access wanted)
 static struct refusal unsupported_event(void)
 {
 	g_auto(GStrv) cores = pmu_core_names();
-	return refusal_of(*cores ? "this CPU does not count that event"
-				 : "this machine has no PMU (most virtual machines hide it)",
-			  NULL);
+	return refusal_of(*cores ? "this CPU does not count that event" : NO_PMU, NULL);
 }
 
 struct refusal perf_refusal(int error_number, enum perf_access wanted)

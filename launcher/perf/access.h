@@ -11,7 +11,7 @@ enum perf_access {
 	PERF_ACCESS_USER = 2,
 };
 
-/* Tries it: 0, or the errno with which it is refused. */
+/* Tries user or kernel access on this process: 0, or the errno with which it is refused. */
 int perf_access_probe(enum perf_access access);
 
 /* What stands in the way of a kind of access, and the command that removes it or NULL. */

@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 
+#define NO_PMU "this machine has no PMU (most virtual machines hide it)"
 #define COUNTS_A_SOCKET                                                                            \
 	"it counts a whole socket, not threads; memory traffic comes with --bandwidth"
 

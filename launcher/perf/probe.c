@@ -5,6 +5,7 @@
 
 #include "perf/access.h"
 #include "perf/open.h"
+#include "perf/pmu.h"
 
 static int try_attr(struct perf_event_attr attr)
 {
@@ -39,35 +40,34 @@ static bool happens_in_kernel(const struct perf_event_attr *attr)
 	       attr->config == PERF_COUNT_SW_CGROUP_SWITCHES;
 }
 
-/* NULL if the attr opens, perhaps narrowed to user mode; otherwise the reason. */
-static char *probe_attr(struct perf_event_attr *attr, bool mode_typed)
+struct obstacle {
+	int error_number; /* 0: there is none */
+	enum perf_access wanted;
+};
+
+/* Narrows the attr to user mode if only that is allowed. */
+static struct obstacle probe_attr(struct perf_event_attr *attr, bool mode_typed)
 {
 	int refusal = try_guest_settings(attr);
-	enum perf_access wanted = attr->exclude_kernel ? PERF_ACCESS_USER : PERF_ACCESS_KERNEL;
-	if ((refusal == EACCES || refusal == EPERM) && !mode_typed && !happens_in_kernel(attr)) {
-		attr->exclude_kernel = attr->exclude_hv = 1;
-		int in_user_mode = try_guest_settings(attr);
-		/* A PMU that cannot tell the modes apart needs access to both. */
-		if (in_user_mode != EINVAL) {
-			refusal = in_user_mode;
-			wanted = PERF_ACCESS_USER;
-		}
-	}
-	return refusal ? refusal_to_text(perf_refusal(refusal, wanted)) : NULL;
+	if ((refusal != EACCES && refusal != EPERM) || mode_typed || happens_in_kernel(attr))
+		return (struct obstacle){ refusal, attr->exclude_kernel ? PERF_ACCESS_USER
+									: PERF_ACCESS_KERNEL };
+	attr->exclude_kernel = attr->exclude_hv = 1;
+	int in_user_mode = try_guest_settings(attr);
+	/* A PMU that cannot tell the modes apart needs access to both. */
+	return in_user_mode == EINVAL ? (struct obstacle){ refusal, PERF_ACCESS_KERNEL }
+				      : (struct obstacle){ in_user_mode, PERF_ACCESS_USER };
 }
 
+/* NULL if any of its attrs opens; otherwise the reason. */
 static char *probe_term(const struct cores *cores, struct term *term, bool mode_typed)
 {
-	g_autofree char *reason = NULL;
+	struct obstacle obstacle = { 0 };
 	int kept = 0;
 	for (int i = 0; i < term->attr_count; i++) {
-		char *refusal = probe_attr(&term->attrs[i], mode_typed);
-		if (refusal) {
-			g_free(reason);
-			reason = refusal;
-		} else {
+		obstacle = probe_attr(&term->attrs[i], mode_typed);
+		if (!obstacle.error_number)
 			term->attrs[kept++] = term->attrs[i];
-		}
 	}
 	term->some_cores |= kept < term->attr_count;
 	term->attr_count = kept;
@@ -75,8 +75,8 @@ static char *probe_term(const struct cores *cores, struct term *term, bool mode_
 		return NULL;
 	/* No permission would help, so name none. */
 	if (term->on_cores && !*cores->pmus)
-		return perf_explain_refusal(ENOENT);
-	return g_steal_pointer(&reason);
+		return g_strdup(NO_PMU);
+	return refusal_to_text(perf_refusal(obstacle.error_number, obstacle.wanted));
 }
 
 void event_probe(const struct cores *cores, struct event *event)

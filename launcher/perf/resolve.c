@@ -212,8 +212,7 @@ static bool as_native(const struct cores *cores, const char *name, struct event 
 	case NATIVE_MISTYPED:
 		return FAIL(error, "%s; `shumai-exec events --all` lists the masks", text);
 	case NATIVE_ELSEWHERE:
-		event->reason =
-			*cores->pmus ? g_steal_pointer(&text) : perf_explain_refusal(ENOENT);
+		event->reason = *cores->pmus ? g_steal_pointer(&text) : g_strdup(NO_PMU);
 		return true;
 	case NATIVE_ENCODED:
 		break;
@@ -278,7 +277,7 @@ static bool as_preset(const struct cores *cores, const char *name, struct event 
 		}
 	}
 	event->reason = *cores->pmus ? g_strdup("no event of this CPU is known to count that")
-				     : perf_explain_refusal(ENOENT);
+				     : g_strdup(NO_PMU);
 	return true;
 }
 

@@ -103,22 +103,23 @@ UNPRIVILEGED=(--user --sysctl kernel.perf_event_paranoid=2)
 
 @test "counters are read in user space where the kernel allows it" {
 	guest --sysctl kernel.perf_user_access=1 <<-'END'
-		measure allowed -F 0 ./counted one_window
+		measure allowed -F 0 -e cycles:u,instructions:u,r1,r2,r3,r4 ./counted reads >allowed.said
 		measure many -F 0 -e instructions:u ./counted many_windows
 		shumai-exec doctor --json >allowed.json
 		sysctl -q kernel.perf_user_access=0
-		measure denied -F 0 ./counted one_window
+		measure denied -F 0 -e cycles:u,instructions:u,r1,r2,r3,r4 ./counted reads >denied.said
 		shumai-exec doctor --json >denied.json
 	END
 	use many
 	near "$(point '.perf["instructions:u"]')" 10e6 0.03
 	[[ $(point .window.count) == 2000 ]]
-	# These counts take in the kernel, and so the system calls that read them.
-	local allowed denied
-	use allowed && allowed=$(point .perf.instructions)
-	use denied && denied=$(point .perf.instructions)
-	near "$allowed" 10e6 0.01
-	holds "$denied > $allowed"
+	for name in allowed denied; do
+		use $name
+		counts "$(point '.perf["instructions:u"]')" 11e6 2000
+		counts "$(point '.perf["cycles:u"]')" 22e6 4000
+	done
+	# Six counters at two marks, give or take the files that a context switch makes them read.
+	counts "$(cut -d= -f2 denied.said) - $(cut -d= -f2 allowed.said)" 12 4
 	[[ $(jq -r '.[] | select(.check == "user-space reads") | .status' allowed.json) == ok ]]
 	[[ $(jq -r '.[] | select(.check == "user-space reads") | .remedy' denied.json) == *perf_user_access=1 ]]
 }
@@ -169,11 +170,14 @@ UNPRIVILEGED=(--user --sysctl kernel.perf_event_paranoid=2)
 		sleep 0.05
 		kill $!
 	END
-	for name in whole calls; do
-		use $name
-		near "$(point '.perf.instructions * 2')" "$(point '.perf["task-clock"]')" 0.1
-		holds "$(weight 'hooked;instructions$') > 30"
-	done
+	use whole
+	near "$(point '.perf.instructions * 2')" "$(point '.perf["task-clock"]')" 0.1
+	holds "$(weight 'hooked;instructions$') > 30"
+	# A cut window's counts are shared out by time, here on a CPU that the launcher uses too.
+	use calls
+	near "$(point .perf.instructions)" "$(point .window.count)e6" 0.3
+	holds "$(point '.coverage.instructions // 1') < 1 or ($(point '.perf.instructions / 1e6 - .window.count') | fabs) < 1"
+	holds "$(weight 'hooked;instructions$') > 30"
 }
 
 @test "at perf_event_paranoid 3 the signal sampler stands in, and doctor names the remedy" {
@@ -204,4 +208,10 @@ UNPRIVILEGED=(--user --sysctl kernel.perf_event_paranoid=2)
 	[[ $(jq -r .calibration ten.json) == pmu ]]
 	# The loop's own instructions take their turn here, and cancel out.
 	near "$(jq .cycles ten.json) - $(jq .cycles four.json)" 12 0.01
+}
+
+@test "the unit tests of arm64's own code pass" {
+	mkdir unit && cp "$BUILD"/arm64/unit/* unit
+	# shellcheck disable=SC2016
+	guest --fast <<<'for test in unit/*; do $test; done'
 }

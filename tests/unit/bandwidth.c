@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "fake_machine.h"
-#include "meters/bandwidth/spread.h"
 
 #define IMC_FORMATS "event=config:0-7 umask=config:8-15"
 #define MEBIBYTE_SCALE(event) " " event ".scale=6.103515625e-5 " event ".unit=MiB"
@@ -275,16 +274,16 @@ static void counters_that_take_turns_are_scaled_and_dead_ones_null(void)
 	assert_contains(reason_for(dead, "bandwidth"), "do not count");
 }
 
-static void without_a_source_it_is_null_with_each_reason(void)
+static void without_a_source_it_is_null_with_the_reason(void)
 {
 	new_machine(AMD("1A", "02"));
 	g_autoptr(cJSON) unasked = measure("auto", NULL);
 	g_assert_true(cJSON_IsNull(record_get(unasked, "bandwidth")));
-	assert_contains(reason_for(unasked, "bandwidth"), "no memory controller");
 	assert_contains(reason_for(unasked, "bandwidth"), "no PMU");
 	g_assert_null(record_get(unasked, "warnings"));
 	g_assert_null(record_get(unasked, "pcm"));
 	g_autoptr(cJSON) asked = measure("uncore", NULL);
+	assert_contains(reason_for(asked, "bandwidth"), "no memory controller");
 	g_assert_nonnull(record_get(asked, "warnings"));
 
 	build_platform(&platforms[0]);
@@ -395,54 +394,6 @@ static void resctrl_sums_the_domains_of_a_group_of_its_own(void)
 	assert_contains(reason_for(reset, "bandwidth"), "reset");
 }
 
-static double share_of_peak(const char *rates, int threads)
-{
-	g_autoptr(cJSON) bandwidth = cJSON_Parse(rates);
-	bandwidth_add_peak(bandwidth, threads);
-	return record_number(record_get(bandwidth, "peak"), "share");
-}
-
-static void results_show_their_share_of_the_cached_peak(void)
-{
-	new_machine(INTEL("55"));
-	g_assert_true(isnan(share_of_peak("{\"total\": 5}", 1)));
-	g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(struct peak));
-	g_array_append_vals(peaks, &(struct peak){ 1, 10, 8, 20 }, 1);
-	g_assert_true(peak_cache_store(peaks, NULL));
-	g_assert_cmpfloat(share_of_peak("{\"total\": 5}", 1), ==, 0.25);
-	g_assert_cmpfloat(share_of_peak("{\"read\": 5, \"total\": null}", 1), ==, 0.5);
-	if (sysconf(_SC_NPROCESSORS_ONLN) > 1) {
-		g_assert_true(isnan(share_of_peak("{\"total\": 5}", 2)));
-		g_array_append_vals(peaks, &(struct peak){ 100000, 50, 8, 20 }, 1);
-		g_assert_true(peak_cache_store(peaks, NULL));
-		g_assert_cmpfloat(share_of_peak("{\"total\": 5}", 0), ==, 0.1);
-	}
-	new_machine(INTEL("8F"));
-	g_assert_true(isnan(share_of_peak("{\"total\": 5}", 1)));
-	g_autofree char *path = peak_cache_path();
-	g_assert_true(g_file_set_contents(path, "{\"peaks\": [{\"threads\": 1, \"read\": 0}]}", -1,
-					  NULL));
-	g_assert_null(peak_cache_load());
-}
-
-static void few_threads_are_spread_over_sockets_and_caches(void)
-{
-	/* Two sockets, of two caches, of one core with two threads. */
-	new_machine(AMD("19", "01"));
-	g_autoptr(GArray) cpus = g_array_new(false, false, sizeof(int));
-	for (int cpu = 0; cpu < 8; cpu++) {
-		g_autofree char *core = g_strdup_printf("%d-%d", cpu & ~1, cpu | 1);
-		put(core, "devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-		put(core, "devices/system/cpu/cpu%d/cache/index3/shared_cpu_list", cpu);
-		put(cpu < 4 ? "0-3" : "4-7", "devices/system/cpu/cpu%d/topology/core_siblings_list",
-		    cpu);
-		g_array_append_val(cpus, cpu);
-	}
-	cpus_spread(cpus);
-	const int expected[] = { 0, 4, 2, 6, 1, 5, 3, 7 };
-	g_assert_cmpmem(cpus->data, sizeof expected, expected, sizeof expected);
-}
-
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
@@ -454,11 +405,9 @@ int main(int argc, char **argv)
 #define ADD(test) g_test_add_func("/bandwidth/" #test, test)
 	ADD(windows_add_up_and_rounds_start_afresh);
 	ADD(counters_that_take_turns_are_scaled_and_dead_ones_null);
-	ADD(without_a_source_it_is_null_with_each_reason);
+	ADD(without_a_source_it_is_null_with_the_reason);
 	ADD(core_events_stand_in_only_where_they_fit);
 	ADD(core_events_claim_no_more_than_they_count);
 	ADD(resctrl_sums_the_domains_of_a_group_of_its_own);
-	ADD(results_show_their_share_of_the_cached_peak);
-	ADD(few_threads_are_spread_over_sockets_and_caches);
 	return g_test_run();
 }

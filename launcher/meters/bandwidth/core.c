@@ -148,7 +148,7 @@ static void *start(const struct meter_context *context, bool asked, GError **err
 {
 	g_auto(GStrv) cores = pmu_core_names();
 	if (!*cores) {
-		(void)FAIL(error, "this machine has no PMU");
+		(void)ABSENT(error, NO_PMU);
 		return NULL;
 	}
 	const char *obstacle =

@@ -2,6 +2,8 @@
 #ifndef METERS_BANDWIDTH_KERNELS_TEMPLATE_H
 #define METERS_BANDWIDTH_KERNELS_TEMPLATE_H
 
+#include <glib.h>
+
 #include "meters/bandwidth/kernels.h"
 
 /* Runs the statement with `at` on each vector of an array, a chunk from each stream in turn. */
@@ -16,6 +18,11 @@
 				statement;                                                         \
 			}                                                                          \
 		}
+
+#define LOAD_ONCE_PER_LINE(vector)                                                                 \
+	if (i * sizeof(vector) % KERNEL_LINE == 0) {                                               \
+		__typeof__(vector) loaded G_GNUC_UNUSED = *(volatile __typeof__(vector) *)at;      \
+	}
 
 #define STORE_EACH(vector, array, bytes, style, store_past_caches, fence, value)                   \
 	if ((style).past_caches) {                                                                 \
@@ -32,9 +39,7 @@
 	__attribute__(attributes) static void name##_read(char *buffer, size_t bytes,              \
 							  struct kernel_style style)               \
 	{                                                                                          \
-		FOR_EACH_VECTOR(vector, buffer, bytes, style.streams,                              \
-				if (i * sizeof(vector) % KERNEL_LINE == 0)(void) *                 \
-					(volatile __typeof__(vector) *)at)                         \
+		FOR_EACH_VECTOR(vector, buffer, bytes, style.streams, LOAD_ONCE_PER_LINE(vector))  \
 	}                                                                                          \
 	__attribute__(attributes) static void name##_write(char *buffer, size_t bytes,             \
 							   struct kernel_style style)              \

@@ -54,7 +54,7 @@ static void remove_abandoned_groups(void)
 bool resctrl_check(GError **error)
 {
 	if (!sysfs_exists("fs/resctrl"))
-		return FAIL(error, "this CPU or kernel has none");
+		return ABSENT(error, "this CPU or kernel has none");
 	if (!sysfs_exists("fs/resctrl/info"))
 		return FAIL(error, "it is not mounted" REMEDY_FOLLOWS
 				   "sudo mount -t resctrl resctrl /sys/fs/resctrl");

@@ -211,7 +211,7 @@ static void explain_absence(enum cpu_kind kind, GError **error)
 			"the driver is not loaded" REMEDY_FOLLOWS "sudo modprobe %s",
 			driver);
 	else
-		(void)FAIL(error, "the kernel shows no memory controller that we know");
+		(void)ABSENT(error, "the kernel shows no memory controller that we know");
 }
 
 static void *start(const struct meter_context *context G_GNUC_UNUSED, bool asked G_GNUC_UNUSED,

@@ -152,6 +152,24 @@ static void deep_stacks(void)
 	shumai_end();
 }
 
+static long read_calls(void)
+{
+	long count = -1;
+	FILE *file = fopen("/proc/thread-self/io", "re");
+	REQUIRE(file && fscanf(file, "%*s %*d %*s %*d syscr: %ld", &count) == 1);
+	fclose(file);
+	return count;
+}
+
+/* Prints how many times the marks of one window called read. */
+static void reads(void)
+{
+	marked(MILLION);
+	long before = read_calls();
+	marked(10 * MILLION);
+	printf("reads=%ld\n", read_calls() - before);
+}
+
 static void endless(void)
 {
 	for (;;)
@@ -170,7 +188,8 @@ int main(int argc, char **argv)
 	} cases[] = { CASE(one_window),	     CASE(long_window),	      CASE(many_windows),
 		      CASE(marking_threads), CASE(following_threads), CASE(following_child),
 		      CASE(plain_threads),   CASE(regions),	      CASE(calls),
-		      CASE(stacks),	     CASE(deep_stacks),	      CASE(endless) };
+		      CASE(stacks),	     CASE(deep_stacks),	      CASE(reads),
+		      CASE(endless) };
 	for (size_t i = 0; argc == 2 && i < sizeof cases / sizeof *cases; i++) {
 		if (strcmp(argv[1], cases[i].name) == 0) {
 			instructions(5 * MILLION);

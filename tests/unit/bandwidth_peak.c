@@ -1,0 +1,87 @@
+#include <math.h>
+
+#include "fake_machine.h"
+#include "meters/bandwidth/kernels.h"
+#include "meters/bandwidth/peak.h"
+#include "meters/bandwidth/spread.h"
+
+enum {
+	BYTES = 3 * KERNEL_GRAIN,
+	COUNT = BYTES / sizeof(double),
+};
+
+/* A kernel that skipped a part of its buffer would report a rate that is too high. */
+static void every_style_touches_the_whole_buffer_and_no_more(void)
+{
+	static double buffer[COUNT + 1] __attribute__((aligned(4096)));
+	for (int past_caches = 0; past_caches <= 1; past_caches++) {
+		for (int streams = 1; streams <= KERNEL_MOST_STREAMS; streams *= 2) {
+			memset(buffer, 0, sizeof buffer);
+			for (int kind = 0; kind < KERNEL_KINDS; kind++)
+				kernels_for_this_cpu()[kind](
+					(char *)buffer, BYTES,
+					(struct kernel_style){ streams, past_caches });
+			for (size_t i = 0; i < COUNT; i++)
+				g_assert_cmpfloat(buffer[i], ==, i < COUNT / 3 ? 4 : 1);
+			g_assert_cmpfloat(buffer[COUNT], ==, 0);
+		}
+	}
+}
+
+static double share_of_peak(const char *rates, int threads)
+{
+	g_autoptr(cJSON) bandwidth = cJSON_Parse(rates);
+	bandwidth_add_peak(bandwidth, threads);
+	return record_number(record_get(bandwidth, "peak"), "share");
+}
+
+static void results_show_their_share_of_the_cached_peak(void)
+{
+	new_machine(INTEL("55"));
+	g_assert_true(isnan(share_of_peak("{\"total\": 5}", 1)));
+	g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(struct peak));
+	g_array_append_vals(peaks, &(struct peak){ 1, 10, 8, 20 }, 1);
+	g_assert_true(peak_cache_store(peaks, NULL));
+	g_assert_cmpfloat(share_of_peak("{\"total\": 5}", 1), ==, 0.25);
+	g_assert_cmpfloat(share_of_peak("{\"read\": 5, \"total\": null}", 1), ==, 0.5);
+	if (sysconf(_SC_NPROCESSORS_ONLN) > 1) {
+		g_assert_true(isnan(share_of_peak("{\"total\": 5}", 2)));
+		g_array_append_vals(peaks, &(struct peak){ 100000, 50, 8, 20 }, 1);
+		g_assert_true(peak_cache_store(peaks, NULL));
+		g_assert_cmpfloat(share_of_peak("{\"total\": 5}", 0), ==, 0.1);
+	}
+	new_machine(INTEL("8F"));
+	g_assert_true(isnan(share_of_peak("{\"total\": 5}", 1)));
+	g_autofree char *path = peak_cache_path();
+	g_assert_true(g_file_set_contents(path, "{\"peaks\": [{\"threads\": 1, \"read\": 0}]}", -1,
+					  NULL));
+	g_assert_null(peak_cache_load());
+}
+
+static void few_threads_are_spread_over_sockets_and_caches(void)
+{
+	/* Two sockets, of two caches, of one core with two threads. */
+	new_machine(AMD("19", "01"));
+	g_autoptr(GArray) cpus = g_array_new(false, false, sizeof(int));
+	for (int cpu = 0; cpu < 8; cpu++) {
+		g_autofree char *core = g_strdup_printf("%d-%d", cpu & ~1, cpu | 1);
+		put(core, "devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
+		put(core, "devices/system/cpu/cpu%d/cache/index3/shared_cpu_list", cpu);
+		put(cpu < 4 ? "0-3" : "4-7", "devices/system/cpu/cpu%d/topology/core_siblings_list",
+		    cpu);
+		g_array_append_val(cpus, cpu);
+	}
+	cpus_spread(cpus);
+	const int expected[] = { 0, 4, 2, 6, 1, 5, 3, 7 };
+	g_assert_cmpmem(cpus->data, sizeof expected, expected, sizeof expected);
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+#define ADD(test) g_test_add_func("/peak/" #test, test)
+	ADD(every_style_touches_the_whole_buffer_and_no_more);
+	ADD(results_show_their_share_of_the_cached_peak);
+	ADD(few_threads_are_spread_over_sockets_and_caches);
+	return g_test_run();
+}
