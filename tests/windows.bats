@@ -119,6 +119,58 @@ window() {
 	scoped unwanted nothing
 }
 
+@test "operations of a warm-up, a pause and a cool-down are not the window's" {
+	marked warmed_up
+	[ "$(point '.runs[0].operations')" = 400 ]
+	OPTIONS=(--keep last)
+	marked warmed_up
+	[ "$(point '.runs[0].operations')" = 200 ]
+}
+
+@test "operations that are only reported outside the windows all count" {
+	for before in 0 1; do
+		marked summed_outside "$before"
+		[ "$(point '.runs[0].operations')" = 300 ]
+	done
+}
+
+@test "markers count in the destructor of a thread's key" {
+	marked in_destructor
+	[ "$(window count) $(window mismatches)" = "2 0" ]
+	near "$(point .time.cpu)" 0.1 0.1
+}
+
+@test "a main thread that has left is not measured, and hides no memory" {
+	for sampler in auto signal; do
+		OPTIONS=(--sampler "$sampler")
+		marked main_leaves
+		[ "$(point '.runs[0].threads_seen')" = 1 ]
+		holds "$(point '.runs[0].peak_memory') > 0"
+	done
+}
+
+@test "waiting for a CPU between windows is not taken off their CPU time" {
+	use_one_cpu
+	marked waits_between
+	near "$(point .time.cpu)" "$(printed cpu)" 0.35
+}
+
+@test "the time for which child processes wait for us is reported" {
+	measure sh -c 'for i in 1 2 3 4 5; do /bin/true; done'
+	holds "$(window held_up) > 0"
+}
+
+@test "a thousand brief threads that mark are all counted" {
+	marked brief_markers
+	[ "$(window count) $(window mismatches)" = "1000 0" ]
+}
+
+@test "a thread is not taken for the one whose stack it inherits" {
+	[ "$(uname -m)" = x86_64 ] || skip "the target knows the layout of x86-64 only"
+	measure "$(build marked.c -static)" decoy
+	[ "$(point '[.runs[0].threads[] | select(.marks).tid] | unique | length')" = 5 ]
+}
+
 @test "markers keep errno" {
 	marked keeps_errno
 }

@@ -384,7 +384,8 @@ static void choose_for_marker(const struct accounts *accounts, struct thread *th
 	share->amounts = own.amounts;
 	share->unread_ns = 0;
 	if (!own_is_exact)
-		amounts_take_waiting_from(&share->amounts, &outside, share->inside_ns);
+		amounts_take_waiting_from(&share->amounts, &outside, share->inside_ns,
+					  own.visits.count);
 	if (accounts->from_outside && outside.counter_basis.known > 0) {
 		memcpy(share->amounts.counters, outside.counters, sizeof outside.counters);
 		double scale = own.amounts.cpu_ns / outside.cpu_ns;

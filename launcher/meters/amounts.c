@@ -9,6 +9,8 @@ G_STATIC_ASSERT((int)MAX_COUNTERS == (int)SHARED_COUNTERS);
 /* Less than this share of estimate does not make a figure one. */
 static const double NEGLIGIBLE = 0.005;
 static const double TRIFLE_NS = 1;
+/* To an entry that is read, which runs with colder caches than the rest. */
+static const double MOST_ADDED_BY_READING_NS = 2000;
 
 static void add_basis(struct basis *sum, double known, double exact)
 {
@@ -122,13 +124,17 @@ bool amounts_add_last_entry(struct amounts *sum, const struct tally *tally)
 	return true;
 }
 
-void amounts_take_waiting_from(struct amounts *sum, const struct amounts *outside, double inside_ns)
+void amounts_take_waiting_from(struct amounts *sum, const struct amounts *outside, double inside_ns,
+			       uint64_t entries)
 {
 	double runnable = amounts_value(outside, USAGE_RUNNABLE_NS);
 	if (isnan(runnable))
 		return;
-	sum->values[USAGE_RUNNABLE_NS] = runnable;
-	sum->values[USAGE_CPU_NS] = CLAMP(inside_ns - runnable, 0, sum->values[USAGE_CPU_NS]);
+	/* The thread may do most of its waiting between the entries, so their own time prevails. */
+	double *cpu = &sum->values[USAGE_CPU_NS];
+	double least_cpu = MAX(*cpu - (double)entries * MOST_ADDED_BY_READING_NS, 0);
+	*cpu = CLAMP(inside_ns - runnable, least_cpu, *cpu);
+	sum->values[USAGE_RUNNABLE_NS] = CLAMP(inside_ns - *cpu, 0, runnable);
 }
 
 void amounts_set_total(struct amounts *sum, enum usage_value which, double total)

@@ -31,8 +31,8 @@ bool amounts_add_tally(struct amounts *sum, const struct tally *tally, const str
 bool amounts_add_last_entry(struct amounts *sum, const struct tally *tally);
 
 /* Preemptions are too rare and long to be estimated from a share of the entries. */
-void amounts_take_waiting_from(struct amounts *sum, const struct amounts *outside,
-			       double inside_ns);
+void amounts_take_waiting_from(struct amounts *sum, const struct amounts *outside, double inside_ns,
+			       uint64_t entries);
 
 /* A total that is known to be complete replaces the sum of its parts. */
 void amounts_set_total(struct amounts *sum, enum usage_value which, double total);

@@ -11,7 +11,7 @@ uint64_t memory_peak_poll_process(struct memory_peak *peak, const struct window 
 				  struct process *process)
 {
 	uint64_t resident, high_water;
-	if (!proc_memory(process->pid, &resident, &high_water))
+	if (!proc_memory(process_live_id(process), &resident, &high_water))
 		return 0;
 	uint64_t *last = task_part(&process->parts, PART_MEMORY, sizeof *last, g_free);
 	bool covered = window_covers_process(window, process);

@@ -111,8 +111,7 @@ static bool ask_for_deep_copies(struct samples *samples, struct thread *thread, 
 		thread->too_deep_at = time;
 		return true;
 	}
-	if (part->deep_agent != process->agent_table &&
-	    !thread->ended) {
+	if (part->deep_agent != process->agent_table && !thread->ended) {
 		stop_deep_copies(part);
 		part->deep_fd =
 			1 + deep_signal_start(thread->tid, DEEP_PERIODS * samples->period_ns);
@@ -143,9 +142,13 @@ static bool take_user_stack(struct samples *samples, struct thread *thread,
 		return sample->kernel_depth > 0;
 
 	enum unwind_end end = samples_unwind(samples, thread->process, snapshot);
-	/* The agent's signal handler runs on a stack of its own. Its time is not the target's. */
-	if (end != UNWIND_ROOT &&
-	    samples_frame_is_agents(samples, thread->process, samples->chain.locations->len - 1))
+	/*
+	 * The agent's signal handler runs on a stack of its own, from which at most the interrupted
+	 * frame is reached. Its time is not the target's.
+	 */
+	guint depth = samples->chain.locations->len;
+	if (end != UNWIND_ROOT && (samples_frame_is_agents(samples, thread->process, depth - 1) ||
+				   samples_frame_is_agents(samples, thread->process, depth - 2)))
 		return false;
 	if (sample->origin == SAMPLE_OF_DEEP_STACK &&
 	    samples->chain.reach <= samples->kernel_copy_size)

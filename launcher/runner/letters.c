@@ -114,14 +114,17 @@ static uint64_t answer_to(struct session *session, struct thread *thread,
 	return 0;
 }
 
-/* Time in which the first process waits for us to set it up, or see it off, is not its own. */
+/* Time in which a process waits for us to set it up, or see it off, is not its own. */
 static void note_stall(struct session *session, const struct thread *thread,
 		       const struct message *message)
 {
-	if (thread->tid == session->pid && message->time > session->run_started &&
-	    message->time <= session->window->now &&
-	    (message->kind == MESSAGE_PROCESS_STARTED || message->kind == MESSAGE_PROCESS_ENDING))
+	if (message->time <= session->run_started || message->time > session->window->now ||
+	    (message->kind != MESSAGE_PROCESS_STARTED && message->kind != MESSAGE_PROCESS_ENDING))
+		return;
+	if (thread->tid == session->pid)
 		session->stalled += clock_now() - message->time;
+	else if (window_is_open(session->window))
+		session->held_up += clock_now() - message->time;
 }
 
 void session_read_letter(struct session *session, const struct letter *letter)

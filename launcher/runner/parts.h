@@ -97,6 +97,7 @@ struct session {
 	uint64_t next_checkpoint;
 	uint64_t next_scan;
 	uint64_t stalled;	  /* for which we held up the target's first process */
+	uint64_t held_up;	  /* and for which we held up any other, inside the window */
 	uint64_t kill_at;	  /* 0 until it has been asked to stop */
 	double most_poll_seconds; /* an origin may shorten the time between polls; 0 leaves it */
 

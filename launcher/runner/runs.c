@@ -9,7 +9,7 @@ void session_start_run(struct session *session, uint64_t now)
 {
 	session->run_started = now;
 	session->run_started_us = g_get_real_time();
-	session->stalled = 0;
+	session->stalled = session->held_up = 0;
 }
 
 static void record_start(const struct session *session)
@@ -127,6 +127,21 @@ static void add_probe_warnings(struct session *session)
 		record_warn(session->run, "%s", (const char *)warnings->pdata[i]);
 }
 
+/* It cannot be subtracted: other processes may have been at work meanwhile. */
+static void admit_holding_up(const struct session *session)
+{
+	const double notable_share = 0.03, least_seconds = 0.005;
+	double seconds = clock_seconds((double)session->held_up);
+	cJSON *window = record_get(session->run, "window");
+	if (seconds > 0)
+		record_set_number(window, "held_up", seconds);
+	if (seconds > MAX(notable_share * record_number(window, "seconds"), least_seconds))
+		record_warn(
+			session->run,
+			"the target's processes waited for the profiler, as they started and "
+			"ended, for over 3%% of the window: it is longer than it would be alone");
+}
+
 void session_finish_run(struct session *session, bool target_ended)
 {
 	const struct session_request *request = session->request;
@@ -137,6 +152,7 @@ void session_finish_run(struct session *session, bool target_ended)
 	record_set_number(session->run, "status", 0); /* so that it comes first */
 	record_start(session);
 	session_collect_meters(session, &profiles);
+	admit_holding_up(session);
 	add_symbolizer_notes(session);
 	add_probe_warnings(session);
 	judge(session, target_ended);

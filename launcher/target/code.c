@@ -223,7 +223,7 @@ void code_forget(struct code *code, struct process *process)
 
 bool code_reread(struct code *code, struct process *process, uint64_t now)
 {
-	g_autoptr(GArray) mappings = proc_mappings(process->pid);
+	g_autoptr(GArray) mappings = proc_mappings(process_live_id(process));
 	process->mappings_read = now;
 	guint hash = 1;
 	for (guint i = 0; mappings && i < mappings->len; i++) {

@@ -30,6 +30,17 @@ struct process *tasks_find_process(const struct tasks *tasks, pid_t pid)
 	return g_hash_table_lookup(tasks->processes, GINT_TO_POINTER(pid));
 }
 
+pid_t process_live_id(const struct process *process)
+{
+	pid_t id = process->pid;
+	FOR_EACH_THREAD(thread, &process->threads) {
+		if (!thread->ended)
+			return thread->tid;
+		id = thread->gone ? id : thread->tid;
+	}
+	return id;
+}
+
 static void destroy_parts(struct task_parts *parts)
 {
 	for (int part = 0; part < TASK_PARTS; part++) {

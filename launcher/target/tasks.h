@@ -99,6 +99,9 @@ void tasks_free(struct tasks *tasks);
 struct thread *tasks_find(const struct tasks *tasks, pid_t tid);
 struct process *tasks_find_process(const struct tasks *tasks, pid_t pid);
 
+/* Under which /proc shows its memory. That is not its own ID once its main thread has left. */
+pid_t process_live_id(const struct process *process);
+
 /* The thread, added as born at `time` if it is new. `parent_pid` may be 0 for "ask /proc". */
 struct thread *tasks_add(struct tasks *tasks, pid_t pid, pid_t tid, pid_t parent_pid,
 			 uint64_t time);

@@ -65,6 +65,7 @@ static void forget_followers(struct window *window)
 		part->superseded = part->marks && thread->ended;
 		if (!part->marks || part->superseded) {
 			part->since = window->now;
+			operations_forget(window, thread);
 			forget(window, thread);
 		}
 	}
@@ -72,8 +73,11 @@ static void forget_followers(struct window *window)
 	g_array_set_size(window->activities, 0);
 	totals->count = 0;
 	totals->latency = (struct latency){ 0 };
+	totals->early.operations += totals->reported.operations;
+	totals->early.reports += totals->reported.reports;
+	totals->reported = (struct reported){ 0 };
 	if (window->settings->keep == KEEP_LAST)
-		totals->operations = totals->operation_reports = 0;
+		totals->early = totals->reported;
 }
 
 void marks_restart(struct window *window, enum track track)
@@ -87,6 +91,7 @@ void marks_restart(struct window *window, enum track track)
 	window->track = track;
 	window->since = window->now;
 	window->lingering_since = 0;
+	window->has_opened = false;
 	g_array_set_size(window->timeline, 0);
 	forget_followers(window);
 	window->changed = true;

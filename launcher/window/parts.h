@@ -4,15 +4,23 @@
 
 #include "window/window.h"
 
+struct thread_operations {
+	struct reported seen; /* in the slot, at the last poll */
+	uint64_t until_gate_closed;
+	struct reported kept;
+	struct reported pause;	 /* since the window last closed */
+	struct reported outside; /* they count only if the thread reports none inside */
+	bool reports_inside;
+	bool reports_since_opening;
+};
+
 struct thread_window {
 	bool marks;
 	bool superseded; /* under --keep last, by windows that others opened after its end */
 	bool counted_as_created;
 	uint64_t entries_seen;
 	uint64_t since;
-	/* Operations and reports of them, when the gate opened and when it closed. */
-	uint64_t at_open[2], at_close[2];
-	bool saw_close;
+	struct thread_operations operations;
 };
 
 struct process_window {
@@ -43,7 +51,16 @@ void claims_adopt(struct window *window);
 /* Makes every thread start a new slot at its next event. */
 void claims_abandon(struct window *window);
 
+/* operations.c */
+/* `was_open`: at any time since the last poll. */
+void operations_poll(struct window *window, bool was_open);
+/* What the thread has reported so far came before the window. */
+void operations_forget(const struct window *window, struct thread *thread);
+void operations_harvest(struct window *window, struct thread *thread);
+void operations_report(const struct window *window, cJSON *run);
+
 /* window.c */
+bool window_gate_is_open(const struct window *window);
 void window_update(struct window *window, uint64_t time);
 
 #endif

@@ -1,37 +1,8 @@
-/* The window's own figures: how many entries, how long, how many operations. */
+/* The window's own figures: how many entries, and how long. */
 #include <math.h>
 
 #include "target/clock.h"
 #include "window/parts.h"
-
-enum {
-	/* With fewer reports, where they fell in time says little about when the work was done. */
-	FEWEST_REPORTS_IN_CUT_WINDOW = 20
-};
-
-static uint64_t operations_or_reports(const struct window *window, struct thread *thread, int which)
-{
-	const struct thread_window *part = thread_window(thread);
-	const struct slot *slot = thread->slot;
-	bool missed = window->gate.open == UINT64_MAX || part->superseded ||
-		      (thread->ended && thread->ended < window->gate.open) ||
-		      (window->gate.close != UINT64_MAX && !part->saw_close && !thread->ended) ||
-		      thread->born > window->gate.close;
-	if (!slot || missed)
-		return 0;
-	uint64_t from = part->at_open[which];
-	uint64_t to = part->saw_close ? part->at_close[which]
-		      : which	      ? slot->operation_reports
-				      : slot->operations;
-	if (which == 0 && window->settings->keep == KEEP_LAST)
-		from = MAX(from, slot->operations_before_last);
-	return to > from ? to - from : 0;
-}
-
-uint64_t window_operations(const struct window *window, struct thread *thread)
-{
-	return operations_or_reports(window, thread, 0);
-}
 
 static void add_latency(const struct tally *tally, void *latency)
 {
@@ -52,8 +23,7 @@ void window_harvest(struct window *window, struct thread *thread)
 	struct window_totals *totals = &window->totals;
 	if (!thread->slot)
 		return;
-	totals->operations += operations_or_reports(window, thread, 0);
-	totals->operation_reports += operations_or_reports(window, thread, 1);
+	operations_harvest(window, thread);
 	totals->mismatches += thread->slot->mismatches;
 	totals->regions_dropped += thread->slot->regions_dropped;
 
@@ -102,19 +72,6 @@ static double length_in_ticks(struct window *window, uint64_t stalled)
 	return (double)(is_whole && stalled < length ? length - stalled : length);
 }
 
-static void report_operations(const struct window *window, cJSON *run)
-{
-	const struct window_totals *totals = &window->totals;
-	if (totals->operations && totals->cut &&
-	    totals->operation_reports < FEWEST_REPORTS_IN_CUT_WINDOW)
-		record_warn(run, "the operations were reported in too few steps to tell how many "
-				 "fell inside the bounds in time");
-	else if (totals->operations)
-		record_set_number(run, "operations", (double)totals->operations);
-	else if (window->settings->function)
-		record_set_number(run, "operations", (double)totals->count);
-}
-
 static void warn(const struct window *window, double cost, cJSON *run)
 {
 	const struct window_totals *totals = &window->totals;
@@ -154,7 +111,7 @@ bool window_report(struct window *window, uint64_t stalled, cJSON *run)
 	latency_report(&totals->latency, figures);
 	if (cost > 0)
 		record_set_number(figures, "marker_cost", cost);
-	report_operations(window, run);
+	operations_report(window, run);
 	warn(window, cost, run);
 	return count > 0;
 }

@@ -34,7 +34,7 @@ static bool follows_threads(const struct window *window)
 	return window->settings->window == WINDOW_THREADS;
 }
 
-static bool gate_is_open(const struct window *window)
+bool window_gate_is_open(const struct window *window)
 {
 	return window->gate.open != UINT64_MAX && window->gate.close == UINT64_MAX;
 }
@@ -64,17 +64,6 @@ void window_choose(struct window *window, bool has_markers)
 	}
 }
 
-static void note_operations(struct window *window, bool closing)
-{
-	FOR_EACH_THREAD(thread, &window->tasks->threads) {
-		struct thread_window *part = thread_window(thread);
-		uint64_t *note = closing ? part->at_close : part->at_open;
-		note[0] = thread->slot ? thread->slot->operations : 0;
-		note[1] = thread->slot ? thread->slot->operation_reports : 0;
-		part->saw_close = closing;
-	}
-}
-
 static bool gate_cuts_a_window(const struct window *window, bool opening)
 {
 	if (!window->track)
@@ -97,7 +86,6 @@ static void move_gate(struct window *window)
 	*(opening ? &window->gate.open : &window->gate.close) = window->now;
 	if (!opening || settings->delay > 0)
 		window->totals.cut |= gate_cuts_a_window(window, opening);
-	note_operations(window, !opening);
 	window->changed = true;
 }
 
@@ -105,13 +93,14 @@ uint64_t window_next_deadline(const struct window *window)
 {
 	if (window->gate.open == UINT64_MAX)
 		return window->started + clock_ticks(window->settings->delay);
-	return gate_is_open(window) && window->duration_ends ? window->duration_ends : UINT64_MAX;
+	return window_gate_is_open(window) && window->duration_ends ? window->duration_ends
+								    : UINT64_MAX;
 }
 
 void window_update(struct window *window, uint64_t time)
 {
 	struct shared *shared = window->channel->shared;
-	bool open = !window->track && window->wanted && gate_is_open(window);
+	bool open = !window->track && window->wanted && window_gate_is_open(window);
 	window->changed |= timeline_set(window->timeline, open, time);
 	if (window->settings->duration > 0 && !window->duration_ends && window_is_open(window))
 		window->duration_ends = time + clock_ticks(window->settings->duration);
@@ -136,7 +125,7 @@ bool window_wants_samples_at_once(const struct window *window)
 
 void window_cut_here(struct window *window)
 {
-	window->totals.cut |= gate_is_open(window) && gate_cuts_a_window(window, false);
+	window->totals.cut |= window_gate_is_open(window) && gate_cuts_a_window(window, false);
 }
 
 void window_start_round(struct window *window, uint64_t now)
@@ -158,10 +147,12 @@ void window_start_round(struct window *window, uint64_t now)
 void window_poll(struct window *window, uint64_t now)
 {
 	uint64_t previous = window->now;
+	bool was_open = window_is_open(window);
 	window->now = now;
 	claims_adopt(window);
 	if (window->track)
 		marks_poll(window, previous);
+	operations_poll(window, was_open || window_is_open(window));
 	move_gate(window);
 	window_update(window, now);
 }
@@ -178,7 +169,7 @@ void window_output_says(struct window *window, bool open)
 {
 	if (open == window->wanted)
 		return;
-	if (open && window->settings->keep == KEEP_LAST && gate_is_open(window))
+	if (open && window->settings->keep == KEEP_LAST && window_gate_is_open(window))
 		marks_restart(window, TRACK_NONE);
 	want(window, open, window->now);
 }
@@ -216,7 +207,7 @@ bool window_is_open(const struct window *window)
 {
 	if (!window->track)
 		return timeline_is_open(window->timeline) && !window->lingering_since;
-	return gate_is_open(window) && (window->announced || window->unannounced_activity);
+	return window_gate_is_open(window) && (window->announced || window->unannounced_activity);
 }
 
 bool window_wants_samples(const struct window *window)
@@ -224,6 +215,6 @@ bool window_wants_samples(const struct window *window)
 	const struct process *root = tasks_find_process(window->tasks, window->tasks->root_pid);
 	/* Without an agent, the first thread is noticed only after it has started. */
 	bool unwarned = follows_threads(window) && !(root && root->agent_table);
-	return gate_is_open(window) &&
+	return window_gate_is_open(window) &&
 	       (window->track ? window->sampling : window->wanted || unwarned);
 }

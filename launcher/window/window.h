@@ -22,13 +22,20 @@ struct window_listener {
 	void *context;
 };
 
+/* By shumai_add_ops. */
+struct reported {
+	uint64_t operations;
+	uint64_t reports;
+};
+
 /* Summed over the threads that have been harvested. */
 struct window_totals {
 	uint64_t count;
 	uint64_t mismatches;
-	uint64_t operations;
-	uint64_t operation_reports;
+	struct reported reported;
+	struct reported early; /* by threads that reported only before the first window */
 	uint64_t regions_dropped;
+	bool any_reported; /* whether it counts or not */
 	bool cut;
 	bool damaged; /* a slot held what cannot be */
 	struct latency latency;
@@ -49,6 +56,7 @@ struct window {
 	uint64_t since; /* nothing earlier counts */
 	uint64_t now;	/* of the last poll */
 	bool changed;	/* who is inside has; for the caller to clear */
+	bool has_opened;
 	struct gate gate;
 	uint64_t duration_ends;
 

@@ -19,6 +19,7 @@ void agent_start(struct shared *shared)
 	agent.slow_clock = shared->slow_clock;
 	agent.pid = (int32_t)SYSCALL(SYS_getpid);
 	agent.announced[TRACK_REGIONS] = agent.announced[TRACK_MARKS] = 0;
+	agent.announcing.updated = 0;
 	__atomic_store_n(&agent.shared, shared, __ATOMIC_RELEASE);
 }
 

@@ -26,6 +26,8 @@ struct agent {
 	int32_t pid;
 	bool slow_clock;
 	uint32_t announced[TRACK_COUNT]; /* this process's threads inside announced windows */
+	/* One for all threads, however many come and go. An update lost to a race is harmless. */
+	struct allowance announcing;
 };
 
 extern struct agent agent;

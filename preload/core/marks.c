@@ -49,6 +49,7 @@ static int next_round(uint64_t *nanoseconds)
 		return ran_alone;
 	}
 	int threads = (int)agent_ask(MESSAGE_NEXT_ROUND, 0);
+	agent.announcing.updated = 0;
 	*nanoseconds = agent.shared->round_ns;
 	return threads;
 }

@@ -18,7 +18,7 @@ static bool allowance_is_left(struct allowance *allowance, uint64_t now, unsigne
 			      unsigned burst_us)
 {
 	int64_t burst = (int64_t)(agent.shared->ticks_per_ms * burst_us / 1000);
-	int64_t ticks = allowance->ticks + (int64_t)((now - allowance->updated) / share);
+	int64_t ticks = allowance->ticks + (int64_t)(now - allowance->updated) / share;
 	allowance->ticks = allowance->updated && ticks < burst ? ticks : burst;
 	allowance->updated = now;
 	return allowance->ticks > 0;
@@ -52,33 +52,36 @@ static void plan_readings(struct thread *thread, struct tally *tally, uint64_t n
 }
 
 /* The launcher reads the threads that follow when the first goes inside and the last has left. */
-static void announce_opening(struct thread *thread, struct tally *tally, enum track track)
+static void announce_opening(struct tally *tally, enum track track)
 {
 	if (track < agent.shared->weakest_track)
 		return;
 	/* The launcher must give up its own counters on this thread, or the two would compete. */
 	bool urgent = track_needs_arming(track) || (agent.shared->counter_count && !tally->read_by);
+	bool is_free = __atomic_load_n(&agent.announced[track], __ATOMIC_RELAXED) > 0;
 	uint64_t start = agent_now();
-	if (!allowance_is_left(&thread->announcing, start, TIME_SHARE, ANNOUNCE_BURST_US) &&
-	    !urgent)
+	if (!allowance_is_left(&agent.announcing, start, TIME_SHARE, ANNOUNCE_BURST_US) &&
+	    !urgent && !is_free)
 		return;
 	tally->announced = true;
-	if (__atomic_fetch_add(&agent.announced[track], 1, __ATOMIC_RELAXED) == 0)
+	if (__atomic_fetch_add(&agent.announced[track], 1, __ATOMIC_RELAXED) == 0) {
 		agent_ask(MESSAGE_OPENING, track);
-	else if (urgent)
+		allowance_spend_since(&agent.announcing, start, ANNOUNCE_BURST_US);
+	} else if (urgent) {
 		agent_ask(MESSAGE_ARM, track);
-	allowance_spend_since(&thread->announcing, start, ANNOUNCE_BURST_US);
+	}
 }
 
-static void announce_closed(struct thread *thread, struct tally *tally, enum track track)
+static void announce_closed(struct tally *tally, enum track track)
 {
-	uint64_t start = agent_now();
 	tally->announced = false;
 	/* After an exec inside the window the count is 0 already, and the launcher's is not. */
 	uint32_t inside = __atomic_load_n(&agent.announced[track], __ATOMIC_RELAXED);
-	if (inside == 0 || __atomic_sub_fetch(&agent.announced[track], 1, __ATOMIC_RELAXED) == 0)
-		agent_ask(MESSAGE_CLOSED, track);
-	allowance_spend_since(&thread->announcing, start, ANNOUNCE_BURST_US);
+	if (inside > 0 && __atomic_sub_fetch(&agent.announced[track], 1, __ATOMIC_RELAXED) > 0)
+		return;
+	uint64_t start = agent_now();
+	agent_ask(MESSAGE_CLOSED, track);
+	allowance_spend_since(&agent.announcing, start, ANNOUNCE_BURST_US);
 }
 
 /* Times the fast paths, on a tally and a state that nobody reads. */
@@ -137,7 +140,7 @@ uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum trac
 	}
 	if (!agent.shared->thousand_pairs_ticks)
 		calibrate(thread);
-	announce_opening(thread, tally, track);
+	announce_opening(tally, track);
 	if (!thread->counters_tried && agent.shared->counter_count) {
 		counters_open(thread);
 		if (thread->counters_open)
@@ -215,7 +218,7 @@ void tally_close_slowly(struct thread *thread, struct tally *tally, enum track t
 	}
 	tally->weight = 0;
 	if (tally->announced)
-		announce_closed(thread, tally, track);
+		announce_closed(tally, track);
 }
 
 void log_touch_next_page(struct thread *thread)

@@ -21,21 +21,27 @@ static bool is_readable(uintptr_t address)
 	return SYSCALL(SYS_futex, address, FUTEX_WAIT_PRIVATE, 0xfeedf00d, &no_time) != -EFAULT;
 }
 
+/*
+ * A word that equals the ID by chance would not change for the next thread. So the upper halves of
+ * pointers, which are as small as IDs, are passed over, and of two candidates neither is believed.
+ */
 static const volatile int32_t *find_library_tid(uintptr_t pointer, int32_t tid)
 {
 	/* The control block follows the pointer on x86-64, and precedes it on arm64. */
-	intptr_t step = ARCH_CONTROL_BLOCK_DIRECTION * (intptr_t)sizeof tid;
+	intptr_t step = ARCH_CONTROL_BLOCK_DIRECTION * (intptr_t)sizeof pointer;
 	uintptr_t readable_page = 0;
-	for (size_t i = 1; i < CONTROL_BLOCK_REACH / sizeof tid; i++) {
+	const volatile int32_t *found = NULL;
+	for (size_t i = 1; i < CONTROL_BLOCK_REACH / sizeof pointer; i++) {
 		uintptr_t address = pointer + i * step;
 		if (address / SMALLEST_PAGE != readable_page && !is_readable(address))
 			break;
 		readable_page = address / SMALLEST_PAGE;
 		const volatile int32_t *word = (const volatile int32_t *)address; // NOLINT
-		if (*word == tid)
-			return word;
+		if (*word == tid && found)
+			return NULL;
+		found = *word == tid ? word : found;
 	}
-	return NULL;
+	return found;
 }
 
 static void start_entry(struct thread *thread, uintptr_t pointer, int32_t tid)

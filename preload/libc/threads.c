@@ -10,6 +10,8 @@ enum {
 	LAUNCH_CELLS = 4096,
 	/* Room for the C library's frames above ours, and a sanitizer's. */
 	ROOT_FRAMES_SIZE = 4096,
+	/* The C library makes four, and sanitizers take the last for themselves. */
+	DESTRUCTOR_ROUNDS = 3,
 };
 
 struct launch {
@@ -23,11 +25,21 @@ static struct launch launches[LAUNCH_CELLS];
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t ending_key;
 static bool have_key;
+static const char rounds[DESTRUCTOR_ROUNDS];
 
-static void on_thread_end(void *unused)
+/* The key's value counts the rounds of destructors that are left: the program's own come first. */
+static void on_thread_end(void *value)
 {
-	(void)unused;
-	lifecycle_thread_ending();
+	const char *round = value;
+	if (round == rounds)
+		lifecycle_thread_ending();
+	else
+		pthread_setspecific(ending_key, round - 1);
+}
+
+static void watch_own_end(void)
+{
+	pthread_setspecific(ending_key, &rounds[DESTRUCTOR_ROUNDS - 1]);
 }
 
 /* A key's destructor also runs after pthread_exit and cancellation. */
@@ -41,7 +53,7 @@ static void *run_thread(void *cell)
 {
 	struct launch launch = *(struct launch *)cell;
 	cell_set(&launch_states[(struct launch *)cell - launches], CELL_FREE);
-	pthread_setspecific(ending_key, &ending_key);
+	watch_own_end();
 	lifecycle_thread_started((uintptr_t)__builtin_frame_address(0) + ROOT_FRAMES_SIZE);
 	return launch.routine(launch.argument);
 }
@@ -52,6 +64,9 @@ static int prepare_launch(void *(*routine)(void *argument), void *argument)
 	if (!agent.shared || !launcher_is_alive() || pthread_once(&key_once, create_key) ||
 	    !have_key)
 		return -1;
+	/* From now on the main thread, too, can end before its process does. */
+	if (!pthread_getspecific(ending_key))
+		watch_own_end();
 	int cell = cell_claim(launch_states, LAUNCH_CELLS);
 	if (cell >= 0)
 		launches[cell] = (struct launch){ routine, argument };

@@ -271,7 +271,164 @@ static void keeps_errno(void)
 	}
 }
 
-RUN_CASES(CASE(once), CASE(nested), CASE(brief), CASE(turns), CASE(each_marks), CASE(followers),
-	  CASE(pool), CASE(only_work), CASE(children), CASE(child_marks), CASE(finish_window),
-	  CASE(exec_inside), CASE(unbalanced), CASE(never), CASE(last_of_three), CASE(die_inside),
-	  CASE(endless), CASE(keeps_errno))
+static void report_one_by_one(int count)
+{
+	for (int i = 0; i < count; i++)
+		shumai_add_ops(1);
+}
+
+static void *report_in_stages(void *unused)
+{
+	for (int i = 0; i < 5; i++) {
+		pthread_barrier_wait(&phase);
+		report_one_by_one(i % 2 ? 100 : 7000);
+		pthread_barrier_wait(&phase);
+	}
+	return unused;
+}
+
+static void *warm_up(void *unused)
+{
+	shumai_add_ops(9000);
+	return unused;
+}
+
+/* Two threads report 100 operations in each of two windows, and many before, between and after. */
+static void warmed_up(void)
+{
+	pthread_t follower;
+	in_threads(1, warm_up);
+	pthread_barrier_init(&phase, NULL, 2);
+	REQUIRE(pthread_create(&follower, NULL, report_in_stages, NULL) == 0);
+	for (int i = 0; i < 5; i++) {
+		usleep(i % 2 ? 0 : 100000);
+		if (i % 2)
+			shumai_begin();
+		pthread_barrier_wait(&phase);
+		report_one_by_one(i % 2 ? 100 : 7000);
+		pthread_barrier_wait(&phase);
+		if (i % 2)
+			shumai_end();
+		else
+			usleep(200000);
+	}
+	pthread_join(follower, NULL);
+}
+
+/* Each window's operations are reported just before it, or just after. */
+static void summed_outside(void)
+{
+	for (int i = 0; i < 3; i++) {
+		shumai_add_ops(case_number() ? 100 : 0);
+		shumai_begin();
+		shumai_end();
+		shumai_add_ops(case_number() ? 0 : 100);
+	}
+}
+
+static void mark_at_end(void *unused)
+{
+	(void)unused;
+	shumai_begin();
+	wanted(0.05);
+	shumai_end();
+}
+
+static void *leave_destructor(void *unused)
+{
+	pthread_key_t key;
+	REQUIRE(pthread_key_create(&key, mark_at_end) == 0);
+	pthread_setspecific(key, &phase);
+	mark_at_end(NULL);
+	return unused;
+}
+
+static void in_destructor(void)
+{
+	in_threads(1, leave_destructor);
+}
+
+static void *outlive_main(void *main_thread)
+{
+	pthread_join(*(pthread_t *)main_thread, NULL);
+	usleep(100000);
+	mark_at_end(NULL);
+	return NULL;
+}
+
+static void main_leaves(void)
+{
+	static pthread_t main_thread, heir;
+	main_thread = pthread_self();
+	REQUIRE(pthread_create(&heir, NULL, outlive_main, &main_thread) == 0);
+	pthread_exit(NULL);
+}
+
+static void *compete(void *unused)
+{
+	while (getppid() > 0)
+		spin_steps(100000);
+	return unused;
+}
+
+/* It waits for the CPU between its windows, and hardly ever inside them. */
+static void *mark_and_yield(void *unused)
+{
+	for (int i = 0; i < 3000; i++) {
+		shumai_begin();
+		wanted(0.00005);
+		shumai_end();
+		if (i % 10 == 0)
+			sched_yield();
+	}
+	printf("cpu=%f\n", seconds_on(CLOCK_THREAD_CPUTIME_ID));
+	return unused;
+}
+
+static void waits_between(void)
+{
+	pthread_t rival;
+	if (fork() == 0) {
+		mark_and_yield(NULL);
+		exit(0);
+	}
+	REQUIRE(pthread_create(&rival, NULL, compete, NULL) == 0);
+	wait(NULL);
+}
+
+/* The first leaves its ID in padding of glibc's x86-64 control block, which the others inherit. */
+static void *mark_beside_decoy(void *unused)
+{
+	static int started;
+	if (!started++)
+		((volatile pid_t *)pthread_self())[0x100 / sizeof(pid_t)] = gettid(); // NOLINT
+	shumai_begin();
+	shumai_end();
+	return unused;
+}
+
+static void decoy(void)
+{
+	for (int i = 0; i < 5; i++)
+		in_threads(1, mark_beside_decoy);
+}
+
+static void *mark_once(void *unused)
+{
+	shumai_begin();
+	spin_steps(1000);
+	shumai_end();
+	return unused;
+}
+
+static void brief_markers(void)
+{
+	for (int i = 0; i < 50; i++)
+		in_threads(20, mark_once);
+}
+
+RUN_CASES(CASE(decoy), CASE(brief_markers), CASE(once), CASE(nested), CASE(brief), CASE(turns),
+	  CASE(each_marks), CASE(followers), CASE(pool), CASE(only_work), CASE(children),
+	  CASE(child_marks), CASE(finish_window), CASE(exec_inside), CASE(unbalanced), CASE(never),
+	  CASE(last_of_three), CASE(die_inside), CASE(endless), CASE(keeps_errno), CASE(warmed_up),
+	  CASE(summed_outside), CASE(in_destructor), CASE(main_leaves), CASE(waits_between))
