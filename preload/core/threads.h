@@ -33,7 +33,6 @@ struct thread {
 	uint64_t started;
 	uint64_t random;
 	int pin_place;
-	struct allowance announcing;
 
 	uint64_t own_faults;
 	uint64_t own_bytes_read;

@@ -26,7 +26,6 @@ static void forget_channel(struct thread *thread, long pid)
 	thread->slot = NULL;
 	thread->found_no_slot = thread->counters_tried = false;
 	thread->own_faults = thread->own_bytes_read = 0;
-	thread->announcing = (struct allowance){ 0, 0 };
 }
 
 static long leave_channel(void)
