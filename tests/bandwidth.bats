@@ -89,8 +89,9 @@ make_ticking_controller() {
 	near "$(point .bandwidth.write)" 1e9 0.2
 	[[ $(point .bandwidth.peak) == null ]]
 
-	run -0 "$SHUMAI" doctor --bandwidth
-	[[ $output == *"Kept in"* ]] || skip "the machine is too busy to measure its peak"
+	# A true peak needs an idle machine, so a quick one takes its place in the cache.
+	"$SHUMAI" doctor --bandwidth --working-set 1 --json >peak.json
+	install -D peak.json "$(jq -r .cache peak.json)"
 	measure -t 1 -r 1 sleep 0.1
 	[[ $(point .bandwidth.peak.threads) == 1 ]]
 	near "$(point .bandwidth.peak.share)" "$(point '.bandwidth | .total / ([.peak | .read, .write, .triad] | max)')" 0.001
@@ -109,7 +110,7 @@ make_ticking_controller() {
 
 @test "the peak is measured per thread count, and one that caches helped with is not kept" {
 	run -0 --separate-stderr "$SHUMAI" doctor --bandwidth --working-set 1 --json
-	jq -e '.peaks[0].threads == 1 and all(.peaks[]; .read > 0 and .write > 0 and .triad > 0)' <<<"$output"
+	jq -e '.kept == false and .peaks[0].threads == 1 and all(.peaks[]; .read > 0 and .write > 0 and .triad > 0)' <<<"$output"
 	[[ ! -e cache ]]
 	run -125 "$SHUMAI" doctor --bandwidth --working-set 2000000000
 	[[ $output == *"free memory"* ]]

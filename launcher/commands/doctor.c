@@ -100,15 +100,17 @@ static bool measure_bandwidth(GError **error)
 	g_autoptr(GArray) peaks = peaks_measure(machine, bytes, print_peak, error);
 	if (!peaks)
 		return false;
-	if (as_json) {
-		g_autoptr(cJSON) json = peaks_to_json(peaks);
-		record_set_number(json, "working_set", bytes);
-		json_print(stdout, json);
-	}
 	const char *objection = objection_to_keeping(peaks, machine, bytes);
 	if (!objection && !peak_cache_store(peaks, error))
 		return false;
 	g_autofree char *path = peak_cache_path();
+	if (as_json) {
+		g_autoptr(cJSON) json = peaks_to_json(peaks);
+		record_set_number(json, "working_set", bytes);
+		record_set_text(json, "cache", path);
+		cJSON_AddBoolToObject(json, "kept", !objection);
+		json_print(stdout, json);
+	}
 	terminal_print(stderr, "Over %.0f MB. %s %s", bytes / 1e6,
 		       objection ? "Not kept:" : "Kept in", objection ? objection : path);
 	return true;
