@@ -54,11 +54,6 @@ cpu_passes() {
 	while (($(cpu_ticks "$1") < until)); do sleep 0.02; done
 }
 
-# LeakSanitizer, in a sanitized build, needs ptrace itself.
-deny_ptrace() {
-	PREFIX=(env "ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0" "$(build refuse_call.c)" ptrace 1)
-}
-
 teardown() {
 	[[ -z ${TARGET:-} ]] || kill -KILL "$TARGET" || true
 }

@@ -101,6 +101,11 @@ deny_perf() {
 	PREFIX+=("$(build refuse_call.c)" perf_event_open "${1:-1}")
 }
 
+# The same for ptrace, which LeakSanitizer needs too when the launcher is built with it.
+deny_ptrace() {
+	PREFIX+=(env "ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0" "$(build refuse_call.c)" ptrace 1)
+}
+
 # Skips the test unless this user may sample with perf_event.
 needs_perf() {
 	${PREFIX[@]+"${PREFIX[@]}"} "$SHUMAI" -o "probe-$RANDOM" --sampler perf true 2>/dev/null ||

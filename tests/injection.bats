@@ -8,12 +8,6 @@ window_holds() {
 	holds "$(weight 'main;measured;descend') >= 100 and $(weight unmeasured) <= 5"
 }
 
-# LeakSanitizer, in a sanitized build, needs ptrace itself.
-deny_ptrace() {
-	PREFIX+=(env "ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0")
-	PREFIX+=("$(build refuse_call.c)" ptrace 1)
-}
-
 @test "markers are reached in static programs, which are left untraced" {
 	drop_privileges
 	for flags in -static -static-pie "-static -s"; do
