@@ -22,6 +22,7 @@
 
 enum {
 	SHARED_ALIGNMENT = 65536, /* the largest page size */
+	SHARED_SIZE = 9 * SHARED_ALIGNMENT,
 	SHARED_COUNTERS = 32,
 	MESSAGE_CELLS = 2048,
 	NOTE_KEY_SIZE = 96,
@@ -204,7 +205,7 @@ struct slot {
 	struct tally marks;
 	struct region_node regions[REGION_NODES];
 	/* (ticks - epoch) << STATE_BITS | state. Old entries are overwritten. */
-	uint64_t log[LOG_ENTRIES] __attribute__((aligned(SHARED_ALIGNMENT)));
+	uint64_t log[LOG_ENTRIES] __attribute__((aligned(4096)));
 };
 
 /* What defines the window, weakest first. */
@@ -222,47 +223,62 @@ enum copy_mode {
 };
 
 struct shared {
-	/* Set before the target starts. */
-	uint64_t token;
-	uint64_t epoch;
-	uint64_t ticks_per_ms;
-	uint64_t brief_ticks; /* no sample fits between two events that are closer than this */
-	uint64_t period_ns;
-	uint64_t kernel_tick_ns;
-	uint32_t slot_count;
-	uint32_t slow_clock; /* the processor's counter is not to be trusted */
-	uint32_t copy_mode;
-	uint32_t markers_mark; /* otherwise shumai_begin and shumai_end do nothing */
-	uint32_t counter_count;
-	int32_t root_pid;
+	union {
+		char whole_pages[SHARED_SIZE];
+		struct {
+			/* Set before the target starts. */
+			uint64_t token;
+			uint64_t epoch;
+			uint64_t ticks_per_ms;
+			uint64_t brief_ticks; /* no sample fits between two events that are closer
+						 than this */
+			uint64_t period_ns;
+			uint64_t kernel_tick_ns;
+			uint32_t slot_count;
+			uint32_t slow_clock; /* the processor's counter is not to be trusted */
+			uint32_t copy_mode;
+			uint32_t
+				markers_mark; /* otherwise shumai_begin and shumai_end do nothing */
+			uint32_t counter_count;
+			int32_t root_pid;
 
-	/* Changed now and then. */
-	uint32_t launcher; /* a robust futex word: the kernel marks it when the launcher dies */
-	uint32_t armed;	   /* the strongest track whose windows the launcher is ready for */
-	uint32_t weakest_track; /* that may still define the window; never TRACK_NONE */
-	uint32_t sampling;
-	uint32_t wait_at_thread_edges;
-	uint64_t gate_open;
-	uint64_t gate_close;
-	uint64_t round_ns;
-	uint32_t reported_cpus; /* the answer to CPU-count queries, or 0 for the truth */
-	uint32_t pin_count;
+			/* Changed now and then. */
+			uint32_t launcher; /* a robust futex word: the kernel marks it when the
+					      launcher dies */
+			uint32_t armed; /* the strongest track whose windows the launcher is ready
+					   for */
+			uint32_t weakest_track; /* that may still define the window; never
+						   TRACK_NONE */
+			uint32_t sampling;
+			uint32_t wait_at_thread_edges;
+			uint64_t gate_open;
+			uint64_t gate_close;
+			uint64_t round_ns;
+			uint32_t reported_cpus; /* the answer to CPU-count queries, or 0 for the
+						   truth */
+			uint32_t pin_count;
 
-	uint32_t bell __attribute__((aligned(128))); /* a futex, raised with every message */
-	uint32_t threads_without_slot;
-	uint64_t thousand_pairs_ticks; /* what the markers themselves cost */
-	uint64_t lost_messages;
-	uint64_t lost_copy_ns;
+			uint32_t bell __attribute__((
+				aligned(128))); /* a futex, raised with every message */
+			uint32_t threads_without_slot;
+			uint64_t thousand_pairs_ticks; /* what the markers themselves cost */
+			uint64_t lost_messages;
+			uint64_t lost_copy_ns;
 
-	uint32_t message_states[MESSAGE_CELLS] __attribute__((aligned(128)));
-	uint32_t copy_states[COPY_CELLS];
-	uint32_t slot_states[MAX_SLOTS];
-	struct perf_event_attr counters[SHARED_COUNTERS];
-	cpu_set_t allowed_cpus; /* what a pinned thread is told that it may run on */
-	uint16_t pin_cpus[CPU_SETSIZE];
-	uint32_t pin_loads[CPU_SETSIZE];
-	struct message messages[MESSAGE_CELLS];
-} __attribute__((aligned(SHARED_ALIGNMENT)));
+			uint32_t message_states[MESSAGE_CELLS] __attribute__((aligned(128)));
+			uint32_t copy_states[COPY_CELLS];
+			uint32_t slot_states[MAX_SLOTS];
+			struct perf_event_attr counters[SHARED_COUNTERS];
+			cpu_set_t
+				allowed_cpus; /* what a pinned thread is told that it may run on */
+			uint16_t pin_cpus[CPU_SETSIZE];
+			uint32_t pin_loads[CPU_SETSIZE];
+			struct message messages[MESSAGE_CELLS];
+		};
+	};
+};
+
+_Static_assert(sizeof(struct shared) == SHARED_SIZE, "the members must fit");
 
 static inline size_t copy_cell_size(unsigned cell)
 {
@@ -279,7 +295,8 @@ static inline size_t copy_cell_offset(unsigned cell)
 /* The offset of slot N is also the size of a segment with N slots. */
 static inline size_t slot_offset(unsigned index)
 {
-	return copy_cell_offset(COPY_CELLS) + index * sizeof(struct slot);
+	size_t pages = (sizeof(struct slot) + SHARED_ALIGNMENT - 1) / SHARED_ALIGNMENT;
+	return copy_cell_offset(COPY_CELLS) + index * pages * SHARED_ALIGNMENT;
 }
 
 /* Takes the first free cell, so that few pages are ever touched. Returns -1 if there is none. */

@@ -104,7 +104,8 @@ library() {
 
 @test "input, output, signal mask, limits and descriptors are as they were" {
 	ulimit -S -n 500
-	probe='cat; echo to-stderr >&2; ulimit -n; grep -E "^Sig(Blk|Ign)" /proc/self/status; ls /proc/self/fd'
+	# The masks' last seven digits: the eighth includes a signal that the C library keeps for itself.
+	probe='cat; echo to-stderr >&2; ulimit -n; sed -nE "s/^(Sig(Blk|Ign)).*[0-9a-f](.{7})$/\1 \3/p" /proc/self/status; ls /proc/self/fd'
 	echo input | sh -c "$probe" >alone 2>/dev/null
 	echo input | measure sh -c "$probe"
 	diff alone stdout

@@ -135,9 +135,11 @@ window() {
 }
 
 @test "markers count in the destructor of a thread's key" {
-	marked in_destructor
-	[ "$(window count) $(window mismatches)" = "2 0" ]
-	near "$(point .time.cpu)" 0.1 0.1
+	for linkage in -pie -static; do
+		measure "$(build marked.c "$linkage")" in_destructor
+		[ "$(window count) $(window mismatches)" = "2 0" ]
+		near "$(point .time.cpu)" 0.1 0.1
+	done
 }
 
 @test "a main thread that has left is not measured, and hides no memory" {
@@ -167,7 +169,7 @@ window() {
 
 @test "a thread is not taken for the one whose stack it inherits" {
 	[ "$(uname -m)" = x86_64 ] || skip "the target knows the layout of x86-64 only"
-	measure "$(build marked.c -static)" decoy
+	measure "$(build marked.c -static -s)" decoy
 	[ "$(point '[.runs[0].threads[] | select(.marks).tid] | unique | length')" = 5 ]
 }
 

@@ -26,7 +26,7 @@ struct letter {
 
 /* In a System V segment: a process needs neither a descriptor nor a path to attach that. */
 struct channel *channel_new(GError **error);
-/* In an empty file that a target made, such as a memfd. The descriptor is borrowed. */
+/* In an empty file that a running target can be handed. The descriptor is borrowed. */
 struct channel *channel_new_in_file(int fd, GError **error);
 void channel_free(struct channel *channel);
 typedef struct channel Channel;

@@ -7,8 +7,7 @@ static void adopt_slot(struct window *window, unsigned index)
 	struct thread *thread = tasks_add_claimed(window->tasks, slot->pid, slot->tid, window->now);
 	g_hash_table_insert(window->claimed_slots, GUINT_TO_POINTER(index), thread);
 	if (!thread || thread->slot) {
-		/* Its marks cannot be put to any thread, or come after the thread has said goodbye.
-		 */
+		/* Its marks cannot be put to any thread, or the thread has a slot already. */
 		window->totals.damaged |= !thread && slot_has_marked(slot, TRACK_MARKS);
 		g_hash_table_insert(window->claimed_slots, GUINT_TO_POINTER(index), NULL);
 		return;

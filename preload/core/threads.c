@@ -141,15 +141,16 @@ void thread_resume_slot(struct thread *thread, unsigned index)
 
 void thread_release_slot(struct thread *thread)
 {
-	if (thread->slot)
+	if (thread->slot && thread->slot_index >= 0)
 		cell_set(&agent.shared->slot_states[thread->slot_index], CELL_ENDED);
-	thread->slot = NULL;
+	thread->slot_index = -1;
 }
 
 struct slot *thread_take_slot(struct thread *thread)
 {
 	struct shared *shared = agent.shared;
 	thread_release_slot(thread);
+	thread->slot = NULL;
 	if (thread->found_no_slot || !launcher_is_alive())
 		return NULL;
 	int index = cell_claim(shared->slot_states, shared->slot_count);

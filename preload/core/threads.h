@@ -28,7 +28,7 @@ struct thread {
 	bool busy; /* in the middle of an event: a signal handler's markers must keep out */
 	struct hook_thread hook;
 
-	int slot_index;
+	int slot_index; /* -1 once it is released */
 	bool found_no_slot;
 	uint64_t started;
 	uint64_t random;
@@ -103,6 +103,7 @@ static inline void thread_leave(struct thread *thread)
 
 /* After an exec: carries on in the slot that this thread had in the previous program. */
 void thread_resume_slot(struct thread *thread, unsigned index);
+/* Destructors that run later still mark in it: it is recycled only once the thread has gone. */
 void thread_release_slot(struct thread *thread);
 
 /* In the child of a fork, before its first event: the top of the stack that it runs on. */
