@@ -23,6 +23,12 @@ needs_two_cpus() {
 	[ "$(point '.runs[0].window.count')" = 2 ]
 }
 
+@test "a round that --duration cuts says why it has no rate" {
+	measure -t 1 -r 1 --time 1 --duration 0.02 "$(build rounds.c)" harness
+	[ "$(point '.runs[0].operations')" = null ]
+	point '.runs[0].warnings[]' | grep -q 'too few steps'
+}
+
 @test "alone, the program runs one round on one thread" {
 	run -0 "$(build rounds.c)" harness
 	[ "$output" = $'loading\nround of 1' ]

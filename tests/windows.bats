@@ -127,6 +127,14 @@ window() {
 	[ "$(point '.runs[0].operations')" = 200 ]
 }
 
+@test "a follower's operations in brief windows all count, and never as the last one's" {
+	marked quick_turns
+	[ "$(point '.runs[0].operations')" = 5000 ]
+	OPTIONS=(--keep last)
+	marked quick_turns
+	[ "$(point '.runs[0].operations // 1')" = 1 ]
+}
+
 @test "operations that are only reported outside the windows all count" {
 	for before in 0 1; do
 		marked summed_outside "$before"

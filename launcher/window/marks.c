@@ -152,6 +152,7 @@ void window_opening(struct window *window, struct thread *thread, enum track tra
 			     slot_visits(thread->slot, track, window->gate, window->now).count + 1);
 	if (first)
 		set_announced(window, thread->process, true);
+	window->missed_last_opening = false;
 	arm(window);
 	window_update(window, window->now);
 }
@@ -272,6 +273,8 @@ static bool poll_thread(struct window *window, struct thread *thread)
 	start_marking(window, thread);
 	struct visits visits = slot_visits(thread->slot, window->track, window->gate, window->now);
 	bool entered = visits.count > thread_window(thread)->entries_seen;
+	window->missed_last_opening |=
+		entered && visits.count > 1 && window->settings->keep == KEEP_LAST;
 	note_entries(window, thread, visits.count);
 	return entered || (visits.open && !thread->ended);
 }

@@ -21,16 +21,25 @@ static void end_pause(struct thread_operations *own)
 	move(&own->pause, own->pause.reports < FEWEST_RUNNING_REPORTS ? &own->kept : &own->outside);
 }
 
+void operations_read(struct window *window)
+{
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		if (thread->slot)
+			thread_window(thread)->operations.read =
+				(struct reported){ thread->slot->operations,
+						   thread->slot->operation_reports };
+	}
+}
+
 static void take_reports(const struct window *window, struct thread *thread, bool was_open)
 {
 	struct thread_operations *own = &thread_window(thread)->operations;
-	struct reported all = { thread->slot->operations, thread->slot->operation_reports };
-	struct reported fresh = { all.operations - own->seen.operations,
-				  all.reports - own->seen.reports };
-	own->seen = all;
+	struct reported fresh = { own->read.operations - own->seen.operations,
+				  own->read.reports - own->seen.reports };
+	own->seen = own->read;
 	if (!window_gate_is_open(window))
 		return;
-	own->until_gate_closed = all.operations;
+	own->until_gate_closed = own->read.operations;
 	own->reports_since_opening |= window->has_opened && fresh.operations > 0;
 	if (was_open) {
 		own->reports_inside |= fresh.operations > 0;
@@ -39,7 +48,7 @@ static void take_reports(const struct window *window, struct thread *thread, boo
 	move(&fresh, was_open ? &own->kept : window->has_opened ? &own->pause : &own->outside);
 }
 
-void operations_poll(struct window *window, bool was_open)
+void operations_file(struct window *window, bool was_open)
 {
 	window->has_opened |= was_open;
 	FOR_EACH_THREAD(thread, &window->tasks->threads) {
@@ -86,6 +95,8 @@ void operations_harvest(struct window *window, struct thread *thread)
 	struct reported reported = counted(window, thread);
 	bool only_before = !own->reports_since_opening && !window_thread_marks(window, thread);
 	window->totals.any_reported |= own->seen.operations > 0;
+	window->totals.followers_reported |=
+		own->reports_inside && !window_thread_marks(window, thread);
 	move(&reported, only_before ? &window->totals.early : &window->totals.reported);
 }
 
@@ -96,6 +107,10 @@ void operations_report(const struct window *window, cJSON *run)
 	if (totals->any_reported && totals->cut && sum.reports < FEWEST_RUNNING_REPORTS)
 		record_warn(run, "the operations were reported in too few steps to tell how many "
 				 "fell inside the bounds in time");
+	else if (totals->followers_reported && window->missed_last_opening)
+		record_warn(run,
+			    "the windows came too fast to tell which operations of the threads "
+			    "that do not mark were the last one's");
 	else if (sum.operations)
 		record_set_number(run, "operations", (double)sum.operations);
 	else if (window->settings->function)

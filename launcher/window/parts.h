@@ -5,7 +5,8 @@
 #include "window/window.h"
 
 struct thread_operations {
-	struct reported seen; /* in the slot, at the last poll */
+	struct reported read; /* from the slot */
+	struct reported seen; /* as much of that as is filed below */
 	uint64_t until_gate_closed;
 	struct reported kept;
 	struct reported pause;	 /* since the window last closed */
@@ -52,8 +53,10 @@ void claims_adopt(struct window *window);
 void claims_abandon(struct window *window);
 
 /* operations.c */
+/* Comes before the look at the marks, which so cannot miss a window that these were in. */
+void operations_read(struct window *window);
 /* `was_open`: at any time since the last poll. */
-void operations_poll(struct window *window, bool was_open);
+void operations_file(struct window *window, bool was_open);
 /* What the thread has reported so far came before the window. */
 void operations_forget(const struct window *window, struct thread *thread);
 void operations_harvest(struct window *window, struct thread *thread);

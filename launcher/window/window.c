@@ -150,9 +150,10 @@ void window_poll(struct window *window, uint64_t now)
 	bool was_open = window_is_open(window);
 	window->now = now;
 	claims_adopt(window);
+	operations_read(window);
 	if (window->track)
 		marks_poll(window, previous);
-	operations_poll(window, was_open || window_is_open(window));
+	operations_file(window, was_open || window_is_open(window));
 	move_gate(window);
 	window_update(window, now);
 }

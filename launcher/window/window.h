@@ -36,6 +36,7 @@ struct window_totals {
 	struct reported early; /* by threads that reported only before the first window */
 	uint64_t regions_dropped;
 	bool any_reported; /* whether it counts or not */
+	bool followers_reported;
 	bool cut;
 	bool damaged; /* a slot held what cannot be */
 	struct latency latency;
@@ -57,6 +58,7 @@ struct window {
 	uint64_t now;	/* of the last poll */
 	bool changed;	/* who is inside has; for the caller to clear */
 	bool has_opened;
+	bool missed_last_opening; /* under --keep last: the followers were not read at it */
 	struct gate gate;
 	uint64_t duration_ends;
 

@@ -113,7 +113,7 @@ static void calibrate_counters(struct thread *thread)
 {
 	struct tally *spare = &thread->slot->regions[0].tally;
 	uint64_t faults = own_work_begin(), least[SHARED_COUNTERS];
-	for (uint32_t i = 0; i < thread->counters_open; i++) {
+	for (uint32_t i = 0; i < SHARED_COUNTERS; i++) {
 		thread->counters[i].own_cost = 0;
 		least[i] = UINT64_MAX;
 	}

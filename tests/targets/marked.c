@@ -315,6 +315,31 @@ static void warmed_up(void)
 	pthread_join(follower, NULL);
 }
 
+static void *report_each_turn(void *unused)
+{
+	for (int i = 0; i < 5000; i++) {
+		pthread_barrier_wait(&phase);
+		shumai_add_ops(1);
+		pthread_barrier_wait(&phase);
+	}
+	return unused;
+}
+
+/* A follower reports one operation in each of many brief windows. */
+static void quick_turns(void)
+{
+	pthread_t follower;
+	pthread_barrier_init(&phase, NULL, 2);
+	REQUIRE(pthread_create(&follower, NULL, report_each_turn, NULL) == 0);
+	for (int i = 0; i < 5000; i++) {
+		shumai_begin();
+		pthread_barrier_wait(&phase);
+		pthread_barrier_wait(&phase);
+		shumai_end();
+	}
+	pthread_join(follower, NULL);
+}
+
 /* Each window's operations are reported just before it, or just after. */
 static void summed_outside(void)
 {
@@ -427,8 +452,9 @@ static void brief_markers(void)
 		in_threads(20, mark_once);
 }
 
-RUN_CASES(CASE(decoy), CASE(brief_markers), CASE(once), CASE(nested), CASE(brief), CASE(turns),
-	  CASE(each_marks), CASE(followers), CASE(pool), CASE(only_work), CASE(children),
-	  CASE(child_marks), CASE(finish_window), CASE(exec_inside), CASE(unbalanced), CASE(never),
-	  CASE(last_of_three), CASE(die_inside), CASE(endless), CASE(keeps_errno), CASE(warmed_up),
-	  CASE(summed_outside), CASE(in_destructor), CASE(main_leaves), CASE(waits_between))
+RUN_CASES(CASE(quick_turns), CASE(decoy), CASE(brief_markers), CASE(once), CASE(nested),
+	  CASE(brief), CASE(turns), CASE(each_marks), CASE(followers), CASE(pool), CASE(only_work),
+	  CASE(children), CASE(child_marks), CASE(finish_window), CASE(exec_inside),
+	  CASE(unbalanced), CASE(never), CASE(last_of_three), CASE(die_inside), CASE(endless),
+	  CASE(keeps_errno), CASE(warmed_up), CASE(summed_outside), CASE(in_destructor),
+	  CASE(main_leaves), CASE(waits_between))
