@@ -163,6 +163,7 @@ window() {
 	use_one_cpu
 	marked waits_between
 	near "$(point .time.cpu)" "$(printed cpu)" 0.35
+	holds "$(point .time.cpu) <= 1.02 * $(printed cpu)"
 }
 
 @test "the time for which child processes wait for us is reported" {

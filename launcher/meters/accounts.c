@@ -22,6 +22,8 @@ struct account {
 	struct position last;
 	struct usage raw; /* as the kernel gave it, the agent's own work included */
 	struct ledger ledger;
+	/* All that was used between readings that had some time inside. */
+	double cpu_ns;
 	double system_ns;
 	struct counter_set *counters;
 	double inside_at_end;
@@ -125,14 +127,17 @@ static bool book(const struct window *window, struct ledger *ledger, struct posi
 	return inside > 0;
 }
 
+static uint64_t growth(const struct usage *before, const struct usage *after, int which)
+{
+	bool grew = usage_knows(after, which) && after->values[which] > before->values[which];
+	return grew ? after->values[which] - before->values[which] : 0;
+}
+
 static void note_seen(struct process *process, const struct usage *before,
 		      const struct usage *after)
 {
-	struct usage *seen = &process_account_of(process)->seen;
-	for (int which = 0; which < USAGE_VALUES; which++) {
-		if (usage_knows(after, which) && after->values[which] > before->values[which])
-			seen->values[which] += after->values[which] - before->values[which];
-	}
+	for (int which = 0; which < USAGE_VALUES; which++)
+		process_account_of(process)->seen.values[which] += growth(before, after, which);
 }
 
 static void settle(struct accounts *accounts, struct thread *thread, const struct usage *raw,
@@ -152,10 +157,11 @@ static void settle(struct accounts *accounts, struct thread *thread, const struc
 	now.reading.counted =
 		account->counters && counter_set_add(account->counters, now.reading.counters);
 
-	uint64_t system_before = account->last.reading.usage.values[USAGE_SYSTEM_NS];
-	if (book(accounts->window, &account->ledger, &account->last, &now) &&
-	    values[USAGE_SYSTEM_NS] > system_before)
-		account->system_ns += (double)(values[USAGE_SYSTEM_NS] - system_before);
+	struct usage before = account->last.reading.usage;
+	if (book(accounts->window, &account->ledger, &account->last, &now)) {
+		account->cpu_ns += (double)growth(&before, &now.reading.usage, USAGE_CPU_NS);
+		account->system_ns += (double)growth(&before, &now.reading.usage, USAGE_SYSTEM_NS);
+	}
 	note_seen(thread->process, &account->raw, raw);
 	account->raw = *raw;
 }
@@ -323,7 +329,7 @@ void accounts_forget(struct accounts *accounts, struct thread *thread)
 	}
 	struct account *account = account_of(accounts, thread);
 	account->ledger = (struct ledger){ 0 };
-	account->last.inside = account->inside_at_end = account->system_ns = 0;
+	account->last.inside = account->inside_at_end = account->cpu_ns = account->system_ns = 0;
 	if (!window_thread_marks(accounts->window, thread))
 		process_account_of(thread->process)->last.inside = 0;
 	else if (!accounts->from_outside)
@@ -382,6 +388,10 @@ static void choose_for_marker(const struct accounts *accounts, struct thread *th
 	if (!own_is_exact && (outside_is_exact || own.unread > own.visits.inside / 100))
 		return;
 	share->amounts = own.amounts;
+	/* One slow entry that stands for many can make the estimate more than the thread used. */
+	double *cpu = &share->amounts.values[USAGE_CPU_NS];
+	if (!own_is_exact && share->unread_ns <= 0 && outside.cpu_ns > 0)
+		*cpu = MIN(*cpu, account_of(accounts, thread)->cpu_ns);
 	share->unread_ns = 0;
 	if (!own_is_exact)
 		amounts_take_waiting_from(&share->amounts, &outside, share->inside_ns,
