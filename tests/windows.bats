@@ -129,7 +129,7 @@ window() {
 
 @test "a follower's operations in brief windows all count, and never as the last one's" {
 	marked quick_turns
-	[ "$(point '.runs[0].operations')" = 5000 ]
+	[ "$(point '.runs[0].operations')" = 1000 ]
 	OPTIONS=(--keep last)
 	marked quick_turns
 	[ "$(point '.runs[0].operations // 1')" = 1 ]

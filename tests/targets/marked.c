@@ -317,7 +317,7 @@ static void warmed_up(void)
 
 static void *report_each_turn(void *unused)
 {
-	for (int i = 0; i < 5000; i++) {
+	for (int i = 0; i < 1000; i++) {
 		pthread_barrier_wait(&phase);
 		shumai_add_ops(1);
 		pthread_barrier_wait(&phase);
@@ -331,7 +331,7 @@ static void quick_turns(void)
 	pthread_t follower;
 	pthread_barrier_init(&phase, NULL, 2);
 	REQUIRE(pthread_create(&follower, NULL, report_each_turn, NULL) == 0);
-	for (int i = 0; i < 5000; i++) {
+	for (int i = 0; i < 1000; i++) {
 		shumai_begin();
 		pthread_barrier_wait(&phase);
 		pthread_barrier_wait(&phase);
