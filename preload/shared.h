@@ -25,6 +25,7 @@ enum {
 	SHARED_SIZE = 9 * SHARED_ALIGNMENT,
 	SHARED_COUNTERS = 32,
 	MESSAGE_CELLS = 2048,
+	PLAIN_PROGRAMS = 509,
 	NOTE_KEY_SIZE = 96,
 	SMALL_COPY_CELLS = 512,
 	LARGE_COPY_CELLS = 16,
@@ -53,7 +54,7 @@ enum cell_state {
 };
 
 enum message_kind {
-	/* The sender waits for these. */
+	/* The sender waits for these; in one of the `plain_programs`, not at its start and end. */
 	MESSAGE_PROCESS_STARTED, /* argument: its shumai_agent_v1. Answer: a slot to resume, plus 1
 				  */
 	MESSAGE_PROCESS_FORKED,
@@ -79,8 +80,9 @@ struct message {
 	uint64_t time;
 	uint64_t argument;
 	uint64_t answer;
-	int32_t pinned_cpu;	  /* plus 1 */
-	uint64_t own_faults;	  /* what the agent has added to the thread's page faults */
+	uint64_t program;    /* of a process that starts: a hash that identifies its file, or 0 */
+	int32_t pinned_cpu;  /* plus 1 */
+	uint64_t own_faults; /* what the agent has added to the thread's page faults */
 	uint64_t own_bytes_read;  /* and to its reads */
 	struct usage usage;	  /* of a thread that ends, the agent's part included */
 	char text[NOTE_KEY_SIZE]; /* a note's key, or the name of a thread that ends */
@@ -268,6 +270,9 @@ struct shared {
 			uint32_t message_states[MESSAGE_CELLS] __attribute__((aligned(128)));
 			uint32_t copy_states[COPY_CELLS];
 			uint32_t slot_states[MAX_SLOTS];
+			/* Programs that the launcher has nothing to do for, so that they need not
+			 * wait for it. */
+			uint64_t plain_programs[PLAIN_PROGRAMS];
 			struct perf_event_attr counters[SHARED_COUNTERS];
 			cpu_set_t
 				allowed_cpus; /* what a pinned thread is told that it may run on */

@@ -24,6 +24,7 @@ x86_loop() {
 	near "$(found .reuse_distance.cold)" '1 / 8' 0.0001
 	finds '.flops == 2e6 and .spatial_locality > 0.99 and ([.mix[][]] | add) == .instructions'
 	finds '.sampling.share < 0.5 and (.sampling.lower_bounds | index("ilp"))'
+	grep -q ' >=[0-9]' stderr
 	[[ $(point '.runs[0].window.seconds') == null ]]
 	[[ $(point '.bench_results[0]') == $(found .instructions) ]]
 }

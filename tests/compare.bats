@@ -114,6 +114,8 @@ drifting() {
 }
 
 @test "mistakes are named" {
+	run -125 "$SHUMAI" compare --bandwidth simulate true true
+	[[ $output == *"compare the folders"* ]]
 	mkdir empty
 	run -125 compare true
 	[[ $output == *"two result folders, or two quoted commands"* ]]

@@ -166,6 +166,15 @@ window() {
 	holds "$(point .time.cpu) <= 1.02 * $(printed cpu)"
 }
 
+@test "a program that is started over and over waits for us once, and is still counted" {
+	needs_perf
+	# shellcheck disable=SC2016 # for the target's shell
+	measure sh -c 'for i in $(seq 300); do /bin/true; done'
+	holds "$(point '.runs[0].threads_seen') >= 301 and $(point '.perf["context-switches"]') > 0"
+	# A wait is a sleep, which a process that does nothing else has no other cause for.
+	holds "$(point '[.runs[0].threads[] | select(.name == "true" and .perf["context-switches"] < 2)] | length') > 20"
+}
+
 @test "the time for which child processes wait for us is reported" {
 	measure sh -c 'for i in 1 2 3 4 5; do /bin/true; done'
 	holds "$(window held_up) > 0"

@@ -26,14 +26,21 @@ static const struct headline {
 	{ "communicated", "communication", "bytes", figure_bytes },
 };
 
-static bool is_estimate(const cJSON *found, const char *key)
+static bool is_listed(const cJSON *found, const char *list, const char *key)
 {
 	const cJSON *name;
-	cJSON_ArrayForEach(name, record_items(record_get(found, "sampling"), "estimates")) {
+	cJSON_ArrayForEach(name, record_items(record_get(found, "sampling"), list)) {
 		if (g_strcmp0(cJSON_GetStringValue(name), key) == 0)
 			return true;
 	}
 	return false;
+}
+
+static const char *mark_of(const cJSON *found, const char *key)
+{
+	if (is_listed(found, "lower_bounds", key))
+		return ">=";
+	return is_listed(found, "estimates", key) ? "~" : "";
 }
 
 static void add_headlines(struct table *table, const cJSON *found)
@@ -43,8 +50,7 @@ static void add_headlines(struct table *table, const cJSON *found)
 		double value = row->member ? record_number(record_get(found, row->key), row->member)
 					   : record_number(found, row->key);
 		if (isfinite(value))
-			table_figure(table, row->heading, "%s%s",
-				     is_estimate(found, row->key) ? "~" : "",
+			table_figure(table, row->heading, "%s%s", mark_of(found, row->key),
 				     row->format(value).text);
 	}
 }
@@ -90,6 +96,7 @@ void summary_print_characterization(FILE *file, const GPtrArray *points)
 	summary_print_table(file, mix);
 	summary_print_table(file, table);
 	if (record_members(found, "sampling"))
-		terminal_print(file, "  ~ marks an estimate from samples; --exact takes none.");
+		terminal_print(file, "  ~ marks an estimate from samples, and >= a lower bound; "
+				     "--exact takes none.");
 	print_false_sharing(file, record_get(found, "communication"));
 }

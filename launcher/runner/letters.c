@@ -31,6 +31,27 @@ uint64_t session_agent_started(struct session *session, struct thread *thread, u
 	return window_program_started(session->window, thread);
 }
 
+/* Only perf's records make up for not seeing a process while it stands still. */
+static uint64_t take_hello(struct session *session, struct thread *thread,
+			   const struct message *message)
+{
+	struct process *process = thread->process;
+	uint64_t answer = 0;
+	if (message->waits) {
+		answer = session_agent_started(session, thread, message->argument);
+		if (sampling_uses_perf(session->sampling) && probes_left_alone(process))
+			session->channel->shared
+				->plain_programs[message->program % PLAIN_PROGRAMS] =
+				message->program;
+	} else {
+		process->agent_table = message->argument;
+		probes_forget(process);
+	}
+	thread->hooked = process->takes_copy_signal = true;
+	thread->cpu_before_agent_ns = message->usage.values[USAGE_CPU_NS];
+	return answer;
+}
+
 static void take_note(struct session *session, const struct message *message)
 {
 	cJSON **notes = &session->notes[session->has_had_window];
@@ -77,12 +98,8 @@ static uint64_t answer_to(struct session *session, struct thread *thread,
 {
 	enum track track = (enum track)MIN(message->argument, TRACK_COUNT);
 	switch (message->kind) {
-	case MESSAGE_PROCESS_STARTED: {
-		uint64_t answer = session_agent_started(session, thread, message->argument);
-		thread->hooked = thread->process->takes_copy_signal = true;
-		thread->cpu_before_agent_ns = message->usage.values[USAGE_CPU_NS];
-		return answer;
-	}
+	case MESSAGE_PROCESS_STARTED:
+		return take_hello(session, thread, message);
 	case MESSAGE_PROCESS_FORKED:
 	case MESSAGE_THREAD_STARTED:
 		thread->hooked = true;
@@ -118,7 +135,8 @@ static uint64_t answer_to(struct session *session, struct thread *thread,
 static void note_stall(struct session *session, const struct thread *thread,
 		       const struct message *message)
 {
-	if (message->time <= session->run_started || message->time > session->window->now ||
+	if (!message->waits || message->time <= session->run_started ||
+	    message->time > session->window->now ||
 	    (message->kind != MESSAGE_PROCESS_STARTED && message->kind != MESSAGE_PROCESS_ENDING))
 		return;
 	if (thread->tid == session->pid)

@@ -189,6 +189,11 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 	for (guint i = 0; i < plan->configurations->len; i++) {
 		const struct configuration *configuration = plan->configurations->pdata[i];
 		const struct settings *settings = &configuration->settings;
+		if (!plan->characterize && g_str_equal(settings->bandwidth, "simulate"))
+			return FAIL(
+				error,
+				"--bandwidth simulate does not apply to rounds of two commands; "
+				"measure each into a folder, and compare the folders");
 		if (!runner_check(configuration, error) ||
 		    !characterize_check(plan, configuration, error))
 			return false;

@@ -37,6 +37,11 @@ bool probes_inspect_process(struct probes *probes, struct code *code, struct pro
 bool probes_install(struct probes *probes, struct code *code, struct process *process,
 		    bool is_new_program, GError **error);
 
+/* After that: whether the program needed nothing set, and so never will. */
+bool probes_left_alone(struct process *process);
+/* Instead of probes_install, for a process that has started such a program. */
+void probes_forget(struct process *process);
+
 /* The process is a fork of its parent, so it has the parent's hooks. */
 void probes_inherit(struct probes *probes, struct process *process);
 

@@ -95,13 +95,24 @@ static bool may_run_other_code(const struct process_probes *part, const GArray *
 }
 
 /* With the preloaded library, most programs need nothing, and only their file is looked at. */
-static void start_part(struct probes *probes, struct process *process)
+void probes_forget(struct process *process)
 {
 	struct process_probes *part = part_of(process);
 	if (part->cells)
 		address_space_set_translator(process->space, NULL, NULL);
 	clear_part(part);
 	*part = (struct process_probes){ .injected = process_hold(process), .unfinished = true };
+}
+
+bool probes_left_alone(struct process *process)
+{
+	return part_of(process)->only && !part_of(process)->cells;
+}
+
+static void start_part(struct probes *probes, struct process *process)
+{
+	struct process_probes *part = part_of(process);
+	probes_forget(process);
 	if (!part->injected && !probes->triggers->len &&
 	    probes->settings->window != WINDOW_MARKERS) {
 		g_autofree char *path = g_strdup_printf("/proc/%d/exe", process->pid);

@@ -1,12 +1,17 @@
 #include "preload/core/lifecycle.h"
 
+#include <fcntl.h>
 #include <linux/prctl.h>
+#include <sys/stat.h>
 
 #include "preload/core/copies.h"
 #include "preload/core/marks.h"
 #include "preload/core/reading.h"
 
 extern const struct shumai_agent shumai_agent_v1;
+
+/* Whether the process has nothing for the launcher to read as it ends, beyond its own farewell. */
+static bool ends_unheld;
 
 static void pin(struct thread *thread)
 {
@@ -30,12 +35,40 @@ static struct thread *start_thread(uintptr_t stack_top)
 	return thread;
 }
 
+static uint64_t identify_program(void)
+{
+	struct stat status = { .st_ino = 0 };
+	if (SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/exe", &status, 0) != 0)
+		return 0;
+	uint64_t parts[] = { status.st_dev, status.st_ino, status.st_ctim.tv_sec,
+			     status.st_ctim.tv_nsec };
+	uint64_t hash = 0;
+	for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+		hash = (hash ^ hash >> 29 ^ parts[i]) * 0x9e3779b97f4a7c15U;
+	return hash | 1;
+}
+
+/* Any slot may be this thread's from before the exec, which only the launcher can tell. */
+static bool may_start_unheld(uint64_t program)
+{
+	if (!program || agent.shared->plain_programs[program % PLAIN_PROGRAMS] != program)
+		return false;
+	for (unsigned index = 0; index < MAX_SLOTS; index++) {
+		if (cell_get(&agent.shared->slot_states[index]) == CELL_READY)
+			return false;
+	}
+	return true;
+}
+
 void lifecycle_process_started(uintptr_t stack_top)
 {
 	copies_install_handler();
 	struct thread *thread = start_thread(stack_top);
+	uint64_t program = identify_program();
+	ends_unheld = may_start_unheld(program);
 	struct message hello = { .kind = MESSAGE_PROCESS_STARTED,
-				 .waits = true,
+				 .waits = !ends_unheld,
+				 .program = program,
 				 .argument = (uintptr_t)&shumai_agent_v1 };
 	usage_set(&hello.usage, USAGE_CPU_NS, system_clock_ns(CLOCK_THREAD_CPUTIME_ID));
 	uint64_t resumed = agent_send(&hello);
@@ -47,6 +80,7 @@ void lifecycle_process_started(uintptr_t stack_top)
 void lifecycle_process_forked(void)
 {
 	agent_forked();
+	ends_unheld = agent.shared->copy_mode == COPY_YOUNG_THREADS;
 	uintptr_t stack_top = thread_inherited_stack_top();
 	start_thread(stack_top);
 	/* Without perf_event, the launcher must read the mappings while there are some. */
@@ -58,6 +92,7 @@ void lifecycle_process_forked(void)
 
 void lifecycle_thread_started(uintptr_t stack_top)
 {
+	ends_unheld = false;
 	start_thread(stack_top);
 	struct message message = { .kind = MESSAGE_THREAD_STARTED,
 				   .waits = agent.shared->wait_at_thread_edges };
@@ -111,5 +146,8 @@ void lifecycle_process_ending(void)
 	if (!thread)
 		return;
 	close_what_is_open(thread);
-	say_farewell(thread, MESSAGE_PROCESS_ENDING, true);
+	/* To one that has lived this long, a wait is nothing, and its memory is worth reading. */
+	const uint64_t long_life = 20 * agent.shared->ticks_per_ms;
+	say_farewell(thread, MESSAGE_PROCESS_ENDING,
+		     !ends_unheld || thread->slot || agent_now() - thread->started > long_life);
 }

@@ -112,7 +112,7 @@ static void calibrate(struct thread *thread)
 static void calibrate_counters(struct thread *thread)
 {
 	struct tally *spare = &thread->slot->regions[0].tally;
-	uint64_t faults = own_work_begin(), least[SHARED_COUNTERS];
+	uint64_t faults = own_work_begin(), least[SHARED_COUNTERS] = { 0 };
 	for (uint32_t i = 0; i < SHARED_COUNTERS; i++) {
 		thread->counters[i].own_cost = 0;
 		least[i] = UINT64_MAX;
