@@ -27,4 +27,4 @@ $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.c.o $(ARCHIVE)
 .PHONY: test-sanitized
 test-sanitized:
 	@$(MAKE) $(call sanitized_build,sanitized) all unit-tests
-	@scripts/run-sanitized.sh env BUILD=$(abspath $(BUILD)/sanitized) tests/run
+	@scripts/run-sanitized.sh env -u MAKEFLAGS BUILD=$(abspath $(BUILD)/sanitized) tests/run

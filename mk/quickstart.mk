@@ -8,9 +8,11 @@ example:
 	@$(make_again) --silent all build/examples/hash_table
 	$(or $(BUILD),build)/shumai-exec -c examples/hash-table.toml
 
+# The tests start compilers, and some of those fail on the variables of a parallel make.
 check:
 	@scripts/install-packages.sh build test
-	@$(make_again) --silent test
+	@$(make_again) --silent all unit-tests
+	@MAKEFLAGS= MFLAGS= $(MAKE) --no-print-directory --silent test
 
 # Always in build/: the example's config names this path.
 build/examples/hash_table: examples/hash_table.c preload/shumai.h
