@@ -12,7 +12,7 @@ example:
 check:
 	@scripts/install-packages.sh build test
 	@$(make_again) --silent all unit-tests
-	@MAKEFLAGS= MFLAGS= $(MAKE) --no-print-directory --silent test
+	@env -u MAKEFLAGS -u MFLAGS BUILD=$(abspath $(or $(BUILD),build)) tests/run
 
 # Always in build/: the example's config names this path.
 build/examples/hash_table: examples/hash_table.c preload/shumai.h
