@@ -54,7 +54,17 @@ measure() {
 
 # Makes `measure` run without privileges.
 drop_privileges() {
-	((EUID != 0)) || PREFIX=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	((EUID == 0)) || return 0
+	PREFIX=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	# A checkout in root's home is out of that user's reach.
+	local copy=$BATS_RUN_TMPDIR/product
+	"${PREFIX[@]}" test -r "$BUILD/libshumai-preload.so" && return
+	if [[ ! -d $copy ]]; then
+		mkdir "$copy"
+		cp -a "$SHUMAI" "$BUILD/libshumai-preload.so" "$copy"
+		[[ ! -d $BUILD/valgrind ]] || cp -a "$BUILD/valgrind" "$copy"
+	fi
+	SHUMAI=$copy/shumai-exec
 }
 
 # Makes `measure` run on one CPU.

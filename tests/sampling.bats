@@ -57,8 +57,9 @@ everything() {
 @test "timers weigh a serial and a parallel phase alike" {
 	OPTIONS=(--sampler signal)
 	phased serial_and_parallel
-	near "$(weight ';between;')" 400 0.15
-	near "$(weight ';wanted;')" 400 0.15
+	# Each of the five threads is off by up to a scheduler tick, and more on a busy machine.
+	near "$(weight ';between;')" 400 0.25
+	near "$(weight ';wanted;')" 400 0.25
 }
 
 @test "timers follow children and threads into a window" {

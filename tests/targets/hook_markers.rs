@@ -1,5 +1,10 @@
 // Markers as a Rust program defines them: one window, with 77 operations.
-use std::hint::black_box;
+
+// std::hint::black_box is newer than Debian's rustc.
+#[inline(always)]
+fn black_box(value: u64) -> u64 {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 #[no_mangle]
 #[inline(never)]

@@ -6,7 +6,8 @@
 #include "cases.h"
 
 enum {
-	REPEATS = 1000000,
+	/* Enough that the readings which a thread may take at once at its start hardly count. */
+	REPEATS = 10000000,
 	PAUSES = 1501,
 };
 

@@ -190,8 +190,13 @@ static void test_death_loses_no_signal(void)
 	};
 	pid_t pid = start_child(keep_computing);
 	bool traceable = visit_once(pid);
-	for (int i = 0; traceable && i < VISITS; i++)
+	for (int i = 0; traceable && i < VISITS; i++) {
 		visit_and_die(pid, SIGRTMIN);
+		/* One handler can outlast the deaths of two more launchers, but not of three. */
+		for (uint64_t rounds = board->rounds;
+		     i % 2 && board->rounds == rounds && proc_is_running(pid);)
+			g_usleep(100);
+	}
 	assert_unharmed(pid);
 	g_assert_cmpint(board->signals, ==, traceable ? VISITS : 0);
 }

@@ -160,6 +160,7 @@ struct hold *hold_halted(struct process *process, const struct tracee *tracee, G
 {
 	struct hold *hold = hold_new(process);
 	add_member(hold, &(struct member){ *tracee, OCCUPATION_RUNNING, true });
+	g_hash_table_add(hold->tids, GINT_TO_POINTER(tracee->tid));
 	hold->all_stopped = true;
 	if (read_mappings(hold, error))
 		return hold;
@@ -251,6 +252,18 @@ static bool stop_members(struct hold *hold, guint from, GError **error)
 	       stop_up_to(hold, from, OCCUPATION_FRAGILE_WAIT, error);
 }
 
+static bool stop_until_none_is_new(struct hold *hold, guint done, GError **error)
+{
+	do {
+		if (!stop_members(hold, done, error))
+			return false;
+		done = hold->members->len;
+		if (!survey(hold, error))
+			return false;
+	} while (done < hold->members->len);
+	return true;
+}
+
 bool hold_all(struct hold *hold, GError **error)
 {
 	/* A transfer that we spared may have ended since. */
@@ -258,14 +271,7 @@ bool hold_all(struct hold *hold, GError **error)
 		look_again_if(hold->members->pdata[i], OCCUPATION_TRANSFER);
 	if (hold->all_stopped)
 		return stop_members(hold, 0, error);
-	for (guint done = 0; done < hold->members->len;) {
-		if (!stop_members(hold, done, error))
-			return false;
-		done = hold->members->len;
-		if (!survey(hold, error))
-			return false;
-	}
-	return hold->all_stopped = true;
+	return hold->all_stopped = stop_until_none_is_new(hold, 0, error);
 }
 
 bool hold_has_all(const struct hold *hold)
@@ -321,6 +327,10 @@ bool hold_move_out(struct hold *hold, uint64_t start, uint64_t end, GError **err
 			tracee_interrupt(&member->tracee);
 			if (!settles(member, deadline))
 				return fail_to_stop(member, error);
+			/* In that moment it may have started a thread, which must stand still too.
+			 */
+			if (!stop_until_none_is_new(hold, hold->members->len, error))
+				return false;
 		}
 	}
 	return true;
