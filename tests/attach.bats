@@ -179,13 +179,15 @@ requests_alone_were_measured() {
 }
 
 @test "a launcher that is killed at any moment leaves the target running and right" {
-	local round
+	local round assassin
 	start "$(build resident.c -DUNMARKED -DSTEPS=20)"
 	order workers 1
 	order churn
 	order sleepers 2
-	for ((round = 0; round < 60; round++)); do
-		"$(build assassin.c)" "$TARGET" $((round * round)) \
+	# Each launcher first clears up after the last, and may die in the middle of that too.
+	assassin=$(build assassin.c)
+	for ((round = 0; round < 400; round++)); do
+		"$assassin" "$TARGET" $((round * 37 % 4000)) \
 			"$SHUMAI" -o "out$round" -p "$TARGET" -F 0 -d 0.002 --function request 2>/dev/null
 	done
 	measure -p "$TARGET" -d 0.5 --function request

@@ -28,32 +28,46 @@ static void forget_channel(struct thread *thread, long pid)
 	thread->own_faults = thread->own_bytes_read = 0;
 }
 
-static long leave_channel(void)
+/* Far quicker than a fault for each page, and the process stands still meanwhile. */
+static void populate_table(void)
+{
+	SYSCALL(SYS_madvise, (uintptr_t)thread_table & -SHARED_ALIGNMENT, sizeof thread_table,
+		POPULATE_READ);
+}
+
+/*
+ * Cutting the link is left to the launcher, which knows that the other threads stand still. If it
+ * died just now they are running, and one may be about to use the channel.
+ */
+static long offer_link(void)
 {
 	long pid = SYSCALL(SYS_getpid);
 	if (launcher_is_alive())
 		return -EUSERS;
-	/* Far quicker than a fault for each page, and the process stands still meanwhile. */
-	SYSCALL(SYS_madvise, (uintptr_t)thread_table & -SHARED_ALIGNMENT, sizeof thread_table,
-		POPULATE_READ);
+	populate_table();
 	for (size_t i = 0; i < THREAD_ENTRIES; i++) {
 		if (is_in_an_event(&thread_table[i], pid))
 			return -EBUSY;
 	}
+	return (long)&agent.shared;
+}
+
+static long leave_channel(void)
+{
+	long pid = SYSCALL(SYS_getpid);
 	for (size_t i = 0; i < THREAD_ENTRIES; i++) {
 		if (thread_table[i].pointer)
 			forget_channel(&thread_table[i], pid);
 	}
-	agent.shared = NULL;
 	return 0;
 }
 
 __attribute__((visibility("default"))) long inject_entry(const struct inject_request *request)
 {
-	long failure = agent.shared ? leave_channel() : 0;
-	if (failure)
-		return failure;
-	if (request->shared)
-		agent_start((struct shared *)request->shared); // NOLINT
+	if (!request->shared)
+		return agent.shared ? offer_link() : leave_channel();
+	if (agent.shared)
+		return -EUSERS;
+	agent_start((struct shared *)request->shared); // NOLINT
 	return (long)&shumai_agent_v1;
 }

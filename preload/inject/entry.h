@@ -9,9 +9,10 @@ struct inject_request {
 } __attribute__((aligned(16)));
 
 /*
- * The image's entry point. Returns the address of shumai_agent_v1; or -EUSERS if the agent serves
- * a launcher that lives, or -EBUSY if a thread is in the middle of an event. No other thread may
- * run the agent's code meanwhile.
+ * With a channel: starts the agent, and returns the address of its shumai_agent_v1. Without:
+ * returns the address of the agent's pointer to its channel, for the launcher to clear; once that
+ * is clear, forgets the channel and returns 0. A refusal is -EUSERS if another launcher is using
+ * the agent, and -EBUSY if a thread is in the middle of an event.
  */
 long inject_entry(const struct inject_request *request);
 

@@ -68,13 +68,23 @@ static bool has_channel(const GArray *mappings)
 	return false;
 }
 
+static long leave_channel(struct hold *hold, uint64_t base)
+{
+	const struct inject_request leave = { 0 };
+	const uint64_t null = 0;
+	long link = agent_call(hold, base, &leave);
+	if (link <= 0)
+		return link;
+	return hold_write(hold, link, &null, sizeof null) ? agent_call(hold, base, &leave) : -ESRCH;
+}
+
 bool inject_withdraw(struct hold *hold, GError **error)
 {
 	const struct mapping *code = agent_code_among(hold_mappings(hold));
 	if (!code || !has_channel(hold_mappings(hold)))
 		return true;
 	if (!hold_all(hold, error) || !hold_move_out(hold, code->start, code->end, error) ||
-	    agent_refused(agent_call(hold, code->start, &(struct inject_request){ 0 }), error))
+	    agent_refused(leave_channel(hold, code->start), error))
 		return false;
 	unmap_channels(hold);
 	return true;
