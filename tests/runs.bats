@@ -64,6 +64,11 @@ has_ended() {
 	[ "$(result '[.bench_results[].bench_results | length] | join(" ")')" = "1 0 1" ]
 }
 
+@test "no run inherits a priority from the launcher's work in the one before" {
+	measure -r 2 sh -c 'nice >>seen'
+	[ "$(sort -u seen)" = "$(nice)" ]
+}
+
 @test "setup and teardown surround each run, outside its time" {
 	measure -t 1,2 -r 1 --setup 'echo "up $SHUMAI_THREAD_CNT" >>steps' --teardown 'echo down >>steps' sh -c 'echo run >>steps'
 	[ "$(tr '\n' ' ' <steps)" = "up 1 run down up 2 run down " ]

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "plan/error.h"
 #include "runner/parts.h"
 #include "target/clock.h"
@@ -170,7 +172,13 @@ static void drive(struct session *session)
 	    !session_prepare_meters(session, &session->error) ||
 	    !origin->start(session, &session->error))
 		return;
+	/* Among hundreds of busy threads a fair share would not do to empty the rings. Only now, so
+	 * that the target does not inherit it; and it takes a privilege, without which we do
+	 * without. */
+	int niceness = getpriority(PRIO_PROCESS, 0);
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	session_loop(session);
+	setpriority(PRIO_PROCESS, 0, niceness);
 	origin->leave(session);
 	if (session->rounds != ROUNDS_OVER)
 		session_finish_run(session, true);

@@ -1,4 +1,5 @@
 #include "meters/bandwidth.h"
+#include "isolated.h"
 
 #include <math.h>
 
@@ -396,7 +397,7 @@ static void resctrl_sums_the_domains_of_a_group_of_its_own(void)
 
 int main(int argc, char **argv)
 {
-	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+	isolated_test_init(&argc, &argv);
 	for (size_t i = 0; i < G_N_ELEMENTS(platforms); i++) {
 		g_autofree char *path =
 			g_strconcat("/bandwidth/controllers/", platforms[i].name, NULL);

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "fake_machine.h"
+#include "isolated.h"
 #include "meters/bandwidth/kernels.h"
 #include "meters/bandwidth/peak.h"
 #include "meters/bandwidth/spread.h"
@@ -78,7 +79,7 @@ static void few_threads_are_spread_over_sockets_and_caches(void)
 
 int main(int argc, char **argv)
 {
-	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+	isolated_test_init(&argc, &argv);
 #define ADD(test) g_test_add_func("/peak/" #test, test)
 	ADD(every_style_touches_the_whole_buffer_and_no_more);
 	ADD(results_show_their_share_of_the_cached_peak);

@@ -1,3 +1,4 @@
+#include "isolated.h"
 #include "meters/bandwidth/peak.h"
 #include "runner/characterize/machine.h"
 
@@ -38,7 +39,7 @@ static void roofs_need_a_measured_bandwidth(void)
 
 int main(int argc, char **argv)
 {
-	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+	isolated_test_init(&argc, &argv);
 	g_test_add_func("/machine/caches", threads_bring_their_own_last_level_caches);
 	g_test_add_func("/machine/roofs", roofs_need_a_measured_bandwidth);
 	return g_test_run();

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "fake_machine.h"
+#include "isolated.h"
 #include "perf/native.h"
 #include "perf/presets.h"
 
@@ -336,7 +337,7 @@ static void mistakes_are_refused_with_advice(void)
 
 int main(int argc, char **argv)
 {
-	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+	isolated_test_init(&argc, &argv);
 #define ADD(test) g_test_add_func("/events/" #test, test)
 	ADD(accounted_names_need_no_perf_event);
 	ADD(multiplexed_counts_are_scaled_or_null);
