@@ -33,7 +33,8 @@ finding() {
 		[[ $(finding perf_event remedy) == *PERFMON* ]]
 		[[ $(finding "kernel frames" detail) == *seccomp* ]]
 	done
-	"$(build refuse_call.c)" ptrace 1 "$SHUMAI" doctor --json >report.json
+	deny_ptrace
+	"${PREFIX[@]}" "$SHUMAI" doctor --json >report.json
 	[[ $(finding ptrace status) == no ]]
 }
 
