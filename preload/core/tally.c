@@ -11,6 +11,7 @@ enum {
 	ANNOUNCE_BURST_US = 20000,
 	/* After this long without a reading, the hot loop that thinned them out may be over. */
 	REFRESH_MS = 20,
+	BRIEF_US = 5,
 	MAX_STRIDE = 1 << 20,
 };
 
@@ -32,13 +33,21 @@ static uint64_t allowance_spend_since(struct allowance *allowance, uint64_t star
 	return now;
 }
 
+/* Entries that take less time than a message, or a reading, gain little from either. */
+static bool entries_are_brief(const struct tally *tally)
+{
+	return tally->count >= 8 &&
+	       tally->inside / tally->count < agent.shared->ticks_per_ms * BRIEF_US / 1000;
+}
+
 /* Sets this entry's weight, the entries since the last one read, and picks the next at random. */
 static void plan_readings(struct thread *thread, struct tally *tally, uint64_t now)
 {
 	bool is_region = tally != &thread->slot->marks;
 	unsigned share = TIME_SHARE * (is_region ? thread->slot->region_count - 1 : 1);
 	bool affordable = allowance_is_left(&tally->allowance, now, share,
-					    is_region ? REGION_BURST_US : MARK_BURST_US);
+					    is_region || entries_are_brief(tally) ? REGION_BURST_US
+										  : MARK_BURST_US);
 	uint32_t entries_left = tally->skip + 1; /* the fast path has counted this one off */
 	tally->weight = tally->next_weight > entries_left ? tally->next_weight - entries_left : 1;
 
@@ -58,6 +67,8 @@ static void announce_opening(struct tally *tally, enum track track)
 		return;
 	/* The launcher must give up its own counters on this thread, or the two would compete. */
 	bool urgent = track_needs_arming(track) || (agent.shared->counter_count && !tally->read_by);
+	if (!urgent && entries_are_brief(tally))
+		return;
 	bool is_free = __atomic_load_n(&agent.announced[track], __ATOMIC_RELAXED) > 0;
 	uint64_t start = agent_now();
 	if (!allowance_is_left(&agent.announcing, start, TIME_SHARE, ANNOUNCE_BURST_US) &&

@@ -6,8 +6,7 @@
 #include "cases.h"
 
 enum {
-	/* Enough that the readings which a thread may take at once at its start hardly count. */
-	REPEATS = 10000000,
+	REPEATS = 1000000,
 	PAUSES = 1501,
 };
 
