@@ -76,6 +76,12 @@ static bool unwind_by_reference(struct check *check)
 		/* libunwind reads unwind tables from files only. */
 		if (strcmp(place->module->name, "[vdso]") == 0)
 			return false;
+		/* Without one, as in _init, it guesses; on x86-64 it says so with a one-byte range.
+		 */
+		unw_proc_info_t function;
+		if (unw_get_proc_info(&cursor, &function) != 0 ||
+		    function.end_ip - function.start_ip <= 1)
+			return false;
 		interrupted = place->module->file &&
 			      machine_is_signal_return(place->module->file, place->address);
 	}
