@@ -45,7 +45,7 @@ needs_independent_cpus() {
 	holds "$(cpu_growth) > 1.5" 2>/dev/null || skip "these two CPUs share a line at little cost"
 	[[ $(second .scaling.cause) == cpu_cost ]]
 	local line
-	line=$(grep -n atomic_fetch_add "$TARGETS/planted.c" | cut -d: -f1)
+	line=$(grep -nF 'atomic_fetch_add(own' "$TARGETS/planted.c" | cut -d: -f1)
 	[[ $(second '.scaling.functions[0].name') == false_sharing ]]
 	# The sample may land on the instruction after the slow one, which is the loop's.
 	holds "$(second '.scaling.functions[0].line') | . == $line or . == $line - 1"
