@@ -315,7 +315,7 @@ void accounts_checkpoint(struct accounts *accounts, struct process *only)
 	FOR_EACH_THREAD(thread, threads)
 		checkpoint_thread(accounts, thread);
 	FOR_EACH_THREAD(thread, threads) {
-		if (thread->process->threads.head == &thread->process_link)
+		if (thread_stands_for_process(thread))
 			checkpoint_unseen(accounts, thread->process);
 	}
 }

@@ -26,7 +26,7 @@ void memory_peak_poll(struct memory_peak *peak, const struct window *window)
 	bool open = window_is_open(window);
 	uint64_t together = 0;
 	FOR_EACH_THREAD(thread, &window->tasks->threads) {
-		if (thread->process->threads.head == &thread->process_link)
+		if (thread_stands_for_process(thread))
 			together += memory_peak_poll_process(peak, window, thread->process);
 	}
 	if (open || peak->was_open)

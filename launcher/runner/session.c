@@ -124,7 +124,7 @@ static bool follow_running_target(struct session *session, GError **error)
 			return false;
 	}
 	FOR_EACH_THREAD(thread, &session->tasks->threads) {
-		if (thread->process->threads.head == &thread->process_link)
+		if (thread_stands_for_process(thread))
 			code_reread(session->code, thread->process, session->window->now);
 	}
 	session_checkpoint(session);

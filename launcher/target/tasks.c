@@ -197,7 +197,7 @@ void tasks_scan(struct tasks *tasks, uint64_t now)
 		pid_t pid = thread->process->pid;
 		if (thread->gone)
 			continue;
-		if (thread->process->threads.head == &thread->process_link) {
+		if (thread_stands_for_process(thread)) {
 			g_autoptr(GArray) tids = proc_threads(pid);
 			for (guint i = 0; i < tids->len; i++)
 				tasks_add(tasks, pid, g_array_index(tids, pid_t, i), 0, born);

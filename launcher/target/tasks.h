@@ -70,6 +70,12 @@ struct thread {
 	struct task_parts parts;
 };
 
+/* True of one thread in each process, so that a walk over threads meets every process once. */
+static inline bool thread_stands_for_process(const struct thread *thread)
+{
+	return thread->process->threads.head == &thread->process_link;
+}
+
 struct tasks_listener {
 	void (*started)(void *context, struct thread *thread);
 	void (*ended)(void *context, struct thread *thread);
