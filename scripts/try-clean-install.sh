@@ -5,7 +5,7 @@
 # It needs root, debootstrap and about 5 GB in TMPDIR.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
-suite=${1:-bookworm}
+suite=${1:-trixie}
 work=$(mktemp -d)
 trap 'rm -rf --one-file-system "$work"' EXIT
 chmod 755 "$work"
@@ -14,16 +14,9 @@ step() {
 	echo "==== $*"
 }
 
-# inside ROOT SCRIPT: its mounts, and any process that it leaves, end with it.
+# inside ROOT SCRIPT
 inside() {
-	# shellcheck disable=SC2016
-	unshare --mount --pid --fork --kill-child bash -ec '
-		mount --bind "$1" "$1"
-		mount -t proc proc "$1/proc"
-		mount --rbind /sys "$1/sys"
-		mount --rbind /dev "$1/dev"
-		exec env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root \
-			DEBIAN_FRONTEND=noninteractive chroot "$1" bash -ec "$2"' - "$work/$1" "$2" </dev/null
+	"$checkout/scripts/debian-root.sh" run "$work/$1" "$2"
 }
 
 # The main job, away from any checkout.
@@ -34,11 +27,7 @@ main_job='cd /tmp
 	shumai-exec characterize -o "$out-characterized" true'
 
 step "bootstrap $suite"
-debootstrap --variant=minbase "$suite" "$work/source" ${2:+"$2"} >"$work/log" || {
-	tail "$work/log"
-	exit 1
-}
-cp /etc/hosts "$work/source/etc/"
+MIRROR=${2-} "$checkout/scripts/debian-root.sh" create "$work/source" "$suite"
 cp -a "$work/source" "$work/package"
 git clone --quiet --no-hardlinks "$checkout" "$work/source/root/shumai-exec"
 
