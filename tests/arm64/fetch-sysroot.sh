@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# fetch-sysroot.sh FOLDER: unpacks the arm64 builds of our libraries, BusyBox and a kernel there,
+# fetch-sysroot.sh FOLDER: unpacks the arm64 builds of our libraries, BusyBox and two kernels there,
 # unless it holds them already.
 # apt works on a state of its own: it needs no privileges and leaves the system's untouched.
 set -euo pipefail
@@ -19,13 +19,24 @@ libraries() {
 }
 
 # Debian's small kernel, or Ubuntu's.
-kernel() {
+default_kernel() {
 	apt cache depends linux-image-cloud-arm64 linux-image-virtual 2>/dev/null |
 		awk '$1 == "Depends:" && $2 ~ /^linux-image-[0-9]/ && !found++ { print $2 }'
 }
 
+newest_kernel() {
+	apt cache pkgnames linux-image- | grep -E '^linux-image-[0-9]+\.[0-9]+\.[0-9].*-(cloud-arm64|generic)$' |
+		sort -V | tail -n 1
+}
+
+# fetch_kernel PACKAGE FILE
+fetch_kernel() {
+	(cd "$state" && apt get -qq download "$1")
+	dpkg-deb --fsys-tarfile "$state/$1"_*.deb | tar -xO --wildcards '*/vmlinuz*' >"$2"
+}
+
 mapfile -t packages < <(libraries)
-[[ -f $sysroot/packages && $(<"$sysroot/packages") == "${packages[*]}" ]] && exit
+[[ -f $sysroot/kernel-newest && -f $sysroot/packages && $(<"$sysroot/packages") == "${packages[*]}" ]] && exit
 
 mkdir -p "$state"/{lists,cache/archives}/partial
 : >"$state/status"
@@ -37,7 +48,6 @@ fi
 apt get -qq autoclean
 apt get -qq install --download-only --no-install-recommends "${packages[@]}" libstdc++6 busybox
 rm -rf "$sysroot" "$state"/*.deb
-(cd "$state" && apt get -qq download "$(kernel)")
 
 # Packages put libraries in either place.
 mkdir -p "$sysroot"/usr/{bin,lib,sbin}
@@ -48,7 +58,8 @@ for package in "$state"/cache/archives/*.deb; do
 	dpkg-deb --fsys-tarfile "$package" |
 		tar -x -C "$sysroot" --keep-directory-symlink --exclude=./usr/share/{doc,locale,man}
 done
-dpkg-deb --fsys-tarfile "$state"/linux-image-*.deb | tar -xO --wildcards '*/vmlinuz*' >"$sysroot/kernel"
+fetch_kernel "$(default_kernel)" "$sysroot/kernel"
+fetch_kernel "$(newest_kernel)" "$sysroot/kernel-newest"
 find "$sysroot" -type l -lname '/*' | while read -r link; do
 	ln -sfnr "$sysroot$(readlink "$link")" "$link"
 done

@@ -4,7 +4,10 @@
 #   --share FOLDER     the command runs in a copy of it, which is copied back afterwards
 #   --user             as an unprivileged user
 #   --sysctl KEY=VALUE
+#   --boot WORD        for the kernel's command line, such as maxcpus=2
+#   --kernel KERNEL    "newest" of those that apt offers, or a file; else the release's default
 #   --cpus N           more than one makes counts inexact
+#   --memory MIB       1024 by default
 #   --no-pmu
 #   --fast             at full speed, without the instruction counter
 #   --add PATH         another file or folder of the sysroot, with the libraries that it needs
@@ -16,13 +19,16 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 root=$scratch/root
 
-share='' user=root cpus=1 pmu=on boot_words='' clock=(-icount shift=1)
+share='' user=root kernel=$sysroot/kernel cpus=1 memory=1024 pmu=on boot_words='' clock=(-icount shift=1)
 added=(/bin/busybox /lib/aarch64-linux-gnu/{libpfm.so.4,libgcc_s.so.1})
 while [[ ${1:-} == --* ]]; do
 	case $1 in
 	--share) share=$2 && shift ;;
 	--user) user=nobody ;;
 	--sysctl) boot_words+=" sysctl.$2" && shift ;;
+	--boot) boot_words+=" $2" && shift ;;
+	--kernel) kernel=${2/#newest/$sysroot/kernel-newest} && shift ;;
+	--memory) memory=$2 && shift ;;
 	--cpus) cpus=$2 && shift ;;
 	--no-pmu) pmu=off ;;
 	--fast) clock=() ;;
@@ -67,9 +73,10 @@ assemble_root() {
 
 assemble_root "$@"
 (cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$scratch/initrd"
-timeout --foreground "${GUEST_TIMEOUT:-150}" qemu-system-aarch64 -M virt -accel tcg -cpu "neoverse-n1,pmu=$pmu" \
-	${clock[@]+"${clock[@]}"} -smp "$cpus" -m 1024 -nic none -display none -monitor none -no-reboot \
-	-serial "file:$scratch/console" -kernel "$sysroot/kernel" -initrd "$scratch/initrd" \
+timeout --foreground "${GUEST_TIMEOUT:-150}" qemu-system-aarch64 -M virt,gic-version=$((cpus > 8 ? 3 : 2)) \
+	-accel tcg -cpu "neoverse-n1,pmu=$pmu" \
+	${clock[@]+"${clock[@]}"} -smp "$cpus" -m "$memory" -nic none -display none -monitor none -no-reboot \
+	-serial "file:$scratch/console" -kernel "$kernel" -initrd "$scratch/initrd" \
 	-append "console=ttyAMA0 quiet panic=-1 cryptomgr.notests$boot_words" </dev/null || true
 
 mkdir "$scratch/back"
