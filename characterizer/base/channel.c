@@ -56,7 +56,7 @@ static void run_unmeasured(void)
 {
 	disconnect();
 	settings = (struct tool_settings){ 0 };
-	board = VG_(am_shadow_alloc)(VG_PGROUNDUP(sizeof *board));
+	board = map_tool_memory(sizeof *board);
 	board->level = LEVEL_MARKS;
 }
 

@@ -29,8 +29,28 @@ SysRes VG_(do_syscall)(UWord number, UWord, UWord, UWord, UWord, UWord, UWord, U
 extern Bool VG_(clo_trace_children);
 Int VG_(safe_fd)(Int fd);
 SysRes VG_(am_mmap_anon_float_client)(SizeT length, Int protection);
+SysRes VG_(am_mmap_anon_float_valgrind)(SizeT length);
 SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protection, Int fd, Off64T);
 void VG_(discard_translations)(Addr start, ULong length, const HChar *who);
+
+/*
+ * The address of a new mapping; the tool ends if there is none. The core's own am_shadow_alloc and
+ * out_of_memory_NORETURN have different types before and after Valgrind 3.21.
+ */
+static inline void *mapped_or_exit(SysRes mapping)
+{
+	if (sr_isError(mapping)) {
+		VG_(fmsg)("out of memory: mmap failed with error %lu\n", sr_Err(mapping));
+		VG_(exit)(1);
+	}
+	return (void *)sr_Res(mapping);
+}
+
+/* Zeroed pages that the target does not see. */
+static inline void *map_tool_memory(size_t size)
+{
+	return mapped_or_exit(VG_(am_mmap_anon_float_valgrind)(VG_PGROUNDUP(size)));
+}
 
 #define NEW(type, count) ((type *)VG_(calloc)("shumai", VG_MAX((size_t)(count), 1), sizeof(type)))
 #define RENEW(array, count) VG_(realloc)("shumai", (array), (count) * sizeof *(array))

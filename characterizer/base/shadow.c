@@ -11,9 +11,7 @@ struct slab {
 
 static void add_slab(struct shadow *shadow)
 {
-	struct slab *slab = VG_(am_shadow_alloc)(SLAB_BYTES);
-	if (!slab)
-		VG_(out_of_memory_NORETURN)("shumai", SLAB_BYTES);
+	struct slab *slab = map_tool_memory(SLAB_BYTES);
 	/* Page faults and TLB misses would be most of what a large footprint costs. */
 	VG_(do_syscall)(__NR_madvise, (UWord)slab, SLAB_BYTES, ADVICE_HUGE_PAGES, 0, 0, 0, 0, 0);
 	slab->older = shadow->slabs;

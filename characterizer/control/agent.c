@@ -15,11 +15,8 @@ static struct agent_page {
 
 void agent_start(void)
 {
-	SysRes mapped = VG_(am_mmap_anon_float_client)(
-		VKI_PAGE_SIZE, VKI_PROT_READ | VKI_PROT_WRITE | VKI_PROT_EXEC);
-	if (sr_isError(mapped))
-		VG_(out_of_memory_NORETURN)("shumai", VKI_PAGE_SIZE);
-	page = (struct agent_page *)sr_Res(mapped);
+	page = mapped_or_exit(VG_(am_mmap_anon_float_client)(
+		VKI_PAGE_SIZE, VKI_PROT_READ | VKI_PROT_WRITE | VKI_PROT_EXEC));
 	for (int i = 0; i < STUBS; i++) {
 		VG_(memcpy)(page->stubs[i], arch.return_code, sizeof arch.return_code);
 		page->functions[i] = (Addr)page->stubs[i];
