@@ -22,9 +22,10 @@ sources_in = $(call for_this_arch,$(sort $(shell find $(1) -name '*.c' -o -name 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 
 LIBRARIES := glib-2.0 libdw libelf libcjson libpcre2-8 zlib liblzma
+# Each is asked for alone, so that one missing library does not hide the others.
 INCLUDES := -I. -Ilauncher -I$(BUILD)/generated -D_GNU_SOURCE -DSHUMAI_VERSION='"$(VERSION)"' \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
-LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm -ldl -pthread
+	$(patsubst -I%,-isystem %,$(foreach library,$(LIBRARIES),$(shell $(PKG_CONFIG) --cflags $(library) 2>/dev/null)))
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -liberty -lm -ldl -pthread
 
 SOURCES := $(call sources_in,launcher symbolizer flamegraph)
 FRONT_SOURCES := $(filter launcher/main.c launcher/commands/%,$(SOURCES))

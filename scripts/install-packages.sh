@@ -47,4 +47,12 @@ if ((EUID != 0)); then
 fi
 # One unreachable third-party source fails the update, although the others were read.
 "${apt[@]}" update || true
-"${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
+"${apt[@]}" install --yes --no-install-recommends "${missing[@]}" && exit
+
+unknown=()
+for name in "${missing[@]}"; do
+	[[ $(apt-cache showpkg "$name" 2>/dev/null) ]] || unknown+=("$name")
+done
+((${#unknown[@]})) || fail "apt could not install them"
+fail "apt knows no ${unknown[*]}. The oldest releases that have every package are Debian 12 and" \
+	"Ubuntu 24.04 (with universe). On an older one, use the archive of \`make dist\`; see docs/install.md"
