@@ -2,6 +2,8 @@
 
 #include "commands/command.h"
 #include "doctor/checkup.h"
+#include "doctor/verify/verify.h"
+#include "doctor/verify/workload.h"
 #include "meters/bandwidth/peak_measure.h"
 #include "plan/error.h"
 #include "report/terminal.h"
@@ -10,17 +12,23 @@
 #include "results/result.h"
 
 enum {
-	DETAIL_COLUMN = 30
+	DETAIL_COLUMN = 30,
+	EXIT_WRONG_COUNT = 1,
 };
 
-static gboolean as_json, bandwidth;
-static char *working_set;
+static gboolean as_json, bandwidth, verify;
+static char *working_set, *pcm_url, *workload;
 
 static const GOptionEntry options[] = {
 	{ "bandwidth", 0, 0, G_OPTION_ARG_NONE, &bandwidth,
 	  "Measure the peak memory bandwidth, and keep it for later results", NULL },
 	{ "working-set", 0, 0, G_OPTION_ARG_STRING, &working_set,
 	  "Measure it over this many megabytes; a set that caches help with is not kept", "MB" },
+	{ "verify", 0, 0, G_OPTION_ARG_NONE, &verify,
+	  "Check the counters and bandwidth sources against loops whose counts are known", NULL },
+	{ "pcm-url", 0, 0, G_OPTION_ARG_STRING, &pcm_url,
+	  "Check this machine's pcm-sensor-server too", "URL" },
+	{ "workload", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &workload, NULL, NULL },
 	{ "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL },
 	G_OPTION_ENTRY_NULL,
 };
@@ -116,12 +124,33 @@ static bool measure_bandwidth(GError **error)
 	return true;
 }
 
-static bool examine(int argc, GError **error)
+static int verify_counts(void)
+{
+	g_autoptr(cJSON) verification = verification_run(pcm_url);
+	if (as_json)
+		json_print(stdout, verification);
+	else
+		verification_print(verification);
+	return verification_found_fault(verification) ? EXIT_WRONG_COUNT : 0;
+}
+
+static bool check_arguments(int argc, GError **error)
 {
 	if (argc > 1)
 		return FAIL(error, "doctor takes no operands");
 	if (working_set && !bandwidth)
 		return FAIL(error, "--working-set belongs to --bandwidth");
+	if (pcm_url && !verify)
+		return FAIL(error, "--pcm-url belongs to --verify");
+	if (verify && bandwidth)
+		return FAIL(error, "give either --verify or --bandwidth");
+	return true;
+}
+
+static bool examine(GError **error)
+{
+	if (workload)
+		return workload_run(workload, error);
 	if (bandwidth)
 		return measure_bandwidth(error);
 	g_autoptr(cJSON) findings = checkup_run();
@@ -134,12 +163,16 @@ static bool examine(int argc, GError **error)
 
 static int run(int argc, char **argv G_GNUC_UNUSED, GError **error)
 {
-	return examine(argc, error) ? 0 : EXIT_OUR_ERROR;
+	if (!check_arguments(argc, error))
+		return EXIT_OUR_ERROR;
+	if (verify)
+		return verify_counts();
+	return examine(error) ? 0 : EXIT_OUR_ERROR;
 }
 
 static const struct command doctor = {
 	.name = "doctor",
-	.operands = "[--bandwidth] [--json]",
+	.operands = "[--bandwidth | --verify] [--json]",
 	.summary = "Say what this machine and user can measure, and how to get more",
 	.options = options,
 	.run = run,

@@ -7,8 +7,7 @@
 #include "meters/bandwidth/source.h"
 #include "report/figures.h"
 
-/* Tries it on ourselves. */
-static bool starts(const struct bandwidth_source *source, bool asked, GError **error)
+bool source_starts(const struct bandwidth_source *source, bool asked, GError **error)
 {
 	const struct meter_context context = { &(struct settings){ 0 }, getpid() };
 	void *state = source->start(&context, asked, error);
@@ -29,7 +28,7 @@ static void add_source(struct checkup *checkup, const char *name, const GError *
 static void examine_core(struct checkup *checkup)
 {
 	g_autoptr(GError) error = NULL;
-	if (!starts(&core_source, false, &error) && starts(&core_source, true, NULL))
+	if (!source_starts(&core_source, false, &error) && source_starts(&core_source, true, NULL))
 		checkup_add(checkup, core_source.name, STATUS_LIMITED, NULL, "%s", error->message);
 	else
 		add_source(checkup, core_source.name, error, "an estimate for the target alone");
@@ -53,7 +52,7 @@ static void examine_peak(struct checkup *checkup)
 void examine_bandwidth(struct checkup *checkup)
 {
 	g_autoptr(GError) error = NULL;
-	starts(&uncore_source, true, &error);
+	source_starts(&uncore_source, true, &error);
 	add_source(checkup, uncore_source.name, error, "the memory controllers of each socket");
 	g_clear_error(&error);
 	resctrl_check(&error);

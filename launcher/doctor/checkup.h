@@ -4,6 +4,7 @@
 
 #include <cjson/cJSON.h>
 #include <glib.h>
+#include <stdbool.h>
 
 /* An array of {"section", "check", "status", "detail", "remedy"}, section by section. */
 cJSON *checkup_run(void);
@@ -28,6 +29,13 @@ void checkup_add(struct checkup *checkup, const char *check, enum status status,
 /* For a reason that may end in its remedy, as those of perf/access.h do. `loss` may be NULL. */
 void checkup_add_missing(struct checkup *checkup, const char *check, const char *reason,
 			 const char *loss);
+
+/* Tries a source of bandwidth on this process. */
+struct bandwidth_source;
+bool source_starts(const struct bandwidth_source *source, bool asked, GError **error);
+/* The command that switches user-space reads of counters on; NULL unless they are known to be off.
+ */
+char *user_reads_remedy(void);
 
 void examine_sampling(struct checkup *checkup);
 void examine_counters(struct checkup *checkup);

@@ -41,16 +41,20 @@ static bool examine_pmu(struct checkup *checkup)
 }
 
 /* arm64 has a sysctl for it, and x86 a file beside its PMU that only root can read. */
-static void examine_user_reads(struct checkup *checkup)
+char *user_reads_remedy(void)
 {
 	g_auto(GStrv) cores = pmu_core_names();
 	g_autofree char *path =
 		sysfs_path("bus/event_source/devices/%s/rdpmc", *cores ? *cores : "cpu");
-	g_autofree char *remedy = NULL;
 	if (kernel_file_number("/proc/sys/kernel/perf_user_access", 1) == 0)
-		remedy = g_strdup("sudo sysctl kernel.perf_user_access=1");
-	else if (kernel_file_number(path, 1) == 0)
-		remedy = g_strdup_printf("echo 1 | sudo tee %s", path);
+		return g_strdup("sudo sysctl kernel.perf_user_access=1");
+	return kernel_file_number(path, 1) == 0 ? g_strdup_printf("echo 1 | sudo tee %s", path)
+						: NULL;
+}
+
+static void examine_user_reads(struct checkup *checkup)
+{
+	g_autofree char *remedy = user_reads_remedy();
 	checkup_add(checkup, "user-space reads", remedy ? STATUS_MISSING : STATUS_OK, remedy, "%s",
 		    remedy ? "counts of short windows and regions are estimates from some of their "
 			     "entries"

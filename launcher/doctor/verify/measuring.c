@@ -1,0 +1,83 @@
+#include "doctor/verify/measuring.h"
+
+#include <ftw.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "plan/error.h"
+#include "results/result.h"
+
+/* The rest is left out, since a job's variables would make the run a rank or a shard. */
+static GStrv kept_environment(void)
+{
+	static const char *const kept[] = { "SHUMAI_SYSFS=", "LIBPFM_",
+					    "LD_LIBRARY_PATH=", "TMPDIR=", "ASAN_OPTIONS=" };
+	g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+	g_auto(GStrv) all = g_get_environ();
+	for (char **variable = all; *variable; variable++) {
+		for (size_t i = 0; i < G_N_ELEMENTS(kept); i++) {
+			if (g_str_has_prefix(*variable, kept[i]))
+				g_strv_builder_add(variables, *variable);
+		}
+	}
+	return g_strv_builder_end(variables);
+}
+
+static bool launch(const char *output, const char *const *options, const char *workload,
+		   GError **error)
+{
+	g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+	if (!self)
+		return false;
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_strv_builder_addv(words, (const char *[]){ self, "-o", output, "-F", "0", "--no-waits",
+						     "--timeout", "60", NULL });
+	g_strv_builder_addv(words, (const char **)options);
+	g_strv_builder_addv(words,
+			    (const char *[]){ "--", self, "doctor", "--workload", workload, NULL });
+	g_auto(GStrv) argv = g_strv_builder_end(words), environment = kept_environment();
+	g_autofree char *said = NULL;
+	int status;
+	if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
+			  &said, &status, error))
+		return false;
+	if (status == 0)
+		return true;
+	const char *complaint = strstr(said, "shumai-exec: ");
+	return FAIL(error, "the run ended with status %d%s%.*s",
+		    WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+		    complaint ? "; " : "", complaint ? (int)strcspn(complaint, "\n") : 0,
+		    complaint ? complaint : "");
+}
+
+static cJSON *load_run(const char *output, GError **error)
+{
+	g_autoptr(Folder) folder = folder_open(output, error);
+	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
+	if (!results)
+		return NULL;
+	cJSON *runs = record_items(result_point(results->child, 0), "runs");
+	cJSON *run = cJSON_DetachItemFromArray(runs, 0);
+	if (!run)
+		(void)FAIL(error, "the result holds no run");
+	return run;
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+			int kind G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+{
+	return remove(path);
+}
+
+cJSON *measure_workload(const char *const *options, const char *workload, uint64_t size,
+			GError **error)
+{
+	g_autofree char *output = g_dir_make_tmp("shumai-verify-XXXXXX", error);
+	if (!output)
+		return NULL;
+	g_autofree char *name_and_size = g_strdup_printf("%s=%" PRIu64, workload, size);
+	cJSON *run = launch(output, options, name_and_size, error) ? load_run(output, error) : NULL;
+	nftw(output, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+	return run;
+}

@@ -1,0 +1,13 @@
+/* Measuring a workload as a user would: with this program's own command line, and its result. */
+#ifndef DOCTOR_VERIFY_MEASURING_H
+#define DOCTOR_VERIFY_MEASURING_H
+
+#include <stdint.h>
+
+#include "results/record.h"
+
+/* The record of one run of a workload of workload.h. `options` ends with NULL. */
+cJSON *measure_workload(const char *const *options, const char *workload, uint64_t size,
+			GError **error);
+
+#endif

@@ -1,0 +1,128 @@
+/* The bytes of the stream, as each source of memory bandwidth sees them. */
+#include <math.h>
+
+#include "doctor/checkup.h"
+#include "doctor/verify/checks.h"
+#include "doctor/verify/measuring.h"
+#include "doctor/verify/workload.h"
+#include "meters/bandwidth/kernels.h"
+#include "meters/bandwidth/source.h"
+#include "report/figures.h"
+
+/* Arm's system caches are not in sysfs, so the buffer is large whatever that says. */
+static const double USUAL_BUFFER = 512e6, USUAL_OVER_CACHE = 8, LEAST_OVER_CACHE = 4;
+/*
+ * The caches may keep a quarter of the buffer, and stores may read their lines first. A figure
+ * that is half or twice the truth lies outside.
+ */
+static const double LEAST_SHARE = 0.7, MOST_SHARE = 1.5;
+/* Other programs' traffic of more than this share of the stream's could hide a low count. */
+static const double MOST_FOREIGN_SHARE = 0.2;
+
+static const struct direction_check {
+	const char *key; /* in a run's "bandwidth" */
+	const char *quantity;
+	double passes;
+} reads = { "read", "bytes read", STREAM_READS },
+  writes = { "write", "bytes written", STREAM_WRITES },
+  both = { "total", "bytes", STREAM_READS + STREAM_WRITES };
+
+static void check_direction(cJSON *checks, const char *source, const cJSON *run,
+			    const struct direction_check *direction, double buffer_bytes)
+{
+	cJSON *check = check_add(checks, source, direction->quantity);
+	const cJSON *bandwidth = record_get(run, "bandwidth");
+	double seconds = record_number(bandwidth, "seconds");
+	double measured = record_number(bandwidth, direction->key) * seconds;
+	if (isnan(measured)) {
+		g_autofree char *key = cJSON_IsObject(bandwidth)
+					       ? g_strconcat("bandwidth.", direction->key, NULL)
+					       : g_strdup("bandwidth");
+		check_conclude(check, CHECK_NOT_AVAILABLE,
+			       record_text(record_get(run, "unavailable"), key));
+		return;
+	}
+	record_copy(check, run, "bandwidth");
+	double expected = direction->passes * buffer_bytes;
+	double foreign =
+		fmax(record_number(record_get(bandwidth, "idle"), direction->key) * seconds, 0);
+	/* Others only add to the count, and may be busier now than when `idle` was taken. */
+	struct expectation bounds = { expected, LEAST_SHARE * expected,
+				      MOST_SHARE * expected + 2 * foreign };
+	check_compare(check, measured, bounds);
+	if (measured >= bounds.least && foreign > MOST_FOREIGN_SHARE * expected)
+		check_conclude(check, CHECK_NOT_AVAILABLE,
+			       "the source shows too much traffic without the loop; try again "
+			       "when the machine is idle");
+}
+
+void check_traffic(cJSON *checks, const char *source, const cJSON *run, double buffer_bytes)
+{
+	if (isnan(record_number(record_get(run, "bandwidth"), reads.key))) {
+		check_direction(checks, source, run, &both, buffer_bytes);
+		return;
+	}
+	check_direction(checks, source, run, &reads, buffer_bytes);
+	check_direction(checks, source, run, &writes, buffer_bytes);
+}
+
+static bool size_buffer(const cJSON *machine, uint64_t *bytes, GError **error)
+{
+	double largest = 0;
+	const cJSON *caches = record_get(machine, "caches"), *cache;
+	cJSON_ArrayForEach(cache, caches)
+		largest = fmax(largest, record_number(cache, "bytes"));
+	double room = 0.5 * fmin(record_number(machine, "memory_available"),
+				 record_number(machine, "memory_limit"));
+	double least = fmax(LEAST_OVER_CACHE * largest, USUAL_BUFFER / 2);
+	if (room < least)
+		return FAIL(error, "too little memory is free for a buffer of %s",
+			    figure_bytes(least).text);
+	double wanted = fmin(fmax(USUAL_OVER_CACHE * largest, USUAL_BUFFER), room);
+	*bytes = (uint64_t)(wanted / KERNEL_GRAIN) * KERNEL_GRAIN;
+	return true;
+}
+
+static bool is_usable(const struct bandwidth_source *source, const char *pcm_url, GError **error)
+{
+	if (source == &pcm_source)
+		return pcm_url || FAIL(error, "no server was named with --pcm-url");
+	return source == &resctrl_source ? resctrl_check(error)
+					 : source_starts(source, true, error);
+}
+
+static void check_source(cJSON *checks, const struct bandwidth_source *source, const cJSON *machine,
+			 const char *pcm_url)
+{
+	g_autoptr(GError) error = NULL;
+	uint64_t bytes = 0;
+	if (!is_usable(source, pcm_url, &error) || !size_buffer(machine, &bytes, &error)) {
+		check_conclude(check_add(checks, source->name, both.quantity), CHECK_NOT_AVAILABLE,
+			       error->message);
+		return;
+	}
+	/* No other event competes with the source's own. */
+	const char *options[] = { "-e",
+				  "task-clock",
+				  "--window",
+				  "markers",
+				  "--bandwidth",
+				  source->name,
+				  source == &pcm_source ? "--pcm-url" : NULL,
+				  pcm_url,
+				  NULL };
+	g_autoptr(cJSON) run = measure_workload(options, WORKLOAD_STREAM, bytes, &error);
+	if (run)
+		check_traffic(checks, source->name, run, (double)bytes);
+	else
+		check_conclude(check_add(checks, source->name, both.quantity), CHECK_FAILED,
+			       error->message);
+}
+
+void check_sources(cJSON *checks, const cJSON *machine, const char *pcm_url)
+{
+	const struct bandwidth_source *sources[] = { &uncore_source, &resctrl_source, &core_source,
+						     &pcm_source };
+	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+		check_source(checks, sources[i], machine, pcm_url);
+}
