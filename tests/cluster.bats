@@ -24,9 +24,13 @@ folder() {
 	points "$@" | sed 's/.* //'
 }
 
+# From Open MPI 5, mpirun refuses loopback for its own messages where there is another interface.
+# With all ranks on one machine it sends none.
 on_loopback() {
+	local interface=()
+	[[ $(mpirun --version) != *') '[1-4].* ]] || interface=(--mca oob_tcp_if_include lo)
 	mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca pml ob1 \
-		--mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 "$@"
+		"${interface[@]}" --mca mpi_yield_when_idle 1 "$@"
 }
 
 @test "shards cover each point once, whatever their number" {

@@ -167,7 +167,8 @@ completes() {
 	[[ $("$1" '--keep ' | sort | xargs) == 'all last' ]]
 	"$1" '-c fi' | grep -qx file.toml
 	[[ $("$1" '-o fo') == folder* ]]
-	[[ $("$1" 'flamegraph --tit') == --title ]]
+	# fish 4 lists looser matches after the best one.
+	[[ $("$1" 'flamegraph --tit' | sed -n 1p) == --title ]]
 	[[ $("$1" 'completions z') == zsh ]]
 }
 
