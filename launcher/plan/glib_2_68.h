@@ -1,5 +1,5 @@
 /*
- * The functions of GLib 2.70 that we use, for RHEL 9's GLib 2.68. The build puts this before every
+ * What we use of GLib 2.70, for RHEL 9's GLib 2.68. The build puts this before every
  * source file there, and nowhere else.
  */
 #ifndef PLAN_GLIB_2_68_H
@@ -9,6 +9,11 @@
 #include <glib.h>
 
 #if !GLIB_CHECK_VERSION(2, 70, 0)
+#define G_OPTION_ENTRY_NULL                                                                        \
+	{                                                                                          \
+		NULL, 0, 0, G_OPTION_ARG_NONE, NULL, NULL, NULL                                    \
+	}
+
 static inline void g_strv_builder_addv(GStrvBuilder *builder, const char **values)
 {
 	for (; *values; values++)
