@@ -13,9 +13,13 @@ $(BUILD)/agent-obj/preload/core/%: AGENT_FLAGS += -ffreestanding -mgeneral-regs-
 
 all: $(PRELOAD)
 
+# The library must load into glibc 2.17 and musl, which do not know packed relocations (DT_RELR).
+without_relr = $(subst pack-dyn-relocs=relr,pack-dyn-relocs=none,$\
+	$(subst nonopack-,nopack-,$(subst pack-relative-relocs,nopack-relative-relocs,$(1))))
+
 $(PRELOAD): $(call agent_objects_of,$(AGENT_CORE_SOURCES) $(call sources_in,preload/libc))
-	$(CC) $(call without_instrumentation,$(LDFLAGS)) -shared -nostartfiles \
-		-Wl,-z,initfirst,-z,now,-z,nodelete,--as-needed -o $@ $^ -ldl -pthread
+	$(CC) $(call without_relr,$(call without_instrumentation,$(LDFLAGS))) -shared -nostartfiles \
+		-Wl,-z,initfirst,-z,now,-z,nodelete,--as-needed -o $@ $^
 
 $(BUILD)/agent-obj/%.o: %
 	@mkdir -p $(@D)

@@ -7,7 +7,7 @@
 #include "preload/core/agent.h"
 #include "preload/libc/interpose.h"
 
-/* glibc's own name for it. Allocators ask so early that dlsym, which allocates, must be avoided. */
+/* glibc's own name for it, which no sanitizer replaces: allocators ask before those are ready. */
 long __sysconf(int name) __attribute__((weak));
 
 /* _SC_NPROCESSORS_CONF stays true: programs size tables by it and index them by CPU number. */
@@ -48,6 +48,8 @@ EXPORTED int sched_getaffinity(pid_t pid, size_t cpusetsize, cpu_set_t *cpuset)
 
 EXPORTED int pthread_getaffinity_np(pthread_t th, size_t cpusetsize, cpu_set_t *cpuset)
 {
+	if (!NEXT(pthread_getaffinity_np))
+		return ENOSYS;
 	int failure = NEXT(pthread_getaffinity_np)(th, cpusetsize, cpuset);
 	if (!failure)
 		hide_pinning(cpusetsize, cpuset);

@@ -43,6 +43,10 @@ static int start(const void *context, char *const environment[])
 		return (launch->searches ? NEXT(execvpe) : NEXT(execve))(
 			launch->path, launch->arguments, environment);
 	case BY_EXEC_AT:
+		/* glibc has no function for it before 2.34, and musl has none. */
+		if (!NEXT(execveat))
+			return (int)syscall(SYS_execveat, launch->folder, launch->path,
+					    launch->arguments, environment, launch->flags);
 		return NEXT(execveat)(launch->folder, launch->path, launch->arguments, environment,
 				      launch->flags);
 	case BY_DESCRIPTOR:

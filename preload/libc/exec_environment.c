@@ -7,7 +7,7 @@
 
 #include "preload/core/agent.h"
 #include "preload/libc/exec.h"
-#include "preload/libc/interpose.h"
+#include "preload/libc/loader.h"
 
 #define CHANNEL SHARED_VARIABLE "="
 
@@ -28,11 +28,10 @@ static bool starts_with(const char *text, const char *prefix)
 	return !*prefix;
 }
 
-/* glibc has not set `environ` yet, and passes it; musl passes nothing. */
 __attribute__((constructor)) static void remember_channel(int argc, char **argv, char **passed)
 {
 	(void)argc, (void)argv;
-	for (char **entry = environ ? environ : passed; entry && *entry; entry++) {
+	for (char **entry = loader_environment(passed); entry && *entry; entry++) {
 		if (!starts_with(*entry, CHANNEL))
 			continue;
 		for (size_t i = 0; (*entry)[i] && i < sizeof channel_entry - 1; i++)
@@ -41,18 +40,9 @@ __attribute__((constructor)) static void remember_channel(int argc, char **argv,
 	}
 }
 
-static const char *our_library(void)
-{
-	static const char *path;
-	Dl_info found;
-	if (!path && dladdr(channel_entry, &found))
-		path = found.dli_fname;
-	return path;
-}
-
 static bool library_is_readable(void)
 {
-	return our_library() && SYSCALL(SYS_faccessat, AT_FDCWD, our_library(), R_OK) == 0;
+	return loader_our_path() && SYSCALL(SYS_faccessat, AT_FDCWD, loader_our_path(), R_OK) == 0;
 }
 
 enum reach reach_of_next_program(void)
@@ -85,7 +75,7 @@ static size_t our_lists(struct list lists[MOST_LISTS])
 {
 	/* AddressSanitizer refuses to start if another library comes before it. */
 	static const char any_order[] = "verify_asan_link_order=0";
-	const char *path = our_library(), *slash = strrchr(path, '/');
+	const char *path = loader_our_path(), *slash = strrchr(path, '/');
 	const char *name = slash && strchr(path, ' ') ? slash + 1 : path;
 	lists[0] = list_of("LD_PRELOAD=", name, strlen(name));
 	lists[1] = list_of("ASAN_OPTIONS=", any_order, strlen(any_order));
@@ -124,7 +114,7 @@ static void write_entry(const struct list *list, char *entry)
 
 int start_with_our_variables(program_starter start, const void *context, char *const environment[])
 {
-	if (!our_library())
+	if (!loader_our_path())
 		return start(context, environment);
 	struct list lists[MOST_LISTS];
 	size_t list_count = our_lists(lists), count = 0, size = 1;

@@ -1,4 +1,5 @@
 /* The preloaded library's start and end. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -47,24 +48,20 @@ static struct shared *attach_segment(const char *variable)
 
 static void watch_forks(void)
 {
-	if (__register_atfork) {
+	if (__register_atfork)
 		__register_atfork(NULL, NULL, lifecycle_process_forked, NULL);
-		return;
-	}
-	int (*at_fork)(void (*)(void), void (*)(void), void (*)(void)) =
-		dlsym(RTLD_DEFAULT, "pthread_atfork");
-	if (at_fork)
-		at_fork(NULL, NULL, lifecycle_process_forked);
+	else if (NEXT(pthread_atfork))
+		NEXT(pthread_atfork)(NULL, NULL, lifecycle_process_forked);
 }
 
 /*
- * This runs before every other constructor, glibc's included, which has not set `environ` yet but
- * passes it. musl passes nothing, and has set it. Either way it lies just above the first frame.
+ * This runs before every other constructor, glibc's included, unless a libpthread from before 2.34
+ * takes that place. The environment lies just above the first frame.
  */
 __attribute__((constructor)) static void start(int argc, char **argv, char **passed_environment)
 {
 	(void)argc, (void)argv;
-	char **environment = environ ? environ : passed_environment;
+	char **environment = loader_environment(passed_environment);
 	const char *variable = channel_variable(environment);
 	struct shared *shared = variable ? attach_segment(variable) : NULL;
 	if (!shared)
@@ -83,10 +80,7 @@ __attribute__((destructor)) static void end(void)
 EXPORTED void _exit(int status)
 {
 	lifecycle_process_ending();
-	/*
-	 * ThreadSanitizer's own _exit turns races into a status. Nobody else's is looked for, since
-	 * that takes the loader's lock, and this may be a signal handler.
-	 */
+	/* ThreadSanitizer's own _exit turns races into a status. */
 	if (__tsan_init)
 		NEXT(_exit)(status);
 	for (;;)
@@ -101,6 +95,8 @@ EXPORTED void _Exit(int status)
 /* Without perf_event, nothing else tells the launcher that other code may take these addresses. */
 EXPORTED int dlclose(void *handle)
 {
+	if (!NEXT(dlclose))
+		return -1;
 	bool tell = agent.shared && agent.shared->copy_mode == COPY_EVERY_TICK;
 	if (tell)
 		agent_ask(MESSAGE_MAPPINGS, 0);

@@ -1,4 +1,5 @@
 /* Runs the agent at the start and the end of every thread that the C library creates. */
+#include <errno.h>
 #include <pthread.h>
 #include <threads.h>
 
@@ -34,18 +35,18 @@ static void on_thread_end(void *value)
 	if (round == rounds)
 		lifecycle_thread_ending();
 	else
-		pthread_setspecific(ending_key, round - 1);
+		NEXT(pthread_setspecific)(ending_key, round - 1);
 }
 
 static void watch_own_end(void)
 {
-	pthread_setspecific(ending_key, &rounds[DESTRUCTOR_ROUNDS - 1]);
+	NEXT(pthread_setspecific)(ending_key, &rounds[DESTRUCTOR_ROUNDS - 1]);
 }
 
 /* A key's destructor also runs after pthread_exit and cancellation. */
 static void create_key(void)
 {
-	have_key = pthread_key_create(&ending_key, on_thread_end) == 0;
+	have_key = NEXT(pthread_key_create)(&ending_key, on_thread_end) == 0;
 }
 
 /* Ends in a jump, so that the thread's stacks look as they would alone. */
@@ -61,11 +62,11 @@ static void *run_thread(void *cell)
 /* Returns -1 if the thread is to start without us. */
 static int prepare_launch(void *(*routine)(void *argument), void *argument)
 {
-	if (!agent.shared || !launcher_is_alive() || pthread_once(&key_once, create_key) ||
+	if (!agent.shared || !launcher_is_alive() || NEXT(pthread_once)(&key_once, create_key) ||
 	    !have_key)
 		return -1;
 	/* From now on the main thread, too, can end before its process does. */
-	if (!pthread_getspecific(ending_key))
+	if (!NEXT(pthread_getspecific)(ending_key))
 		watch_own_end();
 	int cell = cell_claim(launch_states, LAUNCH_CELLS);
 	if (cell >= 0)
@@ -86,6 +87,8 @@ EXPORTED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
 			    void *(*start_routine)(void *), void *arg)
 {
 	__typeof__(&pthread_create) create = NEXT(pthread_create);
+	if (!create) /* A weak reference found ours, in a program without libpthread. */
+		return ENOSYS;
 	int cell = prepare_launch(start_routine, arg);
 	if (cell < 0)
 		return create(newthread, attr, start_routine, arg);
@@ -99,6 +102,8 @@ EXPORTED int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 {
 	typedef void (*any_function)(void);
 	__typeof__(&thrd_create) create = NEXT(thrd_create);
+	if (!create)
+		return thrd_error;
 	int cell = prepare_launch((void *(*)(void *))(any_function)func, arg);
 	if (cell < 0)
 		return create(thr, func, arg);
