@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# The archive of `make dist`. OLD_DEBIAN_ROOT names a root for the last test, made with
+# `scripts/debian-root.sh create ROOT bullseye`. GLIBC_SYSROOTS is as in other_libc.bats.
+load helpers
+
+setup_file() {
+	command -v dpkg-query >/dev/null || skip "\`make dist\` needs Debian or Ubuntu"
+	! grep -qa __asan_init "$SHUMAI" || skip "a sanitized build is not packed"
+	MAKEFLAGS='' make -s -C "$ROOT" BUILD="$BUILD" --assume-old=all DIST_FOLDER="$BATS_FILE_TMPDIR" dist
+	mkdir "$BATS_FILE_TMPDIR/any where"
+	tar -xf "$BATS_FILE_TMPDIR"/shumai-exec-*-"$(uname -m)".tar.gz -C "$BATS_FILE_TMPDIR/any where"
+	TREE=$(echo "$BATS_FILE_TMPDIR/any where"/shumai-exec-*)
+	export TREE
+}
+
+setup() {
+	enter_scratch
+	SHUMAI=$TREE/bin/shumai-exec
+}
+
+@test "no file of the archive needs more than glibc 2.28, or a library from outside" {
+	find "$TREE/bin" "$TREE/lib/shumai-exec" -type f -exec readelf --wide -d -V {} + >headers
+	[[ $( (grep -oE 'GLIBC_[^ )]+' headers && echo GLIBC_2.28) | sort -V | tail -n 1) == GLIBC_2.28 ]]
+	run ! grep -E 'RELR|GLIBCXX' headers
+	while read -r name; do
+		[[ $name =~ ^(lib(c|m|dl|rt|util|pthread)|ld-linux.*)\.so || -f $TREE/lib/shumai-exec/libraries/$name ]]
+	done < <(sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' headers)
+	[[ -z $(find "$TREE" -type l -lname '/*') ]]
+}
+
+@test "glibc 2.28 itself resolves every symbol, and runs the constructors and exceptions" {
+	IFS=: read -ra sysroots <<<"${GLIBC_SYSROOTS-}"
+	for sysroot in "${sysroots[@]}"; do
+		[[ -e $sysroot/lib64/libc-2.28.so ]] && old=$sysroot/lib64
+	done
+	[[ ${old-} ]] || skip "GLIBC_SYSROOTS names no glibc 2.28"
+	on_old=(env LD_BIND_NOW=1 "$old/ld-2.28.so" --library-path "$old")
+	"${on_old[@]}" "$SHUMAI" completions bash | grep -q duration
+	echo 'threads = [' >bad.toml
+	run -125 "${on_old[@]}" "$SHUMAI" -c bad.toml true
+	[[ $output == *bad.toml* ]]
+}
+
+@test "the archive measures, and gives a target the environment that the built program gives" {
+	cp -a "$TREE" tree
+	ln -s tree/bin/shumai-exec link
+	SHUMAI=./link measure "$(build marked.c)" followers
+	scoped ';wanted;' unwanted
+	for program in ./link "$BUILD/shumai-exec"; do
+		SHUMAI=$program measure env
+		grep -E '^\w+=' stdout | grep -vE '^(_|SHUMAI\w*|LD_PRELOAD)=' >"from-${program##*/}"
+	done
+	diff from-link from-shumai-exec
+}
+
+@test "a module's LD_LIBRARY_PATH does not replace the archive's libraries" {
+	mkdir module
+	echo 'no library' >module/libcjson.so.1
+	LD_LIBRARY_PATH=$PWD/module measure true
+}
+
+@test "the archive characterizes a program's child with no Valgrind on the PATH" {
+	[[ -d $BUILD/valgrind ]] || skip "it was built without Valgrind"
+	PATH=/nowhere "$SHUMAI" characterize -o out /bin/sh -c '/bin/true; /bin/true'
+	holds "$(point .characterization.instructions) > 1000"
+}
+
+@test "the archive names its libraries' sources, and holds their licences and our source" {
+	cd "$TREE/share/doc/shumai-exec"
+	for source in glib2.0 elfutils nettle libiberty cjson tomlplusplus; do
+		grep -q "^$source=[0-9]" NOTICE
+	done
+	[[ -s licenses/LGPL-2.1 && -s licenses/GPL-2 && -s licenses/libelf-dev ]]
+	tar -xf source.tar.gz -C "$BATS_TEST_TMPDIR"
+	MAKEFLAGS='' make -n -C "$BATS_TEST_TMPDIR/source" BUILD=build all >/dev/null
+}
+
+@test "an ordinary user runs a sweep from the archive in a minimal old Debian" {
+	[[ ${OLD_DEBIAN_ROOT-} ]] || skip "OLD_DEBIAN_ROOT names no root"
+	cp "$BATS_FILE_TMPDIR"/*.tar.gz archive.tar.gz
+	cat >as-user <<-'END'
+		cd /mnt && tar -xf archive.tar.gz && PATH=$(echo "$PWD"/shumai-exec-*/bin):$PATH
+		shumai-exec -o out -t 1,2 -r 2 sh -c 'head -c 30000000 /dev/zero | sha256sum'
+		[ ! -d shumai-exec-*/lib/shumai-exec/valgrind ] || shumai-exec characterize -o counted sh -c 'ls; ls'
+	END
+	"$ROOT/scripts/debian-root.sh" run "$OLD_DEBIAN_ROOT" -b "$PWD:/mnt" \
+		'setpriv --reuid 65534 --regid 65534 --clear-groups bash -e /mnt/as-user'
+	[[ $(result '[.bench_results[] | .runs | length] | @csv') == 2,2 ]]
+	holds "$(weight sha256sum) > 10"
+	[[ -s out/report.html ]]
+}
