@@ -27,7 +27,7 @@ $(BUILD)/obj/packaging/dist/valgrind.c.o tidy/packaging/dist/valgrind.c: \
 	INCLUDES += -DTOOL_FILE_NAME='"$(notdir $(TOOL))"'
 
 .PHONY: dist
-dist: all $(DIST_WORK)/shumai-exec $(if $(CHARACTERIZER_FILES),$(DIST_WORK)/valgrind)
+dist: all $(DIST_WORK)/shumai-exec $(DIST_WORK)/valgrind
 	rm -rf "$(DIST_TREE)"
 	$(MAKE) --no-print-directory --assume-old=all install DESTDIR= PREFIX="$(DIST_TREE)"
 	CC='$(CC)' packaging/dist/pack.sh "$(DIST_TREE)" $(DIST_WORK) \
