@@ -14,7 +14,7 @@ loads_into_glibc_2_17() {
 
 # make_root PROGRAM: ./root holds it, as /program, and only the libraries that it needs.
 make_root() {
-	((EUID == 0)) && chroot / true || skip "this user may not chroot"
+	chroot / true || skip "this user may not chroot"
 	install -D "$1" root/program
 	ldd "$1" | grep -o '/[^ ]*' | xargs cp --parents -L -t root
 }
@@ -27,7 +27,7 @@ needs_sysroots() {
 # build_for SYSROOT OUTPUT SOURCE [FLAG...]: the program runs on that glibc, from where it is.
 build_for() {
 	gcc -O2 -D_GNU_SOURCE -I"$ROOT/preload" --sysroot="$1" -B"$1/usr/lib64" -L"$1/usr/lib64" -L"$1/lib64" \
-		-Wl,--dynamic-linker="$(echo "$1"/lib64/ld-linux*)",--disable-new-dtags,-rpath,"$1/lib64" \
+		"-Wl,--dynamic-linker=$(echo "$1"/lib64/ld-linux*),--disable-new-dtags,-rpath,$1/lib64" \
 		-o "$2" "$TARGETS/$3" "${@:4}"
 }
 
