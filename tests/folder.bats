@@ -96,6 +96,19 @@ write_killer() {
 	[[ $output == *"did you mean ${folders[5]}?" ]]
 }
 
+@test "launches that read the very same time get different default folders" {
+	local clock
+	clock=$(build frozen_clock.c -shared -fPIC)
+	frozen() { LD_PRELOAD=$clock ASAN_OPTIONS=verify_asan_link_order=0 "$SHUMAI" "$@"; }
+	frozen -o base true
+	for _ in 1 2 3; do
+		frozen true
+		frozen compare base base
+	done
+	local folders=(shumai-results/*)
+	[[ ${#folders[@]} == 6 && $(printf '%s\n' "${folders[@]%%.*}" | uniq | wc -l) == 1 ]]
+}
+
 @test "a file of the user's own is not overwritten" {
 	"$SHUMAI" -o first true
 	mkdir out

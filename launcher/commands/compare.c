@@ -1,6 +1,7 @@
 #include "commands/command.h"
 #include "flamegraph/printable.h"
 #include "plan/dry_run.h"
+#include "plan/cluster.h"
 #include "plan/error.h"
 #include "plan/options.h"
 #include "plan/program.h"
@@ -220,9 +221,7 @@ static bool read_request(struct request *request, int argc, char **argv, char **
 
 static int run(int argc, char **argv, GError **error)
 {
-	g_autoptr(GDateTime) now = g_date_time_new_now_local();
-	g_autofree char *path =
-		g_date_time_format(now, "shumai-results/%Y-%m-%d_%H-%M-%S.%f-compare");
+	g_autofree char *path = fresh_default_folder("-compare");
 	g_autoptr(GPtrArray) run_options = g_ptr_array_new();
 	struct request request = { run_options, .rules.risk = 0.05 };
 	if (!read_request(&request, argc, argv, &path, error))

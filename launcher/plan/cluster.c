@@ -78,6 +78,17 @@ static char *launch_name(void)
 	return job ? g_strdup_printf("job-%s", job) : NULL;
 }
 
+/*
+ * The time sorts the folders. The random part keeps launches apart that read the same time, which
+ * a process ID would not do for hosts or containers that share a file system.
+ */
+char *fresh_default_folder(const char *suffix)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *time = g_date_time_format(now, "%Y-%m-%d_%H-%M-%S.%f");
+	return g_strdup_printf(DEFAULT_PARENT "/%s-%08x%s", time, g_random_int(), suffix);
+}
+
 static char *default_folder(const struct plan *plan)
 {
 	const char *array = g_getenv("SLURM_ARRAY_JOB_ID");
@@ -89,9 +100,7 @@ static char *default_folder(const struct plan *plan)
 						 NULL)
 			      : NULL;
 	}
-	/* Down to microseconds, so that runs which start together stay apart. */
-	g_autoptr(GDateTime) now = g_date_time_new_now_local();
-	return g_date_time_format(now, DEFAULT_PARENT "/%Y-%m-%d_%H-%M-%S.%f");
+	return fresh_default_folder("");
 }
 
 bool cluster_place_output(struct plan *plan, GError **error)

@@ -16,4 +16,7 @@ bool cluster_find_shard(struct plan *plan, GError **error);
  */
 bool cluster_place_output(struct plan *plan, GError **error);
 
+/* A path under shumai-results/ that no other launch chooses. Nothing is made. */
+char *fresh_default_folder(const char *suffix);
+
 #endif
