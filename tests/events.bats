@@ -44,3 +44,10 @@ load helpers
 	[[ $(point '.perf["knl::UOPS_RETIRED:SCALAR_SIMD"]') == null ]]
 	[[ $(point '.unavailable["no_such_pmu/event=1/"]') == *"no PMU named"* ]]
 }
+
+# Any event that needs a perf counter takes the path of a PMU's, which most test machines lack.
+@test "markers read a counter of their own, in a thread that has no region" {
+	needs_perf
+	measure -e page-faults:u --window markers -- "$SHUMAI" doctor --workload marked=1000
+	holds "$(point '.perf["page-faults:u"]') >= 0 and $(point .window.count) == 1"
+}

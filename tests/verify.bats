@@ -67,7 +67,7 @@ make_dead_pmu() {
 	mkdir tmp
 	TMPDIR=$PWD/tmp PMI_RANK=1 PMI_SIZE=2 SLURM_ARRAY_TASK_ID=3 verify 1
 	[[ $(checked read loads status) == wrong && $(checked read branches status) == wrong ]]
-	[[ $(checked read loads measured) == 0 && -z $(ls -A tmp) ]]
+	[[ $(checked markers loads status) == wrong && $(checked read loads measured) == 0 && -z $(ls -A tmp) ]]
 	jq -e '.events[] | select(.name == "PAPI_LD_INS:u") | .encodings == [{type: 1, config: "0x9", config1: "0x0"}]' report.json
 }
 

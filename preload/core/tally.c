@@ -44,7 +44,9 @@ static bool entries_are_brief(const struct tally *tally)
 static void plan_readings(struct thread *thread, struct tally *tally, uint64_t now)
 {
 	bool is_region = tally != &thread->slot->marks;
-	unsigned share = TIME_SHARE * (is_region ? thread->slot->region_count - 1 : 1);
+	/* The tally that calibration borrows counts as a region, before the thread has any. */
+	unsigned regions = thread->slot->region_count - 1;
+	unsigned share = TIME_SHARE * (is_region && regions ? regions : 1);
 	bool affordable = allowance_is_left(&tally->allowance, now, share,
 					    is_region || entries_are_brief(tally) ? REGION_BURST_US
 										  : MARK_BURST_US);
