@@ -31,6 +31,16 @@ GStrv pmu_core_names(void)
 	return g_strv_builder_end(cores);
 }
 
+bool pmu_cores_have_event(const char *event)
+{
+	g_auto(GStrv) cores = pmu_core_names();
+	for (char **core = cores; *core; core++) {
+		if (pmu_has_event(*core, event))
+			return true;
+	}
+	return false;
+}
+
 int pmu_type(const char *pmu)
 {
 	g_autofree char *path = sysfs_path(DEVICES "/%s/type", pmu);

@@ -21,6 +21,8 @@ GArray *pmu_socket_cpus(const char *pmu);
 
 GStrv pmu_event_names(const char *pmu);
 bool pmu_has_event(const char *pmu, const char *event);
+/* Whether any core's PMU lists it. On Arm an event that is not listed opens, and stays at 0. */
+bool pmu_cores_have_event(const char *event);
 
 /*
  * Sets the type and configs from terms as perf takes them: "event=0x3c,inv", "cas_count_read".

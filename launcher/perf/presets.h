@@ -11,6 +11,7 @@ struct preset {
 	int cpus;	     /* of enum cpu_kind */
 	const char *formula; /* event names, joined by " + " and " - " */
 	const char *meaning;
+	const char *needs; /* a related event that sysfs must list, where it cannot list this one */
 };
 
 /*

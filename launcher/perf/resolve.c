@@ -271,7 +271,9 @@ static bool as_preset(const struct cores *cores, const char *name, struct event 
 	if (!preset)
 		return event_name_unknown(cores, name, error);
 	for (; preset; preset = preset_next(name, preset)) {
-		if (preset->cpus & cores->kind && add_formula(cores, preset->formula, event)) {
+		if (preset->cpus & cores->kind &&
+		    (!preset->needs || pmu_cores_have_event(preset->needs)) &&
+		    add_formula(cores, preset->formula, event)) {
 			event->label = g_strdup(preset->meaning);
 			return true;
 		}

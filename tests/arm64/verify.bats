@@ -20,8 +20,9 @@ checked() {
 	local path
 	for path in read markers "user-space read" multiplexed; do
 		[[ $(checked "$path" instructions status) == ok ]]
-		[[ $(checked "$path" branches status) == "not available" && $(checked "$path" loads status) != ok ]]
+		[[ $(checked "$path" branches status) == "not available" && $(checked "$path" loads status) == "not available" ]]
 	done
+	[[ $status == 0 && $(checked core bytes status) == "not available" ]]
 	near "$(checked markers instructions measured)" "$(checked markers instructions expected)" 0.0001
 	holds "$(checked multiplexed instructions coverage) < 0.8"
 	jq -e '.machine.cpu_model == "Arm Neoverse N1" and .events[0].encodings[0].config == "0x1"' report.json

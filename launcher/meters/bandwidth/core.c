@@ -23,6 +23,7 @@ struct recipe {
 	const char *reads, *writes; /* event lists */
 	const char *bias;
 	bool only_if_asked; /* it is too far from memory traffic to pass for it unasked */
+	const char *needs;  /* an event that sysfs must list */
 };
 
 /* Best first. Intel has two registers for these events, so three have to take turns. */
@@ -42,7 +43,8 @@ static const struct recipe recipes[] = {
 	{ CPU_ZEN3 | CPU_ZEN4, "r4844,rff72", NULL, ZEN_READS },
 	{ CPU_ZEN2, "r4843,r485a,rff72", NULL, ZEN_READS },
 	{ CPU_NEOVERSE, "l2d_cache_refill", "l2d_cache_wb",
-	  "L2 refills and write-backs, an upper bound: the outer caches serve some", true },
+	  "L2 refills and write-backs, an upper bound: the outer caches serve some", true,
+	  "l2d_cache_refill" },
 };
 
 struct directed_events {
@@ -156,7 +158,8 @@ static void *start(const struct meter_context *context, bool asked, GError **err
 	enum cpu_kind kind = cpu_kind_detect();
 	for (const struct recipe *recipe = recipes; recipe < recipes + G_N_ELEMENTS(recipes);
 	     recipe++) {
-		if (!(recipe->cpus & kind))
+		if (!(recipe->cpus & kind) ||
+		    (recipe->needs && !pmu_cores_have_event(recipe->needs)))
 			continue;
 		if (recipe->only_if_asked && !asked) {
 			obstacle =
