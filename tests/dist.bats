@@ -5,6 +5,7 @@ load helpers
 
 setup_file() {
 	command -v dpkg-query >/dev/null || skip "\`make dist\` needs Debian or Ubuntu"
+	[[ -e $(cc -print-file-name=libbz2.a) ]] || skip "libbz2-dev is not installed"
 	! grep -qa __asan_init "$SHUMAI" || skip "a sanitized build is not packed"
 	MAKEFLAGS='' make -s -C "$ROOT" BUILD="$BUILD" --assume-old=all DIST_FOLDER="$BATS_FILE_TMPDIR" dist
 	mkdir "$BATS_FILE_TMPDIR/any where"

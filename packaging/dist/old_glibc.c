@@ -90,6 +90,19 @@ OURS uint32_t arc4random(void)
 	return value;
 }
 
+OURS size_t strlcpy(char *dest, const char *src, size_t n)
+{
+	if (n)
+		*(char *)mempcpy(dest, src, strnlen(src, n - 1)) = '\0';
+	return strlen(src);
+}
+
+OURS size_t strlcat(char *dest, const char *src, size_t n)
+{
+	size_t used = strnlen(dest, n);
+	return used + strlcpy(dest + used, src, n - used);
+}
+
 /* The C++ runtime leaves out atomic instructions where this is true. */
 OURS char __libc_single_threaded;
 
