@@ -52,10 +52,31 @@ build_for() {
 	make_root "$(build marked.c)"
 	measure chroot root /program followers
 	scoped ';wanted;' unwanted
+	run ! grep 'ld\.so' stderr
 	cp --parents "$(realpath "$BUILD/libshumai-preload.so")" root
 	measure chroot root /program followers
 	scoped ';wanted;' unwanted
 	run ! grep 'ld\.so' stderr
+}
+
+@test "where our library is not visible, LD_PRELOAD keeps only the target's own" {
+	make_root "$(type -P env)"
+	measure chroot root /program
+	run ! grep LD_PRELOAD stdout stderr
+	measure env LD_PRELOAD=libc.so.6 chroot root /program
+	grep -qx LD_PRELOAD=libc.so.6 stdout
+}
+
+@test "a musl root is measured, whether or not the library is visible there" {
+	needs musl-gcc
+	chroot / true || skip "this user may not chroot"
+	install -D "$(TARGET_CC=musl-gcc build marked.c)" root/program
+	cp --parents -L /lib/ld-musl-*.so.1 root
+	measure chroot root /program followers
+	scoped ';wanted;' unwanted
+	cp --parents "$(realpath "$BUILD/libshumai-preload.so")" root
+	measure chroot root /program followers
+	scoped ';wanted;' unwanted
 }
 
 @test "a replaced function calls the default version of the C library's" {

@@ -112,7 +112,7 @@ static int launch_program(const struct launch *launch, char *const environment[]
 	/* A static program has no use for the variables, but its children may have. */
 	int result = program.kind == PROGRAM_DYNAMIC || program.kind == PROGRAM_STATIC
 			     ? start_with_our_variables(start, launch, environment)
-			     : start(launch, environment);
+			     : start_without_lost_library(start, launch, environment);
 	if (followed)
 		SYSCALL(SYS_getpid, EXEC_HAS_RETURNED);
 	return result;

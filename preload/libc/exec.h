@@ -23,6 +23,13 @@ typedef int (*program_starter)(const void *context, char *const environment[]);
 /* Calls `start` with the environment, or with a copy in which our variables are back. */
 int start_with_our_variables(program_starter start, const void *context, char *const environment[]);
 
+/*
+ * Calls `start` with the environment or, if the library cannot be read any more, as after a chroot,
+ * with a copy whose LD_PRELOAD does not name it. The loader would complain on the target's stderr.
+ */
+int start_without_lost_library(program_starter start, const void *context,
+			       char *const environment[]);
+
 #pragma GCC visibility pop
 
 #endif

@@ -112,10 +112,50 @@ static void write_entry(const struct list *list, char *entry)
 	stpcpy(end, list->value);
 }
 
+/* Writes the entry without our item. Returns whether any other is left. */
+static bool write_entry_without_ours(const struct list *list, char *entry)
+{
+	char *value = stpcpy(entry, list->prefix), *end = value;
+	for (const char *item = list->value; *item; item += strspn(item, ": ")) {
+		size_t length = strcspn(item, ": ");
+		if (length && (length != list->our_length || memcmp(item, list->ours, length) != 0))
+			end = mempcpy(stpcpy(end, end == value ? "" : ":"), item, length);
+		item += length;
+	}
+	*end = '\0';
+	return end != value;
+}
+
+int start_without_lost_library(program_starter start, const void *context,
+			       char *const environment[])
+{
+	if (!loader_our_path() || library_is_readable())
+		return start(context, environment);
+	struct list lists[MOST_LISTS], *preload = &lists[0];
+	our_lists(lists);
+	size_t count = 0;
+	for (; environment && environment[count]; count++) {
+		if (starts_with(environment[count], preload->prefix))
+			preload->value = environment[count] + strlen(preload->prefix);
+	}
+	if (!is_complete(preload) || count > MOST_VARIABLES || entry_size(preload) > LONGEST_LISTS)
+		return start(context, environment);
+
+	char *copy[count + 1], **next = copy, entry[entry_size(preload)];
+	for (size_t i = 0; i < count; i++) {
+		if (!starts_with(environment[i], preload->prefix))
+			*next++ = environment[i];
+	}
+	if (write_entry_without_ours(preload, entry))
+		*next++ = entry;
+	*next = NULL;
+	return start(context, copy);
+}
+
 int start_with_our_variables(program_starter start, const void *context, char *const environment[])
 {
-	if (!loader_our_path())
-		return start(context, environment);
+	if (!library_is_readable())
+		return start_without_lost_library(start, context, environment);
 	struct list lists[MOST_LISTS];
 	size_t list_count = our_lists(lists), count = 0, size = 1;
 	bool has_channel = false, has_lists = true;
@@ -129,9 +169,7 @@ int start_with_our_variables(program_starter start, const void *context, char *c
 		has_lists &= is_complete(&lists[i]);
 		size += entry_size(&lists[i]);
 	}
-	/* After a chroot, the loader would complain of a library that it cannot find. */
-	if ((has_channel && has_lists) || count > MOST_VARIABLES || size > LONGEST_LISTS ||
-	    !library_is_readable())
+	if ((has_channel && has_lists) || count > MOST_VARIABLES || size > LONGEST_LISTS)
 		return start(context, environment);
 
 	char *copy[count + MOST_LISTS + 2], **next = copy, entries[size], *entry = entries;
