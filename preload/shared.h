@@ -63,6 +63,9 @@ enum message_kind {
 	MESSAGE_OPENING,  /* the process's first thread is about to go inside; argument: a track */
 	MESSAGE_CLOSED,	  /* its last one has left */
 	MESSAGE_ARM,	  /* a thread is about to go inside while the launcher does not expect it */
+	/* From a thread that `lacks_counters`, so that the launcher reads it around an entry. */
+	MESSAGE_COUNT_BEFORE,
+	MESSAGE_COUNT_AFTER,
 	MESSAGE_NEXT_ROUND, /* answer: the thread count; the length is in `round_ns` */
 	MESSAGE_EXECUTING,  /* the thread is about to start another program */
 	/* The sender waits for these only if `wait_at_thread_edges`. */
@@ -203,6 +206,7 @@ struct slot {
 	uint32_t last_report_depth;
 	uint64_t mismatches;
 	char stray_end[REGION_NAME_SIZE]; /* the last region that was ended while it was not open */
+	uint32_t lacks_counters; /* the thread could not open its own, so the launcher counts it */
 	uint64_t own_faults;
 	uint64_t own_bytes_read;
 	uint64_t first_windows[FIRST_WINDOWS][2];
@@ -278,6 +282,7 @@ struct shared {
 			 */
 			uint64_t plain_programs[PLAIN_PROGRAMS];
 			struct perf_event_attr counters[SHARED_COUNTERS];
+			uint8_t counter_leaders[SHARED_COUNTERS]; /* each one's group, by index */
 			cpu_set_t
 				allowed_cpus; /* what a pinned thread is told that it may run on */
 			uint16_t pin_cpus[CPU_SETSIZE];

@@ -51,6 +51,7 @@ struct accounts *accounts_new(const struct event_list *events, struct window *wi
 	for (size_t i = 0; i < event_list_counter_count(events); i++) {
 		shared->counters[i] = *event_list_attr(events, i);
 		shared->counters[i].size = sizeof shared->counters[i];
+		shared->counter_leaders[i] = event_list_leader(events, i);
 	}
 	return accounts;
 }
@@ -103,6 +104,12 @@ static void note_seen(struct process *process, const struct usage *before,
 		process_account_of(process)->seen.values[which] += growth(before, after, which);
 }
 
+/* Whether the perf events of a thread that marks are ours to count. */
+static bool leaves_counters_to_us(const struct accounts *accounts, const struct thread *thread)
+{
+	return accounts->from_outside || (thread->slot && thread->slot->lacks_counters);
+}
+
 static void settle(struct accounts *accounts, struct thread *thread, const struct usage *raw,
 		   uint64_t time)
 {
@@ -120,7 +127,8 @@ static void settle(struct accounts *accounts, struct thread *thread, const struc
 	now.reading.counted =
 		account->counters && counter_set_add(account->counters, now.reading.counters);
 
-	if (accounts->from_outside && window_thread_marks(accounts->window, thread))
+	if (leaves_counters_to_us(accounts, thread) &&
+	    window_thread_marks(accounts->window, thread))
 		marker_counts_book(&account->marker_counts, accounts->window, thread,
 				   &account->last, &now);
 	struct usage before = account->last.reading.usage;
@@ -135,7 +143,8 @@ static void settle(struct accounts *accounts, struct thread *thread, const struc
 static bool needs_own_counters(const struct accounts *accounts, struct thread *thread)
 {
 	return accounts->window->track && window_is_open(accounts->window) && !thread->ended &&
-	       (accounts->from_outside || !window_thread_marks(accounts->window, thread));
+	       (leaves_counters_to_us(accounts, thread) ||
+		!window_thread_marks(accounts->window, thread));
 }
 
 static void open_counters(struct accounts *accounts, struct thread *thread)
@@ -204,7 +213,7 @@ void accounts_thread_ended(struct accounts *accounts, struct thread *thread)
 	process->lost_a_marker |= window_thread_marks(accounts->window, thread) && !stayed_inside;
 }
 
-static void checkpoint_thread(struct accounts *accounts, struct thread *thread)
+void accounts_checkpoint_thread(struct accounts *accounts, struct thread *thread)
 {
 	struct account *account = account_of(accounts, thread);
 	struct usage raw = account->raw;
@@ -284,7 +293,7 @@ void accounts_checkpoint(struct accounts *accounts, struct process *only)
 	if (!only)
 		checkpoint_family(accounts);
 	FOR_EACH_THREAD(thread, threads)
-		checkpoint_thread(accounts, thread);
+		accounts_checkpoint_thread(accounts, thread);
 	FOR_EACH_THREAD(thread, threads) {
 		if (thread_stands_for_process(thread))
 			checkpoint_unseen(accounts, thread->process);
@@ -304,7 +313,7 @@ void accounts_forget(struct accounts *accounts, struct thread *thread)
 	account->last.inside = account->inside_at_end = account->cpu_ns = account->system_ns = 0;
 	if (!window_thread_marks(accounts->window, thread))
 		process_account_of(thread->process)->last.inside = 0;
-	else if (!accounts->from_outside)
+	else if (!leaves_counters_to_us(accounts, thread))
 		g_clear_pointer(&account->counters, counter_set_close);
 }
 
@@ -331,8 +340,10 @@ void accounts_thread_share(struct accounts *accounts, struct thread *thread,
 		.unread_ns = clock_seconds(unread) * 1e9,
 	};
 	if (window_thread_marks(window, thread))
-		own_readings_prefer(window, thread, account->cpu_ns,
-				    accounts->from_outside ? &account->marker_counts : NULL, share);
+		own_readings_prefer(
+			window, thread, account->cpu_ns,
+			leaves_counters_to_us(accounts, thread) ? &account->marker_counts : NULL,
+			share);
 }
 
 const struct amounts *accounts_unseen(const struct accounts *accounts)

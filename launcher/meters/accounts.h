@@ -27,6 +27,7 @@ void accounts_farewell(struct accounts *accounts, struct thread *thread, const s
 
 /* As of the window's last poll; of one process or, with NULL, of all. */
 void accounts_checkpoint(struct accounts *accounts, struct process *only);
+void accounts_checkpoint_thread(struct accounts *accounts, struct thread *thread);
 
 /* As a window_listener's. */
 void accounts_forget(struct accounts *accounts, struct thread *thread);

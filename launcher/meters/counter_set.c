@@ -1,11 +1,28 @@
 #include "meters/counter_set.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
+
+enum {
+	/* Counters leave these descriptors free, for /proc and the result's files. */
+	SPARE_DESCRIPTORS = 64
+};
 
 struct counter_set {
 	size_t count;
 	int fds[MAX_COUNTERS];
 };
+
+static int open_counter(const struct perf_event_attr *attr, pid_t tid, int leader)
+{
+	struct rlimit limit;
+	int fd = perf_open(attr, tid, -1, leader);
+	if (fd < 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
+	    (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur)
+		return fd;
+	close(fd);
+	return -1;
+}
 
 struct counter_set *counter_set_open(const struct event_list *events, pid_t tid,
 				     enum counter_scope scope)
@@ -17,7 +34,9 @@ struct counter_set *counter_set_open(const struct event_list *events, pid_t tid,
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		attr.inherit = scope != COUNT_THREAD;
 		attr.disabled = attr.enable_on_exec = scope == COUNT_FAMILY_FROM_EXEC;
-		set->fds[set->count] = perf_open(&attr, tid, -1, -1);
+		size_t leader = event_list_leader(events, set->count);
+		set->fds[set->count] =
+			open_counter(&attr, tid, leader < set->count ? set->fds[leader] : -1);
 		if (set->fds[set->count] < 0) {
 			counter_set_close(set);
 			return NULL;

@@ -14,14 +14,17 @@ static enum cpu_kind intel_kind(unsigned family, unsigned model)
 {
 	static const struct {
 		enum cpu_kind kind;
-		unsigned char models[8];
+		unsigned char models[16];
 	} kinds[] = {
+		{ CPU_SANDY_BRIDGE,
+		  { 0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56 } },
 		{ CPU_SKYLAKE, { 0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 } },
 		{ CPU_SKYLAKE_SERVER, { 0x55 } },
 		{ CPU_ICE_LAKE, { 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 } },
 		{ CPU_ICE_LAKE_SERVER, { 0x6a, 0x6c } },
 		{ CPU_SAPPHIRE_RAPIDS, { 0x8f, 0xcf } },
 		{ CPU_GRANITE_RAPIDS, { 0xad, 0xae } },
+		{ CPU_SIERRA_FOREST, { 0xaf } },
 	};
 	for (size_t i = 0; family == 6 && i < G_N_ELEMENTS(kinds); i++) {
 		for (const unsigned char *known = kinds[i].models; *known; known++) {

@@ -3,13 +3,21 @@
 #include <math.h>
 #include <string.h>
 
+#include "perf/group.h"
 #include "perf/presets.h"
 #include "perf/probe.h"
 #include "plan/error.h"
 #include "results/record.h"
 
 #define ACCOUNTED_SET "task-clock,page-faults,context-switches,cpu-migrations"
-#define HARDWARE_SET "cycles,instructions,branches,branch-misses,cache-references,cache-misses"
+#define NO_ROOM "the PMU has no counters left for it; name it with -e"
+
+/* The standard set's hardware events: the two counts of a ratio each, the most wanted first. */
+static const char *const standard_pairs[] = {
+	"cycles,instructions",
+	"branches,branch-misses",
+	"cache-references,cache-misses",
+};
 
 /* Reading two counters one after the other makes them differ by about this much. */
 static const double FULL_COVERAGE = 0.9999;
@@ -17,7 +25,10 @@ static const double FULL_COVERAGE = 0.9999;
 struct event_list {
 	GPtrArray *events;
 	struct perf_event_attr attrs[MAX_COUNTERS];
+	bool on_cores[MAX_COUNTERS];
+	size_t leaders[MAX_COUNTERS];
 	size_t attr_count;
+	struct term sampled; /* it takes a counter too, if it is on the cores */
 };
 
 /* The kernel's own figures that add up to the event, a bit for each; 0 if it needs a counter. */
@@ -80,6 +91,7 @@ static bool assign_counters(struct event_list *list, struct event *event, GError
 					"the events need more than %d counters, from \"%s\" on; "
 					"count them in several runs",
 					MAX_COUNTERS, event->name);
+			list->on_cores[term->slots[j]] = term->on_cores;
 		}
 	}
 	return true;
@@ -155,7 +167,80 @@ static bool add_names(struct event_list *list, const struct cores *cores, const 
 	return true;
 }
 
+static bool lists_fit(const struct cores *cores, const struct event_list *const *lists)
+{
+	g_autoptr(GArray) attrs = g_array_new(false, false, sizeof(struct perf_event_attr));
+	for (; *lists; lists++) {
+		const struct event_list *list = *lists;
+		for (size_t i = 0; i < list->attr_count; i++) {
+			if (list->on_cores[i])
+				g_array_append_val(attrs, list->attrs[i]);
+		}
+		if (list->sampled.on_cores)
+			g_array_append_vals(attrs, list->sampled.attrs, list->sampled.attr_count);
+	}
+	return groups_fit(cores, attrs);
+}
+
+bool event_lists_fit(const struct event_list *const *lists)
+{
+	g_auto(Cores) cores = cores_detect();
+	return lists_fit(&cores, lists);
+}
+
+/* Groups the counters if they all fit, and returns whether they do. */
+static bool group_counters(struct event_list *list, const struct cores *cores)
+{
+	bool fit = lists_fit(cores, (const struct event_list *[]){ list, NULL });
+	for (size_t i = 0; i < list->attr_count; i++) {
+		size_t leader = fit && list->on_cores[i] ? 0 : i;
+		while (leader < i &&
+		       !(list->on_cores[leader] &&
+			 on_same_core_pmu(cores, &list->attrs[leader], &list->attrs[i])))
+			leader++;
+		list->leaders[i] = leader;
+	}
+	return fit;
+}
+
+/* Gives up pairs, from the last, until the rest is counted all the time. The first always stays. */
+static bool add_standard_pairs(struct event_list *list, const struct cores *cores, GError **error)
+{
+	size_t pairs = G_N_ELEMENTS(standard_pairs), first_attr[G_N_ELEMENTS(standard_pairs)];
+	guint first_event[G_N_ELEMENTS(standard_pairs)];
+	for (size_t i = 0; i < pairs; i++) {
+		first_attr[i] = list->attr_count;
+		first_event[i] = list->events->len;
+		if (!add_names(list, cores, standard_pairs[i], error))
+			return false;
+	}
+	while (!group_counters(list, cores) && --pairs > 0) {
+		list->attr_count = first_attr[pairs];
+		for (guint i = first_event[pairs]; i < list->events->len; i++) {
+			struct event *event = list->events->pdata[i];
+			if (!event->reason)
+				event->reason = g_strdup(NO_ROOM);
+		}
+	}
+	return true;
+}
+
+/* An event that cannot be sampled takes no counter; the sampler says what is wrong with it. */
+static struct term sampled_term(const struct cores *cores, const char *name)
+{
+	g_autoptr(Event) event = name ? event_resolve(cores, name, NULL) : NULL;
+	if (event)
+		event_probe(cores, event);
+	return event && !event->reason ? g_array_index(event->terms, struct term, 0)
+				       : (struct term){ 0 };
+}
+
 struct event_list *event_list_parse(const char *names, GError **error)
+{
+	return event_list_parse_beside(names, NULL, error);
+}
+
+struct event_list *event_list_parse_beside(const char *names, const char *sampled, GError **error)
 {
 	if (names && strpbrk(names, "{}")) {
 		(void)FAIL(error, "events cannot be grouped with braces; list them plainly");
@@ -164,9 +249,13 @@ struct event_list *event_list_parse(const char *names, GError **error)
 	g_auto(Cores) cores = cores_detect();
 	g_autoptr(EventList) list = g_new0(struct event_list, 1);
 	list->events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
+	list->sampled = sampled_term(&cores, sampled);
 	if (!add_names(list, &cores, ACCOUNTED_SET, error) ||
-	    !add_names(list, &cores, names ? names : HARDWARE_SET, error))
+	    !(names ? add_names(list, &cores, names, error)
+		    : add_standard_pairs(list, &cores, error)))
 		return NULL;
+	if (names)
+		group_counters(list, &cores);
 	return g_steal_pointer(&list);
 }
 
@@ -185,6 +274,11 @@ size_t event_list_counter_count(const struct event_list *list)
 const struct perf_event_attr *event_list_attr(const struct event_list *list, size_t index)
 {
 	return &list->attrs[index];
+}
+
+size_t event_list_leader(const struct event_list *list, size_t index)
+{
+	return list->leaders[index];
 }
 
 const char *event_list_first_reason(const struct event_list *list)

@@ -50,20 +50,32 @@ struct event_list;
 /*
  * Resolves a comma-separated list (NULL: the standard set, which any list includes the accounted
  * events of). A name that does not exist is an error with the nearest ones; one that cannot be
- * counted here is kept, with its reason.
+ * counted here is kept, with its reason. So are standard events that the PMU has no room for.
  */
 struct event_list *event_list_parse(const char *names, GError **error);
+/* The same for a run that samples on an event (or NULL), which needs a counter of its own. */
+struct event_list *event_list_parse_beside(const char *names, const char *sampled, GError **error);
 void event_list_free(struct event_list *list);
 typedef struct event_list EventList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventList, event_list_free)
 
 /*
- * The distinct perf events to count, each alone and not in a group. Every one is known to open
- * for this user. Type, config and exclude bits are set; `disabled`, `inherit` and `read_format`
- * are the caller's. On arm64 the caller adds the bit that asks for user-space reads.
+ * The distinct perf events to count. Every one is known to open for this user. Type, config and
+ * exclude bits are set; `disabled`, `inherit` and `read_format` are the caller's. On arm64 the
+ * caller adds the bit that asks for user-space reads.
  */
 size_t event_list_counter_count(const struct event_list *list);
 const struct perf_event_attr *event_list_attr(const struct event_list *list, size_t index);
+
+/*
+ * The index of the counter's group leader: its own, or a lower one. Where all the cores' events
+ * fit at once, those of each PMU are one group, so that their ratios hold even if another user
+ * makes them take turns. Otherwise each counts alone.
+ */
+size_t event_list_leader(const struct event_list *list, size_t index);
+
+/* Whether the events of all these lists fit the PMU at once. A NULL ends the lists. */
+bool event_lists_fit(const struct event_list *const *lists);
 
 /* Why the first event that cannot be counted cannot; NULL if all can. */
 const char *event_list_first_reason(const struct event_list *list);

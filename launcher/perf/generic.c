@@ -67,15 +67,16 @@ static const struct {
 	const char *meaning;
 } meanings[] = {
 	{ HARDWARE(CACHE_REFERENCES), CPU_INTEL, "L3 accesses" },
-	{ HARDWARE(CACHE_REFERENCES), CPU_ZEN, "L2 accesses" },
+	{ HARDWARE(CACHE_REFERENCES), CPU_ZEN, "L2 accesses, without L2 prefetches" },
 	{ HARDWARE(CACHE_REFERENCES), CPU_ARM, "L1 data accesses" },
 	{ HARDWARE(CACHE_MISSES), CPU_INTEL, "L3 misses" },
-	{ HARDWARE(CACHE_MISSES), CPU_ZEN, "L2 misses" },
+	{ HARDWARE(CACHE_MISSES), CPU_ZEN, "L2 misses, without L2 prefetches" },
 	{ HARDWARE(CACHE_MISSES), CPU_ARM, "L1 data misses" },
 	{ HARDWARE(REF_CPU_CYCLES), CPU_ANY, "cycles at the nominal clock speed" },
 	{ CACHE(L1D, READ, ACCESS), CPU_ZEN | CPU_ARM, "L1 data accesses, stores too" },
-	{ CACHE(L1D, READ, MISS), CPU_INTEL,
+	{ CACHE(L1D, READ, MISS), CPU_SANDY_BRIDGE_TO_ICE_LAKE,
 	  "lines brought into L1, for stores and prefetches too" },
+	{ CACHE(L1D, READ, MISS), CPU_ANY_RAPIDS, "demand reads that reach L2, without stores" },
 	{ CACHE(L1D, READ, MISS), CPU_ZEN | CPU_ARM, "L1 data misses, of stores too" },
 	{ CACHE(LL, READ, ACCESS), CPU_INTEL, "L3 demand reads, without prefetches" },
 	{ CACHE(LL, READ, MISS), CPU_INTEL, "L3 misses of demand reads, without prefetches" },
@@ -89,6 +90,63 @@ static const struct {
 	{ CACHE(ITLB, READ, MISS), CPU_INTEL | CPU_ZEN, "page walks for instructions" },
 	{ CACHE(ITLB, READ, MISS), CPU_ARM, "L1 instruction TLB misses" },
 };
+
+struct substitute {
+	__u32 type;
+	__u64 config;
+	int cpus;
+	const char *name;
+	bool only_if_hybrid;
+};
+
+/*
+ * Before Linux 6.6, Arm's driver refuses a generic event that names its PMU. These are the events
+ * that the driver would choose.
+ */
+#define ON_BIG_LITTLE(event, name)                                                                 \
+	{                                                                                          \
+		event, CPU_ARM, name, true                                                         \
+	}
+
+static const struct substitute substitutes[] = {
+	/* The kernel's choice includes the L2 prefetcher, whose misses cache-misses leaves out. */
+	{ HARDWARE(CACHE_REFERENCES), CPU_ZEN, "rff64" },
+	/* Older kernels choose an event that counts taken branches only, and that Neoverse lacks.
+	 */
+	{ HARDWARE(BRANCH_INSTRUCTIONS), CPU_ARM, "br_retired" },
+	ON_BIG_LITTLE(HARDWARE(CPU_CYCLES), "cpu_cycles"),
+	ON_BIG_LITTLE(HARDWARE(INSTRUCTIONS), "inst_retired"),
+	ON_BIG_LITTLE(HARDWARE(BRANCH_MISSES), "br_mis_pred"),
+	ON_BIG_LITTLE(HARDWARE(CACHE_REFERENCES), "l1d_cache"),
+	ON_BIG_LITTLE(HARDWARE(CACHE_MISSES), "l1d_cache_refill"),
+	ON_BIG_LITTLE(HARDWARE(BUS_CYCLES), "bus_cycles"),
+	ON_BIG_LITTLE(HARDWARE(STALLED_CYCLES_FRONTEND), "stall_frontend"),
+	ON_BIG_LITTLE(HARDWARE(STALLED_CYCLES_BACKEND), "stall_backend"),
+	ON_BIG_LITTLE(CACHE(L1D, READ, ACCESS), "l1d_cache"),
+	ON_BIG_LITTLE(CACHE(L1D, READ, MISS), "l1d_cache_refill"),
+	ON_BIG_LITTLE(CACHE(L1I, READ, ACCESS), "l1i_cache"),
+	ON_BIG_LITTLE(CACHE(L1I, READ, MISS), "l1i_cache_refill"),
+	ON_BIG_LITTLE(CACHE(LL, READ, ACCESS), "ll_cache_rd"),
+	ON_BIG_LITTLE(CACHE(LL, READ, MISS), "ll_cache_miss_rd"),
+	ON_BIG_LITTLE(CACHE(DTLB, READ, ACCESS), "l1d_tlb"),
+	ON_BIG_LITTLE(CACHE(DTLB, READ, MISS), "l1d_tlb_refill"),
+	ON_BIG_LITTLE(CACHE(ITLB, READ, ACCESS), "l1i_tlb"),
+	ON_BIG_LITTLE(CACHE(ITLB, READ, MISS), "l1i_tlb_refill"),
+	ON_BIG_LITTLE(CACHE(BPU, READ, ACCESS), "br_pred"),
+	ON_BIG_LITTLE(CACHE(BPU, READ, MISS), "br_mis_pred"),
+};
+
+const char *generic_event_substitute(const struct perf_event_attr *attr, enum cpu_kind kind,
+				     bool hybrid)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(substitutes); i++) {
+		const struct substitute *row = &substitutes[i];
+		if (row->type == attr->type && row->config == attr->config && row->cpus & kind &&
+		    (hybrid || !row->only_if_hybrid))
+			return row->name;
+	}
+	return NULL;
+}
 
 bool generic_event_encode(const char *name, struct perf_event_attr *attr)
 {

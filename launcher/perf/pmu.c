@@ -47,10 +47,20 @@ int pmu_type(const char *pmu)
 	return (int)kernel_file_number(path, -1);
 }
 
+static GArray *cpus_in_file(const char *pmu, const char *file)
+{
+	g_autofree char *list = sysfs_read(DEVICES "/%s/%s", pmu, file);
+	return list ? number_list_parse(list, 0, LARGEST_CPU, NULL) : NULL;
+}
+
 GArray *pmu_socket_cpus(const char *pmu)
 {
-	g_autofree char *mask = sysfs_read(DEVICES "/%s/cpumask", pmu);
-	return mask ? number_list_parse(mask, 0, LARGEST_CPU, NULL) : NULL;
+	return cpus_in_file(pmu, "cpumask");
+}
+
+GArray *pmu_core_cpus(const char *pmu)
+{
+	return cpus_in_file(pmu, "cpus");
 }
 
 /* Beside an event lie files such as NAME.scale and NAME.unit. */

@@ -18,6 +18,8 @@ GStrv pmu_core_names(void);
 int pmu_type(const char *pmu);
 /* For a PMU that counts a whole socket, the CPUs (of int) to open it on; otherwise NULL. */
 GArray *pmu_socket_cpus(const char *pmu);
+/* For one kind of core's PMU, its CPUs (of int); NULL if sysfs lists none. */
+GArray *pmu_core_cpus(const char *pmu);
 
 GStrv pmu_event_names(const char *pmu);
 bool pmu_has_event(const char *pmu, const char *event);

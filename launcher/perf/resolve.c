@@ -67,14 +67,22 @@ static void add_attr(const struct cores *cores, struct event *event, struct perf
 	g_array_append_val(event->terms, term);
 }
 
+static notation as_raw_code, as_core_event;
+
 static bool as_generic(const struct cores *cores, const char *name, struct event *event,
 		       GError **error G_GNUC_UNUSED)
 {
 	struct perf_event_attr attr = { 0 };
 	if (!generic_event_encode(name, &attr))
 		return false;
+	const char *other = generic_event_substitute(&attr, cores->kind, core_pmu_count(cores) > 1);
+	event->generic = attr;
+	event->substituted = other && (as_raw_code(cores, other, event, NULL) ||
+				       as_core_event(cores, other, event, NULL));
+	if (!event->substituted)
+		add_attr(cores, event, attr);
+	g_free(event->label);
 	event->label = g_strdup(generic_event_meaning(&attr, cores->kind));
-	add_attr(cores, event, attr);
 	return true;
 }
 

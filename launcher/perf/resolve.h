@@ -24,9 +24,12 @@ struct term {
 
 struct event {
 	char *name;
-	GArray *terms;	 /* of struct term */
-	char *label;	 /* what it means on this CPU, or NULL */
-	char *reason;	 /* why it cannot be counted here, or NULL */
+	GArray *terms; /* of struct term */
+	char *label;   /* what it means on this CPU, or NULL */
+	char *reason;  /* why it cannot be counted here, or NULL */
+	struct perf_event_attr
+		generic; /* what a generic name stands for, if a substitute counts it */
+	bool substituted;
 	bool mode_typed; /* the name says whether the kernel's share counts */
 };
 

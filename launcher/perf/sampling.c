@@ -75,7 +75,7 @@ GArray *event_sampling_attrs(const char *name, uint64_t *default_period, GError 
 		return NULL;
 	}
 	const struct term *term = &g_array_index(event->terms, struct term, 0);
-	*default_period = period_for(term->attrs);
+	*default_period = period_for(event->substituted ? &event->generic : term->attrs);
 	GArray *attrs = g_array_new(false, false, sizeof(struct perf_event_attr));
 	return g_array_append_vals(attrs, term->attrs, term->attr_count);
 }

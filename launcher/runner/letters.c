@@ -154,8 +154,12 @@ static void note_stall(struct session *session, const struct thread *thread,
 static void settle_while_it_waits(struct session *session, struct thread *thread,
 				  const struct message *message)
 {
-	thread->waits_before_opening = message->kind == MESSAGE_OPENING;
-	thread->waits_after_closing = message->kind == MESSAGE_CLOSED;
+	bool before = message->kind == MESSAGE_COUNT_BEFORE;
+	bool after = message->kind == MESSAGE_COUNT_AFTER;
+	thread->waits_before_opening = before || message->kind == MESSAGE_OPENING;
+	thread->waits_after_closing = after || message->kind == MESSAGE_CLOSED;
+	if (before || after)
+		accounts_checkpoint_thread(session->accounts, thread);
 	session_settle(session);
 	thread->waits_before_opening = thread->waits_after_closing = false;
 }

@@ -76,7 +76,7 @@ static const struct kit *runner_kit(struct runner *runner,
 	if (kit)
 		return kit;
 	kit = g_new0(struct kit, 1);
-	kit->events = event_list_parse(settings->events, error);
+	kit->events = event_list_parse_beside(settings->events, settings->sample_event, error);
 	if (!kit->events || ((settings->pin || settings->limit_cpus) &&
 			     !(kit->cpus = cpus_in_order(settings->pin, error)))) {
 		free_kit(kit);

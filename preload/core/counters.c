@@ -1,4 +1,7 @@
-/* A marking thread's own perf events, read without a system call where the kernel allows. */
+/*
+ * A marking thread's own perf events, read without a system call where the kernel allows. The
+ * descriptors are the target's, so a group keeps only its leader's, through which all are read.
+ */
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -15,15 +18,25 @@ static bool is_still_ours(const struct own_counter *counter)
 	return SYSCALL(SYS_ioctl, counter->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == counter->id;
 }
 
-static bool open_counter(struct own_counter *counter, const struct perf_event_attr *wanted)
+/* What a leader's descriptor gives. */
+struct group_reading {
+	uint64_t members;
+	uint64_t enabled;
+	uint64_t running;
+	uint64_t values[SHARED_COUNTERS];
+};
+
+static bool open_counter(struct own_counter *counter, const struct perf_event_attr *wanted,
+			 int leader_fd)
 {
 	struct perf_event_attr attr = *wanted;
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.read_format =
+		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.config1 |= ARCH_USER_READ_CONFIG1;
-	long fd = SYSCALL(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	long fd = SYSCALL(SYS_perf_event_open, &attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0) {
 		attr.config1 = wanted->config1;
-		fd = SYSCALL(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+		fd = SYSCALL(SYS_perf_event_open, &attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
 	}
 	if (fd < 0)
 		return false;
@@ -31,6 +44,10 @@ static bool open_counter(struct own_counter *counter, const struct perf_event_at
 	SYSCALL(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &counter->id);
 	long page = SYSCALL(SYS_mmap, 0, MAPPED_SIZE, PROT_READ, MAP_SHARED, fd, 0);
 	counter->page = page < 0 ? NULL : (struct perf_event_mmap_page *)page; // NOLINT
+	if (counter->page && leader_fd >= 0) {
+		SYSCALL(SYS_close, fd);
+		counter->fd = -1;
+	}
 	return true;
 }
 
@@ -44,10 +61,14 @@ void counters_open(struct thread *thread)
 	SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
 	for (uint32_t i = 0; i < wanted; i++) {
 		struct own_counter *counter = &thread->counters[i];
-		bool opened = open_counter(counter, &agent.shared->counters[i]);
+		uint8_t leader = agent.shared->counter_leaders[i];
+		counter->leader = leader < i ? leader : i;
+		counter->own_cost = counter->own_cost_access = 0;
+		bool opened = open_counter(counter, &agent.shared->counters[i],
+					   leader < i ? thread->counters[leader].fd : -1);
 		thread->counters_open += opened;
 		/* Half of the descriptors always stay the target's. */
-		if (!opened || (rlim_t)counter->fd >= limit.rlim_cur / 2) {
+		if (!opened || (counter->fd >= 0 && (rlim_t)counter->fd >= limit.rlim_cur / 2)) {
 			counters_close(thread);
 			return;
 		}
@@ -86,26 +107,49 @@ static bool read_in_user_space(const volatile struct perf_event_mmap_page *page,
 	return true;
 }
 
-static bool read_counter(const struct own_counter *counter, bool is_own_thread,
-			 struct raw_count *count, uint64_t *bytes_read)
+static bool read_group_in_user_space(const struct thread *thread, uint32_t leader,
+				     struct raw_count *counts)
 {
-	if (is_own_thread && counter->page && read_in_user_space(counter->page, count))
-		return true;
-	if (!is_still_ours(counter) ||
-	    SYSCALL(SYS_read, counter->fd, count, sizeof *count) != sizeof *count)
+	for (uint32_t i = leader; i < thread->counters_open; i++) {
+		const struct own_counter *counter = &thread->counters[i];
+		if (counter->leader == leader &&
+		    !(counter->page && read_in_user_space(counter->page, &counts[i])))
+			return false;
+	}
+	return true;
+}
+
+static bool read_group(struct thread *thread, uint32_t leader, struct raw_count *counts)
+{
+	struct group_reading group;
+	group.members = group.enabled = group.running = 0;
+	long size = is_still_ours(&thread->counters[leader])
+			    ? SYSCALL(SYS_read, thread->counters[leader].fd, &group, sizeof group)
+			    : 0;
+	if (size <= 0)
 		return false;
-	*bytes_read += sizeof *count;
+	thread_count_own_work(thread, 0, size);
+	uint64_t member = 0;
+	for (uint32_t i = leader; i < thread->counters_open; i++) {
+		if (thread->counters[i].leader != leader)
+			continue;
+		if (member == group.members)
+			return false;
+		counts[i].value = group.values[member++];
+		counts[i].enabled = group.enabled;
+		counts[i].running = group.running;
+	}
 	return true;
 }
 
 bool counters_read(struct thread *thread, struct raw_count *counts)
 {
-	uint64_t bytes_read = 0;
-	bool complete = thread->counters_open > 0;
-	for (uint32_t i = 0; complete && i < thread->counters_open; i++)
-		complete = read_counter(&thread->counters[i], !thread->hook.closed_by_another,
-					&counts[i], &bytes_read);
-	if (bytes_read)
-		thread_count_own_work(thread, 0, bytes_read);
-	return complete;
+	bool is_own_thread = !thread->hook.closed_by_another;
+	for (uint32_t i = 0; i < thread->counters_open; i++) {
+		if (thread->counters[i].leader == i &&
+		    !(is_own_thread && read_group_in_user_space(thread, i, counts)) &&
+		    !read_group(thread, i, counts))
+			return false;
+	}
+	return thread->counters_open > 0;
 }

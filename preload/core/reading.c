@@ -69,7 +69,6 @@ static void leave_out_own_work(const struct thread *thread, struct usage *usage)
 void read_at_open(struct thread *thread, struct reading *reading, bool with_io)
 {
 	struct usage *usage = &reading->usage;
-	counters_open(thread);
 	usage->known = 0;
 	read_accounting(usage);
 	uint64_t bytes_before = thread->own_bytes_read;

@@ -1,6 +1,7 @@
 /* The slow paths of a tally: which entries to read, and telling the launcher of a window. */
 #include "preload/core/tally.h"
 
+#include "preload/core/count_change.h"
 #include "preload/core/reading.h"
 
 enum {
@@ -123,27 +124,57 @@ static void calibrate(struct thread *thread)
 	own_work_end(thread, faults);
 }
 
-/* Reads a few empty entries: the least that a counter saw in them is the readings' own cost. */
+static bool ran_throughout(const struct raw_count *change)
+{
+	return change->running == change->enabled;
+}
+
+/*
+ * Reads a few empty entries: the least that a counter saw in them is the readings' own cost. A
+ * counter that does not run now, such as the other kind of core's, has its turn once it has run.
+ */
 static void calibrate_counters(struct thread *thread)
 {
 	struct tally *spare = &thread->slot->regions[0].tally;
-	uint64_t faults = own_work_begin(), least[SHARED_COUNTERS] = { 0 };
-	for (uint32_t i = 0; i < SHARED_COUNTERS; i++) {
-		thread->counters[i].own_cost = 0;
+	uint64_t faults = own_work_begin(), least[SHARED_COUNTERS];
+	for (uint32_t i = 0; i < SHARED_COUNTERS; i++)
 		least[i] = UINT64_MAX;
-	}
 	for (int round = 0; round < 3; round++) {
 		spare->skip = 0;
 		tally_open(thread, spare, TRACK_NONE, thread->slot->state);
 		tally_close(thread, spare, TRACK_NONE, thread->slot->state);
 		for (uint32_t i = 0; spare->last.counted && i < thread->counters_open; i++) {
-			uint64_t value = spare->last.counters[i].value;
-			least[i] = value < least[i] ? value : least[i];
+			const struct raw_count *change = &spare->last.counters[i];
+			if (ran_throughout(change) && change->value < least[i])
+				least[i] = change->value;
 		}
 	}
-	for (uint32_t i = 0; i < thread->counters_open; i++)
-		thread->counters[i].own_cost = least[i] == UINT64_MAX ? 0 : least[i];
+	for (uint32_t i = 0; i < thread->counters_open; i++) {
+		if (least[i] != UINT64_MAX)
+			thread->counters[i].own_cost = least[i];
+	}
+	thread->own_costs_outdated = false;
 	own_work_end(thread, faults);
+}
+
+static void prepare_counters(struct thread *thread)
+{
+	if (!thread->counters_tried) {
+		counters_open(thread);
+		thread->own_costs_outdated = thread->counters_open > 0;
+	}
+	if (thread->own_costs_outdated)
+		calibrate_counters(thread);
+	thread->slot->lacks_counters = thread->counters_open == 0;
+}
+
+/* For a thread that got no counters, mostly for lack of descriptors. */
+static void ask_to_be_counted(const struct thread *thread, const struct tally *tally,
+			      enum track track, enum message_kind kind)
+{
+	if (thread->slot->lacks_counters && track >= agent.shared->weakest_track &&
+	    !thread->hook.closed_by_another && !entries_are_brief(tally))
+		agent_ask(kind, 0);
 }
 
 uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum track track)
@@ -156,12 +187,11 @@ uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum trac
 	if (!agent.shared->thousand_pairs_ticks)
 		calibrate(thread);
 	announce_opening(tally, track);
-	if (!thread->counters_tried && agent.shared->counter_count) {
-		counters_open(thread);
-		if (thread->counters_open)
-			calibrate_counters(thread);
-	}
+	/* Node 0's tally is the calibrations' own. */
+	if (agent.shared->counter_count && tally != &thread->slot->regions[0].tally)
+		prepare_counters(thread);
 	uint64_t start = agent_now();
+	ask_to_be_counted(thread, tally, track, MESSAGE_COUNT_BEFORE);
 	plan_readings(thread, tally, start);
 	tally->last_read = 0;
 	read_at_open(thread, &tally->last, track >= agent.shared->weakest_track);
@@ -195,23 +225,33 @@ static void add_usage(struct tally *tally, const struct usage *now, uint64_t len
 	}
 }
 
-static void add_counters(struct tally *tally, const struct reading *now,
-			 const struct thread *thread, uint64_t length)
+/* The marks' own cost holds for the access with which it was measured. */
+static void check_own_cost(struct thread *thread, struct own_counter *counter,
+			   const struct raw_count *end, bool is_calibrating)
+{
+	enum counter_access access = end->enabled ? COUNTER_BY_SYSTEM_CALL : COUNTER_IN_USER_SPACE;
+	if (is_calibrating)
+		counter->own_cost_access = access;
+	else if (access > counter->own_cost_access)
+		thread->own_costs_outdated = true;
+}
+
+static void add_counters(struct tally *tally, const struct reading *now, struct thread *thread,
+			 uint64_t length)
 {
 	tally->last.counted = tally->last.counted && now->counted;
 	if (!tally->last.counted)
 		return;
+	counts_change(tally->last.counters, now->counters, thread->counters_open,
+		      tally->last.usage.values[USAGE_CPU_NS]);
+	bool is_calibrating = tally == &thread->slot->regions[0].tally;
 	for (uint32_t i = 0; i < thread->counters_open; i++) {
 		struct raw_count *last = &tally->last.counters[i], *sum = &tally->sum.counters[i];
-		const struct raw_count *end = &now->counters[i];
-		uint64_t missed = (end->enabled - end->running) - (last->enabled - last->running);
-		uint64_t enabled = last->enabled && end->enabled
-					   ? end->enabled - last->enabled
-					   : tally->last.usage.values[USAGE_CPU_NS] + 1;
-		uint64_t value = end->value - last->value, own_cost = thread->counters[i].own_cost;
-		last->value = value > own_cost ? value - own_cost : 0;
-		last->enabled = enabled;
-		last->running = enabled > missed ? enabled - missed : 0;
+		uint64_t own_cost = is_calibrating ? 0 : thread->counters[i].own_cost;
+		if (ran_throughout(last))
+			check_own_cost(thread, &thread->counters[i], &now->counters[i],
+				       is_calibrating);
+		last->value = last->value > own_cost ? last->value - own_cost : 0;
 		sum->value += last->value * tally->weight;
 		sum->enabled += last->enabled * tally->weight;
 		sum->running += last->running * tally->weight;
@@ -229,6 +269,7 @@ void tally_close_slowly(struct thread *thread, struct tally *tally, enum track t
 		add_usage(tally, &reading.usage, length);
 		add_counters(tally, &reading, thread, length);
 		tally->last_read = tally->count;
+		ask_to_be_counted(thread, tally, track, MESSAGE_COUNT_AFTER);
 		allowance_spend_since(&tally->allowance, now, 200);
 	}
 	tally->weight = 0;

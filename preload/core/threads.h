@@ -7,8 +7,17 @@
 
 #pragma GCC visibility push(hidden)
 
+/* How a counter was read. One that has once missed some time never returns to user space. */
+enum counter_access {
+	COUNTER_UNREAD,
+	COUNTER_IN_USER_SPACE,
+	COUNTER_BY_SYSTEM_CALL,
+};
+
 struct own_counter {
-	int fd;
+	int fd; /* -1 for a member of a group that its page alone keeps open */
+	uint8_t leader;
+	uint8_t own_cost_access; /* the enum counter_access with which `own_cost` was measured */
 	uint64_t id;
 	uint64_t own_cost; /* what it counts of the marks themselves, in an entry that is read */
 	struct perf_event_mmap_page *page;
@@ -39,6 +48,7 @@ struct thread {
 	struct usage scheduling; /* as last read from /proc, with the switches at that time */
 	uint32_t counters_open;
 	bool counters_tried;
+	bool own_costs_outdated;
 	struct own_counter counters[SHARED_COUNTERS];
 
 	/* For stack copies. The signal stack stays with the entry, for its next thread. */

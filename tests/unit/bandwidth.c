@@ -114,6 +114,13 @@ static const struct platform {
 	  128,
 	  128,
 	  256 },
+	{ "sierra-forest",
+	  INTEL("AF"),
+	  { { "uncore_imc_0", "type=20 cpumask=0", IMC_FORMATS, "" } },
+	  " 20:cf05@0 20:cf06@0 20:f005@0 20:f006@0 ",
+	  128,
+	  128,
+	  256 },
 	{ "older-client",
 	  INTEL("9E"),
 	  { { "uncore_imc", "type=20 cpumask=0", "event=config:0-7",
@@ -322,6 +329,17 @@ static void core_events_stand_in_only_where_they_fit(void)
 	assert_bytes(asked, 128000, 64000, 192000);
 }
 
+static void core_events_fit_beside_the_standard_set_and_the_watchdog(void)
+{
+	static const char *const cpus[] = { INTEL("55"), AMD("1A", "02") };
+	for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++) {
+		new_x86_machine(cpus[i]);
+		fake.free_counters = 5;
+		g_autoptr(cJSON) run = measure("auto", NULL);
+		assert_bytes(run, 64000, -1, -1);
+	}
+}
+
 static void core_events_claim_no_more_than_they_count(void)
 {
 	new_x86_machine(AMD("1A", "02"));
@@ -408,6 +426,7 @@ int main(int argc, char **argv)
 	ADD(counters_that_take_turns_are_scaled_and_dead_ones_null);
 	ADD(without_a_source_it_is_null_with_the_reason);
 	ADD(core_events_stand_in_only_where_they_fit);
+	ADD(core_events_fit_beside_the_standard_set_and_the_watchdog);
 	ADD(core_events_claim_no_more_than_they_count);
 	ADD(resctrl_sums_the_domains_of_a_group_of_its_own);
 	return g_test_run();

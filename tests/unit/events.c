@@ -1,9 +1,11 @@
 #include <math.h>
+#include <sched.h>
 
 #include "fake_machine.h"
 #include "isolated.h"
 #include "perf/native.h"
 #include "perf/presets.h"
+#include "preload/core/count_change.h"
 
 static struct event_list *parse(const char *names)
 {
@@ -178,7 +180,7 @@ static void labels_follow_the_cpu(void)
 {
 	static const char *const meanings[][2] = {
 		{ INTEL("8F"), "L3 misses" },
-		{ AMD("19", "11"), "L2 misses" },
+		{ AMD("19", "11"), "L2 misses, without L2 prefetches" },
 		{ "0x00000000413fd0c1", "L1 data misses" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++) {
@@ -187,6 +189,139 @@ static void labels_follow_the_cpu(void)
 		g_autoptr(cJSON) run = report(list, (struct counts){ 0 });
 		g_assert_cmpstr(label(run, "cache-misses"), ==, meanings[i][1]);
 	}
+}
+
+static void the_standard_set_keeps_the_pairs_that_fit(void)
+{
+	static const struct {
+		int free_counters;
+		const char *sampled;
+		size_t counted, last_leader;
+	} cases[] = { { 6, NULL, 6, 0 },	   { 5, NULL, 4, 0 },
+		      { 3, NULL, 2, 0 },	   { 1, NULL, 2, 1 },
+		      { 6, "cycles:pp", 4, 0 },	   { 6, "page-faults", 6, 0 },
+		      { 6, "no-such-event", 6, 0 } };
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		new_x86_machine(AMD("19", "11"));
+		fake.free_counters = cases[i].free_counters;
+		g_autoptr(EventList) list = event_list_parse_beside(NULL, cases[i].sampled, NULL);
+		g_assert_cmpuint(event_list_counter_count(list), ==, cases[i].counted);
+		g_assert_cmpuint(event_list_leader(list, cases[i].counted - 1), ==,
+				 cases[i].last_leader);
+		g_autoptr(cJSON) run = report(list, (struct counts){ 0 });
+		g_assert_null(reason_for(run, "instructions"));
+		g_assert_cmpint(!reason_for(run, "branches"), ==, cases[i].counted >= 4);
+		if (cases[i].counted < 6)
+			assert_contains(reason_for(run, "cache-misses"), "name it with -e");
+	}
+}
+
+static void assert_leaders(const char *names, const char *expected)
+{
+	g_autoptr(EventList) list = parse(names);
+	g_autoptr(GString) leaders = g_string_new(NULL);
+	for (size_t i = 0; i < event_list_counter_count(list); i++)
+		g_string_append_printf(leaders, "%zu", event_list_leader(list, i));
+	g_assert_cmpstr(leaders->str, ==, expected);
+}
+
+static void named_events_are_grouped_by_pmu_if_all_fit(void)
+{
+	new_x86_machine(INTEL("55"));
+	fake.free_counters = 3;
+	assert_leaders("alignment-faults,cycles,emulation-faults,r1,instructions", "01211");
+	assert_leaders("cycles,instructions,r1,r2", "0123");
+
+	cpu_set_t before, after;
+	g_assert_no_errno(sched_getaffinity(0, sizeof before, &before));
+	new_hybrid_machine();
+	fake.largest_group = 4;
+	assert_leaders("cycles,slots,r1", "01101");
+	assert_leaders(NULL, "01010101");
+	g_assert_no_errno(sched_getaffinity(0, sizeof after, &after));
+	g_assert_true(CPU_EQUAL(&before, &after));
+}
+
+/* Each reading is a value, the time enabled and the time running; a read in user space has no
+ * times. */
+static void brief_entries_on_a_hybrid_cpu_are_not_scaled(void)
+{
+	static const struct {
+		struct raw_count start[2], end[2];
+	} entries[] = {
+		{ { { 0, 5000, 0 }, { 100, 0, 0 } }, { { 0, 8000, 0 }, { 600, 0, 0 } } },
+		{ { { 7, 5000, 70 }, { 100, 5400, 5330 } },
+		  { { 7, 8000, 70 }, { 600, 7600, 7530 } } },
+		{ { { 100, 5000, 70 }, { 7, 5400, 5330 } },
+		  { { 600, 8000, 3070 }, { 7, 7600, 5330 } } },
+	};
+	new_hybrid_machine();
+	g_autoptr(EventList) list = parse("instructions");
+	struct counts sum = { 0 };
+	for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
+		struct raw_count change[2] = { entries[i].start[0], entries[i].start[1] };
+		counts_change(change, entries[i].end, 2, 200);
+		for (int kind = 0; kind < 2; kind++) {
+			sum.counters[kind].value += (double)change[kind].value;
+			sum.counters[kind].enabled += (double)change[kind].enabled;
+			sum.counters[kind].running += (double)change[kind].running;
+		}
+		g_autoptr(cJSON) run = report(list, sum);
+		g_assert_cmpfloat(figure(run, "perf", "instructions"), ==, 500.0 * (double)(i + 1));
+		g_assert_true(isnan(figure(run, "coverage", "instructions")));
+	}
+}
+
+/* As Arm's driver did on a Neoverse before Linux 6.4, and on any core before 6.6. */
+static int refuse_as_older_arm_kernels(const struct perf_event_attr *attr)
+{
+	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	bool lacking = attr->config >> 32 || attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+	return generic && lacking ? ENOENT : 0;
+}
+
+static void arm_counts_the_standard_set_on_older_kernels(void)
+{
+	const char *events = "cpu_cycles=event=0x11 inst_retired=event=8 br_retired=event=0x21 "
+			     "br_mis_pred=event=0x10 l1d_cache=event=4 l1d_cache_refill=event=3";
+	new_machine("0x413fd0c1");
+	put_pmu("armv8_cortex_a76", "type=8 cpus=0-3", "event=config:0-15", events);
+	fake.refuse = refuse_as_older_arm_kernels;
+	g_autoptr(EventList) alike = parse(NULL);
+	g_assert_null(event_list_first_reason(alike));
+	g_assert_cmphex(event_list_attr(alike, 2)->config, ==, 0x21);
+	uint64_t period;
+	g_array_unref(event_sampling_attrs("branches", &period, NULL));
+	g_assert_cmpuint(period, ==, 1000003);
+
+	put_pmu("armv8_cortex_a55", "type=9 cpus=4-7", "event=config:0-15", events);
+	g_autoptr(EventList) big_little = parse("cycles,instructions,branches,branch-misses,"
+						"cache-references,cache-misses,L1-dcache-loads");
+	g_assert_null(event_list_first_reason(big_little));
+	g_assert_cmpuint(event_list_counter_count(big_little), ==, 12);
+	g_assert_cmpuint(event_list_attr(big_little, 2)->type, ==, 9);
+	g_assert_cmpuint(event_list_attr(big_little, 3)->type, ==, 8);
+	g_assert_cmphex(event_list_attr(big_little, 3)->config, ==, 8);
+}
+
+static void misses_and_accesses_cover_the_same_requests(void)
+{
+	static const char *const zens[] = { AMD("17", "01"), AMD("19", "11"), AMD("1A", "02") };
+	for (size_t i = 0; i < G_N_ELEMENTS(zens); i++) {
+		new_x86_machine(zens[i]);
+		g_autoptr(EventList) list = parse("cache-references,PAPI_L2_TCA");
+		g_assert_cmpuint(event_list_counter_count(list), ==, 1);
+		g_assert_cmphex(event_list_attr(list, 0)->config, ==, 0xff64);
+	}
+	new_x86_machine(INTEL("AD"));
+	g_autoptr(EventList) rapids = parse("PAPI_L1_DCM,L1-dcache-load-misses");
+	g_assert_cmphex(event_list_attr(rapids, 0)->config, ==, 0x151);
+	g_autoptr(cJSON) labelled = report(rapids, (struct counts){ 0 });
+	assert_contains(label(labelled, "L1-dcache-load-misses"), "without stores");
+
+	new_hybrid_machine();
+	g_autoptr(EventList) hybrid = parse("PAPI_L1_DCM");
+	assert_contains(event_list_first_reason(hybrid), "no event of this CPU");
 }
 
 static void without_kernel_access_counts_say_so(void)
@@ -282,6 +417,9 @@ static void presets_agree_with_libpfm(void)
 		{ INTEL("8F"), "PAPI_BR_MSP", "spr::BR_MISP_RETIRED:COND" },
 		{ INTEL("6A"), "PAPI_L2_TCA", "icx::L2_RQSTS:ALL_DEMAND_REFERENCES" },
 		{ INTEL("8F"), "PAPI_L2_TCM", "spr::L2_RQSTS:ALL_DEMAND_MISS" },
+		{ INTEL("3F"), "PAPI_L1_DCM", "hsw_ep::L1D:REPLACEMENT" },
+		{ INTEL("55"), "PAPI_L1_DCM", "skx::L1D:REPLACEMENT" },
+		{ INTEL("8F"), "PAPI_L1_DCM", "spr::L1D:REPLACEMENT" },
 		{ INTEL("55"), "PAPI_STL_ICY",
 		  "skx::IDQ_UOPS_NOT_DELIVERED:CYCLES_0_UOPS_DELIV_CORE" },
 		{ INTEL("6A"), "PAPI_STL_ICY",
@@ -345,6 +483,11 @@ int main(int argc, char **argv)
 	ADD(an_event_that_one_kind_of_core_lacks_is_not_scaled);
 	ADD(an_unknown_cpu_counts_generic_events_without_libpfm);
 	ADD(labels_follow_the_cpu);
+	ADD(the_standard_set_keeps_the_pairs_that_fit);
+	ADD(named_events_are_grouped_by_pmu_if_all_fit);
+	ADD(brief_entries_on_a_hybrid_cpu_are_not_scaled);
+	ADD(arm_counts_the_standard_set_on_older_kernels);
+	ADD(misses_and_accesses_cover_the_same_requests);
 	ADD(without_kernel_access_counts_say_so);
 	ADD(sysfs_terms_are_encoded_over_split_fields);
 	ADD(presets_combine_and_share_counters);

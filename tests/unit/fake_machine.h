@@ -31,7 +31,17 @@ static struct {
 	/* What each counter advances by between two readings; 1,000 counts, unshared, if NULL. */
 	struct count (*advance)(const struct perf_event_attr *attr);
 	int group_size, largest_group;
+	/* A larger group opens, and then never runs, as beside the NMI watchdog. */
+	int free_counters;
 } fake;
+
+/* From now on the counter reads 0, and so do its times. */
+static inline void starve(int counter)
+{
+	int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+	g_assert_no_errno(dup3(zeros, counter, O_CLOEXEC));
+	close(zeros);
+}
 
 /* The counter is a pipe that holds its next readings. */
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group)
@@ -51,6 +61,8 @@ int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group)
 		g_assert_no_errno(write(ends[1], reading, sizeof reading));
 	}
 	close(ends[1]);
+	if (fake.group_size > fake.free_counters)
+		starve(group < 0 ? ends[0] : group);
 	return ends[0];
 }
 
@@ -98,6 +110,7 @@ static inline void new_machine(const char *cpu)
 		.root = g_strdup_printf("%s/sys%d", g_get_user_cache_dir(), machines++),
 		.opened = g_array_new(false, false, sizeof(struct opened)),
 		.largest_group = INT_MAX,
+		.free_counters = INT_MAX,
 	};
 	g_setenv("SHUMAI_SYSFS", fake.root, true);
 	put(cpu, "devices/system/cpu/%s",

@@ -1,7 +1,5 @@
 /* The target's own traffic, estimated from core events that take in prefetches. */
 #include <errno.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "meters/bandwidth/tally.h"
 #include "meters/bandwidth/tasks.h"
@@ -66,50 +64,13 @@ static bool resolve(const char *names, struct event_list **list, GError **error)
 	return reason ? FAIL(error, "%s", reason) : *list != NULL;
 }
 
-static bool is_on_cores(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
-	       attr->type == PERF_TYPE_RAW;
-}
-
-static void close_descriptor(void *descriptor)
-{
-	close(*(int *)descriptor);
-}
-
-static bool join_group(GArray *group, const struct event_list *list)
-{
-	for (size_t i = 0; i < event_list_counter_count(list); i++) {
-		struct perf_event_attr attr = *event_list_attr(list, i);
-		if (!is_on_cores(&attr))
-			continue;
-		attr.disabled = group->len == 0;
-		attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
-		int descriptor =
-			perf_open(&attr, 0, -1, group->len ? g_array_index(group, int, 0) : -1);
-		if (descriptor < 0)
-			return false;
-		g_array_append_val(group, descriptor);
-	}
-	return true;
-}
-
-/* A group counts only if all of it fits the PMU at once, beside the watchdog and other users. */
 static bool fit_beside(const struct directed_events *events, const struct settings *settings)
 {
-	g_autoptr(EventList) counted = event_list_parse(settings->events, NULL);
-	g_autoptr(EventList) sampled =
-		event_list_parse(settings->sample_event ? settings->sample_event : "", NULL);
-	g_autoptr(GArray) group = g_array_new(false, false, sizeof(int));
-	g_array_set_clear_func(group, close_descriptor);
-	if (!counted || !sampled || !join_group(group, counted) || !join_group(group, sampled) ||
-	    !join_group(group, events->lists[TRAFFIC_READ]) ||
-	    !join_group(group, events->lists[TRAFFIC_WRITE]) || !group->len)
-		return false;
-	int leader = g_array_index(group, int, 0);
-	uint64_t value_and_time[2];
-	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
-	return read(leader, value_and_time, sizeof value_and_time) > 0 && value_and_time[1] > 0;
+	g_autoptr(EventList) counted =
+		event_list_parse_beside(settings->events, settings->sample_event, NULL);
+	const struct event_list *lists[] = { counted, events->lists[TRAFFIC_READ],
+					     events->lists[TRAFFIC_WRITE], NULL };
+	return counted && event_lists_fit(lists);
 }
 
 static bool open_on_tasks(struct tally *tally, struct perf_event_attr attr, const GArray *tasks,
@@ -173,7 +134,7 @@ static void *start(const struct meter_context *context, bool asked, GError **err
 		if (asked || fit_beside(&events, context->settings))
 			return open_events(&events, recipe, context, error);
 		obstacle = "its events would have to take turns with the other counters; "
-			   "--bandwidth core accepts that";
+			   "a shorter -e makes room, and --bandwidth core accepts the turns";
 	}
 	(void)FAIL(error, "%s", obstacle);
 	return NULL;

@@ -35,7 +35,7 @@ static const struct controller controllers[] = {
 	  { 64, 64 },
 	  WHOLE_SOCKET },
 	{ "uncore_imc_\\d+$",
-	  CPU_GRANITE_RAPIDS,
+	  CPU_GRANITE_RAPIDS | CPU_SIERRA_FOREST,
 	  { "event=0x05,umask=0xcf event=0x06,umask=0xcf",
 	    "event=0x05,umask=0xf0 event=0x06,umask=0xf0" },
 	  { 64, 64 },

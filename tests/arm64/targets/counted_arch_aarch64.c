@@ -161,12 +161,13 @@ static long read_calls(void)
 	return count;
 }
 
-/* Prints how many times the marks of one window called read. */
+/* Prints how many times the marks of ten windows called read. */
 static void reads(void)
 {
 	marked(MILLION);
 	long before = read_calls();
-	marked(10 * MILLION);
+	for (int i = 0; i < 10; i++)
+		marked(MILLION);
 	printf("reads=%ld\n", read_calls() - before);
 }
 
