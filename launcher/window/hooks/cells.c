@@ -1,8 +1,6 @@
 /* The launcher's copy of the agent's state, kept in step with one process. */
 #include "window/hooks/cells.h"
 
-#include <unistd.h>
-
 #include "plan/error.h"
 #include "target/trace/hold.h"
 #include "window/hooks/memory.h"
@@ -14,7 +12,7 @@ struct cells *cells_new(struct process *process)
 {
 	struct cells *cells = g_new0(struct cells, 1);
 	cells->process = process;
-	cells->memory = -1;
+	cells->memory.fd = -1;
 	cells->copies = g_array_new(false, false, sizeof(struct cell_copy));
 	cells->sites = g_array_new(false, false, sizeof(struct hook_site));
 	cells->placed = g_array_new(false, false, sizeof(struct placed));
@@ -29,7 +27,7 @@ void cells_free(struct cells *cells)
 	g_free(cells);
 }
 
-static bool read_sites(struct cells *cells, int memory, guint count)
+static bool read_sites(struct cells *cells, struct memory memory, guint count)
 {
 	g_autofree struct hook_site *sites = g_new(struct hook_site, count);
 	if (!memory_read(memory, (uintptr_t)cells->state.sites, sites, count * sizeof *sites))
@@ -48,12 +46,12 @@ static uint64_t known_return_address(const struct cells *cells, guint stub)
 
 static uint64_t return_address_of(struct cells *cells, guint stub)
 {
-	int memory =
-		known_return_address(cells, stub) ? -1 : memory_open(cells->process->pid, NULL);
-	if (memory >= 0) {
+	struct memory memory;
+	if (!known_return_address(cells, stub) &&
+	    memory_open(&memory, cells->process->pid, false, NULL)) {
 		read_sites(cells, memory,
 			   MIN(2 * MAX(stub, cells->sites->len / 2) + 64, HOOK_STUBS));
-		close(memory);
+		memory_close(&memory);
 	}
 	return known_return_address(cells, stub);
 }
@@ -130,8 +128,7 @@ bool cells_open(struct cells *cells, GError **error)
 {
 	struct hold *hold = process_hold(cells->process);
 	bool is_first = !cells->state_address;
-	cells->memory = memory_open(hold ? hold_tid(hold) : cells->process->pid, error);
-	if (cells->memory < 0)
+	if (!memory_open(&cells->memory, hold ? hold_tid(hold) : cells->process->pid, hold, error))
 		return false;
 	if (!read_state(cells)) {
 		cells_close(cells);
@@ -149,9 +146,7 @@ bool cells_open(struct cells *cells, GError **error)
 
 void cells_close(struct cells *cells)
 {
-	if (cells->memory >= 0)
-		close(cells->memory);
-	cells->memory = -1;
+	memory_close(&cells->memory);
 	if (cells->copies->len)
 		address_space_set_translator(cells->process->space, translate, cells);
 }

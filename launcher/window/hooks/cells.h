@@ -2,11 +2,12 @@
 #ifndef WINDOW_HOOKS_CELLS_H
 #define WINDOW_HOOKS_CELLS_H
 
+#include "window/hooks/memory.h"
 #include "window/hooks/wanted.h"
 
 struct cells {
 	struct process *process;
-	int memory; /* from cells_open to cells_close */
+	struct memory memory; /* from cells_open to cells_close */
 	uint64_t state_address;
 	struct hook_state state; /* as last read */
 	GArray *copies;		 /* of the cells, each with its address */
