@@ -1,5 +1,6 @@
 #include "meters/deep_signal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -38,5 +39,6 @@ int deep_signal_start(pid_t tid, uint64_t period_ns)
 	    fcntl(fd, F_SETOWN_EX, &owner) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0)
 		return fd;
 	close(fd);
+	errno = ESRCH;
 	return -1;
 }

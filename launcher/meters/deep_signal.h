@@ -8,7 +8,8 @@
 #include <sys/types.h>
 
 /*
- * Signals the thread until the descriptor is closed, or it starts another program. -1 on failure.
+ * Signals the thread until the descriptor is closed, or it starts another program. -1 on failure,
+ * with errno EINVAL if the kernel is older than 5.13.
  */
 int deep_signal_start(pid_t tid, uint64_t period_ns);
 

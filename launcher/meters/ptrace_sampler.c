@@ -88,7 +88,7 @@ bool ptrace_sampler_has_sampled(const struct ptrace_sampler *sampler)
 
 const GError *ptrace_sampler_refusal(const struct ptrace_sampler *sampler)
 {
-	return sampler->beside_perf ? NULL : sampler->refusal;
+	return sampler->refusal;
 }
 
 static struct scheduling scheduling_of(pid_t pid, pid_t tid)
@@ -223,7 +223,8 @@ static bool is_ours(const struct ptrace_sampler *sampler, const struct thread *t
 		return false;
 	if (!sampler->beside_perf)
 		return !has_own_timer(thread);
-	return thread->too_deep_at && !thread->process->takes_copy_signal &&
+	return thread->too_deep_at &&
+	       (!thread->process->takes_copy_signal || sampler->samples->lacks_deep_signal) &&
 	       thread->too_deep_at + clock_ticks(DEEP_FOR_MS * 1e-3) > sampler->window->now;
 }
 

@@ -18,8 +18,7 @@ void ptrace_sampler_free(struct ptrace_sampler *sampler);
  */
 uint64_t ptrace_sampler_tick(struct ptrace_sampler *sampler);
 
-/* These three say nothing of the copies that it takes beside perf_event. */
-/* Whether there was any thread for it to sample. */
+/* Whether there was any thread for it to sample; never beside perf_event. */
 bool ptrace_sampler_was_needed(const struct ptrace_sampler *sampler);
 bool ptrace_sampler_has_sampled(const struct ptrace_sampler *sampler);
 /* Why some process could not be sampled, or NULL. */

@@ -1,5 +1,6 @@
 #include "meters/samples.h"
 
+#include <errno.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -107,19 +108,20 @@ static bool ask_for_deep_copies(struct samples *samples, struct thread *thread, 
 {
 	struct thread_samples *part = thread_samples(thread);
 	const struct process *process = thread->process;
-	/* This asks the ptrace sampler. If no whole copy comes, the kernel's stand. */
-	if (!process->takes_copy_signal) {
-		thread->too_deep_at = time;
-		return true;
-	}
-	if (part->deep_agent != process->agent_table && !thread->ended) {
+	if (process->takes_copy_signal && part->deep_agent != process->agent_table &&
+	    !thread->ended) {
 		stop_deep_copies(part);
 		part->deep_fd =
 			1 + deep_signal_start(thread->tid, DEEP_PERIODS * samples->period_ns);
 		part->deep_since = clock_now();
 		part->deep_agent = process->agent_table;
+		samples->lacks_deep_signal |= !part->deep_fd && errno == EINVAL;
 	}
-	return part->deep_fd && time >= part->deep_since;
+	if (process->takes_copy_signal && (part->deep_fd || !samples->lacks_deep_signal))
+		return part->deep_fd && time >= part->deep_since;
+	/* This asks the ptrace sampler. If no whole copy comes, the kernel's stand. */
+	thread->too_deep_at = time;
+	return true;
 }
 
 bool samples_frame_is_agents(const struct samples *samples, const struct process *process,

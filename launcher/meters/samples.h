@@ -38,6 +38,7 @@ struct samples {
 	size_t kernel_copy_size; /* 0 unless perf_event samples */
 	bool rereads_mappings;	 /* no complete stream of records tells of them */
 	bool has_prefetched_kernel;
+	bool lacks_deep_signal; /* for some thread, so the ptrace sampler is needed */
 	/* In periods. */
 	double lost;
 	double owed_to_brief;

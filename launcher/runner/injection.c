@@ -140,6 +140,8 @@ void injection_poll(struct injection *injection)
 {
 	if (injection->session->window->now >= injection->next_look)
 		injection_look(injection);
+	if (injection->session->samples->lacks_deep_signal)
+		injection_start_sampler(injection);
 	if (injection->sampler)
 		sample(injection);
 }
@@ -150,6 +152,13 @@ void injection_finish(struct injection *injection)
 		injection->sampler ? ptrace_sampler_refusal(injection->sampler) : NULL;
 	if (!refusal)
 		return;
+	if (sampling_uses_perf(injection->session->sampling)) {
+		record_warn(injection->session->run,
+			    "deep stacks are [truncated], since only ptrace could have copied them "
+			    "whole: %s",
+			    refusal->message);
+		return;
+	}
 	GError *error = NULL;
 	(void)FAIL(&error, "perf_event is not available, and sampling by ptrace failed: %s",
 		   refusal->message);

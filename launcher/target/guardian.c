@@ -1,27 +1,29 @@
 #include "target/guardian.h"
 
-#include <poll.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "target/proc.h"
 
 static int guardian_socket = -1;
 
-/* A pidfd tells whether the ID still means the same process. */
+/* An open folder in /proc is empty once its process is gone, even if another gets the ID. */
 static void guard(int socket)
 {
-	struct pollfd watched = { .fd = -1, .events = POLLIN };
+	int folder = -1;
 	pid_t pid = 0;
 	for (pid_t next; TEMP_FAILURE_RETRY(read(socket, &next, sizeof next)) == sizeof next;) {
-		if (watched.fd >= 0)
-			close(watched.fd);
+		if (folder >= 0)
+			close(folder);
 		pid = next;
-		watched.fd = (int)syscall(SYS_pidfd_open, pid, 0);
+		char path[32];
+		snprintf(path, sizeof path, "/proc/%d", pid);
+		folder = open(path, O_PATH | O_DIRECTORY);
 	}
-	if (watched.fd >= 0 && poll(&watched, 1, 0) == 0)
+	if (folder >= 0 && faccessat(folder, "stat", F_OK, 0) == 0)
 		proc_signal_tree(pid, SIGTERM);
 }
 
