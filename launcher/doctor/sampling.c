@@ -1,11 +1,12 @@
 /* What flamegraphs need of perf_event. */
-#include <linux/capability.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "doctor/checkup.h"
 #include "perf/access.h"
+#include "perf/ring_sizes.h"
 #include "perf/sysfs.h"
 #include "results/record.h"
 
@@ -77,19 +78,16 @@ static void examine_sample_rate(struct checkup *checkup)
 			    "up to %ld a second", most);
 }
 
-/* Rings count against an allowance for each CPU, and beyond that against the process's limit. */
 static void examine_locked_memory(struct checkup *checkup)
 {
 	const char *check = "locked memory";
-	struct rlimit limit;
-	getrlimit(RLIMIT_MEMLOCK, &limit);
-	if (limit.rlim_cur == RLIM_INFINITY || has_capability(CAP_IPC_LOCK) ||
-	    kernel_file_number("/proc/sys/kernel/perf_event_paranoid", 0) < 0) {
+	struct locked_memory allowed = locked_memory_allowed();
+	if (allowed.of_process == SIZE_MAX) {
 		checkup_add(checkup, check, STATUS_OK, NULL, "no limit on the sample buffers");
 		return;
 	}
-	long each = kernel_file_number("/proc/sys/kernel/perf_event_mlock_kb", 0) +
-		    (long)(limit.rlim_cur / 1024) / sysconf(_SC_NPROCESSORS_ONLN);
+	long each = (long)((allowed.of_user + allowed.of_process) / 1024) /
+		    sysconf(_SC_NPROCESSORS_ONLN);
 	g_autofree char *remedy =
 		g_strdup_printf("sudo sysctl kernel.perf_event_mlock_kb=%d", 2 * AMPLE_RING_KIB);
 	if (each > AMPLE_RING_KIB)
@@ -107,9 +105,9 @@ static void examine_descriptors(struct checkup *checkup)
 	getrlimit(RLIMIT_NOFILE, &limit);
 	bool ample = limit.rlim_max >= AMPLE_DESCRIPTORS;
 	checkup_add(checkup, "open files", ample ? STATUS_OK : STATUS_LIMITED,
-		    ample ? NULL : "sudo prlimit --pid $$ --nofile=65536", "up to %llu%s",
+		    ample ? NULL : MORE_OPEN_FILES, "up to %llu%s",
 		    (unsigned long long)limit.rlim_max,
-		    ample ? "" : ", which many threads or CPUs use up");
+		    ample ? "" : ", which the counters of many threads use up");
 }
 
 void examine_sampling(struct checkup *checkup)

@@ -5,8 +5,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "meters/sampler_events.h"
 #include "perf/events.h"
 #include "perf/ring.h"
+#include "perf/ring_sizes.h"
+#include "plan/cluster.h"
 #include "plan/error.h"
 #include "target/clock.h"
 
@@ -16,7 +19,6 @@ enum {
 	SMALLEST_COPY = 4 << 10,
 	SMALLEST_RING = 32 << 10,
 	LARGEST_RING = 32 << 20,
-	ALL_RINGS = 512 << 20,
 	/* How long we may be kept from draining before samples are lost. */
 	HEADROOM_MS = 60,
 	FEWEST_SAMPLES_IN_RING = 32,
@@ -25,15 +27,15 @@ enum {
 };
 
 struct cpu_ring {
-	int cpu;
-	struct ring ring;
+	struct online_cpu cpu;
+	struct ring ring; /* of size 0 if no memory was left for it */
 };
 
 struct perf_sampler {
 	GArray *rings;
 	GArray *attrs; /* what to sample on: one for each kind of core */
-	GArray *sampling_fds;
-	GArray *tracking_fds;
+	struct sampler_events *events;
+	long cpus_online; /* when the rings were made */
 	int epoll_fd;
 	bool on;
 	struct perf_sampler_facts facts;
@@ -62,60 +64,81 @@ static struct perf_event_attr dummy_attr(void)
 	return attr;
 }
 
-static void unmap_ring(void *ring)
+static void unmap_ring(void *entry)
 {
-	ring_unmap(&((struct cpu_ring *)ring)->ring);
+	struct ring *ring = &((struct cpu_ring *)entry)->ring;
+	if (ring->size)
+		ring_unmap(ring);
 }
 
-static void close_fd(void *fd)
-{
-	close(*(int *)fd);
-}
-
-/* The rings hang on events of our own, so that they outlast any thread of the target. */
-static bool map_rings(struct perf_sampler *sampler, int cpus, size_t size)
+/* A ring hangs on an event of our own, so that it outlasts any thread of the target. */
+static bool map_ring(struct perf_sampler *sampler, struct cpu_ring *entry, size_t size)
 {
 	struct perf_event_attr attr = dummy_attr();
 	attr.disabled = attr.watermark = true;
 	attr.wakeup_watermark = size / 4;
+	int fd = perf_open(&attr, 0, entry->cpu.number, -1);
+	if (fd < 0)
+		return false;
+	if (!ring_map(&entry->ring, fd, size)) {
+		close(fd);
+		errno = ENOMEM;
+		return false;
+	}
+	epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN });
+	return true;
+}
+
+static bool map_rings(struct perf_sampler *sampler, const GArray *cpus, struct ring_sizes sizes)
+{
 	g_array_set_size(sampler->rings, 0);
-	for (int cpu = 0; cpu < cpus; cpu++) {
-		struct cpu_ring entry = { cpu };
-		int fd = perf_open(&attr, 0, cpu, -1);
-		if (fd < 0 && errno == ENODEV)
-			continue; /* it is offline */
-		if (fd < 0)
+	for (guint i = 0; i < cpus->len; i++) {
+		struct cpu_ring entry = { g_array_index(cpus, struct online_cpu, i) };
+		size_t size = sizes.of[entry.cpu.use];
+		if (size && !map_ring(sampler, &entry, size))
 			return false;
-		if (!ring_map(&entry.ring, fd, size)) {
-			close(fd);
-			errno = ENOMEM;
-			return false;
-		}
 		g_array_append_val(sampler->rings, entry);
-		epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN });
 	}
 	return true;
 }
 
-/* Locked memory is limited: smaller rings first, and then smaller copies of the stack. */
-static bool make_rings(struct perf_sampler *sampler, int frequency, GError **error)
+static size_t wanted_ring_size(int frequency)
 {
-	int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
-	size_t wanted = (size_t)MAX(frequency, 500) * HEADROOM_MS / 1000 * LARGEST_COPY;
+	size_t needed = (size_t)MAX(frequency, 500) * HEADROOM_MS / 1000 * LARGEST_COPY;
 	size_t size = LARGEST_RING;
-	while (size / 2 >= wanted || size * cpus > ALL_RINGS)
+	while (size / 2 >= needed)
 		size /= 2;
-	while (!map_rings(sampler, cpus, size)) {
-		if (errno != ENOMEM)
-			return refuse(error);
-		if ((size /= 2) < SMALLEST_RING)
+	return size;
+}
+
+/*
+ * Locked memory is limited: smaller rings first, and then smaller copies of the stack. Only a
+ * refusal tells how much of it the user's other programs hold.
+ */
+static bool make_rings(struct perf_sampler *sampler, pid_t target, int frequency, GError **error)
+{
+	g_autoptr(GArray) cpus = cpu_use_of(target);
+	unsigned counts[CPU_USES] = { 0 };
+	for (guint i = 0; i < cpus->len; i++)
+		counts[g_array_index(cpus, struct online_cpu, i).use]++;
+	size_t budget = rings_budget(locked_memory_allowed(), counts, cluster_ranks_on_node());
+	for (;;) {
+		struct ring_sizes sizes =
+			rings_share_out(budget, counts, wanted_ring_size(frequency));
+		size_t size = sizes.of[CPU_IN_AFFINITY];
+		if (size < SMALLEST_RING)
 			return FAIL(error,
 				    "no locked memory is left for perf_event's buffers; raise "
-				    "`ulimit -l`, or end other profilers");
+				    "`ulimit -l`, bind each MPI rank to its CPUs, or end other "
+				    "profilers");
+		sampler->facts.copy_size =
+			CLAMP(size / FEWEST_SAMPLES_IN_RING, SMALLEST_COPY, LARGEST_COPY);
+		if (map_rings(sampler, cpus, sizes))
+			return true;
+		if (errno != ENOMEM)
+			return refuse(error);
+		budget = sizes.total / 4 * 3;
 	}
-	sampler->facts.copy_size =
-		CLAMP(size / FEWEST_SAMPLES_IN_RING, SMALLEST_COPY, LARGEST_COPY);
-	return true;
 }
 
 /* Clears what this kernel or this user's rights do not allow. False if that is not enough. */
@@ -166,22 +189,17 @@ static bool choose_events(struct perf_sampler *sampler, const struct settings *s
 	return sampler->attrs != NULL;
 }
 
-static GArray *array_of(size_t size, GDestroyNotify clear)
-{
-	GArray *array = g_array_new(false, false, size);
-	g_array_set_clear_func(array, clear);
-	return array;
-}
-
-struct perf_sampler *perf_sampler_new(const struct settings *settings, GError **error)
+struct perf_sampler *perf_sampler_new(const struct settings *settings, pid_t target, GError **error)
 {
 	struct perf_sampler *sampler = g_new0(struct perf_sampler, 1);
-	sampler->rings = array_of(sizeof(struct cpu_ring), unmap_ring);
-	sampler->sampling_fds = array_of(sizeof(int), close_fd);
-	sampler->tracking_fds = array_of(sizeof(int), close_fd);
+	sampler->rings = g_array_new(false, false, sizeof(struct cpu_ring));
+	g_array_set_clear_func(sampler->rings, unmap_ring);
+	sampler->cpus_online = sysconf(_SC_NPROCESSORS_ONLN);
+	sampler->events = sampler_events_new(sampler->cpus_online);
 	sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	int expected_rate = settings->sample_event ? 4000 : settings->frequency;
-	if (make_rings(sampler, expected_rate, error) && choose_events(sampler, settings, error))
+	if (make_rings(sampler, target, expected_rate, error) &&
+	    choose_events(sampler, settings, error))
 		return sampler;
 	perf_sampler_free(sampler);
 	return NULL;
@@ -189,23 +207,30 @@ struct perf_sampler *perf_sampler_new(const struct settings *settings, GError **
 
 void perf_sampler_free(struct perf_sampler *sampler)
 {
-	g_array_unref(sampler->sampling_fds);
-	g_array_unref(sampler->tracking_fds);
+	sampler_events_free(sampler->events);
 	g_array_unref(sampler->rings);
 	g_clear_pointer(&sampler->attrs, g_array_unref);
 	close(sampler->epoll_fd);
 	g_free(sampler);
 }
 
-static bool open_into_ring(struct perf_event_attr attr, pid_t tid, const struct cpu_ring *ring,
-			   GArray *fds)
+/* Without a ring an event still counts, which tells how many samples were lost on that CPU. */
+static bool open_into_ring(struct perf_sampler *sampler, struct perf_event_attr attr, pid_t tid,
+			   const struct cpu_ring *ring)
 {
 	attr.inherit = true;
-	int fd = perf_open(&attr, tid, ring->cpu, -1);
-	if (fd < 0)
+	bool has_room = ring->ring.size > attr.sample_stack_user;
+	struct sampler_event event = { .fd = perf_open(&attr, tid, ring->cpu.number, -1),
+				       .samples = attr.sample_period,
+				       .outside_affinity = ring->cpu.use != CPU_IN_AFFINITY,
+				       .period_without_room = has_room ? 0 : attr.sample_period };
+	if (event.fd < 0)
 		return false;
-	g_array_append_val(fds, fd);
-	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->ring.fd) == 0;
+	if (has_room && ioctl(event.fd, PERF_EVENT_IOC_SET_OUTPUT, ring->ring.fd) != 0) {
+		close(event.fd);
+		return false;
+	}
+	return sampler_events_add(sampler->events, event);
 }
 
 /* On a hybrid CPU each core takes one of the events and refuses the other. */
@@ -218,9 +243,22 @@ static bool open_samplers(struct perf_sampler *sampler, pid_t tid, bool held,
 			g_array_index(sampler->attrs, struct perf_event_attr, i);
 		attr.disabled = held || !sampler->on;
 		attr.enable_on_exec = held && sampler->on;
-		opened |= open_into_ring(attr, tid, ring, sampler->sampling_fds);
+		if (open_into_ring(sampler, attr, tid, ring))
+			opened = true;
+		else if (errno == EMFILE)
+			return false;
 	}
 	return opened;
+}
+
+static bool refuse_to_follow(const struct perf_sampler *sampler, GError **error)
+{
+	if (errno != EMFILE)
+		return refuse(error);
+	return FAIL(error,
+		    "too many files are open to sample the target's threads on %u CPUs with "
+		    "perf_event; use --sampler signal, or first run: " MORE_OPEN_FILES,
+		    sampler->rings->len);
 }
 
 bool perf_sampler_follow(struct perf_sampler *sampler, pid_t tid, bool held, GError **error)
@@ -230,18 +268,17 @@ bool perf_sampler_follow(struct perf_sampler *sampler, pid_t tid, bool held, GEr
 	tracking.disabled = tracking.enable_on_exec = held;
 	for (guint i = 0; i < sampler->rings->len; i++) {
 		const struct cpu_ring *ring = &g_array_index(sampler->rings, struct cpu_ring, i);
-		if (!open_into_ring(tracking, tid, ring, sampler->tracking_fds) ||
+		if ((ring->ring.size && !open_into_ring(sampler, tracking, tid, ring)) ||
 		    !open_samplers(sampler, tid, held, ring))
-			return errno == ESRCH || refuse(error);
+			return errno == ESRCH || refuse_to_follow(sampler, error);
 	}
 	return true;
 }
 
 void perf_sampler_switch(struct perf_sampler *sampler, bool on)
 {
-	for (guint i = 0; on != sampler->on && i < sampler->sampling_fds->len; i++)
-		ioctl(g_array_index(sampler->sampling_fds, int, i),
-		      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	if (on != sampler->on)
+		sampler_events_switch(sampler->events, on);
 	sampler->on = on;
 }
 
@@ -286,13 +323,9 @@ void perf_sampler_drain(struct perf_sampler *sampler, uint64_t until, record_han
 struct perf_sampler_facts perf_sampler_facts(const struct perf_sampler *sampler)
 {
 	struct perf_sampler_facts facts = sampler->facts;
-	uint64_t lost = 0;
-	for (guint i = 0; i < sampler->sampling_fds->len; i++) {
-		uint64_t values[2];
-		if (read(g_array_index(sampler->sampling_fds, int, i), values, sizeof values) ==
-		    sizeof values)
-			lost += values[1];
-	}
-	facts.lost = MAX(facts.lost, lost);
+	struct sample_losses losses = sampler_events_losses(sampler->events);
+	facts.lost = MAX(facts.lost, losses.all);
+	facts.lost_outside_affinity = losses.outside_affinity;
+	facts.lacks_cpus = sysconf(_SC_NPROCESSORS_ONLN) > sampler->cpus_online;
 	return facts;
 }

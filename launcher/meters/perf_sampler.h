@@ -7,8 +7,12 @@
 
 struct perf_sampler;
 
-/* Makes the rings. The error says why perf_event is not to be had, and how to get it. */
-struct perf_sampler *perf_sampler_new(const struct settings *settings, GError **error);
+/*
+ * Makes the rings, sized by the CPUs that the target can use. The error says why perf_event is not
+ * to be had, and how to get it.
+ */
+struct perf_sampler *perf_sampler_new(const struct settings *settings, pid_t target,
+				      GError **error);
 void perf_sampler_free(struct perf_sampler *sampler);
 
 /*
@@ -30,8 +34,10 @@ struct perf_sampler_facts {
 	size_t copy_size;
 	uint64_t period;
 	bool sees_kernel;
-	uint64_t lost; /* records, so far */
+	uint64_t lost;			/* records, so far */
+	uint64_t lost_outside_affinity; /* those on CPUs that the target did not have at first */
 	uint64_t throttled;
+	bool lacks_cpus; /* some have come online since the rings were made */
 };
 
 struct perf_sampler_facts perf_sampler_facts(const struct perf_sampler *sampler);

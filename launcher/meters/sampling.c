@@ -61,7 +61,7 @@ struct sampling *sampling_new(struct samples *samples, GError **error)
 	g_autoptr(GError) refusal = NULL;
 	struct perf_sampler *perf = NULL;
 	if (settings->frequency && settings->sampler != SAMPLER_SIGNAL)
-		perf = perf_sampler_new(settings, &refusal);
+		perf = perf_sampler_new(settings, samples->window->tasks->root_pid, &refusal);
 	if (refusal && (settings->sampler == SAMPLER_PERF || settings->sample_event)) {
 		g_propagate_prefixed_error(error, g_steal_pointer(&refusal), "cannot sample: ");
 		return NULL;
@@ -260,7 +260,19 @@ static void add_unsampled_time(const struct sampling *sampling, const struct cpu
 		call_tree_add_row(tree, "[not sampled]", FRAME_NATIVE, round(missing));
 }
 
-static void count_losses(struct sampling *sampling, cJSON *profile)
+static void warn_of_other_cpus(const struct sampling *sampling,
+			       const struct perf_sampler_facts *facts, cJSON *run)
+{
+	if (facts->lost_outside_affinity > sampling->at_last_collect.lost_outside_affinity)
+		record_warn(run,
+			    "samples were lost on CPUs outside the target's first affinity, "
+			    "which get little locked memory; give it those CPUs from the start, "
+			    "with taskset or the MPI launcher's binding");
+	if (facts->lacks_cpus)
+		record_warn(run, "CPUs came online during the run, and were not sampled");
+}
+
+static void count_losses(struct sampling *sampling, cJSON *run, cJSON *profile)
 {
 	uint64_t lost_copy_ns = sampling->window->channel->shared->lost_copy_ns;
 	uint64_t throttled = 0;
@@ -268,6 +280,7 @@ static void count_losses(struct sampling *sampling, cJSON *profile)
 		struct perf_sampler_facts facts = perf_sampler_facts(sampling->perf);
 		sampling->samples->lost += (double)(facts.lost - sampling->at_last_collect.lost);
 		throttled = facts.throttled - sampling->at_last_collect.throttled;
+		warn_of_other_cpus(sampling, &facts, run);
 		sampling->at_last_collect = facts;
 	}
 	sampling->samples->lost += (double)(lost_copy_ns - sampling->lost_copy_ns) /
@@ -287,7 +300,7 @@ void sampling_collect(struct sampling *sampling, const struct cpu_totals *totals
 	cJSON *profile = record_object(run, "profile");
 	record_set_text(profile, "sampler", sampling->name);
 	record_set_number(profile, "frequency", settings->sample_event ? NAN : settings->frequency);
-	count_losses(sampling, profile);
+	count_losses(sampling, run, profile);
 	samples_collect(sampling->samples, profiles, profile);
 
 	const struct perf_sampler_facts *facts = &sampling->at_last_collect;

@@ -108,7 +108,7 @@ struct refusal perf_refusal(int error_number, enum perf_access wanted)
 	case EINVAL:
 		return refusal_of("the kernel rejects that event on this CPU", NULL);
 	case EMFILE:
-		return refusal_of("too many files are open", "ulimit -n \"$(ulimit -Hn)\"");
+		return refusal_of("too many files are open", MORE_OPEN_FILES);
 	case EBUSY:
 		return refusal_of("another program holds the PMU for itself", NULL);
 	default:

@@ -24,6 +24,9 @@ struct refusal perf_refusal(int error_number, enum perf_access wanted);
 #define REMEDY_FOLLOWS "; to allow it: "
 char *refusal_to_text(struct refusal refusal);
 
+/* The launcher raises its soft limit by itself, so only a higher hard limit helps. */
+#define MORE_OPEN_FILES "sudo prlimit --pid $$ --nofile=1048576"
+
 /* Why perf_event_open failed with this errno, and the command that would allow it. */
 char *perf_explain_refusal(int error_number);
 

@@ -22,7 +22,8 @@ void ring_unmap(struct ring *ring)
 
 void ring_refresh(struct ring *ring)
 {
-	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	if (ring->size)
+		ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 }
 
 /* Records are multiples of eight bytes, so no word is ever split. */

@@ -9,7 +9,7 @@
 struct ring {
 	int fd;
 	struct perf_event_mmap_page *page;
-	size_t size; /* of the data: a power of two */
+	size_t size; /* of the data: a power of two. A ring of all zeros is empty. */
 	__u64 head;
 	__u64 tail;
 };

@@ -3,6 +3,7 @@
 #include "plan/error.h"
 
 #include <limits.h>
+#include <unistd.h>
 
 #define DEFAULT_PARENT "shumai-results"
 
@@ -41,6 +42,38 @@ void cluster_find_rank(struct plan *plan)
 		plan->rank = number_in(launchers[i].rank, -1);
 		plan->rank_count = number_in(launchers[i].count, number_in("SLURM_NTASKS", 0));
 	}
+}
+
+/* Slurm lists the nodes in order: "4(x2),3" is two nodes with four tasks, and one with three. */
+static int slurm_tasks_on_node(void)
+{
+	const char *list = g_getenv("SLURM_STEP_TASKS_PER_NODE");
+	g_auto(GStrv) entries = g_strsplit(list ? list : "", ",", -1);
+	gint64 node = number_in("SLURM_NODEID", 0);
+	for (char **entry = entries; *entry; entry++) {
+		char *rest;
+		gint64 tasks = g_ascii_strtoll(*entry, &rest, 10);
+		gint64 nodes =
+			g_str_has_prefix(rest, "(x") ? g_ascii_strtoll(rest + 2, NULL, 10) : 1;
+		if (node < nodes)
+			return (int)CLAMP(tasks, 0, INT_MAX);
+		node -= MAX(nodes, 0);
+	}
+	return 0;
+}
+
+unsigned cluster_ranks_on_node(void)
+{
+	static const char *const counts[] = { "OMPI_COMM_WORLD_LOCAL_SIZE",
+					      "MV2_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS" };
+	struct plan plan = { .rank = -1 };
+	cluster_find_rank(&plan);
+	int ranks = plan.rank < 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(counts) && !ranks; i++)
+		ranks = number_in(counts[i], 0);
+	if (!ranks)
+		ranks = slurm_tasks_on_node();
+	return ranks ? ranks : CLAMP(plan.rank_count, 1, sysconf(_SC_NPROCESSORS_ONLN));
 }
 
 bool cluster_find_shard(struct plan *plan, GError **error)

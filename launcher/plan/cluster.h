@@ -7,6 +7,9 @@
 /* Sets the plan's rank, under mpirun or srun. */
 void cluster_find_rank(struct plan *plan);
 
+/* How many ranks run on this node: 1 outside MPI, and all of them if the launcher does not say. */
+unsigned cluster_ranks_on_node(void);
+
 /* Sets the plan's shard, in a task of a Slurm array. */
 bool cluster_find_shard(struct plan *plan, GError **error);
 
