@@ -31,6 +31,7 @@ struct accounts {
 	bool from_outside;
 	struct booking unseen;
 	GPtrArray *family_counters;
+	bool family_is_incomplete;
 	struct position family_last;
 	struct booking family;
 };
@@ -257,10 +258,16 @@ static void checkpoint_unseen(struct accounts *accounts, struct process *process
 
 void accounts_count_family(struct accounts *accounts, pid_t tid, bool from_exec)
 {
+	if (accounts->family_is_incomplete)
+		return;
 	struct counter_set *set = counter_set_open(
 		accounts->events, tid, from_exec ? COUNT_FAMILY_FROM_EXEC : COUNT_FAMILY);
 	if (set)
 		g_ptr_array_add(accounts->family_counters, set);
+	/* The counts of some threads would pass for those of all. */
+	accounts->family_is_incomplete = !set && proc_is_running(tid);
+	if (accounts->family_is_incomplete)
+		g_ptr_array_set_size(accounts->family_counters, 0);
 	accounts->family_last.time = accounts->window->now;
 }
 

@@ -106,11 +106,16 @@ void session_fail(struct session *session, GError *error)
 		session->error = error;
 }
 
-static bool follow(struct session *session, pid_t tid, bool held, GError **error)
+static void count_family(struct session *session, pid_t tid, bool held)
 {
 	if (!session->window->track)
 		accounts_count_family(session->accounts, tid, held);
-	return sampling_follow(session->sampling, tid, held, error);
+}
+
+static bool follow_held_target(struct session *session, GError **error)
+{
+	count_family(session, session->pid, true);
+	return sampling_follow(session->sampling, session->pid, true, error);
 }
 
 /* Its threads' figures so far are the baseline: they are read while no window is open yet. */
@@ -120,9 +125,12 @@ static bool follow_running_target(struct session *session, GError **error)
 	tasks_add(session->tasks, session->pid, session->pid, 0, session->window->now);
 	tasks_scan(session->tasks, session->window->now);
 	FOR_EACH_THREAD(thread, &session->tasks->threads) {
-		if (!follow(session, thread->tid, false, error))
+		if (!sampling_follow(session->sampling, thread->tid, false, error))
 			return false;
 	}
+	/* Counters come second, since they may take all the descriptors that are left. */
+	FOR_EACH_THREAD(thread, &session->tasks->threads)
+		count_family(session, thread->tid, false);
 	FOR_EACH_THREAD(thread, &session->tasks->threads) {
 		if (thread_stands_for_process(thread))
 			code_reread(session->code, thread->process, session->window->now);
@@ -135,8 +143,7 @@ bool session_begin(struct session *session, bool held, GError **error)
 {
 	window_choose(session->window, session->has_markers);
 	sampling_expect(session->sampling, held && window_wants_samples_at_once(session->window));
-	if (!(held ? follow(session, session->pid, true, error)
-		   : follow_running_target(session, error)))
+	if (!(held ? follow_held_target(session, error) : follow_running_target(session, error)))
 		return false;
 	/* Meters may be slow to open, and a whole run's clock must not be running meanwhile. */
 	if (window_wants_samples_at_once(session->window) && session->window->wanted)
