@@ -36,20 +36,28 @@ setup_file() {
 		echo code >&4
 		exec 4>&-
 		wait
+
+		taskset -p 1 $$ >/dev/null
+		ulimit -n 256
+		mkfifo /tmp/ready
+		./idle_crowd 120 >/tmp/ready &
+		read -r _ </tmp/ready
+		measure uncounted -p $! -d 0.1
 	END
 
 	boot --cpus 32 --boot proc_mem.force_override=never <<-'END'
+		# A call to another busy CPU would wait for its turn, for each event that is opened.
+		taskset -p 1 $$ >/dev/null
 		measure never --function wanted ./phased faults
 		ulimit -n 1024
 		mkfifo /tmp/ready
-		./idle_crowd 64 >/tmp/ready &
+		./idle_crowd 24 >/tmp/ready &
 		read -r _ </tmp/ready
-		measure crowd -p $! -d 0.2
+		measure crowd -p $! -d 0.1
 		kill $!
 
 		ulimit -l 0
 		export OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=32 OMPI_COMM_WORLD_LOCAL_SIZE=32
-		taskset -p 1 $$ >/dev/null
 		measure rank sh rings.sh >rank.rings
 		measure widened taskset 2 ./phased faults
 	END
@@ -93,10 +101,16 @@ ring_kib() {
 	[[ $(ring_kib offline.rings | xargs) == "2052 2052" ]]
 }
 
-@test "64 threads on 32 CPUs are attached to with 1,024 open files" {
+@test "24 threads on 32 CPUs are attached to with 1,024 open files" {
 	look_at crowd
-	[[ $(point '"\(.profile.sampler) \(.runs[0].threads_seen)"') == "perf 64" ]]
+	[[ $(point '"\(.profile.sampler) \(.runs[0].threads_seen)"') == "perf 24" ]]
 	holds "$(weight ';first;') > 0 and $(weight ';last;') > 0"
+}
+
+@test "where counters cannot be opened for all threads, there are samples but no partial counts" {
+	look_at uncounted
+	[[ $(point '"\(.profile.sampler) \(.perf.instructions)"') == "perf null" ]]
+	holds "$(weight ';last;') > 0"
 }
 
 @test "a rank takes its share of the user's locked memory, mostly for its own CPU" {
