@@ -18,7 +18,7 @@ boot() {
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	export TARGET_CC=aarch64-linux-gnu-gcc
-	cp "$(build phased.c)" "$(build idle_crowd.c)" "$(build resident.c)" .
+	cp "$(build phased.c)" "$(build idle_crowd.c)" "$(build resident.c -DUNMARKED)" .
 	# A target that lists its launcher's rings.
 	# shellcheck disable=SC2016
 	echo 'grep perf_event /proc/$PPID/maps' >rings.sh
