@@ -233,7 +233,10 @@ static bool open_into_ring(struct perf_sampler *sampler, struct perf_event_attr 
 	return sampler_events_add(sampler->events, event);
 }
 
-/* On a hybrid CPU each core takes one of the events and refuses the other. */
+/*
+ * On a hybrid CPU a core answers ENOENT to the other kind's event. If only one kind has the event,
+ * the other kind's cores take none.
+ */
 static bool open_samplers(struct perf_sampler *sampler, pid_t tid, bool held,
 			  const struct cpu_ring *ring)
 {
@@ -245,10 +248,11 @@ static bool open_samplers(struct perf_sampler *sampler, pid_t tid, bool held,
 		attr.enable_on_exec = held && sampler->on;
 		if (open_into_ring(sampler, attr, tid, ring))
 			opened = true;
-		else if (errno == EMFILE)
+		else if (errno != ENOENT)
 			return false;
 	}
-	return opened;
+	sampler->facts.cores_lack_event |= !opened && ring->cpu.use == CPU_IN_AFFINITY;
+	return true;
 }
 
 static bool refuse_to_follow(const struct perf_sampler *sampler, GError **error)

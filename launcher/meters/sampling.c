@@ -268,6 +268,10 @@ static void warn_of_other_cpus(const struct sampling *sampling,
 			    "samples were lost on CPUs outside the target's first affinity, "
 			    "which get little locked memory; give it those CPUs from the start, "
 			    "with taskset or the MPI launcher's binding");
+	if (facts->cores_lack_event)
+		record_warn(run,
+			    "only one kind of core has the sampled event, so the profile leaves "
+			    "out what ran on the others; choose the cores with taskset");
 	if (facts->lacks_cpus)
 		record_warn(run, "CPUs came online during the run, and were not sampled");
 }
