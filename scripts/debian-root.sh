@@ -48,8 +48,11 @@ enter() {
 		mount --bind "${2%%:*}" "$root/${2#*:}"
 		shift 2
 	done
+	# Not chroot: the kernel refuses user namespaces inside one, and some tests need them.
+	cd "$root"
+	pivot_root . .
 	env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root \
-		DEBIAN_FRONTEND=noninteractive chroot "$root" bash -ec "$1"
+		DEBIAN_FRONTEND=noninteractive bash -ec "umount --lazy .; cd /; $1"
 }
 
 case ${1-}:$# in
