@@ -1,6 +1,6 @@
 #include "address_space.h"
 
-#include "landmarks.h"
+#include "root_frames.h"
 
 struct mapping {
 	uint64_t start, end, file_offset;

@@ -5,7 +5,7 @@
 #include "cfi.h"
 #include "code_walk.h"
 #include "go_table.h"
-#include "landmarks.h"
+#include "root_frames.h"
 #include "module.h"
 #include "plt.h"
 

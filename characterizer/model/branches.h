@@ -3,7 +3,7 @@
 #define CHARACTERIZER_MODEL_BRANCHES_H
 
 #include "characterizer/model/block.h"
-#include "characterizer/model/tally.h"
+#include "characterizer/model/counts.h"
 
 struct pattern_entry {
 	struct key key;

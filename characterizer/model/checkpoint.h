@@ -5,7 +5,7 @@
 #ifndef CHARACTERIZER_MODEL_CHECKPOINT_H
 #define CHARACTERIZER_MODEL_CHECKPOINT_H
 
-#include "characterizer/model/tally.h"
+#include "characterizer/model/counts.h"
 
 /* Does nothing if there is a checkpoint already. */
 void checkpoint_take(struct tally *tally);

@@ -2,7 +2,7 @@
 
 #include "characterizer/base/channel.h"
 #include "characterizer/base/shadow.h"
-#include "characterizer/model/tally.h"
+#include "characterizer/model/counts.h"
 
 enum {
 	WORD_SHIFT = 3,

@@ -2,7 +2,7 @@
 #ifndef CHARACTERIZER_MODEL_STACKS_H
 #define CHARACTERIZER_MODEL_STACKS_H
 
-#include "characterizer/model/tally.h"
+#include "characterizer/model/counts.h"
 
 struct weight_entry {
 	struct key key;

@@ -6,7 +6,7 @@
 #define CHARACTERIZER_MODEL_TRACE_H
 
 #include "characterizer/model/block.h"
-#include "characterizer/model/tally.h"
+#include "characterizer/model/counts.h"
 
 enum {
 	/* Small enough to stay in the first-level cache. */

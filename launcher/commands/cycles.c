@@ -2,11 +2,11 @@
 
 #include "commands/command.h"
 #include "cycles/library.h"
-#include "plan/error.h"
-#include "report/figures.h"
+#include "base/error.h"
+#include "base/format.h"
 #include "report/terminal.h"
-#include "results/record.h"
-#include "results/result.h"
+#include "base/json.h"
+#include "store/result.h"
 
 static gboolean as_json;
 

@@ -5,11 +5,11 @@
 #include "doctor/verify/verify.h"
 #include "doctor/verify/workload.h"
 #include "meters/bandwidth/peak_measure.h"
-#include "plan/error.h"
+#include "base/error.h"
 #include "report/terminal.h"
-#include "results/environment.h"
-#include "results/record.h"
-#include "results/result.h"
+#include "store/environment.h"
+#include "base/json.h"
+#include "store/result.h"
 
 enum {
 	DETAIL_COLUMN = 30,

@@ -2,10 +2,10 @@
 
 #include "commands/command.h"
 #include "perf/catalog.h"
-#include "plan/error.h"
+#include "base/error.h"
 #include "report/terminal.h"
-#include "results/record.h"
-#include "results/result.h"
+#include "base/json.h"
+#include "store/result.h"
 
 enum {
 	NAME_COLUMNS = 28

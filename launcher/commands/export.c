@@ -1,12 +1,12 @@
 #include "commands/command.h"
 #include "flamegraph/folded.h"
-#include "plan/error.h"
-#include "plan/pattern.h"
+#include "base/error.h"
+#include "base/pattern.h"
 #include "report/csv.h"
 #include "report/markdown.h"
 #include "report/selection.h"
-#include "results/measure.h"
-#include "results/result.h"
+#include "analysis/measure.h"
+#include "store/result.h"
 
 #include <unistd.h>
 

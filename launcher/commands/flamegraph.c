@@ -2,7 +2,7 @@
 #include "flamegraph/folded.h"
 #include "flamegraph/palette.h"
 #include "flamegraph/svg.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "commands/help.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

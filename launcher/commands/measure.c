@@ -2,7 +2,7 @@
 #include "flamegraph/printable.h"
 #include "perf/events.h"
 #include "plan/dry_run.h"
-#include "plan/error.h"
+#include "base/error.h"
 #include "plan/program.h"
 #include "runner/sweep.h"
 

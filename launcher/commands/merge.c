@@ -1,9 +1,9 @@
-#include "results/merge.h"
+#include "store/merge.h"
 #include "commands/command.h"
-#include "plan/error.h"
+#include "base/error.h"
 #include "report/html.h"
 #include "report/summary.h"
-#include "results/result.h"
+#include "store/result.h"
 
 static char *output;
 

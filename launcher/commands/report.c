@@ -1,8 +1,8 @@
 #include "commands/command.h"
-#include "plan/error.h"
+#include "base/error.h"
 #include "report/html.h"
 #include "report/summary.h"
-#include "results/result.h"
+#include "store/result.h"
 
 static bool report_again(int argc, char **argv, GError **error)
 {

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "cycles/timer.h"
-#include "results/record.h"
-#include "results/statistics.h"
+#include "base/json.h"
+#include "analysis/statistics.h"
 
 /* The middle half of the rounds may span this many cycles, or this share of the result. */
 static const double STEADY_CYCLES = 0.2, STEADY_SHARE = 0.02;

@@ -5,7 +5,7 @@
 #include <cjson/cJSON.h>
 #include <stdbool.h>
 
-#include "cycles/rounds.h"
+#include "cycles/passes.h"
 
 /* The object that `cycles --json` prints. There is at least one round. */
 cJSON *cycles_analyse(const struct rounds *rounds);

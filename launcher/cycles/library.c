@@ -12,7 +12,7 @@
 
 #include "cycles/analysis.h"
 #include "cycles/session.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 enum {
 	PATIENCE_SECONDS = 30

@@ -6,7 +6,7 @@
 
 #include "cycles/analysis.h"
 #include "perf/events.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 static const double WARM_UP_SECONDS = 0.03;
 /* A session ends after the first if the rounds agree, and otherwise after the second. */

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "cycles/rounds.h"
+#include "cycles/passes.h"
 #include "cycles/timer.h"
 
 /* Binds the calling thread to its CPU, and takes about a second. */

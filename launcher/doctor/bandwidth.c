@@ -5,7 +5,7 @@
 #include "meters/bandwidth/http.h"
 #include "meters/bandwidth/peak.h"
 #include "meters/bandwidth/source.h"
-#include "report/figures.h"
+#include "base/format.h"
 
 bool source_starts(const struct bandwidth_source *source, bool asked, GError **error)
 {

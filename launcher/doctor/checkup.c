@@ -1,8 +1,8 @@
 #include "doctor/checkup.h"
 
 #include "perf/access.h"
-#include "results/environment.h"
-#include "results/record.h"
+#include "store/environment.h"
+#include "base/json.h"
 
 static const struct {
 	const char *title;

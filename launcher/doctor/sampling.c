@@ -8,7 +8,7 @@
 #include "perf/access.h"
 #include "perf/ring_sizes.h"
 #include "perf/sysfs.h"
-#include "results/record.h"
+#include "base/json.h"
 
 enum {
 	DEFAULT_FREQUENCY = 997,

@@ -3,7 +3,7 @@
 
 #include "doctor/checkup.h"
 #include "perf/sysfs.h"
-#include "results/record.h"
+#include "base/json.h"
 
 #define CPUS "/sys/devices/system/cpu"
 

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "meters/bandwidth/source.h"
-#include "plan/error.h"
-#include "results/record.h"
+#include "base/error.h"
+#include "base/json.h"
 
 /* How long the idle level is watched: `auto` must not slow down the start. */
 enum {

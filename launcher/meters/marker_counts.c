@@ -1,6 +1,6 @@
 #include "meters/marker_counts.h"
 
-#include "target/clock.h"
+#include "base/clock.h"
 
 void marker_counts_book(struct marker_counts *counts, const struct window *window,
 			const struct thread *thread, const struct position *last,

@@ -6,7 +6,7 @@
 #ifndef METERS_MARKER_COUNTS_H
 #define METERS_MARKER_COUNTS_H
 
-#include "meters/booking.h"
+#include "meters/prorated_delta.h"
 
 struct marker_counts {
 	struct amounts enclosed; /* between readings that the thread spent in one entry */

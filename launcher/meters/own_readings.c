@@ -1,6 +1,6 @@
 #include "meters/own_readings.h"
 
-#include "target/clock.h"
+#include "base/clock.h"
 
 struct own_reading {
 	const struct window *window;

@@ -2,7 +2,7 @@
 #ifndef METERS_OWN_READINGS_H
 #define METERS_OWN_READINGS_H
 
-#include "meters/accounts.h"
+#include "meters/thread_usage.h"
 #include "meters/marker_counts.h"
 
 /*

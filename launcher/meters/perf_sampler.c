@@ -10,8 +10,8 @@
 #include "perf/ring.h"
 #include "perf/ring_sizes.h"
 #include "plan/cluster.h"
-#include "plan/error.h"
-#include "target/clock.h"
+#include "base/error.h"
+#include "base/clock.h"
 
 enum {
 	/* The kernel reserves this much of the ring for every sample, however shallow the stack. */

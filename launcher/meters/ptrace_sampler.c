@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "preload/arch.h"
-#include "target/clock.h"
+#include "base/clock.h"
 #include "target/trace/denial.h"
-#include "target/trace/machine.h"
+#include "target/trace/registers.h"
 
 enum {
 	/* A stop costs several times what an interrupt does. Weights make up the rest. */

@@ -1,6 +1,6 @@
 #include "meters/regions.h"
 
-#include "target/clock.h"
+#include "base/clock.h"
 
 enum {
 	MOST_REGIONS = 4096,

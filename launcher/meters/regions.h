@@ -2,7 +2,7 @@
 #ifndef METERS_REGIONS_H
 #define METERS_REGIONS_H
 
-#include "meters/amounts.h"
+#include "meters/usage_totals.h"
 #include "window/window.h"
 
 struct regions;

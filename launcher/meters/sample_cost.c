@@ -7,7 +7,7 @@
 
 #include "perf/open.h"
 #include "preload/clock.h"
-#include "target/clock.h"
+#include "base/clock.h"
 
 enum {
 	PERIOD_NS = 150000,

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "meters/deep_signal.h"
-#include "target/clock.h"
+#include "base/clock.h"
 
 enum {
 	/* A copy by signal costs about twice a kernel's, so it is taken less often. */

@@ -5,9 +5,9 @@
 
 #include "meters/perf_sampler.h"
 #include "meters/sample_cost.h"
-#include "plan/error.h"
+#include "base/error.h"
 #include "preload/arch.h"
-#include "target/clock.h"
+#include "base/clock.h"
 
 enum {
 	WORTH_CALIBRATING_NS = 100000000

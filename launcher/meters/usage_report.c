@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "target/clock.h"
+#include "base/clock.h"
 
 enum {
 	LISTED_THREADS = 256,

@@ -2,7 +2,7 @@
 #ifndef METERS_USAGE_REPORT_H
 #define METERS_USAGE_REPORT_H
 
-#include "meters/accounts.h"
+#include "meters/thread_usage.h"
 
 struct usage_report;
 

@@ -5,7 +5,7 @@
 
 #include "preload/arch.h"
 #include "preload/clock.h"
-#include "target/clock.h"
+#include "base/clock.h"
 
 enum {
 	TIME_SHARE = 100, /* looking takes at most 1% of one CPU */

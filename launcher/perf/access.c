@@ -10,8 +10,8 @@
 #include "perf/open.h"
 #include "perf/pmu.h"
 #include "perf/sysfs.h"
-#include "results/environment.h"
-#include "results/record.h"
+#include "store/environment.h"
+#include "base/json.h"
 
 int perf_access_probe(enum perf_access access)
 {

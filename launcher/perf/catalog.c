@@ -7,7 +7,7 @@
 #include "perf/native.h"
 #include "perf/pmu.h"
 #include "perf/presets.h"
-#include "results/record.h"
+#include "base/json.h"
 
 struct catalog {
 	cJSON *rows;

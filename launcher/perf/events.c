@@ -6,8 +6,8 @@
 #include "perf/group.h"
 #include "perf/presets.h"
 #include "perf/probe.h"
-#include "plan/error.h"
-#include "results/record.h"
+#include "base/error.h"
+#include "base/json.h"
 
 #define ACCOUNTED_SET "task-clock,page-faults,context-switches,cpu-migrations"
 #define NO_ROOM "the PMU has no counters left for it; name it with -e"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "perf/sysfs.h"
-#include "plan/error.h"
-#include "plan/number_list.h"
+#include "base/error.h"
+#include "base/number_list.h"
 
 #define DEVICES "bus/event_source/devices"
 

@@ -11,7 +11,7 @@
 #include "perf/presets.h"
 #include "perf/suggest.h"
 #include "perf/sysfs.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 /* A notation either does not apply to a name, fills the event, or sets the error. */
 typedef bool notation(const struct cores *cores, const char *name, struct event *event,

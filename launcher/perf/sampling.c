@@ -2,7 +2,7 @@
 #include "perf/events.h"
 
 #include "perf/probe.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 /* Primes, so that no loop stays in step with them. A busy thread is sampled at about 1 kHz. */
 enum {

@@ -4,8 +4,8 @@
 #include "perf/native.h"
 #include "perf/pmu.h"
 #include "perf/presets.h"
-#include "plan/error.h"
-#include "plan/nearest.h"
+#include "base/error.h"
+#include "base/nearest.h"
 
 static void add_all(GStrvBuilder *builder, GStrv names)
 {

@@ -1,6 +1,6 @@
 #include "plan/benchmark.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* What each key of a config's table means. */
 #include "plan/benchmark.h"
-#include "plan/quoting.h"
+#include "base/quoting.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "plan/cluster.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <limits.h>
 #include <unistd.h>

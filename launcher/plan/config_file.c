@@ -1,6 +1,6 @@
 #include "plan/config_file.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <stdio.h>

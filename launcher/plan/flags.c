@@ -1,7 +1,7 @@
 #include "plan/flags.h"
 
-#include "plan/error.h"
-#include "plan/nearest.h"
+#include "base/error.h"
+#include "base/nearest.h"
 
 #include <getopt.h>
 #include <string.h>

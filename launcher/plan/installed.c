@@ -1,6 +1,6 @@
 #include "plan/installed.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 char *installed_file(const char *name, GError **error)
 {

@@ -1,9 +1,9 @@
 /* Reads an option's value. The command line and the config both come here as text. */
-#include "plan/error.h"
-#include "plan/nearest.h"
-#include "plan/number_list.h"
+#include "base/error.h"
+#include "base/nearest.h"
+#include "base/number_list.h"
 #include "plan/options.h"
-#include "plan/pattern.h"
+#include "base/pattern.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "plan/placeholders.h"
 
-#include "plan/nearest.h"
+#include "base/nearest.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "plan/config.h"
 #include "plan/config_file.h"
 #include "plan/configuration.h"
-#include "plan/error.h"
+#include "base/error.h"
 #include "plan/matrix.h"
 #include "plan/selection.h"
 #include "plan/settings.h"

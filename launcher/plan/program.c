@@ -1,6 +1,6 @@
 #include "plan/program.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 
 #include "plan/cluster.h"
 #include "plan/configuration.h"
-#include "plan/error.h"
+#include "base/error.h"
 #include "plan/options.h"
-#include "plan/pattern.h"
+#include "base/pattern.h"
 
 enum {
 	NAMES_SHOWN = 8

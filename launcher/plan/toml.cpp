@@ -1,7 +1,7 @@
 /* The only C++ in the launcher: Debian has no TOML parser for C. */
 #include "plan/toml.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "plan/toml_library.h"
 
 #include <algorithm>

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "report/figures.h"
+#include "base/format.h"
 #include "report/table.h"
 #include "report/terminal.h"
-#include "results/record.h"
+#include "base/json.h"
 
 enum {
 	MOST_DETAILED_ENTRIES = 3,

@@ -3,7 +3,7 @@
 #include "flamegraph/folded.h"
 #include "flamegraph/functions.h"
 #include "flamegraph/printable.h"
-#include "results/result.h"
+#include "store/result.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define REPORT_CSV_H
 
 #include "flamegraph/exchange.h"
-#include "results/record.h"
+#include "base/json.h"
 
 /* A row for each thread count of each result, and a column for each figure that any has. */
 void csv_write_results(const cJSON *results, FILE *out);

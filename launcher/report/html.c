@@ -3,7 +3,7 @@
 #include "flamegraph/json_text.h"
 #include "report/html_data.h"
 #include "report/profile_list.h"
-#include "results/derived.h"
+#include "analysis/derived.h"
 
 #define FILE_NAME "report.html"
 

@@ -3,7 +3,7 @@
 #define REPORT_HTML_DATA_H
 
 #include "flamegraph/call_tree.h"
-#include "results/record.h"
+#include "base/json.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #include "report/html_data.h"
 
 #include "flamegraph/json_text.h"
-#include "results/measure.h"
+#include "analysis/measure.h"
 
 /* Writes the value of one member or item. */
 typedef void value_writer(FILE *out, const cJSON *value, const cJSON *parent);

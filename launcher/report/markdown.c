@@ -1,10 +1,10 @@
 #include "report/markdown.h"
 
 #include "flamegraph/functions.h"
-#include "report/figures.h"
+#include "base/format.h"
 #include "report/table.h"
-#include "results/point.h"
-#include "results/result.h"
+#include "analysis/point.h"
+#include "store/result.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #define REPORT_MARKDOWN_H
 
 #include "flamegraph/exchange.h"
-#include "results/record.h"
+#include "base/json.h"
 
 /* The results, their findings and warnings, and the machine. */
 void markdown_write_results(const cJSON *results, FILE *out);

@@ -3,7 +3,7 @@
 #define REPORT_PROFILE_LIST_H
 
 #include "flamegraph/exchange.h"
-#include "results/profiles.h"
+#include "store/profiles.h"
 
 /* The texts are static or the point's. */
 struct listed_profile {

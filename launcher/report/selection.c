@@ -1,8 +1,8 @@
 #include "report/selection.h"
 
-#include "plan/error.h"
-#include "results/point.h"
-#include "results/result.h"
+#include "base/error.h"
+#include "analysis/point.h"
+#include "store/result.h"
 
 #include <math.h>
 

@@ -3,14 +3,14 @@
 #include <math.h>
 
 #include "flamegraph/printable.h"
-#include "report/figures.h"
+#include "base/format.h"
 #include "report/summary_parts.h"
 #include "report/terminal.h"
-#include "results/measure.h"
-#include "results/point.h"
-#include "results/profiles.h"
-#include "results/result.h"
-#include "results/warnings.h"
+#include "analysis/measure.h"
+#include "analysis/point.h"
+#include "store/profiles.h"
+#include "store/result.h"
+#include "analysis/warnings.h"
 
 enum {
 	MOST_RESULT_ROWS = 9,

@@ -1,7 +1,7 @@
 /* The headlines of a characterization. */
 #include <math.h>
 
-#include "report/figures.h"
+#include "base/format.h"
 #include "report/summary_parts.h"
 #include "report/terminal.h"
 

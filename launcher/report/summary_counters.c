@@ -1,12 +1,12 @@
 /* The summary's counters and bandwidth, and what could not be measured. */
 #include <math.h>
 
-#include "report/figures.h"
+#include "base/format.h"
 #include "report/summary_parts.h"
 #include "report/terminal.h"
-#include "results/derived.h"
-#include "results/point.h"
-#include "results/waiting.h"
+#include "analysis/derived.h"
+#include "analysis/point.h"
+#include "analysis/waiting.h"
 
 /* Returns whether any of them is an estimate. */
 static bool add_times(struct table *table, const cJSON *point)

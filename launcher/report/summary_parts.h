@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "report/table.h"
-#include "results/record.h"
+#include "base/json.h"
 
 /* Starts the row of a point with its thread count. */
 void summary_start_row(struct table *table, const cJSON *point);

@@ -1,10 +1,10 @@
 /* The summary's account of where the time went: functions, windows, regions and ranks. */
 #include <math.h>
 
-#include "report/figures.h"
+#include "base/format.h"
 #include "report/summary_parts.h"
 #include "report/terminal.h"
-#include "results/point.h"
+#include "analysis/point.h"
 
 enum {
 	MOST_FUNCTIONS = 5,

@@ -2,7 +2,7 @@
 
 #include "flamegraph/printable.h"
 #include "report/terminal.h"
-#include "results/record.h"
+#include "base/json.h"
 
 enum {
 	GAP = 2,

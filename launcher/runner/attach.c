@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "runner/attach_balance.h"
 #include "runner/injection.h"
-#include "target/clock.h"
+#include "base/clock.h"
 #include "target/trace/denial.h"
 #include "target/trace/inject.h"
 

@@ -1,6 +1,6 @@
 #include "runner/attach_balance.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 
 enum {
 	/* How deep in marks and regions a thread may plausibly be. */

@@ -1,8 +1,8 @@
 #include "runner/injection.h"
 
 #include "meters/ptrace_sampler.h"
-#include "plan/error.h"
-#include "target/clock.h"
+#include "base/error.h"
+#include "base/clock.h"
 #include "target/trace/agent_loader.h"
 #include "target/trace/inject.h"
 

@@ -4,7 +4,7 @@
 
 #include "runner/parts.h"
 #include "target/spawn.h"
-#include "target/trace/hold.h"
+#include "target/trace/ptrace_stop.h"
 
 struct injection {
 	struct session *session;

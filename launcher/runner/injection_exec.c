@@ -3,10 +3,10 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "preload/program.h"
 #include "runner/injection.h"
-#include "target/clock.h"
+#include "base/clock.h"
 #include "target/trace/denial.h"
 #include "target/trace/follow.h"
 
@@ -58,7 +58,7 @@ static void inject_at_exec(struct pursuit *pursuit, pid_t parent)
 {
 	struct session *session = pursuit->injection->session;
 	const struct tracee *tracee = &pursuit->tracee;
-	uint64_t stopped = clock_now();
+	uint64_t was_caught = clock_now();
 	struct process *process =
 		tasks_add(session->tasks, tracee->pid, tracee->tid,
 			  tracee->pid == parent ? 0 : parent, session->window->now)
@@ -70,7 +70,7 @@ static void inject_at_exec(struct pursuit *pursuit, pid_t parent)
 	session_settle(session);
 	hold_end(hold);
 	if (tracee->pid == session->pid)
-		session->stalled += clock_now() - stopped;
+		session->stalled += clock_now() - was_caught;
 }
 
 static void *release(void *context)

@@ -6,7 +6,7 @@
 
 #include "preload/program.h"
 #include "runner/injection.h"
-#include "target/clock.h"
+#include "base/clock.h"
 #include "target/trace/inject.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "plan/installed.h"
 #include "plan/program.h"
 #include "runner/injection.h"

@@ -3,8 +3,8 @@
 #include <signal.h>
 
 #include "runner/parts.h"
-#include "target/bell.h"
-#include "target/clock.h"
+#include "target/doorbell.h"
+#include "base/clock.h"
 #include "target/interrupts.h"
 
 /* In seconds. Early polls are closer together, so that a short window is looked at too. */

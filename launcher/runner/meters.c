@@ -1,8 +1,8 @@
 /* Connects the meters to the tasks and the window. */
 #include "meters/bandwidth.h"
-#include "meters/machine.h"
+#include "meters/machine_load.h"
 #include "runner/parts.h"
-#include "target/clock.h"
+#include "base/clock.h"
 
 enum {
 	/* Readings between the window's edges take at most this share of one CPU. */

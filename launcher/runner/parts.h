@@ -9,7 +9,7 @@
 #include "runner/session.h"
 #include "target/output.h"
 #include "window/lines.h"
-#include "window/probes.h"
+#include "hooks/probes.h"
 
 struct session;
 

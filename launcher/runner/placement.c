@@ -1,6 +1,6 @@
 /* --pin and --limit-cpus. The agent pins the threads that it sees start, and we any others. */
 #include "runner/parts.h"
-#include "target/clock.h"
+#include "base/clock.h"
 
 /* With a thread count, only that many places are used, so that an idle main thread wastes none. */
 static unsigned places_in_use(const struct session *session)

@@ -1,10 +1,10 @@
 /* The start and the end of a run: a session has one, or one for each round of shumai_run. */
 #include <string.h>
 
-#include "plan/error.h"
-#include "results/measure.h"
+#include "base/error.h"
+#include "analysis/measure.h"
 #include "runner/parts.h"
-#include "target/clock.h"
+#include "base/clock.h"
 
 void session_start_run(struct session *session, uint64_t now)
 {

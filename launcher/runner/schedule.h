@@ -2,7 +2,7 @@
 #ifndef RUNNER_SCHEDULE_H
 #define RUNNER_SCHEDULE_H
 
-#include "results/store.h"
+#include "store/store.h"
 
 /*
  * Warm-ups come first. Then each pass gives every thread count one run, alternately upwards and

@@ -1,8 +1,8 @@
 #include <sys/resource.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "runner/parts.h"
-#include "target/clock.h"
+#include "base/clock.h"
 #include "target/cpus.h"
 #include "target/interrupts.h"
 #include "target/spawn.h"

@@ -3,7 +3,7 @@
 #define RUNNER_SESSION_H
 
 #include "plan/plan.h"
-#include "results/profiles.h"
+#include "store/profiles.h"
 #include "symbolizer/symbolizer.h"
 
 /* What lasts from one session to the next. Make it before any other thread starts. */

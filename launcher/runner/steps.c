@@ -2,7 +2,7 @@
 #include <poll.h>
 #include <sys/wait.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "runner/parts.h"
 #include "target/interrupts.h"
 #include "target/spawn.h"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "flamegraph/printable.h"
-#include "plan/error.h"
+#include "base/error.h"
 #include "report/html.h"
 #include "report/summary.h"
 #include "runner/characterize/characterize.h"

@@ -5,9 +5,9 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-#include "plan/error.h"
-#include "target/bell.h"
-#include "target/clock.h"
+#include "base/error.h"
+#include "target/doorbell.h"
+#include "base/clock.h"
 
 enum {
 	FEWEST_SLOTS = 8,

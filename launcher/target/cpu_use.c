@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "perf/sysfs.h"
-#include "plan/number_list.h"
+#include "base/number_list.h"
 #include "target/proc.h"
 
 typedef cpu_set_t cpu_mask[(HIGHEST_CPU + 1) / CPU_SETSIZE];

@@ -3,8 +3,8 @@
 #include <sched.h>
 
 #include "perf/sysfs.h"
-#include "plan/error.h"
-#include "plan/number_list.h"
+#include "base/error.h"
+#include "base/number_list.h"
 
 struct place {
 	int keys[4]; /* most significant first; the last is the CPU */

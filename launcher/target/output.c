@@ -6,7 +6,7 @@
 #include <pty.h>
 #include <unistd.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "target/input.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "target/guardian.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "target/clock.h"
+#include "base/clock.h"
 
 enum {
 	DEEPEST_ANCESTRY = 64

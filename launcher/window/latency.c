@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "target/clock.h"
+#include "base/clock.h"
 
 void latency_add(struct latency *latency, const struct tally *tally)
 {

@@ -3,7 +3,7 @@
 #define WINDOW_LATENCY_H
 
 #include "preload/shared.h"
-#include "results/record.h"
+#include "base/json.h"
 
 struct latency {
 	uint64_t shortest;

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "plan/error.h"
-#include "plan/pattern.h"
-#include "results/record.h"
+#include "base/error.h"
+#include "base/pattern.h"
+#include "base/json.h"
 
 struct lines {
 	const struct settings *settings;

@@ -1,5 +1,5 @@
 /* The windows that threads open for themselves, and the threads that follow them. */
-#include "target/clock.h"
+#include "base/clock.h"
 #include "window/parts.h"
 
 enum {

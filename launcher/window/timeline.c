@@ -1,6 +1,6 @@
 #include "window/timeline.h"
 
-#include "target/clock.h"
+#include "base/clock.h"
 
 GArray *timeline_new(void)
 {

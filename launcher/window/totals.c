@@ -1,7 +1,7 @@
 /* The window's own figures: how many entries, and how long. */
 #include <math.h>
 
-#include "target/clock.h"
+#include "base/clock.h"
 #include "window/parts.h"
 
 static void add_latency(const struct tally *tally, void *latency)

@@ -1,5 +1,5 @@
 /* The choice of window, its bounds in time, and the timeline. */
-#include "target/clock.h"
+#include "base/clock.h"
 #include "window/parts.h"
 
 struct window *window_new(const struct settings *settings, struct channel *channel,

@@ -1,7 +1,7 @@
 /* Leads each entry of a hooked function to what its roles ask for. */
 #include <sys/mman.h>
 
-#include "preload/core/copies.h"
+#include "preload/core/snapshots.h"
 #include "preload/core/hook_parts.h"
 #include "preload/core/lifecycle.h"
 

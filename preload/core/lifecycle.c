@@ -4,7 +4,7 @@
 #include <linux/prctl.h>
 #include <sys/stat.h>
 
-#include "preload/core/copies.h"
+#include "preload/core/snapshots.h"
 #include "preload/core/marks.h"
 #include "preload/core/names.h"
 #include "preload/core/reading.h"

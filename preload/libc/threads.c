@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <threads.h>
 
-#include "preload/core/copies.h"
+#include "preload/core/snapshots.h"
 #include "preload/core/lifecycle.h"
 #include "preload/libc/interpose.h"
 

@@ -1,6 +1,6 @@
 /* The list of -e. */
 #include "perf/events.h"
-#include "results/record.h"
+#include "base/json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "window/hooks/names.h"
-#include "window/hooks/trigger.h"
+#include "hooks/names.h"
+#include "hooks/trigger.h"
 
 enum {
 	MOST_FUNCTIONS = 64

@@ -1,9 +1,9 @@
 /* A damaged journal, replayed onto a result that has one run, and then written whole. */
 #include <ftw.h>
 
-#include "results/journal.h"
-#include "results/ledger.h"
-#include "results/result.h"
+#include "store/journal.h"
+#include "store/result_writer.h"
+#include "store/result.h"
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
 			G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)

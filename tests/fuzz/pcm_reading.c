@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "results/record.h"
+#include "base/json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

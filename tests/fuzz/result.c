@@ -11,9 +11,9 @@
 #include "report/markdown.h"
 #include "report/selection.h"
 #include "report/summary.h"
-#include "results/comparison.h"
-#include "results/merge.h"
-#include "results/result.h"
+#include "analysis/comparison.h"
+#include "store/merge.h"
+#include "store/result.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "meters/regions.h"
-#include "target/clock.h"
+#include "base/clock.h"
 
 struct poke {
 	uint8_t part;

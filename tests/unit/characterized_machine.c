@@ -1,6 +1,6 @@
 #include "isolated.h"
 #include "meters/bandwidth/peak.h"
-#include "runner/characterize/machine.h"
+#include "runner/characterize/host.h"
 
 static const char TWO_COMPLEXES[] = "{\"cpu_num\": 16, \"cores\": 8, \"caches\": ["
 				    "{\"level\": 2, \"bytes\": 1024, \"shared_by\": 2},"

@@ -1,8 +1,8 @@
 #include "synthetic.h"
 
 #include "report/compare_text.h"
-#include "results/comparison.h"
-#include "results/measure.h"
+#include "analysis/comparison.h"
+#include "analysis/measure.h"
 
 /* A folder's results: one configuration, whose runs take these times at each of `points` counts. */
 static cJSON *results_of(const char *plan, int points, const double *seconds, size_t count)

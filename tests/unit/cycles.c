@@ -2,7 +2,7 @@
 
 #include "cycles/analysis.h"
 #include "cycles/timer.h"
-#include "results/record.h"
+#include "base/json.h"
 
 enum {
 	OVERHEAD = 30,

@@ -1,8 +1,8 @@
-#include "results/derived.h"
+#include "analysis/derived.h"
 
 #include <math.h>
 
-#include "results/record.h"
+#include "base/json.h"
 
 static cJSON *derive(const char *counts, double operations)
 {

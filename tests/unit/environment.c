@@ -1,5 +1,5 @@
 /* The machine's description, from /proc and /sys trees made for each case. */
-#include "results/environment_parts.h"
+#include "store/environment_parts.h"
 #include "synthetic.h"
 
 #include <math.h>

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "perf/events.h"
-#include "results/record.h"
+#include "base/json.h"
 
 #define INTEL(model) "cpu:type:x86,ven0000fam0006mod00" model ":feature:,0000"
 #define AMD(family, model) "cpu:type:x86,ven0002fam00" family "mod00" model ":feature:,0000"

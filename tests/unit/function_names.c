@@ -1,5 +1,5 @@
 /* Which functions a typed name stands for. */
-#include "window/hooks/names.h"
+#include "hooks/names.h"
 
 static const struct {
 	const char *typed;

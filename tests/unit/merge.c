@@ -1,6 +1,6 @@
 #include "synthetic.h"
 
-#include "results/merge.h"
+#include "store/merge.h"
 
 static cJSON *merge(const char *paths, GError **error)
 {

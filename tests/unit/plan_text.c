@@ -1,8 +1,8 @@
 /* The small text tools of plan/. */
-#include "plan/nearest.h"
-#include "plan/number_list.h"
-#include "plan/pattern.h"
-#include "plan/quoting.h"
+#include "base/nearest.h"
+#include "base/number_list.h"
+#include "base/pattern.h"
+#include "base/quoting.h"
 
 static void test_distance(void)
 {

@@ -1,7 +1,7 @@
 /* The scaling breakdown, on made-up runs of four threads against one that takes 4 s. */
 #include "synthetic.h"
 
-#include "results/growth.h"
+#include "analysis/growth.h"
 
 struct planted {
 	double seconds;

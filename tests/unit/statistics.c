@@ -1,7 +1,7 @@
 #include "synthetic.h"
 
-#include "results/distributions.h"
-#include "results/scalability.h"
+#include "analysis/distributions.h"
+#include "analysis/scalability.h"
 
 enum {
 	TRIALS = 1000

@@ -1,7 +1,7 @@
 /* The result folder: what is on disk after each run, and what cannot be made to happen to it. */
 #include "synthetic.h"
 
-#include "results/journal.h"
+#include "store/journal.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 #include "synthetic.h"
 
-#include "report/figures.h"
+#include "base/format.h"
 #include "report/summary.h"
 #include "report/terminal.h"
 

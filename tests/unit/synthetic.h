@@ -6,9 +6,9 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "results/point.h"
-#include "results/result.h"
-#include "results/store.h"
+#include "analysis/point.h"
+#include "store/result.h"
+#include "store/store.h"
 
 #define assert_near(value, expected, tolerance)                                                    \
 	g_assert_cmpfloat_with_epsilon(value, expected,                                            \

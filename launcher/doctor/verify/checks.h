@@ -2,7 +2,7 @@
 #ifndef DOCTOR_VERIFY_CHECKS_H
 #define DOCTOR_VERIFY_CHECKS_H
 
-#include "results/record.h"
+#include "base/json.h"
 
 #define CHECK_OK "ok"
 #define CHECK_WRONG "wrong"

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "plan/error.h"
-#include "results/result.h"
+#include "base/error.h"
+#include "store/result.h"
 
 /* The rest is left out, since a job's variables would make the run a rank or a shard. */
 static GStrv kept_environment(void)

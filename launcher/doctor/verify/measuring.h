@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "results/record.h"
+#include "base/json.h"
 
 /* The record of one run of a workload of workload.h. `options` ends with NULL. */
 cJSON *measure_workload(const char *const *options, const char *workload, uint64_t size,

@@ -7,7 +7,7 @@
 #include "doctor/verify/workload.h"
 #include "meters/bandwidth/kernels.h"
 #include "meters/bandwidth/source.h"
-#include "report/figures.h"
+#include "base/format.h"
 
 /* Arm's system caches are not in sysfs, so the buffer is large whatever that says. */
 static const double USUAL_BUFFER = 512e6, USUAL_OVER_CACHE = 8, LEAST_OVER_CACHE = 4;

@@ -5,9 +5,9 @@
 
 #include "doctor/verify/checks.h"
 #include "perf/pmu.h"
-#include "report/figures.h"
+#include "base/format.h"
 #include "report/terminal.h"
-#include "results/environment.h"
+#include "store/environment.h"
 
 /* What a bug report needs, and nothing that names the host or its user. */
 static void describe_machine(cJSON *into, const cJSON *machine)

@@ -2,7 +2,7 @@
 #ifndef DOCTOR_VERIFY_VERIFY_H
 #define DOCTOR_VERIFY_VERIFY_H
 
-#include "results/record.h"
+#include "base/json.h"
 
 /* {"status", "machine", "events", "checks"}. `pcm_url` may be NULL. */
 cJSON *verification_run(const char *pcm_url);

@@ -10,7 +10,7 @@
 
 #include "doctor/verify/loop.h"
 #include "meters/bandwidth/kernels.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 /* The header's markers would leave their ELF note, and every subcommand would seem to mark. */
 #define SHUMAI_AGENT_TYPE_ONLY

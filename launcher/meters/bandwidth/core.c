@@ -1,12 +1,12 @@
 /* The target's own traffic, estimated from core events that take in prefetches. */
 #include <errno.h>
 
-#include "meters/bandwidth/tally.h"
+#include "meters/bandwidth/event_sum.h"
 #include "meters/bandwidth/tasks.h"
 #include "perf/cpu_kind.h"
 #include "perf/events.h"
 #include "perf/pmu.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 enum {
 	LINE_BYTES = 64

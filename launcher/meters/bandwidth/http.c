@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 
 #include "perf/access.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 enum {
 	TIMEOUT_MILLISECONDS = 2000,

@@ -2,8 +2,8 @@
 #include "meters/bandwidth/http.h"
 #include "meters/bandwidth/pcm_reading.h"
 #include "meters/bandwidth/source.h"
-#include "plan/error.h"
-#include "results/record.h"
+#include "base/error.h"
+#include "base/json.h"
 
 #define DEFAULT_URL "http://localhost:9738"
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "plan/error.h"
-#include "results/record.h"
+#include "base/error.h"
+#include "base/json.h"
 
 static const struct {
 	const char *key, *part, *counters, *name;

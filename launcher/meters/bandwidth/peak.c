@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "perf/sysfs.h"
-#include "plan/error.h"
-#include "results/record.h"
+#include "base/error.h"
+#include "base/json.h"
 
 /* Homes are shared between machines and machines are resized, so the name says which this is. */
 char *peak_cache_path(void)

@@ -9,9 +9,9 @@
 #include <time.h>
 
 #include "meters/bandwidth/kernels.h"
-#include "plan/error.h"
-#include "plan/number_list.h"
-#include "results/record.h"
+#include "base/error.h"
+#include "base/number_list.h"
+#include "base/json.h"
 #include "target/cpus.h"
 
 static const double AMPLE_SET = 1e9, SET_OVER_CACHES = 4;

@@ -11,7 +11,7 @@
 #include "meters/bandwidth/tasks.h"
 #include "perf/access.h"
 #include "perf/sysfs.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 #define GROUPS "fs/resctrl/mon_groups"
 #define GROUP_PREFIX "shumai-exec-"

@@ -3,7 +3,7 @@
 #define METERS_BANDWIDTH_SOURCE_H
 
 #include "meters/meter.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 /* Like FAIL, for hardware that the machine does not have: nothing that a user could mend. */
 #define ABSENT(error, text) (g_set_error_literal(error, SHUMAI_ERROR, EXIT_NOT_FOUND, text), false)

@@ -1,11 +1,11 @@
 /* The memory controllers' own counters. */
 #include <string.h>
 
-#include "meters/bandwidth/tally.h"
+#include "meters/bandwidth/event_sum.h"
 #include "perf/access.h"
 #include "perf/cpu_kind.h"
 #include "perf/pmu.h"
-#include "plan/error.h"
+#include "base/error.h"
 
 #define WHOLE_SOCKET "includes other processes and devices"
 

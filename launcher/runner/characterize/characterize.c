@@ -1,8 +1,8 @@
 #include "runner/characterize/characterize.h"
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "runner/characterize/description.h"
-#include "runner/characterize/machine.h"
+#include "runner/characterize/host.h"
 #include "runner/characterize/valgrind.h"
 #include "runner/characterize/verdict.h"
 

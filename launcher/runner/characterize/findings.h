@@ -3,7 +3,7 @@
 #define RUNNER_CHARACTERIZE_FINDINGS_H
 
 #include "meters/stacks.h"
-#include "results/record.h"
+#include "base/json.h"
 #include "runner/characterize/entropy.h"
 
 struct stack_weights {

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "plan/nearest.h"
-#include "window/hooks/binary.h"
+#include "base/nearest.h"
+#include "hooks/binary.h"
 
 enum {
 	NAMED_KINDS = TOOL_HOOK_START - TOOL_HOOK_FUNCTION + 1

@@ -4,7 +4,7 @@
 
 #include "characterizer/protocol.h"
 #include "plan/plan.h"
-#include "window/hooks/names.h"
+#include "hooks/names.h"
 
 /* How well the names of --function, --start-at and --stop-at have been matched. */
 struct matches {

@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "target/code.h"
 #include "target/interrupts.h"
 

@@ -7,8 +7,8 @@
 
 #include "flamegraph/printable.h"
 #include "meters/bandwidth/peak.h"
-#include "report/figures.h"
-#include "runner/characterize/machine.h"
+#include "base/format.h"
+#include "runner/characterize/host.h"
 #include "runner/characterize/metrics.h"
 #include "runner/characterize/verdict.h"
 #include "target/input.h"

@@ -2,7 +2,7 @@
 #ifndef RUNNER_CHARACTERIZE_SIMULATION_H
 #define RUNNER_CHARACTERIZE_SIMULATION_H
 
-#include "results/store.h"
+#include "store/store.h"
 #include "runner/session.h"
 
 /*

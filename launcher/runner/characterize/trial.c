@@ -4,8 +4,8 @@
 #include <sys/wait.h>
 
 #include "plan/program.h"
-#include "results/environment.h"
-#include "runner/characterize/machine.h"
+#include "store/environment.h"
+#include "runner/characterize/host.h"
 #include "runner/characterize/valgrind.h"
 #include "runner/parts.h"
 #include "target/cpus.h"

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "plan/error.h"
-#include "runner/characterize/machine.h"
+#include "base/error.h"
+#include "runner/characterize/host.h"
 #include "runner/characterize/valgrind.h"
 
 static const char *window_kind(const struct server *server, bool ran_round)

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "target/trace/agent_image.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define TARGET_TRACE_AGENT_LOADER_H
 
 #include "preload/inject/entry.h"
-#include "target/trace/hold.h"
+#include "target/trace/ptrace_stop.h"
 
 /* For a result of `hold_syscall`: sets the error and is true if it is a failure. */
 bool remote_failed(long result, const char *attempt, GError **error);

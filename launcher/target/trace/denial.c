@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "target/proc.h"
 
 #define AS_ROOT "run shumai-exec as root, or with CAP_SYS_PTRACE"

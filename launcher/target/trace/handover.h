@@ -2,7 +2,7 @@
 #ifndef TARGET_TRACE_HANDOVER_H
 #define TARGET_TRACE_HANDOVER_H
 
-#include "target/trace/hold.h"
+#include "target/trace/ptrace_stop.h"
 
 /*
  * Returns its descriptor, or a negative error number. `scratch` is the address of a few hundred

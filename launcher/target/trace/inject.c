@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 #include "target/code.h"
 #include "target/trace/agent_loader.h"
 #include "target/trace/denial.h"

@@ -6,7 +6,7 @@
 #define TARGET_TRACE_INJECT_H
 
 #include "target/channel.h"
-#include "target/trace/hold.h"
+#include "target/trace/ptrace_stop.h"
 
 /* What a channel's memfd must be called, for a later attach to find its remains. */
 #define INJECT_CHANNEL_NAME "shumai-channel"

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "plan/error.h"
+#include "base/error.h"
 
 #ifdef __x86_64__
 #define OUR_AUDIT_ARCH AUDIT_ARCH_X86_64

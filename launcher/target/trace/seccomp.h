@@ -4,7 +4,7 @@
 
 #include <linux/filter.h>
 
-#include "target/trace/hold.h"
+#include "target/trace/ptrace_stop.h"
 
 /* For a call whose arguments are all 0. A filter that we cannot follow counts as deadly. */
 bool seccomp_filter_spares(const struct sock_filter *filter, size_t length, long call_number);

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "target/trace/machine.h"
+#include "target/trace/registers.h"
 
 enum {
 	/* waitid has no time limit, so this signal interrupts it now and then. */

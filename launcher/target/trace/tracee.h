@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <sys/user.h>
 
-#include "target/trace/occupation.h"
+#include "target/trace/syscall_state.h"
 
 /*
  * Runs `body` on a thread of its own, and waits for it. Only such a body may use what follows.

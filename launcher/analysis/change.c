@@ -1,0 +1,76 @@
+#include "analysis/change.h"
+
+#include <math.h>
+
+/*
+ * A lone thread that waits for a CPU waits for other programs, which is the larger part of the
+ * noise on a shared machine. Several threads may be waiting for each other's CPUs, which is their
+ * own cost.
+ */
+static bool waits_only_for_others(const cJSON *point)
+{
+	const cJSON *run;
+	cJSON_ArrayForEach(run, record_items(point, "runs")) {
+		if (run_succeeded(run) && record_number(run, "threads_seen") != 1)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * The part of the window that it would have taken without that wait: never less than its CPU time.
+ */
+static double undisturbed_share(const cJSON *run)
+{
+	const cJSON *time = record_get(run, "time");
+	double share = fmax(run_seconds(run) - record_number(time, "runnable"),
+			    record_number(time, "cpu")) /
+		       run_seconds(run);
+	return isfinite(record_number(time, "runnable")) && share > 0 && share < 1 ? share : 1;
+}
+
+struct reader {
+	enum measure measure;
+	bool removes_wait;
+	double seconds;
+	double removed;
+};
+
+static double read_value(struct reader *reader, const cJSON *run)
+{
+	double value = record_number(run, "result");
+	if (!reader->removes_wait || !isfinite(value))
+		return value;
+	double share = undisturbed_share(run);
+	reader->seconds += run_seconds(run);
+	reader->removed += run_seconds(run) * (1 - share);
+	return reader->measure == MEASURE_SECONDS ? value * share : value / share;
+}
+
+struct change change_between(enum measure measure, const cJSON *const points[2], bool paired,
+			     double risk)
+{
+	bool timed_by_us = measure == MEASURE_SECONDS || measure == MEASURE_RATE;
+	struct reader reader = { measure, timed_by_us && waits_only_for_others(points[0]) &&
+						  waits_only_for_others(points[1]) };
+	g_autoptr(GArray) base = sample_new();
+	g_autoptr(GArray) changed = sample_new();
+	const cJSON *a = record_items(points[0], "runs")->child;
+	const cJSON *b = record_items(points[1], "runs")->child;
+	for (; a || b; a = a ? a->next : NULL, b = b ? b->next : NULL) {
+		/* A round in which either run failed is left out whole. */
+		if (paired &&
+		    !(isfinite(record_number(a, "result")) && isfinite(record_number(b, "result"))))
+			continue;
+		sample_add(base, read_value(&reader, a));
+		sample_add(changed, read_value(&reader, b));
+	}
+	struct estimate ratio = sample_ratio(base, changed, paired, risk);
+	/*
+	 * One count of instructions is exact; where repeats show that it varies, they are
+	 * believed.
+	 */
+	if (measure == MEASURE_INSTRUCTIONS && !isfinite(ratio.low))
+		ratio.low = ratio.high = ratio.value;
+	return (struct change){ ratio, reader.removed > 0 ? reader.removed / reader.seconds : 0 };
+}

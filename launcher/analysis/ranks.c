@@ -1,0 +1,167 @@
+#include "analysis/ranks.h"
+
+#include <math.h>
+
+#include "analysis/combine_json.h"
+#include "analysis/measure.h"
+#include "analysis/point.h"
+#include "analysis/warnings.h"
+
+/* Combines the members of `from` that the list names into those of `into`. */
+static void fold(cJSON *into, const cJSON *from, enum combination how, const char *const *keys)
+{
+	g_autoptr(GPtrArray) both = g_ptr_array_new();
+	g_ptr_array_add(both, into);
+	g_ptr_array_add(both, (cJSON *)from);
+	for (const char *const *key = keys; *key; key++) {
+		if (record_get(from, *key))
+			combine_member(into, both, *key, how);
+	}
+}
+
+#define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* Quantiles of the ranks say nothing certain of the job's, so only the extremes remain. */
+static void fold_latency(cJSON *into, const cJSON *from)
+{
+	const cJSON *latency = record_members(from, "latency");
+	if (latency)
+		fold(record_object(into, "latency"), latency, COMBINE_MAX, KEYS("min", "max"));
+}
+
+static void fold_window(cJSON *into, const cJSON *from)
+{
+	fold(into, from, COMBINE_MAX, KEYS("kind", "seconds", "marker_cost"));
+	fold(into, from, COMBINE_SUM, KEYS("count", "mismatches"));
+	record_set(into, "cut",
+		   cJSON_CreateBool(record_flag(into, "cut") || record_flag(from, "cut")));
+	fold_latency(into, from);
+}
+
+static void fold_regions(cJSON *into, const cJSON *from)
+{
+	const cJSON *region;
+	cJSON_ArrayForEach(region, record_members(from, "regions")) {
+		cJSON *sum = record_object(record_object(into, "regions"), region->string);
+		fold(sum, region, COMBINE_SUM, KEYS("calls", "seconds", "perf"));
+		fold(sum, region, COMBINE_MIN, KEYS("coverage"));
+		fold_latency(sum, region);
+	}
+}
+
+/* A figure of the whole socket or machine is seen by every rank on it, and counts once. */
+static void fold_bandwidth(cJSON *into, const cJSON *from, bool new_host)
+{
+	const cJSON *bandwidth = record_members(from, "bandwidth");
+	if (!bandwidth || cJSON_IsNull(record_get(into, "bandwidth")))
+		record_set(into, "bandwidth", cJSON_CreateNull());
+	else if (new_host || g_strcmp0(record_text(bandwidth, "scope"), "process") == 0)
+		fold(record_object(into, "bandwidth"), bandwidth, COMBINE_SUM,
+		     KEYS("read", "write", "total", "source", "scope", "bias", "estimated"));
+}
+
+static void fold_outcome(cJSON *into, const cJSON *from, int rank)
+{
+	if (!record_get(into, "status") || (run_succeeded(into) && !run_succeeded(from))) {
+		const char *failure = record_text(from, "failure");
+		g_autofree char *text =
+			g_strdup_printf("rank %d: %s", rank, failure ? failure : "it failed");
+		record_copy(into, from, "status");
+		record_set_text(into, "failure", run_succeeded(from) ? NULL : text);
+	}
+	/* Ranks that print a score print the job's, or one of their own that no sum would suit. */
+	if (!isfinite(record_number(into, "score")))
+		fold(into, from, COMBINE_MAX, KEYS("score"));
+}
+
+static void fold_warnings(cJSON *into, const cJSON *from)
+{
+	g_autoptr(GHashTable) wordings =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	const cJSON *warning;
+	cJSON_ArrayForEach(warning, record_items(into, "warnings"))
+		g_hash_table_add(wordings, warning_wording(warning->valuestring));
+	cJSON_ArrayForEach(warning, record_items(from, "warnings")) {
+		if (cJSON_IsString(warning) &&
+		    g_hash_table_add(wordings, warning_wording(warning->valuestring)))
+			record_warn(into, "%s", warning->valuestring);
+	}
+}
+
+static void fold_run(cJSON *into, const cJSON *from, int rank, bool new_host)
+{
+	fold_outcome(into, from, rank);
+	fold(into, from, COMBINE_MAX,
+	     KEYS("started", "wall_seconds", "event_labels", "unavailable"));
+	fold(into, from, COMBINE_SUM,
+	     KEYS("threads_seen", "operations", "perf", "time", "io", "peak_memory"));
+	fold(into, from, COMBINE_MIN, KEYS("coverage", "usable_cpus"));
+	fold_window(record_object(into, "window"), record_get(from, "window"));
+	fold_regions(into, from);
+	fold_bandwidth(into, from, new_host);
+	fold_warnings(into, from);
+
+	const cJSON *sampling = record_members(from, "profile");
+	if (sampling) {
+		cJSON *sum = record_object(into, "profile");
+		fold(sum, sampling, COMBINE_MAX,
+		     KEYS("sampler", "frequency", "event", "period", "overhead"));
+		fold(sum, sampling, COMBINE_SUM, KEYS("samples", "lost", "throttled", "truncated"));
+	}
+	const cJSON *found = record_members(from, "characterization");
+	if (found)
+		fold(record_object(into, "characterization"), found, COMBINE_SUM,
+		     KEYS("instructions", "mix", "loads", "stores", "branches", "bytes_read",
+			  "bytes_written", "flops", "footprint_bytes", "dram_bytes_read",
+			  "dram_bytes_written"));
+}
+
+static void list_rank(cJSON *row, const cJSON *point, int rank, const char *hostname)
+{
+	record_set_number(row, "rank", rank);
+	record_set_text(row, "hostname", hostname);
+	record_set_number(row, "result", point_median(point).value);
+	record_copy(row, record_get(point, "window"), "seconds");
+	record_copy(row, record_get(point, "time"), "cpu");
+	record_copy(row, record_get(point, "time"), "blocked");
+	record_copy(row, record_get(point, "time"), "runnable");
+	record_copy(row, record_get(point, "profile"), "samples");
+}
+
+void ranks_add(cJSON *job, const cJSON *point, int rank, const char *hostname, bool new_host)
+{
+	cJSON *runs = record_array(job, "runs");
+	cJSON *sum = runs->child;
+	const cJSON *run;
+	cJSON_ArrayForEach(run, record_items(point, "runs")) {
+		if (!sum)
+			sum = record_append(runs);
+		fold_run(sum, run, rank, new_host);
+		sum = sum->next;
+	}
+	list_rank(record_append(record_array(job, "ranks")), point, rank, hostname);
+}
+
+/* How far the largest figure lies above the mean, as a share, and whose it is. */
+static double excess_of(const cJSON *ranks, const char *key, const cJSON **largest)
+{
+	g_autoptr(GArray) values = sample_new();
+	const cJSON *row;
+	cJSON_ArrayForEach(row, ranks) {
+		sample_add(values, record_number(row, key));
+		if (record_number(row, key) > fmax(record_number(*largest, key), 0))
+			*largest = row;
+	}
+	return record_number(*largest, key) / sample_describe(values).mean - 1;
+}
+
+void ranks_finish(cJSON *job)
+{
+	const cJSON *ranks = record_items(job, "ranks");
+	const cJSON *slowest = NULL;
+	const cJSON *busiest = NULL;
+	cJSON *imbalance = record_object(job, "imbalance");
+	record_set_number(imbalance, "seconds", excess_of(ranks, "seconds", &slowest));
+	record_set_number(imbalance, "cpu", excess_of(ranks, "cpu", &busiest));
+	record_set_number(imbalance, "slowest_rank", record_number(slowest, "rank"));
+}

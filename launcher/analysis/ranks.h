@@ -1,0 +1,16 @@
+/* One run of an MPI job, from the runs of its ranks: it lasts as long as the slowest of them. */
+#ifndef ANALYSIS_RANKS_H
+#define ANALYSIS_RANKS_H
+
+#include "base/json.h"
+
+/*
+ * Adds a rank's point, which has as many runs as every other rank's, to the job's. `new_host`:
+ * no rank before it ran on its host.
+ */
+void ranks_add(cJSON *job, const cJSON *point, int rank, const char *hostname, bool new_host);
+
+/* Sets the point's "imbalance", once every rank is added. */
+void ranks_finish(cJSON *job);
+
+#endif

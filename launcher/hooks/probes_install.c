@@ -1,0 +1,210 @@
+/* Keeps each process's hooks in step with the code that it has loaded. */
+#include "base/error.h"
+#include "target/trace/denial.h"
+#include "target/trace/ptrace_stop.h"
+#include "hooks/links.h"
+#include "hooks/symbols.h"
+#include "hooks/probes_parts.h"
+
+/* Kept with each process that has hooks, or may come to. */
+struct process_probes {
+	struct cells *cells;
+	const struct binary *only; /* the program, if its libraries need nothing from us */
+	bool injected;
+	GArray *done;	 /* of struct loaded */
+	bool unfinished; /* `done` may be wrong, or lack something */
+	uint32_t loads;
+};
+
+static void clear_part(struct process_probes *part)
+{
+	g_clear_pointer(&part->cells, cells_free);
+	g_clear_pointer(&part->done, g_array_unref);
+}
+
+static void free_part(void *part)
+{
+	clear_part(part);
+	g_free(part);
+}
+
+static struct process_probes *part_of(struct process *process)
+{
+	return task_part(&process->parts, PART_PROBES, sizeof(struct process_probes), free_part);
+}
+
+static bool contains(const GArray *all, const struct loaded *loaded)
+{
+	for (guint i = 0; i < all->len; i++) {
+		const struct loaded *other = &g_array_index(all, struct loaded, i);
+		if (other->binary == loaded->binary && other->bias == loaded->bias)
+			return true;
+	}
+	return false;
+}
+
+static bool install_binary(struct probes *probes, struct process_probes *part,
+			   const struct loaded *loaded, GError **error)
+{
+	g_autoptr(GArray) hooks =
+		probes_hooks_for(probes, loaded->binary, part->injected,
+				 part->only ? 0 : probes_runtime_roles(probes, part->done), error);
+	if (!hooks || !links_fill(part->cells, loaded, part->injected, error))
+		return false;
+	cells_adopt_leftovers(part->cells, loaded);
+	for (guint i = 0; i < hooks->len && !part->cells->state.wanted_area; i++)
+		if (!cells_set_hook(part->cells, loaded,
+				    &g_array_index(hooks, struct wanted_hook, i), error))
+			return false;
+	return true;
+}
+
+static bool install_all(struct probes *probes, struct process_probes *part, GArray *all,
+			GError **error)
+{
+	g_autoptr(GArray) earlier = g_steal_pointer(&part->done);
+	part->done = g_array_ref(all);
+	for (guint i = 0; i < earlier->len; i++)
+		if (!contains(all, &g_array_index(earlier, struct loaded, i)))
+			cells_forget(part->cells, &g_array_index(earlier, struct loaded, i));
+	for (guint i = 0; i < all->len && !part->cells->state.wanted_area; i++) {
+		const struct loaded *loaded = &g_array_index(all, struct loaded, i);
+		if ((part->unfinished || !contains(earlier, loaded)) &&
+		    !install_binary(probes, part, loaded, error))
+			return false;
+	}
+	part->unfinished = part->cells->state.wanted_area;
+	part->loads = part->cells->state.loads;
+	return true;
+}
+
+/* Whether the function might turn up later, in a library or in another program. */
+static bool may_run_other_code(const struct process_probes *part, const GArray *all)
+{
+	static const char *const ways[] = { "dlopen",	   "dlmopen", "exec", "fexecve",
+					    "posix_spawn", "system",  "popen" };
+	for (guint i = 0; i < all->len; i++) {
+		struct binary *binary = g_array_index(all, struct loaded, i).binary;
+		if (part->injected)
+			return all->len > 1 || !binary_runs_alone(binary);
+		for (size_t j = 0; j < G_N_ELEMENTS(ways); j++)
+			if (symbols_import(binary->file, ways[j]))
+				return true;
+	}
+	return !all->len;
+}
+
+static struct binary *program_of(struct probes *probes, const struct process *process)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/exe", process->pid);
+	return binaries_open(probes->binaries, path);
+}
+
+/* A mistyped name should not cost the user a whole run. */
+static bool check_names(struct probes *probes, struct process *process, const GArray *all,
+			GError **error)
+{
+	if (!probes_unknown_trigger(probes))
+		return true;
+	if (!may_run_other_code(part_of(process), all))
+		return probes_check_run(probes, error);
+	const struct binary *program = program_of(probes, process);
+	if (program)
+		probes_announce_unknown(probes, program);
+	return true;
+}
+
+void probes_forget(struct process *process)
+{
+	struct process_probes *part = part_of(process);
+	if (part->cells)
+		address_space_set_translator(process->space, NULL, NULL);
+	clear_part(part);
+	*part = (struct process_probes){ .injected = process_hold(process), .unfinished = true };
+}
+
+bool probes_left_alone(struct process *process)
+{
+	return part_of(process)->only && !part_of(process)->cells;
+}
+
+/* With the preloaded library, most programs need nothing, and only their file is looked at. */
+static void start_part(struct probes *probes, struct process *process)
+{
+	struct process_probes *part = part_of(process);
+	probes_forget(process);
+	if (!part->injected && !probes->triggers->len &&
+	    probes->settings->window != WINDOW_MARKERS) {
+		const struct binary *program = part->only = program_of(probes, process);
+		if (program && program->markers.removed)
+			probes->without_markers = program;
+		if (!program || (!program->markers.definitions->len &&
+				 (!program->markers.link || program->markers.imports->len)))
+			return;
+	}
+	part->cells = cells_new(process);
+	part->done = g_array_new(false, false, sizeof(struct loaded));
+}
+
+bool probes_install(struct probes *probes, struct code *code, struct process *process,
+		    bool is_new_program, GError **error)
+{
+	if (is_new_program && probes->triggers->len && !check_no_shadow_stack(process->pid, error))
+		return false;
+	if (is_new_program)
+		start_part(probes, process);
+	struct process_probes *part = part_of(process);
+	if (!part->cells)
+		return true;
+	/* If only libraries could need us, the markers that work by themselves will do. */
+	bool is_needed = is_new_program && (part->only || part->injected || probes->triggers->len);
+	g_autoptr(GError) failure = NULL;
+	if (!cells_open(part->cells, &failure))
+		return !is_needed || !proc_is_running(process->pid) ||
+		       FAIL(error, "%s", failure->message);
+
+	bool installed = true;
+	const struct hook_state *state = &part->cells->state;
+	if (!state->wanted_area && (part->unfinished || state->loads != part->loads)) {
+		g_autoptr(GArray) all = probes_search_process(probes, code, process, part->only);
+		bool is_the_start = is_new_program && !process->parent && !probes->attaching;
+		installed = (!is_the_start || check_names(probes, process, all, error)) &&
+			    install_all(probes, part, all, error);
+	}
+	cells_close(part->cells);
+	return installed;
+}
+
+void probes_inherit(struct probes *probes, struct process *process)
+{
+	(void)probes;
+	const struct process_probes *parent = process->parent ? part_of(process->parent) : NULL;
+	struct process_probes *part = part_of(process);
+	if (!parent || !parent->cells || part->cells)
+		return;
+	*part = *parent;
+	part->cells = cells_fork(parent->cells, process);
+	part->done = g_array_copy(parent->done);
+	part->unfinished = true;
+}
+
+void probes_prepare_to_remove(struct process *process)
+{
+	struct process_probes *part = part_of(process);
+	if (!part->cells || !cells_open(part->cells, NULL))
+		return;
+	cells_drain_calls(part->cells);
+	cells_close(part->cells);
+}
+
+void probes_remove(struct probes *probes, struct process *process)
+{
+	(void)probes;
+	struct process_probes *part = part_of(process);
+	if (!part->cells || !cells_open(part->cells, NULL))
+		return;
+	cells_remove_hooks(part->cells);
+	for (guint i = 0; i < part->done->len; i++)
+		links_clear(part->cells, &g_array_index(part->done, struct loaded, i));
+	cells_close(part->cells);
+}

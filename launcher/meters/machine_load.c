@@ -1,0 +1,143 @@
+/*
+ * Others' share is what is left of our CPUs' time after idling, theft, the target and ourselves.
+ * It starts from idle time because the kernel measures that, whereas it only samples busy time.
+ */
+#include "meters/machine_load.h"
+
+#include <math.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/json.h"
+
+/* /proc counts in hundredths of a second. */
+static const double SHORTEST_SPAN = 0.2;
+
+/* All in seconds. */
+struct reading {
+	double now;
+	double idle;
+	double stolen;
+	double launcher;
+	double target;
+	int cpus;
+};
+
+/* Runs too short for a figure of their own share a span, and the last of them gets its figure. */
+static struct reading span_start;
+
+static double seconds_now(void)
+{
+	return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+/* The numbers that follow each other in a text; what is no number counts as 0. */
+static void read_ticks(const char *text, double *seconds, int count)
+{
+	g_auto(GStrv) fields = g_strsplit(text, " ", count + 1);
+	for (int i = 0; i < count && fields[i]; i++)
+		seconds[i] = g_ascii_strtod(fields[i], NULL) / (double)sysconf(_SC_CLK_TCK);
+}
+
+static void read_cpus(struct reading *reading)
+{
+	cpu_set_t allowed[8];
+	g_autofree char *text = NULL;
+	if (sched_getaffinity(0, sizeof allowed, allowed) != 0 ||
+	    !g_file_get_contents("/proc/stat", &text, NULL, NULL))
+		return;
+	for (char *line = text; (line = strstr(line, "\ncpu"));) {
+		guint64 cpu = g_ascii_strtoull(line + strlen("\ncpu"), &line, 10);
+		if (!CPU_ISSET_S(cpu, sizeof allowed, allowed))
+			continue;
+		enum {
+			IDLE = 4,
+			IO_WAIT,
+			STEAL = 8,
+			FIELDS
+		};
+		double seconds[FIELDS] = { 0 };
+		g_autofree char *row = g_strndup(line, strcspn(line, "\n"));
+		read_ticks(row, seconds, FIELDS);
+		reading->idle += seconds[IDLE] + seconds[IO_WAIT];
+		reading->stolen += seconds[STEAL];
+		reading->cpus++;
+	}
+}
+
+static double used_by(int who)
+{
+	struct rusage usage = { 0 };
+	getrusage(who, &usage);
+	return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+	       (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+/* With the children that it has reaped; 0 once it is reaped itself, and counts among ours. */
+static double used_by_process(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+	g_autofree char *text = NULL;
+	if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
+		return 0;
+	enum {
+		USER = 12,
+		SYSTEM,
+		CHILD_USER,
+		CHILD_SYSTEM,
+		FIELDS
+	};
+	double seconds[FIELDS] = { 0 };
+	read_ticks(strrchr(text, ')'), seconds, FIELDS);
+	return seconds[USER] + seconds[SYSTEM] + seconds[CHILD_USER] + seconds[CHILD_SYSTEM];
+}
+
+static struct reading read_machine(pid_t pid)
+{
+	struct reading reading = {
+		.now = seconds_now(),
+		.launcher = used_by(RUSAGE_SELF),
+		.target = used_by(RUSAGE_CHILDREN) + used_by_process(pid),
+	};
+	read_cpus(&reading);
+	return reading;
+}
+
+static void *prepare(const struct meter_context *context, G_GNUC_UNUSED GError **error)
+{
+	if (!span_start.cpus || seconds_now() - span_start.now > 2 * SHORTEST_SPAN)
+		span_start = read_machine(context->pid);
+	return g_memdup2(&context->pid, sizeof context->pid);
+}
+
+static void collect(void *state, cJSON *run)
+{
+	struct reading start = span_start;
+	if (seconds_now() - start.now >= SHORTEST_SPAN)
+		span_start = read_machine(*(const pid_t *)state);
+	struct reading end = span_start;
+	if (end.now == start.now || !end.cpus || end.cpus != start.cpus) {
+		record_set(run, "machine", cJSON_CreateNull());
+		record_unavailable(run, "machine",
+				   "the run was too short to tell the machine's load");
+		return;
+	}
+	double capacity = (end.now - start.now) * end.cpus;
+	double stolen = end.stolen - start.stolen;
+	/* Descendants that still run show in the window's time only. */
+	double target =
+		fmax(end.target - start.target, record_number(record_get(run, "time"), "cpu"));
+	double others = capacity - (end.idle - start.idle) - stolen - fmax(target, 0) -
+			(end.launcher - start.launcher);
+	cJSON *shares = record_object(run, "machine");
+	record_set_number(shares, "busy", CLAMP(others / capacity, 0, 1));
+	record_set_number(shares, "stolen", CLAMP(stolen / capacity, 0, 1));
+}
+
+const struct meter machine_meter = {
+	.name = "machine",
+	.prepare = prepare,
+	.collect = collect,
+	.destroy = g_free,
+};

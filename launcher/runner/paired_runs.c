@@ -1,0 +1,233 @@
+#include "runner/paired_runs.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "runner/characterize/characterize.h"
+#include "runner/progress.h"
+#include "runner/session.h"
+#include "target/interrupts.h"
+
+/*
+ * Stopping as soon as a verdict appears would find one by chance. So the verdict is looked at only
+ * after 10, 20, 40... rounds, each time with a sliver of the risk; the end gets what is left.
+ */
+enum {
+	LEAST_ROUNDS = 6,
+	FIRST_LOOK = 10,
+	MOST_LOOKS = 8,
+	MOST_ROUNDS = FIRST_LOOK << MOST_LOOKS,
+};
+static const double RISK_SHARE_OF_A_LOOK = 0.025;
+static const double DEFAULT_BUDGET = 25;
+
+/* One thread count of one configuration, on both sides. */
+struct pairing {
+	guint configuration;
+	int threads;
+	int first; /* the side that last went first */
+};
+
+struct contest {
+	const struct contestant *sides;
+	struct runner *runner;
+	struct progress progress;
+	GArray *pairings;
+	int round; /* from 1; warm-up rounds come before that */
+	int runs;
+	int failures;
+	int status;
+};
+
+struct turn {
+	struct store *store; /* NULL in a warm-up */
+	const struct configuration *configuration;
+	struct progress *progress;
+	const char *log;
+	char *failure;
+};
+
+static bool deliver(void *context, int threads, cJSON *run, const struct run_profiles *profiles,
+		    GError **error)
+{
+	struct turn *turn = context;
+	turn->failure = g_strdup(record_text(run, "failure"));
+	record_set_text(run, "log", turn->failure ? turn->log : NULL);
+	if (turn->store)
+		return store_add_run(turn->store, turn->configuration, threads, run, profiles,
+				     error);
+	cJSON_Delete(run);
+	return true;
+}
+
+static void heartbeat(void *context)
+{
+	progress_refresh(((struct turn *)context)->progress);
+}
+
+/* A command that fails at once is a mistake, and one that mostly fails has nothing to compare. */
+static bool note_failure(struct contest *contest, const struct contestant *side, int status,
+			 const struct turn *turn, GError **error)
+{
+	if (!contest->status)
+		contest->status = status ? status : EXIT_OUR_ERROR;
+	if (contest->round > 1 && ++contest->failures < MAX(3, contest->runs / 4))
+		return true;
+	return FAIL(error, "`%s` %s: %s; its output is in %s/%s", side->label,
+		    contest->round > 1 ? "keeps failing" : "failed",
+		    turn->failure ? turn->failure : "it ended badly", side->plan->output,
+		    turn->log);
+}
+
+/* Only a run that failed keeps its output. */
+static bool take_turn(struct contest *contest, const struct pairing *pairing,
+		      const struct contestant *side, GError **error)
+{
+	const struct configuration *configuration =
+		side->plan->configurations->pdata[pairing->configuration];
+	const struct folder *folder = store_folder(side->store);
+	g_autofree char *log = g_strdup_printf("%s.files/output-%d.log", configuration->file_name,
+					       ++contest->runs);
+	struct turn turn = { contest->round >= 1 ? side->store : NULL, configuration,
+			     &contest->progress, log };
+	struct session_request request = { side->plan,	     configuration,
+					   pairing->threads, folder_create_file(folder, log, error),
+					   deliver,	     .heartbeat = heartbeat,
+					   .context = &turn };
+	if (request.log_fd < 0)
+		return false;
+	progress_begin_run(&contest->progress, configuration->name, pairing->threads, !turn.store);
+	int status = (side->plan->characterize ? characterize_run : session_run)(contest->runner,
+										 &request, error);
+	close(request.log_fd);
+	g_autofree char *failure = turn.failure;
+	if (status >= 0 && (status || failure) && !interrupts_seen())
+		return note_failure(contest, side, status, &turn, error);
+	if (!failure)
+		folder_remove(folder, log);
+	return status >= 0;
+}
+
+/* Each side goes first once in every two rounds, so an effect of the order cancels. */
+static bool play_round(struct contest *contest, GError **error)
+{
+	struct pairing *pairings = (struct pairing *)contest->pairings->data;
+	for (guint i = 0; i < contest->pairings->len; i++) {
+		guint drawn = g_random_int_range((int)i, (int)contest->pairings->len);
+		struct pairing pairing = pairings[drawn];
+		pairing.first = contest->round % 2 ? g_random_boolean() : !pairing.first;
+		pairings[drawn] = pairings[i];
+		pairings[i] = pairing;
+		for (int turn = 0; turn < 2 && !interrupts_seen(); turn++) {
+			if (!take_turn(contest, &pairing, &contest->sides[pairing.first ^ turn],
+				       error))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool look(const struct contest *contest, const struct comparison_rules *rules, bool *decided,
+		 GError **error)
+{
+	struct comparison_side sides[2];
+	for (int i = 0; i < 2; i++) {
+		if (!store_flush(contest->sides[i].store, NULL, error))
+			return false;
+		sides[i] = (struct comparison_side){ contest->sides[i].label,
+						     store_results(contest->sides[i].store) };
+	}
+	g_autoptr(cJSON) comparison = comparison_derive(&sides[0], &sides[1], rules, error);
+	*decided = comparison_is_decided(comparison) || !comparison_is_complete(comparison);
+	return comparison != NULL;
+}
+
+static bool play_until_decided(struct contest *contest, double budget,
+			       struct comparison_rules *rules, GError **error)
+{
+	struct comparison_rules strict = *rules;
+	strict.risk *= RISK_SHARE_OF_A_LOOK;
+	g_autoptr(GTimer) timer = g_timer_new();
+	for (int next_look = FIRST_LOOK; !interrupts_seen(); contest->round++) {
+		if (!play_round(contest, error))
+			return false;
+		double after_another =
+			g_timer_elapsed(timer, NULL) * (contest->round + 1) / contest->round;
+		if (contest->round == MOST_ROUNDS ||
+		    (contest->round >= LEAST_ROUNDS && after_another > budget))
+			break;
+		if (contest->round < next_look || interrupts_seen())
+			continue;
+		bool decided = false;
+		if (!look(contest, &strict, &decided, error))
+			return false;
+		if (decided) {
+			*rules = strict;
+			break;
+		}
+		rules->risk -= strict.risk;
+		next_look *= 2;
+	}
+	return true;
+}
+
+static bool play_up_to(struct contest *contest, int last_round, GError **error)
+{
+	for (; contest->round <= last_round && !interrupts_seen(); contest->round++) {
+		if (!play_round(contest, error))
+			return false;
+	}
+	return true;
+}
+
+static bool play(struct contest *contest, struct comparison_rules *rules, GError **error)
+{
+	const struct plan *plan = contest->sides[0].plan;
+	int warm_ups = 0;
+	int rounds = plan->characterize;
+	double budget = 0;
+	for (guint i = 0; i < plan->configurations->len; i++) {
+		const struct configuration *configuration = plan->configurations->pdata[i];
+		const struct settings *settings = &configuration->settings;
+		if (!plan->characterize && g_str_equal(settings->bandwidth, "simulate"))
+			return FAIL(
+				error,
+				"--bandwidth simulate does not apply to rounds of two commands; "
+				"measure each into a folder, and compare the folders");
+		if (!runner_check(configuration, error) ||
+		    !characterize_check(plan, configuration, error))
+			return false;
+		for (guint t = 0; t < configuration->thread_counts->len; t++) {
+			struct pairing pairing = { i, g_array_index(configuration->thread_counts,
+								    int, t) };
+			g_array_append_val(contest->pairings, pairing);
+		}
+		warm_ups = MAX(warm_ups, settings->warmup);
+		rounds = MAX(rounds, record_count(configuration->description, "repeat"));
+		budget += record_get(configuration->description, "budget") ? settings->budget
+									   : DEFAULT_BUDGET;
+	}
+	contest->round = 1 - warm_ups;
+	if (!rounds)
+		fprintf(stderr,
+			"Running paired rounds until the verdict is clear, or for about %g s.\n",
+			budget);
+	/* A line for each of thousands of runs would bury a CI log. */
+	contest->progress =
+		progress_start(isatty(STDERR_FILENO),
+			       rounds ? 2 * (warm_ups + rounds) * (int)contest->pairings->len : 0);
+	return play_up_to(contest, rounds, error) &&
+	       (rounds || play_until_decided(contest, budget, rules, error));
+}
+
+int rounds_run(const struct contestant sides[2], struct comparison_rules *rules, GError **error)
+{
+	g_autoptr(Runner) runner = runner_new();
+	g_autoptr(GArray) pairings = g_array_new(false, false, sizeof(struct pairing));
+	struct contest contest = { sides, runner, .pairings = pairings };
+	bool sound = play(&contest, rules, error);
+	progress_erase(&contest.progress);
+	for (int i = 0; i < 2; i++)
+		sound = store_finish(sides[i].store, sound ? error : NULL) && sound;
+	return sound ? contest.status : -1;
+}

@@ -1,0 +1,22 @@
+/* Two plans, run against each other in shuffled, paired rounds. */
+#ifndef RUNNER_PAIRED_RUNS_H
+#define RUNNER_PAIRED_RUNS_H
+
+#include "analysis/comparison.h"
+#include "store/store.h"
+
+struct contestant {
+	const char *label;
+	struct plan *plan; /* both have the same configurations and thread counts */
+	struct store *store;
+};
+
+/*
+ * Runs as many rounds as --repeat says. Without it, runs until every verdict is clear or the budget
+ * is spent, and lowers `rules->risk` by what looking early has cost. Both stores are then finished.
+ *
+ * Returns the first status of a run that failed, or -1 with an error.
+ */
+int rounds_run(const struct contestant sides[2], struct comparison_rules *rules, GError **error);
+
+#endif

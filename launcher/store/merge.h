@@ -1,0 +1,14 @@
+/* Joins the folders of a sweep's shards, or of an MPI job's ranks, into one. */
+#ifndef STORE_MERGE_H
+#define STORE_MERGE_H
+
+#include "store/folder.h"
+#include "base/json.h"
+
+/*
+ * Writes the merged results into `output`, and returns them. A path may also be a folder of
+ * rank-N folders. Parts that do not belong together are refused before anything is written.
+ */
+cJSON *merge_folders(const char *const *paths, const struct folder *output, GError **error);
+
+#endif

@@ -1,0 +1,240 @@
+#include <elf.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+
+#include "target/trace/registers.h"
+
+enum {
+	INSTRUCTION_SIZE = 4,
+	SYSCALL_REGISTER = 8,
+	FUNCTION_REGISTER = 9,
+	FRAME_REGISTER = 19,
+	SLEEP_REGISTER = 20,
+	BRANCH_TYPE_BITS = 3 << 10,
+	/* Of struct user_sve_header, whose definition clashes with the C library's headers. */
+	SVE_REGISTERS_FOLLOW = 1,
+	STREAMING_SVE_SET = 0x40b,
+	NO_SUCH_STACK_FLAGS = -1,
+};
+
+static const uint32_t syscall_instruction = 0xd4000001;
+
+extern const char stub_start[], stub_syscall[], stub_errand_end[], stub_end[];
+
+struct signal_frame {
+	siginfo_t info;
+	ucontext_t context;
+};
+
+_Static_assert(offsetof(struct signal_frame, context.uc_sigmask) == 168 &&
+		       offsetof(struct signal_frame, context.uc_mcontext.regs) == 312,
+	       "the stub knows these offsets");
+
+const size_t machine_frame_size = sizeof(struct signal_frame);
+
+/* A system call cuts the scalable vector registers down to their low parts. */
+struct scalable_state {
+	uint32_t size, max_size;
+	uint16_t length, max_length, flags, reserved;
+	uint8_t registers[9 << 10];
+};
+
+struct way_back {
+	uint64_t stub;
+	uint64_t frame;
+	struct user_regs_struct registers;
+	struct scalable_state scalable;
+	bool sleep_goes_on;
+};
+
+uint64_t machine_pc(const struct user_regs_struct *registers)
+{
+	return registers->pc;
+}
+
+/* The kernel has stepped back already. */
+uint64_t machine_resume_pc(const struct user_regs_struct *registers)
+{
+	return registers->pc;
+}
+
+void machine_jump(struct user_regs_struct *registers, uint64_t pc)
+{
+	registers->pc = pc;
+	registers->pstate &= ~BRANCH_TYPE_BITS;
+}
+
+void machine_snapshot(const struct user_regs_struct *registers, struct snapshot *snapshot)
+{
+	memcpy(snapshot->registers, registers->regs, sizeof registers->regs);
+	snapshot->registers[G_N_ELEMENTS(registers->regs)] = registers->sp;
+	snapshot->known_registers = UINT32_MAX;
+	snapshot->pc = registers->pc;
+}
+
+uint64_t machine_stack_pointer(const struct user_regs_struct *registers)
+{
+	return registers->sp;
+}
+
+uint64_t machine_thread_pointer(const struct tracee *tracee)
+{
+	uint64_t pointer = 0;
+	tracee_get(tracee, NT_ARM_TLS, &pointer, sizeof pointer);
+	return pointer;
+}
+
+bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero)
+{
+	(void)registers, (void)zero;
+	return false;
+}
+
+const bool machine_needs_last_sleep = true;
+
+/* The result has replaced the first argument, which only an earlier look at the call can give. */
+bool machine_undo_interruption(struct user_regs_struct *registers,
+			       const struct system_call *last_sleep)
+{
+	if ((long)registers->regs[0] != -EINTR || registers->pc != last_sleep->pc ||
+	    (long)registers->regs[SYSCALL_REGISTER] != last_sleep->number ||
+	    last_sleep->number == SYS_close || registers->regs[1] != last_sleep->arguments[1])
+		return false;
+	registers->regs[0] = last_sleep->arguments[0];
+	registers->pc -= INSTRUCTION_SIZE;
+	return true;
+}
+
+const void *machine_stub(size_t *size)
+{
+	*size = stub_end - stub_start;
+	return stub_start;
+}
+
+static bool is_at_syscall(const struct tracee *tracee)
+{
+	uint32_t next = 0;
+	tracee_read(tracee, tracee->registers.pc, &next, sizeof next);
+	return next == syscall_instruction;
+}
+
+/*
+ * The kernel decides only on resuming that a sleep is to go on for the rest of its time, and not
+ * if the thread went elsewhere first. So the thread enters its call once more, and shows us.
+ */
+bool machine_ready_for_errands(struct tracee *tracee)
+{
+	if (!is_at_syscall(tracee) ||
+	    tracee->registers.pc + INSTRUCTION_SIZE != tracee->last_sleep.pc)
+		return true;
+	int64_t deadline = tracing_deadline(2);
+	tracee_resume(tracee, true);
+	return tracee_wait(tracee, deadline) != STOP_NONE && tracee_halt(tracee, deadline);
+}
+
+static bool has_scalable_registers(const struct scalable_state *state)
+{
+	return state->flags & SVE_REGISTERS_FOLLOW;
+}
+
+/* Returns the size of the frame's part that is in use, or 0 if the registers do not fit. */
+static size_t fill_frame(struct signal_frame *frame, const struct way_back *way,
+			 const struct user_fpsimd_struct *vectors, uint64_t mask)
+{
+	mcontext_t *machine = &frame->context.uc_mcontext;
+	frame->context.uc_stack.ss_flags =
+		NO_SUCH_STACK_FLAGS; /* keeps the thread's signal stack */
+	memcpy(&frame->context.uc_sigmask, &mask, sizeof mask);
+	memcpy(machine->regs, way->registers.regs, sizeof machine->regs);
+	machine->sp = way->registers.sp;
+	machine->pc = way->registers.pc;
+	machine->pstate = way->registers.pstate;
+
+	struct fpsimd_context *plain = (struct fpsimd_context *)machine->__reserved;
+	*plain = (struct fpsimd_context){ { FPSIMD_MAGIC, sizeof *plain },
+					  vectors->fpsr,
+					  vectors->fpcr };
+	memcpy(plain->vregs, vectors->vregs, sizeof plain->vregs);
+	size_t used = sizeof *plain;
+	if (has_scalable_registers(&way->scalable)) {
+		unsigned quadwords = sve_vq_from_vl(way->scalable.length);
+		struct sve_context *scalable = (struct sve_context *)(plain + 1);
+		size_t size = (SVE_SIG_CONTEXT_SIZE(quadwords) + 15) & ~15UL;
+		if ((used += size) >= sizeof machine->__reserved)
+			return 0;
+		*scalable = (struct sve_context){ { SVE_MAGIC, size }, way->scalable.length };
+		memcpy((char *)scalable + SVE_SIG_REGS_OFFSET, way->scalable.registers,
+		       SVE_SIG_REGS_SIZE(quadwords));
+	}
+	return (char *)machine->__reserved - (char *)frame + used + sizeof(struct _aarch64_ctx);
+}
+
+struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, uint64_t frame,
+					  uint64_t mask)
+{
+	g_autofree struct way_back *way = g_new0(struct way_back, 1);
+	struct scalable_state streaming = { 0 };
+	struct user_fpsimd_struct vectors;
+	if (!tracee_get(tracee, NT_PRFPREG, &vectors, sizeof vectors))
+		return NULL;
+	tracee_get(tracee, NT_ARM_SVE, &way->scalable, sizeof way->scalable);
+	tracee_get(tracee, STREAMING_SVE_SET, &streaming, sizeof streaming);
+	way->stub = stub;
+	way->sleep_goes_on = is_at_syscall(tracee) &&
+			     tracee->registers.regs[SYSCALL_REGISTER] == SYS_restart_syscall;
+	way->registers = tracee->registers;
+	way->frame = frame;
+
+	struct signal_frame saved = { 0 };
+	size_t size = fill_frame(&saved, way, &vectors, mask);
+	if (!size || has_scalable_registers(&streaming) ||
+	    !tracee_write(tracee, frame, &saved, size))
+		return NULL;
+	return g_steal_pointer(&way);
+}
+
+void machine_finish_way_back(struct way_back *way, struct tracee *tracee)
+{
+	if (has_scalable_registers(&way->scalable))
+		tracee_set(tracee, NT_ARM_SVE, &way->scalable, way->scalable.size);
+	g_free(way);
+}
+
+static struct user_regs_struct aim(const struct way_back *way, const char *entry)
+{
+	struct user_regs_struct registers = way->registers;
+	machine_jump(&registers, way->stub + (entry - stub_start));
+	registers.sp = registers.regs[FRAME_REGISTER] = way->frame;
+	registers.regs[SLEEP_REGISTER] = way->sleep_goes_on;
+	return registers;
+}
+
+struct user_regs_struct machine_aim_at_syscall(const struct way_back *way,
+					       const struct system_call *call)
+{
+	struct user_regs_struct registers = aim(way, stub_syscall);
+	memcpy(registers.regs, call->arguments, sizeof call->arguments);
+	registers.regs[SYSCALL_REGISTER] = call->number;
+	return registers;
+}
+
+struct user_regs_struct machine_aim_at_function(const struct way_back *way, uint64_t function,
+						uint64_t stack_top)
+{
+	struct user_regs_struct registers = aim(way, stub_start);
+	registers.regs[FUNCTION_REGISTER] = function;
+	registers.sp = registers.regs[0] = stack_top;
+	return registers;
+}
+
+uint64_t machine_errand_end(const struct way_back *way)
+{
+	return way->stub + (stub_errand_end - stub_start);
+}
+
+long machine_result(const struct user_regs_struct *registers, bool of_function)
+{
+	return (long)registers->regs[of_function ? 1 : 0];
+}

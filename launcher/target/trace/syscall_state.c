@@ -1,0 +1,66 @@
+#include "target/trace/syscall_state.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "target/proc.h"
+
+static enum occupation occupation_in(const struct system_call *call)
+{
+	switch (call->number) {
+	case SYS_futex:
+	case SYS_nanosleep:
+	case SYS_clock_nanosleep:
+	case SYS_restart_syscall:
+	case SYS_ppoll:
+	case SYS_pselect6:
+	case SYS_rt_sigsuspend:
+	case SYS_wait4:
+	case SYS_waitid:
+#ifdef SYS_poll
+	case SYS_poll:
+	case SYS_select:
+	case SYS_pause:
+#endif
+		return OCCUPATION_WAITING;
+	case SYS_write:
+	case SYS_writev:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_sendmmsg:
+	case SYS_recvmmsg:
+	case SYS_sendfile:
+	case SYS_splice:
+	case SYS_io_getevents:
+	case SYS_io_uring_enter:
+		return OCCUPATION_TRANSFER;
+	case SYS_recvfrom:
+		return call->arguments[3] & MSG_WAITALL ? OCCUPATION_TRANSFER
+							: OCCUPATION_FRAGILE_WAIT;
+	case SYS_recvmsg:
+		return call->arguments[2] & MSG_WAITALL ? OCCUPATION_TRANSFER
+							: OCCUPATION_FRAGILE_WAIT;
+	default:
+		return OCCUPATION_FRAGILE_WAIT;
+	}
+}
+
+/* The file says "running", or "-1 SP PC" outside a call, or "NUMBER ARGUMENT... SP PC". */
+enum occupation thread_occupation(pid_t pid, pid_t tid, struct system_call *call)
+{
+	char text[256], *rest;
+	if (!proc_read(pid, tid, "syscall", text, sizeof text))
+		return OCCUPATION_UNKNOWN;
+	if (g_str_has_prefix(text, "running"))
+		return OCCUPATION_RUNNING;
+	long number = strtol(text, &rest, 10);
+	if (number < 0)
+		return strtoull(rest, NULL, 16) ? OCCUPATION_RUNNING : OCCUPATION_UNKNOWN;
+	call->number = number;
+	for (size_t i = 0; i < G_N_ELEMENTS(call->arguments); i++)
+		call->arguments[i] = strtoull(rest, &rest, 16);
+	uint64_t sp = strtoull(rest, &rest, 16);
+	call->pc = strtoull(rest, NULL, 16);
+	return sp ? occupation_in(call) : OCCUPATION_UNKNOWN;
+}

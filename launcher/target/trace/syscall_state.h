@@ -1,0 +1,26 @@
+/* What a thread is doing, seen without disturbing it, and what stopping it would do to that. */
+#ifndef TARGET_TRACE_SYSCALL_STATE_H
+#define TARGET_TRACE_SYSCALL_STATE_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct system_call {
+	long number;
+	uint64_t arguments[6];
+	uint64_t pc; /* where it returns to; 0 for no call */
+};
+
+/* Those that are least disturbed by a stop come first. */
+enum occupation {
+	OCCUPATION_WAITING, /* in a call that the kernel takes up again where it was */
+	OCCUPATION_RUNNING,
+	OCCUPATION_FRAGILE_WAIT, /* in one that we must start again, with its whole time limit */
+	OCCUPATION_TRANSFER,	 /* in one that would return with only a part of its bytes */
+	OCCUPATION_UNKNOWN,	 /* it has ended, or we may not look */
+};
+
+/* Sets `call` if the thread sleeps in one, and otherwise leaves it as it is. */
+enum occupation thread_occupation(pid_t pid, pid_t tid, struct system_call *call);
+
+#endif

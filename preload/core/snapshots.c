@@ -1,0 +1,270 @@
+#include "preload/core/snapshots.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+
+#include "preload/core/restart.h"
+
+enum {
+	/*
+	 * Roomy, since a handler of the target's that asks for a signal stack will run on it too.
+	 */
+	SIGNAL_STACK_SIZE = 256 << 10,
+	SIGNAL_FRAME_SIZE = 8 << 10,
+	RED_ZONE = 128,
+	/* Of a stack whose top is not known, such as a coroutine's. */
+	FOREIGN_STACK_SIZE = 48 << 10,
+	FOREIGN_DEEP_STACK_SIZE = 1 << 20,
+	/* One copy in N is taken of a stack N times this size, to keep the cost near 1%. */
+	BYTES_PER_SIGNAL = 256 << 10,
+	/* CPU timers expire only at the scheduler's tick; this makes them expire at each. */
+	EVERY_TICK_NS = 10000,
+	YOUNG_PERIODS = 4,
+	RESTORER_FLAG = 0x04000000,
+};
+
+struct kernel_sigaction {
+	void (*handler)(int number, siginfo_t *info, void *context);
+	unsigned long flags;
+	void (*restorer)(void);
+	uint64_t mask;
+};
+
+struct span {
+	uintptr_t start;
+	size_t size;
+};
+
+void copies_return_from_signal(void) __attribute__((visibility("hidden")));
+
+static struct kernel_sigaction displaced;
+static bool cell_is_open[COPY_CELLS];
+
+static bool is_on_own_stack(const struct thread *thread, uintptr_t address)
+{
+	return address < thread->stack_top &&
+	       thread->stack_top - address < LARGE_COPY_SIZE - SMALL_COPY_SIZE;
+}
+
+/*
+ * The kernel saved the interrupted stack pointer near the top of the signal stack. Copying from
+ * the lowest address of the thread's own stack that is stored there is sure to include it.
+ */
+static struct span interrupted_stack(const struct thread *thread, struct span handlers)
+{
+	const size_t searched =
+		handlers.size < 4 * SIGNAL_FRAME_SIZE ? handlers.size : 4 * SIGNAL_FRAME_SIZE;
+	uintptr_t top = (handlers.start + handlers.size) & ~(uintptr_t)7,
+		  lowest = thread->stack_top;
+	for (size_t back = 8; back + 8 <= searched; back += 8) {
+		uintptr_t word = *(const uintptr_t *)(top - back); // NOLINT
+		if (word < lowest && word - handlers.start > handlers.size &&
+		    is_on_own_stack(thread, word))
+			lowest = word;
+	}
+	return (struct span){ lowest, thread->stack_top - lowest };
+}
+
+static void choose_spans(const struct thread *thread, const stack_t *signal_stack, uintptr_t sp,
+			 size_t foreign_size, struct span spans[2])
+{
+	uintptr_t start = sp - RED_ZONE, base = (uintptr_t)signal_stack->ss_sp;
+	spans[1] = (struct span){ 0, 0 };
+	if (sp - base < signal_stack->ss_size) {
+		spans[0] = (struct span){ sp, base + signal_stack->ss_size - sp };
+		spans[1] = interrupted_stack(thread, spans[0]);
+	} else if (is_on_own_stack(thread, start)) {
+		spans[0] = (struct span){ start, thread->stack_top - start };
+	} else {
+		spans[0] = (struct span){ sp, foreign_size };
+	}
+}
+
+static int claim_cell(size_t size)
+{
+	uint32_t *states = agent.shared->copy_states;
+	if (size <= SMALL_COPY_SIZE - sizeof(struct stack_copy))
+		return cell_claim(states, SMALL_COPY_CELLS);
+	int large = cell_claim(states + SMALL_COPY_CELLS, LARGE_COPY_CELLS);
+	return large < 0 ? -1 : SMALL_COPY_CELLS + large;
+}
+
+static struct stack_copy *open_cell(int cell)
+{
+	if (!cell_is_open[cell] && !agent_open_part(copy_cell_offset(cell), copy_cell_size(cell)))
+		return NULL;
+	cell_is_open[cell] = true;
+	return (struct stack_copy *)((char *)agent.shared + copy_cell_offset(cell));
+}
+
+/*
+ * The kernel does the copying: it stops at the first page that cannot be read, where we would
+ * crash.
+ */
+static void copy_spans(struct stack_copy *copy, size_t room, const struct span spans[2])
+{
+	size_t used = 0;
+	for (int i = 0; i < 2; i++) {
+		size_t size = spans[i].size < room - used ? spans[i].size : room - used;
+		struct iovec to = { copy->bytes + used, size };
+		struct iovec from = { (void *)spans[i].start, size }; // NOLINT
+		long copied = size ? SYSCALL(SYS_process_vm_readv, copy->tid, &to, 1, &from, 1) : 0;
+		copy->address[i] = spans[i].start;
+		copy->size[i] = copied > 0 ? copied : 0;
+		used += copy->size[i];
+	}
+}
+
+static void take_copy(struct thread *thread, const ucontext_t *context, const struct span spans[2],
+		      uint64_t weight_ns)
+{
+	uint64_t time = agent_now(), faults = own_work_begin();
+	int cell = claim_cell(spans[0].size + spans[1].size);
+	struct stack_copy *copy = cell < 0 ? NULL : open_cell(cell);
+	if (copy) {
+		copy->pid = thread->pid;
+		copy->tid = thread->tid;
+		copy->time = time;
+		copy->weight_ns = weight_ns;
+		copy->pc = arch_context_registers(context, copy->registers);
+		copy_spans(copy, copy_cell_size(cell) - sizeof *copy, spans);
+	} else {
+		__atomic_fetch_add(&agent.shared->lost_copy_ns, weight_ns, __ATOMIC_RELAXED);
+	}
+	if (cell >= 0)
+		cell_set(&agent.shared->copy_states[cell], copy ? CELL_READY : CELL_FREE);
+	own_work_end(thread, faults);
+}
+
+static void stop_timer(struct thread *thread)
+{
+	if (thread->timer)
+		SYSCALL(SYS_timer_delete, thread->timer - 1);
+	thread->timer = 0;
+}
+
+/*
+ * The CPU time that this expiry of the timer stands for, or 0 if no copy is due. The first stands
+ * for one scheduler tick however young the thread: that was its chance of being caught by one.
+ */
+static uint64_t timer_weight(struct thread *thread)
+{
+	const struct shared *shared = agent.shared;
+	uint64_t cpu = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (shared->copy_mode == COPY_YOUNG_THREADS && cpu >= YOUNG_PERIODS * shared->period_ns) {
+		stop_timer(thread);
+		return 0;
+	}
+	if (!thread->cpu_at_last_copy)
+		thread->cpu_at_last_copy = cpu - shared->kernel_tick_ns;
+	uint64_t weight = cpu - thread->cpu_at_last_copy;
+	thread->cpu_at_last_copy = cpu;
+	if (weight >= shared->period_ns || shared->period_ns < shared->kernel_tick_ns)
+		return weight;
+	return thread_random(thread) * 1024 % shared->period_ns < weight ? shared->period_ns : 0;
+}
+
+static void sample(struct thread *thread, const ucontext_t *context, bool from_timer)
+{
+	if (thread->copies_to_skip) {
+		thread->copies_to_skip--;
+		return;
+	}
+	uint64_t weight_ns = from_timer ? timer_weight(thread) : 0;
+	if (!agent.shared->sampling || (from_timer && !weight_ns))
+		return;
+	uint64_t registers[ARCH_REGISTER_COUNT];
+	struct span spans[2];
+	arch_context_registers(context, registers);
+	choose_spans(thread, &context->uc_stack, registers[ARCH_STACK_POINTER],
+		     from_timer ? FOREIGN_STACK_SIZE : FOREIGN_DEEP_STACK_SIZE, spans);
+	thread->copies_to_skip = (spans[0].size + spans[1].size) / BYTES_PER_SIGNAL;
+	take_copy(thread, context, spans, weight_ns);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	bool from_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &displaced;
+	if (!from_timer && info->si_code != POLL_IN) {
+		if ((uintptr_t)displaced.handler > (uintptr_t)SIG_IGN)
+			displaced.handler(number, info, context);
+		return;
+	}
+	struct thread *thread = agent.shared ? thread_find(!from_timer) : NULL;
+	if (thread && launcher_is_alive())
+		sample(thread, context, from_timer);
+	else if (thread)
+		stop_timer(thread);
+	if (from_timer)
+		restart_ring_wait(context);
+}
+
+void copies_install_handler(void)
+{
+	if (agent.shared->copy_mode == COPY_NEVER)
+		return;
+	struct kernel_sigaction current = { 0 };
+	SYSCALL(SYS_rt_sigaction, COPY_SIGNAL, NULL, &current, sizeof current.mask);
+	if (current.handler == on_signal)
+		return;
+	displaced = current;
+	/* With all signals held back, no handler of the target's can leave ours by longjmp. */
+	struct kernel_sigaction ours = { on_signal,
+					 SA_SIGINFO | SA_RESTART | SA_ONSTACK | RESTORER_FLAG,
+					 copies_return_from_signal, UINT64_MAX };
+	SYSCALL(SYS_rt_sigaction, COPY_SIGNAL, &ours, NULL, sizeof ours.mask);
+}
+
+/* A signal frame takes several kilobytes, which a coroutine's stack may not have. */
+static void provide_signal_stack(struct thread *thread)
+{
+	stack_t current = { 0 };
+	if (SYSCALL(SYS_sigaltstack, NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE))
+		return;
+	if (!thread->signal_stack) {
+		long memory =
+			SYSCALL(SYS_mmap, 0, SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+		if (memory < 0)
+			return;
+		thread->signal_stack = (void *)memory; // NOLINT
+	}
+	stack_t ours = { .ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_SIZE };
+	SYSCALL(SYS_sigaltstack, &ours, NULL);
+}
+
+static void start_timer(struct thread *thread)
+{
+	struct sigevent event = { .sigev_value.sival_ptr = &displaced,
+				  .sigev_signo = COPY_SIGNAL,
+				  .sigev_notify = SIGEV_THREAD_ID,
+				  ._sigev_un._tid = thread->tid };
+	int timer = 0;
+	if (SYSCALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+		return;
+	thread->timer = timer + 1;
+	struct itimerspec times = { { 0, EVERY_TICK_NS }, { 0, 1 } };
+	SYSCALL(SYS_timer_settime, timer, 0, &times, NULL);
+}
+
+void copies_start(struct thread *thread, uintptr_t stack_top)
+{
+	const struct shared *shared = agent.shared;
+	thread->stack_top = stack_top;
+	if (shared->copy_mode == COPY_NEVER || !launcher_is_alive())
+		return;
+	provide_signal_stack(thread);
+	if (shared->copy_mode == COPY_EVERY_TICK ||
+	    (shared->period_ns && thread->tid != shared->root_pid))
+		start_timer(thread);
+}
+
+void copies_stop(struct thread *thread)
+{
+	stop_timer(thread);
+	stack_t current = { 0 }, none = { .ss_flags = SS_DISABLE };
+	if (thread->signal_stack && SYSCALL(SYS_sigaltstack, NULL, &current) == 0 &&
+	    current.ss_sp == thread->signal_stack)
+		SYSCALL(SYS_sigaltstack, &none, NULL);
+}

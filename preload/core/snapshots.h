@@ -1,0 +1,21 @@
+/*
+ * Stack copies taken inside the target, in a signal handler. They are all the samples where
+ * perf_event is denied; beside it they cover brief threads and stacks too deep for the kernel.
+ */
+#ifndef PRELOAD_CORE_SNAPSHOTS_H
+#define PRELOAD_CORE_SNAPSHOTS_H
+
+#include "preload/core/threads.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Installs the handler, or installs it again in front of the one that the C library put there. */
+void copies_install_handler(void);
+
+/* On the thread itself. No frame of its stack lies above `stack_top`. */
+void copies_start(struct thread *thread, uintptr_t stack_top);
+void copies_stop(struct thread *thread);
+
+#pragma GCC visibility pop
+
+#endif
