@@ -180,7 +180,7 @@ static void count_call_bytes(struct thread *thread, const UWord *request)
 		return;
 	char name[NAME_BYTES];
 	read_name(name, request[1]);
-	struct calls_message *calls = tally_calls(thread_tally(thread), name);
+	struct calls_message *calls = count_set_calls(thread_count_set(thread), name);
 	calls->has_bytes = true;
 	calls->bytes_sent += request[2];
 	calls->bytes_received += request[3];

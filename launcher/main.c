@@ -1,8 +1,8 @@
+#include "base/error.h"
+#include "base/nearest.h"
 #include "commands/command.h"
 #include "commands/help.h"
 #include "flamegraph/printable.h"
-#include "base/error.h"
-#include "base/nearest.h"
 
 #include <errno.h>
 #include <fcntl.h>

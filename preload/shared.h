@@ -2,7 +2,7 @@
  * The memory that the launcher shares with the agent, its code inside the target:
  *
  *	struct shared		settings, messages and states
- *	stack copies		small cells, then large ones
+ *	stack snapshots		small entries, then large ones
  *	struct slot[]		one for each thread that marks or counts
  *
  * The target may overwrite any of it, so the launcher checks whatever it reads. Times are ticks
@@ -24,14 +24,14 @@ enum {
 	SHARED_ALIGNMENT = 65536, /* the largest page size */
 	SHARED_SIZE = 9 * SHARED_ALIGNMENT,
 	SHARED_COUNTERS = 32,
-	MESSAGE_CELLS = 2048,
+	MESSAGE_ENTRIES = 2048,
 	PLAIN_PROGRAMS = 509,
 	NOTE_KEY_SIZE = 96,
-	SMALL_COPY_CELLS = 512,
-	LARGE_COPY_CELLS = 16,
-	COPY_CELLS = SMALL_COPY_CELLS + LARGE_COPY_CELLS,
-	SMALL_COPY_SIZE = 64 << 10,
-	LARGE_COPY_SIZE = 8 << 20,
+	SMALL_SNAPSHOTS = 512,
+	LARGE_SNAPSHOTS = 16,
+	SNAPSHOT_ENTRIES = SMALL_SNAPSHOTS + LARGE_SNAPSHOTS,
+	SMALL_SNAPSHOT_SIZE = 64 << 10,
+	LARGE_SNAPSHOT_SIZE = 8 << 20,
 	MAX_SLOTS = 4096,
 	LOG_ENTRIES = 1 << 17,
 	REGION_NODES = 256,
@@ -41,16 +41,16 @@ enum {
 	 * The signal that asks a thread for a copy of its stack. The C library keeps it for itself,
 	 * so programs neither handle, block nor wait for it.
 	 */
-	COPY_SIGNAL = 33,
+	SNAPSHOT_SIGNAL = 33,
 };
 
-/* A cell of any pool: the agent takes it from FREE to READY, and the launcher on from there. */
-enum cell_state {
-	CELL_FREE,
-	CELL_WRITING,
-	CELL_READY,
-	CELL_ANSWERED, /* a message whose sender waits: the sender frees it */
-	CELL_ENDED,    /* a slot that its thread has left */
+/* An entry of any pool: the agent takes it from FREE to READY, and the launcher on from there. */
+enum entry_state {
+	ENTRY_FREE,
+	ENTRY_WRITING,
+	ENTRY_READY,
+	ENTRY_ANSWERED, /* a message whose sender waits: the sender frees it */
+	ENTRY_ENDED,	/* a slot that its thread has left */
 };
 
 enum message_kind {
@@ -60,7 +60,7 @@ enum message_kind {
 	MESSAGE_PROCESS_FORKED,
 	MESSAGE_PROCESS_ENDING,
 	MESSAGE_MAPPINGS, /* code has been, or is about to be, loaded or unloaded */
-	MESSAGE_OPENING,  /* the process's first thread is about to go inside; argument: a track */
+	MESSAGE_OPENING,  /* the process's first thread is about to go inside; argument: a source */
 	MESSAGE_CLOSED,	  /* its last one has left */
 	MESSAGE_ARM,	  /* a thread is about to go inside while the launcher does not expect it */
 	/* From a thread that `lacks_counters`, so that the launcher reads it around an entry. */
@@ -92,7 +92,7 @@ struct message {
 };
 
 /* A thread's registers and stack, taken in a signal handler. */
-struct stack_copy {
+struct stack_snapshot {
 	int32_t pid;
 	int32_t tid;
 	uint64_t time;
@@ -142,7 +142,8 @@ struct allowance {
 	uint64_t updated;
 };
 
-/* One thread's visits to its marks, or to one region. Only time inside the gate is tallied. */
+/* One thread's visits to its marks, or to one region. Only time inside the time bounds is tallied.
+ */
 struct tally {
 	uint64_t opened_at; /* 0 while outside */
 	uint64_t count;
@@ -217,17 +218,17 @@ struct slot {
 };
 
 /* What defines the window, weakest first. */
-enum track {
-	TRACK_NONE,
-	TRACK_REGIONS,
-	TRACK_MARKS,
-	TRACK_COUNT, /* as `weakest_track`: the window is not up to the target */
+enum window_source {
+	SOURCE_NONE,
+	SOURCE_REGIONS,
+	SOURCE_MARKS,
+	SOURCE_COUNT, /* as `weakest_source`: the window is not up to the target */
 };
 
-enum copy_mode {
-	COPY_NEVER,
-	COPY_YOUNG_THREADS, /* and when the launcher signals: what perf_event cannot sample */
-	COPY_EVERY_TICK,
+enum snapshot_mode {
+	SNAPSHOT_NEVER,
+	SNAPSHOT_YOUNG_THREADS, /* and when the launcher signals: what perf_event cannot sample */
+	SNAPSHOT_EVERY_TICK,
 };
 
 struct shared {
@@ -244,7 +245,7 @@ struct shared {
 			uint64_t kernel_tick_ns;
 			uint32_t slot_count;
 			uint32_t slow_clock; /* the processor's counter is not to be trusted */
-			uint32_t copy_mode;
+			uint32_t snapshot_mode;
 			uint32_t
 				markers_mark; /* otherwise shumai_begin and shumai_end do nothing */
 			uint32_t counter_count;
@@ -253,28 +254,28 @@ struct shared {
 			/* Changed now and then. */
 			uint32_t launcher; /* a robust futex word: the kernel marks it when the
 					      launcher dies */
-			uint32_t armed; /* the strongest track whose windows the launcher is ready
+			uint32_t armed; /* the strongest source whose windows the launcher is ready
 					   for */
-			uint32_t weakest_track; /* that may still define the window; never
-						   TRACK_NONE */
+			uint32_t weakest_source; /* that may still define the window; never
+						   SOURCE_NONE */
 			uint32_t sampling;
 			uint32_t wait_at_thread_edges;
-			uint64_t gate_open;
-			uint64_t gate_close;
+			uint64_t bounds_open;
+			uint64_t bounds_close;
 			uint64_t round_ns;
 			uint32_t reported_cpus; /* the answer to CPU-count queries, or 0 for the
 						   truth */
 			uint32_t pin_count;
 
-			uint32_t bell __attribute__((
+			uint32_t doorbell __attribute__((
 				aligned(128))); /* a futex, raised with every message */
 			uint32_t threads_without_slot;
 			uint64_t thousand_pairs_ticks; /* what the markers themselves cost */
 			uint64_t lost_messages;
-			uint64_t lost_copy_ns;
+			uint64_t lost_snapshot_ns;
 
-			uint32_t message_states[MESSAGE_CELLS] __attribute__((aligned(128)));
-			uint32_t copy_states[COPY_CELLS];
+			uint32_t message_states[MESSAGE_ENTRIES] __attribute__((aligned(128)));
+			uint32_t snapshot_states[SNAPSHOT_ENTRIES];
 			uint32_t slot_states[MAX_SLOTS];
 			/*
 			 * Programs that the launcher has nothing to do for, so that they need not
@@ -287,51 +288,51 @@ struct shared {
 				allowed_cpus; /* what a pinned thread is told that it may run on */
 			uint16_t pin_cpus[CPU_SETSIZE];
 			uint32_t pin_loads[CPU_SETSIZE];
-			struct message messages[MESSAGE_CELLS];
+			struct message messages[MESSAGE_ENTRIES];
 		};
 	};
 };
 
 _Static_assert(sizeof(struct shared) == SHARED_SIZE, "the members must fit");
 
-static inline size_t copy_cell_size(unsigned cell)
+static inline size_t snapshot_entry_size(unsigned entry)
 {
-	return cell < SMALL_COPY_CELLS ? SMALL_COPY_SIZE : LARGE_COPY_SIZE;
+	return entry < SMALL_SNAPSHOTS ? SMALL_SNAPSHOT_SIZE : LARGE_SNAPSHOT_SIZE;
 }
 
-static inline size_t copy_cell_offset(unsigned cell)
+static inline size_t snapshot_entry_offset(unsigned entry)
 {
-	unsigned small = cell < SMALL_COPY_CELLS ? cell : SMALL_COPY_CELLS;
-	return sizeof(struct shared) + (size_t)small * SMALL_COPY_SIZE +
-	       (size_t)(cell - small) * LARGE_COPY_SIZE;
+	unsigned small = entry < SMALL_SNAPSHOTS ? entry : SMALL_SNAPSHOTS;
+	return sizeof(struct shared) + (size_t)small * SMALL_SNAPSHOT_SIZE +
+	       (size_t)(entry - small) * LARGE_SNAPSHOT_SIZE;
 }
 
 /* The offset of slot N is also the size of a segment with N slots. */
 static inline size_t slot_offset(unsigned index)
 {
 	size_t pages = (sizeof(struct slot) + SHARED_ALIGNMENT - 1) / SHARED_ALIGNMENT;
-	return copy_cell_offset(COPY_CELLS) + index * pages * SHARED_ALIGNMENT;
+	return snapshot_entry_offset(SNAPSHOT_ENTRIES) + index * pages * SHARED_ALIGNMENT;
 }
 
-/* Takes the first free cell, so that few pages are ever touched. Returns -1 if there is none. */
-static inline int cell_claim(uint32_t *states, unsigned count)
+/* Takes the first free entry, so that few pages are ever touched. Returns -1 if there is none. */
+static inline int pool_claim(uint32_t *states, unsigned count)
 {
 	for (unsigned i = 0; i < count; i++) {
-		uint32_t expected = CELL_FREE;
-		if (__atomic_load_n(&states[i], __ATOMIC_RELAXED) == CELL_FREE &&
-		    __atomic_compare_exchange_n(&states[i], &expected, CELL_WRITING, false,
+		uint32_t expected = ENTRY_FREE;
+		if (__atomic_load_n(&states[i], __ATOMIC_RELAXED) == ENTRY_FREE &&
+		    __atomic_compare_exchange_n(&states[i], &expected, ENTRY_WRITING, false,
 						__ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
 			return (int)i;
 	}
 	return -1;
 }
 
-static inline void cell_set(uint32_t *state, enum cell_state value)
+static inline void pool_entry_set(uint32_t *state, enum entry_state value)
 {
 	__atomic_store_n(state, value, __ATOMIC_RELEASE);
 }
 
-static inline uint32_t cell_get(const uint32_t *state)
+static inline uint32_t pool_entry_get(const uint32_t *state)
 {
 	return __atomic_load_n(state, __ATOMIC_ACQUIRE);
 }

@@ -110,7 +110,7 @@ static struct recent_place place_in(const struct address_space *space,
 		return (struct recent_place){ .place = module_place(module, address, false) };
 
 	bool was_called;
-	enum arrival arrival = landmark_arrival(module, address, &was_called);
+	enum arrival arrival = root_frame_arrival(module, address, &was_called);
 	return (struct recent_place){
 		.place = module_place(module, address - was_called, was_called), .arrival = arrival
 	};

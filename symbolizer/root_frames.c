@@ -23,7 +23,7 @@ static bool is_planted(struct module *module, uint64_t address)
 	return range ? range->start == address : !cfi_covers(module, address);
 }
 
-enum arrival landmark_arrival(struct module *module, uint64_t address, bool *was_called)
+enum arrival root_frame_arrival(struct module *module, uint64_t address, bool *was_called)
 {
 	*was_called = true;
 	if (!module_is_readable(module))
@@ -60,7 +60,7 @@ static bool is_entry_code(struct module *module, uint64_t address)
 	return false;
 }
 
-bool landmark_is_root(const struct place *place)
+bool root_frame_is_root(const struct place *place)
 {
 	static const char *const clones[] = { "clone", "__clone", "clone3", "__clone3", NULL };
 	struct function function;
@@ -79,7 +79,7 @@ static bool may_be_exit(struct module *module, uint64_t address)
 	return !elf_file_section(module->file, ".interp", NULL);
 }
 
-bool landmark_passes_result_to_exit(const struct place *place)
+bool root_frame_passes_result_to_exit(const struct place *place)
 {
 	struct module *module = place->module;
 	uint64_t at = place->address + 1;

@@ -5,9 +5,9 @@
 #include "cfi.h"
 #include "code_walk.h"
 #include "go_table.h"
-#include "root_frames.h"
 #include "module.h"
 #include "plt.h"
+#include "root_frames.h"
 
 /* A linker's stub only jumps, so the return address is where the call left it. */
 static const struct rule stub_rule = {
@@ -23,12 +23,12 @@ static const struct rule stub_rule = {
 static struct rule rule_without_tables(const struct place *place)
 {
 	static const struct rule root = { .kind = RULE_ROOT };
-	if (landmark_is_root(place))
+	if (root_frame_is_root(place))
 		return root;
 	if (plt_holds(place->module, place->address))
 		return stub_rule;
 	struct rule rule = code_walk_rule(place);
-	return rule.kind != RULE_OFFSETS && landmark_passes_result_to_exit(place) ? root : rule;
+	return rule.kind != RULE_OFFSETS && root_frame_passes_result_to_exit(place) ? root : rule;
 }
 
 void rule_find(struct place *place)

@@ -88,8 +88,8 @@ typedef uint64_t location_t;
 
 enum unwind_end {
 	UNWIND_ROOT,
-	UNWIND_OUT_OF_COPY, /* a larger copy of the stack would have gone further */
-	UNWIND_LOST,	    /* no rule, or a rule that led nowhere */
+	UNWIND_OUT_OF_SNAPSHOT, /* a larger copy of the stack would have gone further */
+	UNWIND_LOST,		/* no rule, or a rule that led nowhere */
 };
 
 struct chain {

@@ -204,7 +204,7 @@ static enum unwind_end walk(struct address_space *space, struct cursor *cursor, 
 		uint64_t floor = cursor->floor;
 		bool inferred = rule->inferred, was_interrupted = cursor->interrupted;
 		if (!step(space, cursor, place, &inferred))
-			return cursor->out_of_copy ? UNWIND_OUT_OF_COPY : UNWIND_LOST;
+			return cursor->out_of_copy ? UNWIND_OUT_OF_SNAPSHOT : UNWIND_LOST;
 		if (G_UNLIKELY(cursor->floor <= floor)) {
 			if (cursor->floor == floor ? !was_interrupted : inferred)
 				break;

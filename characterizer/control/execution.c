@@ -27,7 +27,7 @@ static void consume_trace(void)
 	if (!running->is_measured)
 		running->stack.in_step = false;
 	else if (end > trace)
-		trace_consume(thread_tally(running), end);
+		trace_consume(thread_count_set(running), end);
 }
 
 /* Gets ready for more of the running thread's trace. */

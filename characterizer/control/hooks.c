@@ -184,7 +184,7 @@ static void act(struct thread *thread, const struct hook *hook, enum hook_kind k
 		break;
 	case TOOL_HOOK_RUNTIME_CALL:
 		if (window_measures(thread))
-			tally_calls(thread_tally(thread), hook->name)->calls++;
+			count_set_calls(thread_count_set(thread), hook->name)->calls++;
 		break;
 	default:
 		agent_serve(thread, kind);

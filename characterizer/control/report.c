@@ -11,23 +11,23 @@
 #include "characterizer/model/memory.h"
 #include "characterizer/model/trace.h"
 
-static void send_tally(const struct tally *tally)
+static void send_count_set(const struct count_set *count_set)
 {
-	branches_report(tally);
-	stacks_report(tally);
-	for (struct calls_entry *entry = NULL; (entry = table_next(&tally->calls, entry));)
+	branches_report(count_set);
+	stacks_report(count_set);
+	for (struct calls_entry *entry = NULL; (entry = table_next(&count_set->calls, entry));)
 		SEND(TOOL_CALLS, entry->totals);
-	for (struct region_entry *entry = NULL; (entry = table_next(&tally->regions, entry));)
+	for (struct region_entry *entry = NULL; (entry = table_next(&count_set->regions, entry));)
 		SEND(TOOL_REGION, entry->totals);
-	SEND(TOOL_THREAD, tally->totals);
+	SEND(TOOL_THREAD, count_set->totals);
 }
 
 void report_send(struct process_message *process)
 {
 	VG_(strncpy)(process->program, VG_(basename)(VG_(args_the_exename)), NAME_BYTES - 1);
 	lines_report(process);
-	for (const struct tally *tally = NULL; (tally = tally_next(tally));)
-		send_tally(tally);
+	for (const struct count_set *count_set = NULL; (count_set = count_set_next(count_set));)
+		send_count_set(count_set);
 	SEND(TOOL_PROCESS, *process);
 	channel_flush();
 }
@@ -37,9 +37,9 @@ void report_forget(void)
 	trace_release();
 	checkpoint_drop();
 	for (struct thread *thread = NULL; (thread = thread_next(thread));)
-		thread->tally = NULL;
-	for (struct tally *tally; (tally = tally_next(NULL));)
-		tally_drop(tally);
+		thread->count_set = NULL;
+	for (struct count_set *count_set; (count_set = count_set_next(NULL));)
+		count_set_drop(count_set);
 	memory_clear();
 	ilp_clear();
 }

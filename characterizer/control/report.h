@@ -6,7 +6,7 @@
 
 /* Completes `process`, and sends it after the tallies. */
 void report_send(struct process_message *process);
-/* Drops every tally, and empties the models. */
+/* Drops every count set, and empties the models. */
 void report_forget(void);
 
 #endif

@@ -31,31 +31,31 @@ struct thread *thread_next(const struct thread *previous)
 	return NULL;
 }
 
-struct tally *thread_tally(struct thread *thread)
+struct count_set *thread_count_set(struct thread *thread)
 {
-	if (!thread->tally) {
-		thread->tally = tally_new();
-		thread->tally->generation = board_generation(board, settings.slot);
+	if (!thread->count_set) {
+		thread->count_set = count_set_new();
+		thread->count_set->generation = board_generation(board, settings.slot);
 	}
-	return thread->tally;
+	return thread->count_set;
 }
 
-void thread_drop_tally(struct thread *thread)
+void thread_drop_count_set(struct thread *thread)
 {
-	if (!thread->tally)
+	if (!thread->count_set)
 		return;
 	trace_release();
-	tally_drop(thread->tally);
-	thread->tally = NULL;
+	count_set_drop(thread->count_set);
+	thread->count_set = NULL;
 }
 
 void thread_identify(const struct thread *thread)
 {
-	if (!thread->tally)
+	if (!thread->count_set)
 		return;
-	char path[64], *name = thread->tally->totals.name;
-	size_t room = sizeof thread->tally->totals.name;
-	thread->tally->totals.tid = thread->tid;
+	char path[64], *name = thread->count_set->totals.name;
+	size_t room = sizeof thread->count_set->totals.name;
+	thread->count_set->totals.tid = thread->tid;
 	VG_(sprintf)(path, "/proc/self/task/%u/comm", thread->tid);
 	int fd = VG_(fd_open)(path, VKI_O_RDONLY, 0);
 	int length = VG_(read)(fd, name, room);

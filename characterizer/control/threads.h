@@ -7,7 +7,7 @@
 struct open_region {
 	struct open_region *outer;
 	char name[NAME_BYTES];
-	uint32_t tally; /* whose counts these were */
+	uint32_t count_set; /* whose counts these were */
 	uint64_t counts[COUNTS];
 };
 
@@ -15,8 +15,8 @@ struct thread {
 	ThreadId id;
 	uint32_t tid; /* the kernel's; 0 until it runs */
 	bool is_measured;
-	bool is_paused;	     /* while it runs on our behalf */
-	struct tally *tally; /* NULL until it is */
+	bool is_paused;		     /* while it runs on our behalf */
+	struct count_set *count_set; /* NULL until it is */
 	struct call_stack stack;
 
 	bool was_created; /* not the process's first */
@@ -40,11 +40,11 @@ extern struct thread *running;
 struct thread *thread_numbered(ThreadId id);
 /* The one after `previous`, or the first after NULL. */
 struct thread *thread_next(const struct thread *previous);
-/* Its tally, made if it has none. */
-struct tally *thread_tally(struct thread *thread);
+/* Its count set, made if it has none. */
+struct count_set *thread_count_set(struct thread *thread);
 /* Forgets what was measured of it. */
-void thread_drop_tally(struct thread *thread);
-/* Gives its tally the thread's ID and present name. */
+void thread_drop_count_set(struct thread *thread);
+/* Gives its count set the thread's ID and present name. */
 void thread_identify(const struct thread *thread);
 void thread_free(struct thread *thread);
 

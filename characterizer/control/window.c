@@ -57,12 +57,12 @@ static void enter(struct thread *thread)
 {
 	/* Until its first mark, a thread is measured only provisionally. */
 	if (!thread->marks || settings.keep_last)
-		thread_drop_tally(thread);
+		thread_drop_count_set(thread);
 	if (settings.keep_last)
 		thread->operations = 0;
 	thread->marks = thread->is_inside = true;
 	add_insiders(1);
-	thread_tally(thread)->totals.windows++;
+	thread_count_set(thread)->totals.windows++;
 }
 
 static bool is_open_on_board(void)
@@ -91,19 +91,19 @@ bool window_has_opened(void)
 	return board_generation(board, settings.slot) > 0;
 }
 
-static bool is_outdated(const struct tally *tally)
+static bool is_outdated(const struct count_set *count_set)
 {
-	return settings.keep_last && !tally->totals.windows &&
-	       tally->generation != board_generation(board, settings.slot);
+	return settings.keep_last && !count_set->totals.windows &&
+	       count_set->generation != board_generation(board, settings.slot);
 }
 
 bool window_measures(struct thread *thread)
 {
 	follow_level();
-	if (thread->tally && is_outdated(thread->tally))
-		thread_drop_tally(thread);
+	if (thread->count_set && is_outdated(thread->count_set))
+		thread_drop_count_set(thread);
 	if (awaits_next_thread())
-		checkpoint_take(thread_tally(thread));
+		checkpoint_take(thread_count_set(thread));
 	else
 		checkpoint_drop();
 	if (thread->is_paused || !(thread->marks ? thread->is_inside : window_is_open()))
@@ -139,10 +139,11 @@ void window_region_begin(struct thread *thread, const char *name)
 	region->outer = thread->regions;
 	thread->regions = region;
 	VG_(strcpy)(region->name, name);
-	if (thread->tally) {
+	if (thread->count_set) {
 		trace_settle();
-		region->tally = thread->tally->totals.thread;
-		VG_(memcpy)(region->counts, thread->tally->totals.counts, sizeof region->counts);
+		region->count_set = thread->count_set->totals.thread;
+		VG_(memcpy)
+		(region->counts, thread->count_set->totals.counts, sizeof region->counts);
 	}
 }
 
@@ -153,29 +154,29 @@ static struct open_region *find_region(struct open_region *region, const char *n
 	return region;
 }
 
-static void count_region(struct tally *tally, struct open_region *region)
+static void count_region(struct count_set *count_set, struct open_region *region)
 {
 	trace_settle();
-	if (region->tally != tally->totals.thread)
+	if (region->count_set != count_set->totals.thread)
 		VG_(memset)(region->counts, 0, sizeof region->counts);
-	if (tally->totals.counts[COUNT_INSTRUCTIONS] <= region->counts[COUNT_INSTRUCTIONS])
+	if (count_set->totals.counts[COUNT_INSTRUCTIONS] <= region->counts[COUNT_INSTRUCTIONS])
 		return;
-	struct region_message *totals = tally_region(tally, region->name);
+	struct region_message *totals = count_set_region(count_set, region->name);
 	totals->calls++;
 	/* The outermost of a recursion includes the others. */
 	if (find_region(region->outer, region->name))
 		return;
 	for (int i = 0; i < COUNTS; i++)
-		totals->counts[i] += tally->totals.counts[i] - region->counts[i];
+		totals->counts[i] += count_set->totals.counts[i] - region->counts[i];
 }
 
 static void close_region(struct thread *thread)
 {
 	struct open_region *region = thread->regions;
-	if (thread->tally)
-		count_region(thread->tally, region);
-	if (checkpoint_tally())
-		count_region(checkpoint_tally(), region);
+	if (thread->count_set)
+		count_region(thread->count_set, region);
+	if (checkpoint_count_set())
+		count_region(checkpoint_count_set(), region);
 	thread->regions = region->outer;
 	VG_(free)(region);
 	if (process.level == LEVEL_REGIONS && !thread->regions)
@@ -262,9 +263,9 @@ static void conclude(struct thread *thread)
 void window_thread_ended(struct thread *thread)
 {
 	conclude(thread);
-	if (thread->tally) {
+	if (thread->count_set) {
 		trace_release();
-		tally_end(thread->tally);
+		count_set_end(thread->count_set);
 	}
 	created_threads -= thread->was_created;
 	if (settings.opener == OPENED_BY_THREADS && !created_threads)
@@ -299,10 +300,11 @@ void window_report(struct thread *executing)
 	window_switch(false);
 	trace_release();
 	checkpoint_go_back();
-	for (struct tally *tally = tally_next(NULL), *next; tally; tally = next) {
-		next = tally_next(tally);
-		if (is_outdated(tally))
-			tally_drop(tally);
+	for (struct count_set *count_set = count_set_next(NULL), *next; count_set;
+	     count_set = next) {
+		next = count_set_next(count_set);
+		if (is_outdated(count_set))
+			count_set_drop(count_set);
 	}
 	process.generation = board_generation(board, settings.slot);
 	report_send(&process);

@@ -34,11 +34,12 @@ void branches_add(struct branch *branch, bool taken)
 	count_pattern(0, &current->global_history, taken);
 }
 
-void branches_report(const struct tally *tally)
+void branches_report(const struct count_set *count_set)
 {
-	for (struct pattern_entry *entry = NULL; (entry = table_next(&tally->patterns, entry));) {
+	for (struct pattern_entry *entry = NULL;
+	     (entry = table_next(&count_set->patterns, entry));) {
 		struct pattern_message message = {
-			.thread = tally->totals.thread,
+			.thread = count_set->totals.thread,
 			.pattern = entry->key.minor - 1,
 			.branch = entry->key.major,
 			.sum = entry->sum,

@@ -14,6 +14,6 @@ struct pattern_entry {
 /* The branch at an address. It outlasts the translations of its code. */
 struct branch *branch_at(Addr address);
 void branches_add(struct branch *branch, bool taken);
-void branches_report(const struct tally *tally);
+void branches_report(const struct count_set *count_set);
 
 #endif

@@ -3,8 +3,8 @@
 #include "characterizer/model/lines.h"
 #include "characterizer/model/trace.h"
 
-static struct tally *live;
-static struct tally saved;
+static struct count_set *live;
+static struct count_set saved;
 static struct table saved_flows;
 
 static void for_each_table(void (*act)(struct table *table, struct table *under))
@@ -16,18 +16,18 @@ static void for_each_table(void (*act)(struct table *table, struct table *under)
 	act(&flows, &saved_flows);
 }
 
-void checkpoint_take(struct tally *tally)
+void checkpoint_take(struct count_set *count_set)
 {
 	if (live)
 		return;
 	trace_release();
-	live = tally;
-	saved.totals = tally->totals;
+	live = count_set;
+	saved.totals = count_set->totals;
 	for_each_table(table_cover);
 	lines_start_remembering();
 }
 
-struct tally *checkpoint_tally(void)
+struct count_set *checkpoint_count_set(void)
 {
 	return live ? &saved : NULL;
 }

@@ -8,12 +8,12 @@
 #include "characterizer/model/counts.h"
 
 /* Does nothing if there is a checkpoint already. */
-void checkpoint_take(struct tally *tally);
+void checkpoint_take(struct count_set *count_set);
 /*
- * The tally as it was then, or NULL. A change to it is lost if the tally has made one to that
- * entry.
+ * The count set as it was then, or NULL. A change to it is lost if the count set has made one to
+ * that entry.
  */
-struct tally *checkpoint_tally(void);
+struct count_set *checkpoint_count_set(void);
 
 /* These end the checkpoint, if there is one. Going back leaves the models fit only for a report. */
 void checkpoint_drop(void);

@@ -3,58 +3,58 @@
 #include "characterizer/model/branches.h"
 #include "characterizer/model/stacks.h"
 
-struct tally *current;
+struct count_set *current;
 uint32_t tallies_kept;
 
-static struct tally **tallies;
+static struct count_set **tallies;
 static uint32_t count, capacity;
 static uint32_t oldest = 1; /* all before it are dropped */
 
-struct tally *tally_new(void)
+struct count_set *count_set_new(void)
 {
 	if (++count >= capacity) {
 		capacity = 2 * count;
 		tallies = RENEW(tallies, capacity);
 	}
-	struct tally *tally = tallies[count] = NEW(struct tally, 1);
+	struct count_set *count_set = tallies[count] = NEW(struct count_set, 1);
 	tallies_kept++;
-	tally->totals.thread = count;
-	tally->patterns.entry_size = sizeof(struct pattern_entry);
-	tally->weights.entry_size = sizeof(struct weight_entry);
-	tally->calls.entry_size = sizeof(struct calls_entry);
-	tally->regions.entry_size = sizeof(struct region_entry);
-	return tally;
+	count_set->totals.thread = count;
+	count_set->patterns.entry_size = sizeof(struct pattern_entry);
+	count_set->weights.entry_size = sizeof(struct weight_entry);
+	count_set->calls.entry_size = sizeof(struct calls_entry);
+	count_set->regions.entry_size = sizeof(struct region_entry);
+	return count_set;
 }
 
-void tally_end(struct tally *tally)
+void count_set_end(struct count_set *count_set)
 {
-	tally->ended = true;
-	VG_(free)(tally->schedule);
-	tally->schedule = NULL;
+	count_set->ended = true;
+	VG_(free)(count_set->schedule);
+	count_set->schedule = NULL;
 }
 
-void tally_drop(struct tally *tally)
+void count_set_drop(struct count_set *count_set)
 {
 	tallies_kept--;
-	tallies[tally->totals.thread] = NULL;
+	tallies[count_set->totals.thread] = NULL;
 	while (oldest <= count && !tallies[oldest])
 		oldest++;
-	if (current == tally)
+	if (current == count_set)
 		current = NULL;
-	table_clear(&tally->patterns);
-	table_clear(&tally->weights);
-	table_clear(&tally->calls);
-	table_clear(&tally->regions);
-	VG_(free)(tally->schedule);
-	VG_(free)(tally);
+	table_clear(&count_set->patterns);
+	table_clear(&count_set->weights);
+	table_clear(&count_set->calls);
+	table_clear(&count_set->regions);
+	VG_(free)(count_set->schedule);
+	VG_(free)(count_set);
 }
 
-struct tally *tally_numbered(uint32_t number)
+struct count_set *count_set_numbered(uint32_t number)
 {
 	return number ? tallies[number] : NULL;
 }
 
-struct tally *tally_next(const struct tally *previous)
+struct count_set *count_set_next(const struct count_set *previous)
 {
 	for (uint32_t i = previous ? previous->totals.thread + 1 : oldest; i <= count; i++)
 		if (tallies[i])
@@ -72,21 +72,21 @@ static void *named_entry(struct table *table, const char *name)
 	return table_entry(table, hash, length);
 }
 
-struct calls_message *tally_calls(struct tally *tally, const char *name)
+struct calls_message *count_set_calls(struct count_set *count_set, const char *name)
 {
-	struct calls_entry *entry = named_entry(&tally->calls, name);
+	struct calls_entry *entry = named_entry(&count_set->calls, name);
 	if (!entry->totals.thread) {
-		entry->totals.thread = tally->totals.thread;
+		entry->totals.thread = count_set->totals.thread;
 		VG_(strncpy)(entry->totals.name, name, NAME_BYTES - 1);
 	}
 	return &entry->totals;
 }
 
-struct region_message *tally_region(struct tally *tally, const char *name)
+struct region_message *count_set_region(struct count_set *count_set, const char *name)
 {
-	struct region_entry *entry = named_entry(&tally->regions, name);
+	struct region_entry *entry = named_entry(&count_set->regions, name);
 	if (!entry->totals.thread) {
-		entry->totals.thread = tally->totals.thread;
+		entry->totals.thread = count_set->totals.thread;
 		VG_(strncpy)(entry->totals.name, name, NAME_BYTES - 1);
 	}
 	return &entry->totals;

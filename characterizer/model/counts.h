@@ -4,7 +4,7 @@
 
 #include "characterizer/base/table.h"
 
-struct tally {
+struct count_set {
 	struct thread_message totals; /* `thread` is its number, from 1 */
 	bool ended;
 	uint32_t generation; /* the board's, when it was made */
@@ -31,22 +31,22 @@ struct region_entry {
 	struct region_message totals;
 };
 
-/* The tally that the models add to. */
-extern struct tally *current;
+/* The count set that the models add to. */
+extern struct count_set *current;
 /* How many were made and not dropped. */
 extern uint32_t tallies_kept;
 
-struct tally *tally_new(void);
+struct count_set *count_set_new(void);
 /* Frees what only a running thread needs. */
-void tally_end(struct tally *tally);
+void count_set_end(struct count_set *count_set);
 /* Frees it: its thread turned out not to have been inside. */
-void tally_drop(struct tally *tally);
+void count_set_drop(struct count_set *count_set);
 /* NULL if it was dropped. */
-struct tally *tally_numbered(uint32_t number);
+struct count_set *count_set_numbered(uint32_t number);
 /* The one after `previous`, or the first after NULL. */
-struct tally *tally_next(const struct tally *previous);
+struct count_set *count_set_next(const struct count_set *previous);
 
-struct calls_message *tally_calls(struct tally *tally, const char *name);
-struct region_message *tally_region(struct tally *tally, const char *name);
+struct calls_message *count_set_calls(struct count_set *count_set, const char *name);
+struct region_message *count_set_region(struct count_set *count_set, const char *name);
 
 #endif

@@ -11,7 +11,7 @@
 void ilp_resume(void);
 /* Schedules the path. `addresses` has one for each of its accesses, the constant ones too. */
 void ilp_add(const struct path *path, const Addr *addresses);
-/* Moves what was scheduled into the current tally, at the burst's weight. */
+/* Moves what was scheduled into the current count set, at the burst's weight. */
 void ilp_collect(void);
 void ilp_clear(void);
 

@@ -61,7 +61,7 @@ static struct sharer *new_sharer(struct sharer initial)
 
 void line_adopt(struct line *line)
 {
-	if (tally_numbered(line_owner(line))) {
+	if (count_set_numbered(line_owner(line))) {
 		struct sharer first = { .thread = line_owner(line),
 					.touched = line->known[USE_READ],
 					.authored = line->known[USE_WRITE] };
@@ -77,10 +77,10 @@ void line_adopt(struct line *line)
 /* Accounts for a sharer that will not be heard of again. */
 static void settle(struct shared_line *line, uint64_t number, const struct sharer *sharer)
 {
-	struct tally *tally = tally_numbered(sharer->thread);
-	if (!tally)
+	struct count_set *count_set = count_set_numbered(sharer->thread);
+	if (!count_set)
 		return;
-	tally->totals.footprint_bytes += count_bytes(sharer->touched);
+	count_set->totals.footprint_bytes += count_bytes(sharer->touched);
 	line->touched_twice |= line->touched & sharer->touched;
 	line->touched |= sharer->touched;
 	if (sharer->transfers >= LEAST_FALSE_TRANSFERS) {
@@ -94,8 +94,8 @@ static void settle(struct shared_line *line, uint64_t number, const struct share
 
 static bool is_obsolete(const struct sharer *sharer)
 {
-	const struct tally *tally = tally_numbered(sharer->thread);
-	return !tally || (tally->ended && !sharer->authored && !settings.keep_last);
+	const struct count_set *count_set = count_set_numbered(sharer->thread);
+	return !count_set || (count_set->ended && !sharer->authored && !settings.keep_last);
 }
 
 /* Moves the current thread's sharer to the front, and keeps the list to those that matter. */
@@ -244,9 +244,9 @@ static void add_to_footprints(struct line *line, uint64_t number, struct process
 		process->shared_bytes += count_bytes(shared->touched_twice);
 		process->footprint_bytes += count_bytes(shared->touched);
 		process->footprint_lines += shared->touched != 0;
-	} else if (tally_numbered(line_owner(line))) {
+	} else if (count_set_numbered(line_owner(line))) {
 		unsigned bytes = count_bytes(line->known[USE_READ]);
-		tally_numbered(line_owner(line))->totals.footprint_bytes += bytes;
+		count_set_numbered(line_owner(line))->totals.footprint_bytes += bytes;
 		process->footprint_bytes += bytes;
 		process->footprint_lines += bytes > 0;
 	}

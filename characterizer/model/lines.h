@@ -35,7 +35,7 @@ struct line {
 	uint32_t state;
 };
 
-/* The number of the only thread's tally; for a shared line, its place among the open ones. */
+/* The number of the only thread's count set; for a shared line, its place among the open ones. */
 static inline uint32_t line_owner(const struct line *line)
 {
 	return line->state / LINE_OWNER;

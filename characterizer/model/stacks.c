@@ -119,10 +119,10 @@ void stacks_restart(void)
 		passed[kind] = until_sample[kind] = 0;
 }
 
-void stacks_report(const struct tally *tally)
+void stacks_report(const struct count_set *count_set)
 {
-	for (struct weight_entry *entry = NULL; (entry = table_next(&tally->weights, entry));) {
-		struct weight_message message = { tally->totals.thread, entry->key.major };
+	for (struct weight_entry *entry = NULL; (entry = table_next(&count_set->weights, entry));) {
+		struct weight_message message = { count_set->totals.thread, entry->key.major };
 		VG_(memcpy)(message.weights, entry->weights, sizeof message.weights);
 		SEND(TOOL_WEIGHT, message);
 	}

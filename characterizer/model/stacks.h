@@ -62,6 +62,6 @@ uint32_t stacks_site(Addr address);
 void stacks_forget_addresses(void);
 /* For a forked child, whose nodes are numbered afresh. */
 void stacks_restart(void);
-void stacks_report(const struct tally *tally);
+void stacks_report(const struct count_set *count_set);
 
 #endif

@@ -208,11 +208,11 @@ static const uint64_t *run_burst(const uint64_t *word, const uint64_t *end)
 	return word;
 }
 
-void trace_consume(struct tally *tally, const uint64_t *end)
+void trace_consume(struct count_set *count_set, const uint64_t *end)
 {
-	if (tally != current) {
+	if (count_set != current) {
 		trace_release();
-		current = tally;
+		current = count_set;
 	}
 	if (++unsettled_stretches > STRETCHES_PER_SETTLING || unsettled_count > MAX_UNSETTLED)
 		trace_settle();
@@ -220,10 +220,10 @@ void trace_consume(struct tally *tally, const uint64_t *end)
 
 	for (const uint64_t *word = trace; word < end;) {
 		uint64_t position = instructions_so_far();
-		if (position >= VG_MAX(tally->next_burst, tally->burst_end) &&
+		if (position >= VG_MAX(count_set->next_burst, count_set->burst_end) &&
 		    !settings.traffic_only)
 			start_burst(position);
-		if (position >= tally->burst_end) {
+		if (position >= count_set->burst_end) {
 			run_paths(word, end);
 			was_in_burst = false;
 			return;

@@ -22,11 +22,12 @@ enum {
 /* It is full beyond TRACE_WORDS. */
 extern uint64_t trace[TRACE_WORDS + TRACE_SLACK];
 
-/* Adds the trace up to `end` to a tally. `call_stack` must be that of its thread. */
-void trace_consume(struct tally *tally, const uint64_t *end);
-/* Brings the current tally's counts up to date, after which no path is referred to. */
+/* Adds the trace up to `end` to a count set. `call_stack` must be that of its thread. */
+void trace_consume(struct count_set *count_set, const uint64_t *end);
+/* Brings the current count set's counts up to date, after which no path is referred to. */
 void trace_settle(void);
-/* The same, and the memory model too is brought up to date; there is no current tally after it. */
+/* The same, and the memory model too is brought up to date; there is no current count set after it.
+ */
 void trace_release(void);
 
 #endif

@@ -10,8 +10,8 @@
 static bool waits_only_for_others(const cJSON *point)
 {
 	const cJSON *run;
-	cJSON_ArrayForEach(run, record_items(point, "runs")) {
-		if (run_succeeded(run) && record_number(run, "threads_seen") != 1)
+	cJSON_ArrayForEach(run, json_items(point, "runs")) {
+		if (run_succeeded(run) && json_number(run, "threads_seen") != 1)
 			return false;
 	}
 	return true;
@@ -22,11 +22,11 @@ static bool waits_only_for_others(const cJSON *point)
  */
 static double undisturbed_share(const cJSON *run)
 {
-	const cJSON *time = record_get(run, "time");
-	double share = fmax(run_seconds(run) - record_number(time, "runnable"),
-			    record_number(time, "cpu")) /
-		       run_seconds(run);
-	return isfinite(record_number(time, "runnable")) && share > 0 && share < 1 ? share : 1;
+	const cJSON *time = json_get(run, "time");
+	double share =
+		fmax(run_seconds(run) - json_number(time, "runnable"), json_number(time, "cpu")) /
+		run_seconds(run);
+	return isfinite(json_number(time, "runnable")) && share > 0 && share < 1 ? share : 1;
 }
 
 struct reader {
@@ -38,7 +38,7 @@ struct reader {
 
 static double read_value(struct reader *reader, const cJSON *run)
 {
-	double value = record_number(run, "result");
+	double value = json_number(run, "result");
 	if (!reader->removes_wait || !isfinite(value))
 		return value;
 	double share = undisturbed_share(run);
@@ -48,24 +48,24 @@ static double read_value(struct reader *reader, const cJSON *run)
 }
 
 struct change change_between(enum measure measure, const cJSON *const points[2], bool paired,
-			     double risk)
+			     double alpha)
 {
 	bool timed_by_us = measure == MEASURE_SECONDS || measure == MEASURE_RATE;
 	struct reader reader = { measure, timed_by_us && waits_only_for_others(points[0]) &&
 						  waits_only_for_others(points[1]) };
 	g_autoptr(GArray) base = sample_new();
 	g_autoptr(GArray) changed = sample_new();
-	const cJSON *a = record_items(points[0], "runs")->child;
-	const cJSON *b = record_items(points[1], "runs")->child;
+	const cJSON *a = json_items(points[0], "runs")->child;
+	const cJSON *b = json_items(points[1], "runs")->child;
 	for (; a || b; a = a ? a->next : NULL, b = b ? b->next : NULL) {
 		/* A round in which either run failed is left out whole. */
 		if (paired &&
-		    !(isfinite(record_number(a, "result")) && isfinite(record_number(b, "result"))))
+		    !(isfinite(json_number(a, "result")) && isfinite(json_number(b, "result"))))
 			continue;
 		sample_add(base, read_value(&reader, a));
 		sample_add(changed, read_value(&reader, b));
 	}
-	struct estimate ratio = sample_ratio(base, changed, paired, risk);
+	struct estimate ratio = sample_ratio(base, changed, paired, alpha);
 	/*
 	 * One count of instructions is exact; where repeats show that it varies, they are
 	 * believed.

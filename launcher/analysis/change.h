@@ -10,8 +10,9 @@ struct change {
 	double cpu_wait_removed; /* the share of the runs' time that was not counted */
 };
 
-/* The interval misses with probability `risk`. If `paired`, the points' Nth runs were one round. */
+/* The interval misses with probability `alpha`. If `paired`, the points' Nth runs were one round.
+ */
 struct change change_between(enum measure measure, const cJSON *const points[2], bool paired,
-			     double risk);
+			     double alpha);
 
 #endif

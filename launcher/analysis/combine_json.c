@@ -8,7 +8,7 @@ GPtrArray *members_of_each(const GPtrArray *parents, const char *key)
 {
 	GPtrArray *members = g_ptr_array_sized_new(parents->len);
 	for (guint i = 0; i < parents->len; i++) {
-		cJSON *member = record_get(parents->pdata[i], key);
+		cJSON *member = json_get(parents->pdata[i], key);
 		if (member)
 			g_ptr_array_add(members, member);
 	}
@@ -19,7 +19,7 @@ GArray *numbers_of_each(const GPtrArray *parents, const char *key)
 {
 	GArray *sample = sample_new();
 	for (guint i = 0; i < parents->len; i++)
-		sample_add(sample, record_number(parents->pdata[i], key));
+		sample_add(sample, json_number(parents->pdata[i], key));
 	return sample;
 }
 
@@ -63,7 +63,7 @@ static cJSON *combine_objects(const GPtrArray *values, enum combination how)
 		cJSON_ArrayForEach(member, value) {
 			if (expected && g_str_equal(expected->string, member->string))
 				expected = expected->next;
-			else if (!record_get(combined, member->string))
+			else if (!json_get(combined, member->string))
 				combine_member(combined, values, member->string, how);
 		}
 	}
@@ -88,13 +88,13 @@ void combine_member(cJSON *into, const GPtrArray *parents, const char *key, enum
 	g_autoptr(GPtrArray) values = members_of_each(parents, key);
 	const cJSON *model = model_among(values, how);
 	if (cJSON_IsObject(model))
-		record_set(into, key, combine_objects(values, how));
+		json_set(into, key, combine_objects(values, how));
 	else if (!cJSON_IsNumber(model))
-		record_set(into, key, model ? cJSON_Duplicate(model, true) : cJSON_CreateNull());
+		json_set(into, key, model ? cJSON_Duplicate(model, true) : cJSON_CreateNull());
 	else if (g_str_equal(key, "min"))
-		record_set_number(into, key, combine_numbers(values, COMBINE_MIN));
+		json_set_number(into, key, combine_numbers(values, COMBINE_MIN));
 	else if (g_str_equal(key, "max"))
-		record_set_number(into, key, combine_numbers(values, COMBINE_MAX));
+		json_set_number(into, key, combine_numbers(values, COMBINE_MAX));
 	else
-		record_set_number(into, key, combine_numbers(values, how));
+		json_set_number(into, key, combine_numbers(values, how));
 }

@@ -2,15 +2,15 @@
 
 #include <math.h>
 
-#include "base/error.h"
 #include "analysis/change.h"
 #include "analysis/differences.h"
 #include "analysis/growth.h"
 #include "analysis/measure.h"
 #include "analysis/point.h"
+#include "analysis/warnings.h"
+#include "base/error.h"
 #include "store/profiles.h"
 #include "store/result.h"
-#include "analysis/warnings.h"
 
 static const char UNDECIDED[] = "cannot tell";
 
@@ -24,8 +24,8 @@ struct match {
 static char *matching_key(const cJSON *result, bool lone, bool paired)
 {
 	if (lone || paired)
-		return g_strdup_printf(
-			"%d", lone ? 0 : record_count(record_get(result, "plan"), "index"));
+		return g_strdup_printf("%d",
+				       lone ? 0 : json_count(json_get(result, "plan"), "index"));
 	return g_strdup(result_name(result));
 }
 
@@ -44,7 +44,7 @@ static GArray *find_matches(const cJSON *own, const cJSON *others, bool paired,
 		g_autofree char *key = matching_key(result, lone, paired);
 		const cJSON *other = g_hash_table_lookup(counterparts, key);
 		const cJSON *point;
-		cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+		cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 			struct match match = { { result, other },
 					       { point,
 						 result_point(other, point_threads(point)) } };
@@ -61,12 +61,12 @@ static void describe_side(cJSON *side, const cJSON *point)
 {
 	static const char *const keys[] = { "median", "low", "high", "count" };
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-		record_copy(side, record_get(point, "summary"), keys[i]);
-	record_set_number(side, "failed", record_count(point, "failed_runs"));
+		json_copy(side, json_get(point, "summary"), keys[i]);
+	json_set_number(side, "failed", json_count(point, "failed_runs"));
 	g_autoptr(GArray) values = point_values(point);
-	record_set(side, "values",
-		   values->len ? cJSON_CreateDoubleArray((double *)values->data, (int)values->len)
-			       : cJSON_CreateArray());
+	json_set(side, "values",
+		 values->len ? cJSON_CreateDoubleArray((double *)values->data, (int)values->len)
+			     : cJSON_CreateArray());
 }
 
 static const char *why_incomparable(const struct match *match)
@@ -75,11 +75,11 @@ static const char *why_incomparable(const struct match *match)
 		return "the base has no result";
 	if (!isfinite(point_median(match->point[1]).value))
 		return "the new side has no result";
-	if (!record_same(match->result[0], match->result[1], "measure") ||
-	    !record_same(match->result[0], match->result[1], "unit"))
+	if (!json_same(match->result[0], match->result[1], "measure") ||
+	    !json_same(match->result[0], match->result[1], "unit"))
 		return "the two sides measure different things";
 	if (measure_of(match->result[0]) == MEASURE_SECONDS &&
-	    record_flag(record_get(match->result[0], "plan"), "uses_time"))
+	    json_flag(json_get(match->result[0], "plan"), "uses_time"))
 		return "the command runs for {time}, so its length says nothing of its speed";
 	return NULL;
 }
@@ -103,45 +103,45 @@ static const char *verdict_of(struct estimate worse, double threshold, const cha
 }
 
 static void compare_match(cJSON *entry, const struct match *match,
-			  const struct comparison_rules *rules, double risk)
+			  const struct comparison_rules *rules, double alpha)
 {
 	bool lower = measure_lower_is_better(match->result[0]);
-	record_set_text(entry, "name", result_name(match->result[1]));
-	record_set_number(entry, "thread_cnt", record_number(match->point[1], "thread_cnt"));
-	record_set_text(entry, "unit", record_text(match->result[0], "unit"));
-	record_set(entry, "lower_is_better", cJSON_CreateBool(lower));
-	describe_side(record_object(entry, "base"), match->point[0]);
-	describe_side(record_object(entry, "new"), match->point[1]);
+	json_set_text(entry, "name", result_name(match->result[1]));
+	json_set_number(entry, "thread_cnt", json_number(match->point[1], "thread_cnt"));
+	json_set_text(entry, "unit", json_text(match->result[0], "unit"));
+	json_set(entry, "lower_is_better", cJSON_CreateBool(lower));
+	describe_side(json_object(entry, "base"), match->point[0]);
+	describe_side(json_object(entry, "new"), match->point[1]);
 
 	const char *reason = why_incomparable(match);
-	record_set(entry, "comparable", cJSON_CreateBool(!reason));
+	json_set(entry, "comparable", cJSON_CreateBool(!reason));
 	struct change found = { { NAN, NAN, NAN } };
 	if (!reason)
 		found = change_between(measure_of(match->result[0]), match->point, rules->paired,
-				       risk);
+				       alpha);
 	struct estimate ratio = found.ratio;
-	record_set_number(entry, "cpu_wait_removed", found.cpu_wait_removed);
+	json_set_number(entry, "cpu_wait_removed", found.cpu_wait_removed);
 	struct estimate change = { ratio.value - 1, ratio.low - 1, ratio.high - 1 };
 	struct estimate negated = { -change.value, -change.high, -change.low };
-	record_set_number(entry, "change", change.value);
-	record_set_number(entry, "low", change.low);
-	record_set_number(entry, "high", change.high);
-	record_set_text(entry, "verdict",
-			reason ? UNDECIDED
-			       : verdict_of(lower ? change : negated, rules->threshold, &reason));
-	record_set_text(entry, "reason", reason);
-	differences_of_counters(record_array(entry, "counters"), match->result, match->point);
-	record_array(entry, "functions");
+	json_set_number(entry, "change", change.value);
+	json_set_number(entry, "low", change.low);
+	json_set_number(entry, "high", change.high);
+	json_set_text(entry, "verdict",
+		      reason ? UNDECIDED
+			     : verdict_of(lower ? change : negated, rules->threshold, &reason));
+	json_set_text(entry, "reason", reason);
+	differences_of_counters(json_array(entry, "counters"), match->result, match->point);
+	json_array(entry, "functions");
 }
 
 static void warn_of_unmatched(cJSON *comparison, const GPtrArray *unmatched, const char *side)
 {
 	if (unmatched->len == 1)
-		record_warn(comparison, "not compared, since only %s has it: %s", side,
-			    (const char *)unmatched->pdata[0]);
+		json_warn(comparison, "not compared, since only %s has it: %s", side,
+			  (const char *)unmatched->pdata[0]);
 	else if (unmatched->len)
-		record_warn(comparison, "not compared, since only %s has them: %s and %u more",
-			    side, (const char *)unmatched->pdata[0], unmatched->len - 1);
+		json_warn(comparison, "not compared, since only %s has them: %s and %u more", side,
+			  (const char *)unmatched->pdata[0], unmatched->len - 1);
 }
 
 static void gather_warnings(cJSON *comparison, const cJSON *results, const char *side,
@@ -151,27 +151,26 @@ static void gather_warnings(cJSON *comparison, const cJSON *results, const char 
 	const cJSON *result;
 	cJSON_ArrayForEach(result, results) {
 		const cJSON *item;
-		cJSON_ArrayForEach(item, record_items(result, "warnings")) {
+		cJSON_ArrayForEach(item, json_items(result, "warnings")) {
 			if (cJSON_IsString(item) &&
 			    g_hash_table_add(wordings, warning_wording(item->valuestring)))
-				record_warn(comparison, "%s: %s", side, item->valuestring);
+				json_warn(comparison, "%s: %s", side, item->valuestring);
 		}
-		cJSON_ArrayForEach(item, record_items(result, "bench_results")) {
+		cJSON_ArrayForEach(item, json_items(result, "bench_results")) {
 			g_autoptr(GPtrArray) good = point_good_runs(item);
 			failed += point_run_count(item) - (int)good->len;
 		}
 	}
 	if (failed)
-		record_warn(comparison, "%s: %d of its runs failed, and are left out", side,
-			    failed);
+		json_warn(comparison, "%s: %d of its runs failed, and are left out", side, failed);
 }
 
 static int count_verdicts(const cJSON *comparison, const char *verdict)
 {
 	int count = 0;
 	const cJSON *entry;
-	cJSON_ArrayForEach(entry, record_items(comparison, "comparisons"))
-		count += g_str_equal(record_text(entry, "verdict"), verdict);
+	cJSON_ArrayForEach(entry, json_items(comparison, "comparisons"))
+		count += g_str_equal(json_text(entry, "verdict"), verdict);
 	return count;
 }
 
@@ -179,14 +178,14 @@ static cJSON *comparison_new(const char *base, const char *changed,
 			     const struct comparison_rules *rules)
 {
 	cJSON *comparison = cJSON_CreateObject();
-	record_set_number(comparison, "format", RESULT_FORMAT);
-	record_set_text(comparison, "base", base);
-	record_set_text(comparison, "new", changed);
+	json_set_number(comparison, "format", RESULT_FORMAT);
+	json_set_text(comparison, "base", base);
+	json_set_text(comparison, "new", changed);
 	cJSON_AddBoolToObject(comparison, "paired", rules->paired);
-	record_set_number(comparison, "threshold", rules->threshold);
-	record_set_number(comparison, "confidence", 1 - rules->risk);
+	json_set_number(comparison, "threshold", rules->threshold);
+	json_set_number(comparison, "confidence", 1 - rules->alpha);
 	cJSON_AddFalseToObject(comparison, "regression");
-	record_array(comparison, "warnings");
+	json_array(comparison, "warnings");
 	return comparison;
 }
 
@@ -205,16 +204,16 @@ cJSON *comparison_derive(const struct comparison_side *base, const struct compar
 	}
 
 	cJSON *comparison = comparison_new(base->label, changed->label, rules);
-	cJSON *environment = record_array(comparison, "environment");
+	cJSON *environment = json_array(comparison, "environment");
 	for (guint i = 0; i < matches->len; i++) {
 		const struct match *match = &g_array_index(matches, struct match, i);
-		differences_of_origin(environment, match->result);
+		differences_of_provenance(environment, match->result);
 		/* Bonferroni's correction: all the intervals hold at once. */
-		compare_match(record_append(record_array(comparison, "comparisons")), match, rules,
-			      rules->risk / matches->len);
+		compare_match(json_append(json_array(comparison, "comparisons")), match, rules,
+			      rules->alpha / matches->len);
 	}
-	record_set(comparison, "regression",
-		   cJSON_CreateBool(count_verdicts(comparison, "slower") > 0));
+	json_set(comparison, "regression",
+		 cJSON_CreateBool(count_verdicts(comparison, "slower") > 0));
 	warn_of_unmatched(comparison, only_base, "base");
 	warn_of_unmatched(comparison, only_new, "new");
 	g_autoptr(GHashTable) wordings =
@@ -232,8 +231,8 @@ bool comparison_is_decided(const cJSON *comparison)
 bool comparison_is_complete(const cJSON *comparison)
 {
 	const cJSON *entry;
-	cJSON_ArrayForEach(entry, record_items(comparison, "comparisons")) {
-		if (!record_flag(entry, "comparable"))
+	cJSON_ArrayForEach(entry, json_items(comparison, "comparisons")) {
+		if (!json_flag(entry, "comparable"))
 			return false;
 	}
 	return true;
@@ -248,7 +247,7 @@ static bool weigh(struct weighed_profile *weighed, const struct match *match, in
 	enum profile_kind kind = counted ? PROFILE_OTHER : PROFILE_CPU;
 	const char *name = counted ? "instructions" : NULL;
 	bool usable = profile_exists(point, kind, name) &&
-		      !record_text(record_get(point, "profile"), "event");
+		      !json_text(json_get(point, "profile"), "event");
 	struct call_tree *tree = usable ? profile_load(folder, point, kind, name, error) : NULL;
 	g_ptr_array_add(trees, tree);
 	weighed->tree = tree;
@@ -262,8 +261,8 @@ bool comparison_add_functions(cJSON *comparison, const struct comparison_side *b
 			      GPtrArray *base_trees, GPtrArray *new_trees, GError **error)
 {
 	g_autoptr(GArray) matches = find_matches(base->results, changed->results,
-						 record_flag(comparison, "paired"), NULL);
-	cJSON *entry = record_items(comparison, "comparisons")->child;
+						 json_flag(comparison, "paired"), NULL);
+	cJSON *entry = json_items(comparison, "comparisons")->child;
 	for (guint i = 0; i < matches->len; i++, entry = entry->next) {
 		const struct match *match = &g_array_index(matches, struct match, i);
 		struct weighed_profile before;
@@ -271,7 +270,7 @@ bool comparison_add_functions(cJSON *comparison, const struct comparison_side *b
 		if (!weigh(&before, match, 0, base->folder, base_trees, error) ||
 		    !weigh(&after, match, 1, changed->folder, new_trees, error))
 			return false;
-		if (!record_flag(entry, "comparable") ||
+		if (!json_flag(entry, "comparable") ||
 		    !growth_describe(entry, before, after, GROWTH_EITHER_WAY))
 			continue;
 		g_autofree char *label = point_label(match->result[1], match->point[1]);

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_COMPARISON_H
 #define ANALYSIS_COMPARISON_H
 
-#include "store/folder.h"
 #include "base/json.h"
+#include "store/folder.h"
 
 struct comparison_side {
 	const char *label;
@@ -13,7 +13,7 @@ struct comparison_side {
 
 struct comparison_rules {
 	double threshold; /* a smaller change, as a share, is none */
-	double risk;	  /* that any of the intervals misses */
+	double alpha;	  /* that any of the intervals misses */
 	bool paired;	  /* the two sides' Nth runs were one round */
 };
 

@@ -92,13 +92,13 @@ cJSON *derived_figures(const cJSON *perf, double operations)
 	for (const struct derived_figure *figure = derived_figure_table; figure->key; figure++) {
 		double ratio = ratio_of(perf, figure);
 		if (!isnan(ratio))
-			record_set_number(figures, figure->key, ratio);
+			json_set_number(figures, figure->key, ratio);
 	}
 	const cJSON *count;
 	cJSON_ArrayForEach(count, perf) {
 		if (operations > 0 && cJSON_IsNumber(count))
-			record_set_number(record_object(figures, "per_operation"), count->string,
-					  count->valuedouble / operations);
+			json_set_number(json_object(figures, "per_operation"), count->string,
+					count->valuedouble / operations);
 	}
 	return figures;
 }

@@ -5,7 +5,7 @@
 #include "base/json.h"
 
 /* Appends {key, base, new} for each fact of the environment or config that the list lacks. */
-void differences_of_origin(cJSON *list, const cJSON *const results[2]);
+void differences_of_provenance(cJSON *list, const cJSON *const results[2]);
 
 /*
  * Appends {name, base, new, change} for the counters that moved by more than they vary between

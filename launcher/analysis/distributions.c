@@ -27,13 +27,13 @@ static double student_tails(double x, double degrees_of_freedom)
 			       degrees_of_freedom / (degrees_of_freedom + x * x));
 }
 
-double student_bound(double risk, double degrees_of_freedom)
+double t_critical(double alpha, double degrees_of_freedom)
 {
 	double low = 1e-3;
 	double high = 1e12;
 	while (high / low > 1 + 1e-9) {
 		double middle = sqrt(low * high);
-		if (student_tails(middle, degrees_of_freedom) > risk)
+		if (student_tails(middle, degrees_of_freedom) > alpha)
 			low = middle;
 		else
 			high = middle;
@@ -41,12 +41,12 @@ double student_bound(double risk, double degrees_of_freedom)
 	return high;
 }
 
-double normal_bound(double risk)
+double z_critical(double alpha)
 {
-	return student_bound(risk, INFINITY);
+	return t_critical(alpha, INFINITY);
 }
 
-double coin_tail(double heads, double tosses)
+double binomial_cdf(double heads, double tosses)
 {
 	return incomplete_beta(tosses - heads, heads + 1, 0.5);
 }

@@ -2,11 +2,11 @@
 #ifndef ANALYSIS_DISTRIBUTIONS_H
 #define ANALYSIS_DISTRIBUTIONS_H
 
-/* The x that Student's t, or a standard normal value, exceeds in size with probability `risk`. */
-double student_bound(double risk, double degrees_of_freedom);
-double normal_bound(double risk);
+/* The x that Student's t, or a standard normal value, exceeds in size with probability `alpha`. */
+double t_critical(double alpha, double degrees_of_freedom);
+double z_critical(double alpha);
 
 /* The probability of at most `heads` in `tosses` of a fair coin; 0 <= heads < tosses. */
-double coin_tail(double heads, double tosses);
+double binomial_cdf(double heads, double tosses);
 
 #endif

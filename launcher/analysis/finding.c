@@ -27,7 +27,7 @@ struct subject {
 
 static double summary_of(const cJSON *point, const char *key)
 {
-	return record_number(record_get(point, "summary"), key);
+	return json_number(json_get(point, "summary"), key);
 }
 
 static void append_function(GString *text, const cJSON *function)
@@ -35,15 +35,15 @@ static void append_function(GString *text, const cJSON *function)
 	enum {
 		LONGEST_NAME = 70
 	};
-	const char *name = record_text(function, "name");
+	const char *name = json_text(function, "name");
 	bool too_long = g_utf8_strlen(name, -1) > LONGEST_NAME;
 	g_string_append_len(text, name,
 			    too_long ? g_utf8_offset_to_pointer(name, LONGEST_NAME) - name : -1);
 	g_string_append(text, too_long ? "…" : "");
-	if (!record_text(function, "file"))
+	if (!json_text(function, "file"))
 		return;
-	g_autofree char *file = g_path_get_basename(record_text(function, "file"));
-	g_string_append_printf(text, " (%s:%d)", file, record_count(function, "line"));
+	g_autofree char *file = g_path_get_basename(json_text(function, "file"));
+	g_string_append_printf(text, " (%s:%d)", file, json_count(function, "line"));
 }
 
 /* How long a run's threads had work. The main one is apart if it is beyond the count asked for. */
@@ -52,12 +52,11 @@ static struct description busy_times(const cJSON *run, int threads, double *main
 	g_autoptr(GArray) times = sample_new();
 	g_autoptr(GPtrArray) coordinators = waiting_coordinators(run, threads);
 	const cJSON *thread;
-	cJSON_ArrayForEach(thread, record_items(run, "threads")) {
-		double busy =
-			record_number(thread, "cpu") + fmax(0, record_number(thread, "runnable"));
+	cJSON_ArrayForEach(thread, json_items(run, "threads")) {
+		double busy = json_number(thread, "cpu") + fmax(0, json_number(thread, "runnable"));
 		if (g_ptr_array_find(coordinators, thread, NULL))
 			*main_busy = fmax(*main_busy, busy);
-		else if (!record_flag(thread, "idle"))
+		else if (!json_flag(thread, "idle"))
 			sample_add(times, busy);
 	}
 	return sample_describe(times);
@@ -69,9 +68,9 @@ static void explain_serial(GString *text, const struct subject *subject)
 	double window = run_seconds(run);
 	double main_busy = 0;
 	struct description times = busy_times(run, point_threads(subject->point), &main_busy);
-	if (record_number(run, "threads_seen") < point_workers(subject->result, subject->point))
+	if (json_number(run, "threads_seen") < point_workers(subject->result, subject->point))
 		g_string_printf(text, "Only %d of the threads ran.",
-				record_count(run, "threads_seen"));
+				json_count(run, "threads_seen"));
 	else if (main_busy > 0.1 * window && main_busy > times.max - times.min)
 		g_string_printf(text,
 				"A serial part: the main thread computed for %.0f%% of the window.",
@@ -89,23 +88,23 @@ static void explain_serial(GString *text, const struct subject *subject)
 
 static void explain_blocking(GString *text, const struct subject *subject)
 {
-	const cJSON *place = record_members(subject->scaling, "blocked_in");
+	const cJSON *place = json_members(subject->scaling, "blocked_in");
 	if (!place) {
 		g_string_assign(text, "No wait profile tells where the threads were blocked.");
 		return;
 	}
 	g_string_printf(text, "%.0f%% of the blocked time is in ",
-			100 * record_number(place, "share"));
+			100 * json_number(place, "share"));
 	append_function(text, place);
-	if (record_text(place, "call"))
-		g_string_append_printf(text, ", calling %s", record_text(place, "call"));
+	if (json_text(place, "call"))
+		g_string_append_printf(text, ", calling %s", json_text(place, "call"));
 	g_string_append_c(text, '.');
 }
 
 static void explain_cpu_wait(GString *text, const struct subject *subject)
 {
 	double cpus = point_usable_cpus(subject->result, subject->point);
-	double busy = record_number(record_get(subject->point, "machine"), "busy");
+	double busy = json_number(json_get(subject->point, "machine"), "busy");
 	if (point_threads(subject->point) > cpus)
 		g_string_printf(text, "Too many threads: %d share %.3g usable CPU%s.",
 				point_threads(subject->point), cpus, cpus == 1 ? "" : "s");
@@ -120,15 +119,14 @@ static void explain_cpu_wait(GString *text, const struct subject *subject)
 static const char *likely_reason_for_cost(const struct subject *subject, const char *function)
 {
 	g_autofree char *name = g_ascii_strdown(function ? function : "", -1);
-	const cJSON *bandwidth = record_get(subject->point, "bandwidth");
+	const cJSON *bandwidth = json_get(subject->point, "bandwidth");
 	if (g_regex_match_simple("(?<![bc])lock|spin|mutex|futex", name, 0, 0))
 		return "By its name, threads contend for a lock.";
 	if (g_str_has_prefix(name, "libgomp"))
 		return "OpenMP spins there, at a critical section or a barrier.";
-	if (record_number(record_get(bandwidth, "peak"), "share") > 0.7)
+	if (json_number(json_get(bandwidth, "peak"), "share") > 0.7)
 		return "Memory bandwidth is near its peak.";
-	if (point_threads(subject->point) >
-	    record_number(record_get(subject->result, "env"), "cores"))
+	if (point_threads(subject->point) > json_number(json_get(subject->result, "env"), "cores"))
 		return "There are more threads than physical cores, so some share one.";
 	return "Look for shared cache lines (`characterize` finds false sharing), spinning, or "
 	       "memory bandwidth.";
@@ -136,18 +134,18 @@ static const char *likely_reason_for_cost(const struct subject *subject, const c
 
 static void explain_cpu_cost(GString *text, const struct subject *subject)
 {
-	const cJSON *function = cJSON_GetArrayItem(record_items(subject->scaling, "functions"), 0);
+	const cJSON *function = cJSON_GetArrayItem(json_items(subject->scaling, "functions"), 0);
 	double before = point_cpu_per_work(subject->result, subject->baseline);
 	double after = point_cpu_per_work(subject->result, subject->point);
 	g_string_printf(text, "The same work takes %.2fx the CPU time", after / before);
 	if (function) {
-		double grown = record_number(function, "after") - record_number(function, "before");
+		double grown = json_number(function, "after") - json_number(function, "before");
 		g_string_append_printf(text, "; %.0f%% of the growth is in ",
 				       100 * fmin(1, grown / (after - before)));
 		append_function(text, function);
 	}
 	g_string_append_printf(text, ". %s",
-			       likely_reason_for_cost(subject, record_text(function, "name")));
+			       likely_reason_for_cost(subject, json_text(function, "name")));
 }
 
 static void (*const explainers[CAUSE_COUNT])(GString *, const struct subject *) = {
@@ -168,7 +166,7 @@ static bool loss_is_clear(const struct subject *subject)
 
 static double loss_to(const struct subject *subject, enum cause cause)
 {
-	return record_number(record_get(subject->scaling, "causes"), cause_keys[cause]);
+	return json_number(json_get(subject->scaling, "causes"), cause_keys[cause]);
 }
 
 static enum cause largest_cause(const struct subject *subject, enum cause except)
@@ -183,7 +181,7 @@ static enum cause largest_cause(const struct subject *subject, enum cause except
 
 static void add_line(cJSON *scaling, const GString *text)
 {
-	cJSON_AddItemToArray(record_array(scaling, "finding"), cJSON_CreateString(text->str));
+	cJSON_AddItemToArray(json_array(scaling, "finding"), cJSON_CreateString(text->str));
 }
 
 /* Without it, the causes that are named could come to more than is missing. */
@@ -192,7 +190,7 @@ static void append_gains(GString *text, const struct subject *subject, double na
 	double gained = 0;
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
 		gained += fmax(0, -loss_to(subject, cause));
-	if (named - record_number(subject->scaling, "lost") >= 0.005)
+	if (named - json_number(subject->scaling, "lost") >= 0.005)
 		g_string_append_printf(text, ", and %.2f was gained elsewhere", gained);
 }
 
@@ -201,7 +199,7 @@ static void diagnose(cJSON *scaling, GString *text, const struct subject *subjec
 	enum cause first = largest_cause(subject, CAUSE_COUNT);
 	enum cause second = largest_cause(subject, first);
 	bool both = loss_to(subject, second) > loss_to(subject, first) / 3;
-	record_set_text(scaling, "cause", cause_keys[first]);
+	json_set_text(scaling, "cause", cause_keys[first]);
 	g_string_append_printf(text, ": %.2f went to %s", loss_to(subject, first),
 			       cause_names[first]);
 	if (both)
@@ -221,9 +219,9 @@ static void diagnose(cJSON *scaling, GString *text, const struct subject *subjec
 
 void finding_derive(const cJSON *result, const cJSON *baseline, cJSON *point)
 {
-	cJSON *scaling = record_get(point, "scaling");
+	cJSON *scaling = json_get(point, "scaling");
 	const struct subject subject = { result, baseline, point, scaling };
-	record_set_text(scaling, "cause", NULL);
+	json_set_text(scaling, "cause", NULL);
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_string_printf(text, "%d threads give %.2fx the speed of %d, of an ideal %.3gx",
 			point_threads(point), summary_of(point, "speedup"), point_threads(baseline),

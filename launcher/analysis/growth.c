@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "flamegraph/svg.h"
 #include "analysis/distributions.h"
+#include "flamegraph/svg.h"
 
 enum {
 	MOST_FUNCTIONS = 10
@@ -12,13 +12,13 @@ enum {
 /* A smaller move, as a share of the whole cost, is not worth a reader's time. */
 static const double LEAST_MOVE = 0.02;
 /* That any function is listed though none has moved. */
-static const double RISK = 0.01;
+static const double ALPHA = 0.01;
 
 void function_describe(cJSON *into, const struct function_cost *function)
 {
-	record_set_text(into, "name", function->name);
-	record_set_text(into, "file", function->file);
-	record_set_number(into, "line", function->line ? (double)function->line : NAN);
+	json_set_text(into, "name", function->name);
+	json_set_text(into, "file", function->file);
+	json_set_number(into, "line", function->line ? (double)function->line : NAN);
 }
 
 struct pair {
@@ -49,7 +49,7 @@ static void pair_up(GHashTable *pairs, const GArray *costs, bool after)
  * The likelihood-ratio statistic for two Poisson counts whose rates would stand as 1 to `scale` had
  * nothing changed. Unlike a z-score it holds for the few samples of a function that is new.
  */
-static double surprise(const struct pair *pair, double scale)
+static double g_statistic(const struct pair *pair, double scale)
 {
 	double expected_before = (pair->before + pair->after) / (1 + scale);
 	double half = 0;
@@ -62,10 +62,10 @@ static double surprise(const struct pair *pair, double scale)
 
 static int largest_move_first(const cJSON *a, const cJSON *b)
 {
-	double difference = fabs(record_number(b, "share")) - fabs(record_number(a, "share"));
+	double difference = fabs(json_number(b, "share")) - fabs(json_number(a, "share"));
 	if (difference != 0)
 		return difference > 0 ? 1 : -1;
-	return strcmp(record_text(a, "name"), record_text(b, "name"));
+	return strcmp(json_text(a, "name"), json_text(b, "name"));
 }
 
 bool growth_describe(cJSON *into, struct weighed_profile before, struct weighed_profile after,
@@ -84,7 +84,7 @@ bool growth_describe(cJSON *into, struct weighed_profile before, struct weighed_
 	g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	pair_up(pairs, costs_before, false);
 	pair_up(pairs, costs_after, true);
-	double bound = normal_bound(RISK / MAX(1, g_hash_table_size(pairs)));
+	double bound = z_critical(ALPHA / MAX(1, g_hash_table_size(pairs)));
 
 	cJSON *moved = cJSON_CreateArray();
 	g_autoptr(GList) all = g_hash_table_get_values(pairs);
@@ -93,18 +93,18 @@ bool growth_describe(cJSON *into, struct weighed_profile before, struct weighed_
 		double share =
 			(pair->after * sample_after - pair->before * sample_before) / before.cost;
 		if (!((direction == GROWTH_UP ? share : fabs(share)) >= LEAST_MOVE) ||
-		    surprise(pair, scale) < bound)
+		    g_statistic(pair, scale) < bound)
 			continue;
-		cJSON *function = record_append(moved);
+		cJSON *function = json_append(moved);
 		function_describe(function, pair->function);
-		record_set_number(function, "before", pair->before * sample_before);
-		record_set_number(function, "after", pair->after * sample_after);
-		record_set_number(function, "share", share);
+		json_set_number(function, "before", pair->before * sample_before);
+		json_set_number(function, "after", pair->after * sample_after);
+		json_set_number(function, "share", share);
 	}
-	record_sort(moved, largest_move_first);
-	record_truncate(moved, MOST_FUNCTIONS);
-	record_set(into, "functions", moved);
-	record_set_number(into, "baseline_scale", scale);
+	json_sort(moved, largest_move_first);
+	json_truncate(moved, MOST_FUNCTIONS);
+	json_set(into, "functions", moved);
+	json_set_number(into, "baseline_scale", scale);
 	return true;
 }
 
@@ -127,10 +127,10 @@ static void print_difference(FILE *file, const void *data)
 bool growth_draw(cJSON *into, const struct call_tree *before, const struct call_tree *after,
 		 const char *title, const struct folder *folder, const char *path, GError **error)
 {
-	struct difference difference = { before, record_number(into, "baseline_scale"), after,
+	struct difference difference = { before, json_number(into, "baseline_scale"), after,
 					 title };
 	if (!folder_write(folder, path, print_difference, &difference, error))
 		return false;
-	record_set_text(into, "diff_svg", path);
+	json_set_text(into, "diff_svg", path);
 	return true;
 }

@@ -2,9 +2,9 @@
 #ifndef ANALYSIS_GROWTH_H
 #define ANALYSIS_GROWTH_H
 
+#include "base/json.h"
 #include "flamegraph/functions.h"
 #include "store/folder.h"
-#include "base/json.h"
 
 struct weighed_profile {
 	const struct call_tree *tree; /* in samples */

@@ -9,36 +9,36 @@
 cJSON *point_new(int threads)
 {
 	cJSON *point = cJSON_CreateObject();
-	record_set_number(point, "thread_cnt", threads ? (double)threads : NAN);
-	record_array(point, "bench_results");
-	record_object(point, "summary");
+	json_set_number(point, "thread_cnt", threads ? (double)threads : NAN);
+	json_array(point, "bench_results");
+	json_object(point, "summary");
 	cJSON_AddNullToObject(point, "scaling");
-	record_array(point, "runs");
+	json_array(point, "runs");
 	return point;
 }
 
 int point_threads(const cJSON *point)
 {
-	return record_count(point, "thread_cnt");
+	return json_count(point, "thread_cnt");
 }
 
 int point_run_count(const cJSON *point)
 {
-	return cJSON_GetArraySize(record_items(point, "runs"));
+	return cJSON_GetArraySize(json_items(point, "runs"));
 }
 
 int point_finished_runs(const cJSON *point)
 {
 	int finished = 0;
 	const cJSON *run;
-	cJSON_ArrayForEach(run, record_items(point, "runs"))
+	cJSON_ArrayForEach(run, json_items(point, "runs"))
 		finished += !run_was_interrupted(run);
 	return finished;
 }
 
 char *point_label(const cJSON *result, const cJSON *point)
 {
-	const char *name = record_text(record_get(result, "config"), "name");
+	const char *name = json_text(json_get(result, "config"), "name");
 	int threads = point_threads(point);
 	if (!threads)
 		return g_strdup(name);
@@ -49,7 +49,7 @@ static GPtrArray *runs_of(const cJSON *point, bool failed_too)
 {
 	GPtrArray *runs = g_ptr_array_new();
 	cJSON *run;
-	cJSON_ArrayForEach(run, record_items(point, "runs")) {
+	cJSON_ArrayForEach(run, json_items(point, "runs")) {
 		if (failed_too || run_succeeded(run))
 			g_ptr_array_add(runs, run);
 	}
@@ -69,15 +69,15 @@ GArray *point_values(const cJSON *point)
 
 struct estimate point_median(const cJSON *point)
 {
-	const cJSON *summary = record_get(point, "summary");
-	return (struct estimate){ record_number(summary, "median"), record_number(summary, "low"),
-				  record_number(summary, "high") };
+	const cJSON *summary = json_get(point, "summary");
+	return (struct estimate){ json_number(summary, "median"), json_number(summary, "low"),
+				  json_number(summary, "high") };
 }
 
 double point_workers(const cJSON *result, const cJSON *point)
 {
 	return (double)point_threads(point) *
-	       MAX(1, record_count(record_get(result, "plan"), "merged_ranks"));
+	       MAX(1, json_count(json_get(result, "plan"), "merged_ranks"));
 }
 
 const cJSON *point_typical_run(const cJSON *point)
@@ -86,8 +86,8 @@ const cJSON *point_typical_run(const cJSON *point)
 	double nearest = INFINITY;
 	const cJSON *typical = NULL;
 	const cJSON *run;
-	cJSON_ArrayForEach(run, record_items(point, "runs")) {
-		double distance = fabs(record_number(run, "result") - median);
+	cJSON_ArrayForEach(run, json_items(point, "runs")) {
+		double distance = fabs(json_number(run, "result") - median);
 		if (distance < nearest) {
 			nearest = distance;
 			typical = run;
@@ -100,10 +100,9 @@ double point_cpu_per_work(const cJSON *result, const cJSON *point)
 {
 	g_autoptr(GArray) costs = sample_new();
 	const cJSON *run;
-	cJSON_ArrayForEach(run, record_items(point, "runs")) {
-		double work =
-			run_seconds(run) * measure_speed(result, record_number(run, "result"));
-		sample_add(costs, record_number(record_get(run, "time"), "cpu") / work);
+	cJSON_ArrayForEach(run, json_items(point, "runs")) {
+		double work = run_seconds(run) * measure_speed(result, json_number(run, "result"));
+		sample_add(costs, json_number(json_get(run, "time"), "cpu") / work);
 	}
 	return sample_median(costs);
 }
@@ -111,9 +110,9 @@ double point_cpu_per_work(const cJSON *result, const cJSON *point)
 double point_usable_cpus(const cJSON *result, const cJSON *point)
 {
 	/* A merged point keeps the figure of its own shard's machine. */
-	const cJSON *env = record_get(point, "usable_cpus") ? point : record_get(result, "env");
-	const cJSON *run = cJSON_GetArrayItem(record_items(point, "runs"), 0);
-	return fmin(record_number(run, "usable_cpus"), record_number(env, "usable_cpus"));
+	const cJSON *env = json_get(point, "usable_cpus") ? point : json_get(result, "env");
+	const cJSON *run = cJSON_GetArrayItem(json_items(point, "runs"), 0);
+	return fmin(json_number(run, "usable_cpus"), json_number(env, "usable_cpus"));
 }
 
 static void derive_summary(cJSON *point)
@@ -128,24 +127,24 @@ static void derive_summary(cJSON *point)
 		if (sample_is_outlier(values, &description, value))
 			cJSON_AddItemToArray(outliers, cJSON_CreateNumber(i));
 	}
-	record_set(point, "bench_results", listed);
+	json_set(point, "bench_results", listed);
 
-	cJSON *summary = record_object(point, "summary");
-	record_set_number(summary, "count", values->len);
-	record_set_number(summary, "median", description.median.value);
-	record_set_number(summary, "low", description.median.low);
-	record_set_number(summary, "high", description.median.high);
-	record_set_number(summary, "min", description.min);
-	record_set_number(summary, "max", description.max);
-	record_set_number(summary, "mean", description.mean);
-	record_set_number(summary, "spread", description.spread);
-	record_set(summary, "outliers", outliers);
+	cJSON *summary = json_object(point, "summary");
+	json_set_number(summary, "count", values->len);
+	json_set_number(summary, "median", description.median.value);
+	json_set_number(summary, "low", description.median.low);
+	json_set_number(summary, "high", description.median.high);
+	json_set_number(summary, "min", description.min);
+	json_set_number(summary, "max", description.max);
+	json_set_number(summary, "mean", description.mean);
+	json_set_number(summary, "spread", description.spread);
+	json_set(summary, "outliers", outliers);
 }
 
 static void scale_member(cJSON *parent, const char *key, double factor)
 {
-	if (cJSON_IsNumber(record_get(parent, key)))
-		cJSON_SetNumberHelper(record_get(parent, key), record_number(parent, key) * factor);
+	if (cJSON_IsNumber(json_get(parent, key)))
+		cJSON_SetNumberHelper(json_get(parent, key), json_number(parent, key) * factor);
 }
 
 /* A run that never entered a region spent nothing in it, which a plain mean would leave out. */
@@ -154,18 +153,18 @@ static void derive_regions(cJSON *point, const GPtrArray *runs)
 	combine_member(point, runs, "regions", COMBINE_MEAN);
 	g_autoptr(GPtrArray) tables = members_of_each(runs, "regions");
 	cJSON *region;
-	cJSON_ArrayForEach(region, record_object(point, "regions")) {
+	cJSON_ArrayForEach(region, json_object(point, "regions")) {
 		g_autoptr(GPtrArray) entered = members_of_each(tables, region->string);
 		double share = (double)entered->len / runs->len;
 		scale_member(region, "calls", share);
 		scale_member(region, "seconds", share);
 		const cJSON *counter;
-		cJSON_ArrayForEach(counter, record_members(region, "perf"))
-			scale_member(record_get(region, "perf"), counter->string, share);
+		cJSON_ArrayForEach(counter, json_members(region, "perf"))
+			scale_member(json_get(region, "perf"), counter->string, share);
 		if (!cJSON_IsObject(region))
 			continue;
 		cJSON_DeleteItemFromObjectCaseSensitive(region, "threads");
-		record_set(region, "derived", derived_figures(record_members(region, "perf"), NAN));
+		json_set(region, "derived", derived_figures(json_members(region, "perf"), NAN));
 	}
 }
 
@@ -182,10 +181,9 @@ static void derive_means(const cJSON *result, cJSON *point, const GPtrArray *run
 	g_autoptr(GArray) operations = sample_new();
 	for (guint i = 0; i < runs->len; i++)
 		sample_add(operations, run_operations(result, point, runs->pdata[i]));
-	record_set_number(point, "operations", sample_describe(operations).mean);
-	record_set(
-		point, "derived",
-		derived_figures(record_members(point, "perf"), record_number(point, "operations")));
+	json_set_number(point, "operations", sample_describe(operations).mean);
+	json_set(point, "derived",
+		 derived_figures(json_members(point, "perf"), json_number(point, "operations")));
 }
 
 /* The profile holds every run, failed ones too, and so do its counts. */
@@ -195,7 +193,7 @@ static void derive_sampling(cJSON *point, const GPtrArray *all_runs)
 						"overhead" };
 	static const char *const counts[] = { "samples", "lost", "throttled", "truncated" };
 	g_autoptr(GPtrArray) samplings = members_of_each(all_runs, "profile");
-	cJSON *profile = record_object(point, "profile");
+	cJSON *profile = json_object(point, "profile");
 	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
 		combine_member(profile, samplings, settings[i], COMBINE_MEAN);
 	for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
@@ -208,7 +206,7 @@ static void derive_pcm(cJSON *point, const GPtrArray *all_runs)
 	g_autoptr(GPtrArray) each = members_of_each(all_runs, "pcm");
 	for (guint i = 0; i < each->len; i++)
 		cJSON_AddItemToArray(readings, cJSON_Duplicate(each->pdata[i], true));
-	record_set(point, "pcm", readings);
+	json_set(point, "pcm", readings);
 }
 
 /*
@@ -219,10 +217,10 @@ static cJSON *fairness_of(const cJSON *run)
 	g_autoptr(GArray) operations = sample_new();
 	const cJSON *thread;
 	double squares = 0;
-	cJSON_ArrayForEach(thread, record_items(run, "threads")) {
-		double done = record_number(thread, "operations");
+	cJSON_ArrayForEach(thread, json_items(run, "threads")) {
+		double done = json_number(thread, "operations");
 		/* A starved worker counts; a thread that only stood by does not. */
-		if (done > 0 || (done == 0 && record_flag(thread, "marks"))) {
+		if (done > 0 || (done == 0 && json_flag(thread, "marks"))) {
 			sample_add(operations, done);
 			squares += done * done;
 		}
@@ -231,32 +229,32 @@ static cJSON *fairness_of(const cJSON *run)
 		return cJSON_CreateNull();
 	struct description description = sample_describe(operations);
 	cJSON *fairness = cJSON_CreateObject();
-	record_set_number(fairness, "index", pow(description.mean, 2) * operations->len / squares);
-	record_set_number(fairness, "min", description.min);
-	record_set_number(fairness, "max", description.max);
+	json_set_number(fairness, "index", pow(description.mean, 2) * operations->len / squares);
+	json_set_number(fairness, "min", description.min);
+	json_set_number(fairness, "max", description.max);
 	return fairness;
 }
 
 static void derive_fairness(cJSON *point, const GPtrArray *runs)
 {
 	for (guint i = 0; i < runs->len; i++) {
-		if (!record_get(runs->pdata[i], "fairness"))
-			record_set(runs->pdata[i], "fairness", fairness_of(runs->pdata[i]));
+		if (!json_get(runs->pdata[i], "fairness"))
+			json_set(runs->pdata[i], "fairness", fairness_of(runs->pdata[i]));
 	}
 	combine_member(point, runs, "fairness", COMBINE_MEAN);
 }
 
 static bool has_figure(const cJSON *point, const char *key)
 {
-	return isfinite(record_number(record_get(point, "perf"), key)) ||
-	       (g_str_equal(key, "machine") && record_members(point, key));
+	return isfinite(json_number(json_get(point, "perf"), key)) ||
+	       (g_str_equal(key, "machine") && json_members(point, key));
 }
 
 static void derive_reasons(cJSON *point, const GPtrArray *runs)
 {
 	combine_member(point, runs, "unavailable", COMBINE_MEAN);
-	cJSON *reasons = record_object(point, "unavailable");
-	int count = record_count(record_get(point, "summary"), "count");
+	cJSON *reasons = json_object(point, "unavailable");
+	int count = json_count(json_get(point, "summary"), "count");
 	/* What only some runs lack is not lacking. */
 	for (cJSON *reason = reasons->child, *next; reason; reason = next) {
 		next = reason->next;
@@ -265,7 +263,7 @@ static void derive_reasons(cJSON *point, const GPtrArray *runs)
 			cJSON_Delete(cJSON_DetachItemViaPointer(reasons, reason));
 	}
 	if (count == 1)
-		record_unavailable(point, "interval", "one run has none; repeat it with --repeat");
+		json_unavailable(point, "interval", "one run has none; repeat it with --repeat");
 }
 
 void point_derive(const cJSON *result, cJSON *point)
@@ -275,7 +273,7 @@ void point_derive(const cJSON *result, cJSON *point)
 	/* Where every run failed, their counters are still the best account of what happened. */
 	const GPtrArray *counted = good->len ? good : all;
 	derive_summary(point);
-	record_set_number(point, "failed_runs", all->len - good->len);
+	json_set_number(point, "failed_runs", all->len - good->len);
 	derive_means(result, point, counted);
 	derive_fairness(point, counted);
 	derive_pcm(point, all);

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_POINT_H
 #define ANALYSIS_POINT_H
 
-#include "base/json.h"
 #include "analysis/statistics.h"
+#include "base/json.h"
 
 cJSON *point_new(int threads);
 

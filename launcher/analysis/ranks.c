@@ -14,7 +14,7 @@ static void fold(cJSON *into, const cJSON *from, enum combination how, const cha
 	g_ptr_array_add(both, into);
 	g_ptr_array_add(both, (cJSON *)from);
 	for (const char *const *key = keys; *key; key++) {
-		if (record_get(from, *key))
+		if (json_get(from, *key))
 			combine_member(into, both, *key, how);
 	}
 }
@@ -24,25 +24,24 @@ static void fold(cJSON *into, const cJSON *from, enum combination how, const cha
 /* Quantiles of the ranks say nothing certain of the job's, so only the extremes remain. */
 static void fold_latency(cJSON *into, const cJSON *from)
 {
-	const cJSON *latency = record_members(from, "latency");
+	const cJSON *latency = json_members(from, "latency");
 	if (latency)
-		fold(record_object(into, "latency"), latency, COMBINE_MAX, KEYS("min", "max"));
+		fold(json_object(into, "latency"), latency, COMBINE_MAX, KEYS("min", "max"));
 }
 
 static void fold_window(cJSON *into, const cJSON *from)
 {
 	fold(into, from, COMBINE_MAX, KEYS("kind", "seconds", "marker_cost"));
 	fold(into, from, COMBINE_SUM, KEYS("count", "mismatches"));
-	record_set(into, "cut",
-		   cJSON_CreateBool(record_flag(into, "cut") || record_flag(from, "cut")));
+	json_set(into, "cut", cJSON_CreateBool(json_flag(into, "cut") || json_flag(from, "cut")));
 	fold_latency(into, from);
 }
 
 static void fold_regions(cJSON *into, const cJSON *from)
 {
 	const cJSON *region;
-	cJSON_ArrayForEach(region, record_members(from, "regions")) {
-		cJSON *sum = record_object(record_object(into, "regions"), region->string);
+	cJSON_ArrayForEach(region, json_members(from, "regions")) {
+		cJSON *sum = json_object(json_object(into, "regions"), region->string);
 		fold(sum, region, COMBINE_SUM, KEYS("calls", "seconds", "perf"));
 		fold(sum, region, COMBINE_MIN, KEYS("coverage"));
 		fold_latency(sum, region);
@@ -52,25 +51,25 @@ static void fold_regions(cJSON *into, const cJSON *from)
 /* A figure of the whole socket or machine is seen by every rank on it, and counts once. */
 static void fold_bandwidth(cJSON *into, const cJSON *from, bool new_host)
 {
-	const cJSON *bandwidth = record_members(from, "bandwidth");
-	if (!bandwidth || cJSON_IsNull(record_get(into, "bandwidth")))
-		record_set(into, "bandwidth", cJSON_CreateNull());
-	else if (new_host || g_strcmp0(record_text(bandwidth, "scope"), "process") == 0)
-		fold(record_object(into, "bandwidth"), bandwidth, COMBINE_SUM,
+	const cJSON *bandwidth = json_members(from, "bandwidth");
+	if (!bandwidth || cJSON_IsNull(json_get(into, "bandwidth")))
+		json_set(into, "bandwidth", cJSON_CreateNull());
+	else if (new_host || g_strcmp0(json_text(bandwidth, "scope"), "process") == 0)
+		fold(json_object(into, "bandwidth"), bandwidth, COMBINE_SUM,
 		     KEYS("read", "write", "total", "source", "scope", "bias", "estimated"));
 }
 
 static void fold_outcome(cJSON *into, const cJSON *from, int rank)
 {
-	if (!record_get(into, "status") || (run_succeeded(into) && !run_succeeded(from))) {
-		const char *failure = record_text(from, "failure");
+	if (!json_get(into, "status") || (run_succeeded(into) && !run_succeeded(from))) {
+		const char *failure = json_text(from, "failure");
 		g_autofree char *text =
 			g_strdup_printf("rank %d: %s", rank, failure ? failure : "it failed");
-		record_copy(into, from, "status");
-		record_set_text(into, "failure", run_succeeded(from) ? NULL : text);
+		json_copy(into, from, "status");
+		json_set_text(into, "failure", run_succeeded(from) ? NULL : text);
 	}
 	/* Ranks that print a score print the job's, or one of their own that no sum would suit. */
-	if (!isfinite(record_number(into, "score")))
+	if (!isfinite(json_number(into, "score")))
 		fold(into, from, COMBINE_MAX, KEYS("score"));
 }
 
@@ -79,12 +78,12 @@ static void fold_warnings(cJSON *into, const cJSON *from)
 	g_autoptr(GHashTable) wordings =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const cJSON *warning;
-	cJSON_ArrayForEach(warning, record_items(into, "warnings"))
+	cJSON_ArrayForEach(warning, json_items(into, "warnings"))
 		g_hash_table_add(wordings, warning_wording(warning->valuestring));
-	cJSON_ArrayForEach(warning, record_items(from, "warnings")) {
+	cJSON_ArrayForEach(warning, json_items(from, "warnings")) {
 		if (cJSON_IsString(warning) &&
 		    g_hash_table_add(wordings, warning_wording(warning->valuestring)))
-			record_warn(into, "%s", warning->valuestring);
+			json_warn(into, "%s", warning->valuestring);
 	}
 }
 
@@ -96,21 +95,21 @@ static void fold_run(cJSON *into, const cJSON *from, int rank, bool new_host)
 	fold(into, from, COMBINE_SUM,
 	     KEYS("threads_seen", "operations", "perf", "time", "io", "peak_memory"));
 	fold(into, from, COMBINE_MIN, KEYS("coverage", "usable_cpus"));
-	fold_window(record_object(into, "window"), record_get(from, "window"));
+	fold_window(json_object(into, "window"), json_get(from, "window"));
 	fold_regions(into, from);
 	fold_bandwidth(into, from, new_host);
 	fold_warnings(into, from);
 
-	const cJSON *sampling = record_members(from, "profile");
+	const cJSON *sampling = json_members(from, "profile");
 	if (sampling) {
-		cJSON *sum = record_object(into, "profile");
+		cJSON *sum = json_object(into, "profile");
 		fold(sum, sampling, COMBINE_MAX,
 		     KEYS("sampler", "frequency", "event", "period", "overhead"));
 		fold(sum, sampling, COMBINE_SUM, KEYS("samples", "lost", "throttled", "truncated"));
 	}
-	const cJSON *found = record_members(from, "characterization");
+	const cJSON *found = json_members(from, "characterization");
 	if (found)
-		fold(record_object(into, "characterization"), found, COMBINE_SUM,
+		fold(json_object(into, "characterization"), found, COMBINE_SUM,
 		     KEYS("instructions", "mix", "loads", "stores", "branches", "bytes_read",
 			  "bytes_written", "flops", "footprint_bytes", "dram_bytes_read",
 			  "dram_bytes_written"));
@@ -118,28 +117,28 @@ static void fold_run(cJSON *into, const cJSON *from, int rank, bool new_host)
 
 static void list_rank(cJSON *row, const cJSON *point, int rank, const char *hostname)
 {
-	record_set_number(row, "rank", rank);
-	record_set_text(row, "hostname", hostname);
-	record_set_number(row, "result", point_median(point).value);
-	record_copy(row, record_get(point, "window"), "seconds");
-	record_copy(row, record_get(point, "time"), "cpu");
-	record_copy(row, record_get(point, "time"), "blocked");
-	record_copy(row, record_get(point, "time"), "runnable");
-	record_copy(row, record_get(point, "profile"), "samples");
+	json_set_number(row, "rank", rank);
+	json_set_text(row, "hostname", hostname);
+	json_set_number(row, "result", point_median(point).value);
+	json_copy(row, json_get(point, "window"), "seconds");
+	json_copy(row, json_get(point, "time"), "cpu");
+	json_copy(row, json_get(point, "time"), "blocked");
+	json_copy(row, json_get(point, "time"), "runnable");
+	json_copy(row, json_get(point, "profile"), "samples");
 }
 
 void ranks_add(cJSON *job, const cJSON *point, int rank, const char *hostname, bool new_host)
 {
-	cJSON *runs = record_array(job, "runs");
+	cJSON *runs = json_array(job, "runs");
 	cJSON *sum = runs->child;
 	const cJSON *run;
-	cJSON_ArrayForEach(run, record_items(point, "runs")) {
+	cJSON_ArrayForEach(run, json_items(point, "runs")) {
 		if (!sum)
-			sum = record_append(runs);
+			sum = json_append(runs);
 		fold_run(sum, run, rank, new_host);
 		sum = sum->next;
 	}
-	list_rank(record_append(record_array(job, "ranks")), point, rank, hostname);
+	list_rank(json_append(json_array(job, "ranks")), point, rank, hostname);
 }
 
 /* How far the largest figure lies above the mean, as a share, and whose it is. */
@@ -148,20 +147,20 @@ static double excess_of(const cJSON *ranks, const char *key, const cJSON **large
 	g_autoptr(GArray) values = sample_new();
 	const cJSON *row;
 	cJSON_ArrayForEach(row, ranks) {
-		sample_add(values, record_number(row, key));
-		if (record_number(row, key) > fmax(record_number(*largest, key), 0))
+		sample_add(values, json_number(row, key));
+		if (json_number(row, key) > fmax(json_number(*largest, key), 0))
 			*largest = row;
 	}
-	return record_number(*largest, key) / sample_describe(values).mean - 1;
+	return json_number(*largest, key) / sample_describe(values).mean - 1;
 }
 
 void ranks_finish(cJSON *job)
 {
-	const cJSON *ranks = record_items(job, "ranks");
+	const cJSON *ranks = json_items(job, "ranks");
 	const cJSON *slowest = NULL;
 	const cJSON *busiest = NULL;
-	cJSON *imbalance = record_object(job, "imbalance");
-	record_set_number(imbalance, "seconds", excess_of(ranks, "seconds", &slowest));
-	record_set_number(imbalance, "cpu", excess_of(ranks, "cpu", &busiest));
-	record_set_number(imbalance, "slowest_rank", record_number(slowest, "rank"));
+	cJSON *imbalance = json_object(job, "imbalance");
+	json_set_number(imbalance, "seconds", excess_of(ranks, "seconds", &slowest));
+	json_set_number(imbalance, "cpu", excess_of(ranks, "cpu", &busiest));
+	json_set_number(imbalance, "slowest_rank", json_number(slowest, "rank"));
 }

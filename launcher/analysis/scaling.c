@@ -11,9 +11,9 @@
 #include "analysis/growth.h"
 #include "analysis/measure.h"
 #include "analysis/point.h"
-#include "store/profiles.h"
 #include "analysis/speedup.h"
 #include "analysis/waiting.h"
+#include "store/profiles.h"
 
 /* A point, its trees, and the shares of its thread time. */
 typedef struct {
@@ -33,7 +33,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Account, account_clear)
 
 static double time_of(const Account *account, const char *key)
 {
-	return record_number(record_get(account->run, "time"), key);
+	return json_number(json_get(account->run, "time"), key);
 }
 
 /* Thread-seconds in which work was held up: not idling, and not waiting for others to finish. */
@@ -75,7 +75,7 @@ static bool load_if_present(const struct folder *folder, const cJSON *point, enu
 static bool account_open(Account *account, const struct folder *folder, GError **error)
 {
 	account->run = point_typical_run(account->point);
-	bool by_time = !record_text(record_get(account->point, "profile"), "event");
+	bool by_time = !json_text(json_get(account->point, "profile"), "event");
 	return (!by_time ||
 		load_if_present(folder, account->point, PROFILE_CPU, &account->cpu, error)) &&
 	       load_if_present(folder, account->point, PROFILE_WAIT, &account->wait, error);
@@ -89,7 +89,7 @@ static bool is_complete(const Account *account)
 static bool compare_functions(const struct folder *folder, const cJSON *result, const Account *base,
 			      const Account *account, GError **error)
 {
-	cJSON *scaling = record_get(account->point, "scaling");
+	cJSON *scaling = json_get(account->point, "scaling");
 	struct weighed_profile before = { base->cpu, point_cpu_per_work(result, base->point) };
 	struct weighed_profile after = { account->cpu, point_cpu_per_work(result, account->point) };
 	if (!growth_describe(scaling, before, after, GROWTH_UP))
@@ -108,19 +108,19 @@ static bool explain_point(const struct folder *folder, const cJSON *result, cons
 	g_auto(Account) account = { point };
 	if (!account_open(&account, folder, error))
 		return false;
-	double efficiency = record_number(record_get(point, "summary"), "efficiency");
+	double efficiency = json_number(json_get(point, "summary"), "efficiency");
 	split_thread_time(result, &account, base->shares[CAUSE_CPU_COST] * efficiency);
 	if (!is_complete(base) || !is_complete(&account)) {
-		record_unavailable(point, "scaling", "the threads' time was not measured");
+		json_unavailable(point, "scaling", "the threads' time was not measured");
 		return true;
 	}
-	double ideal = record_number(record_get(point, "summary"), "ideal");
-	double speedup = record_number(record_get(point, "summary"), "speedup");
-	cJSON *scaling = record_object(point, "scaling");
-	record_set_number(scaling, "lost", ideal - speedup);
+	double ideal = json_number(json_get(point, "summary"), "ideal");
+	double speedup = json_number(json_get(point, "summary"), "speedup");
+	cJSON *scaling = json_object(point, "scaling");
+	json_set_number(scaling, "lost", ideal - speedup);
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
-		record_set_number(record_object(scaling, "causes"), cause_keys[cause],
-				  account.shares[cause] * ideal - base->shares[cause] * speedup);
+		json_set_number(json_object(scaling, "causes"), cause_keys[cause],
+				account.shares[cause] * ideal - base->shares[cause] * speedup);
 	waiting_describe_worst(scaling, account.wait);
 	if (!compare_functions(folder, result, base, &account, error))
 		return false;
@@ -135,9 +135,9 @@ bool scaling_explain(const struct folder *folder, cJSON *result, GError **error)
 		return false;
 	split_thread_time(result, &base, 0);
 	cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
-		record_set(point, "scaling", cJSON_CreateNull());
-		if (base.point && record_number(record_get(point, "summary"), "ideal") > 1 &&
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
+		json_set(point, "scaling", cJSON_CreateNull());
+		if (base.point && json_number(json_get(point, "summary"), "ideal") > 1 &&
 		    !explain_point(folder, result, &base, point, error))
 			return false;
 	}

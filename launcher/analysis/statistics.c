@@ -4,7 +4,7 @@
 
 #include "analysis/distributions.h"
 
-static const double RISK = 0.05;
+static const double ALPHA = 0.05;
 static const double MAD_TO_DEVIATION = 1.4826;
 
 static double at(const GArray *sample, guint index)
@@ -82,11 +82,11 @@ static struct location trimmed_mean(const GArray *sample, guint cut)
 	return (struct location){ sum / kept, squares / (kept * (kept - 1)), kept - 1 };
 }
 
-static struct estimate student_interval(struct location location, double risk)
+static struct estimate student_interval(struct location location, double alpha)
 {
 	double margin = NAN;
 	if (location.degrees_of_freedom >= 1)
-		margin = student_bound(risk, location.degrees_of_freedom) * sqrt(location.variance);
+		margin = t_critical(alpha, location.degrees_of_freedom) * sqrt(location.variance);
 	return (struct estimate){ location.mean, location.mean - margin, location.mean + margin };
 }
 
@@ -99,7 +99,7 @@ static struct estimate exponential(struct estimate logs)
 static struct estimate interval_of_few(const GArray *sample)
 {
 	g_autoptr(GArray) logs = logarithms(sample);
-	struct estimate interval = student_interval(trimmed_mean(logs ? logs : sample, 0), RISK);
+	struct estimate interval = student_interval(trimmed_mean(logs ? logs : sample, 0), ALPHA);
 	return logs ? exponential(interval) : interval;
 }
 
@@ -108,10 +108,10 @@ static struct estimate interval_of_many(const GArray *sorted)
 {
 	guint count = sorted->len;
 	guint k = count / 2;
-	while (2 * coin_tail(k - 1, count) > RISK)
+	while (2 * binomial_cdf(k - 1, count) > ALPHA)
 		k--;
-	double outer_risk = 2 * coin_tail(k - 1, count);
-	double share = (RISK - outer_risk) / (2 * coin_tail(k, count) - outer_risk);
+	double outer_alpha = 2 * binomial_cdf(k - 1, count);
+	double share = (ALPHA - outer_alpha) / (2 * binomial_cdf(k, count) - outer_alpha);
 	double inward = (count - k) * share / (k + (count - 2.0 * k) * share);
 	double low = at(sorted, k - 1);
 	double high = at(sorted, count - k);
@@ -195,14 +195,14 @@ static struct location unpaired_difference(const GArray *base, const GArray *cha
 	return (struct location){ b.mean - a.mean, variance, fmax(degrees, 1) };
 }
 
-struct estimate sample_ratio(const GArray *base, const GArray *changed, bool paired, double risk)
+struct estimate sample_ratio(const GArray *base, const GArray *changed, bool paired, double alpha)
 {
 	g_autoptr(GArray) a = logarithms(base);
 	g_autoptr(GArray) b = logarithms(changed);
 	if (!a || !b || !a->len || !b->len || (paired && a->len != b->len))
 		return (struct estimate){ NAN, NAN, NAN };
 	struct location difference = paired ? paired_difference(a, b) : unpaired_difference(a, b);
-	return exponential(student_interval(difference, risk));
+	return exponential(student_interval(difference, alpha));
 }
 
 /* Pairs that rise less pairs that fall: within each half, then across the halves once sorted. */
@@ -242,7 +242,7 @@ void trend_add(struct trend *trend, const GArray *series)
 
 double trend_change(const struct trend *trend)
 {
-	if (!trend->series || fabs(trend->score) - 1 <= normal_bound(0.01) * sqrt(trend->variance))
+	if (!trend->series || fabs(trend->score) - 1 <= z_critical(0.01) * sqrt(trend->variance))
 		return 0;
 	return trend->change_sum / trend->series;
 }

@@ -36,9 +36,9 @@ struct estimate estimate_ratio(struct estimate numerator, struct estimate denomi
 
 /*
  * The typical ratio of `changed` to `base`, with an interval that misses it with probability
- * `risk`. Paired samples have one length. All is NAN unless every value is positive.
+ * `alpha`. Paired samples have one length. All is NAN unless every value is positive.
  */
-struct estimate sample_ratio(const GArray *base, const GArray *changed, bool paired, double risk);
+struct estimate sample_ratio(const GArray *base, const GArray *changed, bool paired, double alpha);
 
 /* Kendall's test for a trend, summed over any number of series. Start with zeros. */
 struct trend {

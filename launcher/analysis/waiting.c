@@ -149,7 +149,7 @@ static struct call_tree *owners_and_calls(const struct call_tree *waits)
 
 void waiting_describe_worst(cJSON *into, const struct call_tree *waits)
 {
-	record_set(into, "blocked_in", cJSON_CreateNull());
+	json_set(into, "blocked_in", cJSON_CreateNull());
 	if (!waits)
 		return;
 	g_autoptr(CallTree) owners = owners_and_calls(waits);
@@ -162,30 +162,30 @@ void waiting_describe_worst(cJSON *into, const struct call_tree *waits)
 		return;
 	bool has_call = worst.parent != CALL_TREE_ROOT;
 	struct frame owner = has_call ? call_tree_node(owners, worst.parent).frame : worst.frame;
-	cJSON *place = record_object(into, "blocked_in");
+	cJSON *place = json_object(into, "blocked_in");
 	function_describe(place, &(struct function_cost){ owner.name, .file = owner.file,
 							  .line = owner.line });
-	record_set_text(place, "call", has_call ? worst.frame.name : NULL);
-	record_set_number(place, "share", worst.self / call_tree_total(owners));
+	json_set_text(place, "call", has_call ? worst.frame.name : NULL);
+	json_set_number(place, "share", worst.self / call_tree_total(owners));
 }
 
 static int longest_blocked_first(const void *a, const void *b)
 {
-	double difference = record_number(*(cJSON *const *)b, "blocked") -
-			    record_number(*(cJSON *const *)a, "blocked");
+	double difference = json_number(*(cJSON *const *)b, "blocked") -
+			    json_number(*(cJSON *const *)a, "blocked");
 	return (difference > 0) - (difference < 0);
 }
 
 GPtrArray *waiting_coordinators(const cJSON *run, int workers)
 {
 	GPtrArray *mains = g_ptr_array_new();
-	gint64 surplus = (gint64)record_count(run, "threads_seen") - workers;
+	gint64 surplus = (gint64)json_count(run, "threads_seen") - workers;
 	cJSON *thread;
-	cJSON_ArrayForEach(thread, record_items(run, "threads")) {
-		if (record_flag(thread, "idle"))
+	cJSON_ArrayForEach(thread, json_items(run, "threads")) {
+		if (json_flag(thread, "idle"))
 			surplus--;
-		else if (record_number(thread, "tid") == record_number(thread, "pid") &&
-			 record_number(thread, "blocked") > 0)
+		else if (json_number(thread, "tid") == json_number(thread, "pid") &&
+			 json_number(thread, "blocked") > 0)
 			g_ptr_array_add(mains, thread);
 	}
 	g_ptr_array_sort(mains, longest_blocked_first);
@@ -198,12 +198,12 @@ double waiting_of_coordinators(const cJSON *run, int threads)
 	g_autoptr(GPtrArray) coordinators = waiting_coordinators(run, threads);
 	double seconds = 0;
 	for (guint i = 0; i < coordinators->len; i++)
-		seconds += record_number(coordinators->pdata[i], "blocked");
+		seconds += json_number(coordinators->pdata[i], "blocked");
 	return seconds;
 }
 
 double waiting_blocked(const cJSON *measured)
 {
-	const cJSON *time = record_get(measured, "time");
-	return record_number(time, "blocked") - fmax(0, record_number(time, "idle"));
+	const cJSON *time = json_get(measured, "time");
+	return json_number(time, "blocked") - fmax(0, json_number(time, "idle"));
 }

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_WAITING_H
 #define ANALYSIS_WAITING_H
 
-#include "flamegraph/call_tree.h"
 #include "base/json.h"
+#include "flamegraph/call_tree.h"
 
 /* Shares of a tree's weight. A thread that waits so has no work: it is not kept from any. */
 struct peer_waits {

@@ -2,100 +2,100 @@
 
 #include <math.h>
 
-cJSON *record_get(const cJSON *parent, const char *key)
+cJSON *json_get(const cJSON *parent, const char *key)
 {
 	return cJSON_IsObject(parent) ? cJSON_GetObjectItemCaseSensitive(parent, key) : NULL;
 }
 
-double record_number(const cJSON *parent, const char *key)
+double json_number(const cJSON *parent, const char *key)
 {
-	const cJSON *member = record_get(parent, key);
+	const cJSON *member = json_get(parent, key);
 	return cJSON_IsNumber(member) ? member->valuedouble : NAN;
 }
 
-const char *record_text(const cJSON *parent, const char *key)
+const char *json_text(const cJSON *parent, const char *key)
 {
-	return cJSON_GetStringValue(record_get(parent, key));
+	return cJSON_GetStringValue(json_get(parent, key));
 }
 
-bool record_flag(const cJSON *parent, const char *key)
+bool json_flag(const cJSON *parent, const char *key)
 {
-	return cJSON_IsTrue(record_get(parent, key));
+	return cJSON_IsTrue(json_get(parent, key));
 }
 
-int record_count(const cJSON *parent, const char *key)
+int json_count(const cJSON *parent, const char *key)
 {
-	double count = record_number(parent, key);
+	double count = json_number(parent, key);
 	return count >= 1 && count <= G_MAXINT ? (int)count : 0;
 }
 
-cJSON *record_members(const cJSON *parent, const char *key)
+cJSON *json_members(const cJSON *parent, const char *key)
 {
-	cJSON *member = record_get(parent, key);
+	cJSON *member = json_get(parent, key);
 	return cJSON_IsObject(member) ? member : NULL;
 }
 
-cJSON *record_items(const cJSON *parent, const char *key)
+cJSON *json_items(const cJSON *parent, const char *key)
 {
-	cJSON *member = record_get(parent, key);
+	cJSON *member = json_get(parent, key);
 	return cJSON_IsArray(member) ? member : NULL;
 }
 
-bool record_same(const cJSON *a, const cJSON *b, const char *key)
+bool json_same(const cJSON *a, const cJSON *b, const char *key)
 {
 	/* cJSON_Compare takes time that doubles with every level of nesting. */
-	g_autofree char *left = cJSON_PrintUnformatted(record_get(a, key));
-	g_autofree char *right = cJSON_PrintUnformatted(record_get(b, key));
+	g_autofree char *left = cJSON_PrintUnformatted(json_get(a, key));
+	g_autofree char *right = cJSON_PrintUnformatted(json_get(b, key));
 	return g_str_equal(left ? left : "null", right ? right : "null");
 }
 
-void record_set(cJSON *parent, const char *key, cJSON *value)
+void json_set(cJSON *parent, const char *key, cJSON *value)
 {
-	if (record_get(parent, key))
+	if (json_get(parent, key))
 		cJSON_ReplaceItemInObjectCaseSensitive(parent, key, value);
 	else
 		cJSON_AddItemToObject(parent, key, value);
 }
 
-void record_set_number(cJSON *parent, const char *key, double value)
+void json_set_number(cJSON *parent, const char *key, double value)
 {
-	record_set(parent, key, isfinite(value) ? cJSON_CreateNumber(value) : cJSON_CreateNull());
+	json_set(parent, key, isfinite(value) ? cJSON_CreateNumber(value) : cJSON_CreateNull());
 }
 
-void record_set_text(cJSON *parent, const char *key, const char *text)
+void json_set_text(cJSON *parent, const char *key, const char *text)
 {
 	g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-	record_set(parent, key, valid ? cJSON_CreateString(valid) : cJSON_CreateNull());
+	json_set(parent, key, valid ? cJSON_CreateString(valid) : cJSON_CreateNull());
 }
 
-cJSON *record_object(cJSON *parent, const char *key)
+cJSON *json_object(cJSON *parent, const char *key)
 {
-	if (!cJSON_IsObject(record_get(parent, key)))
-		record_set(parent, key, cJSON_CreateObject());
-	return record_get(parent, key);
+	if (!cJSON_IsObject(json_get(parent, key)))
+		json_set(parent, key, cJSON_CreateObject());
+	return json_get(parent, key);
 }
 
-cJSON *record_array(cJSON *parent, const char *key)
+cJSON *json_array(cJSON *parent, const char *key)
 {
-	if (!cJSON_IsArray(record_get(parent, key)))
-		record_set(parent, key, cJSON_CreateArray());
-	return record_get(parent, key);
+	if (!cJSON_IsArray(json_get(parent, key)))
+		json_set(parent, key, cJSON_CreateArray());
+	return json_get(parent, key);
 }
 
-void record_copy(cJSON *parent, const cJSON *from, const char *key)
+void json_copy(cJSON *parent, const cJSON *from, const char *key)
 {
-	const cJSON *member = record_get(from, key);
-	record_set(parent, key, member ? cJSON_Duplicate(member, true) : cJSON_CreateNull());
+	const cJSON *member = json_get(from, key);
+	json_set(parent, key, member ? cJSON_Duplicate(member, true) : cJSON_CreateNull());
 }
 
-cJSON *record_append(cJSON *array)
+cJSON *json_append(cJSON *array)
 {
 	cJSON *item = cJSON_CreateObject();
 	cJSON_AddItemToArray(array, item);
 	return item;
 }
 
-void record_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *))
+void json_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *))
 {
 	g_autoptr(GSList) items = NULL;
 	while (array->child)
@@ -105,19 +105,19 @@ void record_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *))
 		cJSON_AddItemToArray(array, item->data);
 }
 
-void record_truncate(cJSON *array, int length)
+void json_truncate(cJSON *array, int length)
 {
 	while (cJSON_GetArrayItem(array, length))
 		cJSON_DeleteItemFromArray(array, length);
 }
 
-void record_insert(cJSON *array, cJSON *item, int (*compare)(const cJSON *, const cJSON *))
+void json_insert(cJSON *array, cJSON *item, int (*compare)(const cJSON *, const cJSON *))
 {
 	/* cJSON links the first item's `prev` to the last. */
 	bool in_order = !array->child || compare(array->child->prev, item) <= 0;
 	cJSON_AddItemToArray(array, item);
 	if (!in_order)
-		record_sort(array, compare);
+		json_sort(array, compare);
 }
 
 static bool is_sound(const cJSON *value, int depth)
@@ -132,19 +132,19 @@ static bool is_sound(const cJSON *value, int depth)
 	return true;
 }
 
-bool record_is_sound(const cJSON *value)
+bool json_is_sound(const cJSON *value)
 {
 	return is_sound(value, 0);
 }
 
-const char *const record_note_keys[2] = { "load_results", "cleanup_results" };
+const char *const json_note_keys[2] = { "load_results", "cleanup_results" };
 
-void record_unavailable(cJSON *run, const char *key, const char *reason)
+void json_unavailable(cJSON *run, const char *key, const char *reason)
 {
-	record_set_text(record_object(run, "unavailable"), key, reason);
+	json_set_text(json_object(run, "unavailable"), key, reason);
 }
 
-void record_warn(cJSON *run, const char *format, ...)
+void json_warn(cJSON *run, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
@@ -152,7 +152,7 @@ void record_warn(cJSON *run, const char *format, ...)
 	va_end(arguments);
 	g_autofree char *text = g_utf8_make_valid(bytes, -1);
 
-	cJSON *warnings = record_array(run, "warnings");
+	cJSON *warnings = json_array(run, "warnings");
 	const cJSON *known;
 	cJSON_ArrayForEach(known, warnings) {
 		if (g_strcmp0(cJSON_GetStringValue(known), text) == 0)

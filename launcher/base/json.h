@@ -9,48 +9,48 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 
 /* The object or array under `key`, made if it is missing. */
-cJSON *record_object(cJSON *parent, const char *key);
-cJSON *record_array(cJSON *parent, const char *key);
+cJSON *json_object(cJSON *parent, const char *key);
+cJSON *json_array(cJSON *parent, const char *key);
 
 /* Sets or replaces a member. A number that is not finite becomes null. */
-void record_set(cJSON *parent, const char *key, cJSON *value);
-void record_set_number(cJSON *parent, const char *key, double value);
+void json_set(cJSON *parent, const char *key, cJSON *value);
+void json_set_number(cJSON *parent, const char *key, double value);
 /* NULL becomes null, and bytes that are not UTF-8 the replacement character. */
-void record_set_text(cJSON *parent, const char *key, const char *text);
+void json_set_text(cJSON *parent, const char *key, const char *text);
 
 /* A member, by its exact name; NULL, NAN or NULL where it, or `parent`, is missing. */
-cJSON *record_get(const cJSON *parent, const char *key);
-double record_number(const cJSON *parent, const char *key);
-const char *record_text(const cJSON *parent, const char *key);
-bool record_flag(const cJSON *parent, const char *key);
+cJSON *json_get(const cJSON *parent, const char *key);
+double json_number(const cJSON *parent, const char *key);
+const char *json_text(const cJSON *parent, const char *key);
+bool json_flag(const cJSON *parent, const char *key);
 /* A number of things, such as threads: 0 unless it is positive and fits an int. */
-int record_count(const cJSON *parent, const char *key);
+int json_count(const cJSON *parent, const char *key);
 /* The member if it is an object, so that each of its children has a name, or if it is an array. */
-cJSON *record_members(const cJSON *parent, const char *key);
-cJSON *record_items(const cJSON *parent, const char *key);
+cJSON *json_members(const cJSON *parent, const char *key);
+cJSON *json_items(const cJSON *parent, const char *key);
 
 /* Whether two objects agree in a member; one that is missing is as good as null. */
-bool record_same(const cJSON *a, const cJSON *b, const char *key);
+bool json_same(const cJSON *a, const cJSON *b, const char *key);
 
 /* Sets `key` to a copy of that member of `from`, or to null. */
-void record_copy(cJSON *parent, const cJSON *from, const char *key);
+void json_copy(cJSON *parent, const cJSON *from, const char *key);
 /* Appends an empty object to an array, and returns it. */
-cJSON *record_append(cJSON *array);
+cJSON *json_append(cJSON *array);
 /* Sorts an array in place; equal items keep their order. */
-void record_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *));
-void record_truncate(cJSON *array, int length);
+void json_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *));
+void json_truncate(cJSON *array, int length);
 /* Where a target's notes go: those before its first window, and those after. */
-extern const char *const record_note_keys[2];
+extern const char *const json_note_keys[2];
 
 /* Takes an item into a sorted array. That is quick where it belongs last. */
-void record_insert(cJSON *array, cJSON *item, int (*compare)(const cJSON *, const cJSON *));
+void json_insert(cJSON *array, cJSON *item, int (*compare)(const cJSON *, const cJSON *));
 
 /* Whether all its numbers are finite, and it is shallow enough for every recursive walk. */
-bool record_is_sound(const cJSON *value);
+bool json_is_sound(const cJSON *value);
 
 /* Gives the reason why `key` was not measured. */
-void record_unavailable(cJSON *run, const char *key, const char *reason);
+void json_unavailable(cJSON *run, const char *key, const char *reason);
 /* Adds a warning, unless the same one is there already. */
-void record_warn(cJSON *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void json_warn(cJSON *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

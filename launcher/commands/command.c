@@ -1,7 +1,7 @@
 #include "commands/command.h"
 
-#include "commands/help.h"
 #include "base/error.h"
+#include "commands/help.h"
 #include "plan/options.h"
 
 #include <string.h>

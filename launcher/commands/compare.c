@@ -1,16 +1,16 @@
+#include "analysis/measure.h"
+#include "base/error.h"
+#include "base/quoting.h"
 #include "commands/command.h"
 #include "flamegraph/printable.h"
-#include "plan/dry_run.h"
 #include "plan/cluster.h"
-#include "base/error.h"
+#include "plan/dry_run.h"
 #include "plan/options.h"
 #include "plan/program.h"
-#include "base/quoting.h"
 #include "report/compare_text.h"
 #include "report/html.h"
-#include "analysis/measure.h"
-#include "store/result.h"
 #include "runner/paired_runs.h"
+#include "store/result.h"
 #include "target/interrupts.h"
 
 enum {
@@ -65,7 +65,7 @@ static int conclude(const struct comparison_side sides[2], const struct comparis
 	fprintf(stderr, "Report: %s/report.html\n", place);
 	if (as_json || as_markdown)
 		(as_json ? json_print : compare_print_markdown)(stdout, comparison);
-	if (record_flag(comparison, "regression"))
+	if (json_flag(comparison, "regression"))
 		return EXIT_REGRESSION;
 	return comparison_is_complete(comparison) ? 0 : EXIT_OUR_ERROR;
 }
@@ -121,7 +121,7 @@ static int run_and_compare(struct request *request, struct plan *base, struct pl
 	const struct contestant contestants[] = { { request->operands[0], base, base_store },
 						  { request->operands[1], changed, new_store } };
 	request->rules.paired = true;
-	int failed = rounds_run(contestants, &request->rules, error);
+	int failed = paired_runs_play(contestants, &request->rules, error);
 	if (failed < 0)
 		return EXIT_OUR_ERROR;
 	if (interrupts_seen() &&
@@ -223,7 +223,7 @@ static int run(int argc, char **argv, GError **error)
 {
 	g_autofree char *path = fresh_default_folder("-compare");
 	g_autoptr(GPtrArray) run_options = g_ptr_array_new();
-	struct request request = { run_options, .rules.risk = 0.05 };
+	struct request request = { run_options, .rules.alpha = 0.05 };
 	if (!read_request(&request, argc, argv, &path, error))
 		return EXIT_OUR_ERROR;
 	if (!is_folder(request.operands[0]))

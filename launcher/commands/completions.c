@@ -1,6 +1,6 @@
 /* Completion scripts for bash, zsh and fish, from the tables of subcommands and options. */
-#include "commands/command.h"
 #include "base/error.h"
+#include "commands/command.h"
 #include "plan/options.h"
 
 #include <stdio.h>

@@ -1,11 +1,11 @@
 #include <stdio.h>
 
-#include "commands/command.h"
-#include "cycles/library.h"
 #include "base/error.h"
 #include "base/format.h"
-#include "report/terminal.h"
 #include "base/json.h"
+#include "commands/command.h"
+#include "cycles/library.h"
+#include "report/terminal.h"
 #include "store/result.h"
 
 static gboolean as_json;
@@ -18,28 +18,27 @@ static const GOptionEntry options[] = {
 static void print_cost(const char *function, const cJSON *result)
 {
 	terminal_print(stdout, "%s: %.2f cycles per repetition (%.2f to %.2f), %.2f ticks, %s",
-		       function, record_number(result, "cycles"),
-		       record_number(result, "cycles_low"), record_number(result, "cycles_high"),
-		       record_number(result, "ticks"),
-		       figure_seconds(record_number(result, "seconds")).text);
-	printf("  call      %.0f ticks, once\n", record_number(result, "call_ticks"));
+		       function, json_number(result, "cycles"), json_number(result, "cycles_low"),
+		       json_number(result, "cycles_high"), json_number(result, "ticks"),
+		       format_seconds(json_number(result, "seconds")).text);
+	printf("  call      %.0f ticks, once\n", json_number(result, "call_ticks"));
 }
 
 static void print_method(const cJSON *result)
 {
 	printf("  overhead  %.0f ticks, over %.0f ensembles with %.0f spurious minimums\n",
-	       record_number(result, "overhead_ticks"), record_number(result, "ensembles"),
-	       record_number(result, "spurious_minimums"));
+	       json_number(result, "overhead_ticks"), json_number(result, "ensembles"),
+	       json_number(result, "spurious_minimums"));
 	printf("            total variance %.3g, max deviation %.0f\n",
-	       record_number(result, "total_variance"), record_number(result, "max_deviation"));
+	       json_number(result, "total_variance"), json_number(result, "max_deviation"));
 	printf("            variance of variances %.3g, of minimums %.3g\n",
-	       record_number(result, "variance_of_variances"),
-	       record_number(result, "variance_of_minimums"));
+	       json_number(result, "variance_of_variances"),
+	       json_number(result, "variance_of_minimums"));
 	printf("  clock     core %.3f GHz, by %s; counter %.3f GHz\n",
-	       record_number(result, "cycles_per_second") / 1e9,
-	       g_str_equal(record_text(result, "calibration"), "pmu") ? "the PMU"
-								      : "a dependent chain",
-	       record_number(result, "ticks_per_second") / 1e9);
+	       json_number(result, "cycles_per_second") / 1e9,
+	       g_str_equal(json_text(result, "calibration"), "pmu") ? "the PMU"
+								    : "a dependent chain",
+	       json_number(result, "ticks_per_second") / 1e9);
 }
 
 static int run(int argc, char **argv, GError **error)
@@ -51,14 +50,14 @@ static int run(int argc, char **argv, GError **error)
 	g_autoptr(cJSON) result = cycles_of_function(argv[1], argv[2], error);
 	if (!result)
 		return EXIT_OUR_ERROR;
-	const char *reason = record_text(record_get(result, "unavailable"), "cycles");
+	const char *reason = json_text(json_get(result, "unavailable"), "cycles");
 	if (as_json) {
 		json_print(stdout, result);
 	} else if (!reason) {
 		print_cost(argv[2], result);
 		print_method(result);
 	}
-	const cJSON *warnings = record_get(result, "warnings"), *warning;
+	const cJSON *warnings = json_get(result, "warnings"), *warning;
 	cJSON_ArrayForEach(warning, warnings)
 		terminal_print(stderr, "warning: %s", warning->valuestring);
 	if (reason)

@@ -1,14 +1,14 @@
 #include <stdio.h>
 
+#include "base/error.h"
+#include "base/json.h"
 #include "commands/command.h"
 #include "doctor/checkup.h"
 #include "doctor/verify/verify.h"
 #include "doctor/verify/workload.h"
 #include "meters/bandwidth/peak_measure.h"
-#include "base/error.h"
 #include "report/terminal.h"
 #include "store/environment.h"
-#include "base/json.h"
 #include "store/result.h"
 
 enum {
@@ -54,15 +54,15 @@ static void print_findings(const cJSON *findings)
 	const char *section = NULL;
 	const cJSON *finding;
 	cJSON_ArrayForEach(finding, findings) {
-		if (g_strcmp0(section, record_text(finding, "section")) != 0)
-			printf("%s%s\n", section ? "\n" : "", record_text(finding, "section"));
-		section = record_text(finding, "section");
-		int used = printf("  %-8s %s", record_text(finding, "status"),
-				  record_text(finding, "check"));
+		if (g_strcmp0(section, json_text(finding, "section")) != 0)
+			printf("%s%s\n", section ? "\n" : "", json_text(finding, "section"));
+		section = json_text(finding, "section");
+		int used = printf("  %-8s %s", json_text(finding, "status"),
+				  json_text(finding, "check"));
 		printf("%*s", DETAIL_COLUMN - used, "");
-		print_detail(record_text(finding, "detail"));
-		if (record_text(finding, "remedy"))
-			printf("%*s$ %s\n", DETAIL_COLUMN, "", record_text(finding, "remedy"));
+		print_detail(json_text(finding, "detail"));
+		if (json_text(finding, "remedy"))
+			printf("%*s$ %s\n", DETAIL_COLUMN, "", json_text(finding, "remedy"));
 	}
 }
 
@@ -114,8 +114,8 @@ static bool measure_bandwidth(GError **error)
 	g_autofree char *path = peak_cache_path();
 	if (as_json) {
 		g_autoptr(cJSON) json = peaks_to_json(peaks);
-		record_set_number(json, "working_set", bytes);
-		record_set_text(json, "cache", path);
+		json_set_number(json, "working_set", bytes);
+		json_set_text(json, "cache", path);
 		cJSON_AddBoolToObject(json, "kept", !objection);
 		json_print(stdout, json);
 	}

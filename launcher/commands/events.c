@@ -1,10 +1,10 @@
 #include <stdio.h>
 
+#include "base/error.h"
+#include "base/json.h"
 #include "commands/command.h"
 #include "perf/catalog.h"
-#include "base/error.h"
 #include "report/terminal.h"
-#include "base/json.h"
 #include "store/result.h"
 
 enum {
@@ -22,10 +22,9 @@ static const GOptionEntry options[] = {
 
 static void print_event(const cJSON *event)
 {
-	const char *reason = record_text(event, "unavailable"),
-		   *label = record_text(event, "label");
+	const char *reason = json_text(event, "unavailable"), *label = json_text(event, "label");
 	g_autofree char *line = g_strdup_printf("  %-*s %s%s", NAME_COLUMNS,
-						record_text(event, "name"), reason ? "no: " : "",
+						json_text(event, "name"), reason ? "no: " : "",
 						reason	? reason
 						: label ? label
 							: "");
@@ -52,14 +51,14 @@ static void print_catalog(const cJSON *catalog, bool in_full)
 	const char *heading = NULL;
 	const cJSON *event;
 	cJSON_ArrayForEach(event, catalog) {
-		const char *reason = record_text(event, "unavailable");
+		const char *reason = json_text(event, "unavailable");
 		if (reason && !in_full) {
 			g_ptr_array_add(reasons, (char *)reason);
 			continue;
 		}
-		if (g_strcmp0(heading, record_text(event, "kind")) != 0)
-			printf("%s%s\n", heading ? "\n" : "", record_text(event, "kind"));
-		heading = record_text(event, "kind");
+		if (g_strcmp0(heading, json_text(event, "kind")) != 0)
+			printf("%s%s\n", heading ? "\n" : "", json_text(event, "kind"));
+		heading = json_text(event, "kind");
 		print_event(event);
 	}
 	if (in_full)

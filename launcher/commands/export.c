@@ -1,11 +1,11 @@
-#include "commands/command.h"
-#include "flamegraph/folded.h"
+#include "analysis/measure.h"
 #include "base/error.h"
 #include "base/pattern.h"
+#include "commands/command.h"
+#include "flamegraph/folded.h"
 #include "report/csv.h"
 #include "report/markdown.h"
 #include "report/selection.h"
-#include "analysis/measure.h"
 #include "store/result.h"
 
 #include <unistd.h>

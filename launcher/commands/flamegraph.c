@@ -1,8 +1,8 @@
+#include "base/error.h"
 #include "commands/command.h"
 #include "flamegraph/folded.h"
 #include "flamegraph/palette.h"
 #include "flamegraph/svg.h"
-#include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

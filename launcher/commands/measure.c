@@ -1,8 +1,8 @@
+#include "base/error.h"
 #include "commands/command.h"
 #include "flamegraph/printable.h"
 #include "perf/events.h"
 #include "plan/dry_run.h"
-#include "base/error.h"
 #include "plan/program.h"
 #include "runner/sweep.h"
 

@@ -1,6 +1,6 @@
 #include "store/merge.h"
-#include "commands/command.h"
 #include "base/error.h"
+#include "commands/command.h"
 #include "report/html.h"
 #include "report/summary.h"
 #include "store/result.h"

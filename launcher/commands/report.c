@@ -1,5 +1,5 @@
-#include "commands/command.h"
 #include "base/error.h"
+#include "commands/command.h"
 #include "report/html.h"
 #include "report/summary.h"
 #include "store/result.h"

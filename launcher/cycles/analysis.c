@@ -3,17 +3,17 @@
 #include <glib.h>
 #include <math.h>
 
-#include "cycles/timer.h"
-#include "base/json.h"
 #include "analysis/statistics.h"
+#include "base/json.h"
+#include "cycles/timer.h"
 
-/* The middle half of the rounds may span this many cycles, or this share of the result. */
+/* The middle half of the passes may span this many cycles, or this share of the result. */
 static const double STEADY_CYCLES = 0.2, STEADY_SHARE = 0.02;
 /* A point this far from the line, as a share of the line's rise, shows that it is no line. */
 static const double LARGEST_RESIDUAL = 0.05;
-/* Fewer rounds say too little about their own spread. */
+/* Fewer passes say too little about their own spread. */
 enum {
-	FEWEST_STEADY_ROUNDS = 5
+	FEWEST_STEADY_PASSES = 5
 };
 
 struct line {
@@ -40,79 +40,79 @@ static struct line fit_line(const struct ensemble *ensembles, int count, uint64_
 	return line;
 }
 
-static struct line function_line(const struct rounds *rounds, int i)
+static struct line function_line(const struct passes *passes, int i)
 {
-	return fit_line(rounds->each[i].function, rounds->sizes, rounds->function_step);
+	return fit_line(passes->each[i].function, passes->sizes, passes->function_step);
 }
 
-static double addition_ticks(const struct rounds *rounds, int i)
+static double addition_ticks(const struct passes *passes, int i)
 {
-	return fit_line(rounds->each[i].additions, MAX_SIZES, rounds->additions_step).slope;
+	return fit_line(passes->each[i].additions, MAX_SIZES, passes->additions_step).slope;
 }
 
-static double multiplication_ticks(const struct rounds *rounds, int i)
+static double multiplication_ticks(const struct passes *passes, int i)
 {
-	return fit_line(rounds->each[i].multiplications, MAX_SIZES, rounds->multiplications_step)
+	return fit_line(passes->each[i].multiplications, MAX_SIZES, passes->multiplications_step)
 		.slope;
 }
 
-typedef double round_figure(const struct rounds *rounds, int i);
+typedef double round_figure(const struct passes *passes, int i);
 
-static GArray *gather(const struct rounds *rounds, round_figure *figure)
+static GArray *gather(const struct passes *passes, round_figure *figure)
 {
 	GArray *sample = sample_new();
-	for (int i = 0; i < rounds->count; i++)
-		sample_add(sample, figure(rounds, i));
+	for (int i = 0; i < passes->count; i++)
+		sample_add(sample, figure(passes, i));
 	return sample;
 }
 
-static double median_of(const struct rounds *rounds, round_figure *figure)
+static double median_of(const struct passes *passes, round_figure *figure)
 {
-	g_autoptr(GArray) sample = gather(rounds, figure);
+	g_autoptr(GArray) sample = gather(passes, figure);
 	return sample_median(sample);
 }
 
-static double multiplication_latency(const struct rounds *rounds, int i)
+static double multiplication_latency(const struct passes *passes, int i)
 {
-	return multiplication_ticks(rounds, i) / addition_ticks(rounds, i);
+	return multiplication_ticks(passes, i) / addition_ticks(passes, i);
 }
 
-static double function_ticks(const struct rounds *rounds, int i)
+static double function_ticks(const struct passes *passes, int i)
 {
-	return function_line(rounds, i).slope;
+	return function_line(passes, i).slope;
 }
 
-static double function_intercept(const struct rounds *rounds, int i)
+static double function_intercept(const struct passes *passes, int i)
 {
-	return function_line(rounds, i).intercept;
+	return function_line(passes, i).intercept;
 }
 
-static double function_over_chain(const struct rounds *rounds, int i)
+static double function_over_chain(const struct passes *passes, int i)
 {
-	return function_ticks(rounds, i) / multiplication_ticks(rounds, i);
+	return function_ticks(passes, i) / multiplication_ticks(passes, i);
 }
 
-static double function_bend(const struct rounds *rounds, int i)
+static double function_bend(const struct passes *passes, int i)
 {
-	struct line line = function_line(rounds, i);
+	struct line line = function_line(passes, i);
 	return line.residual /
-	       fabs(line.slope * (double)rounds->function_step * (rounds->sizes - 1));
+	       fabs(line.slope * (double)passes->function_step * (passes->sizes - 1));
 }
 
-static double overhead(const struct rounds *rounds, int i)
+static double overhead(const struct passes *passes, int i)
 {
-	return rounds->each[i].nothing.minimum;
+	return passes->each[i].nothing.minimum;
 }
 
-static double overhead_variance(const struct rounds *rounds, int i)
+static double overhead_variance(const struct passes *passes, int i)
 {
-	return rounds->each[i].nothing.variance;
+	return passes->each[i].nothing.variance;
 }
 
 struct verdict {
 	double chain_cycles; /* per repetition of the multiplications */
 	bool chain_is_known;
-	struct estimate cycles; /* the median of the rounds, between their quartiles */
+	struct estimate cycles; /* the median of the passes, between their quartiles */
 };
 
 static int compare_doubles(const void *left, const void *right)
@@ -121,17 +121,17 @@ static int compare_doubles(const void *left, const void *right)
 	       (*(const double *)left < *(const double *)right);
 }
 
-static struct verdict judge(const struct rounds *rounds)
+static struct verdict judge(const struct passes *passes)
 {
-	struct verdict verdict = { rounds->multiplications_cycles, true, { NAN, NAN, NAN } };
+	struct verdict verdict = { passes->multiplications_cycles, true, { NAN, NAN, NAN } };
 	if (isnan(verdict.chain_cycles)) {
 		/* A busy sibling thread slows the additions most, which lowers the ratio. */
-		double latency = median_of(rounds, multiplication_latency);
+		double latency = median_of(passes, multiplication_latency);
 		double whole = fmax(ceil(latency - 0.25), 1);
 		verdict.chain_cycles = whole * CHAIN_LINKS;
 		verdict.chain_is_known = fabs(latency - whole) < 0.5;
 	}
-	g_autoptr(GArray) ratios = gather(rounds, function_over_chain);
+	g_autoptr(GArray) ratios = gather(passes, function_over_chain);
 	g_array_sort(ratios, compare_doubles);
 	if (ratios->len) {
 		guint quarter = ratios->len / 4;
@@ -145,17 +145,17 @@ static struct verdict judge(const struct rounds *rounds)
 	return verdict;
 }
 
-static bool is_steady(const struct rounds *rounds, const struct verdict *verdict)
+static bool is_steady(const struct passes *passes, const struct verdict *verdict)
 {
-	return rounds->count >= FEWEST_STEADY_ROUNDS && verdict->chain_is_known &&
+	return passes->count >= FEWEST_STEADY_PASSES && verdict->chain_is_known &&
 	       verdict->cycles.high - verdict->cycles.low <=
 		       fmax(STEADY_CYCLES, STEADY_SHARE * verdict->cycles.value);
 }
 
-bool cycles_are_steady(const struct rounds *rounds)
+bool cycles_are_steady(const struct passes *passes)
 {
-	struct verdict verdict = judge(rounds);
-	return is_steady(rounds, &verdict);
+	struct verdict verdict = judge(passes);
+	return is_steady(passes, &verdict);
 }
 
 static double mean_of(const GArray *sample)
@@ -175,90 +175,90 @@ static double variance_of(const GArray *sample)
 }
 
 /* Paoloni's tests of the empty interval: whether its minimum can be taken for the overhead. */
-static void add_overhead_statistics(cJSON *result, const struct rounds *rounds)
+static void add_overhead_statistics(cJSON *result, const struct passes *passes)
 {
 	int spurious = 0;
 	double deviation = 0;
-	for (int i = 0; i < rounds->count; i++) {
-		spurious += i && overhead(rounds, i) < overhead(rounds, i - 1);
-		deviation = fmax(deviation, rounds->each[i].nothing.max_deviation);
+	for (int i = 0; i < passes->count; i++) {
+		spurious += i && overhead(passes, i) < overhead(passes, i - 1);
+		deviation = fmax(deviation, passes->each[i].nothing.max_deviation);
 	}
-	g_autoptr(GArray) minimums = gather(rounds, overhead);
-	g_autoptr(GArray) variances = gather(rounds, overhead_variance);
-	record_set_number(result, "overhead_ticks", sample_median(minimums));
-	record_set_number(result, "spurious_minimums", spurious);
-	record_set_number(result, "total_variance", mean_of(variances));
-	record_set_number(result, "max_deviation", deviation);
-	record_set_number(result, "variance_of_variances", variance_of(variances));
-	record_set_number(result, "variance_of_minimums", variance_of(minimums));
+	g_autoptr(GArray) minimums = gather(passes, overhead);
+	g_autoptr(GArray) variances = gather(passes, overhead_variance);
+	json_set_number(result, "overhead_ticks", sample_median(minimums));
+	json_set_number(result, "spurious_minimums", spurious);
+	json_set_number(result, "total_variance", mean_of(variances));
+	json_set_number(result, "max_deviation", deviation);
+	json_set_number(result, "variance_of_variances", variance_of(variances));
+	json_set_number(result, "variance_of_minimums", variance_of(minimums));
 }
 
-static double least_ticks(const struct rounds *rounds, int size)
+static double least_ticks(const struct passes *passes, int size)
 {
 	double least = INFINITY;
-	for (int i = 0; i < rounds->count; i++)
-		least = fmin(least, rounds->each[i].function[size].minimum);
+	for (int i = 0; i < passes->count; i++)
+		least = fmin(least, passes->each[i].function[size].minimum);
 	return least;
 }
 
-static void add_sizes(cJSON *result, const struct rounds *rounds)
+static void add_sizes(cJSON *result, const struct passes *passes)
 {
-	for (int size = 0; size < rounds->sizes; size++) {
+	for (int size = 0; size < passes->sizes; size++) {
 		cJSON *row = cJSON_CreateObject();
-		record_set_number(row, "repetitions", (double)rounds->function_step * (size + 1));
-		record_set_number(row, "minimum_ticks", least_ticks(rounds, size));
-		cJSON_AddItemToArray(record_array(result, "sizes"), row);
+		json_set_number(row, "repetitions", (double)passes->function_step * (size + 1));
+		json_set_number(row, "minimum_ticks", least_ticks(passes, size));
+		cJSON_AddItemToArray(json_array(result, "sizes"), row);
 	}
-	record_set_number(result, "ensembles", rounds->count);
-	record_set_number(result, "samples", rounds->samples);
+	json_set_number(result, "ensembles", passes->count);
+	json_set_number(result, "samples", passes->samples);
 }
 
 /* Why no cost per repetition can be given; NULL if one can. */
-static const char *objection(const struct rounds *rounds)
+static const char *objection(const struct passes *passes)
 {
 	/* The sizes were chosen so that the longest takes twice the shortest's time, or more. */
-	if (least_ticks(rounds, rounds->sizes - 1) < 1.25 * least_ticks(rounds, 0))
+	if (least_ticks(passes, passes->sizes - 1) < 1.25 * least_ticks(passes, 0))
 		return "the time does not grow with the repetitions: the function ignores its "
 		       "argument, or the compiler removed its loop";
-	if (median_of(rounds, function_bend) > LARGEST_RESIDUAL)
+	if (median_of(passes, function_bend) > LARGEST_RESIDUAL)
 		return "the time does not grow in proportion to the repetitions, so a repetition "
 		       "has no one cost; --json lists the times under \"sizes\"";
 	return NULL;
 }
 
-cJSON *cycles_analyse(const struct rounds *rounds)
+cJSON *cycles_analyse(const struct passes *passes)
 {
-	struct verdict verdict = judge(rounds);
-	const char *reason = objection(rounds);
+	struct verdict verdict = judge(passes);
+	const char *reason = objection(passes);
 	double unless_refused = reason ? NAN : 1;
-	double ticks = median_of(rounds, function_ticks) * unless_refused;
-	double call = fmax(median_of(rounds, function_intercept) - median_of(rounds, overhead), 0);
-	double ticks_per_cycle = median_of(rounds, multiplication_ticks) / verdict.chain_cycles;
+	double ticks = median_of(passes, function_ticks) * unless_refused;
+	double call = fmax(median_of(passes, function_intercept) - median_of(passes, overhead), 0);
+	double ticks_per_cycle = median_of(passes, multiplication_ticks) / verdict.chain_cycles;
 
 	cJSON *result = cJSON_CreateObject();
-	record_set_number(result, "cycles", verdict.cycles.value * unless_refused);
-	record_set_number(result, "cycles_low", verdict.cycles.low * unless_refused);
-	record_set_number(result, "cycles_high", verdict.cycles.high * unless_refused);
-	record_set_number(result, "ticks", ticks);
-	record_set_number(result, "seconds", ticks / rounds->ticks_per_second);
-	record_set_number(result, "call_ticks", call * unless_refused);
-	record_set_text(result, "calibration",
-			isnan(rounds->multiplications_cycles) ? "chain" : "pmu");
-	record_set_number(result, "ticks_per_second", rounds->ticks_per_second);
-	record_set_number(result, "cycles_per_second", rounds->ticks_per_second / ticks_per_cycle);
-	add_overhead_statistics(result, rounds);
-	add_sizes(result, rounds);
+	json_set_number(result, "cycles", verdict.cycles.value * unless_refused);
+	json_set_number(result, "cycles_low", verdict.cycles.low * unless_refused);
+	json_set_number(result, "cycles_high", verdict.cycles.high * unless_refused);
+	json_set_number(result, "ticks", ticks);
+	json_set_number(result, "seconds", ticks / passes->ticks_per_second);
+	json_set_number(result, "call_ticks", call * unless_refused);
+	json_set_text(result, "calibration",
+		      isnan(passes->multiplications_cycles) ? "chain" : "pmu");
+	json_set_number(result, "ticks_per_second", passes->ticks_per_second);
+	json_set_number(result, "cycles_per_second", passes->ticks_per_second / ticks_per_cycle);
+	add_overhead_statistics(result, passes);
+	add_sizes(result, passes);
 
-	bool noisy = !reason && !is_steady(rounds, &verdict);
+	bool noisy = !reason && !is_steady(passes, &verdict);
 	cJSON_AddBoolToObject(result, "noisy", noisy);
-	record_array(result, "warnings");
+	json_array(result, "warnings");
 	if (noisy)
-		record_warn(result,
-			    "too noisy to tell: half of the %d ensembles lie outside %.2f to %.2f "
-			    "cycles%s. The machine is busy, or the function's cost varies",
-			    rounds->count, verdict.cycles.low, verdict.cycles.high,
-			    verdict.chain_is_known ? "" : ", and the reference chains disagree");
+		json_warn(result,
+			  "too noisy to tell: half of the %d ensembles lie outside %.2f to %.2f "
+			  "cycles%s. The machine is busy, or the function's cost varies",
+			  passes->count, verdict.cycles.low, verdict.cycles.high,
+			  verdict.chain_is_known ? "" : ", and the reference chains disagree");
 	if (reason)
-		record_unavailable(result, "cycles", reason);
+		json_unavailable(result, "cycles", reason);
 	return result;
 }

@@ -8,9 +8,9 @@
 #include "cycles/passes.h"
 
 /* The object that `cycles --json` prints. There is at least one round. */
-cJSON *cycles_analyse(const struct rounds *rounds);
+cJSON *cycles_analyse(const struct passes *passes);
 
-/* Whether the rounds agree well enough to stop. */
-bool cycles_are_steady(const struct rounds *rounds);
+/* Whether the passes agree well enough to stop. */
+bool cycles_are_steady(const struct passes *passes);
 
 #endif

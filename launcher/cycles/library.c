@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cycles/analysis.h"
 #include "cycles/session.h"
-#include "base/error.h"
 
 enum {
 	PATIENCE_SECONDS = 30
@@ -21,7 +21,7 @@ enum {
 struct outcome {
 	bool finished;
 	char failure[1024];
-	struct rounds rounds;
+	struct passes passes;
 };
 
 /* C++ gives `void NAME(uint64_t)` this name, unless it is declared extern "C". */
@@ -73,7 +73,7 @@ G_NORETURN static void time_in_child(const char *library, const char *name, stru
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	g_autoptr(GError) error = NULL;
 	timed_function *function = load_function(library, name, &error);
-	outcome->finished = function && cycles_gather(function, &outcome->rounds, &error);
+	outcome->finished = function && cycles_gather(function, &outcome->passes, &error);
 	if (error)
 		g_strlcpy(outcome->failure, error->message, sizeof outcome->failure);
 	fflush(NULL);
@@ -113,7 +113,7 @@ cJSON *cycles_of_function(const char *library, const char *function, GError **er
 		return NULL;
 	}
 	cJSON *result = run_child(library, function, outcome, error)
-				? cycles_analyse(&outcome->rounds)
+				? cycles_analyse(&outcome->passes)
 				: NULL;
 	munmap(outcome, sizeof *outcome);
 	return result;

@@ -6,7 +6,7 @@
 
 enum {
 	MAX_SIZES = 6,
-	MAX_ROUNDS = 2000,
+	MAX_PASSES = 2000,
 };
 
 /* Many timings of one thing, in ticks. */
@@ -17,14 +17,14 @@ struct ensemble {
 };
 
 /* A round is short enough for the clock speed to hold. Entry i ran (i + 1) * step repetitions. */
-struct round {
+struct pass {
 	struct ensemble nothing;
 	struct ensemble function[MAX_SIZES];
 	struct ensemble additions[MAX_SIZES];
 	struct ensemble multiplications[MAX_SIZES];
 };
 
-struct rounds {
+struct passes {
 	int count;
 	int sizes;   /* of the function; the chains always have MAX_SIZES */
 	int samples; /* in each of its ensembles */
@@ -32,7 +32,7 @@ struct rounds {
 	double multiplications_cycles; /* per repetition, as the PMU counted them; NAN without one
 					*/
 	double ticks_per_second;
-	struct round each[MAX_ROUNDS];
+	struct pass each[MAX_PASSES];
 };
 
 #endif

@@ -4,12 +4,12 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cycles/analysis.h"
 #include "perf/events.h"
-#include "base/error.h"
 
 static const double WARM_UP_SECONDS = 0.03;
-/* A session ends after the first if the rounds agree, and otherwise after the second. */
+/* A session ends after the first if the passes agree, and otherwise after the second. */
 static const double USUAL_SECONDS = 0.4, LONGEST_SECONDS = 1.3;
 static const double SIZING_SECONDS = 0.25;
 static const double SLOWEST_CALL_SECONDS = 0.02;
@@ -22,7 +22,7 @@ enum {
 	MOST_SAMPLES = 12,
 	EMPTY_SAMPLES = 500,
 	FEWEST_SIZES = 3,
-	FEWEST_ROUNDS = 5,
+	FEWEST_PASSES = 5,
 };
 
 struct counter {
@@ -80,50 +80,50 @@ static uint64_t chain_step(timed_function *chain, const struct counter *counter)
 	return choose_step(chain, counter, least_ticks(chain, 1));
 }
 
-struct tally {
+struct tick_counts {
 	double least, most, sum, squares;
 	int count;
 };
 
-static void tally_add(struct tally *tally, uint64_t timing)
+static void counts_add(struct tick_counts *counts, uint64_t timing)
 {
 	double ticks = (double)timing;
-	tally->least = tally->count++ ? fmin(tally->least, ticks) : ticks;
-	tally->most = fmax(tally->most, ticks);
-	tally->sum += ticks;
-	tally->squares += ticks * ticks;
+	counts->least = counts->count++ ? fmin(counts->least, ticks) : ticks;
+	counts->most = fmax(counts->most, ticks);
+	counts->sum += ticks;
+	counts->squares += ticks * ticks;
 }
 
-static struct ensemble ensemble_of(const struct tally *tally)
+static struct ensemble ensemble_of(const struct tick_counts *counts)
 {
-	double mean = tally->sum / tally->count;
-	return (struct ensemble){ tally->least, tally->most - tally->least,
-				  fmax(tally->squares / tally->count - mean * mean, 0) };
+	double mean = counts->sum / counts->count;
+	return (struct ensemble){ counts->least, counts->most - counts->least,
+				  fmax(counts->squares / counts->count - mean * mean, 0) };
 }
 
 /* The function and the chains take turns, so that all three meet the same clock speeds. */
-static void run_round(timed_function *function, const struct rounds *rounds, struct round *round)
+static void run_round(timed_function *function, const struct passes *passes, struct pass *round)
 {
-	struct tally nothing = { 0 }, timed[MAX_SIZES] = { 0 }, additions[MAX_SIZES] = { 0 },
-		     multiplications[MAX_SIZES] = { 0 };
+	struct tick_counts nothing = { 0 }, timed[MAX_SIZES] = { 0 }, additions[MAX_SIZES] = { 0 },
+			   multiplications[MAX_SIZES] = { 0 };
 	for (int sample = 0; sample < MOST_SAMPLES; sample++) {
-		for (int i = 0; i < rounds->sizes && sample < rounds->samples; i++)
-			tally_add(&timed[i],
-				  timer_around_call(function, rounds->function_step * (i + 1)));
+		for (int i = 0; i < passes->sizes && sample < passes->samples; i++)
+			counts_add(&timed[i],
+				   timer_around_call(function, passes->function_step * (i + 1)));
 		for (int i = 0; i < MAX_SIZES; i++)
-			tally_add(&multiplications[i],
-				  timer_around_call(chain_of_multiplications,
-						    rounds->multiplications_step * (i + 1)));
+			counts_add(&multiplications[i],
+				   timer_around_call(chain_of_multiplications,
+						     passes->multiplications_step * (i + 1)));
 		for (int i = 0; i < MAX_SIZES; i++)
-			tally_add(&additions[i],
-				  timer_around_call(chain_of_additions,
-						    rounds->additions_step * (i + 1)));
+			counts_add(&additions[i],
+				   timer_around_call(chain_of_additions,
+						     passes->additions_step * (i + 1)));
 	}
 	for (int sample = 0; sample < EMPTY_SAMPLES; sample++)
-		tally_add(&nothing, timer_around_nothing());
+		counts_add(&nothing, timer_around_nothing());
 	round->nothing = ensemble_of(&nothing);
 	for (int i = 0; i < MAX_SIZES; i++) {
-		if (i < rounds->sizes)
+		if (i < passes->sizes)
 			round->function[i] = ensemble_of(&timed[i]);
 		round->additions[i] = ensemble_of(&additions[i]);
 		round->multiplications[i] = ensemble_of(&multiplications[i]);
@@ -175,7 +175,7 @@ static void stay_on_this_cpu(void)
 }
 
 static bool choose_sizes(timed_function *function, const struct counter *counter,
-			 struct rounds *rounds, GError **error)
+			 struct passes *passes, GError **error)
 {
 	/* The first call may set things up; it is slow only if the next is too. */
 	function(1);
@@ -190,34 +190,34 @@ static bool choose_sizes(timed_function *function, const struct counter *counter
 			"measure its program with --function instead",
 			1e3 * once / counter->ticks_per_second, 1e3 * SLOWEST_CALL_SECONDS);
 	double round_ticks = ROUND_SECONDS * counter->ticks_per_second;
-	rounds->function_step = choose_step(function, counter, once);
-	double shortest = least_ticks(function, rounds->function_step);
-	rounds->sizes = shortest > round_ticks ? FEWEST_SIZES : MAX_SIZES;
-	double pass = shortest * rounds->sizes * (rounds->sizes + 1) / 2;
-	rounds->samples = (int)CLAMP(round_ticks / fmax(pass, 1), 1, MOST_SAMPLES);
-	rounds->additions_step = chain_step(chain_of_additions, counter);
-	rounds->multiplications_step = chain_step(chain_of_multiplications, counter);
+	passes->function_step = choose_step(function, counter, once);
+	double shortest = least_ticks(function, passes->function_step);
+	passes->sizes = shortest > round_ticks ? FEWEST_SIZES : MAX_SIZES;
+	double pass = shortest * passes->sizes * (passes->sizes + 1) / 2;
+	passes->samples = (int)CLAMP(round_ticks / fmax(pass, 1), 1, MOST_SAMPLES);
+	passes->additions_step = chain_step(chain_of_additions, counter);
+	passes->multiplications_step = chain_step(chain_of_multiplications, counter);
 	return true;
 }
 
-static void run_rounds_until(timed_function *function, struct rounds *rounds, double deadline)
+static void run_passes_until(timed_function *function, struct passes *passes, double deadline)
 {
-	while (rounds->count < MAX_ROUNDS &&
-	       (rounds->count < FEWEST_ROUNDS || seconds_now() < deadline))
-		run_round(function, rounds, &rounds->each[rounds->count++]);
+	while (passes->count < MAX_PASSES &&
+	       (passes->count < FEWEST_PASSES || seconds_now() < deadline))
+		run_round(function, passes, &passes->each[passes->count++]);
 }
 
-bool cycles_gather(timed_function *function, struct rounds *rounds, GError **error)
+bool cycles_gather(timed_function *function, struct passes *passes, GError **error)
 {
 	stay_on_this_cpu();
 	double start = seconds_now();
-	rounds->multiplications_cycles = chain_cycles_by_pmu();
+	passes->multiplications_cycles = chain_cycles_by_pmu();
 	struct counter counter = warm_up();
-	rounds->ticks_per_second = counter.ticks_per_second;
-	if (!choose_sizes(function, &counter, rounds, error))
+	passes->ticks_per_second = counter.ticks_per_second;
+	if (!choose_sizes(function, &counter, passes, error))
 		return false;
-	run_rounds_until(function, rounds, start + USUAL_SECONDS);
-	if (!cycles_are_steady(rounds))
-		run_rounds_until(function, rounds, start + LONGEST_SECONDS);
+	run_passes_until(function, passes, start + USUAL_SECONDS);
+	if (!cycles_are_steady(passes))
+		run_passes_until(function, passes, start + LONGEST_SECONDS);
 	return true;
 }

@@ -9,6 +9,6 @@
 #include "cycles/timer.h"
 
 /* Binds the calling thread to its CPU, and takes about a second. */
-bool cycles_gather(timed_function *function, struct rounds *rounds, GError **error);
+bool cycles_gather(timed_function *function, struct passes *passes, GError **error);
 
 #endif

@@ -1,11 +1,11 @@
 /* The sources of memory bandwidth. No server is contacted, and no resctrl group made. */
 #include <unistd.h>
 
+#include "base/format.h"
 #include "doctor/checkup.h"
 #include "meters/bandwidth/http.h"
 #include "meters/bandwidth/peak.h"
 #include "meters/bandwidth/source.h"
-#include "base/format.h"
 
 bool source_starts(const struct bandwidth_source *source, bool asked, GError **error)
 {
@@ -45,8 +45,8 @@ static void examine_peak(struct checkup *checkup)
 	const struct peak *peak = &g_array_index(peaks, struct peak, peaks->len - 1);
 	checkup_add(checkup, "peak", STATUS_OK, NULL,
 		    "%s/s read, %s/s written, %s/s triad, on %d threads",
-		    figure_bytes(peak->read).text, figure_bytes(peak->write).text,
-		    figure_bytes(peak->triad).text, peak->threads);
+		    format_bytes(peak->read).text, format_bytes(peak->write).text,
+		    format_bytes(peak->triad).text, peak->threads);
 }
 
 void examine_bandwidth(struct checkup *checkup)

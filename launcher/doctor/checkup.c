@@ -1,8 +1,8 @@
 #include "doctor/checkup.h"
 
+#include "base/json.h"
 #include "perf/access.h"
 #include "store/environment.h"
-#include "base/json.h"
 
 static const struct {
 	const char *title;
@@ -25,11 +25,11 @@ void checkup_add(struct checkup *checkup, const char *check, enum status status,
 	va_end(arguments);
 
 	cJSON *finding = cJSON_CreateObject();
-	record_set_text(finding, "section", checkup->section);
-	record_set_text(finding, "check", check);
-	record_set_text(finding, "status", words[status]);
-	record_set_text(finding, "detail", detail);
-	record_set_text(finding, "remedy", remedy);
+	json_set_text(finding, "section", checkup->section);
+	json_set_text(finding, "check", check);
+	json_set_text(finding, "status", words[status]);
+	json_set_text(finding, "detail", detail);
+	json_set_text(finding, "remedy", remedy);
 	cJSON_AddItemToArray(checkup->findings, finding);
 }
 

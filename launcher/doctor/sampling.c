@@ -4,11 +4,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "doctor/checkup.h"
 #include "perf/access.h"
 #include "perf/ring_sizes.h"
 #include "perf/sysfs.h"
-#include "base/json.h"
 
 enum {
 	DEFAULT_FREQUENCY = 997,
@@ -20,7 +20,7 @@ enum {
 
 static void examine_sandbox(struct checkup *checkup)
 {
-	const char *container = record_text(checkup->machine, "container");
+	const char *container = json_text(checkup->machine, "container");
 	if (container || under_seccomp_filter())
 		checkup_add(checkup, "sandbox",
 			    perf_access_probe(PERF_ACCESS_USER) ? STATUS_LIMITED : STATUS_OK, NULL,

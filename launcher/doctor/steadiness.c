@@ -1,9 +1,9 @@
 /* What makes repeats differ, or bends a scaling curve. */
 #include <math.h>
 
+#include "base/json.h"
 #include "doctor/checkup.h"
 #include "perf/sysfs.h"
-#include "base/json.h"
 
 #define CPUS "/sys/devices/system/cpu"
 
@@ -12,21 +12,21 @@ static const double QUIET_SHARE = 0.1;
 
 static void examine_cpus(struct checkup *checkup)
 {
-	double usable = record_number(checkup->machine, "usable_cpus");
-	double online = record_number(checkup->machine, "cpu_num");
+	double usable = json_number(checkup->machine, "usable_cpus");
+	double online = json_number(checkup->machine, "cpu_num");
 	if (!(usable < online))
 		checkup_add(checkup, "CPUs", STATUS_OK, NULL, "all %g are usable", online);
 	else
 		checkup_add(checkup, "CPUs", STATUS_LIMITED, NULL, "%g of %g are usable, by %s",
 			    usable, online,
-			    record_number(checkup->machine, "cpu_quota") <= usable
+			    json_number(checkup->machine, "cpu_quota") <= usable
 				    ? "a cgroup's quota"
 				    : "this process's affinity");
 }
 
 static void examine_governor(struct checkup *checkup)
 {
-	const char *governor = record_text(checkup->machine, "governor");
+	const char *governor = json_text(checkup->machine, "governor");
 	if (!governor)
 		checkup_add(checkup, "governor", STATUS_LIMITED, NULL,
 			    "this kernel does not set the clock speed");
@@ -42,7 +42,7 @@ static void examine_governor(struct checkup *checkup)
 static void examine_switch(struct checkup *checkup, const char *check, const char *key,
 			   const char *effect, const char *remedy)
 {
-	const cJSON *state = record_get(checkup->machine, key);
+	const cJSON *state = json_get(checkup->machine, key);
 	if (cJSON_IsTrue(state))
 		checkup_add(checkup, check, STATUS_LIMITED, remedy, "on: %s", effect);
 	else if (cJSON_IsFalse(state))
@@ -51,13 +51,13 @@ static void examine_switch(struct checkup *checkup, const char *check, const cha
 
 static void examine_neighbours(struct checkup *checkup)
 {
-	const char *hypervisor = record_text(checkup->machine, "virtualization");
+	const char *hypervisor = json_text(checkup->machine, "virtualization");
 	if (hypervisor && !g_str_equal(hypervisor, "none"))
 		checkup_add(checkup, "virtual machine", STATUS_LIMITED, NULL,
 			    "%s: other guests may share its cores, caches and memory", hypervisor);
 	double load =
-		cJSON_GetNumberValue(cJSON_GetArrayItem(record_get(checkup->machine, "load"), 0));
-	bool busy = load > fmax(QUIET_SHARE * record_number(checkup->machine, "cpu_num"), 0.5);
+		cJSON_GetNumberValue(cJSON_GetArrayItem(json_get(checkup->machine, "load"), 0));
+	bool busy = load > fmax(QUIET_SHARE * json_number(checkup->machine, "cpu_num"), 0.5);
 	if (!isnan(load))
 		checkup_add(checkup, "load", busy ? STATUS_LIMITED : STATUS_OK, NULL,
 			    "%.2f over the last minute%s", load,

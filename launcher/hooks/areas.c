@@ -3,12 +3,12 @@
 #include <sys/syscall.h>
 
 #include "base/error.h"
-#include "target/trace/ptrace_stop.h"
-#include "hooks/trampolines.h"
 #include "hooks/memory.h"
+#include "hooks/trampolines.h"
+#include "target/trace/ptrace_stop.h"
 
 enum {
-	CELLS_PER_AREA = HOOK_AREA_SIZE / sizeof(struct hook_cell),
+	TRAMPOLINES_PER_AREA = HOOK_AREA_SIZE / sizeof(struct hook_trampoline),
 	LOWEST_ADDRESS = 1 << 20,
 	/* Another thread may map the same place first. */
 	MOST_FAILURES = 8,
@@ -46,56 +46,62 @@ static uint64_t choose_place(const GArray *mappings, uint64_t near)
 	return best[0] ? best[0] : best[1];
 }
 
-static bool write_state(struct cells *cells, const void *member, size_t size, GError **error)
+static bool write_state(struct trampolines *trampolines, const void *member, size_t size,
+			GError **error)
 {
-	uint64_t address = cells->state_address + ((const char *)member - (char *)&cells->state);
-	return memory_write(cells->memory, address, member, size, error);
+	uint64_t address =
+		trampolines->state_address + ((const char *)member - (char *)&trampolines->state);
+	return memory_write(trampolines->memory, address, member, size, error);
 }
 
-static bool map_by_tracer(struct cells *cells, struct hold *hold, uint64_t place, GError **error)
+static bool map_by_tracer(struct trampolines *trampolines, struct ptrace_stop *stopped,
+			  uint64_t place, GError **error)
 {
-	struct hook_state *state = &cells->state;
-	long address = hold_syscall(hold, SYS_mmap, place, HOOK_AREA_SIZE, PROT_READ | PROT_EXEC,
+	struct hook_state *state = &trampolines->state;
+	long address =
+		ptrace_stop_syscall(stopped, SYS_mmap, place, HOOK_AREA_SIZE, PROT_READ | PROT_EXEC,
 				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (address < 0)
 		return FAIL(error, "the target cannot map memory for hooks: %s",
 			    g_strerror(-address));
 	struct hook_area *area = &state->areas[state->area_count++];
 	*area = (struct hook_area){ address };
-	return write_state(cells, area, sizeof *area, error) &&
-	       write_state(cells, &state->area_count, sizeof state->area_count, error);
+	return write_state(trampolines, area, sizeof *area, error) &&
+	       write_state(trampolines, &state->area_count, sizeof state->area_count, error);
 }
 
-static bool add_area(struct cells *cells, uint64_t near, GError **error)
+static bool add_area(struct trampolines *trampolines, uint64_t near, GError **error)
 {
-	struct hold *hold = process_hold(cells->process);
-	g_autoptr(GArray) mappings = proc_mappings(hold ? hold_tid(hold) : cells->process->pid);
+	struct ptrace_stop *stopped = process_stop(trampolines->process);
+	g_autoptr(GArray) mappings =
+		proc_mappings(stopped ? ptrace_stop_tid(stopped) : trampolines->process->pid);
 	uint64_t place = choose_place(mappings, near);
-	if (cells->state.area_count == HOOK_AREAS)
+	if (trampolines->state.area_count == HOOK_AREAS)
 		return FAIL(error, "too many functions to hook; at most %d fit",
-			    HOOK_AREAS * CELLS_PER_AREA);
-	if (!place || cells->failed_areas++ == MOST_FAILURES)
+			    HOOK_AREAS * TRAMPOLINES_PER_AREA);
+	if (!place || trampolines->failed_areas++ == MOST_FAILURES)
 		return FAIL(error, "the target cannot map memory for hooks near its code");
-	if (hold)
-		return map_by_tracer(cells, hold, place, error);
-	cells->state.wanted_area = place;
-	return write_state(cells, &cells->state.wanted_area, sizeof place, error);
+	if (stopped)
+		return map_by_tracer(trampolines, stopped, place, error);
+	trampolines->state.wanted_area = place;
+	return write_state(trampolines, &trampolines->state.wanted_area, sizeof place, error);
 }
 
-uint64_t areas_take_cell(struct cells *cells, uint64_t near, GError **error)
+uint64_t areas_take_trampoline(struct trampolines *trampolines, uint64_t near, GError **error)
 {
-	struct hook_state *state = &cells->state;
+	struct hook_state *state = &trampolines->state;
 	do {
 		for (struct hook_area *area = state->areas; area < state->areas + state->area_count;
 		     area++) {
-			if (area->cells_used >= CELLS_PER_AREA ||
+			if (area->trampolines_used >= TRAMPOLINES_PER_AREA ||
 			    distance(area->address, near) >= patch_reach)
 				continue;
-			cells->failed_areas = 0;
-			uint64_t cell =
-				area->address + area->cells_used++ * sizeof(struct hook_cell);
-			return write_state(cells, area, sizeof *area, error) ? cell : 0;
+			trampolines->failed_areas = 0;
+			uint64_t trampoline =
+				area->address +
+				area->trampolines_used++ * sizeof(struct hook_trampoline);
+			return write_state(trampolines, area, sizeof *area, error) ? trampoline : 0;
 		}
-	} while (add_area(cells, near, error) && !state->wanted_area);
+	} while (add_area(trampolines, near, error) && !state->wanted_area);
 	return 0;
 }

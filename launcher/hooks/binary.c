@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "symbolizer/debug_files.h"
 #include "hooks/patch.h"
 #include "hooks/symbols.h"
+#include "symbolizer/debug_files.h"
 
 static void binary_free(void *pointer)
 {

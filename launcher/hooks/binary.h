@@ -4,8 +4,8 @@
 
 #include <elfutils/libdw.h>
 
-#include "target/code.h"
 #include "hooks/markers.h"
+#include "target/code.h"
 
 struct binary {
 	char *path;

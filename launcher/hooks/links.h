@@ -5,9 +5,9 @@
 #include "hooks/trampolines.h"
 
 /* Points shumai.h's link at the agent, and the imports too if the dynamic linker cannot. */
-bool links_fill(struct cells *cells, const struct loaded *loaded, bool agent_is_injected,
-		GError **error);
+bool links_fill(struct trampolines *trampolines, const struct loaded *loaded,
+		bool agent_is_injected, GError **error);
 /* Imports stay: code that has tested one may be about to call through it. */
-void links_clear(struct cells *cells, const struct loaded *loaded);
+void links_clear(struct trampolines *trampolines, const struct loaded *loaded);
 
 #endif

@@ -93,7 +93,7 @@ bool patch_is_in_the_way(const struct binary *binary, uint64_t address, uint64_t
 
 void writer_put(struct writer *writer, const void *bytes, size_t size)
 {
-	memcpy(writer->cell->code + writer->size, bytes, size);
-	memset(writer->cell->homes + writer->size, writer->home, size);
+	memcpy(writer->trampoline->code + writer->size, bytes, size);
+	memset(writer->trampoline->homes + writer->size, writer->home, size);
 	writer->size += size;
 }

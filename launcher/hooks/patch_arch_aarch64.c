@@ -115,7 +115,7 @@ static void put_branch(struct writer *writer, uint64_t target)
 
 static void put_constant(struct writer *writer, unsigned number, uint64_t value)
 {
-	memcpy(writer->cell->code + LITERAL, &value, sizeof value);
+	memcpy(writer->trampoline->code + LITERAL, &value, sizeof value);
 	put(writer, LOAD_LITERAL | (LITERAL - writer->size) / STEP << 5 | number);
 }
 
@@ -151,25 +151,26 @@ static void put_moved(struct writer *writer, uint32_t word, uint64_t address)
 	}
 }
 
-bool patch_write_cell(const struct loaded *loaded, const struct patch *patch, uint64_t cell_address,
-		      struct hook_cell *cell)
+bool patch_write_trampoline(const struct loaded *loaded, const struct patch *patch,
+			    uint64_t trampoline_address, struct hook_trampoline *trampoline)
 {
-	struct writer writer = { cell, cell_address + offsetof(struct hook_cell, code) };
+	struct writer writer = { trampoline,
+				 trampoline_address + offsetof(struct hook_trampoline, code) };
 	uint32_t first = word_at(loaded->binary, patch->function);
 	/* The agent needs the plain return address, and may put another in its place. */
 	if (signs_return_address(first))
 		put(&writer, first | SIGN_TO_AUTHENTICATE);
 	uint32_t back =
-		-(uint32_t)(offsetof(struct hook_cell, code) + writer.size) / STEP & 0x7ffff;
-	put(&writer, 0x10000000 | back << 5 | X16); /* adr x16, cell */
+		-(uint32_t)(offsetof(struct hook_trampoline, code) + writer.size) / STEP & 0x7ffff;
+	put(&writer, 0x10000000 | back << 5 | X16); /* adr x16, trampoline */
 	put(&writer, 0xf9400000 | X16 << 5 | X17);  /* ldr x17, [x16] */
 	put(&writer, 0xd61f0000 | X17 << 5);	    /* br x17 */
-	cell->resume = writer.address + writer.size;
+	trampoline->resume = writer.address + writer.size;
 
 	for (; writer.home < patch->moved; writer.home += STEP)
 		put_moved(&writer, word_at(loaded->binary, patch->function + writer.home),
-			  cell->function + writer.home);
-	put_branch(&writer, cell->function + patch->moved);
+			  trampoline->function + writer.home);
+	put_branch(&writer, trampoline->function + patch->moved);
 	return !writer.out_of_reach;
 }
 

@@ -165,7 +165,7 @@ static void aim(struct writer *writer, unsigned from_its_end, uint64_t target)
 {
 	int64_t distance = (int64_t)(target - writer->address - writer->size);
 	writer->out_of_reach |= distance != (int32_t)distance;
-	memcpy(writer->cell->code + writer->size - from_its_end, &distance, sizeof(int32_t));
+	memcpy(writer->trampoline->code + writer->size - from_its_end, &distance, sizeof(int32_t));
 }
 
 static void put_aimed(struct writer *writer, const char *opcode, uint64_t target)
@@ -181,7 +181,7 @@ static void put_moved(struct writer *writer, const struct decoded *decoded, uint
 	const ZydisDecodedInstruction *instruction = &decoded->instruction;
 	bool is_call = is(decoded, ZYDIS_CATEGORY_CALL);
 	if (is_call) {
-		memcpy(writer->cell->code + LITERAL, &(uint64_t){ decoded->end + bias },
+		memcpy(writer->trampoline->code + LITERAL, &(uint64_t){ decoded->end + bias },
 		       sizeof bias);
 		put_aimed(writer, "\xff\x35", writer->address + LITERAL);
 		writer->home = 0;
@@ -192,7 +192,7 @@ static void put_moved(struct writer *writer, const struct decoded *decoded, uint
 			  decoded->target);
 		return;
 	}
-	uint8_t *copy = writer->cell->code + writer->size;
+	uint8_t *copy = writer->trampoline->code + writer->size;
 	writer_put(writer, decoded->bytes, instruction->length);
 	if (is_call)
 		copy[instruction->raw.modrm.offset] ^= INDIRECT_CALL_TO_JUMP;
@@ -200,16 +200,16 @@ static void put_moved(struct writer *writer, const struct decoded *decoded, uint
 		aim(writer, instruction->length - instruction->raw.disp.offset, decoded->target);
 }
 
-bool patch_write_cell(const struct loaded *loaded, const struct patch *patch, uint64_t cell_address,
-		      struct hook_cell *cell)
+bool patch_write_trampoline(const struct loaded *loaded, const struct patch *patch,
+			    uint64_t trampoline_address, struct hook_trampoline *trampoline)
 {
 	/* Distances are the same between the file's own addresses. */
-	uint64_t own_address = cell_address - loaded->bias;
-	struct writer writer = { cell, own_address + offsetof(struct hook_cell, code) };
+	uint64_t own_address = trampoline_address - loaded->bias;
+	struct writer writer = { trampoline, own_address + offsetof(struct hook_trampoline, code) };
 	writer_put(&writer, "\x48\x89\x44\x24\xf8", 5);	 /* mov %rax, -8(%rsp) */
-	put_aimed(&writer, "\x48\x8d\x05", own_address); /* lea cell(%rip), %rax */
+	put_aimed(&writer, "\x48\x8d\x05", own_address); /* lea trampoline(%rip), %rax */
 	writer_put(&writer, "\xff\x20", 2);		 /* jmp *(%rax) */
-	cell->resume = writer.address + writer.size + loaded->bias;
+	trampoline->resume = writer.address + writer.size + loaded->bias;
 
 	uint64_t next = patch->function, end = next + patch->moved;
 	for (struct decoded decoded; next < end; next = decoded.end) {

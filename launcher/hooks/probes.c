@@ -157,8 +157,9 @@ bool probes_need_agent(struct probes *probes, const char *program)
 GArray *probes_search_process(struct probes *probes, struct code *code, struct process *process,
 			      const struct binary *only)
 {
-	struct hold *hold = process_hold(process);
-	g_autoptr(GArray) mappings = proc_mappings(hold ? hold_tid(hold) : process->pid);
+	struct ptrace_stop *stopped = process_stop(process);
+	g_autoptr(GArray) mappings =
+		proc_mappings(stopped ? ptrace_stop_tid(stopped) : process->pid);
 	GArray *loaded = binaries_loaded(probes->binaries, code, process, mappings, only);
 	search(probes, loaded);
 	return loaded;

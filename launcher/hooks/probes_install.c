@@ -1,14 +1,14 @@
 /* Keeps each process's hooks in step with the code that it has loaded. */
 #include "base/error.h"
+#include "hooks/links.h"
+#include "hooks/probes_parts.h"
+#include "hooks/symbols.h"
 #include "target/trace/denial.h"
 #include "target/trace/ptrace_stop.h"
-#include "hooks/links.h"
-#include "hooks/symbols.h"
-#include "hooks/probes_parts.h"
 
 /* Kept with each process that has hooks, or may come to. */
 struct process_probes {
-	struct cells *cells;
+	struct trampolines *trampolines;
 	const struct binary *only; /* the program, if its libraries need nothing from us */
 	bool injected;
 	GArray *done;	 /* of struct loaded */
@@ -18,7 +18,7 @@ struct process_probes {
 
 static void clear_part(struct process_probes *part)
 {
-	g_clear_pointer(&part->cells, cells_free);
+	g_clear_pointer(&part->trampolines, trampolines_free);
 	g_clear_pointer(&part->done, g_array_unref);
 }
 
@@ -49,12 +49,12 @@ static bool install_binary(struct probes *probes, struct process_probes *part,
 	g_autoptr(GArray) hooks =
 		probes_hooks_for(probes, loaded->binary, part->injected,
 				 part->only ? 0 : probes_runtime_roles(probes, part->done), error);
-	if (!hooks || !links_fill(part->cells, loaded, part->injected, error))
+	if (!hooks || !links_fill(part->trampolines, loaded, part->injected, error))
 		return false;
-	cells_adopt_leftovers(part->cells, loaded);
-	for (guint i = 0; i < hooks->len && !part->cells->state.wanted_area; i++)
-		if (!cells_set_hook(part->cells, loaded,
-				    &g_array_index(hooks, struct wanted_hook, i), error))
+	trampolines_adopt_leftovers(part->trampolines, loaded);
+	for (guint i = 0; i < hooks->len && !part->trampolines->state.wanted_area; i++)
+		if (!trampolines_set_hook(part->trampolines, loaded,
+					  &g_array_index(hooks, struct wanted_hook, i), error))
 			return false;
 	return true;
 }
@@ -66,15 +66,16 @@ static bool install_all(struct probes *probes, struct process_probes *part, GArr
 	part->done = g_array_ref(all);
 	for (guint i = 0; i < earlier->len; i++)
 		if (!contains(all, &g_array_index(earlier, struct loaded, i)))
-			cells_forget(part->cells, &g_array_index(earlier, struct loaded, i));
-	for (guint i = 0; i < all->len && !part->cells->state.wanted_area; i++) {
+			trampolines_forget(part->trampolines,
+					   &g_array_index(earlier, struct loaded, i));
+	for (guint i = 0; i < all->len && !part->trampolines->state.wanted_area; i++) {
 		const struct loaded *loaded = &g_array_index(all, struct loaded, i);
 		if ((part->unfinished || !contains(earlier, loaded)) &&
 		    !install_binary(probes, part, loaded, error))
 			return false;
 	}
-	part->unfinished = part->cells->state.wanted_area;
-	part->loads = part->cells->state.loads;
+	part->unfinished = part->trampolines->state.wanted_area;
+	part->loads = part->trampolines->state.loads;
 	return true;
 }
 
@@ -117,15 +118,15 @@ static bool check_names(struct probes *probes, struct process *process, const GA
 void probes_forget(struct process *process)
 {
 	struct process_probes *part = part_of(process);
-	if (part->cells)
+	if (part->trampolines)
 		address_space_set_translator(process->space, NULL, NULL);
 	clear_part(part);
-	*part = (struct process_probes){ .injected = process_hold(process), .unfinished = true };
+	*part = (struct process_probes){ .injected = process_stop(process), .unfinished = true };
 }
 
 bool probes_left_alone(struct process *process)
 {
-	return part_of(process)->only && !part_of(process)->cells;
+	return part_of(process)->only && !part_of(process)->trampolines;
 }
 
 /* With the preloaded library, most programs need nothing, and only their file is looked at. */
@@ -142,7 +143,7 @@ static void start_part(struct probes *probes, struct process *process)
 				 (!program->markers.link || program->markers.imports->len)))
 			return;
 	}
-	part->cells = cells_new(process);
+	part->trampolines = trampolines_new(process);
 	part->done = g_array_new(false, false, sizeof(struct loaded));
 }
 
@@ -154,24 +155,24 @@ bool probes_install(struct probes *probes, struct code *code, struct process *pr
 	if (is_new_program)
 		start_part(probes, process);
 	struct process_probes *part = part_of(process);
-	if (!part->cells)
+	if (!part->trampolines)
 		return true;
 	/* If only libraries could need us, the markers that work by themselves will do. */
 	bool is_needed = is_new_program && (part->only || part->injected || probes->triggers->len);
 	g_autoptr(GError) failure = NULL;
-	if (!cells_open(part->cells, &failure))
+	if (!trampolines_open(part->trampolines, &failure))
 		return !is_needed || !proc_is_running(process->pid) ||
 		       FAIL(error, "%s", failure->message);
 
 	bool installed = true;
-	const struct hook_state *state = &part->cells->state;
+	const struct hook_state *state = &part->trampolines->state;
 	if (!state->wanted_area && (part->unfinished || state->loads != part->loads)) {
 		g_autoptr(GArray) all = probes_search_process(probes, code, process, part->only);
 		bool is_the_start = is_new_program && !process->parent && !probes->attaching;
 		installed = (!is_the_start || check_names(probes, process, all, error)) &&
 			    install_all(probes, part, all, error);
 	}
-	cells_close(part->cells);
+	trampolines_close(part->trampolines);
 	return installed;
 }
 
@@ -180,10 +181,10 @@ void probes_inherit(struct probes *probes, struct process *process)
 	(void)probes;
 	const struct process_probes *parent = process->parent ? part_of(process->parent) : NULL;
 	struct process_probes *part = part_of(process);
-	if (!parent || !parent->cells || part->cells)
+	if (!parent || !parent->trampolines || part->trampolines)
 		return;
 	*part = *parent;
-	part->cells = cells_fork(parent->cells, process);
+	part->trampolines = trampolines_fork(parent->trampolines, process);
 	part->done = g_array_copy(parent->done);
 	part->unfinished = true;
 }
@@ -191,20 +192,20 @@ void probes_inherit(struct probes *probes, struct process *process)
 void probes_prepare_to_remove(struct process *process)
 {
 	struct process_probes *part = part_of(process);
-	if (!part->cells || !cells_open(part->cells, NULL))
+	if (!part->trampolines || !trampolines_open(part->trampolines, NULL))
 		return;
-	cells_drain_calls(part->cells);
-	cells_close(part->cells);
+	trampolines_drain_calls(part->trampolines);
+	trampolines_close(part->trampolines);
 }
 
 void probes_remove(struct probes *probes, struct process *process)
 {
 	(void)probes;
 	struct process_probes *part = part_of(process);
-	if (!part->cells || !cells_open(part->cells, NULL))
+	if (!part->trampolines || !trampolines_open(part->trampolines, NULL))
 		return;
-	cells_remove_hooks(part->cells);
+	trampolines_remove_hooks(part->trampolines);
 	for (guint i = 0; i < part->done->len; i++)
-		links_clear(part->cells, &g_array_index(part->done, struct loaded, i));
-	cells_close(part->cells);
+		links_clear(part->trampolines, &g_array_index(part->done, struct loaded, i));
+	trampolines_close(part->trampolines);
 }

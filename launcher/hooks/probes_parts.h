@@ -2,8 +2,8 @@
 #ifndef HOOKS_PROBES_PARTS_H
 #define HOOKS_PROBES_PARTS_H
 
-#include "hooks/trigger.h"
 #include "hooks/probes.h"
+#include "hooks/trigger.h"
 
 struct probes {
 	const struct settings *settings;

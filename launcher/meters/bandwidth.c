@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "meters/bandwidth/source.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "meters/bandwidth/source.h"
 
 /* How long the idle level is watched: `auto` must not slow down the start. */
 enum {
@@ -81,9 +81,9 @@ static cJSON *rates_of(const struct traffic *traffic)
 	static const char *const keys[DIRECTION_COUNT] = { "read", "write", "total" };
 	cJSON *rates = cJSON_CreateObject();
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
-		record_set_number(rates, keys[direction],
-				  traffic->bytes[direction] / traffic->seconds);
-	record_set_number(rates, "seconds", traffic->seconds);
+		json_set_number(rates, keys[direction],
+				traffic->bytes[direction] / traffic->seconds);
+	json_set_number(rates, "seconds", traffic->seconds);
 	return rates;
 }
 
@@ -194,9 +194,9 @@ static bool take_into(struct gauge *gauge, struct traffic *traffic, cJSON *run, 
 {
 	bool taken = gauge_take(gauge, traffic, error);
 	if (gauge->source == &pcm_source) {
-		record_set(run, "pcm", taken ? traffic->details : cJSON_CreateNull());
+		json_set(run, "pcm", taken ? traffic->details : cJSON_CreateNull());
 		if (!taken)
-			record_unavailable(run, "pcm", (*error)->message);
+			json_unavailable(run, "pcm", (*error)->message);
 	}
 	return taken;
 }
@@ -204,22 +204,22 @@ static bool take_into(struct gauge *gauge, struct traffic *traffic, cJSON *run, 
 static void explain_gaps(const struct gauge *gauge, const struct traffic *traffic, cJSON *run)
 {
 	if (isnan(traffic->bytes[TRAFFIC_READ])) {
-		record_unavailable(run, "bandwidth.read",
-				   "this source cannot tell reads from writes");
-		record_unavailable(run, "bandwidth.write",
-				   "this source cannot tell reads from writes");
+		json_unavailable(run, "bandwidth.read",
+				 "this source cannot tell reads from writes");
+		json_unavailable(run, "bandwidth.write",
+				 "this source cannot tell reads from writes");
 	} else if (isnan(traffic->bytes[TRAFFIC_WRITE])) {
-		record_unavailable(run, "bandwidth.write", "this source counts reads only");
-		record_unavailable(run, "bandwidth.total", "this source counts reads only");
+		json_unavailable(run, "bandwidth.write", "this source counts reads only");
+		json_unavailable(run, "bandwidth.total", "this source counts reads only");
 	}
 	if (gauge->source->whole_socket && !gauge->idle)
-		record_unavailable(run, "bandwidth.idle",
-				   "no reading was taken while the target was still");
+		json_unavailable(run, "bandwidth.idle",
+				 "no reading was taken while the target was still");
 }
 
 static cJSON *describe(const struct gauge *gauge, const struct traffic *traffic, const cJSON *run)
 {
-	double window = record_number(record_get(run, "window"), "seconds");
+	double window = json_number(json_get(run, "window"), "seconds");
 	bool wider = traffic->seconds > WIDER_THAN_WINDOW * window;
 	g_autoptr(GString) bias = g_string_new(traffic->bias);
 	if (wider)
@@ -227,15 +227,15 @@ static cJSON *describe(const struct gauge *gauge, const struct traffic *traffic,
 				"; averaged over more than the window, which was too short or "
 				"too scattered to follow");
 	cJSON *bandwidth = rates_of(traffic);
-	record_set_text(bandwidth, "source", gauge->source->name);
-	record_set_text(bandwidth, "scope", gauge->source->whole_socket ? "socket" : "process");
-	record_set_text(bandwidth, "bias", bias->str);
+	json_set_text(bandwidth, "source", gauge->source->name);
+	json_set_text(bandwidth, "scope", gauge->source->whole_socket ? "socket" : "process");
+	json_set_text(bandwidth, "bias", bias->str);
 	cJSON_AddBoolToObject(bandwidth, "estimated",
 			      traffic->inferred || wider || traffic->coverage < 1);
 	if (traffic->coverage < 1)
-		record_set_number(bandwidth, "coverage", traffic->coverage);
+		json_set_number(bandwidth, "coverage", traffic->coverage);
 	if (gauge->idle)
-		record_set(bandwidth, "idle", cJSON_Duplicate(gauge->idle, true));
+		json_set(bandwidth, "idle", cJSON_Duplicate(gauge->idle, true));
 	return bandwidth;
 }
 
@@ -254,16 +254,16 @@ static void collect_main(struct bandwidth *meter, cJSON *run)
 	g_autoptr(GError) error = NULL;
 	if (!take_into(&meter->main, &traffic, run, &error) ||
 	    !is_believable(&meter->main, &traffic, &error)) {
-		record_set(run, "bandwidth", cJSON_CreateNull());
-		record_unavailable(run, "bandwidth", error->message);
+		json_set(run, "bandwidth", cJSON_CreateNull());
+		json_unavailable(run, "bandwidth", error->message);
 		if (meter->asked)
-			record_warn(run, "no memory bandwidth from %s", error->message);
+			json_warn(run, "no memory bandwidth from %s", error->message);
 		return;
 	}
 	cJSON *bandwidth = describe(&meter->main, &traffic, run);
-	double seen = record_number(run, "threads_seen");
+	double seen = json_number(run, "threads_seen");
 	bandwidth_add_peak(bandwidth, !meter->threads && seen >= 1 ? (int)seen : meter->threads);
-	record_set(run, "bandwidth", bandwidth);
+	json_set(run, "bandwidth", bandwidth);
 	explain_gaps(&meter->main, &traffic, run);
 }
 
@@ -275,7 +275,7 @@ static void collect(void *state, cJSON *run)
 	struct traffic traffic;
 	g_autoptr(GError) error = NULL;
 	if (meter->server.source && !take_into(&meter->server, &traffic, run, &error))
-		record_warn(run, "no figures from %s", error->message);
+		json_warn(run, "no figures from %s", error->message);
 }
 
 static void gauge_stop(struct gauge *gauge)

@@ -15,7 +15,7 @@ static bool has_handler(pid_t tid)
 				   ? strstr(status, "\nSigCgt:")
 				   : NULL;
 	return line &&
-	       g_ascii_strtoull(line + strlen("\nSigCgt:"), NULL, 16) >> (COPY_SIGNAL - 1) & 1;
+	       g_ascii_strtoull(line + strlen("\nSigCgt:"), NULL, 16) >> (SNAPSHOT_SIGNAL - 1) & 1;
 }
 
 /*
@@ -35,7 +35,7 @@ int deep_signal_start(pid_t tid, uint64_t period_ns)
 	if (fd < 0)
 		return -1;
 	struct f_owner_ex owner = { F_OWNER_TID, tid };
-	if (has_handler(tid) && fcntl(fd, F_SETSIG, COPY_SIGNAL) == 0 &&
+	if (has_handler(tid) && fcntl(fd, F_SETSIG, SNAPSHOT_SIGNAL) == 0 &&
 	    fcntl(fd, F_SETOWN_EX, &owner) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0)
 		return fd;
 	close(fd);

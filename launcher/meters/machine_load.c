@@ -118,24 +118,23 @@ static void collect(void *state, cJSON *run)
 		span_start = read_machine(*(const pid_t *)state);
 	struct reading end = span_start;
 	if (end.now == start.now || !end.cpus || end.cpus != start.cpus) {
-		record_set(run, "machine", cJSON_CreateNull());
-		record_unavailable(run, "machine",
-				   "the run was too short to tell the machine's load");
+		json_set(run, "machine", cJSON_CreateNull());
+		json_unavailable(run, "machine",
+				 "the run was too short to tell the machine's load");
 		return;
 	}
 	double capacity = (end.now - start.now) * end.cpus;
 	double stolen = end.stolen - start.stolen;
 	/* Descendants that still run show in the window's time only. */
-	double target =
-		fmax(end.target - start.target, record_number(record_get(run, "time"), "cpu"));
+	double target = fmax(end.target - start.target, json_number(json_get(run, "time"), "cpu"));
 	double others = capacity - (end.idle - start.idle) - stolen - fmax(target, 0) -
 			(end.launcher - start.launcher);
-	cJSON *shares = record_object(run, "machine");
-	record_set_number(shares, "busy", CLAMP(others / capacity, 0, 1));
-	record_set_number(shares, "stolen", CLAMP(stolen / capacity, 0, 1));
+	cJSON *shares = json_object(run, "machine");
+	json_set_number(shares, "busy", CLAMP(others / capacity, 0, 1));
+	json_set_number(shares, "stolen", CLAMP(stolen / capacity, 0, 1));
 }
 
-const struct meter machine_meter = {
+const struct meter machine_load_meter = {
 	.name = "machine",
 	.prepare = prepare,
 	.collect = collect,

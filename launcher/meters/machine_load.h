@@ -5,6 +5,6 @@
 #include "meters/meter.h"
 
 /* Collect it after the meter that sets "time". */
-extern const struct meter machine_meter;
+extern const struct meter machine_load_meter;
 
 #endif

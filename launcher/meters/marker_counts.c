@@ -6,23 +6,24 @@ void marker_counts_book(struct marker_counts *counts, const struct window *windo
 			const struct thread *thread, const struct position *last,
 			const struct position *now)
 {
-	struct visits visits = { 0 };
+	struct interval_stats intervals = { 0 };
 	if (thread->slot)
-		visits = slot_visits(thread->slot, window->track, window->gate, now->time);
-	bool is_enclosed = counts->entry && counts->entry == visits.count &&
-			   (visits.open || thread->waits_after_closing);
-	counts->entry = thread->waits_before_opening ? visits.count + 1
-			: visits.open		     ? visits.count
+		intervals = slot_intervals(thread->slot, window->source, window->bounds, now->time);
+	bool is_enclosed = counts->entry && counts->entry == intervals.count &&
+			   (intervals.open || thread->waits_after_closing);
+	counts->entry = thread->waits_before_opening ? intervals.count + 1
+			: intervals.open	     ? intervals.count
 						     : 0;
 	if (now->inside <= last->inside || !last->reading.counted || !now->reading.counted)
 		return;
-	amounts_add_change(is_enclosed ? &counts->enclosed : &counts->mixed, &last->reading,
-			   &now->reading, 1);
+	usage_totals_add_change(is_enclosed ? &counts->enclosed : &counts->mixed, &last->reading,
+				&now->reading, 1);
 	if (!is_enclosed)
 		counts->mixed_inside_ns += clock_seconds(now->inside - last->inside) * 1e9;
 }
 
-void marker_counts_estimate(const struct marker_counts *counts, double on_cpu, struct amounts *sum)
+void marker_counts_estimate(const struct marker_counts *counts, double on_cpu,
+			    struct usage_totals *sum)
 {
 	double share = MIN(on_cpu * counts->mixed_inside_ns / MAX(counts->mixed.cpu_ns, 1), 1);
 	for (int i = 0; i < MAX_COUNTERS; i++) {

@@ -9,8 +9,8 @@
 #include "meters/prorated_delta.h"
 
 struct marker_counts {
-	struct amounts enclosed; /* between readings that the thread spent in one entry */
-	struct amounts mixed;	 /* all of what came between others, if any of it was inside */
+	struct usage_totals enclosed; /* between readings that the thread spent in one entry */
+	struct usage_totals mixed;    /* all of what came between others, if any of it was inside */
 	double mixed_inside_ns;
 	uint64_t entry; /* the number of the one that the last reading led into, or 0 */
 };
@@ -19,6 +19,7 @@ void marker_counts_book(struct marker_counts *counts, const struct window *windo
 			const struct thread *thread, const struct position *last,
 			const struct position *now);
 /* Sets the values of the counters, for a thread that was on a CPU for this share of its entries. */
-void marker_counts_estimate(const struct marker_counts *counts, double on_cpu, struct amounts *sum);
+void marker_counts_estimate(const struct marker_counts *counts, double on_cpu,
+			    struct usage_totals *sum);
 
 #endif

@@ -45,8 +45,8 @@ void memory_peak_collect(struct memory_peak *peak, uint64_t whole_run, cJSON *ru
 	struct resident ours;
 	if (whole_run && proc_memory(getpid(), &ours) && whole_run > ours.peak)
 		peak->bytes = MAX(peak->bytes, whole_run);
-	record_set_number(run, "peak_memory", peak->bytes ? (double)peak->bytes : NAN);
+	json_set_number(run, "peak_memory", peak->bytes ? (double)peak->bytes : NAN);
 	if (!peak->bytes)
-		record_unavailable(run, "peak_memory", "the target ended before it could be read");
+		json_unavailable(run, "peak_memory", "the target ended before it could be read");
 	peak->bytes = 0;
 }

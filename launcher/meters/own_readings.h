@@ -2,8 +2,8 @@
 #ifndef METERS_OWN_READINGS_H
 #define METERS_OWN_READINGS_H
 
-#include "meters/thread_usage.h"
 #include "meters/marker_counts.h"
+#include "meters/thread_usage.h"
 
 /*
  * Replaces the figures in `share`, which were read from outside, unless the thread missed an entry

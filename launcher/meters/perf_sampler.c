@@ -5,13 +5,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "meters/sampler_events.h"
 #include "perf/events.h"
 #include "perf/ring.h"
 #include "perf/ring_sizes.h"
 #include "plan/cluster.h"
-#include "base/error.h"
-#include "base/clock.h"
 
 enum {
 	/* The kernel reserves this much of the ring for every sample, however shallow the stack. */

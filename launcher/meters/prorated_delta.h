@@ -6,9 +6,9 @@
 #include "window/window.h"
 
 /* Amounts, and those that count only if the window turns out to have gone on. */
-struct booking {
-	struct amounts kept;
-	struct amounts tentative;
+struct prorated_delta {
+	struct usage_totals kept;
+	struct usage_totals tentative;
 	double kept_ticks;
 	double tentative_ticks;
 };
@@ -21,9 +21,9 @@ struct position {
 };
 
 /* Books the change from `last` to `now`, and moves `last` on. Returns whether any was inside. */
-bool booking_add(const struct window *window, struct booking *booking, struct position *last,
-		 const struct position *now);
+bool prorated_delta_add(const struct window *window, struct prorated_delta *prorated_delta,
+			struct position *last, const struct position *now);
 /* The window did go on. */
-void booking_confirm(struct booking *booking);
+void prorated_delta_confirm(struct prorated_delta *prorated_delta);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "preload/arch.h"
 #include "base/clock.h"
+#include "preload/arch.h"
 #include "target/trace/denial.h"
 #include "target/trace/registers.h"
 
@@ -124,8 +124,8 @@ static bool has_only_just_woken(const struct capture *capture)
 	const struct tracee *tracee = &capture->tracee;
 	struct system_call call;
 	bool is_in_a_wait =
-		machine_pc(&tracee->registers) == tracee->last_sleep.pc ||
-		thread_occupation(tracee->pid, tracee->tid, &call) == OCCUPATION_WAITING;
+		registers_pc(&tracee->registers) == tracee->last_sleep.pc ||
+		thread_syscall_state(tracee->pid, tracee->tid, &call) == SYSCALL_STATE_WAITING;
 	return is_in_a_wait &&
 	       scheduling_of(tracee->pid, tracee->tid).turns != capture->before.turns;
 }
@@ -133,7 +133,7 @@ static bool has_only_just_woken(const struct capture *capture)
 static void copy_stack(struct capture *capture)
 {
 	struct snapshot *snapshot = &capture->snapshot;
-	machine_snapshot(&capture->tracee.registers, snapshot);
+	registers_snapshot(&capture->tracee.registers, snapshot);
 	uint64_t sp = snapshot->registers[ARCH_STACK_POINTER];
 	void *bytes = g_malloc(capture->copy_size);
 	struct stack_piece *piece = &snapshot->pieces[0];
@@ -151,8 +151,8 @@ static void capture_all(void *context)
 	for (guint i = 0; i < captures->len; i++) {
 		struct capture *capture = &g_array_index(captures, struct capture, i);
 		struct tracee *tracee = &capture->tracee;
-		if (thread_occupation(tracee->pid, tracee->tid, &tracee->last_sleep) !=
-		    OCCUPATION_RUNNING)
+		if (thread_syscall_state(tracee->pid, tracee->tid, &tracee->last_sleep) !=
+		    SYSCALL_STATE_RUNNING)
 			continue;
 		capture->before = scheduling_of(tracee->pid, tracee->tid);
 		if ((capture->failure = tracee_seize(tracee, 0)))
@@ -180,7 +180,7 @@ static bool adapt_copy_size(struct ptrace_sampler *sampler, struct thread *threa
 {
 	struct watch *watch = watch_of(sampler, thread);
 	enum unwind_end end = samples_unwind(sampler->samples, thread->process, &capture->snapshot);
-	bool too_short = end == UNWIND_OUT_OF_COPY && capture->copy_size < LARGEST_COPY &&
+	bool too_short = end == UNWIND_OUT_OF_SNAPSHOT && capture->copy_size < LARGEST_COPY &&
 			 capture->snapshot.pieces[0].size == capture->copy_size;
 	if (too_short)
 		watch->copy_size = MIN(capture->copy_size * 8, LARGEST_COPY);
@@ -214,7 +214,7 @@ static void hand_on(struct ptrace_sampler *sampler, const struct capture *captur
 static bool has_own_timer(const struct thread *thread)
 {
 	const struct process *process = thread->process;
-	return process->takes_copy_signal || (thread->hooked && thread->tid != process->pid);
+	return process->takes_snapshot_signal || (thread->hooked && thread->tid != process->pid);
 }
 
 static bool is_ours(const struct ptrace_sampler *sampler, const struct thread *thread)
@@ -224,7 +224,7 @@ static bool is_ours(const struct ptrace_sampler *sampler, const struct thread *t
 	if (!sampler->beside_perf)
 		return !has_own_timer(thread);
 	return thread->too_deep_at &&
-	       (!thread->process->takes_copy_signal || sampler->samples->lacks_deep_signal) &&
+	       (!thread->process->takes_snapshot_signal || sampler->samples->lacks_deep_signal) &&
 	       thread->too_deep_at + clock_ticks(DEEP_FOR_MS * 1e-3) > sampler->window->now;
 }
 
@@ -236,10 +236,11 @@ static void choose_thread(struct ptrace_sampler *sampler, struct thread *thread)
 	    thread->born + clock_ticks(TIME_TO_EXEC_MS * 1e-3) > sampler->window->now)
 		return;
 	errno = 0;
-	enum occupation occupation = thread_occupation(pid, thread->tid, &watch->last_sleep);
-	if (occupation == OCCUPATION_UNKNOWN && (errno == EPERM || errno == EACCES))
+	enum syscall_state syscall_state =
+		thread_syscall_state(pid, thread->tid, &watch->last_sleep);
+	if (syscall_state == SYSCALL_STATE_UNKNOWN && (errno == EPERM || errno == EACCES))
 		note_refusal(sampler, pid, thread->tid, errno);
-	if (occupation != OCCUPATION_RUNNING)
+	if (syscall_state != SYSCALL_STATE_RUNNING)
 		return;
 	struct capture capture = { { pid, thread->tid, .last_sleep = watch->last_sleep },
 				   .copy_size = watch->copy_size };

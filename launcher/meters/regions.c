@@ -10,7 +10,7 @@ enum {
 struct region_sum {
 	double calls;
 	double ticks;
-	struct amounts amounts;
+	struct usage_totals totals;
 };
 
 struct region {
@@ -110,9 +110,9 @@ static struct region *region_named(struct regions *regions, char *name)
 
 static void report_sum(const struct regions *regions, const struct region_sum *sum, cJSON *into)
 {
-	record_set_number(into, "calls", sum->calls);
-	record_set_number(into, "seconds", clock_seconds(sum->ticks));
-	amounts_report(&sum->amounts, regions->events, into, NULL);
+	json_set_number(into, "calls", sum->calls);
+	json_set_number(into, "seconds", clock_seconds(sum->ticks));
+	usage_totals_report(&sum->totals, regions->events, into, NULL);
 }
 
 static bool is_inside_namesake(const struct slot *slot, char *const *names, unsigned node)
@@ -128,17 +128,17 @@ static void add_node(const struct window *window, const struct thread *thread, u
 {
 	const struct region_node *region = &thread->slot->regions[node];
 	uint64_t until = thread->ended ? MIN(thread->ended, window->now) : window->now;
-	struct visits visits = tally_visits(&region->tally, window->gate, until);
-	if (!visits.count)
+	struct interval_stats intervals = tally_intervals(&region->tally, window->bounds, until);
+	if (!intervals.count)
 		return;
-	sum->calls += (double)visits.count + (double)region->extra_calls;
+	sum->calls += (double)intervals.count + (double)region->extra_calls;
 	latency_add(latency, &region->tally);
 	if (time_is_counted)
 		return;
-	sum->ticks += (double)visits.inside;
+	sum->ticks += (double)intervals.inside;
 	/* Time with no reading at all still belongs to the basis, and so lowers the coverage. */
-	if (!amounts_add_tally(&sum->amounts, &region->tally, &visits))
-		sum->amounts.cpu_ns += clock_seconds((double)visits.inside) * 1e9;
+	if (!usage_totals_add_tally(&sum->totals, &region->tally, &intervals))
+		sum->totals.cpu_ns += clock_seconds((double)intervals.inside) * 1e9;
 }
 
 static void add_thread(struct regions *regions, struct region *region, const struct thread *thread,
@@ -146,13 +146,13 @@ static void add_thread(struct regions *regions, struct region *region, const str
 {
 	region->sum.calls += sum->calls;
 	region->sum.ticks += sum->ticks;
-	amounts_add(&region->sum.amounts, &sum->amounts);
+	usage_totals_add(&region->sum.totals, &sum->totals);
 	if (sum->calls <= 0 || region->listed++ >= LISTED_THREADS)
 		return;
-	cJSON *row = record_append(region->threads);
-	record_set_number(row, "tid", thread->tid);
+	cJSON *row = json_append(region->threads);
+	json_set_number(row, "tid", thread->tid);
 	if (thread->pinned_cpu >= 0)
-		record_set_number(row, "pinned_cpu", thread->pinned_cpu);
+		json_set_number(row, "pinned_cpu", thread->pinned_cpu);
 	report_sum(regions, sum, row);
 }
 
@@ -186,13 +186,13 @@ void regions_collect(struct regions *regions, cJSON *run)
 		struct region *region = g_hash_table_lookup(regions->by_name, name);
 		if (region->sum.calls <= 0)
 			continue;
-		cJSON *figures = cJSON_AddObjectToObject(record_object(run, "regions"), name);
+		cJSON *figures = cJSON_AddObjectToObject(json_object(run, "regions"), name);
 		report_sum(regions, &region->sum, figures);
 		latency_report(&region->latency, figures);
-		record_set(figures, "threads", g_steal_pointer(&region->threads));
+		json_set(figures, "threads", g_steal_pointer(&region->threads));
 	}
 	if (run && regions->dropped)
-		record_warn(run, "only the first %d region names are reported", MOST_REGIONS);
+		json_warn(run, "only the first %d region names are reported", MOST_REGIONS);
 	g_ptr_array_set_size(regions->order, 0);
 	g_hash_table_remove_all(regions->by_name);
 	regions->dropped = false;

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "perf/open.h"
 #include "preload/clock.h"
-#include "base/clock.h"
 
 enum {
 	PERIOD_NS = 150000,

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "meters/deep_signal.h"
 #include "base/clock.h"
+#include "meters/deep_signal.h"
 
 enum {
 	/* A copy by signal costs about twice a kernel's, so it is taken less often. */
@@ -65,7 +65,7 @@ void samples_free(struct samples *samples)
 	g_free(samples);
 }
 
-static void stop_deep_copies(struct thread_samples *part)
+static void stop_deep_snapshots(struct thread_samples *part)
 {
 	if (part->deep_fd)
 		close(part->deep_fd - 1);
@@ -74,7 +74,7 @@ static void stop_deep_copies(struct thread_samples *part)
 
 static void free_thread_samples(void *part)
 {
-	stop_deep_copies(part);
+	stop_deep_snapshots(part);
 	g_hash_table_unref(((struct thread_samples *)part)->weights);
 	g_free(part);
 }
@@ -104,20 +104,20 @@ enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 }
 
 /* Returns whether whole copies were being taken at the time already. */
-static bool ask_for_deep_copies(struct samples *samples, struct thread *thread, uint64_t time)
+static bool ask_for_deep_snapshots(struct samples *samples, struct thread *thread, uint64_t time)
 {
 	struct thread_samples *part = thread_samples(thread);
 	const struct process *process = thread->process;
-	if (process->takes_copy_signal && part->deep_agent != process->agent_table &&
+	if (process->takes_snapshot_signal && part->deep_agent != process->agent_table &&
 	    !thread->ended) {
-		stop_deep_copies(part);
+		stop_deep_snapshots(part);
 		part->deep_fd =
 			1 + deep_signal_start(thread->tid, DEEP_PERIODS * samples->period_ns);
 		part->deep_since = clock_now();
 		part->deep_agent = process->agent_table;
 		samples->lacks_deep_signal |= !part->deep_fd && errno == EINVAL;
 	}
-	if (process->takes_copy_signal && (part->deep_fd || !samples->lacks_deep_signal))
+	if (process->takes_snapshot_signal && (part->deep_fd || !samples->lacks_deep_signal))
 		return part->deep_fd && time >= part->deep_since;
 	/* This asks the ptrace sampler. If no whole copy comes, the kernel's stand. */
 	thread->too_deep_at = time;
@@ -153,11 +153,11 @@ static bool take_user_stack(struct samples *samples, struct thread *thread,
 	if (end != UNWIND_ROOT && (samples_frame_is_agents(samples, thread->process, depth - 1) ||
 				   samples_frame_is_agents(samples, thread->process, depth - 2)))
 		return false;
-	if (sample->origin == SAMPLE_OF_DEEP_STACK &&
-	    samples->chain.reach <= samples->kernel_copy_size)
+	if (sample->cause == SAMPLE_OF_DEEP_STACK &&
+	    samples->chain.reach <= samples->stack_dump_size)
 		return false;
-	if (sample->origin == SAMPLE_ON_TIME && samples->kernel_copy_size &&
-	    end == UNWIND_OUT_OF_COPY && ask_for_deep_copies(samples, thread, sample->time))
+	if (sample->cause == SAMPLE_ON_TIME && samples->stack_dump_size &&
+	    end == UNWIND_OUT_OF_SNAPSHOT && ask_for_deep_snapshots(samples, thread, sample->time))
 		key->class = CLASS_TOO_DEEP;
 	key->stack = stacks_from_chain(samples->stacks, &samples->chain, end);
 	return true;
@@ -181,11 +181,11 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 	unsigned region_node;
 	enum whereabouts where =
 		window_whereabouts(samples->window, thread, sample->time, &region_node);
-	if (where == NOT_KNOWN && sample->origin == SAMPLE_ON_TIME)
+	if (where == NOT_KNOWN && sample->cause == SAMPLE_ON_TIME)
 		samples->lost += sample->weight;
 	if (where != INSIDE && where != TENTATIVELY_INSIDE)
 		return;
-	union key key = { .class = sample->origin, .tentative = where == TENTATIVELY_INSIDE };
+	union key key = { .class = sample->cause, .tentative = where == TENTATIVELY_INSIDE };
 	if (!take_user_stack(samples, thread, sample, &key))
 		return;
 	push_kernel_frames(samples, sample, &key);
@@ -267,7 +267,7 @@ void samples_harvest(struct samples *samples, struct thread *thread, double cpu_
 		factors[CLASS_WHOLE_COPY] = totals[CLASS_TOO_DEEP] / totals[CLASS_WHOLE_COPY];
 	else
 		factors[CLASS_TOO_DEEP] = 1;
-	bool all_by_timer = !samples->kernel_copy_size;
+	bool all_by_timer = !samples->stack_dump_size;
 	bool brief =
 		owe_for_brief_life(samples, thread, cpu_ns,
 				   all_by_timer ? 0 : totals[CLASS_PLAIN] + totals[CLASS_TOO_DEEP]);
@@ -322,8 +322,8 @@ void samples_collect(struct samples *samples, struct run_profiles *profiles, cJS
 		add_to_regions(samples, profiles->regions, region_namers, key, weight);
 		truncated += stacks_is_truncated(samples->stacks, key.stack) ? weight : 0;
 	}
-	record_set_number(profile, "samples", round(call_tree_total(profiles->cpu)));
-	record_set_number(profile, "lost", round(samples->lost));
-	record_set_number(profile, "truncated", round(truncated));
+	json_set_number(profile, "samples", round(call_tree_total(profiles->cpu)));
+	json_set_number(profile, "lost", round(samples->lost));
+	json_set_number(profile, "truncated", round(truncated));
 	samples_forget(samples, NULL);
 }

@@ -8,7 +8,7 @@
 #include "target/code.h"
 
 /* Why a sample was taken, which decides what it stands for. */
-enum sample_origin {
+enum sample_cause {
 	SAMPLE_ON_TIME,
 	/*
 	 * perf_event misses threads that live less than one period; the agent's timer catches them.
@@ -19,7 +19,7 @@ enum sample_origin {
 };
 
 struct sample {
-	enum sample_origin origin;
+	enum sample_cause cause;
 	uint64_t time;
 	double weight;			 /* in periods */
 	const struct snapshot *snapshot; /* NULL if the thread had no user state */
@@ -35,8 +35,8 @@ struct samples {
 	struct chain chain;
 	GHashTable *weights; /* of harvested threads */
 	uint64_t period_ns;
-	size_t kernel_copy_size; /* 0 unless perf_event samples */
-	bool rereads_mappings;	 /* no complete stream of records tells of them */
+	size_t stack_dump_size; /* 0 unless perf_event samples */
+	bool rereads_mappings;	/* no complete stream of records tells of them */
 	bool has_prefetched_kernel;
 	bool lacks_deep_signal; /* for some thread, so the ptrace sampler is needed */
 	/* In periods. */

@@ -3,19 +3,19 @@
 #include <math.h>
 #include <sys/utsname.h>
 
+#include "base/clock.h"
+#include "base/error.h"
 #include "meters/perf_sampler.h"
 #include "meters/sample_cost.h"
-#include "base/error.h"
 #include "preload/arch.h"
-#include "base/clock.h"
 
 enum {
 	WORTH_CALIBRATING_NS = 100000000
 };
 
-struct waiting_copy {
+struct waiting_snapshot {
 	uint64_t time;
-	unsigned cell;
+	unsigned entry;
 };
 
 struct sampling {
@@ -25,8 +25,8 @@ struct sampling {
 	char *why_not_perf;
 	const char *name;
 	struct perf_sampler_facts at_last_collect;
-	GArray *copies; /* those of the drain in progress, newest first */
-	uint64_t lost_copy_ns;
+	GArray *snapshots; /* those of the drain in progress, newest first */
+	uint64_t lost_snapshot_ns;
 };
 
 /* Before that, a CPU timer could signal a thread in the middle of a system call. */
@@ -37,20 +37,20 @@ static bool cpu_timers_spare_system_calls(void)
 	return strverscmp(system.release, ARCH_TIMERS_WAIT_SINCE) >= 0;
 }
 
-static void choose_copies(struct sampling *sampling)
+static void choose_snapshots(struct sampling *sampling)
 {
 	struct samples *samples = sampling->samples;
 	struct shared *shared = sampling->window->channel->shared;
 	shared->period_ns = samples->period_ns;
 	if (!sampling->perf) {
-		shared->copy_mode = COPY_EVERY_TICK;
+		shared->snapshot_mode = SNAPSHOT_EVERY_TICK;
 		return;
 	}
 	samples->rereads_mappings = false;
 	if (sampling->window->settings->sample_event)
 		return;
-	shared->copy_mode = COPY_YOUNG_THREADS;
-	samples->kernel_copy_size = perf_sampler_facts(sampling->perf).copy_size;
+	shared->snapshot_mode = SNAPSHOT_YOUNG_THREADS;
+	samples->stack_dump_size = perf_sampler_facts(sampling->perf).copy_size;
 	if (!cpu_timers_spare_system_calls())
 		shared->period_ns = 0;
 }
@@ -72,17 +72,17 @@ struct sampling *sampling_new(struct samples *samples, GError **error)
 				       perf,
 				       refusal ? g_strdup(refusal->message) : NULL,
 				       perf ? "perf" : "signal",
-				       .copies = g_array_new(false, false,
-							     sizeof(struct waiting_copy)) };
+				       .snapshots = g_array_new(false, false,
+								sizeof(struct waiting_snapshot)) };
 	if (settings->frequency)
-		choose_copies(sampling);
+		choose_snapshots(sampling);
 	return sampling;
 }
 
 void sampling_free(struct sampling *sampling)
 {
 	g_clear_pointer(&sampling->perf, perf_sampler_free);
-	g_array_unref(sampling->copies);
+	g_array_unref(sampling->snapshots);
 	g_free(sampling->why_not_perf);
 	g_free(sampling);
 }
@@ -119,11 +119,11 @@ void sampling_update(struct sampling *sampling)
 	sampling_expect(sampling, window_wants_samples(sampling->window));
 }
 
-static void take_copy(struct sampling *sampling, unsigned cell)
+static void take_snapshot(struct sampling *sampling, unsigned entry)
 {
 	struct channel *channel = sampling->window->channel;
-	const struct stack_copy *shared = channel_copy(channel, cell), copy = *shared;
-	size_t room = copy_cell_size(cell) - sizeof copy;
+	const struct stack_snapshot *shared = channel_snapshot(channel, entry), copy = *shared;
+	size_t room = snapshot_entry_size(entry) - sizeof copy;
 	struct thread *thread =
 		tasks_add_claimed(sampling->window->tasks, copy.pid, copy.tid, copy.time);
 	struct snapshot snapshot = {
@@ -140,43 +140,43 @@ static void take_copy(struct sampling *sampling, unsigned cell)
 			 (double)sampling->samples->period_ns;
 	struct sample sample = { SAMPLE_ON_TIME, copy.time, periods, &snapshot };
 	if (sampling->perf) {
-		sample.origin = copy.weight_ns ? SAMPLE_OF_YOUNG_THREAD : SAMPLE_OF_DEEP_STACK;
+		sample.cause = copy.weight_ns ? SAMPLE_OF_YOUNG_THREAD : SAMPLE_OF_DEEP_STACK;
 		sample.weight = copy.weight_ns ? periods : 1;
 	}
 	if (thread)
 		samples_add(sampling->samples, thread, &sample);
-	cell_set(&channel->shared->copy_states[cell], CELL_FREE);
+	pool_entry_set(&channel->shared->snapshot_states[entry], ENTRY_FREE);
 }
 
 static int newest_first(const void *a, const void *b)
 {
-	return clock_order(((const struct waiting_copy *)b)->time,
-			   ((const struct waiting_copy *)a)->time);
+	return clock_order(((const struct waiting_snapshot *)b)->time,
+			   ((const struct waiting_snapshot *)a)->time);
 }
 
-static void find_copies(struct sampling *sampling)
+static void find_snapshots(struct sampling *sampling)
 {
 	const struct channel *channel = sampling->window->channel;
-	g_array_set_size(sampling->copies, 0);
-	for (unsigned cell = 0; cell < COPY_CELLS; cell++) {
-		if (cell_get(&channel->shared->copy_states[cell]) != CELL_READY)
+	g_array_set_size(sampling->snapshots, 0);
+	for (unsigned entry = 0; entry < SNAPSHOT_ENTRIES; entry++) {
+		if (pool_entry_get(&channel->shared->snapshot_states[entry]) != ENTRY_READY)
 			continue;
-		struct waiting_copy copy = { channel_copy(channel, cell)->time, cell };
-		g_array_append_val(sampling->copies, copy);
+		struct waiting_snapshot copy = { channel_snapshot(channel, entry)->time, entry };
+		g_array_append_val(sampling->snapshots, copy);
 	}
-	g_array_sort(sampling->copies, newest_first);
+	g_array_sort(sampling->snapshots, newest_first);
 }
 
 /* In step with the kernel's records, so that each is unwound with the mappings of its time. */
-static void take_copies(struct sampling *sampling, uint64_t until)
+static void take_snapshots(struct sampling *sampling, uint64_t until)
 {
-	GArray *copies = sampling->copies;
-	for (; copies->len; g_array_set_size(copies, copies->len - 1)) {
-		const struct waiting_copy *oldest =
-			&g_array_index(copies, struct waiting_copy, copies->len - 1);
+	GArray *snapshots = sampling->snapshots;
+	for (; snapshots->len; g_array_set_size(snapshots, snapshots->len - 1)) {
+		const struct waiting_snapshot *oldest =
+			&g_array_index(snapshots, struct waiting_snapshot, snapshots->len - 1);
 		if (oldest->time > until)
 			break;
-		take_copy(sampling, oldest->cell);
+		take_snapshot(sampling, oldest->entry);
 	}
 }
 
@@ -196,7 +196,7 @@ static void take_record(void *context, const struct perf_record *record, uint64_
 {
 	struct sampling *sampling = context;
 	struct tasks *tasks = sampling->window->tasks;
-	take_copies(sampling, time);
+	take_snapshots(sampling, time);
 	if (record->type == PERF_RECORD_LOST)
 		sampling->samples->rereads_mappings = true;
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_THROTTLE ||
@@ -231,10 +231,10 @@ void sampling_drain(struct sampling *sampling)
 {
 	if (!sampling->window->settings->frequency)
 		return;
-	find_copies(sampling);
+	find_snapshots(sampling);
 	if (sampling->perf)
 		perf_sampler_drain(sampling->perf, sampling->window->now, take_record, sampling);
-	take_copies(sampling, sampling->window->now);
+	take_snapshots(sampling, sampling->window->now);
 }
 
 /*
@@ -245,7 +245,7 @@ static void add_unsampled_time(const struct sampling *sampling, const struct cpu
 			       struct call_tree *tree, cJSON *profile)
 {
 	double period = (double)sampling->samples->period_ns, due = totals->cpu_ns / period;
-	double missing = due - call_tree_total(tree) - record_number(profile, "lost");
+	double missing = due - call_tree_total(tree) - json_number(profile, "lost");
 	double kernel = round(MIN(missing, 1.5 * totals->most_system_ns / period));
 	if (sampling->perf && !sampling->at_last_collect.sees_kernel && kernel >= 1) {
 		call_tree_add_row(tree, "[kernel]", FRAME_KERNEL, kernel);
@@ -264,21 +264,19 @@ static void warn_of_other_cpus(const struct sampling *sampling,
 			       const struct perf_sampler_facts *facts, cJSON *run)
 {
 	if (facts->lost_outside_affinity > sampling->at_last_collect.lost_outside_affinity)
-		record_warn(run,
-			    "samples were lost on CPUs outside the target's first affinity, "
-			    "which get little locked memory; give it those CPUs from the start, "
-			    "with taskset or the MPI launcher's binding");
+		json_warn(run, "samples were lost on CPUs outside the target's first affinity, "
+			       "which get little locked memory; give it those CPUs from the start, "
+			       "with taskset or the MPI launcher's binding");
 	if (facts->cores_lack_event)
-		record_warn(run,
-			    "only one kind of core has the sampled event, so the profile leaves "
-			    "out what ran on the others; choose the cores with taskset");
+		json_warn(run, "only one kind of core has the sampled event, so the profile leaves "
+			       "out what ran on the others; choose the cores with taskset");
 	if (facts->lacks_cpus)
-		record_warn(run, "CPUs came online during the run, and were not sampled");
+		json_warn(run, "CPUs came online during the run, and were not sampled");
 }
 
 static void count_losses(struct sampling *sampling, cJSON *run, cJSON *profile)
 {
-	uint64_t lost_copy_ns = sampling->window->channel->shared->lost_copy_ns;
+	uint64_t lost_snapshot_ns = sampling->window->channel->shared->lost_snapshot_ns;
 	uint64_t throttled = 0;
 	if (sampling->perf) {
 		struct perf_sampler_facts facts = perf_sampler_facts(sampling->perf);
@@ -287,10 +285,10 @@ static void count_losses(struct sampling *sampling, cJSON *run, cJSON *profile)
 		warn_of_other_cpus(sampling, &facts, run);
 		sampling->at_last_collect = facts;
 	}
-	sampling->samples->lost += (double)(lost_copy_ns - sampling->lost_copy_ns) /
+	sampling->samples->lost += (double)(lost_snapshot_ns - sampling->lost_snapshot_ns) /
 				   (double)sampling->samples->period_ns;
-	sampling->lost_copy_ns = lost_copy_ns;
-	record_set_number(profile, "throttled", (double)throttled);
+	sampling->lost_snapshot_ns = lost_snapshot_ns;
+	json_set_number(profile, "throttled", (double)throttled);
 }
 
 void sampling_collect(struct sampling *sampling, const struct cpu_totals *totals,
@@ -298,27 +296,27 @@ void sampling_collect(struct sampling *sampling, const struct cpu_totals *totals
 {
 	const struct settings *settings = sampling->window->settings;
 	if (!settings->frequency) {
-		record_unavailable(run, "profile", "no samples were asked for (--frequency 0)");
+		json_unavailable(run, "profile", "no samples were asked for (--frequency 0)");
 		return;
 	}
-	cJSON *profile = record_object(run, "profile");
-	record_set_text(profile, "sampler", sampling->name);
-	record_set_number(profile, "frequency", settings->sample_event ? NAN : settings->frequency);
+	cJSON *profile = json_object(run, "profile");
+	json_set_text(profile, "sampler", sampling->name);
+	json_set_number(profile, "frequency", settings->sample_event ? NAN : settings->frequency);
 	count_losses(sampling, run, profile);
 	samples_collect(sampling->samples, profiles, profile);
 
 	const struct perf_sampler_facts *facts = &sampling->at_last_collect;
 	if (settings->sample_event) {
-		record_set_text(profile, "event", settings->sample_event);
-		record_set_number(profile, "period", (double)facts->period);
+		json_set_text(profile, "event", settings->sample_event);
+		json_set_number(profile, "period", (double)facts->period);
 	} else {
 		add_unsampled_time(sampling, totals, profiles->cpu, profile);
 	}
 	if (sampling->perf && !settings->sample_event && totals->cpu_ns > WORTH_CALIBRATING_NS)
-		record_set_number(profile, "overhead", sample_cost_seconds() * settings->frequency);
+		json_set_number(profile, "overhead", sample_cost_seconds() * settings->frequency);
 	if (sampling->why_not_perf)
-		record_warn(run,
-			    "sampled by %s, more coarsely and without kernel frames or hardware "
-			    "counters, because %s",
-			    sampling->name, sampling->why_not_perf);
+		json_warn(run,
+			  "sampled by %s, more coarsely and without kernel frames or hardware "
+			  "counters, because %s",
+			  sampling->name, sampling->why_not_perf);
 }

@@ -15,7 +15,7 @@ enum {
 struct usage_report {
 	const struct event_list *events;
 	struct window *window;
-	struct amounts sum;
+	struct usage_totals sum;
 	unsigned threads_seen;
 	bool any_busy;
 	double inside_ns, unread_ns, system_ns, blocked_ns, idle_ns;
@@ -48,11 +48,11 @@ void usage_report_forget(struct usage_report *report)
 static struct thread_verdict judge(const struct usage_report *report, struct thread *thread,
 				   const struct thread_share *share)
 {
-	const struct amounts *amounts = &share->amounts;
-	double cpu = amounts_value(amounts, USAGE_CPU_NS);
-	double switches = amounts_value(amounts, USAGE_SWITCHES);
+	const struct usage_totals *totals = &share->totals;
+	double cpu = usage_totals_value(totals, USAGE_CPU_NS);
+	double switches = usage_totals_value(totals, USAGE_SWITCHES);
 	double blocked = share->inside_ns - share->unread_ns - cpu -
-			 amounts_value(amounts, USAGE_RUNNABLE_NS);
+			 usage_totals_value(totals, USAGE_RUNNABLE_NS);
 	/* What a thread that never left its CPU lacks went to interrupts or to the hypervisor. */
 	const double rounding_ns = 1000;
 	if (blocked < rounding_ns || (switches == 0 && cpu > 4 * blocked))
@@ -70,18 +70,18 @@ static double since_epoch(const struct window *window, uint64_t time)
 }
 
 static void list_windows(const struct window *window, struct thread *thread,
-			 const struct visits *visits, cJSON *row)
+			 const struct interval_stats *intervals, cJSON *row)
 {
-	cJSON *windows = record_array(row, "windows");
-	bool has_each = window->track == TRACK_MARKS && visits->count > 1;
-	for (uint64_t i = 0; has_each && i < MIN(visits->count, FIRST_WINDOWS); i++) {
+	cJSON *windows = json_array(row, "windows");
+	bool has_each = window->source == SOURCE_MARKS && intervals->count > 1;
+	for (uint64_t i = 0; has_each && i < MIN(intervals->count, FIRST_WINDOWS); i++) {
 		const uint64_t *edges = thread->slot->first_windows[i];
 		double pair[2] = { since_epoch(window, edges[0]), since_epoch(window, edges[1]) };
 		if (edges[0])
 			cJSON_AddItemToArray(windows, cJSON_CreateDoubleArray(pair, 2));
 	}
-	double pair[2] = { record_number(row, "start"), record_number(row, "end") };
-	if (visits->count == 1)
+	double pair[2] = { json_number(row, "start"), json_number(row, "end") };
+	if (intervals->count == 1)
 		cJSON_AddItemToArray(windows, cJSON_CreateDoubleArray(pair, 2));
 }
 
@@ -90,37 +90,38 @@ static void list_thread(struct usage_report *report, struct thread *thread,
 {
 	const struct window *window = report->window;
 	bool marks = window_thread_marks(window, thread);
-	struct visits visits = window_visits(window, thread, window->now);
-	uint64_t operations = window->settings->function ? visits.count : 0;
+	struct interval_stats intervals = window_intervals(window, thread, window->now);
+	uint64_t operations = window->settings->function ? intervals.count : 0;
 	operations = window_operations(window, thread) ?: operations;
 	uint64_t end = thread->ended ? thread->ended : window->now;
 
-	cJSON *row = record_append(report->threads);
-	record_set_number(row, "tid", thread->tid);
-	record_set_number(row, "pid", thread->process->pid);
-	record_set_text(row, "name", thread->name);
-	record_set(row, "marks", cJSON_CreateBool(marks));
-	record_set(row, "idle", cJSON_CreateBool(verdict.idle));
-	record_set_number(row, "start",
-			  since_epoch(window, marks ? visits.first_open : thread->born));
-	record_set_number(row, "end", since_epoch(window, marks ? visits.last_close : end));
-	record_set_number(row, "inside", share->inside_ns / 1e9);
-	record_set_number(row, "cpu", amounts_value(&share->amounts, USAGE_CPU_NS) / 1e9);
-	record_set_number(row, "blocked", verdict.blocked_ns / 1e9);
-	record_set_number(row, "runnable", amounts_value(&share->amounts, USAGE_RUNNABLE_NS) / 1e9);
+	cJSON *row = json_append(report->threads);
+	json_set_number(row, "tid", thread->tid);
+	json_set_number(row, "pid", thread->process->pid);
+	json_set_text(row, "name", thread->name);
+	json_set(row, "marks", cJSON_CreateBool(marks));
+	json_set(row, "idle", cJSON_CreateBool(verdict.idle));
+	json_set_number(row, "start",
+			since_epoch(window, marks ? intervals.first_open : thread->born));
+	json_set_number(row, "end", since_epoch(window, marks ? intervals.last_close : end));
+	json_set_number(row, "inside", share->inside_ns / 1e9);
+	json_set_number(row, "cpu", usage_totals_value(&share->totals, USAGE_CPU_NS) / 1e9);
+	json_set_number(row, "blocked", verdict.blocked_ns / 1e9);
+	json_set_number(row, "runnable",
+			usage_totals_value(&share->totals, USAGE_RUNNABLE_NS) / 1e9);
 	if (operations)
-		record_set_number(row, "operations", (double)operations);
+		json_set_number(row, "operations", (double)operations);
 	if (thread->pinned_cpu >= 0)
-		record_set_number(row, "pinned_cpu", thread->pinned_cpu);
-	amounts_report(&share->amounts, report->events, row, NULL);
+		json_set_number(row, "pinned_cpu", thread->pinned_cpu);
+	usage_totals_report(&share->totals, report->events, row, NULL);
 	if (marks)
-		list_windows(window, thread, &visits, row);
+		list_windows(window, thread, &intervals, row);
 	report->listed++;
 }
 
 static int by_key(const cJSON *a, const cJSON *b, const char *key)
 {
-	double left = fmax(record_number(a, key), 0), right = fmax(record_number(b, key), 0);
+	double left = fmax(json_number(a, key), 0), right = fmax(json_number(b, key), 0);
 	return (left > right) - (left < right);
 }
 
@@ -136,8 +137,8 @@ static int oldest_first(const cJSON *a, const cJSON *b)
 
 static void keep_the_busiest(struct usage_report *report)
 {
-	record_sort(report->threads, busiest_first);
-	record_truncate(report->threads, LISTED_THREADS);
+	json_sort(report->threads, busiest_first);
+	json_truncate(report->threads, LISTED_THREADS);
 	report->listed = MIN(report->listed, LISTED_THREADS);
 }
 
@@ -149,7 +150,7 @@ struct thread_verdict usage_report_add(struct usage_report *report, struct threa
 	report->own_bytes_read += (double)thread->own_bytes_read;
 	if (share->inside_ns <= 0)
 		return verdict;
-	amounts_add(&report->sum, &share->amounts);
+	usage_totals_add(&report->sum, &share->totals);
 	report->threads_seen++;
 	report->any_busy |= !verdict.idle;
 	report->inside_ns += share->inside_ns;
@@ -157,12 +158,12 @@ struct thread_verdict usage_report_add(struct usage_report *report, struct threa
 	report->system_ns += share->system_ns;
 	report->blocked_ns += isnan(verdict.blocked_ns) ? 0 : verdict.blocked_ns;
 	report->idle_ns += verdict.idle ? verdict.blocked_ns : 0;
-	if (!(amounts_value(&share->amounts, USAGE_CPU_NS) < report->least_listed_ns))
+	if (!(usage_totals_value(&share->totals, USAGE_CPU_NS) < report->least_listed_ns))
 		list_thread(report, thread, share, verdict);
 	if (report->listed > 2 * LISTED_THREADS) {
 		keep_the_busiest(report);
 		const cJSON *last = cJSON_GetArrayItem(report->threads, LISTED_THREADS - 1);
-		report->least_listed_ns = record_number(last, "cpu") * 1e9;
+		report->least_listed_ns = json_number(last, "cpu") * 1e9;
 	}
 	return verdict;
 }
@@ -180,46 +181,43 @@ static void report_threads(struct usage_report *report, cJSON *run)
 	double origin = since_epoch(window, span.first_open);
 	double length = since_epoch(window, span.last_close) - origin;
 	keep_the_busiest(report);
-	record_sort(report->threads, oldest_first);
+	json_sort(report->threads, oldest_first);
 	cJSON *row, *pair;
 	cJSON_ArrayForEach(row, report->threads) {
-		shift(record_get(row, "start"), origin, length);
-		shift(record_get(row, "end"), origin, length);
-		cJSON_ArrayForEach(pair, record_get(row, "windows")) {
+		shift(json_get(row, "start"), origin, length);
+		shift(json_get(row, "end"), origin, length);
+		cJSON_ArrayForEach(pair, json_get(row, "windows")) {
 			shift(pair->child, origin, length);
 			shift(pair->child->next, origin, length);
 		}
 		if (!report->any_busy)
-			record_set(row, "idle", cJSON_CreateFalse());
+			json_set(row, "idle", cJSON_CreateFalse());
 	}
-	record_set_number(run, "threads_seen", report->threads_seen);
-	record_set(run, "threads", g_steal_pointer(&report->threads));
+	json_set_number(run, "threads_seen", report->threads_seen);
+	json_set(run, "threads", g_steal_pointer(&report->threads));
 }
 
 static void note_estimate(cJSON *run, const char *key, double coverage)
 {
 	if (coverage < 1)
-		record_set_number(record_object(run, "coverage"), key, coverage);
+		json_set_number(json_object(run, "coverage"), key, coverage);
 }
 
 static void report_time(const struct usage_report *report, cJSON *run)
 {
-	cJSON *time = record_object(run, "time");
-	double runnable = amounts_value(&report->sum, USAGE_RUNNABLE_NS);
+	cJSON *time = json_object(run, "time");
+	double runnable = usage_totals_value(&report->sum, USAGE_RUNNABLE_NS);
 	bool known = !isnan(runnable);
-	record_set_number(time, "cpu", amounts_value(&report->sum, USAGE_CPU_NS) / 1e9);
-	record_set_number(time, "blocked", known ? report->blocked_ns / 1e9 : NAN);
-	record_set_number(time, "runnable", runnable / 1e9);
-	record_set_number(time, "idle",
-			  !known	     ? NAN
-			  : report->any_busy ? report->idle_ns / 1e9
-					     : 0);
+	json_set_number(time, "cpu", usage_totals_value(&report->sum, USAGE_CPU_NS) / 1e9);
+	json_set_number(time, "blocked", known ? report->blocked_ns / 1e9 : NAN);
+	json_set_number(time, "runnable", runnable / 1e9);
+	json_set_number(time, "idle", !known ? NAN : report->any_busy ? report->idle_ns / 1e9 : 0);
 	if (known)
-		note_estimate(run, "time", amounts_coverage(&report->sum, USAGE_RUNNABLE_NS));
+		note_estimate(run, "time", usage_totals_coverage(&report->sum, USAGE_RUNNABLE_NS));
 	else
-		record_unavailable(run, "time",
-				   "the threads' waits for a CPU could not be read: they ended too "
-				   "soon, or this kernel has no /proc/PID/schedstat");
+		json_unavailable(run, "time",
+				 "the threads' waits for a CPU could not be read: they ended too "
+				 "soon, or this kernel has no /proc/PID/schedstat");
 }
 
 static void report_io(const struct usage_report *report, cJSON *run)
@@ -233,13 +231,14 @@ static void report_io(const struct usage_report *report, cJSON *run)
 			{ "file_written", USAGE_FILE_WRITTEN } };
 	double coverage = 1;
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-		double bytes = round(amounts_value(&report->sum, figures[i].which));
-		record_set_number(record_object(run, "io"), figures[i].key, bytes);
+		double bytes = round(usage_totals_value(&report->sum, figures[i].which));
+		json_set_number(json_object(run, "io"), figures[i].key, bytes);
 		if (isnan(bytes))
-			record_unavailable(run, "io",
-					   "the threads' /proc/PID/io could not be read in time");
+			json_unavailable(run, "io",
+					 "the threads' /proc/PID/io could not be read in time");
 		else
-			coverage = MIN(coverage, amounts_coverage(&report->sum, figures[i].which));
+			coverage = MIN(coverage,
+				       usage_totals_coverage(&report->sum, figures[i].which));
 	}
 	note_estimate(run, "io", coverage);
 }
@@ -247,16 +246,17 @@ static void report_io(const struct usage_report *report, cJSON *run)
 static void take_whole(struct usage_report *report, const struct whole_life *life)
 {
 	/*
-	 * A process's exit takes about this much after its farewell. That is no part left unread.
+	 * A process's exit takes about this much after its exit message. That is no part left
+	 * unread.
 	 */
 	const double exit_ns = 1e6;
 	const struct usage *whole = &life->usage;
-	struct amounts *sum = &report->sum;
+	struct usage_totals *sum = &report->sum;
 	double unread_ns = (double)whole->values[USAGE_CPU_NS] - sum->cpu_ns;
 	for (int which = 0; unread_ns > 0 && unread_ns < exit_ns && which < USAGE_VALUES; which++) {
-		if (sum->bases[which].known > 0) {
-			sum->bases[which].known += unread_ns;
-			sum->bases[which].exact += unread_ns;
+		if (sum->coverages[which].known > 0) {
+			sum->coverages[which].known += unread_ns;
+			sum->coverages[which].exact += unread_ns;
 		}
 	}
 	for (int which = 0; which < USAGE_VALUES; which++) {
@@ -264,7 +264,7 @@ static void take_whole(struct usage_report *report, const struct whole_life *lif
 			     : which == USAGE_FILE_READ	 ? report->own_bytes_read
 							 : 0;
 		if (usage_knows(whole, which))
-			amounts_set_total(sum, which, (double)whole->values[which] - own);
+			usage_totals_set_total(sum, which, (double)whole->values[which] - own);
 	}
 	sum->values[USAGE_SWITCHES] -= MIN(sum->values[USAGE_SWITCHES], life->waits_for_us);
 	report->system_ns = sum->values[USAGE_SYSTEM_NS];
@@ -278,9 +278,9 @@ static void admit_unread(struct usage_report *report, double unseen_cpu_ns, cJSO
 		return;
 	double share = 1 - unread / report->inside_ns;
 	for (int which = 0; which < USAGE_VALUES; which++)
-		report->sum.bases[which].exact *= share;
-	record_warn(run, "some threads ended before their counters could be read: the counters "
-			 "are lower bounds");
+		report->sum.coverages[which].exact *= share;
+	json_warn(run, "some threads ended before their counters could be read: the counters "
+		       "are lower bounds");
 }
 
 /*
@@ -290,7 +290,7 @@ static void admit_unread(struct usage_report *report, double unseen_cpu_ns, cJSO
 static void admit_stale_edges(struct usage_report *report)
 {
 	const struct window *window = report->window;
-	if (window->track || window->settings->window == WINDOW_THREADS || !window->timeline->len)
+	if (window->source || window->settings->window == WINDOW_THREADS || !window->timeline->len)
 		return;
 	double length_ns =
 		clock_seconds((double)timeline_length(window->timeline, window->now)) * 1e9;
@@ -298,29 +298,31 @@ static void admit_stale_edges(struct usage_report *report)
 		       sqrt(window->timeline->len) / MAX(length_ns, 1);
 	if (error <= 0.02)
 		return;
-	report->sum.bases[USAGE_CPU_NS].exact *= MAX(1 - error, 0);
-	report->sum.bases[USAGE_RUNNABLE_NS].exact *= MAX(1 - error, 0);
+	report->sum.coverages[USAGE_CPU_NS].exact *= MAX(1 - error, 0);
+	report->sum.coverages[USAGE_RUNNABLE_NS].exact *= MAX(1 - error, 0);
 }
 
-struct cpu_totals usage_report_collect(struct usage_report *report, const struct accounts *accounts,
+struct cpu_totals usage_report_collect(struct usage_report *report,
+				       const struct thread_usage *thread_usage,
 				       const struct whole_life *whole, cJSON *run)
 {
-	const struct amounts *unseen = accounts_unseen(accounts);
-	amounts_add(&report->sum, unseen);
+	const struct usage_totals *unseen = thread_usage_unseen(thread_usage);
+	usage_totals_add(&report->sum, unseen);
 	report->system_ns += unseen->values[USAGE_SYSTEM_NS];
 	if (whole)
 		take_whole(report, whole);
 	else
 		admit_unread(report, unseen->cpu_ns, run);
-	accounts_set_family_counters(accounts, &report->sum);
+	thread_usage_set_family_counters(thread_usage, &report->sum);
 	if (!whole)
 		admit_stale_edges(report);
-	amounts_report(&report->sum, report->events, run, run);
+	usage_totals_report(&report->sum, report->events, run, run);
 	report_time(report, run);
 	report_io(report, run);
 	report_threads(report, run);
 
-	struct cpu_totals totals = { amounts_value(&report->sum, USAGE_CPU_NS), report->system_ns };
+	struct cpu_totals totals = { usage_totals_value(&report->sum, USAGE_CPU_NS),
+				     report->system_ns };
 	usage_report_forget(report);
 	return totals;
 }

@@ -34,7 +34,8 @@ struct whole_life {
 /*
  * Writes the keys and starts afresh. `whole` is given if the window was all of the target's life.
  */
-struct cpu_totals usage_report_collect(struct usage_report *report, const struct accounts *accounts,
+struct cpu_totals usage_report_collect(struct usage_report *report,
+				       const struct thread_usage *thread_usage,
 				       const struct whole_life *whole, cJSON *run);
 
 #endif

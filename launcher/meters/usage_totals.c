@@ -12,7 +12,7 @@ static const double TRIFLE_NS = 1;
 /* To an entry that is read, which runs with colder caches than the rest. */
 static const double MOST_ADDED_BY_READING_NS = 2000;
 
-static void add_basis(struct basis *sum, double known, double exact)
+static void add_coverage(struct cpu_coverage *sum, double known, double exact)
 {
 	sum->known += known;
 	sum->exact += exact;
@@ -25,18 +25,20 @@ static void add_count(struct count *sum, double value, double enabled, double ru
 	sum->running += running * scale;
 }
 
-void amounts_add(struct amounts *sum, const struct amounts *more)
+void usage_totals_add(struct usage_totals *sum, const struct usage_totals *more)
 {
 	sum->cpu_ns += more->cpu_ns;
 	for (int which = 0; which < USAGE_VALUES; which++) {
 		sum->values[which] += more->values[which];
-		add_basis(&sum->bases[which], more->bases[which].known, more->bases[which].exact);
+		add_coverage(&sum->coverages[which], more->coverages[which].known,
+			     more->coverages[which].exact);
 	}
 	for (int i = 0; i < MAX_COUNTERS; i++) {
 		const struct count *count = &more->counters[i];
 		add_count(&sum->counters[i], count->value, count->enabled, count->running, 1);
 	}
-	add_basis(&sum->counter_basis, more->counter_basis.known, more->counter_basis.exact);
+	add_coverage(&sum->counter_coverage, more->counter_coverage.known,
+		     more->counter_coverage.exact);
 }
 
 static double growth(uint64_t before, uint64_t after)
@@ -44,8 +46,8 @@ static double growth(uint64_t before, uint64_t after)
 	return (int64_t)(after - before) > 0 ? (double)(after - before) : 0;
 }
 
-void amounts_add_change(struct amounts *sum, const struct reading *before,
-			const struct reading *after, double share)
+void usage_totals_add_change(struct usage_totals *sum, const struct reading *before,
+			     const struct reading *after, double share)
 {
 	const uint64_t *from = before->usage.values, *to = after->usage.values;
 	if (share <= 0)
@@ -57,7 +59,7 @@ void amounts_add_change(struct amounts *sum, const struct reading *before,
 		if (!usage_knows(&before->usage, which) || !usage_knows(&after->usage, which))
 			continue;
 		sum->values[which] += growth(from[which], to[which]) * share;
-		add_basis(&sum->bases[which], cpu, exact);
+		add_coverage(&sum->coverages[which], cpu, exact);
 	}
 	if (!before->counted || !after->counted)
 		return;
@@ -67,68 +69,70 @@ void amounts_add_change(struct amounts *sum, const struct reading *before,
 			  growth(start->enabled, end->enabled),
 			  growth(start->running, end->running), share);
 	}
-	add_basis(&sum->counter_basis, cpu, exact);
+	add_coverage(&sum->counter_coverage, cpu, exact);
 }
 
 /* By entries, not by time: one preemption in an entry that was read would skew that. */
-static double scale_of(const struct coverage *coverage, const struct visits *visits)
+static double scale_of(const struct coverage *coverage, const struct interval_stats *intervals)
 {
-	return coverage->entries ? (double)visits->count / (double)coverage->entries : 0;
+	return coverage->entries ? (double)intervals->count / (double)coverage->entries : 0;
 }
 
-static double share_read(const struct coverage *coverage, const struct visits *visits)
+static double share_read(const struct coverage *coverage, const struct interval_stats *intervals)
 {
-	return MIN((double)coverage->ticks / (double)MAX(visits->inside, 1), 1);
+	return MIN((double)coverage->ticks / (double)MAX(intervals->inside, 1), 1);
 }
 
-bool amounts_add_tally(struct amounts *sum, const struct tally *tally, const struct visits *visits)
+bool usage_totals_add_tally(struct usage_totals *sum, const struct tally *tally,
+			    const struct interval_stats *intervals)
 {
 	const uint64_t *values = tally->sum.usage.values;
-	double cpu_scale = scale_of(&tally->usage_coverage[USAGE_CPU_NS], visits);
+	double cpu_scale = scale_of(&tally->usage_coverage[USAGE_CPU_NS], intervals);
 	if (cpu_scale <= 0)
 		return false;
 	/*
 	 * An entry that is read runs slower than the rest, so scaling may overshoot the possible.
 	 */
-	double inside_ns = clock_seconds((double)visits->inside) * 1e9;
+	double inside_ns = clock_seconds((double)intervals->inside) * 1e9;
 	cpu_scale = MIN(cpu_scale, MAX(inside_ns / (double)MAX(values[USAGE_CPU_NS], 1), 1));
 	double cpu = (double)values[USAGE_CPU_NS] * cpu_scale + TRIFLE_NS;
 	double most_runnable = sum->values[USAGE_RUNNABLE_NS] + MAX(inside_ns - cpu, 0);
 	sum->cpu_ns += cpu;
 	for (int which = 0; which < USAGE_VALUES; which++) {
 		const struct coverage *coverage = &tally->usage_coverage[which];
-		double scale = which == USAGE_CPU_NS ? cpu_scale : scale_of(coverage, visits);
+		double scale = which == USAGE_CPU_NS ? cpu_scale : scale_of(coverage, intervals);
 		sum->values[which] += (double)values[which] * scale;
 		if (scale > 0)
-			add_basis(&sum->bases[which], cpu, cpu * share_read(coverage, visits));
+			add_coverage(&sum->coverages[which], cpu,
+				     cpu * share_read(coverage, intervals));
 	}
 	sum->values[USAGE_RUNNABLE_NS] = MIN(sum->values[USAGE_RUNNABLE_NS], most_runnable);
-	double scale = scale_of(&tally->counter_coverage, visits);
+	double scale = scale_of(&tally->counter_coverage, intervals);
 	for (int i = 0; scale > 0 && i < MAX_COUNTERS; i++) {
 		const struct raw_count *count = &tally->sum.counters[i];
 		add_count(&sum->counters[i], (double)count->value, (double)count->enabled,
 			  (double)count->running, scale);
 	}
 	if (scale > 0)
-		add_basis(&sum->counter_basis, cpu,
-			  cpu * share_read(&tally->counter_coverage, visits));
+		add_coverage(&sum->counter_coverage, cpu,
+			     cpu * share_read(&tally->counter_coverage, intervals));
 	return true;
 }
 
-bool amounts_add_last_entry(struct amounts *sum, const struct tally *tally)
+bool usage_totals_add_last_entry(struct usage_totals *sum, const struct tally *tally)
 {
 	static const struct reading nothing = { .usage.known = UINT32_MAX, .counted = true };
 	if (!tally->count || tally->last_read != tally->count || tally->opened_at)
 		return false;
 	struct reading change = tally->last;
-	amounts_add_change(sum, &nothing, &change, 1);
+	usage_totals_add_change(sum, &nothing, &change, 1);
 	return true;
 }
 
-void amounts_take_waiting_from(struct amounts *sum, const struct amounts *outside, double inside_ns,
-			       uint64_t entries)
+void usage_totals_take_waiting_from(struct usage_totals *sum, const struct usage_totals *outside,
+				    double inside_ns, uint64_t entries)
 {
-	double runnable = amounts_value(outside, USAGE_RUNNABLE_NS);
+	double runnable = usage_totals_value(outside, USAGE_RUNNABLE_NS);
 	if (isnan(runnable))
 		return;
 	/* The thread may do most of its waiting between the entries, so their own time prevails. */
@@ -138,41 +142,41 @@ void amounts_take_waiting_from(struct amounts *sum, const struct amounts *outsid
 	sum->values[USAGE_RUNNABLE_NS] = CLAMP(inside_ns - *cpu, 0, runnable);
 }
 
-void amounts_set_total(struct amounts *sum, enum usage_value which, double total)
+void usage_totals_set_total(struct usage_totals *sum, enum usage_value which, double total)
 {
 	if (which == USAGE_CPU_NS)
 		sum->cpu_ns = MAX(sum->cpu_ns, total);
 	/* A child that nobody has reaped is in our sum and not in the kernel's. */
 	sum->values[which] = MAX(sum->values[which], total);
-	sum->bases[which] = (struct basis){ sum->cpu_ns, sum->cpu_ns };
+	sum->coverages[which] = (struct cpu_coverage){ sum->cpu_ns, sum->cpu_ns };
 }
 
-static double scale_up(const struct amounts *amounts, const struct basis *basis)
+static double scale_up(const struct usage_totals *totals, const struct cpu_coverage *coverage)
 {
-	double share = basis->known / amounts->cpu_ns;
+	double share = coverage->known / totals->cpu_ns;
 	if (!(share >= 0.5))
 		return NAN;
 	return share > 1 - NEGLIGIBLE ? 1 : 1 / share;
 }
 
-static double coverage_of(const struct amounts *amounts, const struct basis *basis)
+static double coverage_of(const struct usage_totals *totals, const struct cpu_coverage *coverage)
 {
-	double share = basis->exact / amounts->cpu_ns;
+	double share = coverage->exact / totals->cpu_ns;
 	return share > 1 - NEGLIGIBLE ? 1 : share > 1e-6 ? share : 1e-6;
 }
 
-double amounts_value(const struct amounts *amounts, enum usage_value which)
+double usage_totals_value(const struct usage_totals *totals, enum usage_value which)
 {
-	return amounts->values[which] * scale_up(amounts, &amounts->bases[which]);
+	return totals->values[which] * scale_up(totals, &totals->coverages[which]);
 }
 
-double amounts_coverage(const struct amounts *amounts, enum usage_value which)
+double usage_totals_coverage(const struct usage_totals *totals, enum usage_value which)
 {
-	return coverage_of(amounts, &amounts->bases[which]);
+	return coverage_of(totals, &totals->coverages[which]);
 }
 
-void amounts_report(const struct amounts *amounts, const struct event_list *events, cJSON *into,
-		    cJSON *run)
+void usage_totals_report(const struct usage_totals *totals, const struct event_list *events,
+			 cJSON *into, cJSON *run)
 {
 	static const enum usage_value sources[ACCOUNTED_COUNT] = {
 		[ACCOUNTED_CPU_NS] = USAGE_CPU_NS,
@@ -182,14 +186,14 @@ void amounts_report(const struct amounts *amounts, const struct event_list *even
 		[ACCOUNTED_MIGRATIONS] = USAGE_MIGRATIONS,
 	};
 	struct counts counts = { .counter_coverage =
-					 coverage_of(amounts, &amounts->counter_basis) };
+					 coverage_of(totals, &totals->counter_coverage) };
 	for (int i = 0; i < ACCOUNTED_COUNT; i++) {
-		counts.accounted[i] = round(amounts_value(amounts, sources[i]));
-		counts.accounted_coverage[i] = amounts_coverage(amounts, sources[i]);
+		counts.accounted[i] = round(usage_totals_value(totals, sources[i]));
+		counts.accounted_coverage[i] = usage_totals_coverage(totals, sources[i]);
 	}
-	double scale = scale_up(amounts, &amounts->counter_basis);
+	double scale = scale_up(totals, &totals->counter_coverage);
 	for (int i = 0; i < MAX_COUNTERS; i++) {
-		counts.counters[i] = amounts->counters[i];
+		counts.counters[i] = totals->counters[i];
 		counts.counters[i].value *= scale;
 	}
 	event_list_report(events, &counts, into, run);

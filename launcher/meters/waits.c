@@ -3,9 +3,9 @@
 #include <math.h>
 #include <sys/uio.h>
 
+#include "base/clock.h"
 #include "preload/arch.h"
 #include "preload/clock.h"
-#include "base/clock.h"
 
 enum {
 	TIME_SHARE = 100, /* looking takes at most 1% of one CPU */

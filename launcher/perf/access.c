@@ -7,11 +7,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "perf/open.h"
 #include "perf/pmu.h"
 #include "perf/sysfs.h"
 #include "store/environment.h"
-#include "base/json.h"
 
 int perf_access_probe(enum perf_access access)
 {
@@ -44,7 +44,7 @@ bool under_seccomp_filter(void)
 static char *container_kind(void)
 {
 	g_autoptr(cJSON) machine = environment_machine();
-	return g_strdup(record_text(machine, "container"));
+	return g_strdup(json_text(machine, "container"));
 }
 
 static struct refusal refusal_of(const char *cause, const char *remedy)

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "perf/events.h"
 #include "perf/generic.h"
 #include "perf/native.h"
 #include "perf/pmu.h"
 #include "perf/presets.h"
-#include "base/json.h"
 
 struct catalog {
 	cJSON *rows;
@@ -21,10 +21,10 @@ static void add_row(const struct catalog *catalog, const char *kind, const char 
 	    !(label && strcasestr(label, catalog->word)))
 		return;
 	cJSON *row = cJSON_CreateObject();
-	record_set_text(row, "name", name);
-	record_set_text(row, "kind", kind);
-	record_set_text(row, "label", label);
-	record_set_text(row, "unavailable", reason);
+	json_set_text(row, "name", name);
+	json_set_text(row, "kind", kind);
+	json_set_text(row, "label", label);
+	json_set_text(row, "unavailable", reason);
 	cJSON_AddItemToArray(catalog->rows, row);
 }
 

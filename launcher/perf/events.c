@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/error.h"
+#include "base/json.h"
 #include "perf/group.h"
 #include "perf/presets.h"
 #include "perf/probe.h"
-#include "base/error.h"
-#include "base/json.h"
 
 #define ACCOUNTED_SET "task-clock,page-faults,context-switches,cpu-migrations"
 #define NO_ROOM "the PMU has no counters left for it; name it with -e"
@@ -297,15 +297,15 @@ double count_coverage(const struct count *count)
 	return coverage >= FULL_COVERAGE ? 1 : fmax(coverage, 0);
 }
 
-struct figure {
+struct formatted {
 	double value;
 	double coverage;
 	const char *reason; /* when the value is NAN */
 };
 
-static struct figure accounted_figure(unsigned parts, const struct counts *counts)
+static struct formatted accounted_figure(unsigned parts, const struct counts *counts)
 {
-	struct figure figure = { 0, 1, "the kernel's accounting of it could not be read" };
+	struct formatted figure = { 0, 1, "the kernel's accounting of it could not be read" };
 	for (int part = 0; part < ACCOUNTED_COUNT; part++) {
 		if (parts >> part & 1) {
 			figure.value += counts->accounted[part];
@@ -320,7 +320,7 @@ static struct figure accounted_figure(unsigned parts, const struct counts *count
  * On a hybrid CPU each kind of core counts only while the thread is on it, so the times add up
  * before anything is scaled: scaling each and adding would count the run twice.
  */
-static struct figure term_figure(const struct term *term, const struct counts *counts)
+static struct formatted term_figure(const struct term *term, const struct counts *counts)
 {
 	struct count sum = { 0 };
 	for (int i = 0; i < term->attr_count; i++) {
@@ -330,10 +330,10 @@ static struct figure term_figure(const struct term *term, const struct counts *c
 		sum.enabled = fmax(sum.enabled, count->enabled);
 	}
 	if (isnan(sum.value))
-		return (struct figure){ NAN, 0, "its counter could not be read" };
+		return (struct formatted){ NAN, 0, "its counter could not be read" };
 	double coverage = count_coverage(&sum);
 	if (coverage <= 0) {
-		return (struct figure){
+		return (struct formatted){
 			NAN, 0,
 			term->some_cores ? "nothing ran on the kind of core that counts it"
 					 : "it never got a counter; count fewer events, or "
@@ -341,31 +341,32 @@ static struct figure term_figure(const struct term *term, const struct counts *c
 		};
 	}
 	/* Time on other cores cannot be told from time without a counter, so neither is made up. */
-	return (struct figure){ round(term->some_cores ? sum.value : sum.value / coverage),
-				coverage };
+	return (struct formatted){ round(term->some_cores ? sum.value : sum.value / coverage),
+				   coverage };
 }
 
-static struct figure counted_figure(const struct event *event, const struct counts *counts)
+static struct formatted counted_figure(const struct event *event, const struct counts *counts)
 {
-	struct figure sum = { 0, 1 };
+	struct formatted sum = { 0, 1 };
 	for (guint i = 0; i < event->terms->len; i++) {
 		const struct term *term = &g_array_index(event->terms, struct term, i);
-		struct figure figure = term_figure(term, counts);
+		struct formatted figure = term_figure(term, counts);
 		if (isnan(figure.value))
 			return figure;
 		sum.value += term->factor * figure.value;
 		sum.coverage = fmin(sum.coverage, figure.coverage);
 	}
 	if (sum.value < 0)
-		return (struct figure){ NAN, 0, "the difference of its two counters is negative" };
+		return (struct formatted){ NAN, 0,
+					   "the difference of its two counters is negative" };
 	sum.coverage *= counts->counter_coverage;
 	return sum;
 }
 
-static struct figure figure_of(const struct event *event, const struct counts *counts)
+static struct formatted figure_of(const struct event *event, const struct counts *counts)
 {
 	if (event->reason)
-		return (struct figure){ NAN, 0, event->reason };
+		return (struct formatted){ NAN, 0, event->reason };
 	unsigned parts = accounted_parts(event);
 	return parts ? accounted_figure(parts, counts) : counted_figure(event, counts);
 }
@@ -373,22 +374,21 @@ static struct figure figure_of(const struct event *event, const struct counts *c
 void event_list_report(const struct event_list *list, const struct counts *counts, cJSON *into,
 		       cJSON *run)
 {
-	cJSON *perf = record_object(into, "perf");
+	cJSON *perf = json_object(into, "perf");
 	for (guint i = 0; i < list->events->len; i++) {
 		const struct event *event = list->events->pdata[i];
-		struct figure figure = figure_of(event, counts);
-		record_set_number(perf, event->name, figure.value);
+		struct formatted figure = figure_of(event, counts);
+		json_set_number(perf, event->name, figure.value);
 		if (isnan(figure.value)) {
 			if (run)
-				record_unavailable(run, event->name, figure.reason);
+				json_unavailable(run, event->name, figure.reason);
 			continue;
 		}
 		if (figure.coverage < FULL_COVERAGE)
-			record_set_number(record_object(into, "coverage"), event->name,
-					  figure.coverage);
+			json_set_number(json_object(into, "coverage"), event->name,
+					figure.coverage);
 		if (run && event->label)
-			record_set_text(record_object(run, "event_labels"), event->name,
-					event->label);
+			json_set_text(json_object(run, "event_labels"), event->name, event->label);
 	}
 }
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "perf/sysfs.h"
 #include "base/error.h"
 #include "base/number_list.h"
+#include "perf/sysfs.h"
 
 #define DEVICES "bus/event_source/devices"
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "perf/access.h"
 #include "perf/generic.h"
 #include "perf/native.h"
@@ -11,7 +12,6 @@
 #include "perf/presets.h"
 #include "perf/suggest.h"
 #include "perf/sysfs.h"
-#include "base/error.h"
 
 /* A notation either does not apply to a name, fills the event, or sets the error. */
 typedef bool notation(const struct cores *cores, const char *name, struct event *event,

@@ -1,8 +1,8 @@
 /* Sampling on an event other than time. */
 #include "perf/events.h"
 
-#include "perf/probe.h"
 #include "base/error.h"
+#include "perf/probe.h"
 
 /* Primes, so that no loop stays in step with them. A busy thread is sampled at about 1 kHz. */
 enum {

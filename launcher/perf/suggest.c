@@ -1,11 +1,11 @@
 #include "perf/suggest.h"
 
+#include "base/error.h"
+#include "base/nearest.h"
 #include "perf/generic.h"
 #include "perf/native.h"
 #include "perf/pmu.h"
 #include "perf/presets.h"
-#include "base/error.h"
-#include "base/nearest.h"
 
 static void add_all(GStrvBuilder *builder, GStrv names)
 {

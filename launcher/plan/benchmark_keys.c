@@ -1,6 +1,6 @@
 /* What each key of a config's table means. */
-#include "plan/benchmark.h"
 #include "base/quoting.h"
+#include "plan/benchmark.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "plan/dry_run.h"
 
-#include "flamegraph/printable.h"
 #include "base/quoting.h"
+#include "flamegraph/printable.h"
 
 #include <stdlib.h>
 #include <string.h>

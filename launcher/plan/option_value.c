@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/nearest.h"
 #include "base/number_list.h"
-#include "plan/options.h"
 #include "base/pattern.h"
+#include "plan/options.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,10 +1,10 @@
 #include "plan/plan.h"
 
+#include "base/error.h"
 #include "plan/cluster.h"
 #include "plan/config.h"
 #include "plan/config_file.h"
 #include "plan/configuration.h"
-#include "base/error.h"
 #include "plan/matrix.h"
 #include "plan/selection.h"
 #include "plan/settings.h"

@@ -1,10 +1,10 @@
 #include "plan/selection.h"
 
+#include "base/error.h"
+#include "base/pattern.h"
 #include "plan/cluster.h"
 #include "plan/configuration.h"
-#include "base/error.h"
 #include "plan/options.h"
-#include "base/pattern.h"
 
 enum {
 	NAMES_SHOWN = 8

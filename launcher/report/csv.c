@@ -79,19 +79,19 @@ static void set_cells(struct sheet *sheet, const char *heading, const cJSON *val
 static void add_row(struct sheet *sheet, const cJSON *result, const cJSON *point)
 {
 	static const char *const always[] = { "median", "low", "high", "speedup" };
-	const cJSON *config = record_get(result, "config");
-	const cJSON *summary = record_members(point, "summary");
+	const cJSON *config = json_get(result, "config");
+	const cJSON *summary = json_members(point, "summary");
 	g_ptr_array_add(sheet->rows, g_ptr_array_new());
-	set_cell(sheet, "name", record_get(config, "name"));
-	set_cell(sheet, "threads", record_get(point, "thread_cnt"));
-	set_cell(sheet, "unit", record_get(result, "unit"));
+	set_cell(sheet, "name", json_get(config, "name"));
+	set_cell(sheet, "threads", json_get(point, "thread_cnt"));
+	set_cell(sheet, "unit", json_get(result, "unit"));
 	for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
-		set_cell(sheet, always[i], record_get(summary, always[i]));
+		set_cell(sheet, always[i], json_get(summary, always[i]));
 	set_cells(sheet, "", summary);
-	set_cell(sheet, "config.time", record_get(config, "time"));
-	set_cells(sheet, "config", record_members(config, "params"));
+	set_cell(sheet, "config.time", json_get(config, "time"));
+	set_cells(sheet, "config", json_members(config, "params"));
 	for (size_t i = 0; i < G_N_ELEMENTS(figure_groups); i++)
-		set_cells(sheet, figure_groups[i], record_get(point, figure_groups[i]));
+		set_cells(sheet, figure_groups[i], json_get(point, figure_groups[i]));
 }
 
 static void put_sheet(const struct sheet *sheet, FILE *out)
@@ -119,7 +119,7 @@ void csv_write_results(const cJSON *results, FILE *out)
 	struct sheet sheet = { headings, columns, rows };
 	const cJSON *result, *point;
 	cJSON_ArrayForEach(result, results)
-		cJSON_ArrayForEach(point, record_items(result, "bench_results"))
+		cJSON_ArrayForEach(point, json_items(result, "bench_results"))
 			add_row(&sheet, result, point);
 	put_sheet(&sheet, out);
 }

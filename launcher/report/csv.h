@@ -2,8 +2,8 @@
 #ifndef REPORT_CSV_H
 #define REPORT_CSV_H
 
-#include "flamegraph/exchange.h"
 #include "base/json.h"
+#include "flamegraph/exchange.h"
 
 /* A row for each thread count of each result, and a column for each figure that any has. */
 void csv_write_results(const cJSON *results, FILE *out);

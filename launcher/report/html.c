@@ -1,9 +1,9 @@
 #include "report/html.h"
 
+#include "analysis/derived.h"
 #include "flamegraph/json_text.h"
 #include "report/html_data.h"
 #include "report/profile_list.h"
-#include "analysis/derived.h"
 
 #define FILE_NAME "report.html"
 
@@ -62,7 +62,7 @@ static GArray *find_profiles(const cJSON *results)
 	const cJSON *result;
 	cJSON_ArrayForEach(result, results) {
 		placed.point_index = 0;
-		cJSON_ArrayForEach(placed.point, record_items(result, "bench_results")) {
+		cJSON_ArrayForEach(placed.point, json_items(result, "bench_results")) {
 			g_autoptr(GArray) list = profile_list(placed.point);
 			for (guint i = 0; i < list->len; i++) {
 				placed.listed = g_array_index(list, struct listed_profile, i);

@@ -2,8 +2,8 @@
 #ifndef REPORT_HTML_H
 #define REPORT_HTML_H
 
-#include "store/folder.h"
 #include "base/json.h"
+#include "store/folder.h"
 
 /*
  * `results` is an array of what each NAME.json in the folder holds. A profile that cannot be read

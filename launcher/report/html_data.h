@@ -2,8 +2,8 @@
 #ifndef REPORT_HTML_DATA_H
 #define REPORT_HTML_DATA_H
 
-#include "flamegraph/call_tree.h"
 #include "base/json.h"
+#include "flamegraph/call_tree.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* cJSON's own printer is slow with numbers, and would let a name end the script element. */
 #include "report/html_data.h"
 
-#include "flamegraph/json_text.h"
 #include "analysis/measure.h"
+#include "flamegraph/json_text.h"
 
 /* Writes the value of one member or item. */
 typedef void value_writer(FILE *out, const cJSON *value, const cJSON *parent);
@@ -65,10 +65,10 @@ static void put_run(FILE *out, const cJSON *run, const cJSON *runs G_GNUC_UNUSED
 	static const char *const keys[] = { "status",  "failure",      "result",
 					    "started", "wall_seconds", "log" };
 	fputs("{\"threads\":", out);
-	html_put_json(out, is_shown_in_full(run) ? record_get(run, "threads") : NULL);
+	html_put_json(out, is_shown_in_full(run) ? json_get(run, "threads") : NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
 		fprintf(out, ",\"%s\":", keys[i]);
-		html_put_json(out, record_get(run, keys[i]));
+		html_put_json(out, json_get(run, keys[i]));
 	}
 	fputc('}', out);
 }
@@ -95,7 +95,7 @@ static void put_changes(FILE *out, const cJSON *section, const cJSON *previous)
 	const char *separator = "";
 	fputc('{', out);
 	for (const cJSON *member = section->child; member; member = member->next) {
-		if (cJSON_Compare(member, record_get(previous, member->string), true))
+		if (cJSON_Compare(member, json_get(previous, member->string), true))
 			continue;
 		fputs(separator, out);
 		json_put_text(out, member->string);
@@ -105,7 +105,7 @@ static void put_changes(FILE *out, const cJSON *section, const cJSON *previous)
 	}
 	const cJSON *gone;
 	cJSON_ArrayForEach(gone, previous) {
-		if (record_get(section, gone->string))
+		if (json_get(section, gone->string))
 			continue;
 		fputs(separator, out);
 		json_put_text(out, gone->string);
@@ -118,7 +118,7 @@ static void put_changes(FILE *out, const cJSON *section, const cJSON *previous)
 static void put_result_member(FILE *out, const cJSON *member, const cJSON *result)
 {
 	if ((is_named(member, "env") || is_named(member, "plan")) && cJSON_IsObject(member))
-		put_changes(out, member, record_members(previous_item(result), member->string));
+		put_changes(out, member, json_members(previous_item(result), member->string));
 	else
 		put_each(out, member, is_named(member, "bench_results") ? put_point : put_whole);
 }

@@ -2,8 +2,8 @@
 #ifndef REPORT_MARKDOWN_H
 #define REPORT_MARKDOWN_H
 
-#include "flamegraph/exchange.h"
 #include "base/json.h"
+#include "flamegraph/exchange.h"
 
 /* The results, their findings and warnings, and the machine. */
 void markdown_write_results(const cJSON *results, FILE *out);

@@ -1,7 +1,7 @@
 #include "report/selection.h"
 
-#include "base/error.h"
 #include "analysis/point.h"
+#include "base/error.h"
 #include "store/result.h"
 
 #include <math.h>
@@ -49,7 +49,7 @@ static bool select_threads(cJSON *results, int threads, GError **error)
 	bool any = false;
 	const cJSON *result;
 	cJSON_ArrayForEach(result, results) {
-		cJSON *points = record_items(result, "bench_results");
+		cJSON *points = json_items(result, "bench_results");
 		for (cJSON *point = points->child, *next; point; point = next) {
 			next = point->next;
 			if (point_threads(point))
@@ -93,9 +93,8 @@ static bool add_profile(struct selected_profile *sum, const struct folder *folde
 		sum->meaning = listed->meaning;
 	}
 	const cJSON *run;
-	cJSON_ArrayForEach(run, record_items(point, "runs"))
-		sum->meaning.seconds +=
-			fmax(0, record_number(record_get(run, "window"), "seconds"));
+	cJSON_ArrayForEach(run, json_items(point, "runs"))
+		sum->meaning.seconds += fmax(0, json_number(json_get(run, "window"), "seconds"));
 	sum->point_count++;
 	return true;
 }
@@ -123,7 +122,7 @@ struct selected_profile *select_profile(const struct folder *folder, const cJSON
 	g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
 	const cJSON *result, *point;
 	cJSON_ArrayForEach(result, results) {
-		cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+		cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 			if (!add_point(sum, folder, point, choice, others, error))
 				return NULL;
 			if (sum->tree && !sum->title)

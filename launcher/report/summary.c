@@ -2,15 +2,15 @@
 
 #include <math.h>
 
-#include "flamegraph/printable.h"
-#include "base/format.h"
-#include "report/summary_parts.h"
-#include "report/terminal.h"
 #include "analysis/measure.h"
 #include "analysis/point.h"
+#include "analysis/warnings.h"
+#include "base/format.h"
+#include "flamegraph/printable.h"
+#include "report/summary_parts.h"
+#include "report/terminal.h"
 #include "store/profiles.h"
 #include "store/result.h"
-#include "analysis/warnings.h"
 
 enum {
 	MOST_RESULT_ROWS = 9,
@@ -23,7 +23,7 @@ enum {
 /* At most so many of the points, evenly spread, with the first and the last. */
 static GPtrArray *some_points(const cJSON *result, int most)
 {
-	const cJSON *all = record_items(result, "bench_results");
+	const cJSON *all = json_items(result, "bench_results");
 	int count = cJSON_GetArraySize(all);
 	GPtrArray *points = g_ptr_array_new();
 	for (int i = 0; i < MIN(count, most); i++) {
@@ -42,9 +42,9 @@ void summary_start_row(struct table *table, const cJSON *point)
 {
 	table_start_row(table);
 	if (point_threads(point))
-		table_figure(table, "threads", "%d", point_threads(point));
+		table_number(table, "threads", "%d", point_threads(point));
 	else
-		table_figure(table, "threads", "as is");
+		table_number(table, "threads", "as is");
 }
 
 void summary_print_table(FILE *file, const struct table *table)
@@ -56,64 +56,64 @@ void summary_print_table(FILE *file, const struct table *table)
 
 static void print_title(FILE *file, const cJSON *result, const cJSON *point)
 {
-	const cJSON *window = record_get(point, "window");
+	const cJSON *window = json_get(point, "window");
 	fputc('\n', file);
-	if (!record_text(window, "kind")) {
+	if (!json_text(window, "kind")) {
 		terminal_print(file, "%s", result_name(result));
 		return;
 	}
-	g_autoptr(GString) kind = g_string_new(record_text(window, "kind"));
-	if (record_number(window, "count") > 1)
+	g_autoptr(GString) kind = g_string_new(json_text(window, "kind"));
+	if (json_number(window, "count") > 1)
 		g_string_append_printf(kind, ", %s entries a run",
-				       figure_number(record_number(window, "count")).text);
+				       format_number(json_number(window, "count")).text);
 	if (measure_of(result) == MEASURE_RATE || measure_of(result) == MEASURE_SCORE ||
-	    record_flag(window, "cut"))
+	    json_flag(window, "cut"))
 		g_string_append_printf(kind, ", %s",
-				       figure_seconds(record_number(window, "seconds")).text);
-	bool has_figures = kind->len > strlen(record_text(window, "kind"));
-	if (has_figures && cJSON_GetArraySize(record_items(result, "bench_results")) > 1)
+				       format_seconds(json_number(window, "seconds")).text);
+	bool has_figures = kind->len > strlen(json_text(window, "kind"));
+	if (has_figures && cJSON_GetArraySize(json_items(result, "bench_results")) > 1)
 		g_string_append_printf(kind, " at -t %d", point_threads(point));
 	terminal_print(file, "%s  (window: %s)", result_name(result), kind->str);
 }
 
 static void add_speedup(struct table *table, const cJSON *summary)
 {
-	double speedup = record_number(summary, "speedup");
-	double low = record_number(summary, "speedup_low");
-	double high = record_number(summary, "speedup_high");
+	double speedup = json_number(summary, "speedup");
+	double low = json_number(summary, "speedup_low");
+	double high = json_number(summary, "speedup_high");
 	if (!isfinite(speedup))
 		return;
 	if (low < high)
 		table_words(table, "speed-up", "%.2fx (%.2f to %.2f)", speedup, low, high);
 	else
 		table_words(table, "speed-up", "%.2fx", speedup);
-	table_figure(table, "efficiency", "%s",
-		     figure_share(record_number(summary, "efficiency")).text);
+	table_number(table, "efficiency", "%s",
+		     format_share(json_number(summary, "efficiency")).text);
 }
 
 static void add_result(struct table *table, const cJSON *result, const cJSON *point, bool intervals)
 {
-	const char *unit = record_text(result, "unit");
-	const cJSON *summary = record_get(point, "summary");
+	const char *unit = json_text(result, "unit");
+	const cJSON *summary = json_get(point, "summary");
 	int runs = point_run_count(point);
-	int failed = record_count(point, "failed_runs");
+	int failed = json_count(point, "failed_runs");
 	if (failed)
-		table_figure(table, "runs", "%d of %d", runs - failed, runs);
+		table_number(table, "runs", "%d of %d", runs - failed, runs);
 	else
-		table_figure(table, "runs", "%d", runs);
+		table_number(table, "runs", "%d", runs);
 
 	struct estimate median = point_median(point);
-	table_figure(table, unit && !g_str_equal(unit, "s") ? unit : "time", "%s",
-		     figure_result(median.value, unit).text);
+	table_number(table, unit && !g_str_equal(unit, "s") ? unit : "time", "%s",
+		     format_result(median.value, unit).text);
 	if (!intervals)
 		return;
 	if (isfinite(median.low))
-		table_figure(table, "95% interval", "%s to %s",
-			     figure_result(median.low, unit).text,
-			     figure_result(median.high, unit).text);
+		table_number(table, "95% interval", "%s to %s",
+			     format_result(median.low, unit).text,
+			     format_result(median.high, unit).text);
 	else
-		table_figure(table, "95% interval", "-");
-	table_figure(table, "spread", "%s", figure_share(record_number(summary, "spread")).text);
+		table_number(table, "95% interval", "-");
+	table_number(table, "spread", "%s", format_share(json_number(summary, "spread")).text);
 }
 
 static void print_results(FILE *file, const cJSON *result, const GPtrArray *points)
@@ -124,19 +124,19 @@ static void print_results(FILE *file, const cJSON *result, const GPtrArray *poin
 	g_autoptr(Table) table = table_new();
 	for (guint i = 0; i < points->len; i++) {
 		const cJSON *point = points->pdata[i];
-		const cJSON *summary = record_get(point, "summary");
+		const cJSON *summary = json_get(point, "summary");
 		summary_start_row(table, point);
 		add_result(table, result, point, intervals);
 		if (points->len > 1)
 			add_speedup(table, summary);
-		int outliers = cJSON_GetArraySize(record_items(summary, "outliers"));
+		int outliers = cJSON_GetArraySize(json_items(summary, "outliers"));
 		if (outliers)
-			table_figure(table, "outliers", "%d", outliers);
-		double fairness = record_number(record_get(point, "fairness"), "index");
+			table_number(table, "outliers", "%d", outliers);
+		double fairness = json_number(json_get(point, "fairness"), "index");
 		if (isfinite(fairness))
-			table_figure(table, "fairness", "%.2f", fairness);
-		if (record_text(point, "hardware"))
-			table_words(table, "hardware", "%s", record_text(point, "hardware"));
+			table_number(table, "fairness", "%.2f", fairness);
+		if (json_text(point, "hardware"))
+			table_words(table, "hardware", "%s", json_text(point, "hardware"));
 	}
 	table_print(table, file);
 }
@@ -145,7 +145,7 @@ static void print_results(FILE *file, const cJSON *result, const GPtrArray *poin
 static bool print_reason(FILE *file, const GPtrArray *points, const char *key, const char *what)
 {
 	for (guint i = 0; i < points->len; i++) {
-		const char *reason = record_text(record_get(points->pdata[i], "unavailable"), key);
+		const char *reason = json_text(json_get(points->pdata[i], "unavailable"), key);
 		if (reason) {
 			terminal_print(file, "  No %s: %s.", what, reason);
 			return true;
@@ -159,26 +159,26 @@ static void print_assumptions(FILE *file, const cJSON *result, const GPtrArray *
 	if (print_reason(file, points, "result", "result") || points->len < 2 ||
 	    print_reason(file, points, "speedup", "speed-up"))
 		return;
-	if (record_flag(record_get(result, "scaling"), "assumes_same_work"))
+	if (json_flag(json_get(result, "scaling"), "assumes_same_work"))
 		terminal_print(file,
 			       "  The speed-up assumes the same total work at every thread count.");
 }
 
 static void print_fits(FILE *file, const cJSON *result)
 {
-	const cJSON *scaling = record_get(result, "scaling");
-	const cJSON *amdahl = record_members(scaling, "amdahl");
-	const cJSON *usl = record_members(scaling, "usl");
+	const cJSON *scaling = json_get(result, "scaling");
+	const cJSON *amdahl = json_members(scaling, "amdahl");
+	const cJSON *usl = json_members(scaling, "usl");
 	if (amdahl)
 		terminal_print(file, "  Amdahl's law fits within %s, with a serial share of %s.",
-			       figure_share(record_number(amdahl, "error")).text,
-			       figure_share(record_number(amdahl, "serial")).text);
-	if (isfinite(record_number(usl, "peak_threads")))
+			       format_share(json_number(amdahl, "error")).text,
+			       format_share(json_number(amdahl, "serial")).text);
+	if (isfinite(json_number(usl, "peak_threads")))
 		terminal_print(file,
 			       "  The universal scalability law fits within %s, and peaks near "
 			       "%.0f threads.",
-			       figure_share(record_number(usl, "error")).text,
-			       record_number(usl, "peak_threads"));
+			       format_share(json_number(usl, "error")).text,
+			       json_number(usl, "peak_threads"));
 }
 
 /* The finding of the highest thread count that has one. */
@@ -186,9 +186,9 @@ static void print_finding(FILE *file, const cJSON *result)
 {
 	const cJSON *finding = NULL;
 	const cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
-		if (record_items(record_get(point, "scaling"), "finding"))
-			finding = record_items(record_get(point, "scaling"), "finding");
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
+		if (json_items(json_get(point, "scaling"), "finding"))
+			finding = json_items(json_get(point, "scaling"), "finding");
 	}
 	const cJSON *line;
 	cJSON_ArrayForEach(line, finding) {
@@ -242,23 +242,22 @@ static void print_one_line_each(FILE *file, const cJSON *results)
 			continue;
 		g_autoptr(GPtrArray) ends = some_points(result, 2);
 		const cJSON *point = last_of(ends);
-		const char *unit = record_text(result, "unit");
+		const char *unit = json_text(result, "unit");
 		table_start_row(table);
 		table_words(table, "configuration", "%s", result_name(result));
 		if (point_threads(point))
-			table_figure(table, "threads", "%d", point_threads(point));
-		table_figure(table, "result", "%s",
-			     figure_result(point_median(point).value, unit).text);
+			table_number(table, "threads", "%d", point_threads(point));
+		table_number(table, "result", "%s",
+			     format_result(point_median(point).value, unit).text);
 		if (unit && !g_str_equal(unit, "s"))
 			table_words(table, "unit", "%s", unit);
-		table_figure(
-			table, "spread", "%s",
-			figure_share(record_number(record_get(point, "summary"), "spread")).text);
+		table_number(table, "spread", "%s",
+			     format_share(json_number(json_get(point, "summary"), "spread")).text);
 		if (ends->len > 1)
-			add_speedup(table, record_get(point, "summary"));
-		if (record_text(record_get(point, "scaling"), "cause"))
+			add_speedup(table, json_get(point, "summary"));
+		if (json_text(json_get(point, "scaling"), "cause"))
 			table_words(table, "lost to", "%s",
-				    record_text(record_get(point, "scaling"), "cause"));
+				    json_text(json_get(point, "scaling"), "cause"));
 	}
 	summary_print_table(file, table);
 	if (count > MOST_LINES)
@@ -270,25 +269,25 @@ static char *describe_failure(const char *directory, const cJSON *result, const 
 {
 	GString *text = g_string_new(NULL);
 	g_string_printf(text, "Failed and left out: %d of the runs of %s",
-			record_count(point, "failed_runs"), result_name(result));
+			json_count(point, "failed_runs"), result_name(result));
 	if (point_threads(point))
 		g_string_append_printf(text, " at -t %d", point_threads(point));
-	if (record_text(run, "failure"))
-		g_string_append_printf(text, ", first: %s", record_text(run, "failure"));
+	if (json_text(run, "failure"))
+		g_string_append_printf(text, ", first: %s", json_text(run, "failure"));
 	else
 		g_string_append_printf(text, ", first with status %.0f",
-				       record_number(run, "status"));
-	if (directory && record_text(run, "log"))
-		g_string_append_printf(text, " (%s/%s)", directory, record_text(run, "log"));
+				       json_number(run, "status"));
+	if (directory && json_text(run, "log"))
+		g_string_append_printf(text, " (%s/%s)", directory, json_text(run, "log"));
 	return g_string_free(text, false);
 }
 
 static void gather_failures(GPtrArray *notes, const char *directory, const cJSON *result)
 {
 	const cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		const cJSON *run;
-		cJSON_ArrayForEach(run, record_items(point, "runs")) {
+		cJSON_ArrayForEach(run, json_items(point, "runs")) {
 			if (!run_succeeded(run)) {
 				g_ptr_array_add(notes,
 						describe_failure(directory, result, point, run));
@@ -308,7 +307,7 @@ static void gather_warnings(GPtrArray *notes, const cJSON *results)
 	const cJSON *result;
 	cJSON_ArrayForEach(result, results) {
 		const cJSON *warning;
-		cJSON_ArrayForEach(warning, record_items(result, "warnings")) {
+		cJSON_ArrayForEach(warning, json_items(result, "warnings")) {
 			const char *text = cJSON_GetStringValue(warning);
 			if (text && g_hash_table_add(seen, warning_wording(text)))
 				g_ptr_array_add(notes,
@@ -335,7 +334,7 @@ static void print_journal_note(FILE *file, const cJSON *results)
 	const cJSON *result;
 	cJSON_ArrayForEach(result, results) {
 		const cJSON *point;
-		cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+		cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 			if (!profile_is_held(point))
 				continue;
 			terminal_print(
@@ -352,7 +351,7 @@ static void print_places(FILE *file, const char *directory, const cJSON *results
 {
 	g_autofree char *folder = printable(directory);
 	g_autoptr(GPtrArray) ends = some_points(results->child, 2);
-	const char *svg = record_text(record_get(last_of(ends), "profile"), "svg");
+	const char *svg = json_text(json_get(last_of(ends), "profile"), "svg");
 	fprintf(file, "Report:     %s/report.html\n", folder);
 	if (cJSON_GetArraySize(results) > 1) {
 		fprintf(file, "Results:    %s/*.json, flamegraphs in %s/*.files\n", folder, folder);

@@ -1,32 +1,32 @@
 /* The summary's counters and bandwidth, and what could not be measured. */
 #include <math.h>
 
-#include "base/format.h"
-#include "report/summary_parts.h"
-#include "report/terminal.h"
 #include "analysis/derived.h"
 #include "analysis/point.h"
 #include "analysis/waiting.h"
+#include "base/format.h"
+#include "report/summary_parts.h"
+#include "report/terminal.h"
 
 /* Returns whether any of them is an estimate. */
 static bool add_times(struct table *table, const cJSON *point)
 {
-	const cJSON *time = record_get(point, "time");
-	double idle = record_number(time, "idle");
-	bool partial = record_number(record_get(point, "coverage"), "time") < 1;
+	const cJSON *time = json_get(point, "time");
+	double idle = json_number(time, "idle");
+	bool partial = json_number(json_get(point, "coverage"), "time") < 1;
 	const struct {
 		const char *heading;
 		double seconds;
 		bool estimated;
-	} columns[] = { { "on CPU", record_number(time, "cpu") },
+	} columns[] = { { "on CPU", json_number(time, "cpu") },
 			{ "blocked", waiting_blocked(point), partial },
-			{ "CPU wait", record_number(time, "runnable"), partial },
+			{ "CPU wait", json_number(time, "runnable"), partial },
 			{ "idle", idle > 0 ? idle : NAN } };
 	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
 		if (isfinite(columns[i].seconds))
-			table_figure(table, columns[i].heading, "%s%s",
+			table_number(table, columns[i].heading, "%s%s",
 				     columns[i].estimated ? "~" : "",
-				     figure_seconds(fmax(0, columns[i].seconds)).text);
+				     format_seconds(fmax(0, columns[i].seconds)).text);
 	}
 	return partial;
 }
@@ -36,15 +36,15 @@ static bool add_counters(struct table *table, const cJSON *point)
 {
 	bool any_estimate = false;
 	const cJSON *counter;
-	cJSON_ArrayForEach(counter, record_members(point, "perf")) {
+	cJSON_ArrayForEach(counter, json_members(point, "perf")) {
 		const char *name = counter->string;
 		bool shown_as_time = g_str_equal(name, "task-clock") &&
-				     isfinite(record_number(record_get(point, "time"), "cpu"));
+				     isfinite(json_number(json_get(point, "time"), "cpu"));
 		if (!cJSON_IsNumber(counter) || shown_as_time)
 			continue;
-		bool estimate = record_number(record_get(point, "coverage"), name) < 1;
-		table_figure(table, name, "%s%s", estimate ? "~" : "",
-			     figure_counter(counter->valuedouble, name).text);
+		bool estimate = json_number(json_get(point, "coverage"), name) < 1;
+		table_number(table, name, "%s%s", estimate ? "~" : "",
+			     format_counter(counter->valuedouble, name).text);
 		any_estimate |= estimate;
 	}
 	return any_estimate;
@@ -53,11 +53,11 @@ static bool add_counters(struct table *table, const cJSON *point)
 static void add_derived(struct table *table, const cJSON *point, bool estimated)
 {
 	for (const struct derived_figure *row = derived_figure_table; row->key; row++) {
-		double value = record_number(record_get(point, "derived"), row->key);
+		double value = json_number(json_get(point, "derived"), row->key);
 		if (isfinite(value) && !g_str_equal(row->key, "cpi"))
-			table_figure(
+			table_number(
 				table, row->key, "%s%s", estimated ? "~" : "",
-				(row->share ? figure_share(value) : figure_number(value)).text);
+				(row->share ? format_share(value) : format_number(value)).text);
 	}
 }
 
@@ -65,8 +65,8 @@ static void add_derived(struct table *table, const cJSON *point, bool estimated)
 static bool add_bytes(struct table *table, const char *heading, double bytes, bool estimated)
 {
 	if (bytes > 0)
-		table_figure(table, heading, "%s%s", estimated ? "~" : "",
-			     figure_bytes(bytes).text);
+		table_number(table, heading, "%s%s", estimated ? "~" : "",
+			     format_bytes(bytes).text);
 	return bytes > 0 && estimated;
 }
 
@@ -79,7 +79,7 @@ static void print_coordination(FILE *file, const cJSON *point)
 		terminal_print(file,
 			       "  At -t %d, %s of the blocked time is the main thread's, not the "
 			       "workers'.",
-			       point_threads(point), figure_share(fmin(share, 1)).text);
+			       point_threads(point), format_share(fmin(share, 1)).text);
 }
 
 void summary_print_counters(FILE *file, const GPtrArray *points)
@@ -93,13 +93,13 @@ void summary_print_counters(FILE *file, const GPtrArray *points)
 		bool estimated = add_counters(table, point);
 		any_estimate |= estimated;
 		add_derived(table, point, estimated);
-		add_bytes(table, "memory", record_number(point, "peak_memory"), false);
-		const cJSON *io = record_get(point, "io");
-		bool partial = record_number(record_get(point, "coverage"), "io") < 1;
+		add_bytes(table, "memory", json_number(point, "peak_memory"), false);
+		const cJSON *io = json_get(point, "io");
+		bool partial = json_number(json_get(point, "coverage"), "io") < 1;
 		any_estimate |=
-			add_bytes(table, "disk read", record_number(io, "disk_read"), partial);
-		any_estimate |= add_bytes(table, "disk written", record_number(io, "disk_written"),
-					  partial);
+			add_bytes(table, "disk read", json_number(io, "disk_read"), partial);
+		any_estimate |=
+			add_bytes(table, "disk written", json_number(io, "disk_written"), partial);
 	}
 	summary_print_table(file, table);
 	print_coordination(file, points->pdata[points->len - 1]);
@@ -112,34 +112,34 @@ void summary_print_bandwidth(FILE *file, const GPtrArray *points)
 	g_autoptr(Table) table = table_new();
 	const char *bias = NULL;
 	for (guint i = 0; i < points->len; i++) {
-		const cJSON *bandwidth = record_members(points->pdata[i], "bandwidth");
+		const cJSON *bandwidth = json_members(points->pdata[i], "bandwidth");
 		if (!bandwidth)
 			continue;
 		summary_start_row(table, points->pdata[i]);
-		bool estimated = record_flag(bandwidth, "estimated") ||
-				 g_strcmp0(record_text(bandwidth, "source"), "simulate") == 0;
+		bool estimated = json_flag(bandwidth, "estimated") ||
+				 g_strcmp0(json_text(bandwidth, "source"), "simulate") == 0;
 		static const char *const columns[][2] = { { "total", "bandwidth" },
 							  { "read", "read" },
 							  { "write", "write" } };
 		for (size_t c = 0; c < G_N_ELEMENTS(columns); c++) {
-			double rate = record_number(bandwidth, columns[c][0]);
+			double rate = json_number(bandwidth, columns[c][0]);
 			if (isfinite(rate))
-				table_figure(table, columns[c][1], "%s%s/s", estimated ? "~" : "",
-					     figure_bytes(rate).text);
+				table_number(table, columns[c][1], "%s%s/s", estimated ? "~" : "",
+					     format_bytes(rate).text);
 			else
-				table_figure(table, columns[c][1], "-");
+				table_number(table, columns[c][1], "-");
 		}
-		double share = record_number(record_get(bandwidth, "peak"), "share");
+		double share = json_number(json_get(bandwidth, "peak"), "share");
 		if (isfinite(share))
-			table_figure(table, "of peak", "%s", figure_share(share).text);
-		double idle = record_number(record_get(bandwidth, "idle"), "total");
+			table_number(table, "of peak", "%s", format_share(share).text);
+		double idle = json_number(json_get(bandwidth, "idle"), "total");
 		if (isfinite(idle))
-			table_figure(table, "when idle", "%s/s", figure_bytes(idle).text);
-		if (record_text(bandwidth, "source"))
-			table_words(table, "source", "%s", record_text(bandwidth, "source"));
-		if (record_text(bandwidth, "scope"))
-			table_words(table, "scope", "%s", record_text(bandwidth, "scope"));
-		bias = record_text(bandwidth, "bias");
+			table_number(table, "when idle", "%s/s", format_bytes(idle).text);
+		if (json_text(bandwidth, "source"))
+			table_words(table, "source", "%s", json_text(bandwidth, "source"));
+		if (json_text(bandwidth, "scope"))
+			table_words(table, "scope", "%s", json_text(bandwidth, "scope"));
+		bias = json_text(bandwidth, "bias");
 	}
 	summary_print_table(file, table);
 	if (bias)
@@ -180,7 +180,7 @@ void summary_print_unmeasured(FILE *file, const cJSON *point)
 {
 	g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
 	const cJSON *reason;
-	cJSON_ArrayForEach(reason, record_members(point, "unavailable")) {
+	cJSON_ArrayForEach(reason, json_members(point, "unavailable")) {
 		if (cJSON_IsString(reason) && !is_told_elsewhere(reason->string) &&
 		    g_hash_table_add(told, reason->valuestring) && g_hash_table_size(told) <= 5)
 			print_shared_reason(file, reason);

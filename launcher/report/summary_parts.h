@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-#include "report/table.h"
 #include "base/json.h"
+#include "report/table.h"
 
 /* Starts the row of a point with its thread count. */
 void summary_start_row(struct table *table, const cJSON *point);

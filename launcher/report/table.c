@@ -1,8 +1,8 @@
 #include "report/table.h"
 
+#include "base/json.h"
 #include "flamegraph/printable.h"
 #include "report/terminal.h"
-#include "base/json.h"
 
 enum {
 	GAP = 2,
@@ -80,7 +80,7 @@ static void add_cell(struct table *table, const char *heading, bool to_the_left,
 	put(column, table->rows, bytes);
 }
 
-void table_figure(struct table *table, const char *heading, const char *format, ...)
+void table_number(struct table *table, const char *heading, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
@@ -98,13 +98,13 @@ void table_words(struct table *table, const char *heading, const char *format, .
 
 void table_function(struct table *table, const char *heading, const cJSON *function)
 {
-	g_autofree char *name = terminal_text_within(record_text(function, "name"), 54);
+	g_autofree char *name = terminal_text_within(json_text(function, "name"), 54);
 	table_words(table, heading, "%s", name);
-	if (!record_text(function, "file"))
+	if (!json_text(function, "file"))
 		return;
-	g_autofree char *base = g_path_get_basename(record_text(function, "file"));
+	g_autofree char *base = g_path_get_basename(json_text(function, "file"));
 	g_autofree char *source = terminal_text_within(base, 20);
-	table_words(table, "hottest line", "%s:%d", source, record_count(function, "line"));
+	table_words(table, "hottest line", "%s:%d", source, json_count(function, "line"));
 }
 
 static const struct column *column_at(const struct table *table, guint index)

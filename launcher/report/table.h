@@ -16,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 void table_start_row(struct table *table);
 /* A cell of the current row: a figure, set to the right, or words, set to the left. */
-void table_figure(struct table *table, const char *heading, const char *format, ...)
+void table_number(struct table *table, const char *heading, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 void table_words(struct table *table, const char *heading, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

@@ -1,13 +1,13 @@
-/* The origin of a target that was running before we came, and runs on when we have left. */
+/* The back end of a target that was running before we came, and runs on when we have left. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "runner/attach_balance.h"
 #include "runner/injection.h"
-#include "base/clock.h"
 #include "target/trace/denial.h"
 #include "target/trace/inject.h"
 
@@ -43,7 +43,7 @@ static bool check_target(pid_t pid, GError **error)
 
 static bool create(struct session *session, GError **error)
 {
-	struct attach *attach = session->origin_state = g_new0(struct attach, 1);
+	struct attach *attach = session->backend_state = g_new0(struct attach, 1);
 	int channel_fd = memfd_create(INJECT_CHANNEL_NAME, MFD_CLOEXEC);
 	injection_init(&attach->injection, session, channel_fd);
 	attach->balance = balance_new(session);
@@ -56,7 +56,7 @@ static bool create(struct session *session, GError **error)
 /* A name need be in one of the processes only. */
 static bool inspect_family(struct session *session, GError **error)
 {
-	struct attach *attach = session->origin_state;
+	struct attach *attach = session->backend_state;
 	g_autoptr(GArray) family = proc_tree(session->pid);
 	for (guint i = 0; i < family->len; i++) {
 		struct process process = { g_array_index(family, pid_t, i) };
@@ -70,43 +70,44 @@ static bool inspect_family(struct session *session, GError **error)
 			g_array_append_val(attach->wanted, process.pid);
 	}
 	session->has_markers = attach->wanted->len > 0;
-	return probes_check_run(session->kit->probes, error);
+	return probes_check_run(session->cache->probes, error);
 }
 
 static bool prepare_sampler(struct session *session, struct process *target, GError **error)
 {
-	struct attach *attach = session->origin_state;
+	struct attach *attach = session->backend_state;
 	injection_start_sampler(&attach->injection);
 	if (!attach->injection.sampler)
 		return true;
 	sampling_set_name(session->sampling, "ptrace");
-	return injection_hold(&attach->injection, target, NULL, NULL, error);
+	return injection_stop_process(&attach->injection, target, NULL, NULL, error);
 }
 
-static bool start_agent(void *injection, struct process *process, struct hold *hold, GError **error)
+static bool start_agent(void *injection, struct process *process, struct ptrace_stop *stopped,
+			GError **error)
 {
-	return injection_start_agent(injection, process, hold, error);
+	return injection_start_agent(injection, process, stopped, error);
 }
 
 /* A child that refuses is worth a warning, if there is anything else to measure. */
 static bool adopt_wanted(struct session *session, GError **error)
 {
-	struct attach *attach = session->origin_state;
+	struct attach *attach = session->backend_state;
 	struct injection *injection = &attach->injection;
 	for (guint i = 0; i < attach->wanted->len && !session->error; i++) {
 		pid_t pid = g_array_index(attach->wanted, pid_t, i);
 		struct process *process = tasks_find_process(session->tasks, pid);
 		g_autoptr(GError) refusal = NULL;
 		if (!process ||
-		    injection_hold(injection, process, start_agent, injection, &refusal))
+		    injection_stop_process(injection, process, start_agent, injection, &refusal))
 			continue;
 		if (pid == session->pid || attach->wanted->len == 1)
 			return FAIL(error, "%s%s", refusal->message,
 				    sampling_uses_perf(session->sampling) ? WITHOUT_AGENT : "");
 		if (proc_is_running(pid))
-			record_warn(session->run,
-				    "a child's markers and functions were not followed: %s",
-				    refusal->message);
+			json_warn(session->run,
+				  "a child's markers and functions were not followed: %s",
+				  refusal->message);
 	}
 	attach->arrived = clock_now();
 	return !session->error;
@@ -121,7 +122,7 @@ static bool start(struct session *session, GError **error)
 
 static void poll_target(struct session *session)
 {
-	struct attach *attach = session->origin_state;
+	struct attach *attach = session->backend_state;
 	injection_poll(&attach->injection);
 	balance_poll(attach->balance);
 }
@@ -129,44 +130,45 @@ static void poll_target(struct session *session)
 static void stop(struct session *session, int signal_number, bool has_it)
 {
 	(void)signal_number, (void)has_it;
-	((struct attach *)session->origin_state)->stopping = true;
+	((struct attach *)session->backend_state)->stopping = true;
 }
 
 /* The duration counts from the first window. For that we wait as long again, or half a second. */
 static bool time_is_up(const struct session *session)
 {
-	const struct attach *attach = session->origin_state;
+	const struct attach *attach = session->backend_state;
 	const struct window *window = session->window;
 	const struct settings *settings = session->settings;
 	if (window->duration_ends)
-		return window->gate.close != UINT64_MAX;
+		return window->bounds.close != UINT64_MAX;
 	double patience = settings->delay + MAX(settings->duration, 0.5);
 	return settings->duration > 0 && window->now > attach->arrived + clock_ticks(patience);
 }
 
 static bool is_over(struct session *session)
 {
-	const struct attach *attach = session->origin_state;
+	const struct attach *attach = session->backend_state;
 	if (!attach->stopping && !time_is_up(session) && proc_is_running(session->pid))
 		return false;
-	/* The last poll then closes the gate, so that marks made as we leave do not count. */
+	/* The last poll then closes the time bounds, so that marks made as we leave do not count.
+	 */
 	session->window->duration_ends = session->window->now;
 	return true;
 }
 
 static void leave(struct session *session)
 {
-	struct attach *attach = session->origin_state;
+	struct attach *attach = session->backend_state;
 	injection_leave_all(&attach->injection);
 	balance_finish(attach->balance);
 	injection_finish(&attach->injection);
-	record_set_number(session->run, "attach_pause", attach->injection.longest_pause);
+	json_set_number(session->run, "attach_pause", attach->injection.longest_pause);
 	session->ending.detached = true;
 }
 
 static void destroy(struct session *session)
 {
-	struct attach *attach = session->origin_state;
+	struct attach *attach = session->backend_state;
 	injection_leave_all(&attach->injection);
 	/* A process that could not let go of the channel should at least not keep its memory. */
 	if (session->channel)
@@ -180,7 +182,7 @@ static void destroy(struct session *session)
 	g_free(attach);
 }
 
-const struct origin attach_origin = {
+const struct backend attach_backend = {
 	.create = create,
 	.start = start,
 	.poll = poll_target,

@@ -29,7 +29,8 @@ static void forgive(struct balance *balance, const struct thread *thread, struct
 {
 	void *tid = GINT_TO_POINTER(thread->tid);
 	uint64_t forgiven = GPOINTER_TO_UINT(g_hash_table_lookup(balance->forgiven, tid));
-	uint64_t most = probes_are_best_effort(balance->session->kit->probes) ? 1 : DEEPEST_NESTING;
+	uint64_t most =
+		probes_are_best_effort(balance->session->cache->probes) ? 1 : DEEPEST_NESTING;
 	uint64_t more = MIN(slot->mismatches, most - MIN(forgiven, most));
 	if (!more)
 		return;
@@ -57,7 +58,7 @@ void balance_finish(struct balance *balance)
 	struct session *session = balance->session;
 	GError *error = NULL;
 	balance_poll(balance);
-	if (!probes_are_best_effort(session->kit->probes))
+	if (!probes_are_best_effort(session->cache->probes))
 		return;
 	if (balance->is_off) {
 		(void)FAIL(
@@ -68,9 +69,8 @@ void balance_finish(struct balance *balance)
 			"program, include shumai.h in it, or use --function");
 		session_fail(session, error);
 	} else {
-		record_warn(
-			session->run,
-			"the markers are weak and undefined, so a loop that was running "
-			"before the attach may not have called them; shumai.h has no such limit");
+		json_warn(session->run,
+			  "the markers are weak and undefined, so a loop that was running "
+			  "before the attach may not have called them; shumai.h has no such limit");
 	}
 }

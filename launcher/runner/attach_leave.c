@@ -15,23 +15,26 @@ struct departure {
 	bool is_done;
 };
 
-/* A thread that `hold_all` has spared may wake into the agent, which then keeps the channel. */
-static bool depart(void *context, struct process *process, struct hold *hold, GError **error)
+/* A thread that `ptrace_stop_all` has spared may wake into the agent, which then keeps the channel.
+ */
+static bool depart(void *context, struct process *process, struct ptrace_stop *stopped,
+		   GError **error)
 {
 	struct departure *departure = context;
-	const struct mapping *code = agent_code_among(hold_mappings(hold));
+	const struct mapping *code = agent_code_among(ptrace_stop_mappings(stopped));
 	departure->is_done = true;
 	if (!code)
 		return true;
-	if (!hold_all(hold, error))
+	if (!ptrace_stop_all(stopped, error))
 		return false;
 	if (departure->probes)
 		probes_remove(g_steal_pointer(&departure->probes), process);
-	if (!hold_has_all(hold))
+	if (!ptrace_stop_has_all(stopped))
 		return true;
-	departure->is_done = hold_count_in(hold, code->start, code->end) <= MOST_THREADS_TO_MOVE;
+	departure->is_done =
+		ptrace_stop_count_in(stopped, code->start, code->end) <= MOST_THREADS_TO_MOVE;
 	if (departure->is_done)
-		inject_withdraw(hold, NULL);
+		inject_withdraw(stopped, NULL);
 	return true;
 }
 
@@ -49,17 +52,17 @@ static void add_last_children(struct session *session, const struct process *pro
 static void leave_process(struct injection *injection, struct process *process)
 {
 	struct session *session = injection->session;
-	struct departure departure = { session->kit->probes };
+	struct departure departure = { session->cache->probes };
 	g_autoptr(GError) error = NULL;
 	probes_prepare_to_remove(process);
-	for (int attempt = 0; injection_hold(injection, process, depart, &departure, &error) &&
-			      !departure.is_done && attempt < RETRIES;
+	for (int attempt = 0;
+	     injection_stop_process(injection, process, depart, &departure, &error) &&
+	     !departure.is_done && attempt < RETRIES;
 	     attempt++)
 		g_usleep(FIRST_WAIT_US << 2 * attempt);
 	if (error && departure.probes && proc_is_running(process->pid))
-		record_warn(session->run,
-			    "the hooks, which now do nothing, could not be removed: %s",
-			    error->message);
+		json_warn(session->run, "the hooks, which now do nothing, could not be removed: %s",
+			  error->message);
 	add_last_children(session, process);
 	process->agent_table = 0;
 }
@@ -67,9 +70,9 @@ static void leave_process(struct injection *injection, struct process *process)
 static void dismiss_agents(struct channel *channel)
 {
 	__atomic_store_n(&channel->shared->launcher, 0, __ATOMIC_RELEASE);
-	g_autoptr(GArray) letters = channel_take_letters(channel);
-	for (guint i = 0; i < letters->len; i++)
-		channel_answer(channel, &g_array_index(letters, struct letter, i), 0);
+	g_autoptr(GArray) messages = channel_take_messages(channel);
+	for (guint i = 0; i < messages->len; i++)
+		channel_answer(channel, &g_array_index(messages, struct received_message, i), 0);
 }
 
 void injection_leave_all(struct injection *injection)

@@ -1,8 +1,8 @@
 #include "runner/injection.h"
 
-#include "meters/ptrace_sampler.h"
-#include "base/error.h"
 #include "base/clock.h"
+#include "base/error.h"
+#include "meters/ptrace_sampler.h"
 #include "target/trace/agent_loader.h"
 #include "target/trace/inject.h"
 
@@ -33,7 +33,7 @@ static bool names_a_function(const struct settings *settings)
 bool injection_defines_window(const struct session *session, const char *program)
 {
 	bool has_markers = false;
-	probes_inspect(session->kit->probes, program, &has_markers, NULL);
+	probes_inspect(session->cache->probes, program, &has_markers, NULL);
 	return names_a_function(session->settings) ||
 	       (has_markers && session->channel->shared->markers_mark);
 }
@@ -46,7 +46,8 @@ bool injection_is_wanted(const struct session *session, struct process *process,
 	if (!names_a_function(settings) && settings->window != WINDOW_AUTO &&
 	    settings->window != WINDOW_MARKERS)
 		return true;
-	return probes_inspect_process(session->kit->probes, session->code, process, wanted, error);
+	return probes_inspect_process(session->cache->probes, session->code, process, wanted,
+				      error);
 }
 
 static void note_agents_code(struct session *session, struct process *process, pid_t tid)
@@ -59,8 +60,8 @@ static void note_agents_code(struct session *session, struct process *process, p
 	process->agent_module = code_module(session->code, process, code);
 }
 
-bool injection_start_agent(struct injection *injection, struct process *process, struct hold *hold,
-			   GError **error)
+bool injection_start_agent(struct injection *injection, struct process *process,
+			   struct ptrace_stop *stopped, GError **error)
 {
 	struct session *session = injection->session;
 	/* The kernel's record of the exec, which says that the agent is gone, must come first. */
@@ -68,48 +69,48 @@ bool injection_start_agent(struct injection *injection, struct process *process,
 	sampling_drain(session->sampling);
 	uint64_t table =
 		injection->channel_fd < 0
-			? inject_into_segment(hold, session->channel, error)
-			: inject_into_file(hold, session->channel, injection->channel_fd, error);
+			? inject_into_segment(stopped, session->channel, error)
+			: inject_into_file(stopped, session->channel, injection->channel_fd, error);
 	if (!table)
 		return false;
-	process->takes_copy_signal = false;
-	session_agent_started(
-		session,
-		tasks_add(session->tasks, process->pid, hold_tid(hold), 0, session->window->now),
-		table);
-	note_agents_code(session, process, hold_tid(hold));
+	process->takes_snapshot_signal = false;
+	session_agent_started(session,
+			      tasks_add(session->tasks, process->pid, ptrace_stop_tid(stopped), 0,
+					session->window->now),
+			      table);
+	note_agents_code(session, process, ptrace_stop_tid(stopped));
 	return true;
 }
 
 struct holding {
 	struct injection *injection;
 	struct process *process;
-	held_work work;
+	stopped_work work;
 	void *context;
 	GError **error;
 	bool succeeded;
 };
 
-static void hold_and_work(void *context)
+static void stop_and_work(void *context)
 {
 	struct holding *holding = context;
 	struct injection *injection = holding->injection;
-	struct hold *hold = hold_running(holding->process, holding->error);
-	if (!hold)
+	struct ptrace_stop *stopped = ptrace_stop_running(holding->process, holding->error);
+	if (!stopped)
 		return;
 	holding->succeeded = !holding->work || holding->work(holding->context, holding->process,
-							     hold, holding->error);
+							     stopped, holding->error);
 	if (!holding->succeeded)
 		g_prefix_error(holding->error, "process %d: ", holding->process->pid);
-	double pause = hold_end(hold);
+	double pause = ptrace_stop_end(stopped);
 	injection->longest_pause = MAX(injection->longest_pause, pause);
 }
 
-bool injection_hold(struct injection *injection, struct process *process, held_work work,
-		    void *context, GError **error)
+bool injection_stop_process(struct injection *injection, struct process *process, stopped_work work,
+			    void *context, GError **error)
 {
 	struct holding holding = { injection, process, work, context, error };
-	tracing_run(hold_and_work, &holding);
+	tracing_run(stop_and_work, &holding);
 	return holding.succeeded;
 }
 
@@ -153,17 +154,17 @@ void injection_finish(struct injection *injection)
 	if (!refusal)
 		return;
 	if (sampling_uses_perf(injection->session->sampling)) {
-		record_warn(injection->session->run,
-			    "deep stacks are [truncated], since only ptrace could have copied them "
-			    "whole: %s",
-			    refusal->message);
+		json_warn(injection->session->run,
+			  "deep stacks are [truncated], since only ptrace could have copied them "
+			  "whole: %s",
+			  refusal->message);
 		return;
 	}
 	GError *error = NULL;
 	(void)FAIL(&error, "perf_event is not available, and sampling by ptrace failed: %s",
 		   refusal->message);
 	if (ptrace_sampler_has_sampled(injection->sampler)) {
-		record_warn(injection->session->run, "%s", error->message);
+		json_warn(injection->session->run, "%s", error->message);
 		g_error_free(error);
 	} else {
 		session_fail(injection->session, error);

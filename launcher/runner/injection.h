@@ -26,13 +26,13 @@ void injection_finish(struct injection *injection);
 void injection_start_sampler(struct injection *injection);
 
 /* Injects the agent and sets its hooks. */
-bool injection_start_agent(struct injection *injection, struct process *process, struct hold *hold,
-			   GError **error);
+bool injection_start_agent(struct injection *injection, struct process *process,
+			   struct ptrace_stop *stopped, GError **error);
 /* Calls `work`, if any, with the running process held, and notes the pause. */
-typedef bool (*held_work)(void *context, struct process *process, struct hold *hold,
-			  GError **error);
-bool injection_hold(struct injection *injection, struct process *process, held_work work,
-		    void *context, GError **error);
+typedef bool (*stopped_work)(void *context, struct process *process, struct ptrace_stop *stopped,
+			     GError **error);
+bool injection_stop_process(struct injection *injection, struct process *process, stopped_work work,
+			    void *context, GError **error);
 
 /* Whether the program's markers, or functions that it may have, are to define the window. */
 bool injection_defines_window(const struct session *session, const char *program);
@@ -46,7 +46,7 @@ char *injection_name_of(const char *path);
 bool injection_release(struct injection *injection, struct spawn *spawn, const char *program,
 		       GError **error);
 void injection_answer(struct injection *injection, struct thread *thread,
-		      const struct letter *letter);
+		      const struct received_message *received);
 
 /* attach_leave.c: restores the code of all processes that have an agent, and dismisses those */
 void injection_leave_all(struct injection *injection);

@@ -3,10 +3,10 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "preload/program.h"
 #include "runner/injection.h"
-#include "base/clock.h"
 #include "target/trace/denial.h"
 #include "target/trace/follow.h"
 
@@ -16,7 +16,7 @@ struct pursuit {
 	const char *program;
 	enum program_kind kind;
 	/* One of these two lets the thread go on to its exec. */
-	const struct letter *letter;
+	const struct received_message *received;
 	struct spawn *spawn;
 	bool released;
 	bool defines_window; /* by its markers or functions */
@@ -32,8 +32,8 @@ static void explain_set_id(struct session *session, const char *program)
 		"measure a copy without them, or run shumai-exec as the user and group that it "
 		"becomes",
 		name);
-	record_unavailable(session->run, "agent", reason);
-	record_warn(session->run, "%s", reason);
+	json_unavailable(session->run, "agent", reason);
+	json_warn(session->run, "%s", reason);
 }
 
 /* Going on without markers that were to define the window would measure something else. */
@@ -50,7 +50,7 @@ static void explain_unreached(struct pursuit *pursuit)
 		session_fail(session, g_steal_pointer(&pursuit->unreached));
 		return;
 	}
-	record_warn(session->run, "%s", pursuit->unreached->message);
+	json_warn(session->run, "%s", pursuit->unreached->message);
 	g_clear_error(&pursuit->unreached);
 }
 
@@ -63,12 +63,12 @@ static void inject_at_exec(struct pursuit *pursuit, pid_t parent)
 		tasks_add(session->tasks, tracee->pid, tracee->tid,
 			  tracee->pid == parent ? 0 : parent, session->window->now)
 			->process;
-	struct hold *hold = hold_halted(process, tracee, &pursuit->unreached);
-	if (!hold)
+	struct ptrace_stop *stopped = ptrace_stop_halted(process, tracee, &pursuit->unreached);
+	if (!stopped)
 		return;
-	injection_start_agent(pursuit->injection, process, hold, &pursuit->unreached);
+	injection_start_agent(pursuit->injection, process, stopped, &pursuit->unreached);
 	session_settle(session);
-	hold_end(hold);
+	ptrace_stop_end(stopped);
 	if (tracee->pid == session->pid)
 		session->stalled += clock_now() - was_caught;
 }
@@ -92,9 +92,9 @@ static void pursue(void *context)
 		return;
 	/* A release returns only after the exec, for which the thread needs us. */
 	GThread *releasing = pursuit->spawn ? g_thread_new("release", release, pursuit) : NULL;
-	if (pursuit->letter)
+	if (pursuit->received)
 		channel_answer(pursuit->injection->session->channel,
-			       g_steal_pointer(&pursuit->letter), true);
+			       g_steal_pointer(&pursuit->received), true);
 	if (follow_to_exec(tracee))
 		inject_at_exec(pursuit, parent);
 	else
@@ -108,7 +108,7 @@ static void pursue(void *context)
 static void pursue_if_needed(struct pursuit *pursuit, const char *path)
 {
 	const struct session *session = pursuit->injection->session;
-	if (!probes_need_agent(session->kit->probes, path))
+	if (!probes_need_agent(session->cache->probes, path))
 		return;
 	pursuit->defines_window = injection_defines_window(session, path);
 	tracing_run(pursue, pursuit);
@@ -158,22 +158,22 @@ static void admit_user_of(const struct channel *channel, const struct thread *th
 }
 
 void injection_answer(struct injection *injection, struct thread *thread,
-		      const struct letter *letter)
+		      const struct received_message *received)
 {
 	struct session *session = injection->session;
 	pid_t pid = thread->process->pid;
-	uint64_t argument = letter->message.argument;
+	uint64_t argument = received->message.argument;
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%u", thread->tid, (unsigned)argument);
 	g_autofree char *name = injection_name_of(path);
 	enum program_kind kind = (enum program_kind)(argument >> PROGRAM_KIND_SHIFT);
-	struct pursuit pursuit = { injection, { pid, thread->tid }, name, kind, letter };
+	struct pursuit pursuit = { injection, { pid, thread->tid }, name, kind, received };
 	if (kind == PROGRAM_SET_ID)
 		explain_set_id(session, name);
 	else
 		admit_user_of(session->channel, thread);
 	if (kind == PROGRAM_STATIC || kind == PROGRAM_CUT_OFF)
 		pursue_if_needed(&pursuit, path);
-	if (pursuit.letter)
-		channel_answer(session->channel, letter, false);
+	if (pursuit.received)
+		channel_answer(session->channel, received, false);
 	injection->next_look = clock_now() + clock_ticks(0.002);
 }

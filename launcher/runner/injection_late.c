@@ -4,9 +4,9 @@
  */
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "preload/program.h"
 #include "runner/injection.h"
-#include "base/clock.h"
 #include "target/trace/inject.h"
 
 enum {
@@ -53,20 +53,20 @@ static bool is_preloaded(const struct process *process, const char *program, con
 }
 
 /* Only now that it is held can it no longer start another program, which might be preloaded. */
-static bool start_agent_if_unchanged(void *context, struct process *process, struct hold *hold,
-				     GError **error)
+static bool start_agent_if_unchanged(void *context, struct process *process,
+				     struct ptrace_stop *stopped, GError **error)
 {
 	struct injection *injection = context;
 	void *examined = g_hash_table_lookup(injection->programs, GINT_TO_POINTER(process->pid));
 	return hash_of_program(process) != GPOINTER_TO_UINT(examined) ||
-	       injection_start_agent(injection, process, hold, error);
+	       injection_start_agent(injection, process, stopped, error);
 }
 
 static void warn_of_unfollowed(struct session *session, const char *program, const GError *cause)
 {
 	g_autofree char *name = injection_name_of(program);
-	record_warn(session->run, "the markers and functions of %s were not followed: %s", name,
-		    cause->message);
+	json_warn(session->run, "the markers and functions of %s were not followed: %s", name,
+		  cause->message);
 }
 
 static void adopt(struct injection *injection, struct process *process, const char *program)
@@ -76,11 +76,11 @@ static void adopt(struct injection *injection, struct process *process, const ch
 	bool matters = attached || injection_defines_window(session, program);
 	g_autofree char *name = injection_name_of(program);
 	g_autoptr(GError) error = NULL;
-	injection_hold(injection, process, start_agent_if_unchanged, injection, &error);
+	injection_stop_process(injection, process, start_agent_if_unchanged, injection, &error);
 	if (matters && error && proc_is_running(process->pid))
 		warn_of_unfollowed(session, program, error);
 	else if (matters && !attached)
-		record_warn(
+		json_warn(
 			session->run,
 			"%s was started by a program that could not tell us, such as a static one, "
 			"so its first windows may be missing; run it directly, or through a shell",
@@ -99,10 +99,10 @@ static void examine(struct injection *injection, struct process *process)
 	if (process->agent_table && inject_finds_agent(mappings))
 		return;
 	process->agent_table = 0;
-	process->takes_copy_signal = false;
+	process->takes_snapshot_signal = false;
 	g_autoptr(GError) error = NULL;
 	if (!attached)
-		wanted = probes_need_agent(session->kit->probes, program);
+		wanted = probes_need_agent(session->cache->probes, program);
 	if (attached && !injection_is_wanted(session, process, &wanted, &error))
 		warn_of_unfollowed(session, program, error);
 	else if (wanted)

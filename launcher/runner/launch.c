@@ -1,4 +1,4 @@
-/* The origin of a target that we start. */
+/* The back end of a target that we start. */
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -53,12 +53,13 @@ static bool add_agent(struct launch *launch, const struct channel *channel, GErr
 static bool create(struct session *session, GError **error)
 {
 	const struct configuration *configuration = session->request->configuration;
-	struct launch *launch = session->origin_state = g_new0(struct launch, 1);
+	struct launch *launch = session->backend_state = g_new0(struct launch, 1);
 	injection_init(&launch->injection, session, -1);
 	launch->arguments = configuration_command(configuration, session->threads);
 	launch->environment = configuration_environment(configuration, session->threads);
 	if (!(launch->program = program_find(configuration, session->threads, error)) ||
-	    !probes_inspect(session->kit->probes, launch->program, &session->has_markers, error) ||
+	    !probes_inspect(session->cache->probes, launch->program, &session->has_markers,
+			    error) ||
 	    !(session->channel = channel_new(error)) || !add_agent(launch, session->channel, error))
 		return false;
 	launch->request = (struct spawn_request){ launch->program, launch->arguments,
@@ -75,25 +76,26 @@ static bool create(struct session *session, GError **error)
 
 static bool start(struct session *session, GError **error)
 {
-	struct launch *launch = session->origin_state;
+	struct launch *launch = session->backend_state;
 	session->waits_for_us = 1;
 	return session_begin(session, true, error) &&
 	       injection_release(&launch->injection, launch->spawn, launch->program, error);
 }
 
-static void answer(struct session *session, struct thread *thread, const struct letter *letter)
+static void answer(struct session *session, struct thread *thread,
+		   const struct received_message *received)
 {
-	injection_answer(&((struct launch *)session->origin_state)->injection, thread, letter);
+	injection_answer(&((struct launch *)session->backend_state)->injection, thread, received);
 }
 
 static void poll_target(struct session *session)
 {
-	injection_poll(&((struct launch *)session->origin_state)->injection);
+	injection_poll(&((struct launch *)session->backend_state)->injection);
 }
 
 static void stop(struct session *session, int signal_number, bool has_it)
 {
-	struct launch *launch = session->origin_state;
+	struct launch *launch = session->backend_state;
 	launch->stopping = true;
 	if (!has_it)
 		tasks_signal(session->tasks, signal_number);
@@ -109,7 +111,7 @@ static bool is_over(struct session *session)
 
 static void deal_with_survivors(struct session *session)
 {
-	const struct launch *launch = session->origin_state;
+	const struct launch *launch = session->backend_state;
 	if (launch->stopping && (!session->interrupted_by || session->request->log_fd >= 0)) {
 		tasks_signal(session->tasks, SIGKILL);
 		return;
@@ -117,9 +119,9 @@ static void deal_with_survivors(struct session *session)
 	FOR_EACH_THREAD(thread, &session->tasks->threads) {
 		if (!thread->ended && proc_is_running(thread->process->pid)) {
 			session->left_processes = true;
-			record_warn(session->run,
-				    "the target left processes running, which were measured "
-				    "only until it ended");
+			json_warn(session->run,
+				  "the target left processes running, which were measured "
+				  "only until it ended");
 			return;
 		}
 	}
@@ -142,14 +144,14 @@ static void leave(struct session *session)
 	ending->peak_memory = (uint64_t)usage.ru_maxrss * 1024;
 	deal_with_survivors(session);
 	if (session->request->log_fd >= 0 && input_is_withheld())
-		record_warn(session->run, "the target got no input, since ours cannot be read anew "
-					  "for each run; redirect it from a file");
-	injection_finish(&((struct launch *)session->origin_state)->injection);
+		json_warn(session->run, "the target got no input, since ours cannot be read anew "
+					"for each run; redirect it from a file");
+	injection_finish(&((struct launch *)session->backend_state)->injection);
 }
 
 static void destroy(struct session *session)
 {
-	struct launch *launch = session->origin_state;
+	struct launch *launch = session->backend_state;
 	g_clear_pointer(&launch->spawn, spawn_free);
 	injection_clear(&launch->injection);
 	g_free(launch->program);
@@ -158,7 +160,7 @@ static void destroy(struct session *session)
 	g_free(launch);
 }
 
-const struct origin launch_origin = {
+const struct backend launch_backend = {
 	.create = create,
 	.start = start,
 	.answer = answer,

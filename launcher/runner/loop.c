@@ -2,9 +2,9 @@
 #include <poll.h>
 #include <signal.h>
 
+#include "base/clock.h"
 #include "runner/parts.h"
 #include "target/doorbell.h"
-#include "base/clock.h"
 #include "target/interrupts.h"
 
 /* In seconds. Early polls are closer together, so that a short window is looked at too. */
@@ -14,7 +14,7 @@ static const double GRACE = 1;
 
 enum {
 	WATCH_INTERRUPTS,
-	WATCH_BELL,
+	WATCH_DOORBELL,
 	WATCH_RINGS,
 	WATCH_OUTPUT,
 	WATCHED = WATCH_OUTPUT + 2,
@@ -23,11 +23,11 @@ enum {
 /* Catches up with the target, and answers it. */
 static void session_poll(struct session *session)
 {
-	g_autoptr(GArray) letters = channel_take_letters(session->channel);
+	g_autoptr(GArray) messages = channel_take_messages(session->channel);
 	window_poll(session->window, clock_now());
 	sampling_drain(session->sampling);
-	for (guint i = 0; i < letters->len; i++)
-		session_read_letter(session, &g_array_index(letters, struct letter, i));
+	for (guint i = 0; i < messages->len; i++)
+		session_read_message(session, &g_array_index(messages, struct received_message, i));
 	session_settle(session);
 	session_pin_strays(session);
 	tasks_retire(session->tasks);
@@ -52,7 +52,7 @@ static void ask_to_stop(struct session *session, int signal_number, bool has_it,
 		session->kill_at = 1;
 	else
 		session->kill_at = clock_now() + clock_ticks(grace);
-	session->origin->stop(session, signal_number, has_it);
+	session->backend->stop(session, signal_number, has_it);
 }
 
 /* A program that runs alone may take Ctrl-C as it likes. A second one ends it. */
@@ -81,7 +81,7 @@ static void enforce_limits(struct session *session)
 	if (!session->kill_at && (session->timed_out || session->error))
 		ask_to_stop(session, SIGTERM, false, GRACE);
 	else if (session->kill_at && now >= session->kill_at)
-		session->origin->stop(session, SIGKILL, false);
+		session->backend->stop(session, SIGKILL, false);
 }
 
 /* With some jitter, so that looks at sleeping threads do not fall into step with the target. */
@@ -107,7 +107,7 @@ static bool wait_for_event(struct session *session, uint64_t *poll_due)
 {
 	struct pollfd watched[WATCHED] = {
 		[WATCH_INTERRUPTS] = { interrupts_fd(), POLLIN },
-		[WATCH_BELL] = { session->channel->bell_fd, POLLIN },
+		[WATCH_DOORBELL] = { session->channel->doorbell_fd, POLLIN },
 		[WATCH_RINGS] = { sampling_fd(session->sampling), POLLIN },
 	};
 	for (int i = 0; i < 2; i++)
@@ -118,8 +118,8 @@ static bool wait_for_event(struct session *session, uint64_t *poll_due)
 	*poll_due = MIN(*poll_due, clock_now() + clock_ticks((double)patience.tv_nsec / 1e9));
 	int ready = ppoll(watched, WATCHED, &patience, NULL);
 
-	if (watched[WATCH_BELL].revents)
-		bell_acknowledge(session->channel->bell);
+	if (watched[WATCH_DOORBELL].revents)
+		doorbell_acknowledge(session->channel->doorbell);
 	if (watched[WATCH_INTERRUPTS].revents)
 		take_interrupts(session);
 	int streams = 0;
@@ -138,7 +138,7 @@ void session_loop(struct session *session)
 	for (;;) {
 		for (uint64_t due = UINT64_MAX; !wait_for_event(session, &due);)
 			;
-		bool over = session->origin->is_over(session);
+		bool over = session->backend->is_over(session);
 		if (over && session->output)
 			output_flush(session->output);
 		session_poll(session);
@@ -146,8 +146,8 @@ void session_loop(struct session *session)
 			break;
 		session_poll_meters(session);
 		enforce_limits(session);
-		if (session->origin->poll)
-			session->origin->poll(session);
+		if (session->backend->poll)
+			session->backend->poll(session);
 		if (request->heartbeat)
 			request->heartbeat(request->context);
 	}

@@ -1,8 +1,8 @@
 /* What the agent's messages mean. */
 #include <signal.h>
 
-#include "runner/parts.h"
 #include "base/clock.h"
+#include "runner/parts.h"
 
 enum {
 	MOST_NOTES = 1000
@@ -13,14 +13,14 @@ static void install_probes(struct session *session, struct process *process, boo
 	GError *error = NULL;
 	if (session->samples->rereads_mappings && session->settings->frequency)
 		code_reread(session->code, process, session->window->now);
-	if (probes_install(session->kit->probes, session->code, process, is_new_program, &error))
+	if (probes_install(session->cache->probes, session->code, process, is_new_program, &error))
 		return;
 	session_fail(session, error);
 	/*
 	 * While it still waits for us, so that a mistyped name does not run the program for
 	 * nothing.
 	 */
-	session->origin->stop(session, SIGKILL, false);
+	session->backend->stop(session, SIGKILL, false);
 }
 
 uint64_t session_agent_started(struct session *session, struct thread *thread, uint64_t agent_table)
@@ -50,7 +50,7 @@ static uint64_t take_hello(struct session *session, struct thread *thread,
 		process->agent_table = message->argument;
 		probes_forget(process);
 	}
-	thread->hooked = process->takes_copy_signal = true;
+	thread->hooked = process->takes_snapshot_signal = true;
 	thread->cpu_before_agent_ns = message->usage.values[USAGE_CPU_NS];
 	return answer;
 }
@@ -63,26 +63,26 @@ static void take_note(struct session *session, const struct message *message)
 	memcpy(&value, &message->argument, sizeof value);
 	if (!*notes)
 		*notes = cJSON_CreateObject();
-	if (record_get(*notes, key) || cJSON_GetArraySize(*notes) < MOST_NOTES)
-		record_set_number(*notes, key, value);
+	if (json_get(*notes, key) || cJSON_GetArraySize(*notes) < MOST_NOTES)
+		json_set_number(*notes, key, value);
 	else
-		record_warn(session->run, "only the first %d keys of shumai_note are kept",
-			    MOST_NOTES);
+		json_warn(session->run, "only the first %d keys of shumai_note are kept",
+			  MOST_NOTES);
 }
 
-static void take_farewell(struct session *session, struct thread *thread,
-			  const struct message *message)
+static void take_exit_message(struct session *session, struct thread *thread,
+			      const struct message *message)
 {
 	uint64_t time = CLAMP(message->time, thread->born, session->window->now);
 	g_strlcpy(thread->name, message->text, sizeof thread->name);
 	thread->final_cpu_ns = message->usage.values[USAGE_CPU_NS];
-	accounts_farewell(session->accounts, thread, &message->usage, time);
+	thread_usage_exit_message(session->thread_usage, thread, &message->usage, time);
 	if (message->kind == MESSAGE_THREAD_ENDED) {
 		tasks_end(session->tasks, thread, time);
 		return;
 	}
 	/* Its other threads are about to vanish without a word. */
-	accounts_checkpoint(session->accounts, thread->process);
+	thread_usage_checkpoint(session->thread_usage, thread->process);
 	if (window_is_open(session->window))
 		memory_peak_poll_process(&session->memory, session->window, thread->process);
 }
@@ -99,29 +99,29 @@ static void note_sender(struct session *session, struct thread *thread,
 static uint64_t answer_to(struct session *session, struct thread *thread,
 			  const struct message *message)
 {
-	enum track track = (enum track)MIN(message->argument, TRACK_COUNT);
+	enum window_source source = (enum window_source)MIN(message->argument, SOURCE_COUNT);
 	switch (message->kind) {
 	case MESSAGE_PROCESS_STARTED:
 		return take_hello(session, thread, message);
 	case MESSAGE_PROCESS_FORKED:
 	case MESSAGE_THREAD_STARTED:
 		thread->hooked = true;
-		accounts_thread_started(session->accounts, thread);
+		thread_usage_thread_started(session->thread_usage, thread);
 		break;
 	case MESSAGE_PROCESS_ENDING:
 	case MESSAGE_THREAD_ENDED:
-		take_farewell(session, thread, message);
+		take_exit_message(session, thread, message);
 		break;
 	case MESSAGE_MAPPINGS:
 		install_probes(session, thread->process, false);
 		break;
 	case MESSAGE_OPENING:
 	case MESSAGE_ARM:
-		window_opening(session->window, thread, track, message->kind == MESSAGE_OPENING);
-		session->has_had_window |= track == session->window->track;
+		window_opening(session->window, thread, source, message->kind == MESSAGE_OPENING);
+		session->has_had_window |= source == session->window->source;
 		break;
 	case MESSAGE_CLOSED:
-		window_closed(session->window, thread->process, track);
+		window_closed(session->window, thread->process, source);
 		break;
 	case MESSAGE_NEXT_ROUND:
 		return session_next_round(session);
@@ -159,29 +159,29 @@ static void settle_while_it_waits(struct session *session, struct thread *thread
 	thread->waits_before_opening = before || message->kind == MESSAGE_OPENING;
 	thread->waits_after_closing = after || message->kind == MESSAGE_CLOSED;
 	if (before || after)
-		accounts_checkpoint_thread(session->accounts, thread);
+		thread_usage_checkpoint_thread(session->thread_usage, thread);
 	session_settle(session);
 	thread->waits_before_opening = thread->waits_after_closing = false;
 }
 
-void session_read_letter(struct session *session, const struct letter *letter)
+void session_read_message(struct session *session, const struct received_message *received)
 {
-	const struct message *message = &letter->message;
+	const struct message *message = &received->message;
 	uint64_t time = CLAMP(message->time, session->channel->epoch, session->window->now);
 	struct thread *thread = tasks_add_claimed(session->tasks, message->pid, message->tid, time);
 	if (!thread) {
-		channel_answer(session->channel, letter, 0);
+		channel_answer(session->channel, received, 0);
 		return;
 	}
 	note_sender(session, thread, message);
 	session->waits_for_us += message->waits != 0;
-	if (message->kind == MESSAGE_EXECUTING && session->origin->answer) {
-		session->origin->answer(session, thread, letter);
+	if (message->kind == MESSAGE_EXECUTING && session->backend->answer) {
+		session->backend->answer(session, thread, received);
 		return;
 	}
 	uint64_t answer = answer_to(session, thread, message);
 	if (message->waits)
 		settle_while_it_waits(session, thread, message);
 	note_stall(session, thread, message);
-	channel_answer(session->channel, letter, answer);
+	channel_answer(session->channel, received, answer);
 }

@@ -1,8 +1,8 @@
 /* Connects the meters to the tasks and the window. */
+#include "base/clock.h"
 #include "meters/bandwidth.h"
 #include "meters/machine_load.h"
 #include "runner/parts.h"
-#include "base/clock.h"
 
 enum {
 	/* Readings between the window's edges take at most this share of one CPU. */
@@ -12,21 +12,22 @@ enum {
 };
 
 /* Opened in this order, and closed in the other. */
-static const struct meter *const plug_ins[PLUG_IN_METERS] = { &bandwidth_meter, &machine_meter };
+static const struct meter *const plug_ins[PLUG_IN_METERS] = { &bandwidth_meter,
+							      &machine_load_meter };
 
 static void on_started(void *context, struct thread *thread)
 {
 	struct session *session = context;
 	if (thread->process->threads.length == 1 && thread->process->agent_table)
-		probes_inherit(session->kit->probes, thread->process);
+		probes_inherit(session->cache->probes, thread->process);
 	window_thread_started(session->window, thread);
-	accounts_thread_started(session->accounts, thread);
+	thread_usage_thread_started(session->thread_usage, thread);
 }
 
 static void on_ended(void *context, struct thread *thread)
 {
 	struct session *session = context;
-	accounts_thread_ended(session->accounts, thread);
+	thread_usage_thread_ended(session->thread_usage, thread);
 	window_thread_ended(session->window, thread);
 	session_unpin(session, thread);
 }
@@ -43,7 +44,7 @@ static void leave_out_stall(const struct session *session, struct thread_share *
 /* The kernel books a wait for a CPU when it ends, with the part that lay before the window. */
 static void bound_waiting(struct thread_share *share)
 {
-	double *values = share->amounts.values;
+	double *values = share->totals.values;
 	values[USAGE_RUNNABLE_NS] =
 		MIN(values[USAGE_RUNNABLE_NS], MAX(share->inside_ns - values[USAGE_CPU_NS], 0));
 }
@@ -51,14 +52,14 @@ static void bound_waiting(struct thread_share *share)
 static void harvest(struct session *session, struct thread *thread)
 {
 	struct thread_share share;
-	accounts_thread_share(session->accounts, thread, &share);
+	thread_usage_thread_share(session->thread_usage, thread, &share);
 	if (thread->tid == session->pid)
 		leave_out_stall(session, &share);
 	bound_waiting(&share);
 	struct thread_verdict verdict = usage_report_add(session->usage, thread, &share);
 	if (session->waits)
 		waits_harvest(session->waits, thread, verdict);
-	samples_harvest(session->samples, thread, amounts_value(&share.amounts, USAGE_CPU_NS));
+	samples_harvest(session->samples, thread, usage_totals_value(&share.totals, USAGE_CPU_NS));
 	regions_harvest(session->regions, thread);
 	window_harvest(session->window, thread);
 }
@@ -84,7 +85,7 @@ void session_open_plug_ins(struct session *session, bool open)
 static void on_forget(void *context, struct thread *thread)
 {
 	struct session *session = context;
-	accounts_forget(session->accounts, thread);
+	thread_usage_forget(session->thread_usage, thread);
 	samples_forget(session->samples, thread);
 	if (session->waits)
 		waits_forget(session->waits, thread);
@@ -102,7 +103,7 @@ static void on_forget(void *context, struct thread *thread)
 static void on_confirm(void *context)
 {
 	struct session *session = context;
-	accounts_confirm(session->accounts);
+	thread_usage_confirm(session->thread_usage);
 	samples_confirm(session->samples);
 }
 
@@ -120,7 +121,7 @@ static bool prepare_plug_ins(struct session *session, GError **error)
 bool session_prepare_meters(struct session *session, GError **error)
 {
 	const struct settings *settings = session->settings;
-	const struct event_list *events = session->kit->events;
+	const struct event_list *events = session->cache->events;
 	/*
 	 * A window that is cut short has no closing mark, at which its thread could read counters.
 	 */
@@ -132,7 +133,7 @@ bool session_prepare_meters(struct session *session, GError **error)
 	session->code = code_new(session->symbolizer);
 	session->window = window_new(settings, session->channel, session->tasks,
 				     &(struct window_listener){ on_forget, on_confirm, session });
-	session->accounts = accounts_new(events, session->window, cut_short);
+	session->thread_usage = thread_usage_new(events, session->window, cut_short);
 	session->usage = usage_report_new(events, session->window);
 	session->regions = regions_new(events, session->window);
 	session->stacks = stacks_new(session->symbolizer);
@@ -156,7 +157,7 @@ void session_free_meters(struct session *session)
 	g_clear_pointer(&session->stacks, stacks_free);
 	g_clear_pointer(&session->regions, regions_free);
 	g_clear_pointer(&session->usage, usage_report_free);
-	g_clear_pointer(&session->accounts, accounts_free);
+	g_clear_pointer(&session->thread_usage, thread_usage_free);
 	g_clear_pointer(&session->window, window_free);
 	g_clear_pointer(&session->tasks, tasks_free);
 	g_clear_pointer(&session->code, code_free);
@@ -176,7 +177,7 @@ void session_checkpoint(struct session *session)
 {
 	uint64_t start = clock_now();
 	scan(session);
-	accounts_checkpoint(session->accounts, NULL);
+	thread_usage_checkpoint(session->thread_usage, NULL);
 	memory_peak_poll(&session->memory, session->window);
 	session->window->changed = false;
 	uint64_t rest = MIN((clock_now() - start) * CHECKPOINT_SHARE, clock_ticks(5));
@@ -198,8 +199,8 @@ void session_settle(struct session *session)
 	session_open_plug_ins(session, open);
 	sampling_update(session->sampling);
 	shared->wait_at_thread_edges = session->settings->window == WINDOW_THREADS ||
-				       accounts_want_new_threads(session->accounts);
-	shared->armed = window->armed ? window->track : TRACK_NONE;
+				       thread_usage_want_new_threads(session->thread_usage);
+	shared->armed = window->armed ? window->source : SOURCE_NONE;
 }
 
 void session_poll_meters(struct session *session)
@@ -227,8 +228,8 @@ void session_collect_meters(struct session *session, struct run_profiles *profil
 	FOR_EACH_THREAD(thread, &session->tasks->threads)
 		harvest(session, thread);
 	struct whole_life life = { session->ending.usage, session->waits_for_us };
-	struct cpu_totals totals =
-		usage_report_collect(session->usage, session->accounts, whole ? &life : NULL, run);
+	struct cpu_totals totals = usage_report_collect(session->usage, session->thread_usage,
+							whole ? &life : NULL, run);
 	session->run_had_window = window_report(session->window, session->stalled, run);
 	regions_collect(session->regions, run);
 	memory_peak_collect(&session->memory, whole ? session->ending.peak_memory : 0, run);

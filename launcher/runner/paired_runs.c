@@ -18,7 +18,7 @@ enum {
 	MOST_LOOKS = 8,
 	MOST_ROUNDS = FIRST_LOOK << MOST_LOOKS,
 };
-static const double RISK_SHARE_OF_A_LOOK = 0.025;
+static const double ALPHA_SHARE_OF_A_LOOK = 0.025;
 static const double DEFAULT_BUDGET = 25;
 
 /* One thread count of one configuration, on both sides. */
@@ -51,8 +51,8 @@ static bool deliver(void *context, int threads, cJSON *run, const struct run_pro
 		    GError **error)
 {
 	struct turn *turn = context;
-	turn->failure = g_strdup(record_text(run, "failure"));
-	record_set_text(run, "log", turn->failure ? turn->log : NULL);
+	turn->failure = g_strdup(json_text(run, "failure"));
+	json_set_text(run, "log", turn->failure ? turn->log : NULL);
 	if (turn->store)
 		return store_add_run(turn->store, turn->configuration, threads, run, profiles,
 				     error);
@@ -146,7 +146,7 @@ static bool play_until_decided(struct contest *contest, double budget,
 			       struct comparison_rules *rules, GError **error)
 {
 	struct comparison_rules strict = *rules;
-	strict.risk *= RISK_SHARE_OF_A_LOOK;
+	strict.alpha *= ALPHA_SHARE_OF_A_LOOK;
 	g_autoptr(GTimer) timer = g_timer_new();
 	for (int next_look = FIRST_LOOK; !interrupts_seen(); contest->round++) {
 		if (!play_round(contest, error))
@@ -165,7 +165,7 @@ static bool play_until_decided(struct contest *contest, double budget,
 			*rules = strict;
 			break;
 		}
-		rules->risk -= strict.risk;
+		rules->alpha -= strict.alpha;
 		next_look *= 2;
 	}
 	return true;
@@ -203,9 +203,9 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 			g_array_append_val(contest->pairings, pairing);
 		}
 		warm_ups = MAX(warm_ups, settings->warmup);
-		rounds = MAX(rounds, record_count(configuration->description, "repeat"));
-		budget += record_get(configuration->description, "budget") ? settings->budget
-									   : DEFAULT_BUDGET;
+		rounds = MAX(rounds, json_count(configuration->description, "repeat"));
+		budget += json_get(configuration->description, "budget") ? settings->budget
+									 : DEFAULT_BUDGET;
 	}
 	contest->round = 1 - warm_ups;
 	if (!rounds)
@@ -220,7 +220,8 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 	       (rounds || play_until_decided(contest, budget, rules, error));
 }
 
-int rounds_run(const struct contestant sides[2], struct comparison_rules *rules, GError **error)
+int paired_runs_play(const struct contestant sides[2], struct comparison_rules *rules,
+		     GError **error)
 {
 	g_autoptr(Runner) runner = runner_new();
 	g_autoptr(GArray) pairings = g_array_new(false, false, sizeof(struct pairing));

@@ -13,10 +13,12 @@ struct contestant {
 
 /*
  * Runs as many rounds as --repeat says. Without it, runs until every verdict is clear or the budget
- * is spent, and lowers `rules->risk` by what looking early has cost. Both stores are then finished.
+ * is spent, and lowers `rules->alpha` by what looking early has cost. Both stores are then
+ * finished.
  *
  * Returns the first status of a run that failed, or -1 with an error.
  */
-int rounds_run(const struct contestant sides[2], struct comparison_rules *rules, GError **error);
+int paired_runs_play(const struct contestant sides[2], struct comparison_rules *rules,
+		     GError **error);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef RUNNER_PARTS_H
 #define RUNNER_PARTS_H
 
+#include "hooks/probes.h"
 #include "meters/memory.h"
 #include "meters/meter.h"
 #include "meters/sampling.h"
@@ -9,18 +10,18 @@
 #include "runner/session.h"
 #include "target/output.h"
 #include "window/lines.h"
-#include "hooks/probes.h"
 
 struct session;
 
 /* How the target came to be ours, and how we part from it. `answer` and `poll` may be NULL. */
-struct origin {
+struct backend {
 	/* Sets `pid` and `channel`, and `has_markers` if it knows. */
 	bool (*create)(struct session *session, GError **error);
 	/* With all meters ready: calls `session_begin`, and lets the target go. */
 	bool (*start)(struct session *session, GError **error);
-	/* Answers a MESSAGE_EXECUTING letter itself. */
-	void (*answer)(struct session *session, struct thread *thread, const struct letter *letter);
+	/* Answers a MESSAGE_EXECUTING message itself. */
+	void (*answer)(struct session *session, struct thread *thread,
+		       const struct received_message *received);
 	/* After every poll. */
 	void (*poll)(struct session *session);
 	/* Passes on a request to stop: a signal, which the target may have had already. */
@@ -29,11 +30,11 @@ struct origin {
 	bool (*is_over)(struct session *session);
 	/* After that last poll: fills `ending`, and reaps the target or leaves it. */
 	void (*leave)(struct session *session);
-	/* Frees `origin_state`. Called on every path, whatever was reached. */
+	/* Frees `backend_state`. Called on every path, whatever was reached. */
 	void (*destroy)(struct session *session);
 };
 
-extern const struct origin launch_origin, attach_origin;
+extern const struct backend launch_backend, attach_backend;
 
 struct ending {
 	int status;
@@ -45,7 +46,7 @@ struct ending {
 };
 
 /* What is prepared once for each configuration. */
-struct kit {
+struct configuration_cache {
 	struct event_list *events;
 	struct probes *probes;
 	GArray *cpus; /* NULL unless threads are placed */
@@ -64,10 +65,10 @@ enum {
 struct session {
 	const struct session_request *request;
 	const struct settings *settings;
-	const struct kit *kit;
+	const struct configuration_cache *cache;
 	struct symbolizer *symbolizer;
-	const struct origin *origin;
-	void *origin_state;
+	const struct backend *backend;
+	void *backend_state;
 	int threads;
 
 	pid_t pid;
@@ -80,7 +81,7 @@ struct session {
 	struct window *window;
 	cpu_set_t limited_cpus;
 
-	struct accounts *accounts;
+	struct thread_usage *thread_usage;
 	struct usage_report *usage;
 	struct regions *regions;
 	struct stacks *stacks;
@@ -97,10 +98,10 @@ struct session {
 	uint64_t next_checkpoint;
 	uint64_t next_scan;
 	uint64_t stalled;	   /* for which we held up the target's first process */
-	uint64_t stalled_at_start; /* the part of that before its farewell */
+	uint64_t stalled_at_start; /* the part of that before its exit message */
 	uint64_t held_up;	   /* and for which we held up any other, inside the window */
 	uint64_t kill_at;	   /* 0 until it has been asked to stop */
-	double most_poll_seconds;  /* an origin may shorten the time between polls; 0 leaves it */
+	double most_poll_seconds;  /* a back end may shorten the time between polls; 0 leaves it */
 
 	unsigned programs_started; /* inside the window */
 	unsigned waits_for_us; /* each is a context switch that the target would not make alone */
@@ -139,8 +140,8 @@ void session_collect_meters(struct session *session, struct run_profiles *profil
 void session_loop(struct session *session);
 void session_take_line(void *context, const char *line, size_t length);
 
-/* letters.c */
-void session_read_letter(struct session *session, const struct letter *letter);
+/* messages.c */
+void session_read_message(struct session *session, const struct received_message *received);
 /* An agent has started in this thread's process. Returns the answer for it. */
 uint64_t session_agent_started(struct session *session, struct thread *thread,
 			       uint64_t agent_table);

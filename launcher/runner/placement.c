@@ -1,11 +1,11 @@
 /* --pin and --limit-cpus. The agent pins the threads that it sees start, and we any others. */
-#include "runner/parts.h"
 #include "base/clock.h"
+#include "runner/parts.h"
 
 /* With a thread count, only that many places are used, so that an idle main thread wastes none. */
 static unsigned places_in_use(const struct session *session)
 {
-	unsigned all = session->kit->cpus->len;
+	unsigned all = session->cache->cpus->len;
 	return session->threads ? MIN(all, (unsigned)session->threads) : all;
 }
 
@@ -24,12 +24,12 @@ const cpu_set_t *session_place_threads(struct session *session)
 {
 	const struct settings *settings = session->settings;
 	struct shared *shared = session->channel->shared;
-	if (!session->kit->cpus)
+	if (!session->cache->cpus)
 		return NULL;
 	unsigned count = places_in_use(session);
 	CPU_ZERO(&session->limited_cpus);
 	for (unsigned place = 0; place < count; place++) {
-		shared->pin_cpus[place] = g_array_index(session->kit->cpus, int, place);
+		shared->pin_cpus[place] = g_array_index(session->cache->cpus, int, place);
 		shared->pin_loads[place] = 0;
 		CPU_SET(shared->pin_cpus[place], &session->limited_cpus);
 	}
@@ -68,10 +68,10 @@ void session_pin_strays(struct session *session)
 	FOR_EACH_THREAD(thread, &session->tasks->threads) {
 		int place =
 			is_stray(session, thread) ? pin_take_place(session->channel->shared) : -1;
-		if (place < 0 || (unsigned)place >= session->kit->cpus->len)
+		if (place < 0 || (unsigned)place >= session->cache->cpus->len)
 			continue;
 		thread->pin_place = place;
-		pin_to(thread, g_array_index(session->kit->cpus, int, place));
+		pin_to(thread, g_array_index(session->cache->cpus, int, place));
 	}
 }
 

@@ -1,10 +1,10 @@
 /* The start and the end of a run: a session has one, or one for each round of shumai_run. */
 #include <string.h>
 
-#include "base/error.h"
 #include "analysis/measure.h"
-#include "runner/parts.h"
 #include "base/clock.h"
+#include "base/error.h"
+#include "runner/parts.h"
 
 void session_start_run(struct session *session, uint64_t now)
 {
@@ -21,18 +21,18 @@ static void record_start(const struct session *session)
 	g_autoptr(GDateTime) start =
 		g_date_time_add(second, session->run_started_us % G_USEC_PER_SEC);
 	g_autofree char *text = g_date_time_format_iso8601(start);
-	record_set_text(session->run, "started", text);
-	record_set_number(session->run, "wall_seconds",
-			  clock_seconds((double)(session->window->now - session->run_started)));
+	json_set_text(session->run, "started", text);
+	json_set_number(session->run, "wall_seconds",
+			clock_seconds((double)(session->window->now - session->run_started)));
 	if (session->settings->limit_cpus && session->channel->shared->reported_cpus)
-		record_set_number(session->run, "usable_cpus", CPU_COUNT(&session->limited_cpus));
+		json_set_number(session->run, "usable_cpus", CPU_COUNT(&session->limited_cpus));
 }
 
 static bool explain_no_window(const struct session *session, GError **error)
 {
 	const struct settings *settings = session->settings;
 	const struct window *window = session->window;
-	if (window->gate.open == UINT64_MAX)
+	if (window->bounds.open == UINT64_MAX)
 		return FAIL(error,
 			    "the window never opened: the run ended before --delay %g s had passed",
 			    settings->delay);
@@ -47,14 +47,14 @@ static bool explain_no_window(const struct session *session, GError **error)
 	if (session->rounds == IN_ROUND)
 		return FAIL(error, "the window never opened: no worker of shumai_run called "
 				   "shumai_wait_for_start or shumai_running");
-	const char *unreached = record_text(record_get(session->run, "unavailable"), "agent");
+	const char *unreached = json_text(json_get(session->run, "unavailable"), "agent");
 	if (unreached)
 		return FAIL(error, "the window never opened: %s", unreached);
 	if (session->left_processes)
 		return FAIL(error, "the window never opened: the run ends with the first process, "
 				   "which left others running; keep a daemon in the foreground, or "
 				   "attach to it with -p");
-	if (probes_explain_no_window(session->kit->probes, error))
+	if (probes_explain_no_window(session->cache->probes, error))
 		return false;
 	return FAIL(error, "the window never opened: no marker fired; --window whole measures the "
 			   "whole run");
@@ -82,7 +82,7 @@ static bool vouch(const struct session *session, GError **error)
 			"the target started and ended threads faster than they could be followed");
 	if (!session->run_had_window)
 		return explain_no_window(session, error);
-	return probes_check_run(session->kit->probes, error);
+	return probes_check_run(session->cache->probes, error);
 }
 
 static char *targets_failure(const struct session *session)
@@ -119,15 +119,15 @@ static void judge(struct session *session, bool target_ended)
 		g_free(failure);
 		failure = g_strdup(session->error->message);
 	}
-	record_set_number(session->run, "status", status);
-	record_set_text(session->run, "failure", failure);
+	json_set_number(session->run, "status", status);
+	json_set_text(session->run, "failure", failure);
 }
 
 /* Each meter has a reason of its own for having nothing, but only this one is the cause. */
 static void blame_the_window(cJSON *run)
 {
 	cJSON *reason;
-	cJSON_ArrayForEach(reason, record_members(run, "unavailable")) {
+	cJSON_ArrayForEach(reason, json_members(run, "unavailable")) {
 		if (!g_str_equal(reason->string, "agent"))
 			cJSON_SetValuestring(reason, "the window never opened");
 	}
@@ -137,34 +137,34 @@ static void add_symbolizer_notes(struct session *session)
 {
 	const GPtrArray *notes = symbolizer_notes(session->symbolizer);
 	for (guint i = session->symbolizer_notes_before; i < notes->len; i++)
-		record_warn(session->run, "%s", (const char *)notes->pdata[i]);
+		json_warn(session->run, "%s", (const char *)notes->pdata[i]);
 }
 
 static void add_probe_warnings(struct session *session)
 {
-	const GPtrArray *warnings = probes_warnings(session->kit->probes);
+	const GPtrArray *warnings = probes_warnings(session->cache->probes);
 	for (guint i = 0; i < warnings->len; i++)
-		record_warn(session->run, "%s", (const char *)warnings->pdata[i]);
+		json_warn(session->run, "%s", (const char *)warnings->pdata[i]);
 }
 
 /* Neither cost can be subtracted: other processes may have been at work meanwhile. */
 static void admit_cost_to_processes(const struct session *session)
 {
 	const double notable_share = 0.03, least_seconds = 0.005;
-	/* Of CPU time, roughly: the agent is loaded, maps the shared memory, and says farewell. */
+	/* Of CPU time, roughly: the agent is loaded, maps the shared memory, and says exit message.
+	 */
 	const double seconds_per_program = 0.0002;
 	double held_up = clock_seconds((double)session->held_up);
-	double cpu = record_number(record_get(session->run, "time"), "cpu");
-	cJSON *window = record_get(session->run, "window");
+	double cpu = json_number(json_get(session->run, "time"), "cpu");
+	cJSON *window = json_get(session->run, "window");
 	if (held_up > 0)
-		record_set_number(window, "held_up", held_up);
-	if (held_up > MAX(notable_share * record_number(window, "seconds"), least_seconds) ||
+		json_set_number(window, "held_up", held_up);
+	if (held_up > MAX(notable_share * json_number(window, "seconds"), least_seconds) ||
 	    seconds_per_program * (double)session->programs_started >
 		    MAX(notable_share * cpu, least_seconds))
-		record_warn(
-			session->run,
-			"the target starts many brief processes, and following them took over "
-			"3%% of the window: it is longer, and has more page faults, than alone");
+		json_warn(session->run,
+			  "the target starts many brief processes, and following them took over "
+			  "3%% of the window: it is longer, and has more page faults, than alone");
 }
 
 void session_finish_run(struct session *session, bool target_ended)
@@ -174,7 +174,7 @@ void session_finish_run(struct session *session, bool target_ended)
 	GError *error = NULL;
 	if (session->ending.detached || session->interrupted_by)
 		window_cut_here(session->window);
-	record_set_number(session->run, "status", 0); /* so that it comes first */
+	json_set_number(session->run, "status", 0); /* so that it comes first */
 	record_start(session);
 	session_collect_meters(session, &profiles);
 	admit_cost_to_processes(session);

@@ -1,8 +1,8 @@
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "runner/parts.h"
-#include "base/clock.h"
 #include "target/cpus.h"
 #include "target/interrupts.h"
 #include "target/spawn.h"
@@ -11,16 +11,16 @@ static const double FIRST_CHECKPOINT_SECONDS = 0.01;
 
 struct runner {
 	struct symbolizer *symbolizer;
-	GHashTable *kits; /* by configuration */
+	GHashTable *caches; /* by configuration */
 };
 
-static void free_kit(void *pointer)
+static void free_cache(void *pointer)
 {
-	struct kit *kit = pointer;
-	g_clear_pointer(&kit->events, event_list_free);
-	g_clear_pointer(&kit->probes, probes_free);
-	g_clear_pointer(&kit->cpus, g_array_unref);
-	g_free(kit);
+	struct configuration_cache *cache = pointer;
+	g_clear_pointer(&cache->events, event_list_free);
+	g_clear_pointer(&cache->probes, probes_free);
+	g_clear_pointer(&cache->cpus, g_array_unref);
+	g_free(cache);
 }
 
 struct runner *runner_new(void)
@@ -30,13 +30,13 @@ struct runner *runner_new(void)
 	clock_now();
 	struct runner *runner = g_new(struct runner, 1);
 	*runner = (struct runner){ symbolizer_new(),
-				   g_hash_table_new_full(NULL, NULL, NULL, free_kit) };
+				   g_hash_table_new_full(NULL, NULL, NULL, free_cache) };
 	return runner;
 }
 
 void runner_free(struct runner *runner)
 {
-	g_hash_table_unref(runner->kits);
+	g_hash_table_unref(runner->caches);
 	symbolizer_free(runner->symbolizer);
 	g_free(runner);
 }
@@ -66,27 +66,27 @@ bool runner_check(const struct configuration *configuration, GError **error)
 	return true;
 }
 
-static const struct kit *runner_kit(struct runner *runner,
-				    const struct configuration *configuration, GError **error)
+static const struct configuration_cache *
+runner_cache(struct runner *runner, const struct configuration *configuration, GError **error)
 {
 	/* Two are in use at once when commands are compared. */
 	const guint most_kept = 4;
 	const struct settings *settings = &configuration->settings;
-	struct kit *kit = g_hash_table_lookup(runner->kits, configuration);
-	if (kit)
-		return kit;
-	kit = g_new0(struct kit, 1);
-	kit->events = event_list_parse_beside(settings->events, settings->sample_event, error);
-	if (!kit->events || ((settings->pin || settings->limit_cpus) &&
-			     !(kit->cpus = cpus_in_order(settings->pin, error)))) {
-		free_kit(kit);
+	struct configuration_cache *cache = g_hash_table_lookup(runner->caches, configuration);
+	if (cache)
+		return cache;
+	cache = g_new0(struct configuration_cache, 1);
+	cache->events = event_list_parse_beside(settings->events, settings->sample_event, error);
+	if (!cache->events || ((settings->pin || settings->limit_cpus) &&
+			       !(cache->cpus = cpus_in_order(settings->pin, error)))) {
+		free_cache(cache);
 		return NULL;
 	}
-	kit->probes = probes_new(settings, runner->symbolizer);
-	if (g_hash_table_size(runner->kits) >= most_kept)
-		g_hash_table_remove_all(runner->kits);
-	g_hash_table_insert(runner->kits, (void *)configuration, kit);
-	return kit;
+	cache->probes = probes_new(settings, runner->symbolizer);
+	if (g_hash_table_size(runner->caches) >= most_kept)
+		g_hash_table_remove_all(runner->caches);
+	g_hash_table_insert(runner->caches, (void *)configuration, cache);
+	return cache;
 }
 
 void run_profiles_clear(struct run_profiles *profiles)
@@ -108,8 +108,8 @@ void session_fail(struct session *session, GError *error)
 
 static void count_family(struct session *session, pid_t tid, bool held)
 {
-	if (!session->window->track)
-		accounts_count_family(session->accounts, tid, held);
+	if (!session->window->source)
+		thread_usage_count_family(session->thread_usage, tid, held);
 }
 
 static bool follow_held_target(struct session *session, GError **error)
@@ -162,10 +162,10 @@ bool session_begin(struct session *session, bool held, GError **error)
 static void deliver_notes(struct session *session)
 {
 	const struct session_request *request = session->request;
-	for (size_t i = 0; request->deliver_notes && i < G_N_ELEMENTS(record_note_keys); i++) {
+	for (size_t i = 0; request->deliver_notes && i < G_N_ELEMENTS(json_note_keys); i++) {
 		GError *error = NULL;
 		if (session->notes[i] &&
-		    !request->deliver_notes(request->context, record_note_keys[i],
+		    !request->deliver_notes(request->context, json_note_keys[i],
 					    g_steal_pointer(&session->notes[i]), &error))
 			session_fail(session, error);
 	}
@@ -173,10 +173,10 @@ static void deliver_notes(struct session *session)
 
 static void drive(struct session *session)
 {
-	const struct origin *origin = session->origin;
-	if (!origin->create(session, &session->error) ||
+	const struct backend *backend = session->backend;
+	if (!backend->create(session, &session->error) ||
 	    !session_prepare_meters(session, &session->error) ||
-	    !origin->start(session, &session->error))
+	    !backend->start(session, &session->error))
 		return;
 	/*
 	 * Among hundreds of busy threads a fair share would not do to empty the rings. Only now, so
@@ -187,7 +187,7 @@ static void drive(struct session *session)
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	session_loop(session);
 	setpriority(PRIO_PROCESS, 0, niceness);
-	origin->leave(session);
+	backend->leave(session);
 	if (session->rounds != ROUNDS_OVER)
 		session_finish_run(session, true);
 	deliver_notes(session);
@@ -195,7 +195,7 @@ static void drive(struct session *session)
 
 static void clear_session(struct session *session)
 {
-	session->origin->destroy(session);
+	session->backend->destroy(session);
 	session_free_meters(session);
 	g_clear_pointer(&session->output, output_free);
 	g_clear_pointer(&session->channel, channel_free);
@@ -208,15 +208,17 @@ static void clear_session(struct session *session)
 int session_run(struct runner *runner, const struct session_request *request, GError **error)
 {
 	const struct settings *settings = &request->configuration->settings;
-	const struct kit *kit = runner_kit(runner, request->configuration, error);
-	if (!kit || !session_run_step(request, "setup", settings->setup, error))
+	const struct configuration_cache *cache =
+		runner_cache(runner, request->configuration, error);
+	if (!cache || !session_run_step(request, "setup", settings->setup, error))
 		return -1;
 	symbolizer_allow_debuginfod(runner->symbolizer, settings->debuginfod);
 	struct session session = { .request = request,
 				   .settings = settings,
-				   .kit = kit,
+				   .cache = cache,
 				   .symbolizer = runner->symbolizer,
-				   .origin = request->plan->pid ? &attach_origin : &launch_origin,
+				   .backend =
+					   request->plan->pid ? &attach_backend : &launch_backend,
 				   .threads = request->threads,
 				   .lines = lines_new(settings),
 				   .run = cJSON_CreateObject(),

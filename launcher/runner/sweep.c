@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "flamegraph/printable.h"
 #include "base/error.h"
+#include "flamegraph/printable.h"
 #include "report/html.h"
 #include "report/summary.h"
 #include "runner/characterize/characterize.h"
@@ -54,12 +54,12 @@ static bool deliver(void *context, int threads, cJSON *run, const struct run_pro
 {
 	struct sweep *sweep = context;
 	g_free(sweep->failure);
-	sweep->failure = g_strdup(record_text(run, "failure"));
+	sweep->failure = g_strdup(json_text(run, "failure"));
 	if (sweep->schedule.is_warm_up) {
 		cJSON_Delete(run);
 		return true;
 	}
-	record_set_text(run, "log", sweep->log_path);
+	json_set_text(run, "log", sweep->log_path);
 	simulations_apply(sweep->simulations, threads, run);
 	return store_add_run(sweep->store, sweep->schedule.configuration, threads, run, profiles,
 			     error);

@@ -74,7 +74,7 @@ static cJSON *machine_of(const char *pid)
 		env = cJSON_CreateObject();
 		environment_add_system(env, "", pid);
 		environment_add_cpu(env, "", pid);
-		record_set_text(env, "shumai_version", SHUMAI_VERSION);
+		json_set_text(env, "shumai_version", SHUMAI_VERSION);
 		g_hash_table_insert(known, g_strdup(pid), env);
 	}
 	return cJSON_Duplicate(env, true);
@@ -87,11 +87,11 @@ cJSON *environment_machine(void)
 
 static void add_variables(cJSON *env, GStrv variables)
 {
-	cJSON *kept = record_object(env, "variables");
+	cJSON *kept = json_object(env, "variables");
 	for (size_t i = 0; i < G_N_ELEMENTS(performance_variables); i++) {
 		const char *value = g_environ_getenv(variables, performance_variables[i]);
 		if (value)
-			record_set_text(kept, performance_variables[i], value);
+			json_set_text(kept, performance_variables[i], value);
 	}
 }
 
@@ -110,8 +110,8 @@ static GStrv variables_of_process(const char *pid)
 /* The repository that the target runs in; its binary's is noted too where that is another. */
 static void add_repositories(cJSON *env, const struct plan *plan, const char *folder)
 {
-	cJSON *binary = record_get(env, "binary");
-	const char *program = record_text(binary, "path");
+	cJSON *binary = json_get(env, "binary");
+	const char *program = json_text(binary, "path");
 	g_autofree char *home = program ? g_path_get_dirname(program) : NULL;
 	g_autofree char *working = realpath(folder, NULL);
 	cJSON *here = working ? environment_git(working, plan->rank <= 0) : NULL;
@@ -119,8 +119,8 @@ static void add_repositories(cJSON *env, const struct plan *plan, const char *fo
 	if (!here)
 		here = g_steal_pointer(&there);
 	if (there && !cJSON_Compare(here, there, true))
-		record_set(binary, "git", g_steal_pointer(&there));
-	record_set(env, "git", here ? here : cJSON_CreateNull());
+		json_set(binary, "git", g_steal_pointer(&there));
+	json_set(env, "git", here ? here : cJSON_CreateNull());
 }
 
 /* Its arguments are left out: unlike a command that the user gave us, they may be secret. */
@@ -134,7 +134,7 @@ static cJSON *describe_attached(const struct plan *plan)
 	cJSON *env = machine_of(pid);
 	add_variables(env, variables);
 	cJSON_AddNullToObject(env, "command");
-	record_set(env, "binary", environment_binary(link, path));
+	json_set(env, "binary", environment_binary(link, path));
 	add_repositories(env, plan, folder);
 	return env;
 }
@@ -150,7 +150,7 @@ static void add_binary(cJSON *env, const struct configuration *configuration, in
 	g_autofree char *wrapped = program_behind_wrapper(configuration, threads);
 	const char *path = wrapped ? wrapped : first;
 	g_autofree char *real = realpath(path, NULL);
-	record_set(env, "binary", environment_binary(path, real ? real : path));
+	json_set(env, "binary", environment_binary(path, real ? real : path));
 }
 
 cJSON *environment_describe(const struct plan *plan, const struct configuration *configuration)
@@ -165,8 +165,8 @@ cJSON *environment_describe(const struct plan *plan, const struct configuration 
 		configuration_environment(configuration, threads ? EACH_THREAD_COUNT : 0);
 	cJSON *env = environment_machine();
 	add_variables(env, variables);
-	record_set(env, "command",
-		   cJSON_Duplicate(record_get(configuration->description, "command"), true));
+	json_set(env, "command",
+		 cJSON_Duplicate(json_get(configuration->description, "command"), true));
 	add_binary(env, configuration, threads);
 	add_repositories(env, plan, configuration->cwd ? configuration->cwd : ".");
 	return env;

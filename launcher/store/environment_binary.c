@@ -110,6 +110,6 @@ cJSON *environment_binary(const char *path, const char *shown)
 	if (!binary)
 		g_hash_table_insert(known, g_steal_pointer(&version), binary = read_binary(path));
 	binary = cJSON_Duplicate(binary, TRUE);
-	record_set_text(binary, "path", shown);
+	json_set_text(binary, "path", shown);
 	return binary;
 }

@@ -80,7 +80,7 @@ static double count_groups(const char *folder, const GArray *cpus, const char *f
 
 static void add_caches(cJSON *env, const char *cpu_folder)
 {
-	cJSON *caches = record_array(env, "caches");
+	cJSON *caches = json_array(env, "caches");
 	for (int index = 0;; index++) {
 		g_autofree char *folder = g_strdup_printf("%s/cache/index%d", cpu_folder, index);
 		g_autofree char *type = fact_text(folder, "type");
@@ -88,12 +88,12 @@ static void add_caches(cJSON *env, const char *cpu_folder)
 			break;
 		cJSON *cache = cJSON_CreateObject();
 		g_autofree char *lower = g_ascii_strdown(type, -1);
-		record_set_number(cache, "level", fact_number(folder, "level"));
-		record_set_text(cache, "type", lower);
-		record_set_number(cache, "bytes", fact_number(folder, "size") * 1024);
-		record_set_number(cache, "line_bytes", fact_number(folder, "coherency_line_size"));
-		record_set_number(cache, "ways", fact_number(folder, "ways_of_associativity"));
-		record_set_number(cache, "shared_by", length_of(folder, "shared_cpu_list"));
+		json_set_number(cache, "level", fact_number(folder, "level"));
+		json_set_text(cache, "type", lower);
+		json_set_number(cache, "bytes", fact_number(folder, "size") * 1024);
+		json_set_number(cache, "line_bytes", fact_number(folder, "coherency_line_size"));
+		json_set_number(cache, "ways", fact_number(folder, "ways_of_associativity"));
+		json_set_number(cache, "shared_by", length_of(folder, "shared_cpu_list"));
 		cJSON_AddItemToArray(caches, cache);
 	}
 }
@@ -103,7 +103,7 @@ static void set_switch(cJSON *env, const char *key, double state, const char *re
 	if (isnan(state))
 		fact_set_number(env, key, NAN, reason);
 	else
-		record_set(env, key, cJSON_CreateBool(state != 0));
+		json_set(env, key, cJSON_CreateBool(state != 0));
 }
 
 static void add_clock(cJSON *env, const char *folder, const char *cpu_folder, const char *cpuinfo)
@@ -140,9 +140,9 @@ void environment_add_cpu(cJSON *env, const char *root, const char *pid)
 	fact_take_text(env, "cpu_model", model_of(cpuinfo), "/proc/cpuinfo names none");
 	fact_take_text(env, "microcode", fact_field(cpuinfo, "microcode"),
 		       "/proc/cpuinfo names none");
-	record_set_number(env, "cpu_num", online->len ? online->len : g_get_num_processors());
-	record_set_text(env, "affinity", affinity);
-	record_set_number(env, "cpu_quota", quota);
+	json_set_number(env, "cpu_num", online->len ? online->len : g_get_num_processors());
+	json_set_text(env, "affinity", affinity);
+	json_set_number(env, "cpu_quota", quota);
 	fact_set_number(env, "usable_cpus", fmin(quota, allowed->len ? (double)allowed->len : NAN),
 			no_topology);
 	fact_set_number(env, "cores", count_groups(folder, allowed, "thread_siblings_list"),

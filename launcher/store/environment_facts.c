@@ -42,15 +42,15 @@ char *fact_field(const char *text, const char *key)
 
 void fact_take_text(cJSON *into, const char *key, char *text, const char *reason)
 {
-	record_set_text(into, key, text);
+	json_set_text(into, key, text);
 	if (!text)
-		record_unavailable(into, key, reason);
+		json_unavailable(into, key, reason);
 	g_free(text);
 }
 
 void fact_set_number(cJSON *into, const char *key, double value, const char *reason)
 {
-	record_set_number(into, key, value);
+	json_set_number(into, key, value);
 	if (!isfinite(value))
-		record_unavailable(into, key, reason);
+		json_unavailable(into, key, reason);
 }

@@ -87,7 +87,7 @@ static cJSON *read_repository(const char *root, gboolean look_for_changes)
 	size_t digits = head ? strspn(head, "0123456789abcdef") : 0;
 
 	cJSON *git = cJSON_CreateObject();
-	record_set_text(git, "root", root);
+	json_set_text(git, "root", root);
 	fact_take_text(git, "commit", digits ? g_strndup(head, digits) : NULL,
 		       "git is missing or refuses this repository, or it has no commit yet");
 	if (has_status)

@@ -72,7 +72,7 @@ static void add_memory(cJSON *env, const char *root, const char *pid)
 	g_autofree char *meminfo = fact_text(root, "proc/meminfo");
 	fact_set_number(env, "memory", meminfo_number(meminfo, "MemTotal"), missing);
 	fact_set_number(env, "memory_available", meminfo_number(meminfo, "MemAvailable"), missing);
-	record_set_number(env, "memory_limit", cgroup_memory_limit(root, pid));
+	json_set_number(env, "memory_limit", cgroup_memory_limit(root, pid));
 	fact_set_number(env, "swap", meminfo_number(meminfo, "SwapTotal"), missing);
 	fact_set_number(env, "huge_pages", meminfo_number(meminfo, "HugePages_Total"), missing);
 	fact_set_number(env, "huge_page_bytes", meminfo_number(meminfo, "Hugepagesize"), missing);
@@ -84,7 +84,7 @@ static void add_memory(cJSON *env, const char *root, const char *pid)
 static void add_load(cJSON *env, const char *root)
 {
 	g_autofree char *averages = fact_text(root, "proc/loadavg");
-	cJSON *load = record_array(env, "load");
+	cJSON *load = json_array(env, "load");
 	char *cursor = averages;
 	for (int i = 0; averages && i < 3; i++)
 		cJSON_AddItemToArray(load, cJSON_CreateNumber(g_ascii_strtod(cursor, &cursor)));
@@ -94,17 +94,17 @@ void environment_add_system(cJSON *env, const char *root, const char *pid)
 {
 	struct utsname kernel;
 	uname(&kernel);
-	record_set_text(env, "os_release", kernel.release);
-	record_set_text(env, "kernel_build", kernel.version);
+	json_set_text(env, "os_release", kernel.release);
+	json_set_text(env, "kernel_build", kernel.version);
 	fact_take_text(env, "os", distribution(root), "/etc/os-release names none");
-	record_set_text(env, "glibc", gnu_get_libc_version());
-	record_set_text(env, "architecture", kernel.machine);
-	record_set_text(env, "hostname", kernel.nodename);
+	json_set_text(env, "glibc", gnu_get_libc_version());
+	json_set_text(env, "architecture", kernel.machine);
+	json_set_text(env, "hostname", kernel.nodename);
 	fact_take_text(
 		env, "virtualization", first_sign(root, hypervisor_signs),
 		"there is no sign of a hypervisor, but on this architecture one need not show");
 	g_autofree char *container = first_sign(root, container_signs);
-	record_set_text(env, "container", container);
+	json_set_text(env, "container", container);
 	fact_take_text(
 		env, "clocksource",
 		fact_text(root, "sys/devices/system/clocksource/clocksource0/current_clocksource"),

@@ -6,8 +6,8 @@
 
 #include <unistd.h>
 
-#include "base/error.h"
 #include "analysis/point.h"
+#include "base/error.h"
 #include "store/result.h"
 
 struct journal {
@@ -60,7 +60,7 @@ static bool append(struct journal *journal, cJSON *entry, GBytes *trees)
 		return false;
 	}
 	size_t size = trees ? g_bytes_get_size(trees) : 0;
-	record_set_number(entry, "bytes", (double)size);
+	json_set_number(entry, "bytes", (double)size);
 	g_autofree char *line = cJSON_PrintUnformatted(entry);
 	fprintf(journal->file, "%s\n", line);
 	if (size)
@@ -75,12 +75,12 @@ bool journal_add_run(struct journal *journal, int threads, int number, const cJS
 		     const struct run_profiles *profiles)
 {
 	g_autoptr(cJSON) entry = cJSON_CreateObject();
-	record_set_number(entry, "thread_cnt", threads);
-	record_set_number(entry, "number", number);
+	json_set_number(entry, "thread_cnt", threads);
+	json_set_number(entry, "number", number);
 	cJSON_AddItemReferenceToObject(entry, "run", (cJSON *)run);
 	g_autoptr(ProfileSet) set = profile_set_new();
 	profile_set_add_run(set, profiles);
-	g_autoptr(GBytes) trees = profile_set_pack(set, record_array(entry, "trees"));
+	g_autoptr(GBytes) trees = profile_set_pack(set, json_array(entry, "trees"));
 	return append(journal, entry, trees);
 }
 
@@ -107,27 +107,27 @@ static void gain_free(void *data)
 static bool replay_entry(cJSON *result, GHashTable *gains, cJSON *entry, const char *trees,
 			 size_t size)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(record_note_keys); i++) {
-		if (record_get(entry, record_note_keys[i]))
-			record_copy(result, entry, record_note_keys[i]);
+	for (size_t i = 0; i < G_N_ELEMENTS(json_note_keys); i++) {
+		if (json_get(entry, json_note_keys[i]))
+			json_copy(result, entry, json_note_keys[i]);
 	}
-	cJSON *run = record_members(entry, "run");
+	cJSON *run = json_members(entry, "run");
 	if (!run)
 		return true;
-	int threads = record_count(entry, "thread_cnt");
+	int threads = json_count(entry, "thread_cnt");
 	struct gain *gain = g_hash_table_lookup(gains, GINT_TO_POINTER(threads));
 	if (!gain) {
 		gain = g_new0(struct gain, 1);
 		gain->runs = point_run_count(result_point(result, threads));
 		g_hash_table_insert(gains, GINT_TO_POINTER(threads), gain);
 	}
-	if (record_count(entry, "number") != gain->runs + 1)
+	if (json_count(entry, "number") != gain->runs + 1)
 		return true;
 	gain->runs++;
 	result_add_run(result, threads, cJSON_DetachItemViaPointer(entry, run));
 	if (!gain->profiles)
 		gain->profiles = profile_set_new();
-	return profile_set_add_packed(gain->profiles, record_items(entry, "trees"), trees, size);
+	return profile_set_add_packed(gain->profiles, json_items(entry, "trees"), trees, size);
 }
 
 /* A last entry that is cut short was being written, or its writer died: it is no damage. */
@@ -137,8 +137,8 @@ static bool replay_entries(cJSON *result, GHashTable *gains, GBytes *bytes)
 	for (const char *newline; (newline = memchr(at, '\n', end - at));) {
 		g_autofree char *line = g_utf8_make_valid(at, newline - at);
 		g_autoptr(cJSON) entry = cJSON_Parse(line);
-		double size = record_number(entry, "bytes");
-		if (!(size >= 0) || !record_is_sound(entry))
+		double size = json_number(entry, "bytes");
+		if (!(size >= 0) || !json_is_sound(entry))
 			return false;
 		at = newline + 1;
 		if (size > (double)(end - at))
@@ -163,7 +163,7 @@ bool journal_replay(const struct folder *folder, cJSON *result, GError **error)
 		return FAIL(error, "%s/%s is damaged; remove it to do without the latest runs",
 			    folder_path(folder), path);
 	cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		const struct gain *gain =
 			g_hash_table_lookup(gains, GINT_TO_POINTER(point_threads(point)));
 		if (!gain || !gain->profiles)

@@ -3,14 +3,14 @@
 
 #include <math.h>
 
-#include "base/error.h"
-#include "store/provenance.h"
-#include "store/merge_inputs.h"
 #include "analysis/point.h"
-#include "store/profiles.h"
 #include "analysis/ranks.h"
-#include "store/result.h"
 #include "analysis/scaling.h"
+#include "base/error.h"
+#include "store/merge_inputs.h"
+#include "store/profiles.h"
+#include "store/provenance.h"
+#include "store/result.h"
 
 struct merger {
 	cJSON *results;
@@ -32,13 +32,13 @@ struct source {
 static cJSON *start_result(struct merger *merger, const struct source *source)
 {
 	cJSON *merged = cJSON_Duplicate(source->result, true);
-	record_set(merged, "bench_results", cJSON_CreateArray());
-	record_set(merged, "parts", cJSON_CreateArray());
-	cJSON *plan = record_get(merged, "plan");
+	json_set(merged, "bench_results", cJSON_CreateArray());
+	json_set(merged, "parts", cJSON_CreateArray());
+	cJSON *plan = json_get(merged, "plan");
 	bool ranks = source->part->kind == PART_RANK;
-	record_set_number(plan, ranks ? "rank" : "shard", NAN);
+	json_set_number(plan, ranks ? "rank" : "shard", NAN);
 	if (!ranks)
-		record_set_number(plan, "shard_count", NAN);
+		json_set_number(plan, "shard_count", NAN);
 	cJSON_AddItemToArray(merger->results, merged);
 	g_hash_table_insert(merger->by_name, g_strdup(result_name(merged)), merged);
 	return merged;
@@ -47,29 +47,29 @@ static cJSON *start_result(struct merger *merger, const struct source *source)
 /* Ranks are many and alike, so each keeps only what sets it apart from the first. */
 static void keep_what_differs(cJSON *row, const cJSON *merged, const cJSON *result)
 {
-	const cJSON *env = record_members(result, "env");
-	cJSON *differing = record_object(row, "env");
+	const cJSON *env = json_members(result, "env");
+	cJSON *differing = json_object(row, "env");
 	const cJSON *fact;
 	cJSON_ArrayForEach(fact, env) {
-		if (!record_same(env, record_get(merged, "env"), fact->string))
-			record_copy(differing, env, fact->string);
+		if (!json_same(env, json_get(merged, "env"), fact->string))
+			json_copy(differing, env, fact->string);
 	}
 }
 
 static void list_part(cJSON *merged, const struct source *source)
 {
-	cJSON *row = record_append(record_array(merged, "parts"));
+	cJSON *row = json_append(json_array(merged, "parts"));
 	if (source->part->kind != PART_PLAIN)
-		record_set_number(row, source->part->kind == PART_RANK ? "rank" : "shard",
-				  source->part->number);
+		json_set_number(row, source->part->kind == PART_RANK ? "rank" : "shard",
+				source->part->number);
 	if (source->part->kind == PART_RANK) {
 		keep_what_differs(row, merged, source->result);
 	} else {
-		record_copy(row, record_get(source->result, "plan"), "threads");
-		record_copy(row, source->result, "env");
+		json_copy(row, json_get(source->result, "plan"), "threads");
+		json_copy(row, source->result, "env");
 	}
-	record_copy(row, source->result, "load_results");
-	record_copy(row, source->result, "cleanup_results");
+	json_copy(row, source->result, "load_results");
+	json_copy(row, source->result, "cleanup_results");
 }
 
 static cJSON *start_point(struct merger *merger, cJSON *merged, const struct source *source,
@@ -79,12 +79,12 @@ static cJSON *start_point(struct merger *merger, cJSON *merged, const struct sou
 	if (source->part->kind == PART_RANK) {
 		into = point_new(point_threads(point));
 	} else {
-		const cJSON *env = record_get(source->result, "env");
-		g_autofree char *hardware = origin_hardware(env);
+		const cJSON *env = json_get(source->result, "env");
+		g_autofree char *hardware = provenance_hardware(env);
 		into = cJSON_Duplicate(point, true);
-		if (!record_text(into, "hardware"))
-			record_set_text(into, "hardware", hardware);
-		record_set_number(into, "usable_cpus", point_usable_cpus(source->result, point));
+		if (!json_text(into, "hardware"))
+			json_set_text(into, "hardware", hardware);
+		json_set_number(into, "usable_cpus", point_usable_cpus(source->result, point));
 	}
 	result_add_point(merged, into);
 	g_hash_table_insert(merger->profiles, into, profile_set_new());
@@ -110,8 +110,7 @@ static bool add_point(struct merger *merger, cJSON *merged, const struct source 
 		into = start_point(merger, merged, source, point);
 	if (part->kind == PART_RANK)
 		ranks_add(into, point, part->number,
-			  record_text(record_get(source->result, "env"), "hostname"),
-			  source->new_host);
+			  json_text(json_get(source->result, "env"), "hostname"), source->new_host);
 	return profile_set_add_stored(g_hash_table_lookup(merger->profiles, into), source->folder,
 				      point, error);
 }
@@ -119,7 +118,7 @@ static bool add_point(struct merger *merger, cJSON *merged, const struct source 
 static bool add_result(struct merger *merger, const struct source *source, GError **error)
 {
 	cJSON *merged = g_hash_table_lookup(merger->by_name, result_name(source->result));
-	g_autofree char *mismatch = merged ? origin_mismatch(merged, source->result) : NULL;
+	g_autofree char *mismatch = merged ? provenance_mismatch(merged, source->result) : NULL;
 	if (mismatch)
 		return FAIL(error, "%s of %s does not match that of the parts before it: %s",
 			    result_name(merged), source->part->path, mismatch);
@@ -127,7 +126,7 @@ static bool add_result(struct merger *merger, const struct source *source, GErro
 		merged = start_result(merger, source);
 	list_part(merged, source);
 	const cJSON *point;
-	cJSON_ArrayForEach(point, record_items(source->result, "bench_results")) {
+	cJSON_ArrayForEach(point, json_items(source->result, "bench_results")) {
 		if (!add_point(merger, merged, source, point, error))
 			return false;
 	}
@@ -140,7 +139,7 @@ static bool add_part(struct merger *merger, const struct part *part, GError **er
 	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
 	if (!results)
 		return false;
-	const char *host = record_text(record_get(results->child, "env"), "hostname");
+	const char *host = json_text(json_get(results->child, "env"), "hostname");
 	struct source source = { part, folder,
 				 .new_host = g_hash_table_add(merger->hosts,
 							      g_strdup(host ? host : "")) };
@@ -155,15 +154,15 @@ static bool check_whole(const cJSON *result, const GPtrArray *parts, GError **er
 {
 	enum part_kind kind = ((const struct part *)parts->pdata[0])->kind;
 	const cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
-		int ranks = cJSON_GetArraySize(record_items(point, "ranks"));
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
+		int ranks = cJSON_GetArraySize(json_items(point, "ranks"));
 		g_autofree char *label = point_label(result, point);
 		if (kind == PART_RANK && ranks != (int)parts->len)
 			return FAIL(error, "only %d of the %u ranks hold %s", ranks, parts->len,
 				    label);
 	}
 	const cJSON *count;
-	cJSON_ArrayForEach(count, record_items(record_get(result, "config"), "threads")) {
+	cJSON_ArrayForEach(count, json_items(json_get(result, "config"), "threads")) {
 		if (kind == PART_PLAIN && !result_point(result, count->valueint))
 			return FAIL(error, "missing: %s at -t %d", result_name(result),
 				    count->valueint);
@@ -174,10 +173,10 @@ static bool check_whole(const cJSON *result, const GPtrArray *parts, GError **er
 /* The label stays only where it tells points apart. */
 static void settle_hardware(const cJSON *result)
 {
-	const cJSON *points = record_items(result, "bench_results");
+	const cJSON *points = json_items(result, "bench_results");
 	cJSON *point;
 	cJSON_ArrayForEach(point, points) {
-		if (!record_same(point, points->child, "hardware"))
+		if (!json_same(point, points->child, "hardware"))
 			return;
 	}
 	cJSON_ArrayForEach(point, points)
@@ -193,13 +192,13 @@ static bool copy_logs(const struct part *part, const struct folder *output, cons
 		return false;
 	int number = 0;
 	cJSON *run;
-	cJSON_ArrayForEach(run, record_items(point, "runs")) {
+	cJSON_ArrayForEach(run, json_items(point, "runs")) {
 		g_autofree char *path = point_log_path(result, point_threads(point), ++number);
-		const char *old = record_text(run, "log");
+		const char *old = json_text(run, "log");
 		g_autoptr(GBytes) log = old ? folder_read(folder, old, NULL) : NULL;
 		if (log && !folder_write_bytes(output, path, log, error))
 			return false;
-		record_set_text(run, "log", log ? path : NULL);
+		json_set_text(run, "log", log ? path : NULL);
 	}
 	return true;
 }
@@ -208,9 +207,9 @@ static bool write_result(const struct merger *merger, cJSON *result, const struc
 			 GError **error)
 {
 	cJSON *threads = cJSON_CreateArray();
-	record_set(record_get(result, "plan"), "threads", threads);
+	json_set(json_get(result, "plan"), "threads", threads);
 	cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		int count = point_threads(point);
 		cJSON_AddItemToArray(threads,
 				     count ? cJSON_CreateNumber(count) : cJSON_CreateNull());
@@ -235,16 +234,16 @@ static void settle_plans(const struct merger *merger, guint part_count)
 	int index = 0;
 	cJSON *result;
 	cJSON_ArrayForEach(result, merger->results) {
-		cJSON *plan = record_get(result, "plan");
+		cJSON *plan = json_get(result, "plan");
 		while (!g_hash_table_add(taken, g_strdup(result_file_name(result)))) {
 			g_autofree char *other =
 				g_strdup_printf("%s-%d", result_file_name(result), index);
-			record_set_text(plan, "file_name", other);
+			json_set_text(plan, "file_name", other);
 		}
-		record_set_number(plan, "index", index++);
-		record_set_number(plan, "configurations", g_hash_table_size(merger->by_name));
+		json_set_number(plan, "index", index++);
+		json_set_number(plan, "configurations", g_hash_table_size(merger->by_name));
 		if (merger->first->kind == PART_RANK)
-			record_set_number(plan, "merged_ranks", part_count);
+			json_set_number(plan, "merged_ranks", part_count);
 	}
 }
 

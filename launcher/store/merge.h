@@ -2,8 +2,8 @@
 #ifndef STORE_MERGE_H
 #define STORE_MERGE_H
 
-#include "store/folder.h"
 #include "base/json.h"
+#include "store/folder.h"
 
 /*
  * Writes the merged results into `output`, and returns them. A path may also be a folder of

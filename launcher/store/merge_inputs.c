@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/error.h"
 #include "analysis/point.h"
+#include "base/error.h"
 #include "store/result.h"
 
 /* Each is also the key of the number in a result's "plan". */
@@ -26,32 +26,32 @@ static struct part *identify(const char *path, const cJSON *plan)
 {
 	struct part *part = g_new0(struct part, 1);
 	*part = (struct part){ g_strdup(path), PART_PLAIN };
-	if (record_number(plan, "rank") >= 0)
-		*part = (struct part){ part->path, PART_RANK, record_count(plan, "rank"),
-				       record_count(plan, "rank_count") };
-	else if (record_number(plan, "shard") >= 0)
-		*part = (struct part){ part->path, PART_SHARD, record_count(plan, "shard"),
-				       record_count(plan, "shard_count") };
+	if (json_number(plan, "rank") >= 0)
+		*part = (struct part){ part->path, PART_RANK, json_count(plan, "rank"),
+				       json_count(plan, "rank_count") };
+	else if (json_number(plan, "shard") >= 0)
+		*part = (struct part){ part->path, PART_SHARD, json_count(plan, "shard"),
+				       json_count(plan, "shard_count") };
 	return part;
 }
 
 static bool check_finished(const char *path, const cJSON *results, GError **error)
 {
 	static const char remedy[] = "finish it with --resume";
-	int planned = record_count(record_get(results->child, "plan"), "configurations");
+	int planned = json_count(json_get(results->child, "plan"), "configurations");
 	if (cJSON_GetArraySize(results) < planned)
 		return FAIL(error, "%s has %d of its %d configurations; %s", path,
 			    cJSON_GetArraySize(results), planned, remedy);
 	const cJSON *result;
 	cJSON_ArrayForEach(result, results) {
-		const cJSON *plan = record_get(result, "plan");
+		const cJSON *plan = json_get(result, "plan");
 		const cJSON *count;
-		cJSON_ArrayForEach(count, record_items(plan, "threads")) {
+		cJSON_ArrayForEach(count, json_items(plan, "threads")) {
 			int threads = cJSON_IsNumber(count) ? count->valueint : 0;
 			int runs = point_finished_runs(result_point(result, threads));
-			if (runs < record_count(plan, "repeat"))
+			if (runs < json_count(plan, "repeat"))
 				return FAIL(error, "%s has %d of the %d runs of %s at -t %d; %s",
-					    path, runs, record_count(plan, "repeat"),
+					    path, runs, json_count(plan, "repeat"),
 					    result_name(result), threads, remedy);
 		}
 	}
@@ -63,26 +63,26 @@ static bool check_belongs(struct survey *survey, const struct part *part, const 
 			  GError **error)
 {
 	const struct part *first = survey->parts->pdata[0];
-	const cJSON *plan = record_get(results->child, "plan");
+	const cJSON *plan = json_get(results->child, "plan");
 	if (part->kind != first->kind)
 		return FAIL(error, "%s is a %s, but %s is a %s", part->path, kind_names[part->kind],
 			    first->path, kind_names[first->kind]);
 	if (part->count != first->count)
 		return FAIL(error, "%s is one of %d %ss, but %s is one of %d", part->path,
 			    part->count, kind_names[part->kind], first->path, first->count);
-	if (part->kind == PART_RANK && !record_same(plan, survey->first_plan, "shard"))
+	if (part->kind == PART_RANK && !json_same(plan, survey->first_plan, "shard"))
 		return FAIL(
 			error,
 			"%s and %s are ranks of different shards; merge each shard's ranks first",
 			first->path, part->path);
-	if (!record_same(plan, survey->first_plan, "config_sha256"))
+	if (!json_same(plan, survey->first_plan, "config_sha256"))
 		return FAIL(error, "%s and %s ran different config files", first->path, part->path);
 
 	const cJSON *result;
 	cJSON_ArrayForEach(result, results) {
-		const cJSON *binary = record_get(record_get(result, "env"), "binary");
-		const char *path = record_text(binary, "path");
-		const char *hash = record_text(binary, "sha256");
+		const cJSON *binary = json_get(json_get(result, "env"), "binary");
+		const char *path = json_text(binary, "path");
+		const char *hash = json_text(binary, "sha256");
 		if (!path || !hash)
 			continue;
 		const char *known = g_hash_table_lookup(survey->hashes, path);
@@ -100,7 +100,7 @@ static bool survey_part(struct survey *survey, const struct folder *folder, GErr
 	g_autoptr(cJSON) results = results_load(folder, error);
 	if (!results)
 		return false;
-	const cJSON *plan = record_get(results->child, "plan");
+	const cJSON *plan = json_get(results->child, "plan");
 	struct part *part = identify(folder_path(folder), plan);
 	g_ptr_array_add(survey->parts, part);
 	if (!survey->first_plan)

@@ -1,12 +1,12 @@
 #include "store/profiles.h"
 
+#include "analysis/growth.h"
+#include "analysis/point.h"
+#include "base/error.h"
 #include "flamegraph/folded.h"
 #include "flamegraph/functions.h"
 #include "flamegraph/stored.h"
 #include "flamegraph/svg.h"
-#include "base/error.h"
-#include "analysis/growth.h"
-#include "analysis/point.h"
 #include "store/result.h"
 
 enum {
@@ -69,20 +69,20 @@ static const char *path_in(const cJSON *profile, enum profile_kind kind, const c
 			   const char *format)
 {
 	if (kinds[kind].table)
-		profile = record_get(record_get(profile, kinds[kind].table), name);
+		profile = json_get(json_get(profile, kinds[kind].table), name);
 	g_autofree char *key = g_strconcat(kinds[kind].key_prefix, format, NULL);
-	return record_text(profile, key);
+	return json_text(profile, key);
 }
 
 bool profile_exists(const cJSON *point, enum profile_kind kind, const char *name)
 {
-	return path_in(record_get(point, "profile"), kind, name, "stacks") != NULL;
+	return path_in(json_get(point, "profile"), kind, name, "stacks") != NULL;
 }
 
 struct call_tree *profile_load(const struct folder *folder, const cJSON *point,
 			       enum profile_kind kind, const char *name, GError **error)
 {
-	const char *path = path_in(record_get(point, "profile"), kind, name, "stacks");
+	const char *path = path_in(json_get(point, "profile"), kind, name, "stacks");
 	if (!path) {
 		(void)FAIL(error, "the result has no %s profile",
 			   name ? name : kinds[kind].file_name);
@@ -189,7 +189,7 @@ static GArray *listed_in(const cJSON *profile)
 			continue;
 		}
 		const cJSON *named;
-		cJSON_ArrayForEach(named, record_members(profile, kinds[kind].table))
+		cJSON_ArrayForEach(named, json_members(profile, kinds[kind].table))
 			g_array_append_vals(listed, &(struct entry){ kind, named->string }, 1);
 	}
 	return listed;
@@ -198,7 +198,7 @@ static GArray *listed_in(const cJSON *profile)
 bool profile_set_add_stored(struct profile_set *set, const struct folder *folder,
 			    const cJSON *point, GError **error)
 {
-	g_autoptr(GArray) listed = listed_in(record_get(point, "profile"));
+	g_autoptr(GArray) listed = listed_in(json_get(point, "profile"));
 	for (guint i = 0; i < listed->len; i++) {
 		const struct entry *entry = &g_array_index(listed, struct entry, i);
 		g_autoptr(CallTree) tree =
@@ -245,7 +245,7 @@ static char *file_stem(const struct entry *entry, const char *prefix)
 static cJSON *paths_of(const struct entry *entry, cJSON *profile)
 {
 	const char *table = kinds[entry->kind].table;
-	return table ? record_object(record_object(profile, table), entry->name) : profile;
+	return table ? json_object(json_object(profile, table), entry->name) : profile;
 }
 
 static bool write_entry(const struct entry *entry, const struct folder *folder, const cJSON *result,
@@ -261,7 +261,7 @@ static bool write_entry(const struct entry *entry, const struct folder *folder, 
 										: kind->count_name,
 				     .colors = kind->colors } };
 	g_autofree char *after = g_strdup_printf("after-%d-", point_run_count(point));
-	g_autofree char *stem = file_stem(entry, record_flag(profile, "interim") ? after : "");
+	g_autofree char *stem = file_stem(entry, json_flag(profile, "interim") ? after : "");
 	cJSON *paths = paths_of(entry, profile);
 	for (size_t f = 0; f < G_N_ELEMENTS(formats); f++) {
 		g_autofree char *name = g_strconcat(stem, ".", formats[f].name, NULL);
@@ -269,7 +269,7 @@ static bool write_entry(const struct entry *entry, const struct folder *folder, 
 		g_autofree char *key = g_strconcat(kind->key_prefix, formats[f].name, NULL);
 		if (!folder_write(folder, path, formats[f].print, &drawing, error))
 			return false;
-		record_set_text(paths, key, path);
+		json_set_text(paths, key, path);
 	}
 	return true;
 }
@@ -281,16 +281,16 @@ static void list_hottest(cJSON *profile, const struct profile_set *set)
 		return;
 	const struct call_tree *tree = cpu->tree;
 	cJSON *hottest = cJSON_CreateArray();
-	record_set(profile, "hottest", hottest);
+	json_set(profile, "hottest", hottest);
 	g_autoptr(GArray) costs = call_tree_functions(tree);
 	double total = call_tree_total(tree);
 	for (guint i = 0; i < MIN(costs->len, HOTTEST_COUNT); i++) {
 		const struct function_cost *cost = &g_array_index(costs, struct function_cost, i);
 		if (!(cost->self > 0))
 			break;
-		cJSON *function = record_append(hottest);
+		cJSON *function = json_append(hottest);
 		function_describe(function, cost);
-		record_set_number(function, "share", cost->self / total);
+		json_set_number(function, "share", cost->self / total);
 	}
 }
 
@@ -298,10 +298,10 @@ bool profile_set_write(const struct profile_set *set, const struct folder *folde
 		       const cJSON *result, cJSON *point, bool interim, GError **error)
 {
 	g_autoptr(cJSON) profile = cJSON_CreateObject();
-	record_set(profile, "interim", cJSON_CreateBool(interim));
+	json_set(profile, "interim", cJSON_CreateBool(interim));
 	static const char *const promised[] = { "folded", "svg", "wait_folded" };
 	for (size_t i = 0; i < G_N_ELEMENTS(promised); i++)
-		record_set_text(profile, promised[i], NULL);
+		json_set_text(profile, promised[i], NULL);
 	for (guint i = 0; i < set->entries->len; i++) {
 		if (!write_entry(set->entries->pdata[i], folder, result, point, profile, error)) {
 			profile_remove_files(folder, profile);
@@ -309,7 +309,7 @@ bool profile_set_write(const struct profile_set *set, const struct folder *folde
 		}
 	}
 	list_hottest(profile, set);
-	record_set(point, "profile", g_steal_pointer(&profile));
+	json_set(point, "profile", g_steal_pointer(&profile));
 	return true;
 }
 
@@ -326,8 +326,8 @@ static GBytes *stored_bytes(const struct call_tree *tree)
 void profile_set_hold(const struct profile_set *set, const struct folder *folder,
 		      const cJSON *result, cJSON *point)
 {
-	cJSON *profile = record_object(point, "profile");
-	record_set(profile, "held", cJSON_CreateTrue());
+	cJSON *profile = json_object(point, "profile");
+	json_set(profile, "held", cJSON_CreateTrue());
 	for (guint i = 0; i < set->entries->len; i++) {
 		const struct entry *entry = set->entries->pdata[i];
 		if (!path_in(profile, entry->kind, entry->name, "stacks")) {
@@ -335,7 +335,7 @@ void profile_set_hold(const struct profile_set *set, const struct folder *folder
 			g_autofree char *path = point_file_path(result, point_threads(point), stem);
 			g_autofree char *key =
 				g_strconcat(kinds[entry->kind].key_prefix, "stacks", NULL);
-			record_set_text(paths_of(entry, profile), key, path);
+			json_set_text(paths_of(entry, profile), key, path);
 		}
 		g_autoptr(GBytes) bytes = stored_bytes(entry->tree);
 		folder_hold(folder, path_in(profile, entry->kind, entry->name, "stacks"), bytes);
@@ -345,7 +345,7 @@ void profile_set_hold(const struct profile_set *set, const struct folder *folder
 
 bool profile_is_held(const cJSON *point)
 {
-	return record_flag(record_get(point, "profile"), "held");
+	return json_flag(json_get(point, "profile"), "held");
 }
 
 GBytes *profile_set_pack(const struct profile_set *set, cJSON *index)
@@ -355,10 +355,10 @@ GBytes *profile_set_pack(const struct profile_set *set, cJSON *index)
 		const struct entry *entry = set->entries->pdata[i];
 		g_autoptr(GBytes) bytes = stored_bytes(entry->tree);
 		g_byte_array_append(packed, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-		cJSON *item = record_append(index);
-		record_set_number(item, "kind", entry->kind);
-		record_set_text(item, "name", entry->name);
-		record_set_number(item, "bytes", (double)g_bytes_get_size(bytes));
+		cJSON *item = json_append(index);
+		json_set_number(item, "kind", entry->kind);
+		json_set_text(item, "name", entry->name);
+		json_set_number(item, "bytes", (double)g_bytes_get_size(bytes));
 	}
 	return g_byte_array_free_to_bytes(packed);
 }
@@ -368,8 +368,8 @@ bool profile_set_add_packed(struct profile_set *set, const cJSON *index, const c
 {
 	const cJSON *item;
 	cJSON_ArrayForEach(item, index) {
-		size_t kind = record_count(item, "kind"), length = record_count(item, "bytes");
-		const char *name = record_text(item, "name");
+		size_t kind = json_count(item, "kind"), length = json_count(item, "bytes");
+		const char *name = json_text(item, "name");
 		if (kind >= G_N_ELEMENTS(kinds) || !name != !kinds[kind].table || length > size)
 			return false;
 		g_autoptr(CallTree) tree = stored_tree_parse(bytes, length, NULL);

@@ -2,9 +2,9 @@
 #ifndef STORE_PROFILES_H
 #define STORE_PROFILES_H
 
+#include "base/json.h"
 #include "flamegraph/call_tree.h"
 #include "store/folder.h"
-#include "base/json.h"
 
 enum profile_kind {
 	PROFILE_CPU,

@@ -7,7 +7,7 @@
 
 static void set_words(cJSON *parent, const char *key, GStrv words)
 {
-	cJSON *array = record_array(parent, key);
+	cJSON *array = json_array(parent, key);
 	for (char **word = words; word && *word; word++) {
 		g_autofree char *valid = g_utf8_make_valid(*word, -1);
 		cJSON_AddItemToArray(array, cJSON_CreateString(valid));
@@ -16,15 +16,15 @@ static void set_words(cJSON *parent, const char *key, GStrv words)
 
 static void set_if_given(cJSON *parent, const char *key, double value)
 {
-	record_set_number(parent, key, value > 0 ? value : NAN);
+	json_set_number(parent, key, value > 0 ? value : NAN);
 }
 
 static void describe_rule(cJSON *into, const struct plan *plan,
 			  const struct configuration *configuration)
 {
 	const struct settings *settings = &configuration->settings;
-	record_set_text(into, "score", settings->score);
-	record_set_text(into, "unit", settings->unit);
+	json_set_text(into, "score", settings->score);
+	json_set_text(into, "unit", settings->unit);
 	set_if_given(into, "work", settings->work);
 	set_if_given(into, "work_per_thread", settings->work_per_thread);
 	cJSON_AddBoolToObject(into, "lower_is_better", settings->lower_is_better);
@@ -35,19 +35,19 @@ static void describe_rule(cJSON *into, const struct plan *plan,
 static void describe_part(cJSON *into, const struct plan *plan, guint index)
 {
 	const struct configuration *configuration = plan->configurations->pdata[index];
-	record_set_number(into, "index", index);
-	record_set_number(into, "configurations", plan->configurations->len);
-	cJSON *threads = record_array(into, "threads");
+	json_set_number(into, "index", index);
+	json_set_number(into, "configurations", plan->configurations->len);
+	cJSON *threads = json_array(into, "threads");
 	for (guint i = 0; i < configuration->thread_counts->len; i++) {
 		int count = g_array_index(configuration->thread_counts, int, i);
 		cJSON_AddItemToArray(threads,
 				     count ? cJSON_CreateNumber(count) : cJSON_CreateNull());
 	}
-	record_set_number(into, "repeat", configuration->settings.repeat);
+	json_set_number(into, "repeat", configuration->settings.repeat);
 	set_if_given(into, "precision", configuration->settings.precision);
-	record_set_number(into, "rank", plan->rank < 0 ? NAN : (double)plan->rank);
+	json_set_number(into, "rank", plan->rank < 0 ? NAN : (double)plan->rank);
 	set_if_given(into, "rank_count", plan->rank < 0 ? 0 : plan->rank_count);
-	record_set_number(into, "shard", plan->shard < 0 ? NAN : (double)plan->shard);
+	json_set_number(into, "shard", plan->shard < 0 ? NAN : (double)plan->shard);
 	set_if_given(into, "shard_count", plan->shard < 0 ? 0 : plan->shard_count);
 }
 
@@ -58,33 +58,32 @@ static bool keeps_config(const struct plan *plan, guint index)
 	return plan->config_text && (index == 0 || strnlen(plan->config_text, most + 1) <= most);
 }
 
-cJSON *origin_new_result(const struct plan *plan, guint index)
+cJSON *provenance_new_result(const struct plan *plan, guint index)
 {
 	const struct configuration *configuration = plan->configurations->pdata[index];
 	cJSON *result = cJSON_CreateObject();
-	record_set_number(result, "format", RESULT_FORMAT);
-	record_set(result, "config", cJSON_Duplicate(configuration->description, true));
-	record_set_text(record_object(result, "config"), "name", configuration->name);
+	json_set_number(result, "format", RESULT_FORMAT);
+	json_set(result, "config", cJSON_Duplicate(configuration->description, true));
+	json_set_text(json_object(result, "config"), "name", configuration->name);
 
-	cJSON *planned = record_object(result, "plan");
+	cJSON *planned = json_object(result, "plan");
 	g_autofree char *directory = g_get_current_dir();
-	record_set_text(planned, "file_name", configuration->file_name);
+	json_set_text(planned, "file_name", configuration->file_name);
 	set_words(planned, "command", configuration->command);
 	set_words(planned, "arguments", plan->arguments);
-	record_set_text(planned, "directory", directory);
-	record_set_text(planned, "config_path", plan->config_path);
-	record_set_text(planned, "config_sha256", plan->config_sha256);
-	record_set_text(planned, "config_text",
-			keeps_config(plan, index) ? plan->config_text : NULL);
+	json_set_text(planned, "directory", directory);
+	json_set_text(planned, "config_path", plan->config_path);
+	json_set_text(planned, "config_sha256", plan->config_sha256);
+	json_set_text(planned, "config_text", keeps_config(plan, index) ? plan->config_text : NULL);
 	describe_rule(planned, plan, configuration);
 	describe_part(planned, plan, index);
 
-	record_set(result, "env", environment_describe(plan, configuration));
+	json_set(result, "env", environment_describe(plan, configuration));
 	static const char *const later[] = { "load_results", "cleanup_results", "unit",
 					     "measure",	     "warnings",	"scaling" };
 	for (size_t i = 0; i < G_N_ELEMENTS(later); i++)
 		cJSON_AddNullToObject(result, later[i]);
-	record_array(result, "bench_results");
+	json_array(result, "bench_results");
 	return result;
 }
 
@@ -93,7 +92,7 @@ static const char *first_difference(const cJSON *a, const cJSON *b, const char *
 {
 	const cJSON *member;
 	cJSON_ArrayForEach(member, a) {
-		if (!g_strv_contains(ignored, member->string) && !record_same(a, b, member->string))
+		if (!g_strv_contains(ignored, member->string) && !json_same(a, b, member->string))
 			return member->string;
 	}
 	return NULL;
@@ -101,35 +100,34 @@ static const char *first_difference(const cJSON *a, const cJSON *b, const char *
 
 static const cJSON *binary_of(const cJSON *result)
 {
-	return record_get(record_get(result, "env"), "binary");
+	return json_get(json_get(result, "env"), "binary");
 }
 
-char *origin_mismatch(const cJSON *a, const cJSON *b)
+char *provenance_mismatch(const cJSON *a, const cJSON *b)
 {
-	const cJSON *plan_a = record_get(a, "plan");
-	const cJSON *plan_b = record_get(b, "plan");
+	const cJSON *plan_a = json_get(a, "plan");
+	const cJSON *plan_b = json_get(b, "plan");
 	/* Under one config, the command line may ask for more runs: they measure the same thing. */
 	static const char *const extent[] = { "repeat", "precision", "budget", NULL };
 	static const char *const nothing[] = { NULL };
-	const char *const *ignored =
-		record_same(plan_a, plan_b, "config_sha256") ? extent : nothing;
+	const char *const *ignored = json_same(plan_a, plan_b, "config_sha256") ? extent : nothing;
 	const char *key =
-		first_difference(record_members(a, "config"), record_members(b, "config"), ignored);
+		first_difference(json_members(a, "config"), json_members(b, "config"), ignored);
 	if (!key)
-		key = first_difference(record_members(b, "config"), record_members(a, "config"),
+		key = first_difference(json_members(b, "config"), json_members(a, "config"),
 				       ignored);
 	if (key)
 		return g_strdup_printf("the config differs in \"%s\"", key);
-	if (!record_same(plan_a, plan_b, "command") || !record_same(plan_a, plan_b, "characterize"))
+	if (!json_same(plan_a, plan_b, "command") || !json_same(plan_a, plan_b, "characterize"))
 		return g_strdup("the command differs");
-	if (!record_same(binary_of(a), binary_of(b), "sha256"))
+	if (!json_same(binary_of(a), binary_of(b), "sha256"))
 		return g_strdup("the binary differs (by its SHA-256)");
 	return NULL;
 }
 
-char *origin_hardware(const cJSON *env)
+char *provenance_hardware(const cJSON *env)
 {
-	const char *model = record_text(env, "cpu_model");
+	const char *model = json_text(env, "cpu_model");
 	return g_strdup_printf("%s, %d CPUs", model ? model : "unknown CPU",
-			       record_count(env, "cpu_num"));
+			       json_count(env, "cpu_num"));
 }

@@ -2,16 +2,16 @@
 #ifndef STORE_PROVENANCE_H
 #define STORE_PROVENANCE_H
 
-#include "plan/plan.h"
 #include "base/json.h"
+#include "plan/plan.h"
 
 /* A result with no runs yet, for the configuration at that place in the plan. */
-cJSON *origin_new_result(const struct plan *plan, guint index);
+cJSON *provenance_new_result(const struct plan *plan, guint index);
 
 /* What keeps two results from being parts of one measurement, as a phrase; NULL if nothing does. */
-char *origin_mismatch(const cJSON *a, const cJSON *b);
+char *provenance_mismatch(const cJSON *a, const cJSON *b);
 
 /* The kind of machine in an "env": results are one curve only where this is equal. */
-char *origin_hardware(const cJSON *env);
+char *provenance_hardware(const cJSON *env);
 
 #endif

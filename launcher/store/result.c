@@ -1,28 +1,28 @@
 #include "store/result.h"
 
-#include "base/error.h"
-#include "store/journal.h"
 #include "analysis/measure.h"
 #include "analysis/point.h"
 #include "analysis/speedup.h"
 #include "analysis/warnings.h"
+#include "base/error.h"
+#include "store/journal.h"
 
 static const char SUFFIX[] = ".json";
 
 const char *result_name(const cJSON *result)
 {
-	return record_text(record_get(result, "config"), "name");
+	return json_text(json_get(result, "config"), "name");
 }
 
 const char *result_file_name(const cJSON *result)
 {
-	return record_text(record_get(result, "plan"), "file_name");
+	return json_text(json_get(result, "plan"), "file_name");
 }
 
 cJSON *result_point(const cJSON *result, int threads)
 {
 	cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		if (point_threads(point) == threads)
 			return point;
 	}
@@ -36,7 +36,7 @@ static int by_threads(const cJSON *a, const cJSON *b)
 
 void result_add_point(cJSON *result, cJSON *point)
 {
-	record_insert(record_array(result, "bench_results"), point, by_threads);
+	json_insert(json_array(result, "bench_results"), point, by_threads);
 }
 
 cJSON *result_add_run(cJSON *result, int threads, cJSON *run)
@@ -46,7 +46,7 @@ cJSON *result_add_run(cJSON *result, int threads, cJSON *run)
 		point = point_new(threads);
 		result_add_point(result, point);
 	}
-	cJSON_AddItemToArray(record_array(point, "runs"), run);
+	cJSON_AddItemToArray(json_array(point, "runs"), run);
 	return point;
 }
 
@@ -55,7 +55,7 @@ void result_derive(cJSON *result, const cJSON *changed)
 	enum measure before = measure_of(result);
 	measure_derive(result);
 	cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		if (!changed || point == changed || measure_of(result) != before)
 			point_derive(result, point);
 	}
@@ -90,7 +90,7 @@ static cJSON *borrow_but(const cJSON *object, const char *key)
 	cJSON *member;
 	cJSON_ArrayForEach(member, object) {
 		if (g_str_equal(member->string, key))
-			record_array(borrower, key);
+			json_array(borrower, key);
 		else
 			cJSON_AddItemReferenceToObject(borrower, member->string, member);
 	}
@@ -104,12 +104,12 @@ bool result_write(const struct folder *folder, const cJSON *result, GHashTable *
 						: g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(cJSON) printed = borrow_but(result, "bench_results");
 	const cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		cJSON *borrower = borrow_but(point, "runs");
-		cJSON_AddItemToArray(record_array(printed, "bench_results"), borrower);
-		cJSON *runs = record_array(borrower, "runs");
+		cJSON_AddItemToArray(json_array(printed, "bench_results"), borrower);
+		cJSON *runs = json_array(borrower, "runs");
 		const cJSON *run;
-		cJSON_ArrayForEach(run, record_items(point, "runs"))
+		cJSON_ArrayForEach(run, json_items(point, "runs"))
 			cJSON_AddItemToArray(runs, run_as_text(run, texts));
 	}
 	g_autofree char *name = g_strconcat(result_file_name(result), SUFFIX, NULL);
@@ -128,19 +128,19 @@ static bool holds_objects(const cJSON *array)
 
 static bool check_shape(const cJSON *result, GError **error)
 {
-	double format = record_number(result, "format");
+	double format = json_number(result, "format");
 	if (format > RESULT_FORMAT)
 		return FAIL(error, "its format is %g, which needs a newer shumai-exec", format);
-	const cJSON *points = record_items(result, "bench_results");
+	const cJSON *points = json_items(result, "bench_results");
 	if (format != RESULT_FORMAT || !result_name(result) || !holds_objects(points))
 		return FAIL(error,
 			    "it is not a result: it lacks format, config.name or bench_results");
 	const cJSON *point;
 	cJSON_ArrayForEach(point, points) {
-		if (!holds_objects(record_items(point, "runs")))
+		if (!holds_objects(json_items(point, "runs")))
 			return FAIL(error, "it is damaged: a thread count lacks its runs");
 	}
-	return record_is_sound(result) || FAIL(error, "it is damaged: a value is out of range");
+	return json_is_sound(result) || FAIL(error, "it is damaged: a value is out of range");
 }
 
 static cJSON *parse(GBytes *bytes, GError **error)
@@ -171,19 +171,18 @@ static cJSON *load(const struct folder *folder, const char *name, GError **error
 	}
 	/* The file's own name decides what is written, never a name from inside it. */
 	g_autofree char *stem = g_strndup(name, strlen(name) - strlen(SUFFIX));
-	record_set_text(record_object(result, "plan"), "file_name", stem);
+	json_set_text(json_object(result, "plan"), "file_name", stem);
 	return journal_replay(folder, result, error) ? g_steal_pointer(&result) : NULL;
 }
 
 static int in_plan_order(const cJSON *a, const cJSON *b)
 {
-	return record_count(record_get(a, "plan"), "index") -
-	       record_count(record_get(b, "plan"), "index");
+	return json_count(json_get(a, "plan"), "index") - json_count(json_get(b, "plan"), "index");
 }
 
 void results_insert(cJSON *results, cJSON *result)
 {
-	record_insert(results, result, in_plan_order);
+	json_insert(results, result, in_plan_order);
 }
 
 bool results_exist(const struct folder *folder)
@@ -250,6 +249,6 @@ cJSON *results_load(const struct folder *folder, GError **error)
 		refuse_empty(folder, error);
 		return NULL;
 	}
-	record_sort(results, in_plan_order);
+	json_sort(results, in_plan_order);
 	return g_steal_pointer(&results);
 }

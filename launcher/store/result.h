@@ -2,8 +2,8 @@
 #ifndef STORE_RESULT_H
 #define STORE_RESULT_H
 
-#include "store/folder.h"
 #include "base/json.h"
+#include "store/folder.h"
 
 enum {
 	RESULT_FORMAT = 1

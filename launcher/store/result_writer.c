@@ -6,11 +6,11 @@
 
 #include <math.h>
 
-#include "store/journal.h"
 #include "analysis/measure.h"
 #include "analysis/point.h"
-#include "store/result.h"
 #include "analysis/scaling.h"
+#include "store/journal.h"
+#include "store/result.h"
 
 enum {
 	/*
@@ -24,7 +24,7 @@ enum {
 };
 
 /* One thread count. */
-struct tally {
+struct point_state {
 	cJSON *point;
 	int runs, finished;
 	double precision;
@@ -33,228 +33,231 @@ struct tally {
 	cJSON *old_profile;	   /* while new files are being written */
 };
 
-struct ledger {
+struct result_writer {
 	const struct folder *folder;
 	cJSON *result;
 	struct journal *journal;
-	GHashTable *tallies;   /* by thread count */
+	GHashTable *states;    /* by thread count */
 	GHashTable *run_texts; /* for result_write */
 	int runs;
 	bool on_disk, outdated;
 	gint64 next_write;
 };
 
-static void tally_free(void *data)
+static void state_free(void *data)
 {
-	struct tally *tally = data;
-	g_clear_pointer(&tally->added, profile_set_free);
-	g_free(tally);
+	struct point_state *state = data;
+	g_clear_pointer(&state->added, profile_set_free);
+	g_free(state);
 }
 
-static struct tally *tally_of(const struct ledger *ledger, int threads)
+static struct point_state *state_of(const struct result_writer *writer, int threads)
 {
-	return g_hash_table_lookup(ledger->tallies, GINT_TO_POINTER(threads));
+	return g_hash_table_lookup(writer->states, GINT_TO_POINTER(threads));
 }
 
-static struct tally *add_tally(const struct ledger *ledger, cJSON *point)
+static struct point_state *add_state(const struct result_writer *writer, cJSON *point)
 {
-	struct tally *tally = g_new(struct tally, 1);
-	*tally = (struct tally){ point, .precision = INFINITY };
-	g_hash_table_insert(ledger->tallies, GINT_TO_POINTER(point_threads(point)), tally);
-	return tally;
+	struct point_state *state = g_new(struct point_state, 1);
+	*state = (struct point_state){ point, .precision = INFINITY };
+	g_hash_table_insert(writer->states, GINT_TO_POINTER(point_threads(point)), state);
+	return state;
 }
 
-static void judge_precision(struct tally *tally)
+static void judge_precision(struct point_state *state)
 {
-	int results = record_count(record_get(tally->point, "summary"), "count");
+	int results = json_count(json_get(state->point, "summary"), "count");
 	/* More runs will not help a command that mostly fails, or that has no result. */
-	if (tally->finished && 2 * results <= tally->finished)
-		tally->precision = NAN;
+	if (state->finished && 2 * results <= state->finished)
+		state->precision = NAN;
 	else if (results < LEAST_RUNS_FOR_PRECISION)
-		tally->precision = INFINITY;
+		state->precision = INFINITY;
 	else
-		tally->precision = estimate_precision(point_median(tally->point));
+		state->precision = estimate_precision(point_median(state->point));
 }
 
-static void outdate(struct ledger *ledger, struct tally *tally)
+static void outdate(struct result_writer *writer, struct point_state *state)
 {
-	if (!tally->added)
-		tally->added = profile_set_new();
-	ledger->outdated = true;
+	if (!state->added)
+		state->added = profile_set_new();
+	writer->outdated = true;
 }
 
-struct ledger *ledger_new(const struct folder *folder, cJSON *result)
+struct result_writer *result_writer_new(const struct folder *folder, cJSON *result)
 {
-	struct ledger *ledger = g_new(struct ledger, 1);
-	*ledger = (struct ledger){ folder, result, journal_new(folder, result),
-				   g_hash_table_new_full(NULL, NULL, NULL, tally_free),
-				   g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+	struct result_writer *writer = g_new(struct result_writer, 1);
+	*writer = (struct result_writer){ folder, result, journal_new(folder, result),
+					  g_hash_table_new_full(NULL, NULL, NULL, state_free),
+					  g_hash_table_new_full(NULL, NULL, NULL, g_free) };
 	cJSON *point;
-	cJSON_ArrayForEach(point, record_items(result, "bench_results")) {
-		struct tally *tally = add_tally(ledger, point);
-		ledger->runs += tally->runs = point_run_count(point);
-		tally->finished = point_finished_runs(point);
-		ledger->on_disk = true;
-		judge_precision(tally);
+	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
+		struct point_state *state = add_state(writer, point);
+		writer->runs += state->runs = point_run_count(point);
+		state->finished = point_finished_runs(point);
+		writer->on_disk = true;
+		judge_precision(state);
 		if (profile_is_held(point))
-			outdate(ledger, tally);
+			outdate(writer, state);
 	}
-	ledger->outdated |= ledger->on_disk && journal_exists(ledger->journal);
-	return ledger;
+	writer->outdated |= writer->on_disk && journal_exists(writer->journal);
+	return writer;
 }
 
-void ledger_free(struct ledger *ledger)
+void result_writer_free(struct result_writer *writer)
 {
-	journal_free(ledger->journal);
-	g_hash_table_unref(ledger->tallies);
-	g_hash_table_unref(ledger->run_texts);
-	g_free(ledger);
+	journal_free(writer->journal);
+	g_hash_table_unref(writer->states);
+	g_hash_table_unref(writer->run_texts);
+	g_free(writer);
 }
 
-int ledger_run_count(const struct ledger *ledger, int threads)
+int result_writer_run_count(const struct result_writer *writer, int threads)
 {
-	const struct tally *tally = tally_of(ledger, threads);
-	return tally ? tally->runs : 0;
+	const struct point_state *state = state_of(writer, threads);
+	return state ? state->runs : 0;
 }
 
-int ledger_finished_runs(const struct ledger *ledger, int threads)
+int result_writer_finished_runs(const struct result_writer *writer, int threads)
 {
-	const struct tally *tally = tally_of(ledger, threads);
-	return tally ? tally->finished : 0;
+	const struct point_state *state = state_of(writer, threads);
+	return state ? state->finished : 0;
 }
 
-double ledger_precision(const struct ledger *ledger, int threads)
+double result_writer_precision(const struct result_writer *writer, int threads)
 {
-	const struct tally *tally = tally_of(ledger, threads);
-	return tally && !tally->added ? tally->precision : INFINITY;
+	const struct point_state *state = state_of(writer, threads);
+	return state && !state->added ? state->precision : INFINITY;
 }
 
-static bool write_profiles(const struct ledger *ledger, struct tally *tally, GError **error)
+static bool write_profiles(const struct result_writer *writer, struct point_state *state,
+			   GError **error)
 {
-	g_autoptr(ProfileSet) set = g_steal_pointer(&tally->added);
-	const cJSON *profile = record_get(tally->point, "profile");
+	g_autoptr(ProfileSet) set = g_steal_pointer(&state->added);
+	const cJSON *profile = json_get(state->point, "profile");
 	g_autoptr(cJSON) old = profile ? cJSON_Duplicate(profile, true) : cJSON_CreateNull();
-	bool plain_names_taken = profile && !record_flag(profile, "interim");
-	if (!profile_set_add_stored(set, ledger->folder, tally->point, error) ||
-	    !profile_set_write(set, ledger->folder, ledger->result, tally->point,
-			       !tally->last || plain_names_taken, error))
+	bool plain_names_taken = profile && !json_flag(profile, "interim");
+	if (!profile_set_add_stored(set, writer->folder, state->point, error) ||
+	    !profile_set_write(set, writer->folder, writer->result, state->point,
+			       !state->last || plain_names_taken, error))
 		return false;
-	tally->old_profile = g_steal_pointer(&old);
+	state->old_profile = g_steal_pointer(&old);
 	return true;
 }
 
 /* Removes the old files or the new, whichever the result on disk does not name. */
-static void settle_profiles(const struct ledger *ledger, struct tally *tally, bool written)
+static void settle_profiles(const struct result_writer *writer, struct point_state *state,
+			    bool written)
 {
-	g_autoptr(cJSON) old = g_steal_pointer(&tally->old_profile);
+	g_autoptr(cJSON) old = g_steal_pointer(&state->old_profile);
 	if (!old)
 		return;
-	profile_remove_files(ledger->folder, written ? old : record_get(tally->point, "profile"));
+	profile_remove_files(writer->folder, written ? old : json_get(state->point, "profile"));
 	if (!written)
-		record_set(tally->point, "profile", g_steal_pointer(&old));
+		json_set(state->point, "profile", g_steal_pointer(&old));
 }
 
-static void derive(const struct ledger *ledger, const GPtrArray *changed)
+static void derive(const struct result_writer *writer, const GPtrArray *changed)
 {
-	enum measure before = measure_of(ledger->result);
-	result_derive(ledger->result,
-		      changed->len == 1 ? ((struct tally *)changed->pdata[0])->point : NULL);
-	if (measure_of(ledger->result) != before)
-		g_hash_table_remove_all(ledger->run_texts);
+	enum measure before = measure_of(writer->result);
+	result_derive(writer->result,
+		      changed->len == 1 ? ((struct point_state *)changed->pdata[0])->point : NULL);
+	if (measure_of(writer->result) != before)
+		g_hash_table_remove_all(writer->run_texts);
 }
 
-static bool write_whole(struct ledger *ledger, GError **error)
+static bool write_whole(struct result_writer *writer, GError **error)
 {
 	gint64 start = g_get_monotonic_time();
-	g_autoptr(GList) tallies = g_hash_table_get_values(ledger->tallies);
+	g_autoptr(GList) states = g_hash_table_get_values(writer->states);
 	g_autoptr(GPtrArray) changed = g_ptr_array_new();
 	bool written = true;
-	for (const GList *item = tallies; item; item = item->next) {
-		struct tally *tally = item->data;
-		if (!tally->added)
+	for (const GList *item = states; item; item = item->next) {
+		struct point_state *state = item->data;
+		if (!state->added)
 			continue;
-		g_ptr_array_add(changed, tally);
-		written = written && write_profiles(ledger, tally, error);
+		g_ptr_array_add(changed, state);
+		written = written && write_profiles(writer, state, error);
 	}
-	derive(ledger, changed);
+	derive(writer, changed);
 	/* One that was left by a result of the same name must not pass for ours. */
-	if (!ledger->on_disk)
-		journal_empty(ledger->journal);
-	written = written && result_write(ledger->folder, ledger->result, ledger->run_texts, error);
-	for (const GList *item = tallies; item; item = item->next) {
-		settle_profiles(ledger, item->data, written);
+	if (!writer->on_disk)
+		journal_empty(writer->journal);
+	written = written && result_write(writer->folder, writer->result, writer->run_texts, error);
+	for (const GList *item = states; item; item = item->next) {
+		settle_profiles(writer, item->data, written);
 		judge_precision(item->data);
 	}
 	if (!written)
 		return false;
-	journal_empty(ledger->journal);
-	ledger->on_disk = true;
-	ledger->outdated = false;
-	ledger->next_write = start + TIME_PER_TIME_WRITING * (g_get_monotonic_time() - start);
+	journal_empty(writer->journal);
+	writer->on_disk = true;
+	writer->outdated = false;
+	writer->next_write = start + TIME_PER_TIME_WRITING * (g_get_monotonic_time() - start);
 	return true;
 }
 
-static bool is_time_to_write(const struct ledger *ledger)
+static bool is_time_to_write(const struct result_writer *writer)
 {
-	return ledger->runs <= RUNS_WRITTEN_WHOLE || g_get_monotonic_time() >= ledger->next_write;
+	return writer->runs <= RUNS_WRITTEN_WHOLE || g_get_monotonic_time() >= writer->next_write;
 }
 
-bool ledger_add_run(struct ledger *ledger, int threads, cJSON *run,
-		    const struct run_profiles *profiles, bool last, GError **error)
+bool result_writer_add_run(struct result_writer *writer, int threads, cJSON *run,
+			   const struct run_profiles *profiles, bool last, GError **error)
 {
-	cJSON *point = result_add_run(ledger->result, threads, run);
-	struct tally *tally = tally_of(ledger, threads) ?: add_tally(ledger, point);
-	ledger->runs++;
-	tally->runs++;
-	tally->finished += !run_was_interrupted(run);
-	tally->last = last;
-	outdate(ledger, tally);
-	profile_set_add_run(tally->added, profiles);
-	if (!is_time_to_write(ledger) &&
-	    journal_add_run(ledger->journal, threads, tally->runs, run, profiles))
+	cJSON *point = result_add_run(writer->result, threads, run);
+	struct point_state *state = state_of(writer, threads) ?: add_state(writer, point);
+	writer->runs++;
+	state->runs++;
+	state->finished += !run_was_interrupted(run);
+	state->last = last;
+	outdate(writer, state);
+	profile_set_add_run(state->added, profiles);
+	if (!is_time_to_write(writer) &&
+	    journal_add_run(writer->journal, threads, state->runs, run, profiles))
 		return true;
-	if (write_whole(ledger, error))
+	if (write_whole(writer, error))
 		return true;
 	/* A disk that has no room for the whole result may have some for one run. */
-	if (ledger->on_disk)
-		journal_add_run(ledger->journal, threads, tally->runs, run, profiles);
+	if (writer->on_disk)
+		journal_add_run(writer->journal, threads, state->runs, run, profiles);
 	return false;
 }
 
-bool ledger_add_notes(struct ledger *ledger, const char *key, cJSON *notes, GError **error)
+bool result_writer_add_notes(struct result_writer *writer, const char *key, cJSON *notes,
+			     GError **error)
 {
-	record_set(ledger->result, key, notes);
-	if (!ledger->on_disk)
+	json_set(writer->result, key, notes);
+	if (!writer->on_disk)
 		return true;
-	ledger->outdated = true;
-	return (!is_time_to_write(ledger) && journal_add_notes(ledger->journal, key, notes)) ||
-	       write_whole(ledger, error);
+	writer->outdated = true;
+	return (!is_time_to_write(writer) && journal_add_notes(writer->journal, key, notes)) ||
+	       write_whole(writer, error);
 }
 
-bool ledger_flush(struct ledger *ledger, GError **error)
+bool result_writer_flush(struct result_writer *writer, GError **error)
 {
-	bool written = !ledger->outdated || write_whole(ledger, error);
+	bool written = !writer->outdated || write_whole(writer, error);
 	/* This result rests now, perhaps for good. */
-	g_hash_table_remove_all(ledger->run_texts);
+	g_hash_table_remove_all(writer->run_texts);
 	return written;
 }
 
-bool ledger_finish(struct ledger *ledger, GError **error)
+bool result_writer_finish(struct result_writer *writer, GError **error)
 {
-	if (ledger->outdated && !write_whole(ledger, error))
+	if (writer->outdated && !write_whole(writer, error))
 		return false;
-	g_autoptr(GList) tallies = g_hash_table_get_values(ledger->tallies);
-	for (const GList *item = tallies; item; item = item->next) {
-		struct tally *tally = item->data;
-		tally->last = true;
-		if (record_flag(record_get(tally->point, "profile"), "interim"))
-			outdate(ledger, tally);
+	g_autoptr(GList) states = g_hash_table_get_values(writer->states);
+	for (const GList *item = states; item; item = item->next) {
+		struct point_state *state = item->data;
+		state->last = true;
+		if (json_flag(json_get(state->point, "profile"), "interim"))
+			outdate(writer, state);
 	}
-	if (ledger->outdated && !write_whole(ledger, error))
+	if (writer->outdated && !write_whole(writer, error))
 		return false;
-	if (g_hash_table_size(ledger->tallies) > 1 &&
-	    !(scaling_explain(ledger->folder, ledger->result, error) &&
-	      result_write(ledger->folder, ledger->result, ledger->run_texts, error)))
+	if (g_hash_table_size(writer->states) > 1 &&
+	    !(scaling_explain(writer->folder, writer->result, error) &&
+	      result_write(writer->folder, writer->result, writer->run_texts, error)))
 		return false;
-	return ledger_flush(ledger, error);
+	return result_writer_flush(writer, error);
 }

@@ -7,33 +7,34 @@
 
 #include "store/profiles.h"
 
-struct ledger;
+struct result_writer;
 
 /* The folder and the result must outlive it. The result may have been read from that folder. */
-struct ledger *ledger_new(const struct folder *folder, cJSON *result);
-void ledger_free(struct ledger *ledger);
+struct result_writer *result_writer_new(const struct folder *folder, cJSON *result);
+void result_writer_free(struct result_writer *writer);
 
 /* As point_run_count and point_finished_runs, but at no cost. */
-int ledger_run_count(const struct ledger *ledger, int threads);
-int ledger_finished_runs(const struct ledger *ledger, int threads);
+int result_writer_run_count(const struct result_writer *writer, int threads);
+int result_writer_finished_runs(const struct result_writer *writer, int threads);
 /*
  * Of the median. INFINITY while the runs are too few to tell or some are only in the journal, and
  * NAN if more will not help.
  */
-double ledger_precision(const struct ledger *ledger, int threads);
+double result_writer_precision(const struct result_writer *writer, int threads);
 
 /*
  * These take the run or the notes. `last`: the thread count will get no more runs, so its files may
  * take their plain names. After a failure the result has the addition, the folder may lack it, and
- * the ledger must not be used to write again.
+ * the writer must not be used to write again.
  */
-bool ledger_add_run(struct ledger *ledger, int threads, cJSON *run,
-		    const struct run_profiles *profiles, bool last, GError **error);
-bool ledger_add_notes(struct ledger *ledger, const char *key, cJSON *notes, GError **error);
+bool result_writer_add_run(struct result_writer *writer, int threads, cJSON *run,
+			   const struct run_profiles *profiles, bool last, GError **error);
+bool result_writer_add_notes(struct result_writer *writer, const char *key, cJSON *notes,
+			     GError **error);
 
 /* Brings the statistics and NAME.json up to date. */
-bool ledger_flush(struct ledger *ledger, GError **error);
+bool result_writer_flush(struct result_writer *writer, GError **error);
 /* Also gives all files their plain names, and explains the scaling. */
-bool ledger_finish(struct ledger *ledger, GError **error);
+bool result_writer_finish(struct result_writer *writer, GError **error);
 
 #endif

@@ -2,14 +2,14 @@
 
 #include "base/error.h"
 #include "store/environment.h"
-#include "store/result_writer.h"
 #include "store/provenance.h"
 #include "store/result.h"
+#include "store/result_writer.h"
 
 struct progress {
 	cJSON *result; /* in `results` once it has a run, and ours until then */
 	bool listed;
-	struct ledger *ledger;
+	struct result_writer *writer;
 	double seconds_spent;
 };
 
@@ -18,7 +18,7 @@ struct store {
 	struct folder *folder;
 	cJSON *results;
 	GHashTable *progress; /* by configuration */
-	GPtrArray *ledgers;   /* also of results that the plan leaves out */
+	GPtrArray *writers;   /* also of results that the plan leaves out */
 	gint64 last_run_ended;
 	bool failed;
 };
@@ -39,18 +39,18 @@ static struct progress *progress_of(const struct store *store,
 
 static char *why_not_resumable(const cJSON *old, const cJSON *planned)
 {
-	char *mismatch = origin_mismatch(old, planned);
+	char *mismatch = provenance_mismatch(old, planned);
 	if (mismatch)
 		return mismatch;
 	static const char *const keys[] = { "rank", "rank_count", "shard", "shard_count" };
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-		if (!record_same(record_get(old, "plan"), record_get(planned, "plan"), keys[i]))
+		if (!json_same(json_get(old, "plan"), json_get(planned, "plan"), keys[i]))
 			return g_strdup("it is another shard or rank");
 	}
-	if (record_get(old, "parts"))
+	if (json_get(old, "parts"))
 		return g_strdup("it was merged from parts");
-	g_autofree char *then = origin_hardware(record_get(old, "env"));
-	g_autofree char *now = origin_hardware(record_get(planned, "env"));
+	g_autofree char *then = provenance_hardware(json_get(old, "env"));
+	g_autofree char *now = provenance_hardware(json_get(planned, "env"));
 	return g_str_equal(then, now) ? NULL
 				      : g_strdup_printf("it ran on other hardware (%s)", then);
 }
@@ -68,9 +68,9 @@ static bool resume_result(const struct store *store, struct progress *progress, 
 	g_autofree char *reason = why_not_resumable(old, progress->result);
 	if (reason)
 		return refuse_resume(store, old, reason, error);
-	record_copy(record_get(old, "plan"), record_get(progress->result, "plan"), "repeat");
-	record_copy(record_get(old, "plan"), record_get(progress->result, "plan"), "precision");
-	record_copy(old, progress->result, "config");
+	json_copy(json_get(old, "plan"), json_get(progress->result, "plan"), "repeat");
+	json_copy(json_get(old, "plan"), json_get(progress->result, "plan"), "precision");
+	json_copy(old, progress->result, "config");
 	cJSON_Delete(progress->result);
 	*progress = (struct progress){ old, true };
 	return true;
@@ -85,11 +85,11 @@ static GHashTable *results_by_name(const cJSON *results)
 	return by_name;
 }
 
-static struct ledger *add_ledger(const struct store *store, cJSON *result)
+static struct result_writer *add_writer(const struct store *store, cJSON *result)
 {
-	struct ledger *ledger = ledger_new(store->folder, result);
-	g_ptr_array_add(store->ledgers, ledger);
-	return ledger;
+	struct result_writer *writer = result_writer_new(store->folder, result);
+	g_ptr_array_add(store->writers, writer);
+	return writer;
 }
 
 /* Takes those that it resumes out of `earlier`. */
@@ -97,14 +97,14 @@ static bool add_planned(const struct store *store, GHashTable *earlier, GError *
 {
 	for (guint i = 0; i < store->plan->configurations->len; i++) {
 		struct progress *progress = g_new0(struct progress, 1);
-		progress->result = origin_new_result(store->plan, i);
+		progress->result = provenance_new_result(store->plan, i);
 		g_hash_table_insert(store->progress, store->plan->configurations->pdata[i],
 				    progress);
 		cJSON *old = g_hash_table_lookup(earlier, result_name(progress->result));
 		g_hash_table_remove(earlier, result_name(progress->result));
 		if (old && !resume_result(store, progress, old, error))
 			return false;
-		progress->ledger = add_ledger(store, progress->result);
+		progress->writer = add_writer(store, progress->result);
 	}
 	return true;
 }
@@ -116,11 +116,11 @@ static bool add_unplanned(const struct store *store, GHashTable *earlier, GError
 	cJSON_ArrayForEach(old, store->results) {
 		if (!g_hash_table_contains(earlier, result_name(old)))
 			continue;
-		const char *config = record_text(record_get(old, "plan"), "config_sha256");
+		const char *config = json_text(json_get(old, "plan"), "config_sha256");
 		if (!config || g_strcmp0(config, store->plan->config_sha256) != 0)
 			return refuse_resume(store, old, "the config or command no longer names it",
 					     error);
-		add_ledger(store, old);
+		add_writer(store, old);
 	}
 	return true;
 }
@@ -139,7 +139,7 @@ struct store *store_open(const struct plan *plan, GError **error)
 	g_autoptr(Store) store = g_new0(struct store, 1);
 	store->plan = plan;
 	store->progress = g_hash_table_new_full(NULL, NULL, NULL, progress_free);
-	store->ledgers = g_ptr_array_new_with_free_func((GDestroyNotify)ledger_free);
+	store->writers = g_ptr_array_new_with_free_func((GDestroyNotify)result_writer_free);
 	store->folder = folder_create(plan->output, error);
 	if (!store->folder || !load_earlier_results(store, plan, error))
 		return NULL;
@@ -157,7 +157,7 @@ struct store *store_open(const struct plan *plan, GError **error)
 
 void store_free(struct store *store)
 {
-	g_ptr_array_unref(store->ledgers);
+	g_ptr_array_unref(store->writers);
 	g_hash_table_unref(store->progress);
 	cJSON_Delete(store->results);
 	g_clear_pointer(&store->folder, folder_free);
@@ -167,7 +167,7 @@ void store_free(struct store *store)
 int store_run_count(const struct store *store, const struct configuration *configuration,
 		    int threads)
 {
-	return ledger_finished_runs(progress_of(store, configuration)->ledger, threads);
+	return result_writer_finished_runs(progress_of(store, configuration)->writer, threads);
 }
 
 bool store_wants_run(const struct store *store, const struct configuration *configuration,
@@ -175,17 +175,17 @@ bool store_wants_run(const struct store *store, const struct configuration *conf
 {
 	const struct settings *settings = &configuration->settings;
 	const struct progress *progress = progress_of(store, configuration);
-	return ledger_finished_runs(progress->ledger, threads) < settings->repeat ||
+	return result_writer_finished_runs(progress->writer, threads) < settings->repeat ||
 	       (settings->precision > 0 && progress->seconds_spent < settings->budget &&
-		ledger_precision(progress->ledger, threads) > settings->precision);
+		result_writer_precision(progress->writer, threads) > settings->precision);
 }
 
 int store_create_log(struct store *store, const struct configuration *configuration, int threads,
 		     char **relative_path, GError **error)
 {
 	const struct progress *progress = progress_of(store, configuration);
-	g_autofree char *path = point_log_path(progress->result, threads,
-					       ledger_run_count(progress->ledger, threads) + 1);
+	g_autofree char *path = point_log_path(
+		progress->result, threads, result_writer_run_count(progress->writer, threads) + 1);
 	int fd = folder_create_file(store->folder, path, error);
 	if (fd >= 0)
 		*relative_path = g_steal_pointer(&path);
@@ -209,33 +209,34 @@ bool store_add_run(struct store *store, const struct configuration *configuratio
 	if (settings->setup) {
 		/* The setup command may have built the binary. */
 		g_autoptr(cJSON) env = environment_describe(store->plan, configuration);
-		record_copy(record_object(progress->result, "env"), env, "binary");
+		json_copy(json_object(progress->result, "env"), env, "binary");
 	}
 	if (!progress->listed)
 		results_insert(store->results, progress->result);
 	progress->listed = true;
-	bool last = ledger_finished_runs(progress->ledger, threads) + 1 >= settings->repeat &&
-		    !(settings->precision > 0);
-	return note_outcome(store,
-			    ledger_add_run(progress->ledger, threads, run, profiles, last, error));
+	bool last =
+		result_writer_finished_runs(progress->writer, threads) + 1 >= settings->repeat &&
+		!(settings->precision > 0);
+	return note_outcome(store, result_writer_add_run(progress->writer, threads, run, profiles,
+							 last, error));
 }
 
 bool store_add_notes(struct store *store, const struct configuration *configuration,
 		     const char *key, cJSON *notes, GError **error)
 {
 	if (!store->failed)
-		return note_outcome(store,
-				    ledger_add_notes(progress_of(store, configuration)->ledger, key,
-						     notes, error));
+		return note_outcome(
+			store, result_writer_add_notes(progress_of(store, configuration)->writer,
+						       key, notes, error));
 	cJSON_Delete(notes);
 	return true;
 }
 
-static bool for_each_ledger(struct store *store, bool (*write)(struct ledger *, GError **),
+static bool for_each_writer(struct store *store, bool (*write)(struct result_writer *, GError **),
 			    GError **error)
 {
-	for (guint i = 0; i < store->ledgers->len; i++) {
-		if (!note_outcome(store, write(store->ledgers->pdata[i], error)))
+	for (guint i = 0; i < store->writers->len; i++) {
+		if (!note_outcome(store, write(store->writers->pdata[i], error)))
 			return false;
 	}
 	return true;
@@ -244,13 +245,13 @@ static bool for_each_ledger(struct store *store, bool (*write)(struct ledger *, 
 bool store_flush(struct store *store, const struct configuration *only, GError **error)
 {
 	if (!only)
-		return for_each_ledger(store, ledger_flush, error);
-	return note_outcome(store, ledger_flush(progress_of(store, only)->ledger, error));
+		return for_each_writer(store, result_writer_flush, error);
+	return note_outcome(store, result_writer_flush(progress_of(store, only)->writer, error));
 }
 
 bool store_finish(struct store *store, GError **error)
 {
-	return !store->failed && for_each_ledger(store, ledger_finish, error);
+	return !store->failed && for_each_writer(store, result_writer_finish, error);
 }
 
 const cJSON *store_results(const struct store *store)

@@ -2,9 +2,9 @@
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
 
+#include "base/json.h"
 #include "plan/plan.h"
 #include "store/profiles.h"
-#include "base/json.h"
 
 struct store;
 

@@ -5,9 +5,9 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "target/doorbell.h"
-#include "base/clock.h"
 
 enum {
 	FEWEST_SLOTS = 8,
@@ -36,13 +36,14 @@ static struct channel *start_channel(void *memory, unsigned slot_count, int segm
 	shared->ticks_per_ms = clock_ticks(1e-3);
 	shared->brief_ticks = clock_ticks(BRIEF_NS * 1e-9);
 	shared->kernel_tick_ns = kernel_tick.tv_nsec;
-	shared->gate_open = shared->gate_close = UINT64_MAX;
-	shared->weakest_track = TRACK_COUNT;
+	shared->bounds_open = shared->bounds_close = UINT64_MAX;
+	shared->weakest_source = SOURCE_COUNT;
 	madvise(memory, channel_size(channel), MADV_DONTFORK);
 	madvise(memory, channel_size(channel), MADV_DONTDUMP);
 
-	channel->bell = bell_start(&shared->bell, &shared->launcher, &channel->bell_fd, error);
-	return channel->bell ? g_steal_pointer(&channel) : NULL;
+	channel->doorbell =
+		doorbell_start(&shared->doorbell, &shared->launcher, &channel->doorbell_fd, error);
+	return channel->doorbell ? g_steal_pointer(&channel) : NULL;
 }
 
 static struct channel *fail_to_share(GError **error)
@@ -79,8 +80,8 @@ struct channel *channel_new_in_file(int fd, GError **error)
 
 void channel_free(struct channel *channel)
 {
-	if (channel->bell)
-		bell_stop(channel->bell);
+	if (channel->doorbell)
+		doorbell_stop(channel->doorbell);
 	munmap(channel->shared, channel_size(channel));
 	g_free(channel);
 }
@@ -97,30 +98,31 @@ char *channel_address(const struct channel *channel)
 
 static int older_first(const void *a, const void *b)
 {
-	return clock_order(((const struct letter *)a)->message.time,
-			   ((const struct letter *)b)->message.time);
+	return clock_order(((const struct received_message *)a)->message.time,
+			   ((const struct received_message *)b)->message.time);
 }
 
-GArray *channel_take_letters(struct channel *channel)
+GArray *channel_take_messages(struct channel *channel)
 {
-	GArray *letters = g_array_new(false, false, sizeof(struct letter));
-	for (unsigned cell = 0; cell < MESSAGE_CELLS; cell++) {
-		if (cell_get(&channel->shared->message_states[cell]) != CELL_READY)
+	GArray *messages = g_array_new(false, false, sizeof(struct received_message));
+	for (unsigned entry = 0; entry < MESSAGE_ENTRIES; entry++) {
+		if (pool_entry_get(&channel->shared->message_states[entry]) != ENTRY_READY)
 			continue;
-		struct letter letter = { channel->shared->messages[cell], cell };
-		letter.message.text[sizeof letter.message.text - 1] = '\0';
-		g_array_append_val(letters, letter);
+		struct received_message received = { channel->shared->messages[entry], entry };
+		received.message.text[sizeof received.message.text - 1] = '\0';
+		g_array_append_val(messages, received);
 	}
-	g_array_sort(letters, older_first);
-	return letters;
+	g_array_sort(messages, older_first);
+	return messages;
 }
 
-void channel_answer(struct channel *channel, const struct letter *letter, uint64_t answer)
+void channel_answer(struct channel *channel, const struct received_message *received,
+		    uint64_t answer)
 {
-	uint32_t *state = &channel->shared->message_states[letter->cell];
-	channel->shared->messages[letter->cell].answer = answer;
-	cell_set(state, letter->message.waits ? CELL_ANSWERED : CELL_FREE);
-	if (letter->message.waits)
+	uint32_t *state = &channel->shared->message_states[received->entry];
+	channel->shared->messages[received->entry].answer = answer;
+	pool_entry_set(state, received->message.waits ? ENTRY_ANSWERED : ENTRY_FREE);
+	if (received->message.waits)
 		futex_wake(state);
 }
 
@@ -143,10 +145,11 @@ void channel_recycle_slot(struct channel *channel, unsigned index)
 		memset(slot, 0, offsetof(struct slot, regions) + regions * sizeof *slot->regions);
 	else if (madvise(slot, sizeof *slot, MADV_REMOVE) != 0)
 		return;
-	cell_set(&channel->shared->slot_states[index], CELL_FREE);
+	pool_entry_set(&channel->shared->slot_states[index], ENTRY_FREE);
 }
 
-const struct stack_copy *channel_copy(const struct channel *channel, unsigned cell)
+const struct stack_snapshot *channel_snapshot(const struct channel *channel, unsigned entry)
 {
-	return (const struct stack_copy *)((char *)channel->shared + copy_cell_offset(cell));
+	return (const struct stack_snapshot *)((char *)channel->shared +
+					       snapshot_entry_offset(entry));
 }

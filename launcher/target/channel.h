@@ -13,15 +13,15 @@ struct channel {
 	unsigned slot_count;
 	uint64_t epoch;
 	uint64_t token;
-	int segment; /* the System V ID, or -1 */
-	int bell_fd; /* readable when a sender waits */
-	struct bell *bell;
+	int segment;	 /* the System V ID, or -1 */
+	int doorbell_fd; /* readable when a sender waits */
+	struct doorbell *doorbell;
 };
 
 /* A message as it was when it was taken. */
-struct letter {
+struct received_message {
 	struct message message;
-	unsigned cell;
+	unsigned entry;
 };
 
 /* In a System V segment: a process needs neither a descriptor nor a path to attach that. */
@@ -36,14 +36,15 @@ size_t channel_size(const struct channel *channel);
 /* The value of SHARED_VARIABLE. */
 char *channel_address(const struct channel *channel);
 
-/* The messages that have arrived, as letters, oldest first. Each must be answered. */
-GArray *channel_take_letters(struct channel *channel);
-void channel_answer(struct channel *channel, const struct letter *letter, uint64_t answer);
+/* The messages that have arrived, as messages, oldest first. Each must be answered. */
+GArray *channel_take_messages(struct channel *channel);
+void channel_answer(struct channel *channel, const struct received_message *received,
+		    uint64_t answer);
 
 struct slot *channel_slot(const struct channel *channel, unsigned index);
 /* Empties a slot that no thread uses any more, for the next one. */
 void channel_recycle_slot(struct channel *channel, unsigned index);
 
-const struct stack_copy *channel_copy(const struct channel *channel, unsigned cell);
+const struct stack_snapshot *channel_snapshot(const struct channel *channel, unsigned entry);
 
 #endif

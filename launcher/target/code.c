@@ -174,7 +174,7 @@ static struct module *vdso_module(struct code *code, const struct mapping *mappi
 }
 
 /* A container's mounts would vanish with its last process, before debug files on them are read. */
-static void hold_mounts(struct code *code, pid_t pid)
+static void ptrace_stop_mounts(struct code *code, pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
 	struct stat status;
@@ -194,7 +194,7 @@ struct module *code_module(struct code *code, struct process *process,
 	g_autofree char *key = g_strdup_printf("%" PRIu64 " %s", mapping->inode, mapping->path);
 	struct module *module = g_hash_table_lookup(code->modules, key);
 	if (!module || module_was_overwritten(module)) {
-		hold_mounts(code, process->pid);
+		ptrace_stop_mounts(code, process->pid);
 		module = open_module(code, process->pid, mapping);
 		g_hash_table_insert(code->modules, g_steal_pointer(&key), module);
 	}
@@ -218,7 +218,7 @@ void code_forget(struct code *code, struct process *process)
 	process->jit = NULL;
 	process->mappings_hash = 0;
 	process->agent_table = 0;
-	process->takes_copy_signal = false;
+	process->takes_snapshot_signal = false;
 }
 
 bool code_reread(struct code *code, struct process *process, uint64_t now)

@@ -2,9 +2,9 @@
 
 #include <sched.h>
 
-#include "perf/sysfs.h"
 #include "base/error.h"
 #include "base/number_list.h"
+#include "perf/sysfs.h"
 
 struct place {
 	int keys[4]; /* most significant first; the last is the CPU */

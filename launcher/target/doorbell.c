@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-struct bell {
+struct doorbell {
 	uint32_t *word;
 	uint32_t *alive;
 	int fd;
@@ -28,59 +28,62 @@ void futex_wake(uint32_t *word)
 /*
  * The kernel clears a robust futex when its owner ends. The list stays out of the target's reach.
  */
-static void own_alive_word(struct bell *bell)
+static void own_alive_word(struct doorbell *doorbell)
 {
-	bell->robust_head.list.next = &bell->robust_entry;
-	bell->robust_head.futex_offset = (char *)bell->alive - (char *)&bell->robust_entry;
-	bell->robust_entry.next = &bell->robust_head.list;
-	syscall(SYS_set_robust_list, &bell->robust_head, sizeof bell->robust_head);
-	__atomic_store_n(bell->alive, gettid(), __ATOMIC_RELEASE);
+	doorbell->robust_head.list.next = &doorbell->robust_entry;
+	doorbell->robust_head.futex_offset =
+		(char *)doorbell->alive - (char *)&doorbell->robust_entry;
+	doorbell->robust_entry.next = &doorbell->robust_head.list;
+	syscall(SYS_set_robust_list, &doorbell->robust_head, sizeof doorbell->robust_head);
+	__atomic_store_n(doorbell->alive, gettid(), __ATOMIC_RELEASE);
 }
 
-static void *listen_to_bell(void *argument)
+static void *listen_to_doorbell(void *argument)
 {
-	struct bell *bell = argument;
-	own_alive_word(bell);
+	struct doorbell *doorbell = argument;
+	own_alive_word(doorbell);
 	for (;;) {
-		uint32_t seen = __atomic_load_n(bell->word, __ATOMIC_ACQUIRE);
-		if (__atomic_load_n(&bell->stopping, __ATOMIC_ACQUIRE))
+		uint32_t seen = __atomic_load_n(doorbell->word, __ATOMIC_ACQUIRE);
+		if (__atomic_load_n(&doorbell->stopping, __ATOMIC_ACQUIRE))
 			break;
-		eventfd_write(bell->fd, 1);
-		syscall(SYS_futex, bell->word, FUTEX_WAIT, seen, NULL, NULL, 0);
+		eventfd_write(doorbell->fd, 1);
+		syscall(SYS_futex, doorbell->word, FUTEX_WAIT, seen, NULL, NULL, 0);
 	}
-	__atomic_store_n(bell->alive, 0, __ATOMIC_RELEASE);
+	__atomic_store_n(doorbell->alive, 0, __ATOMIC_RELEASE);
 	return NULL;
 }
 
-struct bell *bell_start(uint32_t *word, uint32_t *alive, int *fd, GError **error)
+struct doorbell *doorbell_start(uint32_t *word, uint32_t *alive, int *fd, GError **error)
 {
-	struct bell *bell = g_new(struct bell, 1);
-	*bell = (struct bell){ .word = word, .alive = alive, .fd = eventfd(0, EFD_CLOEXEC) };
-	int failure =
-		bell->fd < 0 ? errno : pthread_create(&bell->thread, NULL, listen_to_bell, bell);
+	struct doorbell *doorbell = g_new(struct doorbell, 1);
+	*doorbell =
+		(struct doorbell){ .word = word, .alive = alive, .fd = eventfd(0, EFD_CLOEXEC) };
+	int failure = doorbell->fd < 0 ? errno
+				       : pthread_create(&doorbell->thread, NULL, listen_to_doorbell,
+							doorbell);
 	if (failure) {
 		(void)FAIL(error, "cannot start listening to the target: %s", g_strerror(failure));
-		close(bell->fd);
-		g_free(bell);
+		close(doorbell->fd);
+		g_free(doorbell);
 		return NULL;
 	}
-	bell_acknowledge(bell); /* its first ring says that `alive` is set */
-	*fd = bell->fd;
-	return bell;
+	doorbell_acknowledge(doorbell); /* its first ring says that `alive` is set */
+	*fd = doorbell->fd;
+	return doorbell;
 }
 
-void bell_acknowledge(struct bell *bell)
+void doorbell_acknowledge(struct doorbell *doorbell)
 {
 	eventfd_t rings;
-	eventfd_read(bell->fd, &rings);
+	eventfd_read(doorbell->fd, &rings);
 }
 
-void bell_stop(struct bell *bell)
+void doorbell_stop(struct doorbell *doorbell)
 {
-	__atomic_store_n(&bell->stopping, true, __ATOMIC_RELEASE);
-	__atomic_fetch_add(bell->word, 1, __ATOMIC_RELEASE);
-	futex_wake(bell->word);
-	pthread_join(bell->thread, NULL);
-	close(bell->fd);
-	g_free(bell);
+	__atomic_store_n(&doorbell->stopping, true, __ATOMIC_RELEASE);
+	__atomic_fetch_add(doorbell->word, 1, __ATOMIC_RELEASE);
+	futex_wake(doorbell->word);
+	pthread_join(doorbell->thread, NULL);
+	close(doorbell->fd);
+	g_free(doorbell);
 }

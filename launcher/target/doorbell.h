@@ -5,15 +5,15 @@
 #include <glib.h>
 #include <stdint.h>
 
-struct bell;
+struct doorbell;
 
 /*
- * `*fd` becomes readable when `word` changes and its futex is woken. Until the bell stops, or this
- * process dies in any way, `alive` holds a thread ID.
+ * `*fd` becomes readable when `word` changes and its futex is woken. Until the doorbell stops, or
+ * this process dies in any way, `alive` holds a thread ID.
  */
-struct bell *bell_start(uint32_t *word, uint32_t *alive, int *fd, GError **error);
-void bell_acknowledge(struct bell *bell);
-void bell_stop(struct bell *bell);
+struct doorbell *doorbell_start(uint32_t *word, uint32_t *alive, int *fd, GError **error);
+void doorbell_acknowledge(struct doorbell *doorbell);
+void doorbell_stop(struct doorbell *doorbell);
 
 void futex_wake(uint32_t *word);
 

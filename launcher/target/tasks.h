@@ -45,7 +45,7 @@ struct process {
 	guint mappings_hash;
 	uint64_t agent_table; /* the address of its shumai_agent_v1; 0 without an agent */
 	struct module *agent_module;
-	bool takes_copy_signal; /* the agent's handler is there */
+	bool takes_snapshot_signal; /* the agent's handler is there */
 	struct task_parts parts;
 };
 

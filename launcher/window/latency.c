@@ -37,9 +37,9 @@ void latency_report(const struct latency *latency, cJSON *into)
 {
 	if (latency->count <= 0)
 		return;
-	cJSON *figures = record_object(into, "latency");
-	record_set_number(figures, "min", clock_seconds((double)latency->shortest));
-	record_set_number(figures, "median", clock_seconds(latency_quantile(latency, 0.5)));
-	record_set_number(figures, "p99", clock_seconds(latency_quantile(latency, 0.99)));
-	record_set_number(figures, "max", clock_seconds((double)latency->longest));
+	cJSON *figures = json_object(into, "latency");
+	json_set_number(figures, "min", clock_seconds((double)latency->shortest));
+	json_set_number(figures, "median", clock_seconds(latency_quantile(latency, 0.5)));
+	json_set_number(figures, "p99", clock_seconds(latency_quantile(latency, 0.99)));
+	json_set_number(figures, "max", clock_seconds((double)latency->longest));
 }

@@ -2,8 +2,8 @@
 #ifndef WINDOW_LATENCY_H
 #define WINDOW_LATENCY_H
 
-#include "preload/shared.h"
 #include "base/json.h"
+#include "preload/shared.h"
 
 struct latency {
 	uint64_t shortest;

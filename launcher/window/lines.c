@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "base/pattern.h"
 #include "base/json.h"
+#include "base/pattern.h"
 
 struct lines {
 	const struct settings *settings;
@@ -144,6 +144,6 @@ bool lines_report_score(struct lines *lines, cJSON *run, GError **error)
 		return FAIL(error, "--score captured \"%s\", which is not %s", text,
 			    strchr(text, ',') ? "clear: the comma may be decimal or mark thousands"
 					      : "a number");
-	record_set_number(run, "score", score);
+	json_set_number(run, "score", score);
 	return true;
 }

@@ -30,14 +30,14 @@ struct process_window *process_window(struct process *process)
 
 bool window_thread_marks(const struct window *window, struct thread *thread)
 {
-	return window->track && thread_window(thread)->marks;
+	return window->source && thread_window(thread)->marks;
 }
 
 bool window_covers_process(const struct window *window, struct process *process)
 {
 	while (process && !process_window(process)->markers->len)
 		process = process->parent;
-	return process || !window->track;
+	return process || !window->source;
 }
 
 static void forget(struct window *window, struct thread *thread)
@@ -80,7 +80,7 @@ static void forget_followers(struct window *window)
 		totals->early = totals->reported;
 }
 
-void marks_restart(struct window *window, enum track track)
+void marks_restart(struct window *window, enum window_source source)
 {
 	FOR_EACH_THREAD(thread, &window->tasks->threads) {
 		thread_window(thread)->marks = false;
@@ -88,7 +88,7 @@ void marks_restart(struct window *window, enum track track)
 		g_ptr_array_set_size(process_window(thread->process)->markers, 0);
 		set_announced(window, thread->process, false);
 	}
-	window->track = track;
+	window->source = source;
 	window->since = window->now;
 	window->lingering_since = 0;
 	window->has_opened = false;
@@ -126,30 +126,33 @@ static void arm(struct window *window)
 	window->last_activity = window->now;
 }
 
-static void take_track(struct window *window, enum track track)
+static void take_source(struct window *window, enum window_source source)
 {
-	if (track > window->track) {
+	if (source > window->source) {
 		/* The duration was counted from a window that was not the one. */
-		window->gate.close = UINT64_MAX;
+		window->bounds.close = UINT64_MAX;
 		window->duration_ends = 0;
 		window->totals.cut = false;
-		marks_restart(window, track);
+		marks_restart(window, source);
 	}
-	if (window->weakest_track == TRACK_REGIONS)
-		window->kind = track == TRACK_MARKS ? "markers" : "regions";
-	window->weakest_track = track;
+	if (window->weakest_source == SOURCE_REGIONS)
+		window->kind = source == SOURCE_MARKS ? "markers" : "regions";
+	window->weakest_source = source;
 }
 
-void window_opening(struct window *window, struct thread *thread, enum track track, bool first)
+void window_opening(struct window *window, struct thread *thread, enum window_source source,
+		    bool first)
 {
-	if (track < window->weakest_track || track > TRACK_MARKS)
+	if (source < window->weakest_source || source > SOURCE_MARKS)
 		return;
-	take_track(window, track);
+	take_source(window, source);
 	start_marking(window, thread);
-	window->totals.cut |= window->gate.close != UINT64_MAX;
-	if (thread->slot && window->gate.close == UINT64_MAX)
-		note_entries(window, thread,
-			     slot_visits(thread->slot, track, window->gate, window->now).count + 1);
+	window->totals.cut |= window->bounds.close != UINT64_MAX;
+	if (thread->slot && window->bounds.close == UINT64_MAX)
+		note_entries(
+			window, thread,
+			slot_intervals(thread->slot, source, window->bounds, window->now).count +
+				1);
 	if (first)
 		set_announced(window, thread->process, true);
 	window->missed_last_opening = false;
@@ -157,9 +160,9 @@ void window_opening(struct window *window, struct thread *thread, enum track tra
 	window_update(window, window->now);
 }
 
-void window_closed(struct window *window, struct process *process, enum track track)
+void window_closed(struct window *window, struct process *process, enum window_source source)
 {
-	if (track != window->track)
+	if (source != window->source)
 		return;
 	set_announced(window, process, false);
 	window->unannounced_activity = false;
@@ -175,7 +178,7 @@ unsigned window_program_started(struct window *window, struct thread *thread)
 bool marks_is_inside(const struct window *window, const struct thread *thread)
 {
 	return !thread->ended && thread->slot &&
-	       slot_visits(thread->slot, window->track, window->gate, window->now).open;
+	       slot_intervals(thread->slot, window->source, window->bounds, window->now).open;
 }
 
 /* A thread that is killed inside says nothing. */
@@ -197,7 +200,7 @@ static enum whereabouts own_whereabouts(const struct window *window, const struc
 	unsigned state = 0;
 	if (thread->slot && !slot_state_at(thread->slot, window->channel->epoch, time, &state))
 		return NOT_KNOWN;
-	return state_is_inside(state, window->track) ? INSIDE : OUTSIDE;
+	return state_is_inside(state, window->source) ? INSIDE : OUTSIDE;
 }
 
 static enum whereabouts followed_whereabouts(const struct window *window, struct process *process,
@@ -228,19 +231,19 @@ enum whereabouts window_whereabouts(const struct window *window, struct thread *
 	if (thread->slot)
 		slot_state_at(thread->slot, window->channel->epoch, time, &state);
 	*region_node = state >> STATE_REGION_SHIFT;
-	if (time < MAX(window->since, thread_window(thread)->since) || time < window->gate.open ||
-	    time >= window->gate.close)
+	if (time < MAX(window->since, thread_window(thread)->since) || time < window->bounds.open ||
+	    time >= window->bounds.close)
 		return OUTSIDE;
-	if (!window->track && !timeline_contains(window->timeline, time))
+	if (!window->source && !timeline_contains(window->timeline, time))
 		return OUTSIDE;
-	if (!window->track)
+	if (!window->source)
 		return window->lingering_since && time > window->lingering_since
 			       ? TENTATIVELY_INSIDE
 			       : INSIDE;
 	if (!window_thread_marks(window, thread))
 		return followed_whereabouts(window, thread->process, time);
 	if (window->settings->keep == KEEP_LAST &&
-	    time < window_visits(window, thread, window->now).first_open)
+	    time < window_intervals(window, thread, window->now).first_open)
 		return OUTSIDE;
 	return own_whereabouts(window, thread, time);
 }
@@ -253,7 +256,7 @@ static void update_followed(struct window *window, struct process *process, uint
 	double length = (double)(window->now - previous);
 	double offset = g_random_double();
 	int inside = 0, known = 0;
-	bool counts = previous >= window->gate.open && previous < window->gate.close;
+	bool counts = previous >= window->bounds.open && previous < window->bounds.close;
 	for (int probe = 0; counts && probe < PROBES_PER_POLL; probe++) {
 		uint64_t time = previous + (uint64_t)(length * (probe + offset) / PROBES_PER_POLL);
 		enum whereabouts whereabouts = followed_whereabouts(window, process, time);
@@ -268,15 +271,16 @@ static void update_followed(struct window *window, struct process *process, uint
 /* Returns whether the thread is inside, or has been since the last poll. */
 static bool poll_thread(struct window *window, struct thread *thread)
 {
-	if (!thread->slot || !slot_has_marked(thread->slot, window->track))
+	if (!thread->slot || !slot_has_marked(thread->slot, window->source))
 		return false;
 	start_marking(window, thread);
-	struct visits visits = slot_visits(thread->slot, window->track, window->gate, window->now);
-	bool entered = visits.count > thread_window(thread)->entries_seen;
+	struct interval_stats intervals =
+		slot_intervals(thread->slot, window->source, window->bounds, window->now);
+	bool entered = intervals.count > thread_window(thread)->entries_seen;
 	window->missed_last_opening |=
-		entered && visits.count > 1 && window->settings->keep == KEEP_LAST;
-	note_entries(window, thread, visits.count);
-	return entered || (visits.open && !thread->ended);
+		entered && intervals.count > 1 && window->settings->keep == KEEP_LAST;
+	note_entries(window, thread, intervals.count);
+	return entered || (intervals.open && !thread->ended);
 }
 
 /* A thread that has just seen us armed may not have logged its entry yet: so in two steps. */
@@ -308,29 +312,31 @@ void marks_poll(struct window *window, uint64_t previous_poll)
 
 double window_followed_ticks(const struct window *window, struct process *process, uint64_t time)
 {
-	if (!window->track)
+	if (!window->source)
 		return (double)timeline_length(window->timeline, time);
 	const struct process_window *part = process_window(process);
 	return part->followed - part->share * (double)(int64_t)(window->now - time);
 }
 
-struct visits window_visits(const struct window *window, struct thread *thread, uint64_t time)
+struct interval_stats window_intervals(const struct window *window, struct thread *thread,
+				       uint64_t time)
 {
 	if (!thread->slot || thread_window(thread)->superseded)
-		return (struct visits){ 0 };
+		return (struct interval_stats){ 0 };
 	uint64_t until = thread->ended ? MIN(thread->ended, time) : time;
-	struct visits visits = slot_visits(thread->slot, window->track, window->gate, until);
-	if (window->settings->keep == KEEP_LAST && visits.count) {
-		visits.count = 1;
-		visits.first_open = visits.last_open;
-		visits.inside = visits.last_close - visits.last_open;
+	struct interval_stats intervals =
+		slot_intervals(thread->slot, window->source, window->bounds, until);
+	if (window->settings->keep == KEEP_LAST && intervals.count) {
+		intervals.count = 1;
+		intervals.first_open = intervals.last_open;
+		intervals.inside = intervals.last_close - intervals.last_open;
 	}
-	return visits;
+	return intervals;
 }
 
 double window_inside_ticks(const struct window *window, struct thread *thread, uint64_t time)
 {
 	if (window_thread_marks(window, thread))
-		return (double)window_visits(window, thread, time).inside;
+		return (double)window_intervals(window, thread, time).inside;
 	return window_followed_ticks(window, thread->process, time);
 }

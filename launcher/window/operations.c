@@ -37,9 +37,9 @@ static void take_reports(const struct window *window, struct thread *thread, boo
 	struct reported fresh = { own->read.operations - own->seen.operations,
 				  own->read.reports - own->seen.reports };
 	own->seen = own->read;
-	if (!window_gate_is_open(window))
+	if (!window_bounds_is_open(window))
 		return;
-	own->until_gate_closed = own->read.operations;
+	own->until_bounds_closed = own->read.operations;
 	own->reports_since_opening |= window->has_opened && fresh.operations > 0;
 	if (was_open) {
 		own->reports_inside |= fresh.operations > 0;
@@ -72,7 +72,7 @@ static struct reported counted(const struct window *window, struct thread *threa
 	struct thread_operations own = thread_window(thread)->operations;
 	if (!thread->slot)
 		return (struct reported){ 0 };
-	uint64_t end = own.until_gate_closed;
+	uint64_t end = own.until_bounds_closed;
 	if (own.reports_inside && own.pause.reports >= FEWEST_RUNNING_REPORTS)
 		end -= own.pause.operations;
 	end_pause(&own);
@@ -106,14 +106,13 @@ void operations_report(const struct window *window, cJSON *run)
 	const struct window_totals *totals = &window->totals;
 	struct reported sum = totals->reported.operations ? totals->reported : totals->early;
 	if (totals->all.operations && totals->cut && sum.reports < FEWEST_RUNNING_REPORTS)
-		record_warn(run, "the operations were reported in too few steps to tell how many "
-				 "fell inside the bounds in time");
+		json_warn(run, "the operations were reported in too few steps to tell how many "
+			       "fell inside the bounds in time");
 	else if (totals->followers_reported && window->missed_last_opening)
-		record_warn(run,
-			    "the windows came too fast to tell which operations of the threads "
-			    "that do not mark were the last one's");
+		json_warn(run, "the windows came too fast to tell which operations of the threads "
+			       "that do not mark were the last one's");
 	else if (sum.operations)
-		record_set_number(run, "operations", (double)sum.operations);
+		json_set_number(run, "operations", (double)sum.operations);
 	else if (window->settings->function)
-		record_set_number(run, "operations", (double)totals->count);
+		json_set_number(run, "operations", (double)totals->count);
 }

@@ -7,7 +7,7 @@
 struct thread_operations {
 	struct reported read; /* from the slot */
 	struct reported seen; /* as much of that as is filed below */
-	uint64_t until_gate_closed;
+	uint64_t until_bounds_closed;
 	struct reported kept;
 	struct reported pause;	 /* since the window last closed */
 	struct reported outside; /* they count only if the thread reports none inside */
@@ -42,15 +42,15 @@ struct process_window *process_window(struct process *process);
 
 /* marks.c: the windows that threads open for themselves. */
 void marks_poll(struct window *window, uint64_t previous_poll);
-/* Forgets everything gathered so far, and measures by this track from now on. */
-void marks_restart(struct window *window, enum track track);
+/* Forgets everything gathered so far, and measures by this source from now on. */
+void marks_restart(struct window *window, enum window_source source);
 void marks_thread_ended(struct window *window, struct thread *thread);
 bool marks_is_inside(const struct window *window, const struct thread *thread);
 
 /* claims.c */
-void claims_adopt(struct window *window);
+void slot_ownership_adopt(struct window *window);
 /* Makes every thread start a new slot at its next event. */
-void claims_abandon(struct window *window);
+void slot_ownership_abandon(struct window *window);
 
 /* operations.c */
 /* Comes before the look at the marks, which so cannot miss a window that these were in. */
@@ -63,7 +63,7 @@ void operations_harvest(struct window *window, struct thread *thread);
 void operations_report(const struct window *window, cJSON *run);
 
 /* window.c */
-bool window_gate_is_open(const struct window *window);
+bool window_bounds_is_open(const struct window *window);
 void window_update(struct window *window, uint64_t time);
 
 #endif

@@ -8,7 +8,7 @@ static void adopt_slot(struct window *window, unsigned index)
 	g_hash_table_insert(window->claimed_slots, GUINT_TO_POINTER(index), thread);
 	if (!thread || thread->slot) {
 		/* Its marks cannot be put to any thread, or the thread has a slot already. */
-		window->totals.damaged |= !thread && slot_has_marked(slot, TRACK_MARKS);
+		window->totals.damaged |= !thread && slot_has_marked(slot, SOURCE_MARKS);
 		g_hash_table_insert(window->claimed_slots, GUINT_TO_POINTER(index), NULL);
 		return;
 	}
@@ -17,20 +17,20 @@ static void adopt_slot(struct window *window, unsigned index)
 }
 
 /* Slots are taken lowest first, and only we free them, so the first free one ends the search. */
-void claims_adopt(struct window *window)
+void slot_ownership_adopt(struct window *window)
 {
 	const uint32_t *states = window->channel->shared->slot_states;
 	for (unsigned index = 0; index < window->channel->slot_count; index++) {
-		uint32_t state = cell_get(&states[index]);
+		uint32_t state = pool_entry_get(&states[index]);
 		void *key = GUINT_TO_POINTER(index), *owner = NULL;
-		if (state == CELL_FREE && index >= window->highest_slot)
+		if (state == ENTRY_FREE && index >= window->highest_slot)
 			break;
 		window->highest_slot = MAX(window->highest_slot, index + 1);
-		if (state != CELL_READY && state != CELL_ENDED)
+		if (state != ENTRY_READY && state != ENTRY_ENDED)
 			continue;
 		if (!g_hash_table_lookup_extended(window->claimed_slots, key, NULL, &owner)) {
 			adopt_slot(window, index);
-		} else if (!owner && state == CELL_ENDED) {
+		} else if (!owner && state == ENTRY_ENDED) {
 			g_hash_table_remove(window->claimed_slots, key);
 			channel_recycle_slot(window->channel, index);
 		}
@@ -47,7 +47,7 @@ void window_release_slot(struct window *window, struct thread *thread)
 	thread->slot = NULL;
 }
 
-void claims_abandon(struct window *window)
+void slot_ownership_abandon(struct window *window)
 {
 	FOR_EACH_THREAD(thread, &window->tasks->threads) {
 		*thread_window(thread) = (struct thread_window){ 0 };

@@ -21,52 +21,56 @@ unsigned slot_region_parent(const struct slot *slot, unsigned node)
 	return parent < node ? parent : 0;
 }
 
-void slot_each_tally(const struct slot *slot, enum track track,
+void slot_each_tally(const struct slot *slot, enum window_source source,
 		     void (*visit)(const struct tally *tally, void *context), void *context)
 {
-	if (track == TRACK_MARKS)
+	if (source == SOURCE_MARKS)
 		visit(&slot->marks, context);
-	for (unsigned node = 1; track == TRACK_REGIONS && node < slot_region_count(slot); node++) {
+	for (unsigned node = 1; source == SOURCE_REGIONS && node < slot_region_count(slot);
+	     node++) {
 		if (slot_region_parent(slot, node) == 0)
 			visit(&slot->regions[node].tally, context);
 	}
 }
 
-bool slot_has_marked(const struct slot *slot, enum track track)
+bool slot_has_marked(const struct slot *slot, enum window_source source)
 {
-	if (track == TRACK_MARKS)
+	if (source == SOURCE_MARKS)
 		return READ_ONCE(slot->marks.read_by) != 0;
-	return track == TRACK_REGIONS && slot_region_count(slot) > 1;
+	return source == SOURCE_REGIONS && slot_region_count(slot) > 1;
 }
 
 /* In a hot loop the fields may be an entry apart, which is nothing there. */
-struct visits tally_visits(const struct tally *tally, struct gate gate, uint64_t now)
+struct interval_stats tally_intervals(const struct tally *tally, struct time_bounds bounds,
+				      uint64_t now)
 {
-	struct visits visits = { READ_ONCE(tally->count), READ_ONCE(tally->inside),
-				 READ_ONCE(tally->first_open), READ_ONCE(tally->last_open),
-				 READ_ONCE(tally->last_close) };
+	struct interval_stats intervals = { READ_ONCE(tally->count), READ_ONCE(tally->inside),
+					    READ_ONCE(tally->first_open),
+					    READ_ONCE(tally->last_open),
+					    READ_ONCE(tally->last_close) };
 	uint64_t opened_at = READ_ONCE(tally->opened_at);
-	uint64_t from = MAX(opened_at, gate.open), to = MIN(now, gate.close);
-	visits.open = opened_at != 0;
-	if (visits.open && from <= to) {
-		visits.first_open = visits.count++ ? visits.first_open : from;
-		visits.inside += to - from;
-		visits.last_open = from;
-		visits.last_close = to;
+	uint64_t from = MAX(opened_at, bounds.open), to = MIN(now, bounds.close);
+	intervals.open = opened_at != 0;
+	if (intervals.open && from <= to) {
+		intervals.first_open = intervals.count++ ? intervals.first_open : from;
+		intervals.inside += to - from;
+		intervals.last_open = from;
+		intervals.last_close = to;
 	}
-	return visits;
+	return intervals;
 }
 
 struct summing {
-	struct visits sum;
-	struct gate gate;
+	struct interval_stats sum;
+	struct time_bounds bounds;
 	uint64_t now;
 };
 
-static void add_visits(const struct tally *tally, void *context)
+static void add_intervals(const struct tally *tally, void *context)
 {
 	struct summing *summing = context;
-	struct visits *sum = &summing->sum, more = tally_visits(tally, summing->gate, summing->now);
+	struct interval_stats *sum = &summing->sum,
+			      more = tally_intervals(tally, summing->bounds, summing->now);
 	sum->open |= more.open;
 	if (!more.count)
 		return;
@@ -77,10 +81,11 @@ static void add_visits(const struct tally *tally, void *context)
 	sum->inside += more.inside;
 }
 
-struct visits slot_visits(const struct slot *slot, enum track track, struct gate gate, uint64_t now)
+struct interval_stats slot_intervals(const struct slot *slot, enum window_source source,
+				     struct time_bounds bounds, uint64_t now)
 {
-	struct summing summing = { .gate = gate, .now = now };
-	slot_each_tally(slot, track, add_visits, &summing);
+	struct summing summing = { .bounds = bounds, .now = now };
+	slot_each_tally(slot, source, add_intervals, &summing);
 	return summing.sum;
 }
 

@@ -9,13 +9,13 @@ static void add_latency(const struct tally *tally, void *latency)
 	latency_add(latency, tally);
 }
 
-static bool is_possible(const struct window *window, const struct visits *visits)
+static bool is_possible(const struct window *window, const struct interval_stats *intervals)
 {
 	uint64_t latest = clock_now();
-	return visits->first_open >= window->channel->epoch && visits->last_close <= latest &&
-	       visits->first_open <= visits->last_close &&
-	       visits->inside <= latest - window->channel->epoch &&
-	       visits->count <= latest - window->channel->epoch;
+	return intervals->first_open >= window->channel->epoch && intervals->last_close <= latest &&
+	       intervals->first_open <= intervals->last_close &&
+	       intervals->inside <= latest - window->channel->epoch &&
+	       intervals->count <= latest - window->channel->epoch;
 }
 
 void window_harvest(struct window *window, struct thread *thread)
@@ -29,19 +29,20 @@ void window_harvest(struct window *window, struct thread *thread)
 		memcpy(totals->stray_end, thread->slot->stray_end, REGION_NAME_SIZE - 1);
 	totals->regions_dropped += thread->slot->regions_dropped;
 
-	struct visits visits = window_visits(window, thread, window->now);
-	if (!window_thread_marks(window, thread) || !visits.count)
+	struct interval_stats intervals = window_intervals(window, thread, window->now);
+	if (!window_thread_marks(window, thread) || !intervals.count)
 		return;
-	if (!is_possible(window, &visits)) {
+	if (!is_possible(window, &intervals)) {
 		totals->damaged = true;
 		return;
 	}
-	struct activity activity = { visits.first_open, visits.last_close, visits.inside };
+	struct activity activity = { intervals.first_open, intervals.last_close, intervals.inside };
 	g_array_append_val(window->activities, activity);
-	totals->count += visits.count;
-	totals->mismatches += visits.open && thread->ended && window->channel->shared->markers_mark;
+	totals->count += intervals.count;
+	totals->mismatches +=
+		intervals.open && thread->ended && window->channel->shared->markers_mark;
 	if (window->settings->keep == KEEP_ALL)
-		slot_each_tally(thread->slot, window->track, add_latency, &totals->latency);
+		slot_each_tally(thread->slot, window->source, add_latency, &totals->latency);
 }
 
 struct activity window_span(const struct window *window)
@@ -66,7 +67,7 @@ struct activity window_span(const struct window *window)
 
 static double length_in_ticks(struct window *window, uint64_t stalled)
 {
-	if (window->track)
+	if (window->source)
 		return activities_length(window->activities);
 	uint64_t end = window->lingering_since ? window->lingering_since : window->now;
 	uint64_t length = timeline_length(window->timeline, end);
@@ -80,38 +81,38 @@ static void warn(const struct window *window, double cost, cJSON *run)
 	double median = clock_seconds(latency_quantile(&totals->latency, 0.5));
 	int frequency = window->settings->frequency;
 	if (totals->mismatches)
-		record_warn(run,
-			    "some begins and ends had no partner on their own thread: a lone end "
-			    "does nothing, and an open window closes with its thread");
+		json_warn(run,
+			  "some begins and ends had no partner on their own thread: a lone end "
+			  "does nothing, and an open window closes with its thread");
 	if (totals->stray_end[0])
-		record_warn(run, "the region \"%s\" was ended where it was not open",
-			    totals->stray_end);
+		json_warn(run, "the region \"%s\" was ended where it was not open",
+			  totals->stray_end);
 	if (totals->latency.count > 0 && median < 10 * cost)
-		record_warn(run,
-			    "the windows are so short that the markers' own cost is over a tenth "
-			    "of them; mark a batch of operations instead");
+		json_warn(run,
+			  "the windows are so short that the markers' own cost is over a tenth "
+			  "of them; mark a batch of operations instead");
 	if (totals->latency.count > 1 && frequency && median < 1.0 / frequency)
-		record_warn(run, "the windows are shorter than the sampling period: the flamegraph "
-				 "describes them together, not any one");
+		json_warn(run, "the windows are shorter than the sampling period: the flamegraph "
+			       "describes them together, not any one");
 }
 
 bool window_report(struct window *window, uint64_t stalled, cJSON *run)
 {
 	const struct window_totals *totals = &window->totals;
-	uint64_t count = window->track ? totals->count : window->timeline->len;
+	uint64_t count = window->source ? totals->count : window->timeline->len;
 	double seconds = clock_seconds(length_in_ticks(window, stalled));
 	double cost = clock_seconds((double)window->channel->shared->thousand_pairs_ticks / 1000);
 
-	cJSON *figures = record_object(run, "window");
-	record_set_text(figures, "kind", window->kind);
-	record_set_number(figures, "count", (double)count);
-	record_set_number(figures, "seconds", count ? seconds : NAN);
+	cJSON *figures = json_object(run, "window");
+	json_set_text(figures, "kind", window->kind);
+	json_set_number(figures, "count", (double)count);
+	json_set_number(figures, "seconds", count ? seconds : NAN);
 	bool lasted_as_told = g_str_equal(window->kind, "harness") && !totals->all.reports;
-	record_set(figures, "cut", cJSON_CreateBool(totals->cut || lasted_as_told));
-	record_set_number(figures, "mismatches", (double)totals->mismatches);
+	json_set(figures, "cut", cJSON_CreateBool(totals->cut || lasted_as_told));
+	json_set_number(figures, "mismatches", (double)totals->mismatches);
 	latency_report(&totals->latency, figures);
 	if (cost > 0)
-		record_set_number(figures, "marker_cost", cost);
+		json_set_number(figures, "marker_cost", cost);
 	operations_report(window, run);
 	warn(window, cost, run);
 	return count > 0;

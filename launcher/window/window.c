@@ -13,8 +13,8 @@ struct window *window_new(const struct settings *settings, struct channel *chann
 		.listener = *listener,
 		.claimed_slots = g_hash_table_new(NULL, NULL),
 		.kind = "whole",
-		.weakest_track = TRACK_COUNT,
-		.gate = { UINT64_MAX, UINT64_MAX },
+		.weakest_source = SOURCE_COUNT,
+		.bounds = { UINT64_MAX, UINT64_MAX },
 		.timeline = timeline_new(),
 		.activities = g_array_new(false, false, sizeof(struct activity)),
 	};
@@ -34,9 +34,9 @@ static bool follows_threads(const struct window *window)
 	return window->settings->window == WINDOW_THREADS;
 }
 
-bool window_gate_is_open(const struct window *window)
+bool window_bounds_is_open(const struct window *window)
 {
-	return window->gate.open != UINT64_MAX && window->gate.close == UINT64_MAX;
+	return window->bounds.open != UINT64_MAX && window->bounds.close == UINT64_MAX;
 }
 
 void window_choose(struct window *window, bool has_markers)
@@ -45,7 +45,7 @@ void window_choose(struct window *window, bool has_markers)
 	window->channel->shared->markers_mark = false;
 	if (settings->function || settings->start_at || settings->stop_at) {
 		window->kind = settings->function ? "function" : "start-stop";
-		window->track = window->weakest_track = TRACK_MARKS;
+		window->source = window->weakest_source = SOURCE_MARKS;
 	} else if (settings->start_on || settings->stop_on) {
 		window->kind = "output";
 		window->wanted = !settings->start_on;
@@ -56,17 +56,17 @@ void window_choose(struct window *window, bool has_markers)
 		window->wanted = true;
 	} else {
 		window->channel->shared->markers_mark = true;
-		window->weakest_track =
-			settings->window == WINDOW_AUTO ? TRACK_REGIONS : TRACK_MARKS;
+		window->weakest_source =
+			settings->window == WINDOW_AUTO ? SOURCE_REGIONS : SOURCE_MARKS;
 		window->wanted = settings->window == WINDOW_AUTO && !has_markers;
-		window->track = window->wanted ? TRACK_NONE : window->weakest_track;
+		window->source = window->wanted ? SOURCE_NONE : window->weakest_source;
 		window->kind = window->wanted ? "whole" : "markers";
 	}
 }
 
-static bool gate_cuts_a_window(const struct window *window, bool opening)
+static bool bounds_cuts_a_window(const struct window *window, bool opening)
 {
-	if (!window->track)
+	if (!window->source)
 		return window->wanted && !window->lingering_since;
 	FOR_EACH_THREAD(thread, &window->tasks->threads) {
 		if (window_thread_marks(window, thread) &&
@@ -77,44 +77,44 @@ static bool gate_cuts_a_window(const struct window *window, bool opening)
 }
 
 /* The edges are at the polls that notice them, so that they coincide with readings of counters. */
-static void move_gate(struct window *window)
+static void move_bounds(struct window *window)
 {
 	const struct settings *settings = window->settings;
-	bool opening = window->gate.open == UINT64_MAX;
+	bool opening = window->bounds.open == UINT64_MAX;
 	if (window->now < window_next_deadline(window))
 		return;
-	*(opening ? &window->gate.open : &window->gate.close) = window->now;
+	*(opening ? &window->bounds.open : &window->bounds.close) = window->now;
 	if (!opening || settings->delay > 0)
-		window->totals.cut |= gate_cuts_a_window(window, opening);
+		window->totals.cut |= bounds_cuts_a_window(window, opening);
 	window->changed = true;
 }
 
 uint64_t window_next_deadline(const struct window *window)
 {
-	if (window->gate.open == UINT64_MAX)
+	if (window->bounds.open == UINT64_MAX)
 		return window->started + clock_ticks(window->settings->delay);
-	return window_gate_is_open(window) && window->duration_ends ? window->duration_ends
-								    : UINT64_MAX;
+	return window_bounds_is_open(window) && window->duration_ends ? window->duration_ends
+								      : UINT64_MAX;
 }
 
 void window_update(struct window *window, uint64_t time)
 {
 	struct shared *shared = window->channel->shared;
-	bool open = !window->track && window->wanted && window_gate_is_open(window);
+	bool open = !window->source && window->wanted && window_bounds_is_open(window);
 	window->changed |= timeline_set(window->timeline, open, time);
 	if (window->settings->duration > 0 && !window->duration_ends && window_is_open(window))
 		window->duration_ends = time + clock_ticks(window->settings->duration);
-	shared->gate_open = window->gate.open;
-	shared->gate_close = window->gate.close;
-	shared->weakest_track = window->weakest_track;
+	shared->bounds_open = window->bounds.open;
+	shared->bounds_close = window->bounds.close;
+	shared->weakest_source = window->weakest_source;
 }
 
 void window_start(struct window *window, uint64_t now)
 {
 	window->started = window->since = window->now = now;
-	window->gate = (struct gate){ UINT64_MAX, UINT64_MAX };
+	window->bounds = (struct time_bounds){ UINT64_MAX, UINT64_MAX };
 	window->duration_ends = 0;
-	move_gate(window);
+	move_bounds(window);
 	window_update(window, now);
 }
 
@@ -125,20 +125,20 @@ bool window_wants_samples_at_once(const struct window *window)
 
 void window_cut_here(struct window *window)
 {
-	window->totals.cut |= window_gate_is_open(window) && gate_cuts_a_window(window, false);
+	window->totals.cut |= window_bounds_is_open(window) && bounds_cuts_a_window(window, false);
 }
 
 void window_start_round(struct window *window, uint64_t now)
 {
-	claims_abandon(window);
+	slot_ownership_abandon(window);
 	window->created_threads = 0;
 	window->wanted &= !follows_threads(window);
 	if (window->channel->shared->markers_mark) {
-		window->weakest_track = TRACK_MARKS;
-		marks_restart(window, TRACK_MARKS);
+		window->weakest_source = SOURCE_MARKS;
+		marks_restart(window, SOURCE_MARKS);
 		window->kind = "harness";
 	} else {
-		marks_restart(window, window->track);
+		marks_restart(window, window->source);
 	}
 	window->totals = (struct window_totals){ 0 };
 	window_start(window, now);
@@ -149,19 +149,19 @@ void window_poll(struct window *window, uint64_t now)
 	uint64_t previous = window->now;
 	bool was_open = window_is_open(window);
 	window->now = now;
-	claims_adopt(window);
+	slot_ownership_adopt(window);
 	operations_read(window);
-	if (window->track)
+	if (window->source)
 		marks_poll(window, previous);
 	operations_file(window, was_open || window_is_open(window));
-	move_gate(window);
+	move_bounds(window);
 	window_update(window, now);
 }
 
 static void want(struct window *window, bool wanted, uint64_t time)
 {
 	/* The duration has cut off this one, if it cut none in progress. */
-	window->totals.cut |= wanted && window->gate.close != UINT64_MAX;
+	window->totals.cut |= wanted && window->bounds.close != UINT64_MAX;
 	window->wanted = wanted;
 	window_update(window, time);
 }
@@ -170,8 +170,8 @@ void window_output_says(struct window *window, bool open)
 {
 	if (open == window->wanted)
 		return;
-	if (open && window->settings->keep == KEEP_LAST && window_gate_is_open(window))
-		marks_restart(window, TRACK_NONE);
+	if (open && window->settings->keep == KEEP_LAST && window_bounds_is_open(window))
+		marks_restart(window, SOURCE_NONE);
 	want(window, open, window->now);
 }
 
@@ -206,9 +206,9 @@ void window_thread_ended(struct window *window, struct thread *thread)
 
 bool window_is_open(const struct window *window)
 {
-	if (!window->track)
+	if (!window->source)
 		return timeline_is_open(window->timeline) && !window->lingering_since;
-	return window_gate_is_open(window) && (window->announced || window->unannounced_activity);
+	return window_bounds_is_open(window) && (window->announced || window->unannounced_activity);
 }
 
 bool window_wants_samples(const struct window *window)
@@ -216,6 +216,6 @@ bool window_wants_samples(const struct window *window)
 	const struct process *root = tasks_find_process(window->tasks, window->tasks->root_pid);
 	/* Without an agent, the first thread is noticed only after it has started. */
 	bool unwarned = follows_threads(window) && !(root && root->agent_table);
-	return window_gate_is_open(window) &&
-	       (window->track ? window->sampling : window->wanted || unwarned);
+	return window_bounds_is_open(window) &&
+	       (window->source ? window->sampling : window->wanted || unwarned);
 }

@@ -53,19 +53,19 @@ struct window {
 	unsigned highest_slot;
 
 	const char *kind;
-	enum track track; /* TRACK_NONE: the timeline */
-	enum track weakest_track;
+	enum window_source source; /* SOURCE_NONE: the timeline */
+	enum window_source weakest_source;
 	uint64_t started;
 	uint64_t since; /* nothing earlier counts */
 	uint64_t now;	/* of the last poll */
 	bool changed;	/* who is inside has; for the caller to clear */
 	bool has_opened;
 	bool missed_last_opening; /* under --keep last: the followers were not read at it */
-	struct gate gate;
+	struct time_bounds bounds;
 	uint64_t duration_ends;
 
 	GArray *timeline;
-	bool wanted;		  /* by the timeline's own source, whatever the gate says */
+	bool wanted;		  /* by the timeline's own source, whatever the time bounds says */
 	unsigned created_threads; /* that are alive */
 	uint64_t lingering_since; /* after the last thread's end, in case another starts */
 
@@ -96,8 +96,9 @@ void window_poll(struct window *window, uint64_t now);
 uint64_t window_next_deadline(const struct window *window);
 
 /* The agent's messages. `first` says that no other thread of the process is inside. */
-void window_opening(struct window *window, struct thread *thread, enum track track, bool first);
-void window_closed(struct window *window, struct process *process, enum track track);
+void window_opening(struct window *window, struct thread *thread, enum window_source source,
+		    bool first);
+void window_closed(struct window *window, struct process *process, enum window_source source);
 /* Returns the slot, plus 1, that the thread is to carry on in; or 0. */
 unsigned window_program_started(struct window *window, struct thread *thread);
 
@@ -136,7 +137,8 @@ double window_followed_ticks(const struct window *window, struct process *proces
 double window_inside_ticks(const struct window *window, struct thread *thread, uint64_t time);
 
 /* A marking thread's windows that count. */
-struct visits window_visits(const struct window *window, struct thread *thread, uint64_t time);
+struct interval_stats window_intervals(const struct window *window, struct thread *thread,
+				       uint64_t time);
 uint64_t window_operations(const struct window *window, struct thread *thread);
 
 /* Adds a thread to the totals, once it has gone or the run is over. */

@@ -18,7 +18,7 @@ void agent_start(struct shared *shared)
 {
 	agent.slow_clock = shared->slow_clock;
 	agent.pid = (int32_t)SYSCALL(SYS_getpid);
-	agent.announced[TRACK_REGIONS] = agent.announced[TRACK_MARKS] = 0;
+	agent.announced[SOURCE_REGIONS] = agent.announced[SOURCE_MARKS] = 0;
 	agent.announcing.updated = 0;
 	__atomic_store_n(&agent.shared, shared, __ATOMIC_RELEASE);
 }
@@ -35,32 +35,33 @@ void *agent_open_part(size_t offset, size_t size)
 	return SYSCALL(SYS_mprotect, part, size, PROT_READ | PROT_WRITE) == 0 ? part : NULL;
 }
 
-static void ring_bell(void)
+static void ring_doorbell(void)
 {
-	SYSCALL(SYS_futex, &agent.shared->bell, FUTEX_WAKE, 1);
+	SYSCALL(SYS_futex, &agent.shared->doorbell, FUTEX_WAKE, 1);
 }
 
 static bool wait_for_answer(uint32_t *state)
 {
 	uint64_t deadline = agent_now() + PATIENCE_MS * agent.shared->ticks_per_ms;
-	while (cell_get(state) == CELL_READY && launcher_is_alive() && agent_now() < deadline) {
+	while (pool_entry_get(state) == ENTRY_READY && launcher_is_alive() &&
+	       agent_now() < deadline) {
 		struct timespec slice = { 0, WAIT_SLICE_NS };
-		SYSCALL(SYS_futex, state, FUTEX_WAIT, CELL_READY, &slice);
+		SYSCALL(SYS_futex, state, FUTEX_WAIT, ENTRY_READY, &slice);
 	}
-	return cell_get(state) == CELL_ANSWERED;
+	return pool_entry_get(state) == ENTRY_ANSWERED;
 }
 
-/* With every cell in use the launcher is behind; a short wait is better than a lost message. */
-static int claim_message_cell(void)
+/* With every entry in use the launcher is behind; a short wait is better than a lost message. */
+static int claim_message_entry(void)
 {
-	int cell = cell_claim(agent.shared->message_states, MESSAGE_CELLS);
-	for (int attempt = 0; cell < 0 && attempt < 1000 && launcher_is_alive(); attempt++) {
+	int entry = pool_claim(agent.shared->message_states, MESSAGE_ENTRIES);
+	for (int attempt = 0; entry < 0 && attempt < 1000 && launcher_is_alive(); attempt++) {
 		struct timespec pause = { 0, 1000000 };
-		ring_bell();
+		ring_doorbell();
 		SYSCALL(SYS_nanosleep, &pause);
-		cell = cell_claim(agent.shared->message_states, MESSAGE_CELLS);
+		entry = pool_claim(agent.shared->message_states, MESSAGE_ENTRIES);
 	}
-	return cell;
+	return entry;
 }
 
 uint64_t agent_send(struct message *message)
@@ -68,8 +69,8 @@ uint64_t agent_send(struct message *message)
 	struct shared *shared = agent.shared;
 	if (!shared || !launcher_is_alive())
 		return 0;
-	int cell = claim_message_cell();
-	if (cell < 0) {
+	int entry = claim_message_entry();
+	if (entry < 0) {
 		__atomic_fetch_add(&shared->lost_messages, 1, __ATOMIC_RELAXED);
 		return 0;
 	}
@@ -77,18 +78,18 @@ uint64_t agent_send(struct message *message)
 	message->tid = (int32_t)SYSCALL(SYS_gettid);
 	message->time = agent_now();
 	thread_describe(message);
-	shared->messages[cell] = *message;
+	shared->messages[entry] = *message;
 
-	uint32_t *state = &shared->message_states[cell];
-	cell_set(state, CELL_READY);
-	__atomic_fetch_add(&shared->bell, 1, __ATOMIC_RELEASE);
+	uint32_t *state = &shared->message_states[entry];
+	pool_entry_set(state, ENTRY_READY);
+	__atomic_fetch_add(&shared->doorbell, 1, __ATOMIC_RELEASE);
 	if (!message->waits)
 		return 0;
-	ring_bell();
+	ring_doorbell();
 	if (!wait_for_answer(state))
 		return 0;
-	uint64_t answer = shared->messages[cell].answer;
-	cell_set(state, CELL_FREE);
+	uint64_t answer = shared->messages[entry].answer;
+	pool_entry_set(state, ENTRY_FREE);
 	return answer;
 }
 

@@ -25,7 +25,7 @@ struct agent {
 	struct shared *shared; /* NULL while there is no launcher */
 	int32_t pid;
 	bool slow_clock;
-	uint32_t announced[TRACK_COUNT]; /* this process's threads inside announced windows */
+	uint32_t announced[SOURCE_COUNT]; /* this process's threads inside announced windows */
 	/* One for all threads, however many come and go. An update lost to a race is harmless. */
 	struct allowance announcing;
 };

@@ -1,9 +1,9 @@
 /* Leads each entry of a hooked function to what its roles ask for. */
 #include <sys/mman.h>
 
-#include "preload/core/snapshots.h"
 #include "preload/core/hook_parts.h"
 #include "preload/core/lifecycle.h"
+#include "preload/core/snapshots.h"
 
 enum {
 	ROOT_FRAMES_SIZE = 4096 /* above the C library's first function of a thread */
@@ -72,7 +72,7 @@ static void introduce_stubs(uintptr_t register_frame)
 		if (__atomic_load_n(&told[i], __ATOMIC_ACQUIRE) == register_frame)
 			return;
 	((void (*)(const void *))register_frame)(hook_stubs_record);
-	((void (*)(const void *))register_frame)(hook_passage_record);
+	((void (*)(const void *))register_frame)(hook_unwind_shim_record);
 	static unsigned next;
 	__atomic_store_n(&told[__atomic_fetch_add(&next, 1, __ATOMIC_RELAXED) % HOOK_UNWINDERS],
 			 register_frame, __ATOMIC_RELEASE);
@@ -80,12 +80,13 @@ static void introduce_stubs(uintptr_t register_frame)
 
 /* NOLINTEND(performance-no-int-to-ptr) */
 
-static __attribute__((noinline)) void run_rare_roles(const struct hook_cell *cell, uint32_t roles,
-						     uintptr_t frame, uintptr_t first,
-						     uintptr_t second, uint64_t real)
+static __attribute__((noinline)) void run_rare_roles(const struct hook_trampoline *trampoline,
+						     uint32_t roles, uintptr_t frame,
+						     uintptr_t first, uintptr_t second,
+						     uint64_t real)
 {
 	if (roles & HOOK_THREAD_BEGINS && agent.shared) {
-		copies_install_handler();
+		snapshots_install_handler();
 		lifecycle_thread_started(frame + ROOT_FRAMES_SIZE);
 	}
 	if (roles & HOOK_THREAD_ENDS)
@@ -97,7 +98,7 @@ static __attribute__((noinline)) void run_rare_roles(const struct hook_cell *cel
 	if (roles & HOOK_START)
 		hook_phase_starts();
 	if (roles & HOOK_LONGJMP)
-		hook_long_jump(frame, first, cell->helper);
+		hook_long_jump(frame, first, trampoline->helper);
 	if (roles & HOOK_SWAP_CONTEXT)
 		hook_switch_context(first, second);
 	if (roles & HOOK_SET_CONTEXT)
@@ -105,7 +106,7 @@ static __attribute__((noinline)) void run_rare_roles(const struct hook_cell *cel
 	if (roles & HOOK_THREAD_EXIT)
 		hook_call_is_left();
 	if (roles & HOOK_UNWINDER)
-		introduce_stubs(cell->helper);
+		introduce_stubs(trampoline->helper);
 	if (roles & HOOK_LOADER) {
 		hook_state.loads++;
 		agent_ask(MESSAGE_MAPPINGS, 0);
@@ -113,11 +114,11 @@ static __attribute__((noinline)) void run_rare_roles(const struct hook_cell *cel
 	}
 }
 
-uintptr_t hook_enter(const struct hook_cell *cell, uintptr_t return_address, uintptr_t frame,
-		     uintptr_t first, uintptr_t second, uint64_t real)
+uintptr_t hook_enter(const struct hook_trampoline *trampoline, uintptr_t return_address,
+		     uintptr_t frame, uintptr_t first, uintptr_t second, uint64_t real)
 {
-	uint32_t roles = cell->roles;
+	uint32_t roles = trampoline->roles;
 	if (roles != HOOK_FUNCTION)
-		run_rare_roles(cell, roles, frame, first, second, real);
-	return roles & HOOK_FUNCTION ? hook_call_begins(cell, return_address, frame) : 0;
+		run_rare_roles(trampoline, roles, frame, first, second, real);
+	return roles & HOOK_FUNCTION ? hook_call_begins(trampoline, return_address, frame) : 0;
 }

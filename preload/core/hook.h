@@ -1,6 +1,7 @@
 /*
  * Hooks, as the agent and the launcher both see them. The launcher replaces a function's first
- * bytes with a jump to a cell, whose code goes through the agent and then runs what was replaced.
+ * bytes with a jump to a trampoline, whose code goes through the agent and then runs what was
+ * replaced.
  *
  * To see a call end, the agent has it made anew from a stub that belongs to its call site. So a
  * stub's address alone tells where to return, on any thread and stack and however late.
@@ -10,7 +11,7 @@
 
 #define HOOK_STUBS 8192
 #define HOOK_STUB_SIZE 16
-#define HOOK_CELL_RESUME 8 /* the offset of that member */
+#define HOOK_TRAMPOLINE_RESUME 8 /* the offset of that member */
 
 #ifndef __ASSEMBLER__
 
@@ -45,7 +46,7 @@ enum {
 };
 
 /* Threads may be in its code at any time, so only `roles` and `helper` ever change. */
-struct hook_cell {
+struct hook_trampoline {
 	uint64_t entry;
 	uint64_t resume; /* where the function goes on */
 	uint64_t function;
@@ -55,18 +56,19 @@ struct hook_cell {
 	uint64_t helper;
 	uint8_t homes[HOOK_CODE_SIZE - 8]; /* for each byte of code: its place in the function */
 };
-_Static_assert(offsetof(struct hook_cell, resume) == HOOK_CELL_RESUME, "the entry code knows it");
-_Static_assert(HOOK_AREA_SIZE % sizeof(struct hook_cell) == 0, "cells fill an area");
+_Static_assert(offsetof(struct hook_trampoline, resume) == HOOK_TRAMPOLINE_RESUME,
+	       "the entry code knows it");
+_Static_assert(HOOK_AREA_SIZE % sizeof(struct hook_trampoline) == 0, "cells fill an area");
 
 struct hook_area {
 	uint64_t address;
-	uint64_t cells_used;
+	uint64_t trampolines_used;
 };
 
 /* One for each stub. */
 struct hook_site {
 	uint64_t return_address;
-	uint64_t passage; /* for unwinders: see hook_stubs.h */
+	uint64_t unwind_shim; /* for unwinders: see hook_stubs.h */
 };
 _Static_assert(sizeof(struct hook_site) == HOOK_STUB_SIZE, "both tables have one stride");
 

@@ -47,7 +47,7 @@
 .endm
 
 	.text
-/* A cell jumps here with its address in x16. */
+/* A trampoline jumps here with its address in x16. */
 	.balign 16
 	function hook_entry
 	.cfi_startproc
@@ -63,7 +63,7 @@
 	mov x17, x0
 	each_pair ldp
 	close_frame FRAME
-	ldr x16, [x16, HOOK_CELL_RESUME]
+	ldr x16, [x16, HOOK_TRAMPOLINE_RESUME]
 	cbnz x17, 1f
 	br x16
 	/* A stub's unwind rules start from x30. */
@@ -132,4 +132,4 @@
 	.cfi_endproc
 	.size hook_exit, . - hook_exit
 
-	passage_and_records
+	unwind_shim_and_records

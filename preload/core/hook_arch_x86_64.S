@@ -47,12 +47,12 @@
 .endm
 
 	.text
-/* A cell jumps here with its address in rax, and the old rax below the return address. */
+/* A trampoline jumps here with its address in rax, and the old rax below the return address. */
 	.balign 16
 	function hook_entry
 	.cfi_startproc
 	save_registers
-	mov HOOK_CELL_RESUME(%rax), %rsi
+	mov HOOK_TRAMPOLINE_RESUME(%rax), %rsi
 	mov %rsi, FRAME - 16(%rbp)
 	mov %rdi, %rcx
 	mov 16(%rbp), %r8
@@ -135,4 +135,4 @@
 	.cfi_endproc
 	.size hook_stubs, . - hook_stubs
 
-	passage_and_records
+	unwind_shim_and_records

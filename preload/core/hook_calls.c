@@ -26,7 +26,7 @@ static __attribute__((noinline)) unsigned add_site(uint16_t *bucket, uintptr_t r
 			return 0;
 	} while (!__atomic_compare_exchange_n(&hook_state.site_count, &index, index + 1, false,
 					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-	hook_sites[index] = (struct hook_site){ return_address, (uintptr_t)hook_passage };
+	hook_sites[index] = (struct hook_site){ return_address, (uintptr_t)hook_unwind_shim };
 	/* If another thread took the bucket, this stub serves for just one call. */
 	uint16_t empty = 0;
 	__atomic_compare_exchange_n(bucket, &empty, index + 1, false, __ATOMIC_RELEASE,
@@ -74,7 +74,7 @@ static bool is_inside_call(struct thread *thread, uintptr_t frame)
 	return false;
 }
 
-static inline uintptr_t open_call(struct thread *thread, const struct hook_cell *cell,
+static inline uintptr_t open_call(struct thread *thread, const struct hook_trampoline *trampoline,
 				  uintptr_t return_address, uintptr_t frame)
 {
 	if ((thread->hook.frame || thread->slot->depth) && is_inside_call(thread, frame))
@@ -84,7 +84,7 @@ static inline uintptr_t open_call(struct thread *thread, const struct hook_cell 
 	/* A launcher that leaves clears the roles, then looks for frames: one of us will see. */
 	__atomic_store_n(&thread->hook.frame, frame, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	bool wanted = __atomic_load_n(&cell->roles, __ATOMIC_RELAXED) & HOOK_FUNCTION;
+	bool wanted = __atomic_load_n(&trampoline->roles, __ATOMIC_RELAXED) & HOOK_FUNCTION;
 	uintptr_t stub = likely(wanted) ? stub_for(return_address) : 0;
 	if (likely(stub)) {
 		marks_open(thread);
@@ -95,7 +95,8 @@ static inline uintptr_t open_call(struct thread *thread, const struct hook_cell 
 	return stub;
 }
 
-uintptr_t hook_call_begins(const struct hook_cell *cell, uintptr_t return_address, uintptr_t frame)
+uintptr_t hook_call_begins(const struct hook_trampoline *trampoline, uintptr_t return_address,
+			   uintptr_t frame)
 {
 	/* A tail call from the measured one, or a loop back to its first instruction. */
 	if (return_address - (uintptr_t)hook_stubs < HOOK_STUBS * HOOK_STUB_SIZE)
@@ -103,7 +104,7 @@ uintptr_t hook_call_begins(const struct hook_cell *cell, uintptr_t return_addres
 	struct thread *thread = thread_enter();
 	if (unlikely(!thread))
 		return 0;
-	uintptr_t stub = open_call(thread, cell, return_address, frame);
+	uintptr_t stub = open_call(thread, trampoline, return_address, frame);
 	thread_leave(thread);
 	return stub;
 }

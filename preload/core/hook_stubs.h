@@ -4,7 +4,7 @@
  * A stub has no frame, so it has its caller's stack pointer, and that is how unwinders recognise
  * the frame that catches. So we show them two frames with made-up stack pointers. The stub's has
  * no personality routine; it loads the true return address into a scratch register and leads to
- * the "passage", which has the routine, and restores the stack pointer.
+ * the "unwind shim", which has the routine, and restores the stack pointer.
  *
  * The including file defines SP, RETURN and SCRATCH (DWARF numbers), STUB_CFA, and SITE, an
  * expression of SITE_SIZE bytes for the address of the stub's struct hook_site.
@@ -41,7 +41,7 @@
 		DW_OP_deref
 
 /* The stub's CFA was 4 too high. 0x7c is -4. */
-#define PASSAGE_RULES                                                                              \
+#define UNWIND_SHIM_RULES                                                                          \
 	DW_CFA_def_cfa, SP, 4, DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), 0x7c,                 \
 		DW_CFA_val_expression, RETURN, 2, DW_OP_breg(SCRATCH), 0
 
@@ -85,20 +85,20 @@
 	.long 0
 .endm
 
-.macro passage_and_records
+.macro unwind_shim_and_records
 	.cfi_startproc simple
 	.cfi_personality DW_EH_PE_pcrel_sdata4, hook_personality
-	.cfi_escape PASSAGE_RULES
+	.cfi_escape UNWIND_SHIM_RULES
 .Lpassage:
 	nop
-	internal hook_passage
+	internal hook_unwind_shim
 	nop
 .Lpassage_end:
 	.cfi_endproc
 
 	.section .rodata
 	unwind_record hook_stubs_record, .Lstubs, .Lstubs_end, 0, STUB_RULES
-	unwind_record hook_passage_record, .Lpassage, .Lpassage_end, 1, PASSAGE_RULES
+	unwind_record hook_unwind_shim_record, .Lpassage, .Lpassage_end, 1, UNWIND_SHIM_RULES
 	.section .note.GNU-stack, "", %progbits
 .endm
 /* clang-format on */

@@ -4,14 +4,15 @@
 #include <linux/prctl.h>
 #include <sys/stat.h>
 
-#include "preload/core/snapshots.h"
 #include "preload/core/marks.h"
 #include "preload/core/names.h"
 #include "preload/core/reading.h"
+#include "preload/core/snapshots.h"
 
 extern const struct shumai_agent shumai_agent_v1;
 
-/* Whether the process has nothing for the launcher to read as it ends, beyond its own farewell. */
+/* Whether the process has nothing for the launcher to read as it ends, beyond its own exit message.
+ */
 static bool ends_unheld;
 
 static void pin(struct thread *thread)
@@ -31,7 +32,7 @@ static struct thread *start_thread(uintptr_t stack_top)
 	if (!thread)
 		return NULL;
 	pin(thread);
-	copies_start(thread, stack_top);
+	snapshots_start(thread, stack_top);
 	own_work_end(thread, faults);
 	return thread;
 }
@@ -55,7 +56,7 @@ static bool may_start_unheld(uint64_t program)
 	if (!program || agent.shared->plain_programs[program % PLAIN_PROGRAMS] != program)
 		return false;
 	for (unsigned index = 0; index < MAX_SLOTS; index++) {
-		if (cell_get(&agent.shared->slot_states[index]) == CELL_READY)
+		if (pool_entry_get(&agent.shared->slot_states[index]) == ENTRY_READY)
 			return false;
 	}
 	return true;
@@ -63,7 +64,7 @@ static bool may_start_unheld(uint64_t program)
 
 void lifecycle_process_started(uintptr_t stack_top)
 {
-	copies_install_handler();
+	snapshots_install_handler();
 	struct thread *thread = start_thread(stack_top);
 	uint64_t program = identify_program();
 	ends_unheld = may_start_unheld(program);
@@ -81,12 +82,12 @@ void lifecycle_process_started(uintptr_t stack_top)
 void lifecycle_process_forked(void)
 {
 	agent_forked();
-	ends_unheld = agent.shared->copy_mode == COPY_YOUNG_THREADS;
+	ends_unheld = agent.shared->snapshot_mode == SNAPSHOT_YOUNG_THREADS;
 	uintptr_t stack_top = thread_inherited_stack_top();
 	start_thread(stack_top);
 	/* Without perf_event, the launcher must read the mappings while there are some. */
 	struct message message = { .kind = MESSAGE_PROCESS_FORKED,
-				   .waits = agent.shared->copy_mode == COPY_EVERY_TICK ||
+				   .waits = agent.shared->snapshot_mode == SNAPSHOT_EVERY_TICK ||
 					    agent.shared->wait_at_thread_edges };
 	agent_send(&message);
 }
@@ -117,7 +118,7 @@ static void close_what_is_open(struct thread *thread)
 	thread_leave(thread);
 }
 
-static void say_farewell(struct thread *thread, enum message_kind kind, bool waits)
+static void say_exit_message(struct thread *thread, enum message_kind kind, bool waits)
 {
 	struct message message = { .kind = kind, .waits = waits, .argument = thread->started };
 	SYSCALL(SYS_prctl, PR_GET_NAME, message.text);
@@ -133,9 +134,9 @@ void lifecycle_thread_ending(void)
 	if (!thread)
 		return;
 	close_what_is_open(thread);
-	copies_stop(thread);
+	snapshots_stop(thread);
 	counters_close(thread);
-	say_farewell(thread, MESSAGE_THREAD_ENDED, agent.shared->wait_at_thread_edges);
+	say_exit_message(thread, MESSAGE_THREAD_ENDED, agent.shared->wait_at_thread_edges);
 	thread_release_slot(thread);
 }
 
@@ -149,6 +150,6 @@ void lifecycle_process_ending(void)
 	close_what_is_open(thread);
 	/* To one that has lived this long, a wait is nothing, and its memory is worth reading. */
 	const uint64_t long_life = 20 * agent.shared->ticks_per_ms;
-	say_farewell(thread, MESSAGE_PROCESS_ENDING,
-		     !ends_unheld || thread->slot || agent_now() - thread->started > long_life);
+	say_exit_message(thread, MESSAGE_PROCESS_ENDING,
+			 !ends_unheld || thread->slot || agent_now() - thread->started > long_life);
 }

@@ -13,7 +13,7 @@ static inline void marks_open(struct thread *thread)
 	if (slot->depth++ > 0)
 		return;
 	slot->operations_before_last = slot->operations;
-	tally_open(thread, &slot->marks, TRACK_MARKS, slot->state | STATE_MARKED);
+	tally_open(thread, &slot->marks, SOURCE_MARKS, slot->state | STATE_MARKED);
 }
 
 static inline void marks_close(struct thread *thread)
@@ -25,7 +25,7 @@ static inline void marks_close(struct thread *thread)
 	}
 	if (--slot->depth > 0)
 		return;
-	tally_close(thread, &slot->marks, TRACK_MARKS, slot->state & ~STATE_MARKED);
+	tally_close(thread, &slot->marks, SOURCE_MARKS, slot->state & ~STATE_MARKED);
 	uint64_t number = slot->marks.count - 1;
 	if (unlikely(number < FIRST_WINDOWS)) {
 		slot->first_windows[number][0] = slot->marks.last_open;

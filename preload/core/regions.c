@@ -12,9 +12,9 @@ static inline uint32_t state_in(const struct slot *slot, uint32_t node)
 	return (slot->state & STATE_MARKED) | node << STATE_REGION_SHIFT;
 }
 
-static inline enum track track_of(const struct region_node *node)
+static inline enum window_source source_of(const struct region_node *node)
 {
-	return node->parent == 0 ? TRACK_REGIONS : TRACK_NONE;
+	return node->parent == 0 ? SOURCE_REGIONS : SOURCE_NONE;
 }
 
 /* By content, since callers reuse buffers. */
@@ -60,14 +60,14 @@ static inline struct region_node *enter_child(struct thread *thread, const char 
 		return NULL;
 	}
 	struct region_node *node = &slot->regions[index];
-	tally_open(thread, &node->tally, track_of(node), state_in(slot, index));
+	tally_open(thread, &node->tally, source_of(node), state_in(slot, index));
 	return node;
 }
 
 static inline void leave_current(struct thread *thread)
 {
 	struct region_node *node = &thread->slot->regions[current_node(thread->slot)];
-	tally_close(thread, &node->tally, track_of(node), state_in(thread->slot, node->parent));
+	tally_close(thread, &node->tally, source_of(node), state_in(thread->slot, node->parent));
 }
 
 void agent_region_begin(const char *name)

@@ -44,7 +44,7 @@ static bool another_signal_is_due(const ucontext_t *context)
 {
 	uint64_t pending = 0;
 	SYSCALL(SYS_rt_sigpending, &pending, sizeof pending);
-	return pending & ~context->uc_sigmask.__val[0] & ~(UINT64_C(1) << (COPY_SIGNAL - 1));
+	return pending & ~context->uc_sigmask.__val[0] & ~(UINT64_C(1) << (SNAPSHOT_SIGNAL - 1));
 }
 
 void restart_ring_wait(ucontext_t *context)

@@ -36,15 +36,15 @@ struct span {
 	size_t size;
 };
 
-void copies_return_from_signal(void) __attribute__((visibility("hidden")));
+void snapshots_return_from_signal(void) __attribute__((visibility("hidden")));
 
 static struct kernel_sigaction displaced;
-static bool cell_is_open[COPY_CELLS];
+static bool entry_is_open[SNAPSHOT_ENTRIES];
 
 static bool is_on_own_stack(const struct thread *thread, uintptr_t address)
 {
 	return address < thread->stack_top &&
-	       thread->stack_top - address < LARGE_COPY_SIZE - SMALL_COPY_SIZE;
+	       thread->stack_top - address < LARGE_SNAPSHOT_SIZE - SMALL_SNAPSHOT_SIZE;
 }
 
 /*
@@ -81,28 +81,29 @@ static void choose_spans(const struct thread *thread, const stack_t *signal_stac
 	}
 }
 
-static int claim_cell(size_t size)
+static int claim_entry(size_t size)
 {
-	uint32_t *states = agent.shared->copy_states;
-	if (size <= SMALL_COPY_SIZE - sizeof(struct stack_copy))
-		return cell_claim(states, SMALL_COPY_CELLS);
-	int large = cell_claim(states + SMALL_COPY_CELLS, LARGE_COPY_CELLS);
-	return large < 0 ? -1 : SMALL_COPY_CELLS + large;
+	uint32_t *states = agent.shared->snapshot_states;
+	if (size <= SMALL_SNAPSHOT_SIZE - sizeof(struct stack_snapshot))
+		return pool_claim(states, SMALL_SNAPSHOTS);
+	int large = pool_claim(states + SMALL_SNAPSHOTS, LARGE_SNAPSHOTS);
+	return large < 0 ? -1 : SMALL_SNAPSHOTS + large;
 }
 
-static struct stack_copy *open_cell(int cell)
+static struct stack_snapshot *open_entry(int entry)
 {
-	if (!cell_is_open[cell] && !agent_open_part(copy_cell_offset(cell), copy_cell_size(cell)))
+	if (!entry_is_open[entry] &&
+	    !agent_open_part(snapshot_entry_offset(entry), snapshot_entry_size(entry)))
 		return NULL;
-	cell_is_open[cell] = true;
-	return (struct stack_copy *)((char *)agent.shared + copy_cell_offset(cell));
+	entry_is_open[entry] = true;
+	return (struct stack_snapshot *)((char *)agent.shared + snapshot_entry_offset(entry));
 }
 
 /*
  * The kernel does the copying: it stops at the first page that cannot be read, where we would
  * crash.
  */
-static void copy_spans(struct stack_copy *copy, size_t room, const struct span spans[2])
+static void copy_spans(struct stack_snapshot *copy, size_t room, const struct span spans[2])
 {
 	size_t used = 0;
 	for (int i = 0; i < 2; i++) {
@@ -116,24 +117,25 @@ static void copy_spans(struct stack_copy *copy, size_t room, const struct span s
 	}
 }
 
-static void take_copy(struct thread *thread, const ucontext_t *context, const struct span spans[2],
-		      uint64_t weight_ns)
+static void take_snapshot(struct thread *thread, const ucontext_t *context,
+			  const struct span spans[2], uint64_t weight_ns)
 {
 	uint64_t time = agent_now(), faults = own_work_begin();
-	int cell = claim_cell(spans[0].size + spans[1].size);
-	struct stack_copy *copy = cell < 0 ? NULL : open_cell(cell);
+	int entry = claim_entry(spans[0].size + spans[1].size);
+	struct stack_snapshot *copy = entry < 0 ? NULL : open_entry(entry);
 	if (copy) {
 		copy->pid = thread->pid;
 		copy->tid = thread->tid;
 		copy->time = time;
 		copy->weight_ns = weight_ns;
 		copy->pc = arch_context_registers(context, copy->registers);
-		copy_spans(copy, copy_cell_size(cell) - sizeof *copy, spans);
+		copy_spans(copy, snapshot_entry_size(entry) - sizeof *copy, spans);
 	} else {
-		__atomic_fetch_add(&agent.shared->lost_copy_ns, weight_ns, __ATOMIC_RELAXED);
+		__atomic_fetch_add(&agent.shared->lost_snapshot_ns, weight_ns, __ATOMIC_RELAXED);
 	}
-	if (cell >= 0)
-		cell_set(&agent.shared->copy_states[cell], copy ? CELL_READY : CELL_FREE);
+	if (entry >= 0)
+		pool_entry_set(&agent.shared->snapshot_states[entry],
+			       copy ? ENTRY_READY : ENTRY_FREE);
 	own_work_end(thread, faults);
 }
 
@@ -152,14 +154,15 @@ static uint64_t timer_weight(struct thread *thread)
 {
 	const struct shared *shared = agent.shared;
 	uint64_t cpu = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	if (shared->copy_mode == COPY_YOUNG_THREADS && cpu >= YOUNG_PERIODS * shared->period_ns) {
+	if (shared->snapshot_mode == SNAPSHOT_YOUNG_THREADS &&
+	    cpu >= YOUNG_PERIODS * shared->period_ns) {
 		stop_timer(thread);
 		return 0;
 	}
-	if (!thread->cpu_at_last_copy)
-		thread->cpu_at_last_copy = cpu - shared->kernel_tick_ns;
-	uint64_t weight = cpu - thread->cpu_at_last_copy;
-	thread->cpu_at_last_copy = cpu;
+	if (!thread->cpu_at_last_snapshot)
+		thread->cpu_at_last_snapshot = cpu - shared->kernel_tick_ns;
+	uint64_t weight = cpu - thread->cpu_at_last_snapshot;
+	thread->cpu_at_last_snapshot = cpu;
 	if (weight >= shared->period_ns || shared->period_ns < shared->kernel_tick_ns)
 		return weight;
 	return thread_random(thread) * 1024 % shared->period_ns < weight ? shared->period_ns : 0;
@@ -167,8 +170,8 @@ static uint64_t timer_weight(struct thread *thread)
 
 static void sample(struct thread *thread, const ucontext_t *context, bool from_timer)
 {
-	if (thread->copies_to_skip) {
-		thread->copies_to_skip--;
+	if (thread->snapshots_to_skip) {
+		thread->snapshots_to_skip--;
 		return;
 	}
 	uint64_t weight_ns = from_timer ? timer_weight(thread) : 0;
@@ -179,8 +182,8 @@ static void sample(struct thread *thread, const ucontext_t *context, bool from_t
 	arch_context_registers(context, registers);
 	choose_spans(thread, &context->uc_stack, registers[ARCH_STACK_POINTER],
 		     from_timer ? FOREIGN_STACK_SIZE : FOREIGN_DEEP_STACK_SIZE, spans);
-	thread->copies_to_skip = (spans[0].size + spans[1].size) / BYTES_PER_SIGNAL;
-	take_copy(thread, context, spans, weight_ns);
+	thread->snapshots_to_skip = (spans[0].size + spans[1].size) / BYTES_PER_SIGNAL;
+	take_snapshot(thread, context, spans, weight_ns);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
@@ -200,20 +203,20 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		restart_ring_wait(context);
 }
 
-void copies_install_handler(void)
+void snapshots_install_handler(void)
 {
-	if (agent.shared->copy_mode == COPY_NEVER)
+	if (agent.shared->snapshot_mode == SNAPSHOT_NEVER)
 		return;
 	struct kernel_sigaction current = { 0 };
-	SYSCALL(SYS_rt_sigaction, COPY_SIGNAL, NULL, &current, sizeof current.mask);
+	SYSCALL(SYS_rt_sigaction, SNAPSHOT_SIGNAL, NULL, &current, sizeof current.mask);
 	if (current.handler == on_signal)
 		return;
 	displaced = current;
 	/* With all signals held back, no handler of the target's can leave ours by longjmp. */
 	struct kernel_sigaction ours = { on_signal,
 					 SA_SIGINFO | SA_RESTART | SA_ONSTACK | RESTORER_FLAG,
-					 copies_return_from_signal, UINT64_MAX };
-	SYSCALL(SYS_rt_sigaction, COPY_SIGNAL, &ours, NULL, sizeof ours.mask);
+					 snapshots_return_from_signal, UINT64_MAX };
+	SYSCALL(SYS_rt_sigaction, SNAPSHOT_SIGNAL, &ours, NULL, sizeof ours.mask);
 }
 
 /* A signal frame takes several kilobytes, which a coroutine's stack may not have. */
@@ -237,7 +240,7 @@ static void provide_signal_stack(struct thread *thread)
 static void start_timer(struct thread *thread)
 {
 	struct sigevent event = { .sigev_value.sival_ptr = &displaced,
-				  .sigev_signo = COPY_SIGNAL,
+				  .sigev_signo = SNAPSHOT_SIGNAL,
 				  .sigev_notify = SIGEV_THREAD_ID,
 				  ._sigev_un._tid = thread->tid };
 	int timer = 0;
@@ -248,19 +251,19 @@ static void start_timer(struct thread *thread)
 	SYSCALL(SYS_timer_settime, timer, 0, &times, NULL);
 }
 
-void copies_start(struct thread *thread, uintptr_t stack_top)
+void snapshots_start(struct thread *thread, uintptr_t stack_top)
 {
 	const struct shared *shared = agent.shared;
 	thread->stack_top = stack_top;
-	if (shared->copy_mode == COPY_NEVER || !launcher_is_alive())
+	if (shared->snapshot_mode == SNAPSHOT_NEVER || !launcher_is_alive())
 		return;
 	provide_signal_stack(thread);
-	if (shared->copy_mode == COPY_EVERY_TICK ||
+	if (shared->snapshot_mode == SNAPSHOT_EVERY_TICK ||
 	    (shared->period_ns && thread->tid != shared->root_pid))
 		start_timer(thread);
 }
 
-void copies_stop(struct thread *thread)
+void snapshots_stop(struct thread *thread)
 {
 	stop_timer(thread);
 	stack_t current = { 0 }, none = { .ss_flags = SS_DISABLE };

@@ -1,5 +1,5 @@
 /*
- * Stack copies taken inside the target, in a signal handler. They are all the samples where
+ * Stack snapshots taken inside the target, in a signal handler. They are all the samples where
  * perf_event is denied; beside it they cover brief threads and stacks too deep for the kernel.
  */
 #ifndef PRELOAD_CORE_SNAPSHOTS_H
@@ -10,11 +10,11 @@
 #pragma GCC visibility push(hidden)
 
 /* Installs the handler, or installs it again in front of the one that the C library put there. */
-void copies_install_handler(void);
+void snapshots_install_handler(void);
 
 /* On the thread itself. No frame of its stack lies above `stack_top`. */
-void copies_start(struct thread *thread, uintptr_t stack_top);
-void copies_stop(struct thread *thread);
+void snapshots_start(struct thread *thread, uintptr_t stack_top);
+void snapshots_stop(struct thread *thread);
 
 #pragma GCC visibility pop
 

@@ -64,39 +64,40 @@ static void plan_readings(struct thread *thread, struct tally *tally, uint64_t n
 }
 
 /* The launcher reads the threads that follow when the first goes inside and the last has left. */
-static void announce_opening(struct tally *tally, enum track track)
+static void announce_opening(struct tally *tally, enum window_source source)
 {
-	if (track < agent.shared->weakest_track)
+	if (source < agent.shared->weakest_source)
 		return;
 	/* The launcher must give up its own counters on this thread, or the two would compete. */
-	bool urgent = track_needs_arming(track) || (agent.shared->counter_count && !tally->read_by);
+	bool urgent =
+		source_needs_arming(source) || (agent.shared->counter_count && !tally->read_by);
 	if (!urgent && entries_are_brief(tally))
 		return;
-	bool is_free = __atomic_load_n(&agent.announced[track], __ATOMIC_RELAXED) > 0;
+	bool is_free = __atomic_load_n(&agent.announced[source], __ATOMIC_RELAXED) > 0;
 	uint64_t start = agent_now();
 	if (!allowance_is_left(&agent.announcing, start, TIME_SHARE, ANNOUNCE_BURST_US) &&
 	    !urgent && !is_free)
 		return;
 	tally->announced = true;
-	if (__atomic_fetch_add(&agent.announced[track], 1, __ATOMIC_RELAXED) == 0) {
+	if (__atomic_fetch_add(&agent.announced[source], 1, __ATOMIC_RELAXED) == 0) {
 		freshen_siblings();
-		agent_ask(MESSAGE_OPENING, track);
+		agent_ask(MESSAGE_OPENING, source);
 		allowance_spend_since(&agent.announcing, start, ANNOUNCE_BURST_US);
 	} else if (urgent) {
-		agent_ask(MESSAGE_ARM, track);
+		agent_ask(MESSAGE_ARM, source);
 	}
 }
 
-static void announce_closed(struct tally *tally, enum track track)
+static void announce_closed(struct tally *tally, enum window_source source)
 {
 	tally->announced = false;
 	/* After an exec inside the window the count is 0 already, and the launcher's is not. */
-	uint32_t inside = __atomic_load_n(&agent.announced[track], __ATOMIC_RELAXED);
-	if (inside > 0 && __atomic_sub_fetch(&agent.announced[track], 1, __ATOMIC_RELAXED) > 0)
+	uint32_t inside = __atomic_load_n(&agent.announced[source], __ATOMIC_RELAXED);
+	if (inside > 0 && __atomic_sub_fetch(&agent.announced[source], 1, __ATOMIC_RELAXED) > 0)
 		return;
 	uint64_t start = agent_now();
 	freshen_siblings();
-	agent_ask(MESSAGE_CLOSED, track);
+	agent_ask(MESSAGE_CLOSED, source);
 	allowance_spend_since(&agent.announcing, start, ANNOUNCE_BURST_US);
 }
 
@@ -114,8 +115,8 @@ static void calibrate(struct thread *thread)
 	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t start = agent_now();
 		for (int pair = 0; pair < PAIRS; pair++) {
-			tally_open(thread, spare, TRACK_NONE, thread->slot->state);
-			tally_close(thread, spare, TRACK_NONE, thread->slot->state);
+			tally_open(thread, spare, SOURCE_NONE, thread->slot->state);
+			tally_close(thread, spare, SOURCE_NONE, thread->slot->state);
 		}
 		uint64_t ticks = agent_now() - start;
 		best = ticks < best ? ticks : best;
@@ -141,8 +142,8 @@ static void calibrate_counters(struct thread *thread)
 		least[i] = UINT64_MAX;
 	for (int round = 0; round < 3; round++) {
 		spare->skip = 0;
-		tally_open(thread, spare, TRACK_NONE, thread->slot->state);
-		tally_close(thread, spare, TRACK_NONE, thread->slot->state);
+		tally_open(thread, spare, SOURCE_NONE, thread->slot->state);
+		tally_close(thread, spare, SOURCE_NONE, thread->slot->state);
 		for (uint32_t i = 0; spare->last.counted && i < thread->counters_open; i++) {
 			const struct raw_count *change = &spare->last.counters[i];
 			if (ran_throughout(change) && change->value < least[i])
@@ -170,14 +171,14 @@ static void prepare_counters(struct thread *thread)
 
 /* For a thread that got no counters, mostly for lack of descriptors. */
 static void ask_to_be_counted(const struct thread *thread, const struct tally *tally,
-			      enum track track, enum message_kind kind)
+			      enum window_source source, enum message_kind kind)
 {
-	if (thread->slot->lacks_counters && track >= agent.shared->weakest_track &&
+	if (thread->slot->lacks_counters && source >= agent.shared->weakest_source &&
 	    !thread->hook.closed_by_another && !entries_are_brief(tally))
 		agent_ask(kind, 0);
 }
 
-uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum track track)
+uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum window_source source)
 {
 	if (!launcher_is_alive()) {
 		tally->skip = UINT32_MAX;
@@ -186,15 +187,15 @@ uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum trac
 	}
 	if (!agent.shared->thousand_pairs_ticks)
 		calibrate(thread);
-	announce_opening(tally, track);
+	announce_opening(tally, source);
 	/* Node 0's tally is the calibrations' own. */
 	if (agent.shared->counter_count && tally != &thread->slot->regions[0].tally)
 		prepare_counters(thread);
 	uint64_t start = agent_now();
-	ask_to_be_counted(thread, tally, track, MESSAGE_COUNT_BEFORE);
+	ask_to_be_counted(thread, tally, source, MESSAGE_COUNT_BEFORE);
 	plan_readings(thread, tally, start);
 	tally->last_read = 0;
-	read_at_open(thread, &tally->last, track >= agent.shared->weakest_track);
+	read_at_open(thread, &tally->last, source >= agent.shared->weakest_source);
 	return allowance_spend_since(&tally->allowance, start, 200);
 }
 
@@ -259,8 +260,9 @@ static void add_counters(struct tally *tally, const struct reading *now, struct 
 	cover(&tally->counter_coverage, length, tally->weight);
 }
 
-/* A length of UINT64_MAX says that the gate cut this entry, so its readings are of no use. */
-void tally_close_slowly(struct thread *thread, struct tally *tally, enum track track,
+/* A length of UINT64_MAX says that the time bounds cut this entry, so its readings are of no use.
+ */
+void tally_close_slowly(struct thread *thread, struct tally *tally, enum window_source source,
 			uint64_t length, uint64_t now)
 {
 	if (length != UINT64_MAX) {
@@ -269,12 +271,12 @@ void tally_close_slowly(struct thread *thread, struct tally *tally, enum track t
 		add_usage(tally, &reading.usage, length);
 		add_counters(tally, &reading, thread, length);
 		tally->last_read = tally->count;
-		ask_to_be_counted(thread, tally, track, MESSAGE_COUNT_AFTER);
+		ask_to_be_counted(thread, tally, source, MESSAGE_COUNT_AFTER);
 		allowance_spend_since(&tally->allowance, now, 200);
 	}
 	tally->weight = 0;
 	if (tally->announced)
-		announce_closed(tally, track);
+		announce_closed(tally, source);
 }
 
 void log_touch_next_page(struct thread *thread)

@@ -7,8 +7,8 @@
 #pragma GCC visibility push(hidden)
 
 /* Reads the thread's figures and tells the launcher, as far as is due. Returns the time after. */
-uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum track track);
-void tally_close_slowly(struct thread *thread, struct tally *tally, enum track track,
+uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum window_source source);
+void tally_close_slowly(struct thread *thread, struct tally *tally, enum window_source source,
 			uint64_t length, uint64_t now);
 void log_touch_next_page(struct thread *thread);
 
@@ -35,30 +35,31 @@ static inline void log_state(struct thread *thread, uint64_t now, uint32_t state
 	slot->state = state;
 }
 
-/* Whether the launcher must hear of a window on this track before it opens. */
-static inline bool track_needs_arming(enum track track)
+/* Whether the launcher must hear of a window on this source before it opens. */
+static inline bool source_needs_arming(enum window_source source)
 {
-	return agent.shared->armed < track && track >= agent.shared->weakest_track;
+	return agent.shared->armed < source && source >= agent.shared->weakest_source;
 }
 
-/* `track` is TRACK_NONE for a region inside another. */
-static inline void tally_open(struct thread *thread, struct tally *tally, enum track track,
+/* `source` is SOURCE_NONE for a region inside another. */
+static inline void tally_open(struct thread *thread, struct tally *tally, enum window_source source,
 			      uint32_t state)
 {
 	uint64_t now = agent_now();
-	if (unlikely(tally->skip-- == 0 || now >= tally->read_by || track_needs_arming(track)))
-		now = tally_open_slowly(thread, tally, track);
+	if (unlikely(tally->skip-- == 0 || now >= tally->read_by || source_needs_arming(source)))
+		now = tally_open_slowly(thread, tally, source);
 	tally->opened_at = now;
 	log_state(thread, now, state);
 }
 
-static inline void tally_close(struct thread *thread, struct tally *tally, enum track track,
-			       uint32_t state)
+static inline void tally_close(struct thread *thread, struct tally *tally,
+			       enum window_source source, uint32_t state)
 {
 	uint64_t now = agent_now();
 	const struct shared *shared = agent.shared;
-	uint64_t from = tally->opened_at > shared->gate_open ? tally->opened_at : shared->gate_open;
-	uint64_t to = now < shared->gate_close ? now : shared->gate_close;
+	uint64_t from =
+		tally->opened_at > shared->bounds_open ? tally->opened_at : shared->bounds_open;
+	uint64_t to = now < shared->bounds_close ? now : shared->bounds_close;
 	uint64_t length = to - from;
 	bool whole = length == now - tally->opened_at;
 	tally->opened_at = 0;
@@ -76,7 +77,7 @@ static inline void tally_close(struct thread *thread, struct tally *tally, enum 
 	}
 	log_state(thread, now, state);
 	if (unlikely(tally->weight))
-		tally_close_slowly(thread, tally, track, whole ? length : UINT64_MAX, now);
+		tally_close_slowly(thread, tally, source, whole ? length : UINT64_MAX, now);
 }
 
 #pragma GCC visibility pop

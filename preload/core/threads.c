@@ -144,7 +144,7 @@ void thread_resume_slot(struct thread *thread, unsigned index)
 void thread_release_slot(struct thread *thread)
 {
 	if (thread->slot && thread->slot_index >= 0)
-		cell_set(&agent.shared->slot_states[thread->slot_index], CELL_ENDED);
+		pool_entry_set(&agent.shared->slot_states[thread->slot_index], ENTRY_ENDED);
 	thread->slot_index = -1;
 }
 
@@ -155,7 +155,7 @@ struct slot *thread_take_slot(struct thread *thread)
 	thread->slot = NULL;
 	if (thread->found_no_slot || !launcher_is_alive())
 		return NULL;
-	int index = cell_claim(shared->slot_states, shared->slot_count);
+	int index = pool_claim(shared->slot_states, shared->slot_count);
 	if (index >= 0)
 		thread_resume_slot(thread, index);
 	if (!thread->slot) {
@@ -166,7 +166,7 @@ struct slot *thread_take_slot(struct thread *thread)
 	thread->slot->pid = thread->pid;
 	thread->slot->tid = thread->tid;
 	thread->slot->region_count = 1;
-	cell_set(&shared->slot_states[index], CELL_READY);
+	pool_entry_set(&shared->slot_states[index], ENTRY_READY);
 	return thread->slot;
 }
 

@@ -51,11 +51,11 @@ struct thread {
 	bool own_costs_outdated;
 	struct own_counter counters[SHARED_COUNTERS];
 
-	/* For stack copies. The signal stack stays with the entry, for its next thread. */
+	/* For stack snapshots. The signal stack stays with the entry, for its next thread. */
 	uintptr_t stack_top;
 	int timer; /* plus 1 */
-	uint32_t copies_to_skip;
-	uint64_t cpu_at_last_copy;
+	uint32_t snapshots_to_skip;
+	uint64_t cpu_at_last_snapshot;
 	void *signal_stack;
 	bool listed_for_hooks; /* this stays with the entry too */
 };

@@ -97,7 +97,7 @@ EXPORTED int dlclose(void *handle)
 {
 	if (!NEXT(dlclose))
 		return -1;
-	bool tell = agent.shared && agent.shared->copy_mode == COPY_EVERY_TICK;
+	bool tell = agent.shared && agent.shared->snapshot_mode == SNAPSHOT_EVERY_TICK;
 	if (tell)
 		agent_ask(MESSAGE_MAPPINGS, 0);
 	int result = NEXT(dlclose)(handle);

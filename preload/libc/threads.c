@@ -3,12 +3,12 @@
 #include <pthread.h>
 #include <threads.h>
 
-#include "preload/core/snapshots.h"
 #include "preload/core/lifecycle.h"
+#include "preload/core/snapshots.h"
 #include "preload/libc/interpose.h"
 
 enum {
-	LAUNCH_CELLS = 4096,
+	LAUNCH_ENTRIES = 4096,
 	/* Room for the C library's frames above ours, and a sanitizer's. */
 	ROOT_FRAMES_SIZE = 4096,
 	/* The C library makes four, and sanitizers take the last for themselves. */
@@ -20,8 +20,8 @@ struct launch {
 	void *argument;
 };
 
-static uint32_t launch_states[LAUNCH_CELLS];
-static struct launch launches[LAUNCH_CELLS];
+static uint32_t launch_states[LAUNCH_ENTRIES];
+static struct launch launches[LAUNCH_ENTRIES];
 
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t ending_key;
@@ -50,10 +50,10 @@ static void create_key(void)
 }
 
 /* Ends in a jump, so that the thread's stacks look as they would alone. */
-static void *run_thread(void *cell)
+static void *run_thread(void *entry)
 {
-	struct launch launch = *(struct launch *)cell;
-	cell_set(&launch_states[(struct launch *)cell - launches], CELL_FREE);
+	struct launch launch = *(struct launch *)entry;
+	pool_entry_set(&launch_states[(struct launch *)entry - launches], ENTRY_FREE);
 	watch_own_end();
 	lifecycle_thread_started((uintptr_t)__builtin_frame_address(0) + ROOT_FRAMES_SIZE);
 	return launch.routine(launch.argument);
@@ -68,18 +68,18 @@ static int prepare_launch(void *(*routine)(void *argument), void *argument)
 	/* From now on the main thread, too, can end before its process does. */
 	if (!NEXT(pthread_getspecific)(ending_key))
 		watch_own_end();
-	int cell = cell_claim(launch_states, LAUNCH_CELLS);
-	if (cell >= 0)
-		launches[cell] = (struct launch){ routine, argument };
-	return cell;
+	int entry = pool_claim(launch_states, LAUNCH_ENTRIES);
+	if (entry >= 0)
+		launches[entry] = (struct launch){ routine, argument };
+	return entry;
 }
 
-static int finish_launch(int cell, int failure)
+static int finish_launch(int entry, int failure)
 {
 	if (failure)
-		cell_set(&launch_states[cell], CELL_FREE);
+		pool_entry_set(&launch_states[entry], ENTRY_FREE);
 	/* glibc installs its own handler for our signal along with the first thread. */
-	copies_install_handler();
+	snapshots_install_handler();
 	return failure;
 }
 
@@ -89,10 +89,10 @@ EXPORTED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
 	__typeof__(&pthread_create) create = NEXT(pthread_create);
 	if (!create) /* A weak reference found ours, in a program without libpthread. */
 		return ENOSYS;
-	int cell = prepare_launch(start_routine, arg);
-	if (cell < 0)
+	int entry = prepare_launch(start_routine, arg);
+	if (entry < 0)
 		return create(newthread, attr, start_routine, arg);
-	return finish_launch(cell, create(newthread, attr, run_thread, &launches[cell]));
+	return finish_launch(entry, create(newthread, attr, run_thread, &launches[entry]));
 }
 
 /*
@@ -104,9 +104,9 @@ EXPORTED int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 	__typeof__(&thrd_create) create = NEXT(thrd_create);
 	if (!create)
 		return thrd_error;
-	int cell = prepare_launch((void *(*)(void *))(any_function)func, arg);
-	if (cell < 0)
+	int entry = prepare_launch((void *(*)(void *))(any_function)func, arg);
+	if (entry < 0)
 		return create(thr, func, arg);
-	return finish_launch(cell,
-			     create(thr, (thrd_start_t)(any_function)run_thread, &launches[cell]));
+	return finish_launch(entry,
+			     create(thr, (thrd_start_t)(any_function)run_thread, &launches[entry]));
 }

@@ -1,6 +1,6 @@
 /* The list of -e. */
-#include "perf/events.h"
 #include "base/json.h"
+#include "perf/events.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

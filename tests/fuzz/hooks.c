@@ -1,4 +1,4 @@
-/* A damaged ELF file: its markers, its functions' names, and a patch and a cell for each. */
+/* A damaged ELF file: its markers, its functions' names, and a patch and a trampoline for each. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -17,9 +17,9 @@ static void hook(void *context, const struct function *function)
 	g_autofree char *plain = name_plain(function->linkage_name);
 	name_match(plain, function->linkage_name);
 	const struct patch *patch = patch_for(loaded.binary, function->address);
-	struct hook_cell cell = { .function = function->address + loaded.bias };
+	struct hook_trampoline trampoline = { .function = function->address + loaded.bias };
 	if (!patch->obstacle)
-		patch_write_cell(&loaded, patch, loaded.bias - HOOK_AREA_SIZE, &cell);
+		patch_write_trampoline(&loaded, patch, loaded.bias - HOOK_AREA_SIZE, &trampoline);
 }
 
 static void examine(struct binary *binary)

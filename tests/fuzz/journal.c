@@ -2,8 +2,8 @@
 #include <ftw.h>
 
 #include "store/journal.h"
-#include "store/result_writer.h"
 #include "store/result.h"
+#include "store/result_writer.h"
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
 			G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
@@ -21,10 +21,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		"{\"format\": 1, \"config\": {\"name\": \"a\"}, \"plan\": {\"file_name\": \"a\"},"
 		"\"bench_results\": [{\"thread_cnt\": 1, \"runs\": [{\"status\": 0}]}]}");
 	if (journal_replay(folder, result, NULL)) {
-		struct ledger *ledger = ledger_new(folder, result);
-		g_assert_true(ledger_finish(ledger, NULL));
+		struct result_writer *writer = result_writer_new(folder, result);
+		g_assert_true(result_writer_finish(writer, NULL));
 		g_assert_false(folder_has(folder, "a.files/journal"));
-		ledger_free(ledger);
+		result_writer_free(writer);
 	}
 	nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 	return 0;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/comparison.h"
 #include "flamegraph/stored.h"
 #include "report/compare_text.h"
 #include "report/csv.h"
@@ -11,7 +12,6 @@
 #include "report/markdown.h"
 #include "report/selection.h"
 #include "report/summary.h"
-#include "analysis/comparison.h"
 #include "store/merge.h"
 #include "store/result.h"
 
@@ -81,9 +81,9 @@ static void compare(const struct folder *folder, const cJSON *results, const str
 		    FILE *out)
 {
 	g_autoptr(cJSON) others = cJSON_Duplicate(results, true);
-	cJSON *points = record_items(others->child, "bench_results");
+	cJSON *points = json_items(others->child, "bench_results");
 	if (points->child) {
-		record_copy(points->child->prev, points->child, "thread_cnt");
+		json_copy(points->child->prev, points->child, "thread_cnt");
 		cJSON_AddItemToArray(points, cJSON_DetachItemFromArray(points, 0));
 	}
 	const struct comparison_side base = { "base", results, folder };
@@ -196,7 +196,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 			: cJSON_Duplicate(pairs->pdata[2 * g_rand_int_range(random, 0, count) + 1],
 					  true);
 	if (cJSON_IsObject(victim[0]))
-		record_set(victim[0], ((cJSON *)victim[1])->string, value);
+		json_set(victim[0], ((cJSON *)victim[1])->string, value);
 	else
 		cJSON_ReplaceItemViaPointer(victim[0], victim[1], value);
 	g_autofree char *text = cJSON_PrintUnformatted(root);

@@ -1,8 +1,8 @@
 /* A thread's slot, as a target might leave it: the input is a list of words to overwrite. */
 #include <sys/mman.h>
 
-#include "meters/regions.h"
 #include "base/clock.h"
+#include "meters/regions.h"
 
 struct poke {
 	uint8_t part;
@@ -25,7 +25,7 @@ static void apply(struct slot *slot, struct poke poke)
 
 static void read_everything(struct slot *slot, const struct event_list *events)
 {
-	struct window window = { .now = 1 << 20, .gate = { 0, UINT64_MAX } };
+	struct window window = { .now = 1 << 20, .bounds = { 0, UINT64_MAX } };
 	struct thread thread = { .slot = slot, .pinned_cpu = -1 };
 	struct regions *regions = regions_new(events, &window);
 	g_autofree struct latency *latency = g_new0(struct latency, 1);
@@ -35,8 +35,8 @@ static void read_everything(struct slot *slot, const struct event_list *events)
 		slot_state_at(slot, 0, time, &state);
 		regions_path(regions, slot, state >> STATE_REGION_SHIFT);
 	}
-	slot_visits(slot, TRACK_MARKS, window.gate, window.now);
-	slot_visits(slot, TRACK_REGIONS, window.gate, window.now);
+	slot_intervals(slot, SOURCE_MARKS, window.bounds, window.now);
+	slot_intervals(slot, SOURCE_REGIONS, window.bounds, window.now);
 	latency_add(latency, &slot->marks);
 	latency_report(latency, run);
 	regions_harvest(regions, &thread);

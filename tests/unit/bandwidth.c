@@ -51,15 +51,15 @@ static cJSON *measure(const char *source, const char *events)
 /* -1 for null. */
 static double bytes_of(const cJSON *rates, const char *key)
 {
-	double bytes = round(record_number(rates, key) * record_number(rates, "seconds"));
+	double bytes = round(json_number(rates, key) * json_number(rates, "seconds"));
 	return isnan(bytes) ? -1 : bytes;
 }
 
 #define assert_bytes(run, read, write, total)                                                      \
 	do {                                                                                       \
-		g_assert_cmpfloat(bytes_of(record_get(run, "bandwidth"), "read"), ==, read);       \
-		g_assert_cmpfloat(bytes_of(record_get(run, "bandwidth"), "write"), ==, write);     \
-		g_assert_cmpfloat(bytes_of(record_get(run, "bandwidth"), "total"), ==, total);     \
+		g_assert_cmpfloat(bytes_of(json_get(run, "bandwidth"), "read"), ==, read);         \
+		g_assert_cmpfloat(bytes_of(json_get(run, "bandwidth"), "write"), ==, write);       \
+		g_assert_cmpfloat(bytes_of(json_get(run, "bandwidth"), "total"), ==, total);       \
 	} while (0)
 
 /* Each event that was opened to count for the whole machine or the target, as TYPE:CONFIG@CPU. */
@@ -221,14 +221,14 @@ static void controllers_are_found_and_encoded(const void *data)
 	assert_contains(opened, platform->opens);
 	assert_bytes(run, fmax(1000 * platform->read, -1), fmax(1000 * platform->write, -1),
 		     1000 * platform->total);
-	const cJSON *bandwidth = record_get(run, "bandwidth");
-	g_assert_cmpstr(record_text(bandwidth, "source"), ==, "uncore");
-	g_assert_cmpstr(record_text(bandwidth, "scope"), ==, "socket");
-	assert_contains(record_text(bandwidth, "bias"), "other processes");
-	g_assert_cmpfloat(bytes_of(record_get(bandwidth, "idle"), "total"), ==,
+	const cJSON *bandwidth = json_get(run, "bandwidth");
+	g_assert_cmpstr(json_text(bandwidth, "source"), ==, "uncore");
+	g_assert_cmpstr(json_text(bandwidth, "scope"), ==, "socket");
+	assert_contains(json_text(bandwidth, "bias"), "other processes");
+	g_assert_cmpfloat(bytes_of(json_get(bandwidth, "idle"), "total"), ==,
 			  1000 * platform->total);
-	if (strstr(record_text(bandwidth, "bias"), "assumes"))
-		g_assert_true(cJSON_IsTrue(record_get(bandwidth, "estimated")));
+	if (strstr(json_text(bandwidth, "bias"), "assumes"))
+		g_assert_true(cJSON_IsTrue(json_get(bandwidth, "estimated")));
 	g_assert_true((platform->read < 0) == (reason_for(run, "bandwidth.read") != NULL));
 }
 
@@ -242,13 +242,13 @@ static void windows_add_up_and_rounds_start_afresh(void)
 	pass_window(meter);
 	g_autoptr(cJSON) first = collect(meter);
 	assert_bytes(first, 128000, 128000, 256000);
-	g_assert_true(cJSON_IsFalse(record_get(record_get(first, "bandwidth"), "estimated")));
+	g_assert_true(cJSON_IsFalse(json_get(json_get(first, "bandwidth"), "estimated")));
 
 	pass_window(meter);
 	g_autoptr(cJSON) second = cJSON_Parse("{\"window\": {\"seconds\": 1e-6}}");
 	bandwidth_meter.collect(meter, second);
 	assert_bytes(second, 64000, 64000, 128000);
-	g_assert_true(cJSON_IsTrue(record_get(record_get(second, "bandwidth"), "estimated")));
+	g_assert_true(cJSON_IsTrue(json_get(json_get(second, "bandwidth"), "estimated")));
 
 	g_autoptr(cJSON) third = collect(meter);
 	assert_contains(reason_for(third, "bandwidth"), "never opened");
@@ -274,11 +274,11 @@ static void counters_that_take_turns_are_scaled_and_dead_ones_null(void)
 {
 	g_autoptr(cJSON) halved = measure_advancing_by((struct count){ 1000, 100, 50 });
 	assert_bytes(halved, 128000, 128000, 256000);
-	g_assert_cmpfloat(record_number(record_get(halved, "bandwidth"), "coverage"), ==, 0.5);
+	g_assert_cmpfloat(json_number(json_get(halved, "bandwidth"), "coverage"), ==, 0.5);
 	g_autoptr(cJSON) starved = measure_advancing_by((struct count){ 0, 100, 0 });
 	assert_contains(reason_for(starved, "bandwidth"), "take turns");
 	g_autoptr(cJSON) dead = measure_advancing_by((struct count){ 0, 100, 100 });
-	g_assert_true(cJSON_IsNull(record_get(dead, "bandwidth")));
+	g_assert_true(cJSON_IsNull(json_get(dead, "bandwidth")));
 	assert_contains(reason_for(dead, "bandwidth"), "do not count");
 }
 
@@ -286,13 +286,13 @@ static void without_a_source_it_is_null_with_the_reason(void)
 {
 	new_machine(AMD("1A", "02"));
 	g_autoptr(cJSON) unasked = measure("auto", NULL);
-	g_assert_true(cJSON_IsNull(record_get(unasked, "bandwidth")));
+	g_assert_true(cJSON_IsNull(json_get(unasked, "bandwidth")));
 	assert_contains(reason_for(unasked, "bandwidth"), "no PMU");
-	g_assert_null(record_get(unasked, "warnings"));
-	g_assert_null(record_get(unasked, "pcm"));
+	g_assert_null(json_get(unasked, "warnings"));
+	g_assert_null(json_get(unasked, "pcm"));
 	g_autoptr(cJSON) asked = measure("uncore", NULL);
 	assert_contains(reason_for(asked, "bandwidth"), "no memory controller");
-	g_assert_nonnull(record_get(asked, "warnings"));
+	g_assert_nonnull(json_get(asked, "warnings"));
 
 	build_platform(&platforms[0]);
 	g_autoptr(cJSON) simulated = measure("simulate", NULL);
@@ -317,8 +317,8 @@ static void core_events_stand_in_only_where_they_fit(void)
 	g_autofree char *opened = opened_events();
 	g_assert_cmpstr(opened, ==, " 12a,73c004477 12a,fbff80822 ");
 	assert_bytes(beside, 64000, 64000, 128000);
-	g_assert_cmpstr(record_text(record_get(beside, "bandwidth"), "scope"), ==, "process");
-	g_assert_true(cJSON_IsTrue(record_get(record_get(beside, "bandwidth"), "estimated")));
+	g_assert_cmpstr(json_text(json_get(beside, "bandwidth"), "scope"), ==, "process");
+	g_assert_true(cJSON_IsTrue(json_get(json_get(beside, "bandwidth"), "estimated")));
 
 	fake.largest_group = 7;
 	g_autoptr(cJSON) crowded = measure("auto", NULL);
@@ -354,7 +354,7 @@ static void core_events_claim_no_more_than_they_count(void)
 	new_machine(NEOVERSE_N1);
 	put_pmu("armv8_pmuv3_0", "type=8 cpus=0-3", "event=config:0-15", "");
 	g_autoptr(cJSON) unimplemented = measure("core", NULL);
-	g_assert_true(cJSON_IsNull(record_get(unimplemented, "bandwidth")));
+	g_assert_true(cJSON_IsNull(json_get(unimplemented, "bandwidth")));
 	put_each("armv8_pmuv3_0", "events", "l2d_cache_refill=event=0x17 l2d_cache_wb=event=0x18");
 	g_autoptr(cJSON) unasked = measure("auto", NULL);
 	assert_contains(reason_for(unasked, "bandwidth"), "upper bound");
@@ -399,7 +399,7 @@ static void resctrl_sums_the_domains_of_a_group_of_its_own(void)
 	g_mkdir_with_parents(foreign, 0700);
 	g_autoptr(cJSON) run = measure_resctrl_until("8000", "550");
 	assert_bytes(run, -1, -1, 7500);
-	g_assert_cmpstr(record_text(record_get(run, "bandwidth"), "source"), ==, "resctrl");
+	g_assert_cmpstr(json_text(json_get(run, "bandwidth"), "source"), ==, "resctrl");
 	g_assert_false(g_file_test(abandoned, G_FILE_TEST_EXISTS));
 	g_assert_true(g_file_test(foreign, G_FILE_TEST_EXISTS));
 	g_autofree char *path = g_strdup_printf("%s/shumai-exec-%d/tasks", groups, getpid()),

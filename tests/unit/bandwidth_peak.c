@@ -32,7 +32,7 @@ static double share_of_peak(const char *rates, int threads)
 {
 	g_autoptr(cJSON) bandwidth = cJSON_Parse(rates);
 	bandwidth_add_peak(bandwidth, threads);
-	return record_number(record_get(bandwidth, "peak"), "share");
+	return json_number(json_get(bandwidth, "peak"), "share");
 }
 
 static void results_show_their_share_of_the_cached_peak(void)

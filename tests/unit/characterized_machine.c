@@ -9,12 +9,12 @@ static const char TWO_COMPLEXES[] = "{\"cpu_num\": 16, \"cores\": 8, \"caches\":
 static void threads_bring_their_own_last_level_caches(void)
 {
 	g_autoptr(cJSON) machine = cJSON_Parse(TWO_COMPLEXES);
-	g_assert_cmpuint(machine_cache_bytes(machine, 0), ==, 4096);
-	g_assert_cmpuint(machine_cache_bytes(machine, 2), ==, 8192);
-	g_assert_cmpuint(machine_cache_bytes(machine, 16), ==, 8192);
-	g_assert_true(machine_knows_caches(machine));
-	g_assert_false(machine_knows_caches(NULL));
-	g_assert_cmpuint(machine_cache_bytes(NULL, 1), >, 0);
+	g_assert_cmpuint(host_cache_bytes(machine, 0), ==, 4096);
+	g_assert_cmpuint(host_cache_bytes(machine, 2), ==, 8192);
+	g_assert_cmpuint(host_cache_bytes(machine, 16), ==, 8192);
+	g_assert_true(host_knows_caches(machine));
+	g_assert_false(host_knows_caches(NULL));
+	g_assert_cmpuint(host_cache_bytes(NULL, 1), >, 0);
 }
 
 static void roofs_need_a_measured_bandwidth(void)
@@ -22,19 +22,19 @@ static void roofs_need_a_measured_bandwidth(void)
 	g_autoptr(cJSON) machine = cJSON_Parse(TWO_COMPLEXES);
 	g_autoptr(cJSON) run = cJSON_CreateObject();
 	g_autoptr(cJSON) found = cJSON_CreateObject();
-	machine_add_roofs(machine, 1, found, run);
-	g_assert_true(cJSON_IsNull(record_get(found, "peak")));
-	g_assert_nonnull(record_text(record_get(run, "unavailable"), "roofline"));
+	host_add_roofs(machine, 1, found, run);
+	g_assert_true(cJSON_IsNull(json_get(found, "peak")));
+	g_assert_nonnull(json_text(json_get(run, "unavailable"), "roofline"));
 
 	g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(struct peak));
 	g_array_append_vals(peaks, (struct peak[]){ { 1, 5, 4, 6 }, { 2, 9, 7, 8 } }, 2);
 	g_assert_true(peak_cache_store(peaks, NULL));
 	g_autoptr(cJSON) measured = cJSON_CreateObject();
-	machine_add_roofs(machine, 2, measured, run);
-	const cJSON *roofs = record_get(measured, "peak");
-	g_assert_cmpfloat(record_number(roofs, "bandwidth"), ==, 9);
-	g_assert_cmpfloat(record_number(roofs, "flops"), >, 0);
-	g_test_message("two cores: %g flop/s", record_number(roofs, "flops"));
+	host_add_roofs(machine, 2, measured, run);
+	const cJSON *roofs = json_get(measured, "peak");
+	g_assert_cmpfloat(json_number(roofs, "bandwidth"), ==, 9);
+	g_assert_cmpfloat(json_number(roofs, "flops"), >, 0);
+	g_test_message("two cores: %g flop/s", json_number(roofs, "flops"));
 }
 
 int main(int argc, char **argv)

@@ -5,7 +5,7 @@
 #include "symbolizer/cfi.h"
 #include "symbolizer/code_walk.h"
 
-struct tally {
+struct outcomes {
 	struct module *module;
 	int functions, places, derived, denied;
 };
@@ -33,15 +33,15 @@ static bool contradicts(const struct rule *derived, const struct rule *table)
 		ours != theirs);
 }
 
-static void check_place(struct tally *tally, const struct place *place, const char *name)
+static void check_place(struct outcomes *outcomes, const struct place *place, const char *name)
 {
 	struct rule table = { 0 };
-	if (cfi_rule(tally->module, place->address, &table) && table.kind == RULE_OFFSETS) {
+	if (cfi_rule(outcomes->module, place->address, &table) && table.kind == RULE_OFFSETS) {
 		struct rule derived = code_walk_rule(place);
-		tally->places++;
-		tally->derived += derived.kind == RULE_OFFSETS;
+		outcomes->places++;
+		outcomes->derived += derived.kind == RULE_OFFSETS;
 		if (derived.kind == RULE_OFFSETS && contradicts(&derived, &table)) {
-			tally->denied++;
+			outcomes->denied++;
 			g_test_message("%s at %#" G_GINT64_MODIFIER "x", name, place->address);
 		}
 	}
@@ -50,20 +50,20 @@ static void check_place(struct tally *tally, const struct place *place, const ch
 
 static void check_function(void *context, const struct function *function)
 {
-	struct tally *tally = context;
-	if (tally->functions++ % 7 || function->size > 2000)
+	struct outcomes *outcomes = context;
+	if (outcomes->functions++ % 7 || function->size > 2000)
 		return;
 	struct instruction instruction;
 	for (uint64_t at = function->address, number = 0;
 	     at < function->address + function->size &&
-	     machine_decode(elf_file_code_at(tally->module->file, at), at, &instruction);
+	     machine_decode(elf_file_code_at(outcomes->module->file, at), at, &instruction);
 	     at += instruction.length, number++) {
 		bool is_call = instruction.flow == FLOW_CALL;
 		struct place place = { .address = is_call ? at + instruction.length - 1 : at,
 				       .is_call = is_call,
-				       .module = tally->module };
+				       .module = outcomes->module };
 		if (is_call || (number % 5 == 0 && instruction.flow != FLOW_PADDING))
-			check_place(tally, &place, function->linkage_name);
+			check_place(outcomes, &place, function->linkage_name);
 	}
 }
 
@@ -81,14 +81,15 @@ static void test_library(const void *name)
 	const char *path = name;
 	g_assert_true(dl_iterate_phdr(find_library, &path));
 	struct symbolizer *symbolizer = symbolizer_new();
-	struct tally tally = { symbolizer_open_file(symbolizer, open(path, O_RDONLY), path, -1) };
-	module_each_function(tally.module, check_function, &tally);
-	g_test_message("%d places, %d derived, %d denied", tally.places, tally.derived,
-		       tally.denied);
-	g_assert_cmpint(tally.places, >, 1000);
-	g_assert_cmpint(tally.derived, >, 0.9 * tally.places);
+	struct outcomes outcomes = { symbolizer_open_file(symbolizer, open(path, O_RDONLY), path,
+							  -1) };
+	module_each_function(outcomes.module, check_function, &outcomes);
+	g_test_message("%d places, %d derived, %d denied", outcomes.places, outcomes.derived,
+		       outcomes.denied);
+	g_assert_cmpint(outcomes.places, >, 1000);
+	g_assert_cmpint(outcomes.derived, >, 0.9 * outcomes.places);
 	/* The tables of hand-written assembly have mistakes of their own. */
-	g_assert_cmpint(tally.denied, <=, 0.01 * tally.places);
+	g_assert_cmpint(outcomes.denied, <=, 0.01 * outcomes.places);
 	symbolizer_free(symbolizer);
 }
 

@@ -1,8 +1,8 @@
 #include "synthetic.h"
 
-#include "report/compare_text.h"
 #include "analysis/comparison.h"
 #include "analysis/measure.h"
+#include "report/compare_text.h"
 
 /* A folder's results: one configuration, whose runs take these times at each of `points` counts. */
 static cJSON *results_of(const char *plan, int points, const double *seconds, size_t count)
@@ -40,7 +40,7 @@ static void assert_verdict(const char *plan, double factor, double noise, const 
 		compare(results_of(plan, 1, TIMES(1 - noise, 1, 1 + noise)),
 			results_of(plan, 1, TIMES(factor - noise, factor, factor + noise)), false);
 	g_assert_cmpstr(text_at(comparison, "comparisons.0.verdict"), ==, verdict);
-	g_assert_cmpint(record_flag(comparison, "regression"), ==, g_str_equal(verdict, "slower"));
+	g_assert_cmpint(json_flag(comparison, "regression"), ==, g_str_equal(verdict, "slower"));
 }
 
 static void the_whole_interval_decides(void)
@@ -64,17 +64,17 @@ static void one_run_decides_only_for_instructions(void)
 	static const char counted[] = "'characterize': true";
 	g_autoptr(cJSON) exact = compare(results_of(counted, 1, TIMES(1)),
 					 results_of(counted, 1, TIMES(1.02)), false);
-	g_assert_true(record_flag(exact, "regression"));
+	g_assert_true(json_flag(exact, "regression"));
 }
 
-static void many_comparisons_share_one_risk(void)
+static void many_comparisons_share_one_alpha(void)
 {
 	g_autoptr(cJSON) one = compare(results_of("", 1, TIMES(0.99, 1, 1.01)),
 				       results_of("", 1, TIMES(1.04, 1.05, 1.06)), false);
 	g_autoptr(cJSON) many = compare(results_of("", 20, TIMES(0.99, 1, 1.01)),
 					results_of("", 21, TIMES(1.04, 1.05, 1.06)), false);
-	g_assert_true(record_flag(one, "regression"));
-	g_assert_false(record_flag(many, "regression"));
+	g_assert_true(json_flag(one, "regression"));
+	g_assert_false(json_flag(many, "regression"));
 	g_assert_true(mentions(at(many, "warnings"), "only new has it: a, 21 threads"));
 }
 
@@ -137,10 +137,10 @@ static void what_differs_is_listed_and_stays_text(void)
 {
 	cJSON *base = results_of("", 2, TIMES(0.999, 1, 1.001));
 	cJSON *changed = results_of("", 2, TIMES(1.199, 1.2, 1.201));
-	record_set(base->child, "env",
-		   json("{'load': [1], 'cpu_num': 2, 'binary': {'compiler': 'gcc'}}"));
-	record_set(changed->child, "env",
-		   json("{'load': [2], 'cpu_num': 2, 'binary': {'compiler': '<b>|\\u001b[2J'}}"));
+	json_set(base->child, "env",
+		 json("{'load': [1], 'cpu_num': 2, 'binary': {'compiler': 'gcc'}}"));
+	json_set(changed->child, "env",
+		 json("{'load': [2], 'cpu_num': 2, 'binary': {'compiler': '<b>|\\u001b[2J'}}"));
 	g_autoptr(cJSON) comparison = compare(base, changed, false);
 	g_assert_cmpint(cJSON_GetArraySize(at(comparison, "environment")), ==, 1);
 	g_assert_cmpstr(text_at(comparison, "environment.0.key"), ==, "env.binary.compiler");
@@ -159,7 +159,7 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	ADD_TEST("comparison", the_whole_interval_decides);
 	ADD_TEST("comparison", one_run_decides_only_for_instructions);
-	ADD_TEST("comparison", many_comparisons_share_one_risk);
+	ADD_TEST("comparison", many_comparisons_share_one_alpha);
 	ADD_TEST("comparison", drift_is_no_regression_and_a_failed_round_is_left_out);
 	ADD_TEST("comparison", only_a_lone_threads_wait_for_a_cpu_is_left_out);
 	ADD_TEST("comparison", unlike_things_are_not_compared);

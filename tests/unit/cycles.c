@@ -1,16 +1,16 @@
 #include <math.h>
 
+#include "base/json.h"
 #include "cycles/analysis.h"
 #include "cycles/timer.h"
-#include "base/json.h"
 
 enum {
 	OVERHEAD = 30,
 	CALL = 12,
-	ROUNDS = 40,
+	PASSES = 40,
 };
 
-static struct rounds rounds;
+static struct passes passes;
 
 static void fill_line(struct ensemble *ensembles, uint64_t step, double ticks)
 {
@@ -21,15 +21,15 @@ static void fill_line(struct ensemble *ensembles, uint64_t step, double ticks)
 /* The clock slows by a third meanwhile, and a multiplication takes three cycles. */
 static void simulate(double (*cycles_in)(int round), double addition_cycles)
 {
-	rounds = (struct rounds){ ROUNDS, MAX_SIZES, 10, 500, 50, 20, NAN, 2e9 };
-	for (int i = 0; i < ROUNDS; i++) {
-		double ticks_per_cycle = 0.6 + 0.3 * i / ROUNDS;
-		struct round *round = &rounds.each[i];
+	passes = (struct passes){ PASSES, MAX_SIZES, 10, 500, 50, 20, NAN, 2e9 };
+	for (int i = 0; i < PASSES; i++) {
+		double ticks_per_cycle = 0.6 + 0.3 * i / PASSES;
+		struct pass *round = &passes.each[i];
 		round->nothing = (struct ensemble){ OVERHEAD, 5, 2 };
-		fill_line(round->function, rounds.function_step, cycles_in(i) * ticks_per_cycle);
-		fill_line(round->additions, rounds.additions_step,
+		fill_line(round->function, passes.function_step, cycles_in(i) * ticks_per_cycle);
+		fill_line(round->additions, passes.additions_step,
 			  addition_cycles * CHAIN_LINKS * ticks_per_cycle);
-		fill_line(round->multiplications, rounds.multiplications_step,
+		fill_line(round->multiplications, passes.multiplications_step,
 			  3 * CHAIN_LINKS * ticks_per_cycle);
 	}
 }
@@ -52,66 +52,66 @@ static double nothing(int round G_GNUC_UNUSED)
 static void drift_and_outliers_leave_the_cycles_alone(void)
 {
 	simulate(nine_with_outliers, 1);
-	g_autoptr(cJSON) result = cycles_analyse(&rounds);
-	g_assert_cmpfloat_with_epsilon(record_number(result, "cycles"), 9, 1e-6);
-	g_assert_cmpfloat_with_epsilon(record_number(result, "call_ticks"), CALL, 1e-6);
-	g_assert_cmpfloat(record_number(result, "overhead_ticks"), ==, OVERHEAD);
-	g_assert_cmpstr(record_text(result, "calibration"), ==, "chain");
-	g_assert_true(cJSON_IsFalse(record_get(result, "noisy")));
+	g_autoptr(cJSON) result = cycles_analyse(&passes);
+	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles"), 9, 1e-6);
+	g_assert_cmpfloat_with_epsilon(json_number(result, "call_ticks"), CALL, 1e-6);
+	g_assert_cmpfloat(json_number(result, "overhead_ticks"), ==, OVERHEAD);
+	g_assert_cmpstr(json_text(result, "calibration"), ==, "chain");
+	g_assert_true(cJSON_IsFalse(json_get(result, "noisy")));
 }
 
 static void a_busy_sibling_does_not_shift_the_calibration(void)
 {
 	simulate(nine_with_outliers, 1.15);
-	g_autoptr(cJSON) result = cycles_analyse(&rounds);
-	g_assert_cmpfloat_with_epsilon(record_number(result, "cycles"), 9, 1e-6);
-	g_assert_true(cycles_are_steady(&rounds));
+	g_autoptr(cJSON) result = cycles_analyse(&passes);
+	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles"), 9, 1e-6);
+	g_assert_true(cycles_are_steady(&passes));
 	simulate(nine_with_outliers, 1.25);
-	g_assert_false(cycles_are_steady(&rounds));
+	g_assert_false(cycles_are_steady(&passes));
 }
 
 static void the_pmu_calibrates_where_there_is_one(void)
 {
 	simulate(nine_with_outliers, 2);
-	rounds.multiplications_cycles = 3 * CHAIN_LINKS;
-	g_autoptr(cJSON) result = cycles_analyse(&rounds);
-	g_assert_cmpfloat_with_epsilon(record_number(result, "cycles"), 9, 1e-6);
-	g_assert_cmpstr(record_text(result, "calibration"), ==, "pmu");
+	passes.multiplications_cycles = 3 * CHAIN_LINKS;
+	g_autoptr(cJSON) result = cycles_analyse(&passes);
+	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles"), 9, 1e-6);
+	g_assert_cmpstr(json_text(result, "calibration"), ==, "pmu");
 }
 
 static void disagreeing_ensembles_are_called_noisy(void)
 {
 	simulate(nine_or_eleven, 1);
-	g_autoptr(cJSON) result = cycles_analyse(&rounds);
-	g_assert_true(cJSON_IsTrue(record_get(result, "noisy")));
-	g_assert_cmpfloat_with_epsilon(record_number(result, "cycles_low"), 9, 1e-6);
-	g_assert_cmpfloat_with_epsilon(record_number(result, "cycles_high"), 11, 1e-6);
-	g_assert_cmpint(cJSON_GetArraySize(record_get(result, "warnings")), ==, 1);
+	g_autoptr(cJSON) result = cycles_analyse(&passes);
+	g_assert_true(cJSON_IsTrue(json_get(result, "noisy")));
+	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles_low"), 9, 1e-6);
+	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles_high"), 11, 1e-6);
+	g_assert_cmpint(cJSON_GetArraySize(json_get(result, "warnings")), ==, 1);
 }
 
 static void a_flat_line_gives_no_cycles(void)
 {
 	simulate(nothing, 1);
-	g_autoptr(cJSON) result = cycles_analyse(&rounds);
-	g_assert_true(cJSON_IsNull(record_get(result, "cycles")));
-	g_assert_nonnull(record_text(record_get(result, "unavailable"), "cycles"));
+	g_autoptr(cJSON) result = cycles_analyse(&passes);
+	g_assert_true(cJSON_IsNull(json_get(result, "cycles")));
+	g_assert_nonnull(json_text(json_get(result, "unavailable"), "cycles"));
 }
 
 static void the_statistics_of_the_empty_interval_are_paolonis(void)
 {
 	simulate(nine_with_outliers, 1);
-	rounds.count = 4;
+	passes.count = 4;
 	static const struct ensemble empty[] = {
 		{ 44, 8, 1 }, { 40, 100, 3 }, { 44, 4, 1 }, { 40, 4, 7 }
 	};
-	for (int i = 0; i < rounds.count; i++)
-		rounds.each[i].nothing = empty[i];
-	g_autoptr(cJSON) result = cycles_analyse(&rounds);
-	g_assert_cmpfloat(record_number(result, "spurious_minimums"), ==, 2);
-	g_assert_cmpfloat(record_number(result, "total_variance"), ==, 3);
-	g_assert_cmpfloat(record_number(result, "max_deviation"), ==, 100);
-	g_assert_cmpfloat(record_number(result, "variance_of_variances"), ==, 6);
-	g_assert_cmpfloat(record_number(result, "variance_of_minimums"), ==, 4);
+	for (int i = 0; i < passes.count; i++)
+		passes.each[i].nothing = empty[i];
+	g_autoptr(cJSON) result = cycles_analyse(&passes);
+	g_assert_cmpfloat(json_number(result, "spurious_minimums"), ==, 2);
+	g_assert_cmpfloat(json_number(result, "total_variance"), ==, 3);
+	g_assert_cmpfloat(json_number(result, "max_deviation"), ==, 100);
+	g_assert_cmpfloat(json_number(result, "variance_of_variances"), ==, 6);
+	g_assert_cmpfloat(json_number(result, "variance_of_minimums"), ==, 4);
 }
 
 int main(int argc, char **argv)

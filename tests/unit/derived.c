@@ -17,12 +17,12 @@ static void ratios_hold_under_any_name(void)
 					  " \"PAPI_L3_TCM\": 1, \"PAPI_L3_TCA\": 5, "
 					  "\"PAPI_TLB_DM\": 3, \"PAPI_LD_INS\": 300}",
 					  0);
-	g_assert_cmpfloat(record_number(figures, "ipc"), ==, 2.5);
-	g_assert_cmpfloat(record_number(figures, "l2_miss_ratio"), ==, 0.25);
-	g_assert_cmpfloat(record_number(figures, "l3_miss_ratio"), ==, 0.2);
-	g_assert_cmpfloat(record_number(figures, "dtlb_mpki"), ==, 3);
-	g_assert_cmpfloat(record_number(figures, "load_share"), ==, 0.3);
-	g_assert_null(record_get(figures, "per_operation"));
+	g_assert_cmpfloat(json_number(figures, "ipc"), ==, 2.5);
+	g_assert_cmpfloat(json_number(figures, "l2_miss_ratio"), ==, 0.25);
+	g_assert_cmpfloat(json_number(figures, "l3_miss_ratio"), ==, 0.2);
+	g_assert_cmpfloat(json_number(figures, "dtlb_mpki"), ==, 3);
+	g_assert_cmpfloat(json_number(figures, "load_share"), ==, 0.3);
+	g_assert_null(json_get(figures, "per_operation"));
 }
 
 static void nothing_follows_from_missing_zero_or_unlike_counts(void)
@@ -35,15 +35,14 @@ static void nothing_follows_from_missing_zero_or_unlike_counts(void)
 	g_autoptr(cJSON) of_a_list = derive("[1]", 1);
 	g_assert_null(of_a_list->child);
 	g_autoptr(cJSON) alike = derive("{\"cycles:u\": 500, \"instructions:u\": 1000}", 0);
-	g_assert_cmpfloat(record_number(alike, "ipc"), ==, 2);
+	g_assert_cmpfloat(json_number(alike, "ipc"), ==, 2);
 }
 
 static void each_count_is_given_per_operation(void)
 {
 	g_autoptr(cJSON) figures = derive("{\"task-clock\": 5000, \"cycles\": null}", 100);
-	g_assert_cmpfloat(record_number(record_get(figures, "per_operation"), "task-clock"), ==,
-			  50);
-	g_assert_null(record_get(record_get(figures, "per_operation"), "cycles"));
+	g_assert_cmpfloat(json_number(json_get(figures, "per_operation"), "task-clock"), ==, 50);
+	g_assert_null(json_get(json_get(figures, "per_operation"), "cycles"));
 }
 
 int main(int argc, char **argv)

@@ -54,24 +54,24 @@ static void server(void)
 	put(CPU "cpu1/cache/index0/shared_cpu_list", "1,5\n");
 
 	g_autoptr(cJSON) env = describe();
-	g_assert_cmpstr(record_text(env, "cpu_model"), ==, "Some CPU");
-	g_assert_cmpstr(record_text(env, "os"), ==, "Some OS 1");
-	g_assert_cmpstr(record_text(env, "governor"), ==, "powersave");
-	g_assert_cmpstr(record_text(env, "virtualization"), ==, "none");
-	g_assert_cmpstr(record_text(env, "transparent_huge_pages"), ==, "madvise");
-	g_assert_cmpfloat(record_number(env, "cpu_speed"), ==, 2894);
-	g_assert_cmpfloat(record_number(env, "cpu_num"), ==, 8);
-	g_assert_cmpfloat(record_number(env, "usable_cpus"), ==, 3);
-	g_assert_cmpfloat(record_number(env, "cores"), ==, 2);
-	g_assert_cmpfloat(record_number(env, "sockets"), ==, 2);
-	g_assert_cmpfloat(record_number(env, "memory"), ==, 2 << 20);
-	g_assert_cmpfloat(record_number(env, "huge_pages"), ==, 3);
-	g_assert_true(cJSON_IsTrue(record_get(env, "smt")));
-	g_assert_true(cJSON_IsFalse(record_get(env, "turbo")));
-	const cJSON *cache = cJSON_GetArrayItem(record_get(env, "caches"), 0);
-	g_assert_cmpstr(record_text(cache, "type"), ==, "data");
-	g_assert_cmpfloat(record_number(cache, "bytes"), ==, 48 << 10);
-	g_assert_cmpfloat(record_number(cache, "shared_by"), ==, 2);
+	g_assert_cmpstr(json_text(env, "cpu_model"), ==, "Some CPU");
+	g_assert_cmpstr(json_text(env, "os"), ==, "Some OS 1");
+	g_assert_cmpstr(json_text(env, "governor"), ==, "powersave");
+	g_assert_cmpstr(json_text(env, "virtualization"), ==, "none");
+	g_assert_cmpstr(json_text(env, "transparent_huge_pages"), ==, "madvise");
+	g_assert_cmpfloat(json_number(env, "cpu_speed"), ==, 2894);
+	g_assert_cmpfloat(json_number(env, "cpu_num"), ==, 8);
+	g_assert_cmpfloat(json_number(env, "usable_cpus"), ==, 3);
+	g_assert_cmpfloat(json_number(env, "cores"), ==, 2);
+	g_assert_cmpfloat(json_number(env, "sockets"), ==, 2);
+	g_assert_cmpfloat(json_number(env, "memory"), ==, 2 << 20);
+	g_assert_cmpfloat(json_number(env, "huge_pages"), ==, 3);
+	g_assert_true(cJSON_IsTrue(json_get(env, "smt")));
+	g_assert_true(cJSON_IsFalse(json_get(env, "turbo")));
+	const cJSON *cache = cJSON_GetArrayItem(json_get(env, "caches"), 0);
+	g_assert_cmpstr(json_text(cache, "type"), ==, "data");
+	g_assert_cmpfloat(json_number(cache, "bytes"), ==, 48 << 10);
+	g_assert_cmpfloat(json_number(cache, "shared_by"), ==, 2);
 }
 
 static void arm(void)
@@ -81,10 +81,10 @@ static void arm(void)
 	put(CPU "cpufreq/boost", "1\n");
 
 	g_autoptr(cJSON) env = describe();
-	g_assert_cmpstr(record_text(env, "cpu_model"), ==, "Arm Neoverse V1");
-	g_assert_cmpfloat(record_number(env, "cpu_speed"), ==, 2600);
-	g_assert_true(cJSON_IsTrue(record_get(env, "turbo")));
-	g_assert_true(cJSON_IsNull(record_get(env, "virtualization")));
+	g_assert_cmpstr(json_text(env, "cpu_model"), ==, "Arm Neoverse V1");
+	g_assert_cmpfloat(json_number(env, "cpu_speed"), ==, 2600);
+	g_assert_true(cJSON_IsTrue(json_get(env, "turbo")));
+	g_assert_true(cJSON_IsNull(json_get(env, "virtualization")));
 }
 
 static void unknown_is_null(void)
@@ -93,8 +93,8 @@ static void unknown_is_null(void)
 	static const char *const keys[] = { "cpu_model", "cpu_speed",	"governor", "turbo", "smt",
 					    "cores",	 "usable_cpus", "memory",   "os" };
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-		g_assert_true(cJSON_IsNull(record_get(env, keys[i])));
-		g_assert_nonnull(record_text(record_get(env, "unavailable"), keys[i]));
+		g_assert_true(cJSON_IsNull(json_get(env, keys[i])));
+		g_assert_nonnull(json_text(json_get(env, "unavailable"), keys[i]));
 	}
 }
 
@@ -110,8 +110,8 @@ static void cgroup_v2(void)
 	put("sys/fs/cgroup/outer/cpu.max", "150000 100000\n");
 	put("sys/fs/cgroup/outer/memory.max", "4096\n");
 	g_autoptr(cJSON) env = describe();
-	g_assert_cmpfloat(record_number(env, "usable_cpus"), ==, 1.5);
-	g_assert_cmpfloat(record_number(env, "memory_limit"), ==, 4096);
+	g_assert_cmpfloat(json_number(env, "usable_cpus"), ==, 1.5);
+	g_assert_cmpfloat(json_number(env, "memory_limit"), ==, 4096);
 }
 
 static void cgroup_v1_in_container(void)

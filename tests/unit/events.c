@@ -35,12 +35,12 @@ static cJSON *report(const struct event_list *list, struct counts counts)
 
 static double figure(const cJSON *run, const char *part, const char *name)
 {
-	return record_number(record_get(run, part), name);
+	return json_number(json_get(run, part), name);
 }
 
 static const char *label(const cJSON *run, const char *name)
 {
-	return record_text(record_get(run, "event_labels"), name);
+	return json_text(json_get(run, "event_labels"), name);
 }
 
 static int refuse_everything(const struct perf_event_attr *attr G_GNUC_UNUSED)
@@ -81,7 +81,7 @@ static void accounted_names_need_no_perf_event(void)
 	g_assert_cmpfloat(figure(run, "perf", "cs:u"), ==, 7);
 	g_assert_cmpfloat(figure(run, "coverage", "faults"), ==, 0.25);
 	g_assert_true(isnan(figure(run, "coverage", "Major-Faults")));
-	g_assert_true(cJSON_IsNull(record_get(record_get(run, "perf"), "migrations")));
+	g_assert_true(cJSON_IsNull(json_get(json_get(run, "perf"), "migrations")));
 	g_assert_nonnull(reason_for(run, "migrations"));
 	/* No permission would bring a PMU, so the reason names none. */
 	assert_contains(reason_for(run, "cycles"), "no PMU");

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "perf/events.h"
 #include "base/json.h"
+#include "perf/events.h"
 
 #define INTEL(model) "cpu:type:x86,ven0000fam0006mod00" model ":feature:,0000"
 #define AMD(family, model) "cpu:type:x86,ven0002fam00" family "mod00" model ":feature:,0000"
@@ -128,7 +128,7 @@ static inline void new_x86_machine(const char *cpu)
 
 static inline const char *reason_for(const cJSON *run, const char *key)
 {
-	return record_text(record_get(run, "unavailable"), key);
+	return json_text(json_get(run, "unavailable"), key);
 }
 
 #endif

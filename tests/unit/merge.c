@@ -36,7 +36,7 @@ static void make_shard(const char *arguments, const char *env)
 		sweep_add(&sweep, threads, run_of(4.0 / threads, more), tree_of("main", 40), NULL);
 	}
 	cJSON *result = sweep_finish(&sweep);
-	record_set(result, "env", json("{%s}", env));
+	json_set(result, "env", json("{%s}", env));
 	g_assert_true(result_write(store_folder(sweep.store), result, NULL, NULL));
 }
 

@@ -25,7 +25,7 @@ static void rates_are_of_all_threads_together(void)
 	g_auto(Sweep) sweep = sweep_open("-o out -t 10 -r 1 true");
 	cJSON *more = json("{'operations': 20, 'threads': [{'operations': 0, 'marks': false}]}");
 	for (int i = 0; i < 10; i++)
-		cJSON_AddItemToArray(record_array(more, "threads"),
+		cJSON_AddItemToArray(json_array(more, "threads"),
 				     json("{'operations': 2, 'marks': true}"));
 	sweep_add_plain(&sweep, 10, 2, more);
 	const cJSON *result = sweep_finish(&sweep);
@@ -144,7 +144,7 @@ static cJSON *warnings_with(const char *members, const char *env)
 	static int count;
 	g_auto(Sweep) sweep = sweep_open("-o out-%d -t 1,2 -r 1 true", count++);
 	sweep_add_plain(&sweep, 1, 1, json("{'threads_seen': 1, 'time': {'cpu': 1}}"));
-	record_set(store_results(sweep.store)->child, "env", json("{%s}", env));
+	json_set(store_results(sweep.store)->child, "env", json("{%s}", env));
 	sweep_add_plain(&sweep, 2, 0.5, json("{%s}", members));
 	return cJSON_Duplicate(at(sweep_finish(&sweep), "warnings"), true);
 }

@@ -24,14 +24,14 @@ static GArray *noisy(GRand *random, guint count, double median, double noise)
 
 static void bounds_match_the_tables(void)
 {
-	assert_near(student_bound(0.05, 1), 12.7062, 1e-4);
-	assert_near(student_bound(0.05, 2), 4.3027, 1e-4);
-	assert_near(student_bound(0.01, 10), 3.1693, 1e-4);
-	assert_near(student_bound(0.001, 30), 3.6460, 1e-4);
-	assert_near(student_bound(0.05, 100000), 1.96, 1e-4);
-	assert_near(normal_bound(0.01), 2.5758, 1e-4);
-	assert_near(coin_tail(2, 10), 56 / 1024.0, 1e-9);
-	assert_near(coin_tail(49999, 99999), 0.5, 1e-6);
+	assert_near(t_critical(0.05, 1), 12.7062, 1e-4);
+	assert_near(t_critical(0.05, 2), 4.3027, 1e-4);
+	assert_near(t_critical(0.01, 10), 3.1693, 1e-4);
+	assert_near(t_critical(0.001, 30), 3.6460, 1e-4);
+	assert_near(t_critical(0.05, 100000), 1.96, 1e-4);
+	assert_near(z_critical(0.01), 2.5758, 1e-4);
+	assert_near(binomial_cdf(2, 10), 56 / 1024.0, 1e-9);
+	assert_near(binomial_cdf(49999, 99999), 0.5, 1e-6);
 }
 
 static void few_values(void)
@@ -94,7 +94,7 @@ static void an_outlier_moves_neither_median_nor_spread(void)
 	g_assert_false(sample_is_outlier(sample, &description, 102));
 }
 
-static void unpaired_ratio_keeps_its_risk_with_unequal_variances(void)
+static void unpaired_ratio_keeps_its_alpha_with_unequal_variances(void)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(3);
 	static const guint counts[][2] = { { 3, 3 }, { 5, 5 }, { 30, 6 }, { 20, 20 } };
@@ -216,7 +216,7 @@ int main(int argc, char **argv)
 	ADD_TEST("statistics", median_interval_covers_95_percent);
 	ADD_TEST("statistics", speedup_interval_covers_at_least_95_percent);
 	ADD_TEST("statistics", an_outlier_moves_neither_median_nor_spread);
-	ADD_TEST("statistics", unpaired_ratio_keeps_its_risk_with_unequal_variances);
+	ADD_TEST("statistics", unpaired_ratio_keeps_its_alpha_with_unequal_variances);
 	ADD_TEST("statistics", pairing_sees_through_drift_and_disturbance);
 	ADD_TEST("statistics", trends);
 	ADD_TEST("statistics", fits_recover_their_laws);

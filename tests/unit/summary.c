@@ -33,14 +33,14 @@ static void assert_shows(const char *text, const char *pattern)
 
 static void figures(void)
 {
-	g_assert_cmpstr(figure_number(222437918).text, ==, "222.4M");
-	g_assert_cmpstr(figure_number(999.99).text, ==, "1k");
-	g_assert_cmpstr(figure_number(3.6e20).text, ==, "3.6e+20");
-	g_assert_cmpstr(figure_number(NAN).text, ==, "-");
-	g_assert_cmpstr(figure_seconds(0.00125).text, ==, "1.25 ms");
-	g_assert_cmpstr(figure_seconds(0.99999).text, ==, "1 s");
-	g_assert_cmpstr(figure_bytes(12.5e6).text, ==, "12.5 MB");
-	g_assert_cmpstr(figure_change(-0.0123).text, ==, "-1.23%");
+	g_assert_cmpstr(format_number(222437918).text, ==, "222.4M");
+	g_assert_cmpstr(format_number(999.99).text, ==, "1k");
+	g_assert_cmpstr(format_number(3.6e20).text, ==, "3.6e+20");
+	g_assert_cmpstr(format_number(NAN).text, ==, "-");
+	g_assert_cmpstr(format_seconds(0.00125).text, ==, "1.25 ms");
+	g_assert_cmpstr(format_seconds(0.99999).text, ==, "1 s");
+	g_assert_cmpstr(format_bytes(12.5e6).text, ==, "12.5 MB");
+	g_assert_cmpstr(format_change(-0.0123).text, ==, "-1.23%");
 }
 
 static void estimates_nulls_and_lost_samples_are_shown_as_such(void)

@@ -185,7 +185,7 @@ static void test_ends_of_unwinding(struct fixture *fixture, const void *unused)
 	map_jit(fixture);
 	g_autoptr(GArray) locations = g_array_new(false, false, sizeof(location_t));
 	struct chain chain = { locations };
-	g_assert_cmpint(unwind_records(fixture, 0, 40, false, &chain), ==, UNWIND_OUT_OF_COPY);
+	g_assert_cmpint(unwind_records(fixture, 0, 40, false, &chain), ==, UNWIND_OUT_OF_SNAPSHOT);
 	g_assert_cmpuint(locations->len, ==, 2);
 	g_assert_cmpuint(chain.reach, ==, 48);
 

@@ -39,7 +39,7 @@ static inline const cJSON *at(const cJSON *value, const char *path)
 	for (char **step = steps; *step; step++)
 		value = cJSON_IsArray(value)
 				? cJSON_GetArrayItem(value, (int)strtol(*step, NULL, 10))
-				: record_get(value, *step);
+				: json_get(value, *step);
 	return value;
 }
 
@@ -77,7 +77,7 @@ static inline cJSON *run_of(double seconds, cJSON *more)
 		     seconds);
 	const cJSON *member;
 	cJSON_ArrayForEach(member, more)
-		record_copy(run, more, member->string);
+		json_copy(run, more, member->string);
 	cJSON_Delete(more);
 	return run;
 }
@@ -155,8 +155,7 @@ static inline void sweep_add(const Sweep *sweep, int threads, cJSON *run, struct
 	/* What follows must not depend on the machine that runs the test. */
 	static const char *const facts[] = { "usable_cpus", "cores", "governor" };
 	for (size_t i = 0; first && i < G_N_ELEMENTS(facts); i++)
-		record_set_text(record_get(store_results(sweep->store)->child, "env"), facts[i],
-				NULL);
+		json_set_text(json_get(store_results(sweep->store)->child, "env"), facts[i], NULL);
 	g_clear_pointer(&cpu, call_tree_free);
 	g_clear_pointer(&wait, call_tree_free);
 }

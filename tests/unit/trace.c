@@ -134,8 +134,8 @@ static pid_t start_child(bool (*work)(void))
 		_exit(!(work() && has_only_its_own_mask()));
 	}
 	struct system_call call;
-	while (!board->ready ||
-	       (work == wait_for_event && thread_occupation(pid, pid, &call) == OCCUPATION_RUNNING))
+	while (!board->ready || (work == wait_for_event &&
+				 thread_syscall_state(pid, pid, &call) == SYSCALL_STATE_RUNNING))
 		g_usleep(1000);
 	return pid;
 }
@@ -172,21 +172,23 @@ struct visit {
 static void visit_child(void *context)
 {
 	struct visit *visit = context;
-	struct hold *hold = hold_running(&visit->process, &visit->error);
-	if (!hold)
+	struct ptrace_stop *stopped = ptrace_stop_running(&visit->process, &visit->error);
+	if (!stopped)
 		return;
-	g_assert_cmpint(hold_syscall(hold, SYS_getpid, 0, 0, 0, 0, 0, 0), ==, visit->process.pid);
-	g_assert_cmpint(hold_syscall(hold, SYS_close, INT_MAX, 0, 0, 0, 0, 0), ==, -EBADF);
+	g_assert_cmpint(ptrace_stop_syscall(stopped, SYS_getpid, 0, 0, 0, 0, 0, 0), ==,
+			visit->process.pid);
+	g_assert_cmpint(ptrace_stop_syscall(stopped, SYS_close, INT_MAX, 0, 0, 0, 0, 0), ==,
+			-EBADF);
 	kill(visit->process.pid, visit->signal);
 	int fd = memfd_create(INJECT_CHANNEL_NAME, 0);
 	g_autoptr(Channel) channel = channel_new_in_file(fd, NULL);
-	uint64_t table = inject_into_file(hold, channel, fd, &visit->error);
+	uint64_t table = inject_into_file(stopped, channel, fd, &visit->error);
 	g_assert_no_error(visit->error);
 	g_assert_cmpuint(table, !=, 0);
 	if (visit->dies)
 		_exit(0);
 	close(fd);
-	hold_end(hold);
+	ptrace_stop_end(stopped);
 }
 
 static bool visit_once(pid_t pid)
@@ -222,7 +224,7 @@ static void visit_and_die(pid_t pid, int signal_number)
 	g_assert_cmpint(status, ==, 0);
 }
 
-static void test_death_in_an_errand(const void *work)
+static void test_death_in_an_remote_call(const void *work)
 {
 	pid_t pid = start_child(work);
 	for (int i = 0, traceable = visit_once(pid); traceable && i < 20; i++)
@@ -358,9 +360,10 @@ int main(int argc, char **argv)
 	g_test_add_data_func("/trace/visits/computing", keep_computing, test_visits);
 	g_test_add_data_func("/trace/visits/sleeping", keep_sleeping, test_visits);
 	g_test_add_data_func("/trace/visits/polling", wait_for_event, test_visits);
-	g_test_add_data_func("/trace/death/computing", keep_computing, test_death_in_an_errand);
-	g_test_add_data_func("/trace/death/sleeping", keep_sleeping, test_death_in_an_errand);
-	g_test_add_data_func("/trace/death/polling", wait_for_event, test_death_in_an_errand);
+	g_test_add_data_func("/trace/death/computing", keep_computing,
+			     test_death_in_an_remote_call);
+	g_test_add_data_func("/trace/death/sleeping", keep_sleeping, test_death_in_an_remote_call);
+	g_test_add_data_func("/trace/death/polling", wait_for_event, test_death_in_an_remote_call);
 	g_test_add_func("/trace/death/signals", test_death_loses_no_signal);
 	g_test_add_data_func("/trace/death/steps/computing", keep_computing,
 			     test_death_at_every_step);

@@ -36,7 +36,7 @@ static void test_traffic(const void *data)
 	g_autoptr(GString) statuses = g_string_new(NULL);
 	const cJSON *check;
 	cJSON_ArrayForEach(check, checks)
-		g_string_append_printf(statuses, "%s,", record_text(check, "status"));
+		g_string_append_printf(statuses, "%s,", json_text(check, "status"));
 	g_string_append(statuses, checks_status(checks));
 	g_assert_cmpstr(statuses->str, ==, cases[which].statuses);
 }

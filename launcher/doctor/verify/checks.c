@@ -6,9 +6,9 @@ cJSON *check_add(cJSON *checks, const char *path, const char *quantity)
 {
 	static const char *const unknown[] = { "status",   "reason", "measured",
 					       "expected", "least",  "most" };
-	cJSON *check = record_append(checks);
-	record_set_text(check, "path", path);
-	record_set_text(check, "quantity", quantity);
+	cJSON *check = json_append(checks);
+	json_set_text(check, "path", path);
+	json_set_text(check, "quantity", quantity);
 	for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++)
 		cJSON_AddNullToObject(check, unknown[i]);
 	return check;
@@ -16,16 +16,16 @@ cJSON *check_add(cJSON *checks, const char *path, const char *quantity)
 
 void check_conclude(cJSON *check, const char *status, const char *reason)
 {
-	record_set_text(check, "status", status);
-	record_set_text(check, "reason", reason);
+	json_set_text(check, "status", status);
+	json_set_text(check, "reason", reason);
 }
 
 void check_compare(cJSON *check, double measured, struct expectation expected)
 {
-	record_set_number(check, "measured", round(measured));
-	record_set_number(check, "expected", expected.value);
-	record_set_number(check, "least", round(expected.least));
-	record_set_number(check, "most", round(expected.most));
+	json_set_number(check, "measured", round(measured));
+	json_set_number(check, "expected", expected.value);
+	json_set_number(check, "least", round(expected.least));
+	json_set_number(check, "most", round(expected.most));
 	bool within = measured >= expected.least && measured <= expected.most;
 	check_conclude(check, within ? CHECK_OK : CHECK_WRONG, NULL);
 }
@@ -36,7 +36,7 @@ const char *checks_status(const cJSON *checks)
 	const cJSON *check;
 	for (size_t i = 0; i < G_N_ELEMENTS(by_precedence); i++) {
 		cJSON_ArrayForEach(check, checks) {
-			if (g_strcmp0(record_text(check, "status"), by_precedence[i]) == 0)
+			if (g_strcmp0(json_text(check, "status"), by_precedence[i]) == 0)
 				return by_precedence[i];
 		}
 	}

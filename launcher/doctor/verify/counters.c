@@ -60,19 +60,19 @@ struct choice {
 static void add_hex(cJSON *into, const char *key, uint64_t value)
 {
 	g_autofree char *text = g_strdup_printf("0x%" PRIx64, value);
-	record_set_text(into, key, text);
+	json_set_text(into, key, text);
 }
 
 static void describe_event(cJSON *description, const char *name, const char *label)
 {
-	record_set_text(description, "name", name);
-	record_set_text(description, "label", label);
-	cJSON *encodings = record_array(description, "encodings");
+	json_set_text(description, "name", name);
+	json_set_text(description, "label", label);
+	cJSON *encodings = json_array(description, "encodings");
 	g_autoptr(EventList) list = event_list_parse(name, NULL);
 	for (size_t i = 0; list && i < event_list_counter_count(list); i++) {
 		const struct perf_event_attr *attr = event_list_attr(list, i);
-		cJSON *encoding = record_append(encodings);
-		record_set_number(encoding, "type", attr->type);
+		cJSON *encoding = json_append(encodings);
+		json_set_number(encoding, "type", attr->type);
 		add_hex(encoding, "config", attr->config);
 		add_hex(encoding, "config1", attr->config1);
 	}
@@ -93,7 +93,7 @@ static void choose_event(struct choice *choice, int which, cJSON *descriptions)
 	choice->reasons[which] = status.reason;
 	if (!status.reason) {
 		g_string_append_printf(choice->countable, "%s,", name);
-		describe_event(record_append(descriptions), name, status.label);
+		describe_event(json_append(descriptions), name, status.label);
 	}
 	g_free(status.label);
 }
@@ -161,13 +161,13 @@ static bool count_path(const struct choice *choice, const struct path *path,
 
 static double count_in(const cJSON *run, const char *event)
 {
-	return record_number(record_get(run, "perf"), event);
+	return json_number(json_get(run, "perf"), event);
 }
 
 static char *explain_no_count(const struct path *path, const cJSON *run, const char *event)
 {
 	if (!g_str_equal(path->workload, WORKLOAD_USER_READ)) {
-		const char *reason = record_text(record_get(run, "unavailable"), event);
+		const char *reason = json_text(json_get(run, "unavailable"), event);
 		return g_strdup(reason ? reason : "the run gave no count");
 	}
 	g_autofree char *remedy = user_reads_remedy();
@@ -180,7 +180,7 @@ static char *explain_no_count(const struct path *path, const cJSON *run, const c
 static void judge(cJSON *check, const struct path *path, const struct quantity *quantity,
 		  const struct counted *counted)
 {
-	const char *event = record_text(check, "event");
+	const char *event = json_text(check, "event");
 	double measured = count_in(counted->run, event) -
 			  (counted->baseline ? count_in(counted->baseline, event) : 0);
 	if (isnan(measured)) {
@@ -190,11 +190,11 @@ static void judge(cJSON *check, const struct path *path, const struct quantity *
 		check_conclude(check, CHECK_NOT_AVAILABLE, reason);
 		return;
 	}
-	double coverage = record_number(record_get(counted->run, "coverage"), event);
+	double coverage = json_number(json_get(counted->run, "coverage"), event);
 	bool is_scaled = coverage < 1;
 	double expected = quantity->per_iteration * counted->iterations;
 	double slack = expected * (is_scaled ? SCALING_TOLERANCE : quantity->tolerance);
-	record_set_number(check, "coverage", is_scaled ? coverage : 1);
+	json_set_number(check, "coverage", is_scaled ? coverage : 1);
 	check_compare(check, measured,
 		      (struct expectation){ expected, expected - slack, expected + slack });
 	if (path->multiplexed && !is_scaled && fabs(measured - expected) <= slack)
@@ -209,7 +209,7 @@ static void check_path(cJSON *checks, const struct choice *choice, const struct 
 		count_path(choice, path, &counted, &error);
 	for (int i = 0; i < QUANTITIES; i++) {
 		cJSON *check = check_add(checks, path->name, quantities[i].name);
-		record_set_text(check, "event", choice->events[i]);
+		json_set_text(check, "event", choice->events[i]);
 		if (choice->reasons[i])
 			check_conclude(check, CHECK_NOT_AVAILABLE, choice->reasons[i]);
 		else if (error)

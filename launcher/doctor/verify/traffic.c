@@ -1,13 +1,13 @@
 /* The bytes of the stream, as each source of memory bandwidth sees them. */
 #include <math.h>
 
+#include "base/format.h"
 #include "doctor/checkup.h"
 #include "doctor/verify/checks.h"
 #include "doctor/verify/measuring.h"
 #include "doctor/verify/workload.h"
 #include "meters/bandwidth/kernels.h"
 #include "meters/bandwidth/source.h"
-#include "base/format.h"
 
 /* Arm's system caches are not in sysfs, so the buffer is large whatever that says. */
 static const double USUAL_BUFFER = 512e6, USUAL_OVER_CACHE = 8, LEAST_OVER_CACHE = 4;
@@ -31,21 +31,21 @@ static void check_direction(cJSON *checks, const char *source, const cJSON *run,
 			    const struct direction_check *direction, double buffer_bytes)
 {
 	cJSON *check = check_add(checks, source, direction->quantity);
-	const cJSON *bandwidth = record_get(run, "bandwidth");
-	double seconds = record_number(bandwidth, "seconds");
-	double measured = record_number(bandwidth, direction->key) * seconds;
+	const cJSON *bandwidth = json_get(run, "bandwidth");
+	double seconds = json_number(bandwidth, "seconds");
+	double measured = json_number(bandwidth, direction->key) * seconds;
 	if (isnan(measured)) {
 		g_autofree char *key = cJSON_IsObject(bandwidth)
 					       ? g_strconcat("bandwidth.", direction->key, NULL)
 					       : g_strdup("bandwidth");
 		check_conclude(check, CHECK_NOT_AVAILABLE,
-			       record_text(record_get(run, "unavailable"), key));
+			       json_text(json_get(run, "unavailable"), key));
 		return;
 	}
-	record_copy(check, run, "bandwidth");
+	json_copy(check, run, "bandwidth");
 	double expected = direction->passes * buffer_bytes;
 	double foreign =
-		fmax(record_number(record_get(bandwidth, "idle"), direction->key) * seconds, 0);
+		fmax(json_number(json_get(bandwidth, "idle"), direction->key) * seconds, 0);
 	/* Others only add to the count, and may be busier now than when `idle` was taken. */
 	struct expectation bounds = { expected, LEAST_SHARE * expected,
 				      MOST_SHARE * expected + 2 * foreign };
@@ -58,7 +58,7 @@ static void check_direction(cJSON *checks, const char *source, const cJSON *run,
 
 void check_traffic(cJSON *checks, const char *source, const cJSON *run, double buffer_bytes)
 {
-	if (isnan(record_number(record_get(run, "bandwidth"), reads.key))) {
+	if (isnan(json_number(json_get(run, "bandwidth"), reads.key))) {
 		check_direction(checks, source, run, &both, buffer_bytes);
 		return;
 	}
@@ -69,15 +69,15 @@ void check_traffic(cJSON *checks, const char *source, const cJSON *run, double b
 static bool size_buffer(const cJSON *machine, uint64_t *bytes, GError **error)
 {
 	double largest = 0;
-	const cJSON *caches = record_get(machine, "caches"), *cache;
+	const cJSON *caches = json_get(machine, "caches"), *cache;
 	cJSON_ArrayForEach(cache, caches)
-		largest = fmax(largest, record_number(cache, "bytes"));
-	double room = 0.5 * fmin(record_number(machine, "memory_available"),
-				 record_number(machine, "memory_limit"));
+		largest = fmax(largest, json_number(cache, "bytes"));
+	double room = 0.5 * fmin(json_number(machine, "memory_available"),
+				 json_number(machine, "memory_limit"));
 	double least = fmax(LEAST_OVER_CACHE * largest, USUAL_BUFFER / 2);
 	if (room < least)
 		return FAIL(error, "too little memory is free for a buffer of %s",
-			    figure_bytes(least).text);
+			    format_bytes(least).text);
 	double wanted = fmin(fmax(USUAL_OVER_CACHE * largest, USUAL_BUFFER), room);
 	*bytes = (uint64_t)(wanted / KERNEL_GRAIN) * KERNEL_GRAIN;
 	return true;

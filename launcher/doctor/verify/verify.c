@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/format.h"
 #include "doctor/verify/checks.h"
 #include "perf/pmu.h"
-#include "base/format.h"
 #include "report/terminal.h"
 #include "store/environment.h"
 
@@ -14,12 +14,12 @@ static void describe_machine(cJSON *into, const cJSON *machine)
 {
 	static const char *const keys[] = { "cpu_model",  "microcode",	    "architecture",
 					    "os_release", "virtualization", "perf_event_paranoid" };
-	record_set_text(into, "shumai_version", SHUMAI_VERSION);
+	json_set_text(into, "shumai_version", SHUMAI_VERSION);
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-		record_copy(into, machine, keys[i]);
+		json_copy(into, machine, keys[i]);
 	g_auto(GStrv) pmus = pmu_names();
-	record_set(into, "pmus",
-		   cJSON_CreateStringArray((const char **)pmus, (int)g_strv_length(pmus)));
+	json_set(into, "pmus",
+		 cJSON_CreateStringArray((const char **)pmus, (int)g_strv_length(pmus)));
 }
 
 cJSON *verification_run(const char *pcm_url)
@@ -27,18 +27,18 @@ cJSON *verification_run(const char *pcm_url)
 	g_autoptr(cJSON) machine = environment_machine();
 	cJSON *verification = cJSON_CreateObject();
 	cJSON_AddNullToObject(verification, "status");
-	describe_machine(record_object(verification, "machine"), machine);
-	cJSON *events = record_array(verification, "events");
-	cJSON *checks = record_array(verification, "checks");
+	describe_machine(json_object(verification, "machine"), machine);
+	cJSON *events = json_array(verification, "events");
+	cJSON *checks = json_array(verification, "checks");
 	check_counters(checks, events);
 	check_sources(checks, machine, pcm_url);
-	record_set_text(verification, "status", checks_status(checks));
+	json_set_text(verification, "status", checks_status(checks));
 	return verification;
 }
 
 static bool has_status(const cJSON *object, const char *status)
 {
-	return g_str_equal(record_text(object, "status"), status);
+	return g_str_equal(json_text(object, "status"), status);
 }
 
 bool verification_found_fault(const cJSON *verification)
@@ -57,21 +57,21 @@ static guint note_number(GPtrArray *notes, const char *reason)
 
 static void print_check(const cJSON *check, GPtrArray *notes)
 {
-	printf("%-15s %-13s ", record_text(check, "path"), record_text(check, "quantity"));
-	double measured = record_number(check, "measured");
-	double expected = record_number(check, "expected");
+	printf("%-15s %-13s ", json_text(check, "path"), json_text(check, "quantity"));
+	double measured = json_number(check, "measured");
+	double expected = json_number(check, "expected");
 	if (isnan(measured)) {
 		printf("%12s %12s %10s %-14s", "-", "-", "-", "");
 	} else {
 		g_autofree char *allowed = g_strdup_printf(
-			"%+.3g%% to %+.3g%%", 100 * (record_number(check, "least") / expected - 1),
-			100 * (record_number(check, "most") / expected - 1));
+			"%+.3g%% to %+.3g%%", 100 * (json_number(check, "least") / expected - 1),
+			100 * (json_number(check, "most") / expected - 1));
 		printf("%12.0f %12.0f %+9.3f%% %14s", measured, expected,
 		       100 * (measured / expected - 1), allowed);
 	}
-	printf("  %s", record_text(check, "status"));
-	if (record_text(check, "reason"))
-		printf(" [%u]", note_number(notes, record_text(check, "reason")));
+	printf("  %s", json_text(check, "status"));
+	if (json_text(check, "reason"))
+		printf(" [%u]", note_number(notes, json_text(check, "reason")));
 	putchar('\n');
 }
 
@@ -91,7 +91,7 @@ void verification_print(const cJSON *verification)
 	g_autoptr(GPtrArray) notes = g_ptr_array_new();
 	printf("%-15s %-13s %12s %12s %10s %14s  %s\n", "path", "quantity", "measured", "expected",
 	       "difference", "allowed", "status");
-	const cJSON *checks = record_items(verification, "checks"), *check;
+	const cJSON *checks = json_items(verification, "checks"), *check;
 	cJSON_ArrayForEach(check, checks)
 		print_check(check, notes);
 	putchar('\n');

@@ -8,9 +8,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "doctor/verify/loop.h"
 #include "meters/bandwidth/kernels.h"
-#include "base/error.h"
 
 /* The header's markers would leave their ELF note, and every subcommand would seem to mark. */
 #define SHUMAI_AGENT_TYPE_ONLY

@@ -1,12 +1,12 @@
 /* The target's own traffic, estimated from core events that take in prefetches. */
 #include <errno.h>
 
+#include "base/error.h"
 #include "meters/bandwidth/event_sum.h"
 #include "meters/bandwidth/tasks.h"
 #include "perf/cpu_kind.h"
 #include "perf/events.h"
 #include "perf/pmu.h"
-#include "base/error.h"
 
 enum {
 	LINE_BYTES = 64
@@ -73,12 +73,12 @@ static bool fit_beside(const struct directed_events *events, const struct settin
 	return counted && event_lists_fit(lists);
 }
 
-static bool open_on_tasks(struct tally *tally, struct perf_event_attr attr, const GArray *tasks,
-			  GError **error)
+static bool open_on_tasks(struct event_sum *event_sum, struct perf_event_attr attr,
+			  const GArray *tasks, GError **error)
 {
 	attr.inherit = 1;
 	for (guint i = 0; i < tasks->len; i++) {
-		int refusal = tally_open(tally, &attr, g_array_index(tasks, pid_t, i), -1);
+		int refusal = event_sum_open(event_sum, &attr, g_array_index(tasks, pid_t, i), -1);
 		/* A thread may have ended since it was listed. */
 		if (refusal && (refusal != ESRCH || tasks->len == 1)) {
 			g_autofree char *reason = perf_explain_refusal(refusal);
@@ -88,23 +88,24 @@ static bool open_on_tasks(struct tally *tally, struct perf_event_attr attr, cons
 	return true;
 }
 
-static struct tally *open_events(const struct directed_events *events, const struct recipe *recipe,
-				 const struct meter_context *context, GError **error)
+static struct event_sum *open_events(const struct directed_events *events,
+				     const struct recipe *recipe,
+				     const struct meter_context *context, GError **error)
 {
 	bool user_only = event_list_attr(events->lists[TRAFFIC_READ], 0)->exclude_kernel;
 	g_autofree char *bias =
 		g_strconcat(recipe->bias, user_only ? "; user mode only" : "", NULL);
-	g_autoptr(Tally) tally = tally_new(g_intern_string(bias), true);
+	g_autoptr(Tally) event_sum = event_sum_new(g_intern_string(bias), true);
 	g_autoptr(GArray) tasks = target_tasks(context);
 	for (int direction = TRAFFIC_READ; direction <= TRAFFIC_WRITE; direction++) {
 		const struct event_list *list = events->lists[direction];
 		for (size_t i = 0; i < event_list_counter_count(list); i++) {
-			tally_add(tally, direction, LINE_BYTES);
-			if (!open_on_tasks(tally, *event_list_attr(list, i), tasks, error))
+			event_sum_add(event_sum, direction, LINE_BYTES);
+			if (!open_on_tasks(event_sum, *event_list_attr(list, i), tasks, error))
 				return NULL;
 		}
 	}
-	return g_steal_pointer(&tally);
+	return g_steal_pointer(&event_sum);
 }
 
 static void *start(const struct meter_context *context, bool asked, GError **error)
@@ -143,7 +144,7 @@ static void *start(const struct meter_context *context, bool asked, GError **err
 const struct bandwidth_source core_source = {
 	.name = "core",
 	.start = start,
-	.read = tally_read,
-	.take = tally_take,
-	.stop = tally_free,
+	.read = event_sum_read,
+	.take = event_sum_take,
+	.stop = event_sum_free,
 };

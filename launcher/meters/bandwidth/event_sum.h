@@ -6,20 +6,21 @@
 
 #include "meters/bandwidth/source.h"
 
-struct tally;
+struct event_sum;
 
-struct tally *tally_new(const char *bias, bool inferred);
-/* Begins another event. It is counted wherever tally_open then opens it. */
-void tally_add(struct tally *tally, enum direction direction, double bytes_per_count);
+struct event_sum *event_sum_new(const char *bias, bool inferred);
+/* Begins another event. It is counted wherever event_sum_open then opens it. */
+void event_sum_add(struct event_sum *event_sum, enum direction direction, double bytes_per_count);
 /* 0, or the errno. */
-int tally_open(struct tally *tally, const struct perf_event_attr *attr, pid_t pid, int cpu);
+int event_sum_open(struct event_sum *event_sum, const struct perf_event_attr *attr, pid_t pid,
+		   int cpu);
 
-/* The members of a source whose state is a tally. */
-bool tally_read(void *state, bool ends_interval, GError **error);
-bool tally_take(void *state, struct traffic *traffic, GError **error);
-void tally_free(void *state);
+/* The members of a source whose state is a sum. */
+bool event_sum_read(void *state, bool ends_interval, GError **error);
+bool event_sum_take(void *state, struct traffic *traffic, GError **error);
+void event_sum_free(void *state);
 
-typedef struct tally Tally;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
+typedef struct event_sum Tally;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, event_sum_free)
 
 #endif

@@ -3,8 +3,8 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 
-#include "perf/access.h"
 #include "base/error.h"
+#include "perf/access.h"
 
 enum {
 	TIMEOUT_MILLISECONDS = 2000,

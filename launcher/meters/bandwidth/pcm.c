@@ -1,9 +1,9 @@
 /* Intel's pcm-sensor-server: the difference of two cumulative readings. */
+#include "base/error.h"
+#include "base/json.h"
 #include "meters/bandwidth/http.h"
 #include "meters/bandwidth/pcm_reading.h"
 #include "meters/bandwidth/source.h"
-#include "base/error.h"
-#include "base/json.h"
 
 #define DEFAULT_URL "http://localhost:9738"
 
@@ -54,9 +54,9 @@ static bool take(void *state, struct traffic *traffic, GError **error)
 {
 	struct server *server = state;
 	traffic->details = g_steal_pointer(&server->sum);
-	traffic->seconds = record_number(traffic->details, "seconds");
-	traffic->bytes[TRAFFIC_READ] = record_number(traffic->details, "dram_read");
-	traffic->bytes[TRAFFIC_WRITE] = record_number(traffic->details, "dram_write");
+	traffic->seconds = json_number(traffic->details, "seconds");
+	traffic->bytes[TRAFFIC_READ] = json_number(traffic->details, "dram_read");
+	traffic->bytes[TRAFFIC_WRITE] = json_number(traffic->details, "dram_write");
 	traffic->bias =
 		"DRAM traffic of the server's machine, other processes and devices included";
 	return traffic->seconds > 0 || FAIL(error, "%s: its clock stands still", server->url);

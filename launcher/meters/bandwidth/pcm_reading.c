@@ -19,26 +19,26 @@ static const struct {
 /* The server prints 0 for what the machine cannot count. */
 static double counted(const cJSON *parent, const char *name)
 {
-	double value = record_number(parent, name);
+	double value = json_number(parent, name);
 	return value > 0 ? value : NAN;
 }
 
 static void add_links(cJSON *socket, const cJSON *reply, double id)
 {
 	g_autofree char *name = g_strdup_printf("QPI Counters Socket %.0f", id);
-	const cJSON *counters = record_get(record_get(reply, "QPI/UPI Links"), name);
-	cJSON *links = record_array(socket, "links");
+	const cJSON *counters = json_get(json_get(reply, "QPI/UPI Links"), name);
+	cJSON *links = json_array(socket, "links");
 	for (int number = 0;; number++) {
 		g_autofree char *incoming =
 			g_strdup_printf("Incoming Data Traffic On Link %d", number);
 		g_autofree char *outgoing =
 			g_strdup_printf("Outgoing Data And Non-Data Traffic On Link %d", number);
-		if (!record_get(counters, incoming) && !record_get(counters, outgoing))
+		if (!json_get(counters, incoming) && !json_get(counters, outgoing))
 			return;
 		cJSON *link = cJSON_CreateObject();
-		record_set_number(link, "link", number);
-		record_set_number(link, "incoming", counted(counters, incoming));
-		record_set_number(link, "outgoing", counted(counters, outgoing));
+		json_set_number(link, "link", number);
+		json_set_number(link, "incoming", counted(counters, incoming));
+		json_set_number(link, "outgoing", counted(counters, outgoing));
 		cJSON_AddItemToArray(links, link);
 	}
 }
@@ -46,20 +46,20 @@ static void add_links(cJSON *socket, const cJSON *reply, double id)
 static void add_socket(cJSON *reading, const cJSON *reply, const cJSON *source)
 {
 	cJSON *socket = cJSON_CreateObject();
-	record_set_number(socket, "socket", record_number(source, "Socket ID"));
+	json_set_number(socket, "socket", json_number(source, "Socket ID"));
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-		double value = counted(
-			record_get(record_get(source, figures[i].part), figures[i].counters),
-			figures[i].name);
-		record_set_number(socket, figures[i].key, value);
+		double value =
+			counted(json_get(json_get(source, figures[i].part), figures[i].counters),
+				figures[i].name);
+		json_set_number(socket, figures[i].key, value);
 		/* A socket may lack a kind of memory that another has. */
-		double total = record_number(reading, figures[i].key);
+		double total = json_number(reading, figures[i].key);
 		if (!isnan(value))
-			record_set_number(reading, figures[i].key,
-					  isnan(total) ? value : total + value);
+			json_set_number(reading, figures[i].key,
+					isnan(total) ? value : total + value);
 	}
-	add_links(socket, reply, record_number(source, "Socket ID"));
-	cJSON_AddItemToArray(record_array(reading, "sockets"), socket);
+	add_links(socket, reply, json_number(source, "Socket ID"));
+	cJSON_AddItemToArray(json_array(reading, "sockets"), socket);
 }
 
 /* The server streams its ratios unguarded, and JSON has no word for 0/0. */
@@ -74,8 +74,8 @@ static cJSON *parse_with_non_numbers(const char *body, size_t size)
 cJSON *pcm_reading_parse(const char *body, size_t size, GError **error)
 {
 	g_autoptr(cJSON) reply = parse_with_non_numbers(body, size);
-	const cJSON *sockets = record_get(reply, "Sockets");
-	double clock = record_number(reply, "Interval us");
+	const cJSON *sockets = json_get(reply, "Sockets");
+	double clock = json_number(reply, "Interval us");
 	if (!reply || !cJSON_IsArray(sockets) || !sockets->child || !isfinite(clock)) {
 		(void)FAIL(error, reply ? "its reply lacks \"Sockets\" or \"Interval us\", so it "
 					  "is no pcm-sensor-server"
@@ -83,7 +83,7 @@ cJSON *pcm_reading_parse(const char *body, size_t size, GError **error)
 		return NULL;
 	}
 	cJSON *reading = cJSON_CreateObject();
-	record_set_number(reading, "seconds", clock / G_USEC_PER_SEC);
+	json_set_number(reading, "seconds", clock / G_USEC_PER_SEC);
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
 		cJSON_AddNullToObject(reading, figures[i].key);
 	const cJSON *socket;

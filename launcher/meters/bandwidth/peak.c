@@ -4,9 +4,9 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "perf/sysfs.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "perf/sysfs.h"
 
 /* Homes are shared between machines and machines are resized, so the name says which this is. */
 char *peak_cache_path(void)
@@ -27,13 +27,13 @@ GArray *peak_cache_load(void)
 	g_autofree char *text = kernel_file_read(path);
 	g_autoptr(cJSON) cache = cJSON_Parse(text);
 	g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(struct peak));
-	const cJSON *rows = record_get(cache, "peaks"), *row;
+	const cJSON *rows = json_get(cache, "peaks"), *row;
 	cJSON_ArrayForEach(row, rows) {
-		double threads = record_number(row, "threads");
+		double threads = json_number(row, "threads");
 		if (!(threads >= 1 && threads <= INT_MAX))
 			return NULL;
-		struct peak peak = { (int)threads, record_number(row, "read"),
-				     record_number(row, "write"), record_number(row, "triad") };
+		struct peak peak = { (int)threads, json_number(row, "read"),
+				     json_number(row, "write"), json_number(row, "triad") };
 		if (!(peak.read > 0 && peak.write > 0 && peak.triad > 0))
 			return NULL;
 		g_array_append_val(peaks, peak);
@@ -44,10 +44,10 @@ GArray *peak_cache_load(void)
 static cJSON *peak_to_json(const struct peak *peak)
 {
 	cJSON *row = cJSON_CreateObject();
-	record_set_number(row, "threads", peak->threads);
-	record_set_number(row, "read", round(peak->read));
-	record_set_number(row, "write", round(peak->write));
-	record_set_number(row, "triad", round(peak->triad));
+	json_set_number(row, "threads", peak->threads);
+	json_set_number(row, "read", round(peak->read));
+	json_set_number(row, "write", round(peak->write));
+	json_set_number(row, "triad", round(peak->triad));
 	return row;
 }
 
@@ -55,7 +55,7 @@ cJSON *peaks_to_json(const GArray *peaks)
 {
 	cJSON *cache = cJSON_CreateObject();
 	for (guint i = 0; i < peaks->len; i++)
-		cJSON_AddItemToArray(record_array(cache, "peaks"),
+		cJSON_AddItemToArray(json_array(cache, "peaks"),
 				     peak_to_json(&g_array_index(peaks, struct peak, i)));
 	return cache;
 }
@@ -85,10 +85,10 @@ void bandwidth_add_peak(cJSON *bandwidth, int threads)
 	/* It was measured on a part of the machine. */
 	if (peak->threads < wanted)
 		return;
-	double share = record_number(bandwidth, "total") /
-		       fmax(peak->read, fmax(peak->write, peak->triad));
+	double share =
+		json_number(bandwidth, "total") / fmax(peak->read, fmax(peak->write, peak->triad));
 	cJSON *row = peak_to_json(peak);
-	record_set_number(row, "share",
-			  isnan(share) ? record_number(bandwidth, "read") / peak->read : share);
-	record_set(bandwidth, "peak", row);
+	json_set_number(row, "share",
+			isnan(share) ? json_number(bandwidth, "read") / peak->read : share);
+	json_set(bandwidth, "peak", row);
 }

@@ -8,10 +8,10 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "meters/bandwidth/kernels.h"
 #include "base/error.h"
-#include "base/number_list.h"
 #include "base/json.h"
+#include "base/number_list.h"
+#include "meters/bandwidth/kernels.h"
 #include "target/cpus.h"
 
 static const double AMPLE_SET = 1e9, SET_OVER_CACHES = 4;
@@ -37,7 +37,7 @@ struct team {
 	bool trial_disturbed; /* the last one */
 };
 
-struct figure {
+struct formatted {
 	double rate;
 	struct kernel_style style;
 	bool had_quiet_trial;
@@ -104,7 +104,7 @@ static double rate_of_trial(struct team *team)
 	return (double)team->bytes * team->size * team->passes / seconds;
 }
 
-static void try_style(struct team *team, struct kernel_style style, struct figure *best)
+static void try_style(struct team *team, struct kernel_style style, struct formatted *best)
 {
 	team->style = style;
 	double rate = rate_of_trial(team);
@@ -114,7 +114,7 @@ static void try_style(struct team *team, struct kernel_style style, struct figur
 	}
 }
 
-static void take_turn(struct team *team, enum kernel_kind kind, struct figure *best)
+static void take_turn(struct team *team, enum kernel_kind kind, struct formatted *best)
 {
 	team->job = kernels_for_this_cpu()[kind];
 	for (int past_caches = 0; past_caches <= (kind != KERNEL_READ); past_caches++) {
@@ -129,7 +129,7 @@ static void take_turn(struct team *team, enum kernel_kind kind, struct figure *b
 
 static struct peak best_rates(struct team *team)
 {
-	struct figure best[KERNEL_KINDS] = { 0 };
+	struct formatted best[KERNEL_KINDS] = { 0 };
 	bool disturbed = true;
 	for (int turn = 0; turn < (disturbed ? MOST_TURNS : TURNS); turn++) {
 		disturbed = false;
@@ -194,19 +194,19 @@ static bool measure(const int *cpus, int threads, double working_set, struct pea
 /* Half of the free memory. */
 static double room_on(const cJSON *machine)
 {
-	return fmin(record_number(machine, "memory_available"),
-		    record_number(machine, "memory_limit")) /
+	return fmin(json_number(machine, "memory_available"),
+		    json_number(machine, "memory_limit")) /
 	       2;
 }
 
 double peak_smallest_working_set(const cJSON *machine)
 {
 	double cached = 0;
-	const cJSON *caches = record_get(machine, "caches"), *cache;
+	const cJSON *caches = json_get(machine, "caches"), *cache;
 	cJSON_ArrayForEach(cache, caches) {
-		double instances = fmax(
-			record_number(machine, "cpu_num") / record_number(cache, "shared_by"), 1);
-		cached = fmax(cached, instances * record_number(cache, "bytes"));
+		double instances =
+			fmax(json_number(machine, "cpu_num") / json_number(cache, "shared_by"), 1);
+		cached = fmax(cached, instances * json_number(cache, "bytes"));
 	}
 	return SET_OVER_CACHES * cached;
 }
@@ -235,14 +235,14 @@ GArray *peaks_measure(const cJSON *machine, double working_set,
 			   working_set / 1e6, 2 * room_on(machine) / 1e6);
 		return NULL;
 	}
-	const char *affinity = record_text(machine, "affinity");
+	const char *affinity = json_text(machine, "affinity");
 	g_autoptr(GArray) cpus =
 		number_list_parse(affinity ? affinity : "0", 0, G_MAXUINT16, error);
 	if (!cpus)
 		return NULL;
 	cpus_sort(cpus, CPUS_SPREAD);
-	int usable = (int)fmax(fmin(record_number(machine, "usable_cpus"), cpus->len), 1);
-	int cores = (int)fmin(record_number(machine, "cores"), usable);
+	int usable = (int)fmax(fmin(json_number(machine, "usable_cpus"), cpus->len), 1);
+	int cores = (int)fmin(json_number(machine, "cores"), usable);
 	g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(struct peak));
 	for (int threads = 1; threads; threads = next_thread_count(threads, cores, usable)) {
 		struct peak peak;

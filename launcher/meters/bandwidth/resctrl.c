@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "meters/bandwidth/source.h"
 #include "meters/bandwidth/tasks.h"
 #include "perf/access.h"
 #include "perf/sysfs.h"
-#include "base/error.h"
 
 #define GROUPS "fs/resctrl/mon_groups"
 #define GROUP_PREFIX "shumai-exec-"

@@ -2,8 +2,8 @@
 #ifndef METERS_BANDWIDTH_SOURCE_H
 #define METERS_BANDWIDTH_SOURCE_H
 
-#include "meters/meter.h"
 #include "base/error.h"
+#include "meters/meter.h"
 
 /* Like FAIL, for hardware that the machine does not have: nothing that a user could mend. */
 #define ABSENT(error, text) (g_set_error_literal(error, SHUMAI_ERROR, EXIT_NOT_FOUND, text), false)

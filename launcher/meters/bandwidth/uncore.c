@@ -1,11 +1,11 @@
 /* The memory controllers' own counters. */
 #include <string.h>
 
+#include "base/error.h"
 #include "meters/bandwidth/event_sum.h"
 #include "perf/access.h"
 #include "perf/cpu_kind.h"
 #include "perf/pmu.h"
-#include "base/error.h"
 
 #define WHOLE_SOCKET "includes other processes and devices"
 
@@ -151,14 +151,16 @@ static GArray *encode_pmu(const struct controller *row, const char *pmu)
 }
 
 /* On exactly the CPUs that the PMU names: any other is redirected to them, and counts again. */
-static bool open_event(struct tally *tally, const struct encoded_event *event, GError **error)
+static bool open_event(struct event_sum *event_sum, const struct encoded_event *event,
+		       GError **error)
 {
 	g_autoptr(GArray) cpus = pmu_socket_cpus(event->pmu);
 	if (!cpus)
 		return FAIL(error, "%s names no CPU to count on", event->pmu);
 	for (guint i = 0; i < cpus->len; i++) {
-		tally_add(tally, event->direction, event->bytes);
-		int refusal = tally_open(tally, &event->attr, -1, g_array_index(cpus, int, i));
+		event_sum_add(event_sum, event->direction, event->bytes);
+		int refusal =
+			event_sum_open(event_sum, &event->attr, -1, g_array_index(cpus, int, i));
 		if (refusal) {
 			g_autofree char *reason =
 				refusal_to_text(perf_refusal(refusal, PERF_ACCESS_MACHINE));
@@ -168,14 +170,14 @@ static bool open_event(struct tally *tally, const struct encoded_event *event, G
 	return true;
 }
 
-static bool open_pmu(struct tally *tally, const struct controller *row, const char *pmu,
+static bool open_pmu(struct event_sum *event_sum, const struct controller *row, const char *pmu,
 		     GError **error)
 {
 	g_autoptr(GArray) events = encode_pmu(row, pmu);
 	if (!events)
 		return FAIL(error, "%s lacks events that the other controllers have", pmu);
 	for (guint i = 0; i < events->len; i++) {
-		if (!open_event(tally, &g_array_index(events, struct encoded_event, i), error))
+		if (!open_event(event_sum, &g_array_index(events, struct encoded_event, i), error))
 			return false;
 	}
 	return true;
@@ -224,12 +226,12 @@ static void *start(const struct meter_context *context G_GNUC_UNUSED, bool asked
 		g_autoptr(GPtrArray) pmus = row->cpus & kind ? pmus_of(row, all) : NULL;
 		if (!pmus || !pmus->len)
 			continue;
-		g_autoptr(Tally) tally = tally_new(row->bias, row->approximate);
+		g_autoptr(Tally) event_sum = event_sum_new(row->bias, row->approximate);
 		for (guint i = 0; i < pmus->len; i++) {
-			if (!open_pmu(tally, row, pmus->pdata[i], error))
+			if (!open_pmu(event_sum, row, pmus->pdata[i], error))
 				return NULL;
 		}
-		return g_steal_pointer(&tally);
+		return g_steal_pointer(&event_sum);
 	}
 	explain_absence(kind, error);
 	return NULL;
@@ -239,7 +241,7 @@ const struct bandwidth_source uncore_source = {
 	.name = "uncore",
 	.whole_socket = true,
 	.start = start,
-	.read = tally_read,
-	.take = tally_take,
-	.stop = tally_free,
+	.read = event_sum_read,
+	.take = event_sum_take,
+	.stop = event_sum_free,
 };

@@ -30,18 +30,18 @@ static void withhold(cJSON *found, unsigned missing, cJSON *run)
 		"under Valgrind; incomplete_characterization in the result has the others' "
 		"figures",
 		missing);
-	record_set(run, "incomplete_characterization", found);
-	record_unavailable(run, "characterization", reason);
+	json_set(run, "incomplete_characterization", found);
+	json_unavailable(run, "characterization", reason);
 }
 
 static void describe(const struct trial *trial, cJSON *run, struct run_profiles *profiles)
 {
 	const struct configuration *configuration = trial->request->configuration;
 	const struct findings *findings = trial->server->findings;
-	int threads_seen = record_count(run, "threads_seen");
+	int threads_seen = json_count(run, "threads_seen");
 	if (!threads_seen) {
-		record_unavailable(run, "characterization",
-				   "nothing that ran in the window was reported");
+		json_unavailable(run, "characterization",
+				 "nothing that ran in the window was reported");
 		return;
 	}
 	cJSON *found =
@@ -50,35 +50,34 @@ static void describe(const struct trial *trial, cJSON *run, struct run_profiles 
 		withhold(found, trial->server->unreported, run);
 		return;
 	}
-	record_set(run, "characterization", found);
-	if (record_members(found, "sampling"))
-		record_unavailable(
+	json_set(run, "characterization", found);
+	if (json_members(found, "sampling"))
+		json_unavailable(
 			run, "ilp",
 			"samples give only a lower bound, ilp_at_least; --exact measures it");
-	record_set_number(found, "modelled_cache_bytes",
-			  (double)trial->server->settings.cache_lines * LINE_BYTES);
-	machine_add_roofs(trial->machine,
-			  trial->request->threads ? trial->request->threads : threads_seen, found,
-			  run);
+	json_set_number(found, "modelled_cache_bytes",
+			(double)trial->server->settings.cache_lines * LINE_BYTES);
+	host_add_roofs(trial->machine,
+		       trial->request->threads ? trial->request->threads : threads_seen, found,
+		       run);
 	profiles->others = description_profiles(findings);
-	if (!machine_knows_caches(trial->machine))
-		record_warn(
-			run,
-			"the kernel does not describe this machine's caches; the DRAM bytes are "
-			"those of an assumed one");
+	if (!host_knows_caches(trial->machine))
+		json_warn(run,
+			  "the kernel does not describe this machine's caches; the DRAM bytes are "
+			  "those of an assumed one");
 	if (configuration->uses_time ||
-	    g_str_equal(record_text(record_get(run, "window"), "kind"), "harness"))
-		record_warn(run,
-			    "a program that runs for a set time does less under Valgrind, and not "
-			    "always the same: compare its counts per operation");
+	    g_str_equal(json_text(json_get(run, "window"), "kind"), "harness"))
+		json_warn(run,
+			  "a program that runs for a set time does less under Valgrind, and not "
+			  "always the same: compare its counts per operation");
 }
 
 static bool deliver_notes(const struct trial *trial, GError **error)
 {
 	const struct session_request *request = trial->request;
 	cJSON **notes = trial->server->findings->notes;
-	for (size_t i = 0; request->deliver_notes && i < G_N_ELEMENTS(record_note_keys); i++)
-		if (notes[i] && !request->deliver_notes(request->context, record_note_keys[i],
+	for (size_t i = 0; request->deliver_notes && i < G_N_ELEMENTS(json_note_keys); i++)
+		if (notes[i] && !request->deliver_notes(request->context, json_note_keys[i],
 							g_steal_pointer(&notes[i]), error))
 			return false;
 	return true;
@@ -100,11 +99,11 @@ int characterize_run(struct runner *runner, const struct session_request *reques
 	struct run_profiles profiles = { 0 };
 	verdict_record(&trial, run, fault ? NULL : &fault);
 	g_autofree char *started = g_date_time_format_iso8601(start);
-	record_set_text(run, "started", started);
+	json_set_text(run, "started", started);
 	describe(&trial, run, &profiles);
 	for (guint i = notes_before; i < notes->len; i++)
-		record_warn(run, "%s", (const char *)notes->pdata[i]);
-	int status = (int)record_number(run, "status");
+		json_warn(run, "%s", (const char *)notes->pdata[i]);
+	int status = (int)json_number(run, "status");
 	if (request->deliver(request->context, request->threads, run, &profiles,
 			     fault ? NULL : &fault))
 		deliver_notes(&trial, fault ? NULL : &fault);

@@ -8,8 +8,8 @@ enum {
 
 static void add_number(cJSON *object, const char *key, double amount)
 {
-	double before = record_number(object, key);
-	record_set_number(object, key, (isnan(before) ? 0 : before) + amount);
+	double before = json_number(object, key);
+	json_set_number(object, key, (isnan(before) ? 0 : before) + amount);
 }
 
 static void record_flows(const struct found_process *process, GHashTable *rows, cJSON *into)
@@ -33,10 +33,10 @@ static void record_flows(const struct found_process *process, GHashTable *rows, 
 			guint to = GPOINTER_TO_UINT(g_hash_table_lookup(rows, reader));
 			if (!from || !to)
 				continue;
-			cJSON *cell = record_append(record_array(into, "matrix"));
-			record_set_number(cell, "from", from - 1);
-			record_set_number(cell, "to", to - 1);
-			record_set_number(cell, "bytes", (double)flow->bytes);
+			cJSON *trampoline = json_append(json_array(into, "matrix"));
+			json_set_number(trampoline, "from", from - 1);
+			json_set_number(trampoline, "to", to - 1);
+			json_set_number(trampoline, "bytes", (double)flow->bytes);
 		}
 	}
 }
@@ -57,8 +57,8 @@ static void describe_site(struct symbolizer *symbolizer, location_t site, cJSON 
 	g_autofree char *name = g_utf8_make_valid(frames->name, -1);
 	g_autofree char *file = frames->file ? g_utf8_make_valid(frames->file, -1) : NULL;
 	g_autofree char *source = file ? g_strdup_printf("%s:%u", file, frames->line) : NULL;
-	cJSON_AddItemToArray(record_array(pair, "functions"), cJSON_CreateString(name));
-	cJSON_AddItemToArray(record_array(pair, "sources"),
+	cJSON_AddItemToArray(json_array(pair, "functions"), cJSON_CreateString(name));
+	cJSON_AddItemToArray(json_array(pair, "sources"),
 			     source ? cJSON_CreateString(source) : cJSON_CreateNull());
 }
 
@@ -73,7 +73,7 @@ static cJSON *pair_for(struct culprits *culprits, const struct false_sharing *sh
 	g_autofree char *key = g_strjoin("\n", names[first], names[!first], NULL);
 	cJSON *pair = g_hash_table_lookup(culprits->by_names, key);
 	if (!pair) {
-		pair = record_append(culprits->list);
+		pair = json_append(culprits->list);
 		describe_site(culprits->symbolizer, sharing->sites[first], pair);
 		describe_site(culprits->symbolizer, sharing->sites[!first], pair);
 		g_hash_table_insert(culprits->by_names, g_steal_pointer(&key), pair);
@@ -101,7 +101,7 @@ static void add_false_sharing(struct culprits *culprits, const struct found_thre
 
 static int most_transfers_first(const cJSON *a, const cJSON *b)
 {
-	double first = record_number(a, "transfers"), second = record_number(b, "transfers");
+	double first = json_number(a, "transfers"), second = json_number(b, "transfers");
 	return (first < second) - (first > second);
 }
 
@@ -111,7 +111,7 @@ static void record_false_sharing(const struct findings *findings, cJSON *into)
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) counted =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct culprits culprits = { findings->symbolizer, record_array(into, "false_sharing"),
+	struct culprits culprits = { findings->symbolizer, json_array(into, "false_sharing"),
 				     by_names, counted };
 	for (guint i = 0; i < findings->processes->len; i++) {
 		const struct found_process *process = findings->processes->pdata[i];
@@ -119,19 +119,19 @@ static void record_false_sharing(const struct findings *findings, cJSON *into)
 		for (guint j = 0; j < process->threads->len; j++)
 			add_false_sharing(&culprits, process->threads->pdata[j]);
 	}
-	record_sort(culprits.list, most_transfers_first);
-	record_truncate(culprits.list, MOST_FALSE_SHARERS);
-	record_set_number(into, "falsely_shared_lines", culprits.lines);
+	json_sort(culprits.list, most_transfers_first);
+	json_truncate(culprits.list, MOST_FALSE_SHARERS);
+	json_set_number(into, "falsely_shared_lines", culprits.lines);
 }
 
 static void record_calls(const struct calls_message *calls, cJSON *into)
 {
 	g_autofree char *name = g_utf8_make_valid(calls->name, -1);
 	if (!g_str_has_prefix(name, "MPI_")) {
-		add_number(record_object(into, "openmp"), name, (double)calls->calls);
+		add_number(json_object(into, "openmp"), name, (double)calls->calls);
 		return;
 	}
-	cJSON *function = record_object(record_object(into, "mpi"), name);
+	cJSON *function = json_object(json_object(into, "mpi"), name);
 	add_number(function, "calls", (double)calls->calls);
 	if (calls->has_bytes) {
 		add_number(function, "bytes_sent", (double)calls->bytes_sent);
@@ -141,14 +141,14 @@ static void record_calls(const struct calls_message *calls, cJSON *into)
 
 void communication_record(const struct findings *findings, GHashTable *rows, cJSON *into)
 {
-	record_set_number(into, "bytes", 0);
-	record_array(into, "matrix");
+	json_set_number(into, "bytes", 0);
+	json_array(into, "matrix");
 	for (guint i = 0; i < findings->processes->len; i++)
 		record_flows(findings->processes->pdata[i], rows, into);
 	record_false_sharing(findings, into);
 
-	record_object(into, "openmp");
-	record_object(into, "mpi");
+	json_object(into, "openmp");
+	json_object(into, "mpi");
 	g_autoptr(GPtrArray) threads = findings_threads(findings);
 	for (guint i = 0; i < threads->len; i++) {
 		const GArray *calls = ((struct found_thread *)threads->pdata[i])->calls;

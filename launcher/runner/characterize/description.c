@@ -40,27 +40,27 @@ static void add_footprint(struct process_message *sum, const struct process_mess
 
 static void record_footprint(const struct process_message *totals, cJSON *into)
 {
-	record_set_number(into, "footprint_bytes", (double)totals->footprint_bytes);
-	record_set_number(into, "footprint_lines", (double)totals->footprint_lines);
-	record_set_number(into, "shared_footprint_bytes", (double)totals->shared_bytes);
+	json_set_number(into, "footprint_bytes", (double)totals->footprint_bytes);
+	json_set_number(into, "footprint_lines", (double)totals->footprint_lines);
+	json_set_number(into, "shared_footprint_bytes", (double)totals->shared_bytes);
 }
 
 static void record_thread(void *const *entry, int pid, const GArray *windows, cJSON *row)
 {
 	const struct thread_message *totals = &((const struct found_thread *)*entry)->totals;
 	struct metrics metrics = metrics_of(entry, 1);
-	record_set_number(row, "pid", pid);
-	record_set_number(row, "tid", totals->tid);
-	record_set_text(row, "name", totals->name);
+	json_set_number(row, "pid", pid);
+	json_set_number(row, "tid", totals->tid);
+	json_set_text(row, "name", totals->name);
 	metrics_record(&metrics, windows, row);
-	record_set_number(row, "footprint_bytes", (double)totals->footprint_bytes);
+	json_set_number(row, "footprint_bytes", (double)totals->footprint_bytes);
 }
 
 static void record_process(const struct found_process *process, const GArray *windows, cJSON *row)
 {
 	struct metrics metrics = metrics_of(process->threads->pdata, process->threads->len);
-	record_set_number(row, "pid", process->pid);
-	record_set_text(row, "name", process->totals.program);
+	json_set_number(row, "pid", process->pid);
+	json_set_text(row, "name", process->totals.program);
 	metrics_record(&metrics, windows, row);
 	record_footprint(&process->totals, row);
 }
@@ -70,8 +70,7 @@ static GHashTable *record_rows(const struct findings *findings, const GArray *wi
 {
 	g_autoptr(GHashTable) chosen = busiest_threads(findings);
 	GHashTable *rows = g_hash_table_new(NULL, NULL);
-	cJSON *processes = record_array(found, "processes"),
-	      *threads = record_array(found, "threads");
+	cJSON *processes = json_array(found, "processes"), *threads = json_array(found, "threads");
 	for (guint i = 0; i < findings->processes->len; i++) {
 		const struct found_process *process = findings->processes->pdata[i];
 		guint before = g_hash_table_size(rows);
@@ -79,12 +78,12 @@ static GHashTable *record_rows(const struct findings *findings, const GArray *wi
 			void **thread = &process->threads->pdata[j];
 			if (!g_hash_table_contains(chosen, *thread))
 				continue;
-			record_thread(thread, process->pid, windows, record_append(threads));
+			record_thread(thread, process->pid, windows, json_append(threads));
 			g_hash_table_insert(rows, *thread,
 					    GUINT_TO_POINTER(g_hash_table_size(rows) + 1));
 		}
 		if (g_hash_table_size(rows) > before)
-			record_process(process, windows, record_append(processes));
+			record_process(process, windows, json_append(processes));
 	}
 	return rows;
 }
@@ -109,7 +108,7 @@ static gboolean record_region(void *name, void *sum, void *into)
 	const struct region_message *region = sum;
 	g_autofree char *key = g_utf8_make_valid(name, -1);
 	cJSON *row = cJSON_AddObjectToObject(into, key);
-	record_set_number(row, "calls", (double)region->calls);
+	json_set_number(row, "calls", (double)region->calls);
 	metrics_record_counts(region->counts, row);
 	return false;
 }
@@ -142,8 +141,8 @@ cJSON *description_of(const struct findings *findings, const GArray *ilp_windows
 	record_footprint(&footprint, found);
 	metrics_record_sampling(&metrics, found);
 	metrics_record_reuse(&metrics, machine, found);
-	cJSON *communication = record_object(found, "communication");
-	record_regions(threads, record_object(found, "regions"));
+	cJSON *communication = json_object(found, "communication");
+	record_regions(threads, json_object(found, "regions"));
 	g_autoptr(GHashTable) rows = record_rows(findings, ilp_windows, found);
 	communication_record(findings, rows, communication);
 	return found;

@@ -116,7 +116,7 @@ static void take_note(struct findings *findings, struct note_message *note)
 		*notes = cJSON_CreateObject();
 	TERMINATE(note->key);
 	g_autofree char *key = g_utf8_make_valid(note->key, -1);
-	record_set_number(*notes, key, note->value);
+	json_set_number(*notes, key, note->value);
 }
 
 static struct found_thread *thread_numbered(struct reporter *reporter, uint32_t number)

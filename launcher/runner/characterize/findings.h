@@ -2,8 +2,8 @@
 #ifndef RUNNER_CHARACTERIZE_FINDINGS_H
 #define RUNNER_CHARACTERIZE_FINDINGS_H
 
-#include "meters/stacks.h"
 #include "base/json.h"
+#include "meters/stacks.h"
 #include "runner/characterize/entropy.h"
 
 struct stack_weights {

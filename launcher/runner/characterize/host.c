@@ -12,26 +12,26 @@ enum {
 static const cJSON *last_level(const cJSON *machine)
 {
 	const cJSON *cache, *last = NULL;
-	cJSON_ArrayForEach(cache, record_items(machine, "caches")) {
-		if (record_number(cache, "bytes") > 0 &&
-		    !(record_number(cache, "level") <= record_number(last, "level")))
+	cJSON_ArrayForEach(cache, json_items(machine, "caches")) {
+		if (json_number(cache, "bytes") > 0 &&
+		    !(json_number(cache, "level") <= json_number(last, "level")))
 			last = cache;
 	}
 	return last;
 }
 
-bool machine_knows_caches(const cJSON *machine)
+bool host_knows_caches(const cJSON *machine)
 {
 	return last_level(machine);
 }
 
-uint64_t machine_cache_bytes(const cJSON *machine, int threads)
+uint64_t host_cache_bytes(const cJSON *machine, int threads)
 {
 	const cJSON *cache = last_level(machine);
 	if (!cache)
 		return ASSUMED_CACHE_BYTES;
-	int instances = record_count(machine, "cpu_num") / MAX(record_count(cache, "shared_by"), 1);
-	return (uint64_t)record_number(cache, "bytes") * MAX(MIN(instances, threads), 1);
+	int instances = json_count(machine, "cpu_num") / MAX(json_count(cache, "shared_by"), 1);
+	return (uint64_t)json_number(cache, "bytes") * MAX(MIN(instances, threads), 1);
 }
 
 static double flops_of_one_core(void)
@@ -39,28 +39,28 @@ static double flops_of_one_core(void)
 	double best = 0;
 	for (int round = 0; round < FLOP_ROUNDS; round++) {
 		gint64 start = g_get_monotonic_time();
-		double flops = machine_run_flops();
+		double flops = host_run_flops();
 		best = fmax(best, flops * 1e6 / (double)MAX(g_get_monotonic_time() - start, 1));
 	}
 	return best;
 }
 
-void machine_add_roofs(const cJSON *machine, int threads, cJSON *found, cJSON *run)
+void host_add_roofs(const cJSON *machine, int threads, cJSON *found, cJSON *run)
 {
 	g_autoptr(cJSON) bandwidth = cJSON_CreateObject();
 	bandwidth_add_peak(bandwidth, threads);
-	const cJSON *peak = record_members(bandwidth, "peak");
+	const cJSON *peak = json_members(bandwidth, "peak");
 	if (!peak) {
-		record_set(found, "peak", cJSON_CreateNull());
-		record_unavailable(run, "roofline",
-				   "this machine's bandwidth is not known yet; "
-				   "`shumai-exec doctor --bandwidth` measures it");
+		json_set(found, "peak", cJSON_CreateNull());
+		json_unavailable(run, "roofline",
+				 "this machine's bandwidth is not known yet; "
+				 "`shumai-exec doctor --bandwidth` measures it");
 		return;
 	}
-	cJSON *roofs = record_object(found, "peak");
-	record_set_number(roofs, "bandwidth",
-			  fmax(record_number(peak, "triad"),
-			       fmax(record_number(peak, "read"), record_number(peak, "write"))));
-	record_set_number(roofs, "flops",
-			  flops_of_one_core() * fmin(threads, record_number(machine, "cores")));
+	cJSON *roofs = json_object(found, "peak");
+	json_set_number(roofs, "bandwidth",
+			fmax(json_number(peak, "triad"),
+			     fmax(json_number(peak, "read"), json_number(peak, "write"))));
+	json_set_number(roofs, "flops",
+			flops_of_one_core() * fmin(threads, json_number(machine, "cores")));
 }

@@ -6,7 +6,7 @@ enum {
 };
 
 /* In assembly, so that the figure does not depend on how this file is optimized. */
-double machine_run_flops(void)
+double host_run_flops(void)
 {
 	long rounds = ROUNDS;
 	__asm__ volatile(".irp r,0,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
@@ -21,7 +21,7 @@ double machine_run_flops(void)
 	return 4.0 * CHAINS * ROUNDS;
 }
 
-char *machine_explain_instruction(const uint8_t code[16])
+char *host_explain_instruction(const uint8_t code[16])
 {
 	uint32_t word;
 	memcpy(&word, code, sizeof word);

@@ -22,7 +22,7 @@ enum {
 
 #define CLEAR_WIDE "vxorpd %%xmm\\r, %%xmm\\r, %%xmm\\r"
 
-double machine_run_flops(void)
+double host_run_flops(void)
 {
 	if (__builtin_cpu_supports("avx512f")) {
 		RUN_CHAINS(CLEAR_WIDE, "vfmadd231pd %%zmm12, %%zmm12, %%zmm\\r", "vzeroupper");
@@ -36,7 +36,7 @@ double machine_run_flops(void)
 	return 2.0 * CHAINS * ROUNDS;
 }
 
-char *machine_explain_instruction(const uint8_t code[16])
+char *host_explain_instruction(const uint8_t code[16])
 {
 	ZydisDisassembledInstruction decoded;
 	if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, 0, code, 16, &decoded)))

@@ -78,17 +78,17 @@ void metrics_record_counts(const uint64_t counts[COUNTS], cJSON *into)
 	static const char *const classes[CLASSES] = { "load",		"store",   "integer",
 						      "floating_point", "control", "atomic" };
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-		record_set_number(into, names[i], (double)counts[i]);
+		json_set_number(into, names[i], (double)counts[i]);
 	for (int i = 0; i < CLASSES; i++) {
-		cJSON *class = record_object(record_object(into, "mix"), classes[i]);
-		record_set_number(class, "scalar", (double)counts[COUNT_MIX + 2 * i]);
-		record_set_number(class, "vector", (double)counts[COUNT_MIX + 2 * i + 1]);
+		cJSON *class = json_object(json_object(into, "mix"), classes[i]);
+		json_set_number(class, "scalar", (double)counts[COUNT_MIX + 2 * i]);
+		json_set_number(class, "vector", (double)counts[COUNT_MIX + 2 * i + 1]);
 	}
 	double flops = (double)counts[COUNT_FLOPS];
-	record_set_number(into, "arithmetic_intensity",
-			  flops / (double)(counts[COUNT_BYTES_READ] + counts[COUNT_BYTES_WRITTEN]));
-	record_set_number(into, "dram_arithmetic_intensity",
-			  flops / (double)(counts[COUNT_DRAM_READ] + counts[COUNT_DRAM_WRITTEN]));
+	json_set_number(into, "arithmetic_intensity",
+			flops / (double)(counts[COUNT_BYTES_READ] + counts[COUNT_BYTES_WRITTEN]));
+	json_set_number(into, "dram_arithmetic_intensity",
+			flops / (double)(counts[COUNT_DRAM_READ] + counts[COUNT_DRAM_WRITTEN]));
 }
 
 static bool is_sampled(const struct metrics *metrics)
@@ -101,10 +101,10 @@ static void record_unlimited_ilp(const struct sampled *sampled, const char *key,
 {
 	static const char *const types[ILP_TYPES] = { "memory", "integer", "floating_point",
 						      "control" };
-	record_set_number(into, key, sampled->instructions / sampled->cycles[0]);
+	json_set_number(into, key, sampled->instructions / sampled->cycles[0]);
 	for (int type = 0; type < ILP_TYPES; type++)
-		record_set_number(record_object(into, typed_key), types[type],
-				  sampled->typed_instructions[type] / sampled->typed_cycles[type]);
+		json_set_number(json_object(into, typed_key), types[type],
+				sampled->typed_instructions[type] / sampled->typed_cycles[type]);
 }
 
 static void record_ilp(const struct metrics *metrics, const GArray *windows, cJSON *into)
@@ -112,16 +112,16 @@ static void record_ilp(const struct metrics *metrics, const GArray *windows, cJS
 	const struct sampled *sampled = &metrics->sampled;
 	if (is_sampled(metrics)) {
 		/* Instructions that lie further apart than a burst is long could overlap too. */
-		record_set(into, "ilp", cJSON_CreateNull());
-		record_set(into, "ilp_by_type", cJSON_CreateNull());
+		json_set(into, "ilp", cJSON_CreateNull());
+		json_set(into, "ilp_by_type", cJSON_CreateNull());
 		record_unlimited_ilp(sampled, lower_bounds[0], lower_bounds[1], into);
 	} else {
 		record_unlimited_ilp(sampled, "ilp", "ilp_by_type", into);
 	}
 	for (guint i = 0; i < MIN(windows->len, ILP_LANES - 1); i++) {
-		cJSON *row = record_append(record_array(into, "ilp_windows"));
-		record_set_number(row, "window", g_array_index(windows, int, i));
-		record_set_number(row, "ilp", sampled->instructions / sampled->cycles[1 + i]);
+		cJSON *row = json_append(json_array(into, "ilp_windows"));
+		json_set_number(row, "window", g_array_index(windows, int, i));
+		json_set_number(row, "ilp", sampled->instructions / sampled->cycles[1 + i]);
 	}
 }
 
@@ -130,11 +130,11 @@ static void record_entropy(const struct entropy *entropy, const char *key, const
 {
 	/* The correction for small samples can overshoot. */
 	double bits = MIN(1, entropy->bits / entropy->weight);
-	record_set_number(record_object(into, "branch_entropy"), key, bits);
-	record_set_number(record_object(into, "branch_entropy"), history_key,
-			  entropy->history / entropy->weight);
-	record_set_number(record_object(into, "misprediction_rate"), key,
-			  entropy_misprediction_rate(bits));
+	json_set_number(json_object(into, "branch_entropy"), key, bits);
+	json_set_number(json_object(into, "branch_entropy"), history_key,
+			entropy->history / entropy->weight);
+	json_set_number(json_object(into, "misprediction_rate"), key,
+			entropy_misprediction_rate(bits));
 }
 
 void metrics_record(const struct metrics *metrics, const GArray *windows, cJSON *into)
@@ -142,8 +142,8 @@ void metrics_record(const struct metrics *metrics, const GArray *windows, cJSON 
 	const struct sampled *sampled = &metrics->sampled;
 	metrics_record_counts(metrics->counts, into);
 	record_ilp(metrics, windows, into);
-	record_set_number(into, "spatial_locality",
-			  sampled->bytes_used / (LINE_BYTES * sampled->lines_fetched));
+	json_set_number(into, "spatial_locality",
+			sampled->bytes_used / (LINE_BYTES * sampled->lines_fetched));
 	record_entropy(&metrics->global_entropy, "global", "global_history", into);
 	record_entropy(&metrics->local_entropy, "local", "local_history", into);
 }
@@ -168,17 +168,17 @@ static double miss_ratio(const struct metrics *metrics, double lines)
 
 static double record_caches(const struct metrics *metrics, const cJSON *machine, cJSON *into)
 {
-	cJSON *rows = record_array(into, "caches");
+	cJSON *rows = json_array(into, "caches");
 	const cJSON *cache;
 	double largest = 0;
-	cJSON_ArrayForEach(cache, record_items(machine, "caches")) {
-		double bytes = record_number(cache, "bytes");
-		if (!(bytes > 0) || g_strcmp0(record_text(cache, "type"), "instruction") == 0)
+	cJSON_ArrayForEach(cache, json_items(machine, "caches")) {
+		double bytes = json_number(cache, "bytes");
+		if (!(bytes > 0) || g_strcmp0(json_text(cache, "type"), "instruction") == 0)
 			continue;
-		cJSON *row = record_append(rows);
-		record_copy(row, cache, "level");
-		record_set_number(row, "bytes", bytes);
-		record_set_number(row, "miss_ratio", miss_ratio(metrics, bytes / LINE_BYTES));
+		cJSON *row = json_append(rows);
+		json_copy(row, cache, "level");
+		json_set_number(row, "bytes", bytes);
+		json_set_number(row, "miss_ratio", miss_ratio(metrics, bytes / LINE_BYTES));
 		largest = fmax(largest, bytes);
 	}
 	return largest;
@@ -191,24 +191,24 @@ void metrics_record_reuse(const struct metrics *metrics, const cJSON *machine, c
 		used_bins--;
 	uint64_t longest = reuse_bin_start(used_bins);
 
-	cJSON *distribution = record_object(into, "reuse_distance");
-	record_set_number(distribution, "line_bytes", LINE_BYTES);
-	record_set_number(distribution, "cold", cold_share(metrics));
+	cJSON *distribution = json_object(into, "reuse_distance");
+	json_set_number(distribution, "line_bytes", LINE_BYTES);
+	json_set_number(distribution, "cold", cold_share(metrics));
 	for (uint64_t below = 1; below < 2 * longest; below *= 2) {
-		cJSON *bin = record_append(record_array(distribution, "bins"));
-		record_set_number(bin, "below", (double)below);
-		record_set_number(bin, "share",
-				  miss_ratio(metrics, (double)(below >> 1)) -
-					  miss_ratio(metrics, (double)below));
+		cJSON *bin = json_append(json_array(distribution, "bins"));
+		json_set_number(bin, "below", (double)below);
+		json_set_number(bin, "share",
+				miss_ratio(metrics, (double)(below >> 1)) -
+					miss_ratio(metrics, (double)below));
 	}
 
 	double last_lines =
 		fmax((double)longest, record_caches(metrics, machine, into) / LINE_BYTES);
 	for (unsigned bin = 1; (double)reuse_bin_start(bin) <= 2 * last_lines; bin++) {
-		cJSON *point = record_append(record_array(into, "miss_ratio_curve"));
-		record_set_number(point, "bytes", (double)reuse_bin_start(bin) * LINE_BYTES);
-		record_set_number(point, "miss_ratio",
-				  miss_ratio(metrics, (double)reuse_bin_start(bin)));
+		cJSON *point = json_append(json_array(into, "miss_ratio_curve"));
+		json_set_number(point, "bytes", (double)reuse_bin_start(bin) * LINE_BYTES);
+		json_set_number(point, "miss_ratio",
+				miss_ratio(metrics, (double)reuse_bin_start(bin)));
 	}
 }
 
@@ -219,16 +219,16 @@ void metrics_record_sampling(const struct metrics *metrics, cJSON *into)
 		"caches",      "branch_entropy",   "misprediction_rate",
 	};
 	if (!is_sampled(metrics)) {
-		record_set(into, "sampling", cJSON_CreateNull());
+		json_set(into, "sampling", cJSON_CreateNull());
 		return;
 	}
-	cJSON *sampling = record_object(into, "sampling");
-	record_set_number(sampling, "share",
-			  (double)metrics->burst_instructions /
-				  (double)metrics->counts[COUNT_INSTRUCTIONS]);
-	record_set(sampling, "lower_bounds",
-		   cJSON_CreateStringArray(lower_bounds, G_N_ELEMENTS(lower_bounds)));
-	record_set_number(sampling, "burst_instructions", BURST_INSTRUCTIONS);
-	record_set(sampling, "estimates",
-		   cJSON_CreateStringArray(estimates, G_N_ELEMENTS(estimates)));
+	cJSON *sampling = json_object(into, "sampling");
+	json_set_number(sampling, "share",
+			(double)metrics->burst_instructions /
+				(double)metrics->counts[COUNT_INSTRUCTIONS]);
+	json_set(sampling, "lower_bounds",
+		 cJSON_CreateStringArray(lower_bounds, G_N_ELEMENTS(lower_bounds)));
+	json_set_number(sampling, "burst_instructions", BURST_INSTRUCTIONS);
+	json_set(sampling, "estimates",
+		 cJSON_CreateStringArray(estimates, G_N_ELEMENTS(estimates)));
 }

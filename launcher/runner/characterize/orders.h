@@ -3,8 +3,8 @@
 #define RUNNER_CHARACTERIZE_ORDERS_H
 
 #include "characterizer/protocol.h"
-#include "plan/plan.h"
 #include "hooks/names.h"
+#include "plan/plan.h"
 
 /* How well the names of --function, --start-at and --stop-at have been matched. */
 struct matches {

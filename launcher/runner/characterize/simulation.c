@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/format.h"
 #include "flamegraph/printable.h"
 #include "meters/bandwidth/peak.h"
-#include "base/format.h"
 #include "runner/characterize/host.h"
 #include "runner/characterize/metrics.h"
 #include "runner/characterize/verdict.h"
@@ -39,23 +39,21 @@ static void record_traffic(const struct trial *trial, cJSON *simulation)
 	struct metrics metrics = metrics_of(threads->pdata, threads->len);
 	const struct configuration *configuration = trial->request->configuration;
 	double cache_bytes = (double)trial->server->settings.cache_lines * LINE_BYTES;
-	record_set_number(simulation, "read", (double)metrics.counts[COUNT_DRAM_READ]);
-	record_set_number(simulation, "write", (double)metrics.counts[COUNT_DRAM_WRITTEN]);
-	record_set_number(simulation, "cache_bytes", cache_bytes);
-	record_set_number(simulation, "cold_bytes",
-			  fmin((double)metrics.counts[COUNT_COLD_LINES] * LINE_BYTES, cache_bytes));
-	record_set_number(simulation, "threads", trial->request->threads);
-	record_set(simulation, "is_timed", cJSON_CreateBool(configuration->uses_time));
-	record_set(simulation, "is_assumed",
-		   cJSON_CreateBool(!machine_knows_caches(trial->machine)));
+	json_set_number(simulation, "read", (double)metrics.counts[COUNT_DRAM_READ]);
+	json_set_number(simulation, "write", (double)metrics.counts[COUNT_DRAM_WRITTEN]);
+	json_set_number(simulation, "cache_bytes", cache_bytes);
+	json_set_number(simulation, "cold_bytes",
+			fmin((double)metrics.counts[COUNT_COLD_LINES] * LINE_BYTES, cache_bytes));
+	json_set_number(simulation, "threads", trial->request->threads);
+	json_set(simulation, "is_timed", cJSON_CreateBool(configuration->uses_time));
+	json_set(simulation, "is_assumed", cJSON_CreateBool(!host_knows_caches(trial->machine)));
 	if (missed_input(trial))
-		record_set_text(
-			simulation, "failure",
-			"it reads standard input, which can be read only once; redirect that "
-			"from a file");
-	else if (trial->server->unreported && !record_text(simulation, "failure"))
-		record_set_text(simulation, "failure",
-				"some of its processes were killed, outlived it, or could not run");
+		json_set_text(simulation, "failure",
+			      "it reads standard input, which can be read only once; redirect that "
+			      "from a file");
+	else if (trial->server->unreported && !json_text(simulation, "failure"))
+		json_set_text(simulation, "failure",
+			      "some of its processes were killed, outlived it, or could not run");
 }
 
 static cJSON *simulate(struct runner *runner, const struct session_request *request, int threads,
@@ -100,27 +98,27 @@ cJSON *simulations_run(struct runner *runner, const struct session_request *requ
 
 static const char *window_kind(const cJSON *run)
 {
-	return record_text(record_get(run, "window"), "kind");
+	return json_text(json_get(run, "window"), "kind");
 }
 
 /* How many times the simulated work the native run did; NAN if that cannot be told. */
 static double work_ratio(const cJSON *simulation, const cJSON *run)
 {
-	double ratio = record_number(run, "operations") / record_number(simulation, "operations");
+	double ratio = json_number(run, "operations") / json_number(simulation, "operations");
 	if (isfinite(ratio))
 		return ratio;
 	bool is_timed =
-		record_flag(simulation, "is_timed") || g_strcmp0(window_kind(run), "harness") == 0;
+		json_flag(simulation, "is_timed") || g_strcmp0(window_kind(run), "harness") == 0;
 	return is_timed ? NAN : 1;
 }
 
 static char *why_no_figure(const cJSON *simulation, const cJSON *run)
 {
-	if (record_text(simulation, "failure"))
-		return g_strconcat("the simulated run failed: ", record_text(simulation, "failure"),
+	if (json_text(simulation, "failure"))
+		return g_strconcat("the simulated run failed: ", json_text(simulation, "failure"),
 				   NULL);
-	if (record_text(run, "failure") || record_flag(record_get(run, "window"), "cut") ||
-	    !(record_number(record_get(run, "window"), "seconds") > 0))
+	if (json_text(run, "failure") || json_flag(json_get(run, "window"), "cut") ||
+	    !(json_number(json_get(run, "window"), "seconds") > 0))
 		return g_strdup("the run did not complete the window that was simulated");
 	if (g_strcmp0(window_kind(simulation), window_kind(run)) != 0)
 		return g_strdup("the simulated run had another kind of window");
@@ -134,49 +132,47 @@ static char *why_no_figure(const cJSON *simulation, const cJSON *run)
 /* What the cache held before the window, and holds after it, is not simulated. */
 static void warn_of_edges(const cJSON *simulation, cJSON *run)
 {
-	double read = record_number(simulation, "read"),
-	       written = record_number(simulation, "write");
-	double cold = record_number(simulation, "cold_bytes");
+	double read = json_number(simulation, "read"), written = json_number(simulation, "write");
+	double cold = json_number(simulation, "cold_bytes");
 	double share = (fmin(cold, read) + fmin(cold, written)) / (read + written);
 	if (share > 0.25)
-		record_warn(run,
-			    "up to %.0f%% of the simulated bandwidth only fills a cold cache and "
-			    "empties it again, which the native run may not need to",
-			    100 * share);
+		json_warn(run,
+			  "up to %.0f%% of the simulated bandwidth only fills a cold cache and "
+			  "empties it again, which the native run may not need to",
+			  100 * share);
 }
 
 static void apply(const cJSON *simulation, cJSON *run)
 {
 	g_autofree char *reason = why_no_figure(simulation, run);
 	if (reason) {
-		record_set(run, "bandwidth", cJSON_CreateNull());
-		record_unavailable(run, "bandwidth", reason);
+		json_set(run, "bandwidth", cJSON_CreateNull());
+		json_unavailable(run, "bandwidth", reason);
 		return;
 	}
-	double seconds = record_number(record_get(run, "window"), "seconds");
+	double seconds = json_number(json_get(run, "window"), "seconds");
 	double ratio = work_ratio(simulation, run);
-	double read = record_number(simulation, "read"),
-	       written = record_number(simulation, "write");
+	double read = json_number(simulation, "read"), written = json_number(simulation, "write");
 	g_autofree char *bias =
 		g_strdup_printf("simulated, with %s %s LRU cache that starts cold%s; no "
 				"prefetching, and none of the "
 				"kernel's traffic",
-				record_flag(simulation, "is_assumed") ? "an assumed" : "a",
-				figure_bytes(record_number(simulation, "cache_bytes")).text,
+				json_flag(simulation, "is_assumed") ? "an assumed" : "a",
+				format_bytes(json_number(simulation, "cache_bytes")).text,
 				ratio != 1 ? ", and scaled by operations" : "");
 
 	cJSON *bandwidth = cJSON_CreateObject();
-	record_set_number(bandwidth, "read", read * ratio / seconds);
-	record_set_number(bandwidth, "write", written * ratio / seconds);
-	record_set_number(bandwidth, "total", (read + written) * ratio / seconds);
-	record_set_number(bandwidth, "seconds", seconds);
-	record_set_text(bandwidth, "source", "simulate");
-	record_set_text(bandwidth, "scope", "process");
-	record_set_text(bandwidth, "bias", bias);
-	record_set(bandwidth, "estimated", cJSON_CreateTrue());
-	int threads = record_count(simulation, "threads");
-	bandwidth_add_peak(bandwidth, threads ? threads : record_count(run, "threads_seen"));
-	record_set(run, "bandwidth", bandwidth);
+	json_set_number(bandwidth, "read", read * ratio / seconds);
+	json_set_number(bandwidth, "write", written * ratio / seconds);
+	json_set_number(bandwidth, "total", (read + written) * ratio / seconds);
+	json_set_number(bandwidth, "seconds", seconds);
+	json_set_text(bandwidth, "source", "simulate");
+	json_set_text(bandwidth, "scope", "process");
+	json_set_text(bandwidth, "bias", bias);
+	json_set(bandwidth, "estimated", cJSON_CreateTrue());
+	int threads = json_count(simulation, "threads");
+	bandwidth_add_peak(bandwidth, threads ? threads : json_count(run, "threads_seen"));
+	json_set(run, "bandwidth", bandwidth);
 	warn_of_edges(simulation, run);
 }
 
@@ -184,7 +180,7 @@ void simulations_apply(const cJSON *simulations, int threads, cJSON *run)
 {
 	const cJSON *simulation;
 	cJSON_ArrayForEach(simulation, simulations) {
-		if (record_count(simulation, "threads") == threads)
+		if (json_count(simulation, "threads") == threads)
 			apply(simulation, run);
 	}
 }

@@ -2,8 +2,8 @@
 #ifndef RUNNER_CHARACTERIZE_SIMULATION_H
 #define RUNNER_CHARACTERIZE_SIMULATION_H
 
-#include "store/store.h"
 #include "runner/session.h"
+#include "store/store.h"
 
 /*
  * Runs the request's configuration once for each thread count that needs a run, with no output.

@@ -4,10 +4,10 @@
 #include <sys/wait.h>
 
 #include "plan/program.h"
-#include "store/environment.h"
 #include "runner/characterize/host.h"
 #include "runner/characterize/valgrind.h"
 #include "runner/parts.h"
+#include "store/environment.h"
 #include "target/cpus.h"
 #include "target/interrupts.h"
 #include "target/proc.h"
@@ -60,7 +60,7 @@ static struct tool_settings tool_settings_of(const struct trial *trial)
 		.round_threads = MAX(trial->request->threads, 1),
 		.round_nanoseconds = (uint64_t)(settings->time * 1e9),
 		.cache_lines =
-			machine_cache_bytes(trial->machine, trial->request->threads) / LINE_BYTES,
+			host_cache_bytes(trial->machine, trial->request->threads) / LINE_BYTES,
 	};
 	const GArray *windows = settings->ilp_windows;
 	for (guint lane = 1; lane < ILP_LANES; lane++)

@@ -62,9 +62,9 @@ static uint64_t count_windows(const struct server *server, uint64_t reported, cJ
 	if (server->settings.opener != OPENED_BY_THREADS)
 		return reported;
 	if (reported > 1 && server->findings->processes->len > 1)
-		record_warn(run,
-			    "the figures lack what a process ran while neither it nor an ancestor "
-			    "had a created thread, unless that was between two of its own");
+		json_warn(run,
+			  "the figures lack what a process ran while neither it nor an ancestor "
+			  "had a created thread, unless that was between two of its own");
 	return MIN(reported, 1);
 }
 
@@ -72,20 +72,20 @@ static void record_window(const struct server *server, cJSON *run)
 {
 	struct process_message sum = sum_processes(server->findings);
 	uint64_t count = count_windows(server, sum.windows, run);
-	cJSON *window = record_object(run, "window");
-	record_set_text(window, "kind", window_kind(server, sum.ran_round));
-	record_set_number(window, "count", (double)count);
-	record_set_number(window, "seconds", NAN);
-	record_unavailable(run, "seconds", "times under Valgrind say nothing of the program's own");
-	record_set_number(window, "mismatches", (double)sum.mismatches);
-	record_set_number(run, "threads_seen", count_threads(server->findings));
+	cJSON *window = json_object(run, "window");
+	json_set_text(window, "kind", window_kind(server, sum.ran_round));
+	json_set_number(window, "count", (double)count);
+	json_set_number(window, "seconds", NAN);
+	json_unavailable(run, "seconds", "times under Valgrind say nothing of the program's own");
+	json_set_number(window, "mismatches", (double)sum.mismatches);
+	json_set_number(run, "threads_seen", count_threads(server->findings));
 	if (sum.operations || server->settings.opener == OPENED_BY_FUNCTION)
-		record_set_number(run, "operations",
-				  (double)(sum.operations ? sum.operations : count));
+		json_set_number(run, "operations",
+				(double)(sum.operations ? sum.operations : count));
 	if (sum.mismatches)
-		record_warn(run,
-			    "some begins and ends had no partner on their own thread: a lone end "
-			    "does nothing, and an open window closes with its thread");
+		json_warn(run,
+			  "some begins and ends had no partner on their own thread: a lone end "
+			  "does nothing, and an open window closes with its thread");
 }
 
 static bool explain_no_window(const struct trial *trial, GError **error)
@@ -112,7 +112,7 @@ static bool check_window(const struct trial *trial, const cJSON *run, GError **e
 	g_autofree char *problem = orders_explain_bad_name(server->orders);
 	if (problem)
 		return FAIL(error, "%s", problem);
-	bool opened = record_number(record_get(run, "window"), "count") > 0;
+	bool opened = json_number(json_get(run, "window"), "count") > 0;
 	if (server->settings.opener == OPENED_BY_MARKERS &&
 	    orders_saw_removed_markers(server->orders) &&
 	    (!opened || server->board->level == LEVEL_WHOLE))
@@ -128,7 +128,7 @@ static bool check_instructions(const struct trial *trial, GError **error)
 	bool may_be_the_cause =
 		trial->status == 128 + SIGILL || (trial->status && !trial->by_signal);
 	g_autofree char *problem = findings->undecoded_at && may_be_the_cause
-					   ? machine_explain_instruction(findings->undecoded.bytes)
+					   ? host_explain_instruction(findings->undecoded.bytes)
 					   : NULL;
 	if (!problem)
 		return true;
@@ -176,14 +176,14 @@ bool verdict_record(const struct trial *trial, cJSON *run, GError **error)
 {
 	g_autofree char *failure = targets_failure(trial);
 	g_autoptr(GError) fault = NULL;
-	record_set_number(run, "status", trial->timed_out ? EXIT_TIMED_OUT : trial->status);
-	record_set_text(run, "failure", failure);
+	json_set_number(run, "status", trial->timed_out ? EXIT_TIMED_OUT : trial->status);
+	json_set_text(run, "failure", failure);
 	record_window(trial->server, run);
 	if (check_valgrind(trial, &fault) && check_instructions(trial, &fault) &&
 	    (failure || check_window(trial, run, &fault)))
 		return true;
-	record_set_number(run, "status", fault->code);
-	record_set_text(run, "failure", fault->message);
+	json_set_number(run, "status", fault->code);
+	json_set_text(run, "failure", fault->message);
 	g_propagate_error(error, g_steal_pointer(&fault));
 	return false;
 }

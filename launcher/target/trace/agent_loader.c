@@ -50,7 +50,7 @@ static uint64_t dynamic_value(const struct layout *layout, long tag)
 	return entry->d_un.d_val;
 }
 
-static bool write_data(struct hold *hold, const struct layout *layout, uint64_t base)
+static bool write_data(struct ptrace_stop *stopped, const struct layout *layout, uint64_t base)
 {
 	const Elf64_Phdr *segment = layout->data;
 	g_autofree char *data = g_memdup2(layout->file + segment->p_offset, segment->p_filesz);
@@ -61,7 +61,7 @@ static bool write_data(struct hold *hold, const struct layout *layout, uint64_t 
 		g_assert(ELF64_R_SYM(relocations[i].r_info) == 0);
 		memcpy(data + (relocations[i].r_offset - segment->p_vaddr), &value, sizeof value);
 	}
-	return hold_write(hold, base + segment->p_vaddr, data, segment->p_filesz);
+	return ptrace_stop_write(stopped, base + segment->p_vaddr, data, segment->p_filesz);
 }
 
 bool remote_failed(long result, const char *attempt, GError **error)
@@ -74,27 +74,28 @@ bool remote_failed(long result, const char *attempt, GError **error)
 	return !FAIL(error, "it cannot %s: %s", attempt, g_strerror((int)-result));
 }
 
-static bool has_locked_memory(const struct hold *hold)
+static bool has_locked_memory(const struct ptrace_stop *stopped)
 {
 	char status[8192] = "";
 	uint64_t locked = 0;
-	proc_read(hold_tid(hold), 0, "status", status, sizeof status);
+	proc_read(ptrace_stop_tid(stopped), 0, "status", status, sizeof status);
 	return text_labelled_number(status, "VmLck:", &locked) && locked > 0;
 }
 
 /* A mapping that grows keeps its flags: so it starts as one page, which is unlocked. */
-long remote_map(struct hold *hold, size_t size, int protection, long fd)
+long remote_map(struct ptrace_stop *stopped, size_t size, int protection, long fd)
 {
 	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
 	size_t page = getpagesize();
-	long address = hold_syscall(hold, SYS_mmap, 0, page, protection, flags, fd, 0);
+	long address = ptrace_stop_syscall(stopped, SYS_mmap, 0, page, protection, flags, fd, 0);
 	if (address < 0)
 		return address;
-	if (has_locked_memory(hold))
-		hold_syscall(hold, SYS_munlock, address, page, 0, 0, 0, 0);
-	long grown = hold_syscall(hold, SYS_mremap, address, page, size, MREMAP_MAYMOVE, 0, 0);
+	if (has_locked_memory(stopped))
+		ptrace_stop_syscall(stopped, SYS_munlock, address, page, 0, 0, 0, 0);
+	long grown =
+		ptrace_stop_syscall(stopped, SYS_mremap, address, page, size, MREMAP_MAYMOVE, 0, 0);
 	if (grown < 0)
-		hold_syscall(hold, SYS_munmap, address, page, 0, 0, 0, 0);
+		ptrace_stop_syscall(stopped, SYS_munmap, address, page, 0, 0, 0, 0);
 	return grown;
 }
 
@@ -108,9 +109,10 @@ const struct mapping *agent_code_among(const GArray *mappings)
 	return NULL;
 }
 
-static bool fill_remote_file(const struct hold *hold, long fd, const struct layout *layout)
+static bool fill_remote_file(const struct ptrace_stop *stopped, long fd,
+			     const struct layout *layout)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%ld", hold_tid(hold), fd);
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%ld", ptrace_stop_tid(stopped), fd);
 	int ours = open(path, O_WRONLY | O_CLOEXEC);
 	if (ours < 0)
 		return false;
@@ -119,34 +121,37 @@ static bool fill_remote_file(const struct hold *hold, long fd, const struct layo
 	return filled;
 }
 
-static bool map_code(struct hold *hold, const struct layout *layout, uint64_t base, GError **error)
+static bool map_code(struct ptrace_stop *stopped, const struct layout *layout, uint64_t base,
+		     GError **error)
 {
-	long fd = hold_syscall(hold, SYS_memfd_create, hold_text(hold, agent_image_name()),
-			       MFD_CLOEXEC, 0, 0, 0, 0);
+	long fd = ptrace_stop_syscall(stopped, SYS_memfd_create,
+				      ptrace_stop_text(stopped, agent_image_name()), MFD_CLOEXEC, 0,
+				      0, 0, 0);
 	if (remote_failed(fd, "make a file in memory", error))
 		return false;
-	long result = fill_remote_file(hold, fd, layout)
-			      ? hold_syscall(hold, SYS_mmap, base, layout->code->p_memsz,
-					     PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0)
-			      : -EIO;
-	hold_syscall(hold, SYS_close, fd, 0, 0, 0, 0, 0);
+	long result =
+		fill_remote_file(stopped, fd, layout)
+			? ptrace_stop_syscall(stopped, SYS_mmap, base, layout->code->p_memsz,
+					      PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0)
+			: -EIO;
+	ptrace_stop_syscall(stopped, SYS_close, fd, 0, 0, 0, 0, 0);
 	return !remote_failed(result, "map the agent's code", error);
 }
 
 /* The code comes last: a later attach takes it as the sign that the whole image is there. */
-uint64_t agent_load(struct hold *hold, GError **error)
+uint64_t agent_load(struct ptrace_stop *stopped, GError **error)
 {
 	const struct layout layout = read_layout();
-	long base = remote_map(hold, layout.size, PROT_READ | PROT_WRITE, -1);
+	long base = remote_map(stopped, layout.size, PROT_READ | PROT_WRITE, -1);
 	if (remote_failed(base, "map memory for the agent", error))
 		return 0;
 	/* Its table of threads is large, and used here and there. */
-	hold_syscall(hold, SYS_madvise, base, layout.size, MADV_NOHUGEPAGE, 0, 0, 0);
-	if (!write_data(hold, &layout, base))
+	ptrace_stop_syscall(stopped, SYS_madvise, base, layout.size, MADV_NOHUGEPAGE, 0, 0, 0);
+	if (!write_data(stopped, &layout, base))
 		(void)FAIL(error, "cannot write to its memory: %s", g_strerror(errno));
-	else if (map_code(hold, &layout, base, error))
+	else if (map_code(stopped, &layout, base, error))
 		return base;
-	hold_syscall(hold, SYS_munmap, base, layout.size, 0, 0, 0, 0);
+	ptrace_stop_syscall(stopped, SYS_munmap, base, layout.size, 0, 0, 0, 0);
 	return 0;
 }
 
@@ -161,11 +166,11 @@ uint64_t agent_scratch(uint64_t base)
 	return agent_zero_word(base) + 64;
 }
 
-long agent_call(struct hold *hold, uint64_t base, const struct inject_request *request)
+long agent_call(struct ptrace_stop *stopped, uint64_t base, const struct inject_request *request)
 {
 	const struct layout layout = read_layout();
 	uint64_t stack_top = base + layout.size - sizeof *request;
-	if (!hold_write(hold, stack_top, request, sizeof *request))
+	if (!ptrace_stop_write(stopped, stack_top, request, sizeof *request))
 		return -ESRCH;
-	return hold_call(hold, base + layout.entry, stack_top);
+	return ptrace_stop_call(stopped, base + layout.entry, stack_top);
 }

@@ -13,7 +13,7 @@ enum {
 /* Only from a stop can a thread be told to stop at its system calls. */
 int follow_begin(struct tracee *tracee)
 {
-	thread_occupation(tracee->pid, tracee->tid, &tracee->last_sleep);
+	thread_syscall_state(tracee->pid, tracee->tid, &tracee->last_sleep);
 	int failure =
 		tracee_seize(tracee, PTRACE_O_TRACEEXEC | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEFORK);
 	return failure							 ? failure

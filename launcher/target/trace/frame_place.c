@@ -15,7 +15,7 @@ static const char zeros[ROOM];
 /* A thread library puts the thread's control block at the top of the stack that it makes. */
 static bool is_own_stack(const struct tracee *tracee, const struct mapping *mapping, uint64_t sp)
 {
-	uint64_t pointer = machine_thread_pointer(tracee);
+	uint64_t pointer = registers_thread_pointer(tracee);
 	return g_str_equal(mapping->path, "[stack]") ||
 	       (tracee->tid != tracee->pid && pointer > sp && pointer < mapping->end &&
 		sp - mapping->start > ROOM);
@@ -59,7 +59,7 @@ static uint64_t far_end_of(const struct tracee *tracee, const struct mapping *st
  */
 struct frame_place frame_place_choose(const struct tracee *tracee, const GArray *mappings)
 {
-	uint64_t sp = machine_stack_pointer(&tracee->registers);
+	uint64_t sp = registers_stack_pointer(&tracee->registers);
 	const struct mapping *current = NULL, *first = NULL;
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);

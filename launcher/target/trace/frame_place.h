@@ -1,4 +1,4 @@
-/* Where a borrowed thread keeps its way back. A signal's handler may come to run below it. */
+/* Where a borrowed thread keeps its saved context. A signal's handler may come to run below it. */
 #ifndef TARGET_TRACE_FRAME_PLACE_H
 #define TARGET_TRACE_FRAME_PLACE_H
 

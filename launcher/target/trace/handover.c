@@ -48,38 +48,40 @@ static bool send_descriptor(pid_t pid, int their_socket, int fd)
 	return sent;
 }
 
-static long receive_descriptor(struct hold *hold, int their_socket, uint64_t scratch)
+static long receive_descriptor(struct ptrace_stop *stopped, int their_socket, uint64_t scratch)
 {
 	struct parcel parcel = parcel_at(scratch);
-	hold_write(hold, scratch, &parcel, sizeof parcel);
-	long result = hold_syscall(hold, SYS_recvmsg, their_socket, scratch,
-				   MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0, 0, 0);
+	ptrace_stop_write(stopped, scratch, &parcel, sizeof parcel);
+	long result = ptrace_stop_syscall(stopped, SYS_recvmsg, their_socket, scratch,
+					  MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0, 0, 0);
 	if (result < 0)
 		return result;
-	return hold_read(hold, scratch, &parcel, sizeof parcel) && parcel.header.msg_controllen
+	return ptrace_stop_read(stopped, scratch, &parcel, sizeof parcel) &&
+			       parcel.header.msg_controllen
 		       ? *descriptor_in(&parcel)
 		       : -EMFILE;
 }
 
-static long through_socket(struct hold *hold, int fd, uint64_t scratch)
+static long through_socket(struct ptrace_stop *stopped, int fd, uint64_t scratch)
 {
 	int pair[2];
-	long result = hold_syscall(hold, SYS_socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0,
-				   scratch, 0, 0);
-	if (result < 0 || !hold_read(hold, scratch, pair, sizeof pair))
+	long result = ptrace_stop_syscall(stopped, SYS_socketpair, AF_UNIX,
+					  SOCK_DGRAM | SOCK_CLOEXEC, 0, scratch, 0, 0);
+	if (result < 0 || !ptrace_stop_read(stopped, scratch, pair, sizeof pair))
 		return result < 0 ? result : -ESRCH;
-	result = send_descriptor(hold_pid(hold), pair[0], fd)
-			 ? receive_descriptor(hold, pair[1], scratch)
+	result = send_descriptor(ptrace_stop_pid(stopped), pair[0], fd)
+			 ? receive_descriptor(stopped, pair[1], scratch)
 			 : -EPERM;
 	for (int i = 0; i < 2; i++)
-		hold_syscall(hold, SYS_close, pair[i], 0, 0, 0, 0, 0);
+		ptrace_stop_syscall(stopped, SYS_close, pair[i], 0, 0, 0, 0, 0);
 	return result;
 }
 
 /* In its own view of the files, that path may be nothing, or something else. */
-static bool sees_file_at(const struct hold *hold, const char *path, int fd)
+static bool sees_file_at(const struct ptrace_stop *stopped, const char *path, int fd)
 {
-	g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", hold_tid(hold), path);
+	g_autofree char *in_its_root =
+		g_strdup_printf("/proc/%d/root%s", ptrace_stop_tid(stopped), path);
 	struct stat ours, seen;
 	return fstat(fd, &ours) == 0 && stat(in_its_root, &seen) == 0 &&
 	       ours.st_dev == seen.st_dev && ours.st_ino == seen.st_ino;
@@ -89,12 +91,13 @@ static bool sees_file_at(const struct hold *hold, const char *path, int fd)
  * The way through /proc is open to our own user in our own container, where seccomp often forbids
  * the other. That one crosses users and namespaces.
  */
-long hand_over(struct hold *hold, int fd, uint64_t scratch)
+long hand_over(struct ptrace_stop *stopped, int fd, uint64_t scratch)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
-	long theirs = sees_file_at(hold, path, fd)
-			      ? hold_syscall(hold, SYS_openat, AT_FDCWD, hold_text(hold, path),
-					     O_RDWR | O_CLOEXEC, 0, 0, 0)
+	long theirs = sees_file_at(stopped, path, fd)
+			      ? ptrace_stop_syscall(stopped, SYS_openat, AT_FDCWD,
+						    ptrace_stop_text(stopped, path),
+						    O_RDWR | O_CLOEXEC, 0, 0, 0)
 			      : -ENOENT;
-	return theirs >= 0 ? theirs : through_socket(hold, fd, scratch);
+	return theirs >= 0 ? theirs : through_socket(stopped, fd, scratch);
 }

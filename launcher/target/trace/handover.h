@@ -8,6 +8,6 @@
  * Returns its descriptor, or a negative error number. `scratch` is the address of a few hundred
  * bytes of its memory that we may write to.
  */
-long hand_over(struct hold *hold, int fd, uint64_t scratch);
+long hand_over(struct ptrace_stop *stopped, int fd, uint64_t scratch);
 
 #endif

@@ -46,9 +46,9 @@ static bool is_channel(const GArray *mappings, guint index)
 				"/memfd:" INJECT_CHANNEL_NAME);
 }
 
-static void unmap_channels(struct hold *hold)
+static void unmap_channels(struct ptrace_stop *stopped)
 {
-	const GArray *mappings = hold_mappings(hold);
+	const GArray *mappings = ptrace_stop_mappings(stopped);
 	const struct mapping *all = (const struct mapping *)mappings->data;
 	for (guint i = 0; i < mappings->len; i++) {
 		if (!is_channel(mappings, i))
@@ -56,7 +56,7 @@ static void unmap_channels(struct hold *hold)
 		uint64_t start = all[i].start;
 		while (is_channel(mappings, i + 1) && all[i + 1].start == all[i].end)
 			i++;
-		hold_syscall(hold, SYS_munmap, start, all[i].end - start, 0, 0, 0, 0);
+		ptrace_stop_syscall(stopped, SYS_munmap, start, all[i].end - start, 0, 0, 0, 0);
 	}
 }
 
@@ -69,33 +69,36 @@ static bool has_channel(const GArray *mappings)
 	return false;
 }
 
-static long leave_channel(struct hold *hold, uint64_t base)
+static long leave_channel(struct ptrace_stop *stopped, uint64_t base)
 {
 	const struct inject_request leave = { 0 };
 	const uint64_t null = 0;
-	long link = agent_call(hold, base, &leave);
+	long link = agent_call(stopped, base, &leave);
 	if (link <= 0)
 		return link;
-	return hold_write(hold, link, &null, sizeof null) ? agent_call(hold, base, &leave) : -ESRCH;
+	return ptrace_stop_write(stopped, link, &null, sizeof null)
+		       ? agent_call(stopped, base, &leave)
+		       : -ESRCH;
 }
 
-bool inject_withdraw(struct hold *hold, GError **error)
+bool inject_withdraw(struct ptrace_stop *stopped, GError **error)
 {
-	const struct mapping *code = agent_code_among(hold_mappings(hold));
-	if (!code || !has_channel(hold_mappings(hold)))
+	const struct mapping *code = agent_code_among(ptrace_stop_mappings(stopped));
+	if (!code || !has_channel(ptrace_stop_mappings(stopped)))
 		return true;
-	if (!hold_all(hold, error) || !hold_move_out(hold, code->start, code->end, error) ||
-	    agent_refused(leave_channel(hold, code->start), error))
+	if (!ptrace_stop_all(stopped, error) ||
+	    !ptrace_stop_move_out(stopped, code->start, code->end, error) ||
+	    agent_refused(leave_channel(stopped, code->start), error))
 		return false;
-	unmap_channels(hold);
+	unmap_channels(stopped);
 	return true;
 }
 
 /* Descriptors, of a launcher that was killed between making a file and closing it. */
-static GArray *find_leftover_files(const struct hold *hold)
+static GArray *find_leftover_files(const struct ptrace_stop *stopped)
 {
 	GArray *found = g_array_new(false, false, sizeof(int));
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd", hold_tid(hold));
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd", ptrace_stop_tid(stopped));
 	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
 	for (const char *name; folder && (name = g_dir_read_name(folder));) {
 		g_autofree char *link = g_build_filename(path, name, NULL);
@@ -107,15 +110,15 @@ static GArray *find_leftover_files(const struct hold *hold)
 }
 
 /* Whether a launcher that lives has started the process: its hooks lead to an agent of its own. */
-static bool is_being_launched(const struct hold *hold)
+static bool is_being_launched(const struct ptrace_stop *stopped)
 {
-	const GArray *mappings = hold_mappings(hold);
+	const GArray *mappings = ptrace_stop_mappings(stopped);
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
 		uint32_t launcher = 0;
 		if (g_str_has_prefix(mapping->path, "/SYSV00000000") && mapping->offset == 0 &&
-		    hold_read(hold, mapping->start + offsetof(struct shared, launcher), &launcher,
-			      sizeof launcher) &&
+		    ptrace_stop_read(stopped, mapping->start + offsetof(struct shared, launcher),
+				     &launcher, sizeof launcher) &&
 		    launcher & FUTEX_TID_MASK &&
 		    (inject_finds_agent(mappings) || inject_finds_preloaded_agent(mappings)))
 			return true;
@@ -124,73 +127,77 @@ static bool is_being_launched(const struct hold *hold)
 }
 
 /* Returns where the image starts, with no channel; or 0. */
-static uint64_t provide_image(struct hold *hold, GError **error)
+static uint64_t provide_image(struct ptrace_stop *stopped, GError **error)
 {
-	g_autoptr(GArray) leftovers = find_leftover_files(hold);
-	if ((is_being_launched(hold) && agent_refused(-EUSERS, error)) ||
-	    !check_no_shadow_stack(hold_tid(hold), error) || !seccomp_allows_agent(hold, error) ||
-	    !inject_withdraw(hold, error))
+	g_autoptr(GArray) leftovers = find_leftover_files(stopped);
+	if ((is_being_launched(stopped) && agent_refused(-EUSERS, error)) ||
+	    !check_no_shadow_stack(ptrace_stop_tid(stopped), error) ||
+	    !seccomp_allows_agent(stopped, error) || !inject_withdraw(stopped, error))
 		return 0;
 	for (guint i = 0; i < leftovers->len; i++)
-		hold_syscall(hold, SYS_close, g_array_index(leftovers, int, i), 0, 0, 0, 0, 0);
-	const struct mapping *code = agent_code_among(hold_mappings(hold));
-	return code ? code->start : agent_load(hold, error);
+		ptrace_stop_syscall(stopped, SYS_close, g_array_index(leftovers, int, i), 0, 0, 0,
+				    0, 0);
+	const struct mapping *code = agent_code_among(ptrace_stop_mappings(stopped));
+	return code ? code->start : agent_load(stopped, error);
 }
 
 /* A segment's number may mean another one in the target's namespace. */
-static bool is_our_channel(struct hold *hold, uint64_t address, const struct channel *channel)
+static bool is_our_channel(struct ptrace_stop *stopped, uint64_t address,
+			   const struct channel *channel)
 {
 	uint64_t token = 0;
-	return hold_read(hold, address, &token, sizeof token) && token == channel->token;
+	return ptrace_stop_read(stopped, address, &token, sizeof token) && token == channel->token;
 }
 
-static uint64_t start_agent(struct hold *hold, uint64_t base, long address,
+static uint64_t start_agent(struct ptrace_stop *stopped, uint64_t base, long address,
 			    const struct channel *channel, GError **error)
 {
 	if (remote_failed(address, "map the memory that it is to share with us", error))
 		return 0;
 	size_t size = channel_size(channel);
-	hold_syscall(hold, SYS_madvise, address, size, MADV_DONTDUMP, 0, 0, 0);
-	long table = is_our_channel(hold, address, channel)
-			     ? agent_call(hold, base, &(struct inject_request){ address })
+	ptrace_stop_syscall(stopped, SYS_madvise, address, size, MADV_DONTDUMP, 0, 0, 0);
+	long table = is_our_channel(stopped, address, channel)
+			     ? agent_call(stopped, base, &(struct inject_request){ address })
 			     : -EINVAL;
 	if (!agent_refused(table, error)) {
-		hold_provide_thread_pointer(hold, agent_zero_word(base));
+		ptrace_stop_provide_thread_pointer(stopped, agent_zero_word(base));
 		return table;
 	}
 	if (channel->segment >= 0)
-		hold_syscall(hold, SYS_shmdt, address, 0, 0, 0, 0, 0);
+		ptrace_stop_syscall(stopped, SYS_shmdt, address, 0, 0, 0, 0, 0);
 	else
-		hold_syscall(hold, SYS_munmap, address, size, 0, 0, 0, 0);
+		ptrace_stop_syscall(stopped, SYS_munmap, address, size, 0, 0, 0, 0);
 	return 0;
 }
 
-uint64_t inject_into_segment(struct hold *hold, const struct channel *channel, GError **error)
+uint64_t inject_into_segment(struct ptrace_stop *stopped, const struct channel *channel,
+			     GError **error)
 {
-	uint64_t base = agent_load(hold, error);
+	uint64_t base = agent_load(stopped, error);
 	if (!base)
 		return 0;
-	long address = hold_syscall(hold, SYS_shmat, channel->segment, 0, 0, 0, 0, 0);
-	if (address > 0 && is_our_channel(hold, address, channel))
-		hold_syscall(hold, SYS_mprotect, address + sizeof(struct shared),
-			     channel_size(channel) - sizeof(struct shared), PROT_NONE, 0, 0, 0);
-	return start_agent(hold, base, address, channel, error);
+	long address = ptrace_stop_syscall(stopped, SYS_shmat, channel->segment, 0, 0, 0, 0, 0);
+	if (address > 0 && is_our_channel(stopped, address, channel))
+		ptrace_stop_syscall(stopped, SYS_mprotect, address + sizeof(struct shared),
+				    channel_size(channel) - sizeof(struct shared), PROT_NONE, 0, 0,
+				    0);
+	return start_agent(stopped, base, address, channel, error);
 }
 
 /* All but the channel's head is without access until the agent needs it. */
-uint64_t inject_into_file(struct hold *hold, const struct channel *channel, int channel_fd,
-			  GError **error)
+uint64_t inject_into_file(struct ptrace_stop *stopped, const struct channel *channel,
+			  int channel_fd, GError **error)
 {
-	uint64_t base = provide_image(hold, error);
+	uint64_t base = provide_image(stopped, error);
 	if (!base)
 		return 0;
-	long fd = hand_over(hold, channel_fd, agent_scratch(base));
+	long fd = hand_over(stopped, channel_fd, agent_scratch(base));
 	if (remote_failed(fd, "receive the memory that it is to share with us", error))
 		return 0;
-	long address = remote_map(hold, channel_size(channel), PROT_NONE, fd);
-	hold_syscall(hold, SYS_close, fd, 0, 0, 0, 0, 0);
+	long address = remote_map(stopped, channel_size(channel), PROT_NONE, fd);
+	ptrace_stop_syscall(stopped, SYS_close, fd, 0, 0, 0, 0, 0);
 	if (address > 0)
-		hold_syscall(hold, SYS_mprotect, address, sizeof(struct shared),
-			     PROT_READ | PROT_WRITE, 0, 0, 0);
-	return start_agent(hold, base, address, channel, error);
+		ptrace_stop_syscall(stopped, SYS_mprotect, address, sizeof(struct shared),
+				    PROT_READ | PROT_WRITE, 0, 0, 0);
+	return start_agent(stopped, base, address, channel, error);
 }

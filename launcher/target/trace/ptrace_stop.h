@@ -5,47 +5,52 @@
 #include "target/tasks.h"
 #include "target/trace/tracee.h"
 
-struct hold;
+struct ptrace_stop;
 
 /* These belong in the body of a `tracing_run`, whose end lets the threads go. */
-struct hold *hold_running(struct process *process, GError **error);
+struct ptrace_stop *ptrace_stop_running(struct process *process, GError **error);
 /* For a process whose only thread we have halted already. */
-struct hold *hold_halted(struct process *process, const struct tracee *tracee, GError **error);
+struct ptrace_stop *ptrace_stop_halted(struct process *process, const struct tracee *tracee,
+				       GError **error);
 /* Returns the seconds since the first thread was stopped. */
-double hold_end(struct hold *hold);
+double ptrace_stop_end(struct ptrace_stop *stopped);
 
 /* NULL unless the process is being held. */
-struct hold *process_hold(struct process *process);
+struct ptrace_stop *process_stop(struct process *process);
 
 /* The process's mappings when the hold began. */
-const GArray *hold_mappings(const struct hold *hold);
-pid_t hold_pid(const struct hold *hold);
+const GArray *ptrace_stop_mappings(const struct ptrace_stop *stopped);
+pid_t ptrace_stop_pid(const struct ptrace_stop *stopped);
 /* A thread that lives, for paths in /proc: the first one may have ended. */
-pid_t hold_tid(const struct hold *hold);
+pid_t ptrace_stop_tid(const struct ptrace_stop *stopped);
 
 /* These run on one of its threads, and give the result or a negative error number. */
-long hold_syscall(struct hold *hold, long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
-		  uint64_t e, uint64_t f);
-long hold_call(struct hold *hold, uint64_t function, uint64_t stack_top);
+long ptrace_stop_syscall(struct ptrace_stop *stopped, long number, uint64_t a, uint64_t b,
+			 uint64_t c, uint64_t d, uint64_t e, uint64_t f);
+long ptrace_stop_call(struct ptrace_stop *stopped, uint64_t function, uint64_t stack_top);
 /* The address of a copy of a short text, good until the next one; or 0. */
-uint64_t hold_text(struct hold *hold, const char *text);
+uint64_t ptrace_stop_text(struct ptrace_stop *stopped, const char *text);
 
-/* For a program that has yet to start: see machine_provide_thread_pointer. */
-void hold_provide_thread_pointer(struct hold *hold, uint64_t zero);
+/* For a program that has yet to start: see registers_provide_thread_pointer. */
+void ptrace_stop_provide_thread_pointer(struct ptrace_stop *stopped, uint64_t zero);
 
-bool hold_read(const struct hold *hold, uint64_t address, void *bytes, size_t size);
+bool ptrace_stop_read(const struct ptrace_stop *stopped, uint64_t address, void *bytes,
+		      size_t size);
 /* To memory that the process may write to itself. */
-bool hold_write(const struct hold *hold, uint64_t address, const void *bytes, size_t size);
+bool ptrace_stop_write(const struct ptrace_stop *stopped, uint64_t address, const void *bytes,
+		       size_t size);
 
-/* Stops the thread of `hold_tid`. */
-bool hold_one(struct hold *hold);
+/* Stops the thread of `ptrace_stop_tid`. */
+bool ptrace_stop_one(struct ptrace_stop *stopped);
 /* Stops every thread, but those asleep in a transfer that a stop would cut short. */
-bool hold_all(struct hold *hold, GError **error);
-/* Whether `hold_all` has left no thread out. */
-bool hold_has_all(const struct hold *hold);
+bool ptrace_stop_all(struct ptrace_stop *stopped, GError **error);
+/* Whether `ptrace_stop_all` has left no thread out. */
+bool ptrace_stop_has_all(const struct ptrace_stop *stopped);
 /* How many of the stopped threads stand in this range of code. */
-unsigned hold_count_in(const struct hold *hold, uint64_t start, uint64_t end);
-/* After `hold_all`: lets the threads that stand in this range, or in an earlier one, leave it. */
-bool hold_move_out(struct hold *hold, uint64_t start, uint64_t end, GError **error);
+unsigned ptrace_stop_count_in(const struct ptrace_stop *stopped, uint64_t start, uint64_t end);
+/* After `ptrace_stop_all`: lets the threads that stand in this range, or in an earlier one, leave
+ * it. */
+bool ptrace_stop_move_out(struct ptrace_stop *stopped, uint64_t start, uint64_t end,
+			  GError **error);
 
 #endif

@@ -1,4 +1,4 @@
-/* What hold.c and hold_threads.c share. */
+/* What hold.c and ptrace_stop_threads.c share. */
 #ifndef TARGET_TRACE_PTRACE_STOP_PARTS_H
 #define TARGET_TRACE_PTRACE_STOP_PARTS_H
 
@@ -6,7 +6,7 @@
 
 struct member {
 	struct tracee tracee;
-	enum occupation occupation;
+	enum syscall_state syscall_state;
 	bool interrupted;
 };
 
@@ -14,26 +14,26 @@ struct code_range {
 	uint64_t start, end;
 };
 
-struct hold {
+struct ptrace_stop {
 	struct process *process;
 	GPtrArray *members;
 	GHashTable *tids; /* all that were ever listed */
 	GArray *mappings;
 	GArray *ranges; /* that no thread may stand in */
 	struct member *worker;
-	struct errands *errands;
+	struct remote_calls *remote_calls;
 	int64_t first_stop;
 	bool all_stopped;
 };
 
 /* hold.c */
-void hold_end_errands(struct hold *hold);
+void ptrace_stop_end_remote_calls(struct ptrace_stop *stopped);
 
-/* hold_threads.c */
-void hold_add_member(struct hold *hold, const struct member *found);
+/* ptrace_stop_threads.c */
+void ptrace_stop_add_member(struct ptrace_stop *stopped, const struct member *found);
 /* Seizes all threads and learns what they do, without stopping any. */
-bool hold_survey(struct hold *hold, GError **error);
+bool ptrace_stop_survey(struct ptrace_stop *stopped, GError **error);
 /* Whether as many threads run as there are CPUs. */
-bool hold_is_crowded(const struct hold *hold);
+bool ptrace_stop_is_crowded(const struct ptrace_stop *stopped);
 
 #endif

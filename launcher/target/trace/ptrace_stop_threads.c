@@ -15,77 +15,79 @@ enum {
 	LOOK_INTERVAL_US = 2000,
 };
 
-void hold_add_member(struct hold *hold, const struct member *found)
+void ptrace_stop_add_member(struct ptrace_stop *stopped, const struct member *found)
 {
 	struct member *member = g_memdup2(found, sizeof *found);
-	g_ptr_array_add(hold->members, member);
-	if (!hold->worker || (!hold->first_stop && member->occupation < hold->worker->occupation))
-		hold->worker = member;
+	g_ptr_array_add(stopped->members, member);
+	if (!stopped->worker ||
+	    (!stopped->first_stop && member->syscall_state < stopped->worker->syscall_state))
+		stopped->worker = member;
 }
 
 /* Looks at the threads that are new. Seizing them all now keeps that work out of the pause. */
-static bool survey(struct hold *hold, GError **error)
+static bool survey(struct ptrace_stop *stopped, GError **error)
 {
-	pid_t pid = hold->process->pid;
+	pid_t pid = stopped->process->pid;
 	g_autoptr(GArray) tids = proc_threads(pid);
 	for (guint i = 0; i < tids->len; i++) {
 		struct member member = { { pid, g_array_index(tids, pid_t, i) } };
-		if (!g_hash_table_add(hold->tids, GINT_TO_POINTER(member.tracee.tid)))
+		if (!g_hash_table_add(stopped->tids, GINT_TO_POINTER(member.tracee.tid)))
 			continue;
-		member.occupation =
-			thread_occupation(pid, member.tracee.tid, &member.tracee.last_sleep);
+		member.syscall_state =
+			thread_syscall_state(pid, member.tracee.tid, &member.tracee.last_sleep);
 		int failure = tracee_seize(&member.tracee, PTRACE_O_TRACEEXEC);
 		if (!failure)
-			hold_add_member(hold, &member);
+			ptrace_stop_add_member(stopped, &member);
 		else if (proc_thread_exists(pid, member.tracee.tid) && failure != ESRCH)
 			return fail_to_trace(pid, member.tracee.tid, failure, error);
 	}
-	return hold->worker || fail_to_trace(pid, pid, ESRCH, error);
+	return stopped->worker || fail_to_trace(pid, pid, ESRCH, error);
 }
 
 /* Returns whether the thread had this occupation, and has it still. */
-static bool look_again_if(struct member *member, enum occupation occupation)
+static bool look_again_if(struct member *member, enum syscall_state syscall_state)
 {
 	struct tracee *tracee = &member->tracee;
-	if (!member->interrupted && member->occupation == occupation)
-		member->occupation =
-			thread_occupation(tracee->pid, tracee->tid, &tracee->last_sleep);
-	return member->occupation == occupation;
+	if (!member->interrupted && member->syscall_state == syscall_state)
+		member->syscall_state =
+			thread_syscall_state(tracee->pid, tracee->tid, &tracee->last_sleep);
+	return member->syscall_state == syscall_state;
 }
 
 /* A thread that runs may only be between two waits, and be in the next when we stop it. */
-static void watch_for_sleeps(struct hold *hold)
+static void watch_for_sleeps(struct ptrace_stop *stopped)
 {
 	bool some_unseen = machine_needs_last_sleep;
 	for (int look = 0; some_unseen && look < LOOKS; look++) {
 		g_usleep(look ? LOOK_INTERVAL_US : 0);
 		some_unseen = false;
-		for (guint i = 0; i < hold->members->len; i++)
-			some_unseen |= look_again_if(hold->members->pdata[i], OCCUPATION_RUNNING);
+		for (guint i = 0; i < stopped->members->len; i++)
+			some_unseen |=
+				look_again_if(stopped->members->pdata[i], SYSCALL_STATE_RUNNING);
 	}
 }
 
-bool hold_survey(struct hold *hold, GError **error)
+bool ptrace_stop_survey(struct ptrace_stop *stopped, GError **error)
 {
-	if (!survey(hold, error))
+	if (!survey(stopped, error))
 		return false;
-	watch_for_sleeps(hold);
+	watch_for_sleeps(stopped);
 	return true;
 }
 
 /* We should not lose the CPU with the process half stopped. Unprivileged, a fresh turn must do. */
-static void begin_pause(struct hold *hold)
+static void begin_pause(struct ptrace_stop *stopped)
 {
 	if (sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &(struct sched_param){ 1 }) !=
 	    0)
 		g_usleep(STEP_US);
-	hold->first_stop = g_get_monotonic_time();
+	stopped->first_stop = g_get_monotonic_time();
 }
 
-static void interrupt(struct hold *hold, struct member *member)
+static void interrupt(struct ptrace_stop *stopped, struct member *member)
 {
-	if (!hold->first_stop)
-		begin_pause(hold);
+	if (!stopped->first_stop)
+		begin_pause(stopped);
 	if (!member->interrupted)
 		tracee_interrupt(&member->tracee);
 	member->interrupted = true;
@@ -104,8 +106,8 @@ static bool settles(struct member *member, int64_t deadline)
 			break;
 		if (g_get_monotonic_time() > deadline)
 			return false;
-		is_in_kernel =
-			thread_occupation(tracee->pid, tracee->tid, &call) != OCCUPATION_RUNNING;
+		is_in_kernel = thread_syscall_state(tracee->pid, tracee->tid, &call) !=
+			       SYSCALL_STATE_RUNNING;
 	}
 	return true;
 }
@@ -116,19 +118,20 @@ static bool fail_to_stop(const struct member *member, GError **error)
 		    member->tracee.pid, PATIENCE_SECONDS);
 }
 
-static bool stop_up_to(struct hold *hold, guint from, enum occupation most, GError **error)
+static bool stop_up_to(struct ptrace_stop *stopped, guint from, enum syscall_state most,
+		       GError **error)
 {
-	for (guint i = from; i < hold->members->len; i++) {
-		struct member *member = hold->members->pdata[i];
+	for (guint i = from; i < stopped->members->len; i++) {
+		struct member *member = stopped->members->pdata[i];
 		if (machine_needs_last_sleep)
-			look_again_if(member, OCCUPATION_RUNNING);
-		if (member->occupation <= most || member->occupation == OCCUPATION_UNKNOWN)
-			interrupt(hold, member);
+			look_again_if(member, SYSCALL_STATE_RUNNING);
+		if (member->syscall_state <= most || member->syscall_state == SYSCALL_STATE_UNKNOWN)
+			interrupt(stopped, member);
 	}
 	int64_t deadline = tracing_deadline(PATIENCE_SECONDS);
-	for (guint i = from; i < hold->members->len; i++) {
-		struct member *member = hold->members->pdata[i];
-		if (member->interrupted && !(member == hold->worker && hold->errands) &&
+	for (guint i = from; i < stopped->members->len; i++) {
+		struct member *member = stopped->members->pdata[i];
+		if (member->interrupted && !(member == stopped->worker && stopped->remote_calls) &&
 		    !settles(member, deadline))
 			return fail_to_stop(member, error);
 	}
@@ -136,78 +139,78 @@ static bool stop_up_to(struct hold *hold, guint from, enum occupation most, GErr
 }
 
 /* A fragile wait fails if we die between its stop and its repair, so those go last, together. */
-static bool stop_members(struct hold *hold, guint from, GError **error)
+static bool stop_members(struct ptrace_stop *stopped, guint from, GError **error)
 {
-	return stop_up_to(hold, from, OCCUPATION_RUNNING, error) &&
-	       stop_up_to(hold, from, OCCUPATION_FRAGILE_WAIT, error);
+	return stop_up_to(stopped, from, SYSCALL_STATE_RUNNING, error) &&
+	       stop_up_to(stopped, from, SYSCALL_STATE_FRAGILE_WAIT, error);
 }
 
-static bool stop_until_none_is_new(struct hold *hold, guint done, GError **error)
+static bool stop_until_none_is_new(struct ptrace_stop *stopped, guint done, GError **error)
 {
 	do {
-		if (!stop_members(hold, done, error))
+		if (!stop_members(stopped, done, error))
 			return false;
-		done = hold->members->len;
-		if (!survey(hold, error))
+		done = stopped->members->len;
+		if (!survey(stopped, error))
 			return false;
-	} while (done < hold->members->len);
+	} while (done < stopped->members->len);
 	return true;
 }
 
-bool hold_all(struct hold *hold, GError **error)
+bool ptrace_stop_all(struct ptrace_stop *stopped, GError **error)
 {
 	/* A transfer that we spared may have ended since. */
-	for (guint i = 0; i < hold->members->len; i++)
-		look_again_if(hold->members->pdata[i], OCCUPATION_TRANSFER);
-	if (hold->all_stopped)
-		return stop_members(hold, 0, error);
-	return hold->all_stopped = stop_until_none_is_new(hold, 0, error);
+	for (guint i = 0; i < stopped->members->len; i++)
+		look_again_if(stopped->members->pdata[i], SYSCALL_STATE_TRANSFER);
+	if (stopped->all_stopped)
+		return stop_members(stopped, 0, error);
+	return stopped->all_stopped = stop_until_none_is_new(stopped, 0, error);
 }
 
-bool hold_has_all(const struct hold *hold)
+bool ptrace_stop_has_all(const struct ptrace_stop *stopped)
 {
-	for (guint i = 0; i < hold->members->len; i++) {
-		if (!((const struct member *)hold->members->pdata[i])->interrupted)
+	for (guint i = 0; i < stopped->members->len; i++) {
+		if (!((const struct member *)stopped->members->pdata[i])->interrupted)
 			return false;
 	}
-	return hold->all_stopped;
+	return stopped->all_stopped;
 }
 
 static bool stands_in(const struct tracee *tracee, const struct code_range *range)
 {
 	uint64_t size = range->end - range->start;
 	return tracee->stop == STOP_HALT &&
-	       (machine_pc(&tracee->registers) - range->start < size ||
-		machine_resume_pc(&tracee->registers) - range->start < size);
+	       (registers_pc(&tracee->registers) - range->start < size ||
+		registers_resume_pc(&tracee->registers) - range->start < size);
 }
 
-unsigned hold_count_in(const struct hold *hold, uint64_t start, uint64_t end)
+unsigned ptrace_stop_count_in(const struct ptrace_stop *stopped, uint64_t start, uint64_t end)
 {
 	unsigned count = 0;
-	for (guint i = 0; i < hold->members->len; i++)
-		count += stands_in(&((const struct member *)hold->members->pdata[i])->tracee,
+	for (guint i = 0; i < stopped->members->len; i++)
+		count += stands_in(&((const struct member *)stopped->members->pdata[i])->tracee,
 				   &(struct code_range){ start, end });
 	return count;
 }
 
-static bool is_in_the_way(const struct hold *hold, const struct tracee *tracee)
+static bool is_in_the_way(const struct ptrace_stop *stopped, const struct tracee *tracee)
 {
-	for (guint i = 0; i < hold->ranges->len; i++) {
-		if (stands_in(tracee, &g_array_index(hold->ranges, struct code_range, i)))
+	for (guint i = 0; i < stopped->ranges->len; i++) {
+		if (stands_in(tracee, &g_array_index(stopped->ranges, struct code_range, i)))
 			return true;
 	}
 	return false;
 }
 
 /* Not by single steps: if we died during one, its trap would kill the process. */
-bool hold_move_out(struct hold *hold, uint64_t start, uint64_t end, GError **error)
+bool ptrace_stop_move_out(struct ptrace_stop *stopped, uint64_t start, uint64_t end, GError **error)
 {
-	g_array_append_val(hold->ranges, ((struct code_range){ start, end }));
-	hold_end_errands(hold);
+	g_array_append_val(stopped->ranges, ((struct code_range){ start, end }));
+	ptrace_stop_end_remote_calls(stopped);
 	int64_t deadline = tracing_deadline(PATIENCE_SECONDS);
-	for (guint i = 0; i < hold->members->len; i++) {
-		struct member *member = hold->members->pdata[i];
-		while (is_in_the_way(hold, &member->tracee)) {
+	for (guint i = 0; i < stopped->members->len; i++) {
+		struct member *member = stopped->members->pdata[i];
+		while (is_in_the_way(stopped, &member->tracee)) {
 			if (g_get_monotonic_time() > deadline)
 				return FAIL(error,
 					    "thread %d stays in the code that is to be changed",
@@ -218,25 +221,25 @@ bool hold_move_out(struct hold *hold, uint64_t start, uint64_t end, GError **err
 			if (!settles(member, deadline))
 				return fail_to_stop(member, error);
 			/* It may have started a thread, which must stand still too. */
-			if (!stop_until_none_is_new(hold, hold->members->len, error))
+			if (!stop_until_none_is_new(stopped, stopped->members->len, error))
 				return false;
 		}
 	}
 	return true;
 }
 
-bool hold_one(struct hold *hold)
+bool ptrace_stop_one(struct ptrace_stop *stopped)
 {
-	interrupt(hold, hold->worker);
-	return hold->errands ||
-	       tracee_await_halt(&hold->worker->tracee, tracing_deadline(PATIENCE_SECONDS));
+	interrupt(stopped, stopped->worker);
+	return stopped->remote_calls ||
+	       tracee_await_halt(&stopped->worker->tracee, tracing_deadline(PATIENCE_SECONDS));
 }
 
-bool hold_is_crowded(const struct hold *hold)
+bool ptrace_stop_is_crowded(const struct ptrace_stop *stopped)
 {
 	guint running = 0;
-	for (guint i = 0; i < hold->members->len; i++)
-		running += ((const struct member *)hold->members->pdata[i])->occupation ==
-			   OCCUPATION_RUNNING;
+	for (guint i = 0; i < stopped->members->len; i++)
+		running += ((const struct member *)stopped->members->pdata[i])->syscall_state ==
+			   SYSCALL_STATE_RUNNING;
 	return running >= g_get_num_processors();
 }

@@ -5,64 +5,64 @@
 #include "symbolizer/symbolizer.h"
 #include "target/trace/tracee.h"
 
-uint64_t machine_pc(const struct user_regs_struct *registers);
+uint64_t registers_pc(const struct user_regs_struct *registers);
 /* Where a halted thread will go on: before its system call, if that is to start again. */
-uint64_t machine_resume_pc(const struct user_regs_struct *registers);
+uint64_t registers_resume_pc(const struct user_regs_struct *registers);
 /* Makes it go on there, outside any system call. */
-void machine_jump(struct user_regs_struct *registers, uint64_t pc);
-void machine_snapshot(const struct user_regs_struct *registers, struct snapshot *snapshot);
+void registers_jump(struct user_regs_struct *registers, uint64_t pc);
+void registers_snapshot(const struct user_regs_struct *registers, struct snapshot *snapshot);
 /*
  * Until a C library sets the thread pointer, reading it crashes on x86-64. This makes it read as 0,
  * from the word at `zero`, and says whether it changed the registers.
  */
-bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero);
+bool registers_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero);
 
 /*
  * A few calls, epoll_wait among them, fail with EINTR when their thread is merely stopped. This
  * makes them start again instead, and says whether it changed the registers.
  */
-bool machine_undo_interruption(struct user_regs_struct *registers,
-			       const struct system_call *last_sleep);
+bool registers_undo_interruption(struct user_regs_struct *registers,
+				 const struct system_call *last_sleep);
 /* Whether that works only with `last_sleep`. */
 extern const bool machine_needs_last_sleep;
 
 /*
- * A halted thread is sent on errands through a stub. The stub makes one call, then one system
+ * A halted thread is sent on remote calls through a stub. The stub makes one call, then one system
  * call, and then takes the thread back to where it was, with its registers and its signal mask.
  * We stop it before that last part, which so runs only if we are gone.
  *
  * A signal's handler may then interrupt the stub, and outlast any number of later launchers. So
  * the stub is the same for all, and what it restores lies in a frame at the stack pointer.
  */
-struct way_back;
+struct saved_context;
 
 enum {
 	STUB_SIZE = 128 /* at most */
 };
 
-const void *machine_stub(size_t *size);
+const void *registers_stub(size_t *size);
 /* With the red zone that must lie between it and the thread's stack pointer. */
 extern const size_t machine_frame_size;
-uint64_t machine_stack_pointer(const struct user_regs_struct *registers);
-uint64_t machine_thread_pointer(const struct tracee *tracee);
+uint64_t registers_stack_pointer(const struct user_regs_struct *registers);
+uint64_t registers_thread_pointer(const struct tracee *tracee);
 
 /* Comes first, since it may let the thread run for a moment. */
-bool machine_ready_for_errands(struct tracee *tracee);
+bool machine_ready_for_remote_calls(struct tracee *tracee);
 /* Writes the frame. */
-struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, uint64_t frame,
-					  uint64_t mask);
+struct saved_context *machine_prepare_saved_context(struct tracee *tracee, uint64_t stub,
+						    uint64_t frame, uint64_t mask);
 /* At a halt again: restores all but the general registers, and frees the way. */
-void machine_finish_way_back(struct way_back *way, struct tracee *tracee);
+void machine_finish_saved_context(struct saved_context *way, struct tracee *tracee);
 
 /* The registers with which the stub makes this system call alone. */
-struct user_regs_struct machine_aim_at_syscall(const struct way_back *way,
-					       const struct system_call *call);
+struct user_regs_struct registers_aim_at_syscall(const struct saved_context *way,
+						 const struct system_call *call);
 /* Those with which it calls a function on the given stack, and then makes a harmless one. */
-struct user_regs_struct machine_aim_at_function(const struct way_back *way, uint64_t function,
-						uint64_t stack_top);
+struct user_regs_struct registers_aim_at_function(const struct saved_context *way,
+						  uint64_t function, uint64_t stack_top);
 /* Where the stub's system call returns to. */
-uint64_t machine_errand_end(const struct way_back *way);
+uint64_t machine_remote_call_end(const struct saved_context *way);
 /* At that system call's end. */
-long machine_result(const struct user_regs_struct *registers, bool of_function);
+long registers_result(const struct user_regs_struct *registers, bool of_function);
 
 #endif

@@ -21,7 +21,7 @@ enum {
 
 static const uint32_t syscall_instruction = 0xd4000001;
 
-extern const char stub_start[], stub_syscall[], stub_errand_end[], stub_end[];
+extern const char stub_start[], stub_syscall[], stub_remote_call_end[], stub_end[];
 
 struct signal_frame {
 	siginfo_t info;
@@ -41,7 +41,7 @@ struct scalable_state {
 	uint8_t registers[9 << 10];
 };
 
-struct way_back {
+struct saved_context {
 	uint64_t stub;
 	uint64_t frame;
 	struct user_regs_struct registers;
@@ -49,24 +49,24 @@ struct way_back {
 	bool sleep_goes_on;
 };
 
-uint64_t machine_pc(const struct user_regs_struct *registers)
+uint64_t registers_pc(const struct user_regs_struct *registers)
 {
 	return registers->pc;
 }
 
 /* The kernel has stepped back already. */
-uint64_t machine_resume_pc(const struct user_regs_struct *registers)
+uint64_t registers_resume_pc(const struct user_regs_struct *registers)
 {
 	return registers->pc;
 }
 
-void machine_jump(struct user_regs_struct *registers, uint64_t pc)
+void registers_jump(struct user_regs_struct *registers, uint64_t pc)
 {
 	registers->pc = pc;
 	registers->pstate &= ~BRANCH_TYPE_BITS;
 }
 
-void machine_snapshot(const struct user_regs_struct *registers, struct snapshot *snapshot)
+void registers_snapshot(const struct user_regs_struct *registers, struct snapshot *snapshot)
 {
 	memcpy(snapshot->registers, registers->regs, sizeof registers->regs);
 	snapshot->registers[G_N_ELEMENTS(registers->regs)] = registers->sp;
@@ -74,19 +74,19 @@ void machine_snapshot(const struct user_regs_struct *registers, struct snapshot 
 	snapshot->pc = registers->pc;
 }
 
-uint64_t machine_stack_pointer(const struct user_regs_struct *registers)
+uint64_t registers_stack_pointer(const struct user_regs_struct *registers)
 {
 	return registers->sp;
 }
 
-uint64_t machine_thread_pointer(const struct tracee *tracee)
+uint64_t registers_thread_pointer(const struct tracee *tracee)
 {
 	uint64_t pointer = 0;
 	tracee_get(tracee, NT_ARM_TLS, &pointer, sizeof pointer);
 	return pointer;
 }
 
-bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero)
+bool registers_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero)
 {
 	(void)registers, (void)zero;
 	return false;
@@ -95,8 +95,8 @@ bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t
 const bool machine_needs_last_sleep = true;
 
 /* The result has replaced the first argument, which only an earlier look at the call can give. */
-bool machine_undo_interruption(struct user_regs_struct *registers,
-			       const struct system_call *last_sleep)
+bool registers_undo_interruption(struct user_regs_struct *registers,
+				 const struct system_call *last_sleep)
 {
 	if ((long)registers->regs[0] != -EINTR || registers->pc != last_sleep->pc ||
 	    (long)registers->regs[SYSCALL_REGISTER] != last_sleep->number ||
@@ -107,7 +107,7 @@ bool machine_undo_interruption(struct user_regs_struct *registers,
 	return true;
 }
 
-const void *machine_stub(size_t *size)
+const void *registers_stub(size_t *size)
 {
 	*size = stub_end - stub_start;
 	return stub_start;
@@ -124,7 +124,7 @@ static bool is_at_syscall(const struct tracee *tracee)
  * The kernel decides only on resuming that a sleep is to go on for the rest of its time, and not
  * if the thread went elsewhere first. So the thread enters its call once more, and shows us.
  */
-bool machine_ready_for_errands(struct tracee *tracee)
+bool machine_ready_for_remote_calls(struct tracee *tracee)
 {
 	if (!is_at_syscall(tracee) ||
 	    tracee->registers.pc + INSTRUCTION_SIZE != tracee->last_sleep.pc)
@@ -140,7 +140,7 @@ static bool has_scalable_registers(const struct scalable_state *state)
 }
 
 /* Returns the size of the frame's part that is in use, or 0 if the registers do not fit. */
-static size_t fill_frame(struct signal_frame *frame, const struct way_back *way,
+static size_t fill_frame(struct signal_frame *frame, const struct saved_context *way,
 			 const struct user_fpsimd_struct *vectors, uint64_t mask)
 {
 	mcontext_t *machine = &frame->context.uc_mcontext;
@@ -171,10 +171,10 @@ static size_t fill_frame(struct signal_frame *frame, const struct way_back *way,
 	return (char *)machine->__reserved - (char *)frame + used + sizeof(struct _aarch64_ctx);
 }
 
-struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, uint64_t frame,
-					  uint64_t mask)
+struct saved_context *machine_prepare_saved_context(struct tracee *tracee, uint64_t stub,
+						    uint64_t frame, uint64_t mask)
 {
-	g_autofree struct way_back *way = g_new0(struct way_back, 1);
+	g_autofree struct saved_context *way = g_new0(struct saved_context, 1);
 	struct scalable_state streaming = { 0 };
 	struct user_fpsimd_struct vectors;
 	if (!tracee_get(tracee, NT_PRFPREG, &vectors, sizeof vectors))
@@ -195,24 +195,24 @@ struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, 
 	return g_steal_pointer(&way);
 }
 
-void machine_finish_way_back(struct way_back *way, struct tracee *tracee)
+void machine_finish_saved_context(struct saved_context *way, struct tracee *tracee)
 {
 	if (has_scalable_registers(&way->scalable))
 		tracee_set(tracee, NT_ARM_SVE, &way->scalable, way->scalable.size);
 	g_free(way);
 }
 
-static struct user_regs_struct aim(const struct way_back *way, const char *entry)
+static struct user_regs_struct aim(const struct saved_context *way, const char *entry)
 {
 	struct user_regs_struct registers = way->registers;
-	machine_jump(&registers, way->stub + (entry - stub_start));
+	registers_jump(&registers, way->stub + (entry - stub_start));
 	registers.sp = registers.regs[FRAME_REGISTER] = way->frame;
 	registers.regs[SLEEP_REGISTER] = way->sleep_goes_on;
 	return registers;
 }
 
-struct user_regs_struct machine_aim_at_syscall(const struct way_back *way,
-					       const struct system_call *call)
+struct user_regs_struct registers_aim_at_syscall(const struct saved_context *way,
+						 const struct system_call *call)
 {
 	struct user_regs_struct registers = aim(way, stub_syscall);
 	memcpy(registers.regs, call->arguments, sizeof call->arguments);
@@ -220,8 +220,8 @@ struct user_regs_struct machine_aim_at_syscall(const struct way_back *way,
 	return registers;
 }
 
-struct user_regs_struct machine_aim_at_function(const struct way_back *way, uint64_t function,
-						uint64_t stack_top)
+struct user_regs_struct registers_aim_at_function(const struct saved_context *way,
+						  uint64_t function, uint64_t stack_top)
 {
 	struct user_regs_struct registers = aim(way, stub_start);
 	registers.regs[FUNCTION_REGISTER] = function;
@@ -229,12 +229,12 @@ struct user_regs_struct machine_aim_at_function(const struct way_back *way, uint
 	return registers;
 }
 
-uint64_t machine_errand_end(const struct way_back *way)
+uint64_t machine_remote_call_end(const struct saved_context *way)
 {
-	return way->stub + (stub_errand_end - stub_start);
+	return way->stub + (stub_remote_call_end - stub_start);
 }
 
-long machine_result(const struct user_regs_struct *registers, bool of_function)
+long registers_result(const struct user_regs_struct *registers, bool of_function)
 {
 	return (long)registers->regs[of_function ? 1 : 0];
 }

@@ -14,7 +14,7 @@ enum {
 	ERESTART_RESTARTBLOCK = 516,
 };
 
-extern const char stub_start[], stub_syscall[], stub_errand_end[], stub_end[];
+extern const char stub_start[], stub_syscall[], stub_remote_call_end[], stub_end[];
 
 /* In the order in which the stub takes them. */
 struct frame {
@@ -23,7 +23,7 @@ struct frame {
 
 const size_t machine_frame_size = sizeof(struct frame) + RED_ZONE;
 
-struct way_back {
+struct saved_context {
 	uint64_t stub;
 	uint64_t frame;
 	struct user_regs_struct registers;
@@ -40,33 +40,33 @@ static bool will_restart(const struct user_regs_struct *registers)
 	return is_in_syscall(registers) && code >= ERESTARTSYS && code <= ERESTART_RESTARTBLOCK;
 }
 
-uint64_t machine_pc(const struct user_regs_struct *registers)
+uint64_t registers_pc(const struct user_regs_struct *registers)
 {
 	return registers->rip;
 }
 
-uint64_t machine_resume_pc(const struct user_regs_struct *registers)
+uint64_t registers_resume_pc(const struct user_regs_struct *registers)
 {
 	return registers->rip - (will_restart(registers) ? SYSCALL_SIZE : 0);
 }
 
-uint64_t machine_stack_pointer(const struct user_regs_struct *registers)
+uint64_t registers_stack_pointer(const struct user_regs_struct *registers)
 {
 	return registers->rsp;
 }
 
-uint64_t machine_thread_pointer(const struct tracee *tracee)
+uint64_t registers_thread_pointer(const struct tracee *tracee)
 {
 	return tracee->registers.fs_base;
 }
 
-void machine_jump(struct user_regs_struct *registers, uint64_t pc)
+void registers_jump(struct user_regs_struct *registers, uint64_t pc)
 {
 	registers->rip = pc;
 	registers->orig_rax = UINT64_MAX;
 }
 
-void machine_snapshot(const struct user_regs_struct *registers, struct snapshot *snapshot)
+void registers_snapshot(const struct user_regs_struct *registers, struct snapshot *snapshot)
 {
 	const struct user_regs_struct *r = registers;
 	const uint64_t by_number[] = { r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
@@ -77,7 +77,7 @@ void machine_snapshot(const struct user_regs_struct *registers, struct snapshot 
 	snapshot->pc = r->rip;
 }
 
-bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero)
+bool registers_provide_thread_pointer(struct user_regs_struct *registers, uint64_t zero)
 {
 	if (registers->fs_base)
 		return false;
@@ -88,8 +88,8 @@ bool machine_provide_thread_pointer(struct user_regs_struct *registers, uint64_t
 const bool machine_needs_last_sleep = false;
 
 /* With this code the kernel still fails the call if a signal's handler runs first, as it should. */
-bool machine_undo_interruption(struct user_regs_struct *registers,
-			       const struct system_call *last_sleep)
+bool registers_undo_interruption(struct user_regs_struct *registers,
+				 const struct system_call *last_sleep)
 {
 	(void)last_sleep;
 	if (!is_in_syscall(registers) || (long)registers->rax != -EINTR ||
@@ -99,7 +99,7 @@ bool machine_undo_interruption(struct user_regs_struct *registers,
 	return true;
 }
 
-const void *machine_stub(size_t *size)
+const void *registers_stub(size_t *size)
 {
 	*size = stub_end - stub_start;
 	return stub_start;
@@ -113,14 +113,14 @@ static uint64_t rax_on_resuming(const struct user_regs_struct *registers)
 							      : registers->orig_rax;
 }
 
-bool machine_ready_for_errands(struct tracee *tracee)
+bool machine_ready_for_remote_calls(struct tracee *tracee)
 {
 	(void)tracee;
 	return true;
 }
 
-struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, uint64_t frame,
-					  uint64_t mask)
+struct saved_context *machine_prepare_saved_context(struct tracee *tracee, uint64_t stub,
+						    uint64_t frame, uint64_t mask)
 {
 	const struct user_regs_struct *r = &tracee->registers;
 	const struct frame saved = { mask,   rax_on_resuming(r),
@@ -128,31 +128,31 @@ struct way_back *machine_prepare_way_back(struct tracee *tracee, uint64_t stub, 
 				     r->rdx, r->rsi,
 				     r->rdi, r->r8,
 				     r->r9,  r->r10,
-				     r->r11, machine_resume_pc(r),
+				     r->r11, registers_resume_pc(r),
 				     r->cs,  r->eflags,
 				     r->rsp, r->ss };
-	struct way_back way = { stub, frame, *r };
+	struct saved_context way = { stub, frame, *r };
 	return tracee_write(tracee, frame, &saved, sizeof saved) ? g_memdup2(&way, sizeof way)
 								 : NULL;
 }
 
-void machine_finish_way_back(struct way_back *way, struct tracee *tracee)
+void machine_finish_saved_context(struct saved_context *way, struct tracee *tracee)
 {
 	(void)tracee;
 	g_free(way);
 }
 
-static struct user_regs_struct aim(const struct way_back *way, const char *entry)
+static struct user_regs_struct aim(const struct saved_context *way, const char *entry)
 {
 	struct user_regs_struct registers = way->registers;
-	machine_jump(&registers, way->stub + (entry - stub_start));
+	registers_jump(&registers, way->stub + (entry - stub_start));
 	registers.rsp = registers.rbx = way->frame;
 	registers.eflags &= ~(DIRECTION_FLAG | NESTED_TASK_FLAG);
 	return registers;
 }
 
-struct user_regs_struct machine_aim_at_syscall(const struct way_back *way,
-					       const struct system_call *call)
+struct user_regs_struct registers_aim_at_syscall(const struct saved_context *way,
+						 const struct system_call *call)
 {
 	struct user_regs_struct registers = aim(way, stub_syscall);
 	registers.rax = call->number;
@@ -165,8 +165,8 @@ struct user_regs_struct machine_aim_at_syscall(const struct way_back *way,
 	return registers;
 }
 
-struct user_regs_struct machine_aim_at_function(const struct way_back *way, uint64_t function,
-						uint64_t stack_top)
+struct user_regs_struct registers_aim_at_function(const struct saved_context *way,
+						  uint64_t function, uint64_t stack_top)
 {
 	struct user_regs_struct registers = aim(way, stub_start);
 	registers.rax = function;
@@ -174,12 +174,12 @@ struct user_regs_struct machine_aim_at_function(const struct way_back *way, uint
 	return registers;
 }
 
-uint64_t machine_errand_end(const struct way_back *way)
+uint64_t machine_remote_call_end(const struct saved_context *way)
 {
-	return way->stub + (stub_errand_end - stub_start);
+	return way->stub + (stub_remote_call_end - stub_start);
 }
 
-long machine_result(const struct user_regs_struct *registers, bool of_function)
+long registers_result(const struct user_regs_struct *registers, bool of_function)
 {
 	return (long)(of_function ? registers->rsi : registers->rax);
 }

@@ -131,16 +131,16 @@ static bool filters_spare_agent(pid_t tid, GError **error)
 			   "calls; shumai-exec can check that only as root, outside any container");
 }
 
-bool seccomp_allows_agent(struct hold *hold, GError **error)
+bool seccomp_allows_agent(struct ptrace_stop *stopped, GError **error)
 {
 	uint64_t our_mode, mode;
 	uint64_t ours = count_filters(getpid(), &our_mode),
-		 theirs = count_filters(hold_tid(hold), &mode);
+		 theirs = count_filters(ptrace_stop_tid(stopped), &mode);
 	if (mode == SECCOMP_MODE_STRICT)
 		return FAIL(error, "it runs in seccomp's strict mode, which would kill it for the "
 				   "agent's system calls");
 	if (theirs <= ours)
 		return true;
-	return hold_one(hold) ? filters_spare_agent(hold_tid(hold), error)
-			      : FAIL(error, "it has ended");
+	return ptrace_stop_one(stopped) ? filters_spare_agent(ptrace_stop_tid(stopped), error)
+					: FAIL(error, "it has ended");
 }

@@ -1,6 +1,6 @@
 /*
  * The stub that machine.h describes. It is copied into the target. No instruction jumps far without
- * a register, so the way back is a return from a signal, whose frame x19 points at.
+ * a register, so the saved context is a return from a signal, whose frame x19 points at.
  */
 #include <sys/syscall.h>
 
@@ -8,7 +8,7 @@
 #define FRAME_REGISTERS 312
 
 	.section .rodata
-	.globl stub_start, stub_syscall, stub_errand_end, stub_end
+	.globl stub_start, stub_syscall, stub_remote_call_end, stub_end
 	.balign 8
 stub_start:
 	blr x9
@@ -17,7 +17,7 @@ stub_start:
 	mov x8, #SYS_getpid
 stub_syscall:
 	svc #0
-stub_errand_end:
+stub_remote_call_end:
 	cbnz x20, .Lback_to_sleep
 	mov x8, #SYS_rt_sigreturn
 	svc #0

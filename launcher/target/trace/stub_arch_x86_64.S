@@ -1,11 +1,11 @@
 /*
- * The stub that machine.h describes. It is copied into the target. The way back is a return from
+ * The stub that machine.h describes. It is copied into the target. The saved context is a return from
  * an interrupt, which sets the place, the stack and the flags at once; rbx points at its frame.
  */
 #include <sys/syscall.h>
 
 	.section .rodata
-	.globl stub_start, stub_syscall, stub_errand_end, stub_end
+	.globl stub_start, stub_syscall, stub_remote_call_end, stub_end
 	.balign 8
 stub_start:
 	call *%rax
@@ -14,7 +14,7 @@ stub_start:
 	mov $SYS_getpid, %eax
 stub_syscall:
 	syscall
-stub_errand_end:
+stub_remote_call_end:
 	mov $SYS_rt_sigprocmask, %eax
 	mov $2, %edi /* SIG_SETMASK */
 	mov %rsp, %rsi

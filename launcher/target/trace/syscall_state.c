@@ -6,7 +6,7 @@
 
 #include "target/proc.h"
 
-static enum occupation occupation_in(const struct system_call *call)
+static enum syscall_state syscall_state_in(const struct system_call *call)
 {
 	switch (call->number) {
 	case SYS_futex:
@@ -23,7 +23,7 @@ static enum occupation occupation_in(const struct system_call *call)
 	case SYS_select:
 	case SYS_pause:
 #endif
-		return OCCUPATION_WAITING;
+		return SYSCALL_STATE_WAITING;
 	case SYS_write:
 	case SYS_writev:
 	case SYS_sendto:
@@ -34,33 +34,33 @@ static enum occupation occupation_in(const struct system_call *call)
 	case SYS_splice:
 	case SYS_io_getevents:
 	case SYS_io_uring_enter:
-		return OCCUPATION_TRANSFER;
+		return SYSCALL_STATE_TRANSFER;
 	case SYS_recvfrom:
-		return call->arguments[3] & MSG_WAITALL ? OCCUPATION_TRANSFER
-							: OCCUPATION_FRAGILE_WAIT;
+		return call->arguments[3] & MSG_WAITALL ? SYSCALL_STATE_TRANSFER
+							: SYSCALL_STATE_FRAGILE_WAIT;
 	case SYS_recvmsg:
-		return call->arguments[2] & MSG_WAITALL ? OCCUPATION_TRANSFER
-							: OCCUPATION_FRAGILE_WAIT;
+		return call->arguments[2] & MSG_WAITALL ? SYSCALL_STATE_TRANSFER
+							: SYSCALL_STATE_FRAGILE_WAIT;
 	default:
-		return OCCUPATION_FRAGILE_WAIT;
+		return SYSCALL_STATE_FRAGILE_WAIT;
 	}
 }
 
 /* The file says "running", or "-1 SP PC" outside a call, or "NUMBER ARGUMENT... SP PC". */
-enum occupation thread_occupation(pid_t pid, pid_t tid, struct system_call *call)
+enum syscall_state thread_syscall_state(pid_t pid, pid_t tid, struct system_call *call)
 {
 	char text[256], *rest;
 	if (!proc_read(pid, tid, "syscall", text, sizeof text))
-		return OCCUPATION_UNKNOWN;
+		return SYSCALL_STATE_UNKNOWN;
 	if (g_str_has_prefix(text, "running"))
-		return OCCUPATION_RUNNING;
+		return SYSCALL_STATE_RUNNING;
 	long number = strtol(text, &rest, 10);
 	if (number < 0)
-		return strtoull(rest, NULL, 16) ? OCCUPATION_RUNNING : OCCUPATION_UNKNOWN;
+		return strtoull(rest, NULL, 16) ? SYSCALL_STATE_RUNNING : SYSCALL_STATE_UNKNOWN;
 	call->number = number;
 	for (size_t i = 0; i < G_N_ELEMENTS(call->arguments); i++)
 		call->arguments[i] = strtoull(rest, &rest, 16);
 	uint64_t sp = strtoull(rest, &rest, 16);
 	call->pc = strtoull(rest, NULL, 16);
-	return sp ? occupation_in(call) : OCCUPATION_UNKNOWN;
+	return sp ? syscall_state_in(call) : SYSCALL_STATE_UNKNOWN;
 }

@@ -12,15 +12,15 @@ struct system_call {
 };
 
 /* Those that are least disturbed by a stop come first. */
-enum occupation {
-	OCCUPATION_WAITING, /* in a call that the kernel takes up again where it was */
-	OCCUPATION_RUNNING,
-	OCCUPATION_FRAGILE_WAIT, /* in one that we must start again, with its whole time limit */
-	OCCUPATION_TRANSFER,	 /* in one that would return with only a part of its bytes */
-	OCCUPATION_UNKNOWN,	 /* it has ended, or we may not look */
+enum syscall_state {
+	SYSCALL_STATE_WAITING, /* in a call that the kernel takes up again where it was */
+	SYSCALL_STATE_RUNNING,
+	SYSCALL_STATE_FRAGILE_WAIT, /* in one that we must start again, with its whole time limit */
+	SYSCALL_STATE_TRANSFER,	    /* in one that would return with only a part of its bytes */
+	SYSCALL_STATE_UNKNOWN,	    /* it has ended, or we may not look */
 };
 
 /* Sets `call` if the thread sleeps in one, and otherwise leaves it as it is. */
-enum occupation thread_occupation(pid_t pid, pid_t tid, struct system_call *call);
+enum syscall_state thread_syscall_state(pid_t pid, pid_t tid, struct system_call *call);
 
 #endif

@@ -17,7 +17,7 @@ enum {
 	SYSCALL_STOP_CODE = SIGTRAP | 0x80,
 };
 
-struct errand {
+struct remote_call {
 	void (*body)(void *context);
 	void *context;
 	pid_t tid;
@@ -28,15 +28,15 @@ static void on_nudge(int number)
 	(void)number;
 }
 
-static void *run_errand(void *argument)
+static void *run_remote_call(void *argument)
 {
-	struct errand *errand = argument;
+	struct remote_call *remote_call = argument;
 	sigset_t nudge;
 	sigemptyset(&nudge);
 	sigaddset(&nudge, NUDGE_SIGNAL);
 	pthread_sigmask(SIG_UNBLOCK, &nudge, NULL);
-	errand->tid = gettid();
-	errand->body(errand->context);
+	remote_call->tid = gettid();
+	remote_call->body(remote_call->context);
 	return NULL;
 }
 
@@ -56,15 +56,15 @@ static bool joins_soon(pthread_t thread)
  */
 void tracing_run(void (*body)(void *context), void *context)
 {
-	struct errand errand = { body, context };
+	struct remote_call remote_call = { body, context };
 	pthread_t thread;
 	sigaction(NUDGE_SIGNAL, &(struct sigaction){ .sa_handler = on_nudge }, NULL);
-	if (pthread_create(&thread, NULL, run_errand, &errand) != 0)
+	if (pthread_create(&thread, NULL, run_remote_call, &remote_call) != 0)
 		g_error("cannot start a thread");
 	while (!joins_soon(thread))
 		pthread_kill(thread, NUDGE_SIGNAL);
 	/* The join returns a little before the kernel has let the tracees go. */
-	while (tgkill(getpid(), errand.tid, 0) == 0)
+	while (tgkill(getpid(), remote_call.tid, 0) == 0)
 		sched_yield();
 }
 
@@ -173,7 +173,7 @@ bool tracee_await_halt(struct tracee *tracee, int64_t deadline)
 	struct user_regs_struct *registers = &tracee->registers;
 	if (tracee_get(tracee, NT_PRSTATUS, registers, sizeof *registers) != sizeof *registers)
 		return false;
-	return !machine_undo_interruption(registers, &tracee->last_sleep) ||
+	return !registers_undo_interruption(registers, &tracee->last_sleep) ||
 	       tracee_set(tracee, NT_PRSTATUS, registers, sizeof *registers);
 }
 
