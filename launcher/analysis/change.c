@@ -11,7 +11,7 @@ static bool waits_only_for_others(const cJSON *point)
 {
 	const cJSON *run;
 	cJSON_ArrayForEach(run, json_items(point, "runs")) {
-		if (run_succeeded(run) && json_number(run, "threads_seen") != 1)
+		if (json_run_succeeded(run) && json_number(run, "threads_seen") != 1)
 			return false;
 	}
 	return true;
@@ -30,7 +30,7 @@ static double undisturbed_share(const cJSON *run)
 }
 
 struct reader {
-	enum measure measure;
+	enum measure_kind measure;
 	bool removes_wait;
 	double seconds;
 	double removed;
@@ -47,7 +47,7 @@ static double read_value(struct reader *reader, const cJSON *run)
 	return reader->measure == MEASURE_SECONDS ? value * share : value / share;
 }
 
-struct change change_between(enum measure measure, const cJSON *const points[2], bool paired,
+struct change change_between(enum measure_kind measure, const cJSON *const points[2], bool paired,
 			     double alpha)
 {
 	bool timed_by_us = measure == MEASURE_SECONDS || measure == MEASURE_RATE;

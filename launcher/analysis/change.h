@@ -12,7 +12,7 @@ struct change {
 
 /* The interval misses with probability `alpha`. If `paired`, the points' Nth runs were one round.
  */
-struct change change_between(enum measure measure, const cJSON *const points[2], bool paired,
+struct change change_between(enum measure_kind measure, const cJSON *const points[2], bool paired,
 			     double alpha);
 
 #endif

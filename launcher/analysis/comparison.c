@@ -26,7 +26,7 @@ static char *matching_key(const cJSON *result, bool lone, bool paired)
 	if (lone || paired)
 		return g_strdup_printf("%d",
 				       lone ? 0 : json_count(json_get(result, "plan"), "index"));
-	return g_strdup(result_name(result));
+	return g_strdup(json_result_name(result));
 }
 
 /* Names the points that `others` lacks in `unmatched`, if that is given. */
@@ -47,11 +47,11 @@ static GArray *find_matches(const cJSON *own, const cJSON *others, bool paired,
 		cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 			struct match match = { { result, other },
 					       { point,
-						 result_point(other, point_threads(point)) } };
+						 json_result_point(other, point_threads(point)) } };
 			if (match.point[1])
 				g_array_append_val(matches, match);
 			else if (unmatched)
-				g_ptr_array_add(unmatched, point_label(result, point));
+				g_ptr_array_add(unmatched, json_point_label(result, point));
 		}
 	}
 	return matches;
@@ -106,7 +106,7 @@ static void compare_match(cJSON *entry, const struct match *match,
 			  const struct comparison_rules *rules, double alpha)
 {
 	bool lower = measure_lower_is_better(match->result[0]);
-	json_set_text(entry, "name", result_name(match->result[1]));
+	json_set_text(entry, "name", json_result_name(match->result[1]));
 	json_set_number(entry, "thread_cnt", json_number(match->point[1], "thread_cnt"));
 	json_set_text(entry, "unit", json_text(match->result[0], "unit"));
 	json_set(entry, "lower_is_better", cJSON_CreateBool(lower));
@@ -273,7 +273,7 @@ bool comparison_add_functions(cJSON *comparison, const struct comparison_side *b
 		if (!json_flag(entry, "comparable") ||
 		    !growth_describe(entry, before, after, GROWTH_EITHER_WAY))
 			continue;
-		g_autofree char *label = point_label(match->result[1], match->point[1]);
+		g_autofree char *label = json_point_label(match->result[1], match->point[1]);
 		g_autofree char *title = g_strconcat(label, ": new against base", NULL);
 		g_autofree char *path = point_file_path(
 			match->result[1], point_threads(match->point[1]), "difference.svg");

@@ -6,9 +6,9 @@
 #include "analysis/point.h"
 #include "analysis/waiting.h"
 
-const char *const cause_keys[CAUSE_COUNT] = { "serial", "blocking", "cpu_wait", "cpu_cost" };
+const char *const cause_keys[LOSS_COUNT] = { "serial", "blocking", "cpu_wait", "cpu_cost" };
 
-static const char *const cause_names[CAUSE_COUNT] = {
+static const char *const cause_titles[LOSS_COUNT] = {
 	"a serial part or uneven work",
 	"blocking",
 	"waiting for a CPU",
@@ -64,11 +64,11 @@ static struct description busy_times(const cJSON *run, int threads, double *main
 
 static void explain_serial(GString *text, const struct subject *subject)
 {
-	const cJSON *run = point_typical_run(subject->point);
+	const cJSON *run = json_point_typical_run(subject->point);
 	double window = run_seconds(run);
 	double main_busy = 0;
 	struct description times = busy_times(run, point_threads(subject->point), &main_busy);
-	if (json_number(run, "threads_seen") < point_workers(subject->result, subject->point))
+	if (json_number(run, "threads_seen") < json_point_workers(subject->result, subject->point))
 		g_string_printf(text, "Only %d of the threads ran.",
 				json_count(run, "threads_seen"));
 	else if (main_busy > 0.1 * window && main_busy > times.max - times.min)
@@ -103,7 +103,7 @@ static void explain_blocking(GString *text, const struct subject *subject)
 
 static void explain_cpu_wait(GString *text, const struct subject *subject)
 {
-	double cpus = point_usable_cpus(subject->result, subject->point);
+	double cpus = json_point_usable_cpus(subject->result, subject->point);
 	double busy = json_number(json_get(subject->point, "machine"), "busy");
 	if (point_threads(subject->point) > cpus)
 		g_string_printf(text, "Too many threads: %d share %.3g usable CPU%s.",
@@ -148,7 +148,7 @@ static void explain_cpu_cost(GString *text, const struct subject *subject)
 			       likely_reason_for_cost(subject, json_text(function, "name")));
 }
 
-static void (*const explainers[CAUSE_COUNT])(GString *, const struct subject *) = {
+static void (*const explainers[LOSS_COUNT])(GString *, const struct subject *) = {
 	explain_serial, explain_blocking, explain_cpu_wait, explain_cpu_cost
 };
 
@@ -164,15 +164,15 @@ static bool loss_is_clear(const struct subject *subject)
 	       best / worst < summary_of(subject->point, "ideal");
 }
 
-static double loss_to(const struct subject *subject, enum cause cause)
+static double loss_to(const struct subject *subject, enum loss cause)
 {
 	return json_number(json_get(subject->scaling, "causes"), cause_keys[cause]);
 }
 
-static enum cause largest_cause(const struct subject *subject, enum cause except)
+static enum loss largest_cause(const struct subject *subject, enum loss except)
 {
-	enum cause largest = except == 0;
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+	enum loss largest = except == 0;
+	for (enum loss cause = 0; cause < LOSS_COUNT; cause++) {
 		if (cause != except && loss_to(subject, cause) > loss_to(subject, largest))
 			largest = cause;
 	}
@@ -188,7 +188,7 @@ static void add_line(cJSON *scaling, const GString *text)
 static void append_gains(GString *text, const struct subject *subject, double named)
 {
 	double gained = 0;
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+	for (enum loss cause = 0; cause < LOSS_COUNT; cause++)
 		gained += fmax(0, -loss_to(subject, cause));
 	if (named - json_number(subject->scaling, "lost") >= 0.005)
 		g_string_append_printf(text, ", and %.2f was gained elsewhere", gained);
@@ -196,15 +196,15 @@ static void append_gains(GString *text, const struct subject *subject, double na
 
 static void diagnose(cJSON *scaling, GString *text, const struct subject *subject)
 {
-	enum cause first = largest_cause(subject, CAUSE_COUNT);
-	enum cause second = largest_cause(subject, first);
+	enum loss first = largest_cause(subject, LOSS_COUNT);
+	enum loss second = largest_cause(subject, first);
 	bool both = loss_to(subject, second) > loss_to(subject, first) / 3;
 	json_set_text(scaling, "cause", cause_keys[first]);
 	g_string_append_printf(text, ": %.2f went to %s", loss_to(subject, first),
-			       cause_names[first]);
+			       cause_titles[first]);
 	if (both)
 		g_string_append_printf(text, ", %.2f to %s", loss_to(subject, second),
-				       cause_names[second]);
+				       cause_titles[second]);
 	append_gains(text, subject,
 		     loss_to(subject, first) + (both ? loss_to(subject, second) : 0));
 	g_string_append_c(text, '.');

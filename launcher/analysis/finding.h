@@ -4,16 +4,16 @@
 
 #include "base/json.h"
 
-enum cause {
-	CAUSE_SERIAL,
-	CAUSE_BLOCKING,
-	CAUSE_CPU_WAIT,
-	CAUSE_CPU_COST,
-	CAUSE_COUNT,
+enum loss {
+	LOSS_SERIAL,
+	LOSS_BLOCKING,
+	LOSS_CPU_WAIT,
+	LOSS_CPU_COST,
+	LOSS_COUNT,
 };
 
 /* Each cause's key under "causes". */
-extern const char *const cause_keys[CAUSE_COUNT];
+extern const char *const cause_keys[LOSS_COUNT];
 
 /* Sets "cause" and "finding" in the point's "scaling", from the rest of it. */
 void finding_derive(const cJSON *result, const cJSON *baseline, cJSON *point);

@@ -12,7 +12,7 @@ static const struct {
 	[MEASURE_INSTRUCTIONS] = { "instructions", "instructions" },
 };
 
-bool run_succeeded(const cJSON *run)
+bool json_run_succeeded(const cJSON *run)
 {
 	return json_number(run, "status") == 0 && !json_text(run, "failure");
 }
@@ -64,7 +64,7 @@ static bool any_run_counted(const cJSON *result)
 	return false;
 }
 
-static enum measure choose(const cJSON *result)
+static enum measure_kind choose(const cJSON *result)
 {
 	const cJSON *plan = json_get(result, "plan");
 	if (json_flag(plan, "characterize"))
@@ -90,8 +90,8 @@ static double value_of(const cJSON *result, const cJSON *point, const cJSON *run
 
 static const char *why_no_value(const cJSON *result, const cJSON *point, const cJSON *run)
 {
-	enum measure measure = measure_of(result);
-	if (!run_succeeded(run))
+	enum measure_kind measure = measure_of(result);
+	if (!json_run_succeeded(run))
 		return "the run failed";
 	if (measure == MEASURE_SCORE)
 		return "the run printed no score";
@@ -111,7 +111,7 @@ static const char *why_no_value(const cJSON *result, const cJSON *point, const c
 
 static void derive_run(const cJSON *result, const cJSON *point, cJSON *run)
 {
-	double value = run_succeeded(run) ? value_of(result, point, run) : NAN;
+	double value = json_run_succeeded(run) ? value_of(result, point, run) : NAN;
 	if (value == json_number(run, "result"))
 		return;
 	json_set_number(run, "result", value);
@@ -124,7 +124,7 @@ static void derive_run(const cJSON *result, const cJSON *point, cJSON *run)
 void measure_derive(cJSON *result)
 {
 	const cJSON *plan = json_get(result, "plan");
-	enum measure kind = choose(result);
+	enum measure_kind kind = choose(result);
 	bool named_by_user = kind == MEASURE_SCORE || kind == MEASURE_RATE;
 	bool lower = kind == MEASURE_SCORE ? json_flag(plan, "lower_is_better") : !named_by_user;
 	const char *unit = named_by_user ? json_text(plan, "unit") : NULL;
@@ -141,7 +141,7 @@ void measure_derive(cJSON *result)
 	}
 }
 
-enum measure measure_of(const cJSON *result)
+enum measure_kind measure_of(const cJSON *result)
 {
 	const char *name = json_text(json_get(result, "measure"), "kind");
 	for (size_t i = 0; i < G_N_ELEMENTS(measures); i++) {

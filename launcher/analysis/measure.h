@@ -3,15 +3,9 @@
 #define ANALYSIS_MEASURE_H
 
 #include "base/json.h"
+#include "model/result.h"
 
-enum measure {
-	MEASURE_SCORE,
-	MEASURE_RATE,
-	MEASURE_SECONDS,
-	MEASURE_INSTRUCTIONS, /* of a characterization, whose times are the simulator's */
-};
-
-bool run_succeeded(const cJSON *run);
+bool json_run_succeeded(const cJSON *run);
 /*
  * The "failure" of a run that we were told to end. It says nothing of the target, so is made up
  * for.
@@ -27,7 +21,7 @@ double run_operations(const cJSON *result, const cJSON *point, const cJSON *run)
 /* Sets the result's "measure" and "unit", and each run's "result" or the reason for none. */
 void measure_derive(cJSON *result);
 
-enum measure measure_of(const cJSON *result);
+enum measure_kind measure_of(const cJSON *result);
 bool measure_lower_is_better(const cJSON *result);
 /* A result as work per second, in some unit: higher is better. */
 double measure_speed(const cJSON *result, double value);

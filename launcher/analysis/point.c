@@ -27,7 +27,7 @@ int point_run_count(const cJSON *point)
 	return cJSON_GetArraySize(json_items(point, "runs"));
 }
 
-int point_finished_runs(const cJSON *point)
+int json_point_finished_runs(const cJSON *point)
 {
 	int finished = 0;
 	const cJSON *run;
@@ -36,7 +36,7 @@ int point_finished_runs(const cJSON *point)
 	return finished;
 }
 
-char *point_label(const cJSON *result, const cJSON *point)
+char *json_point_label(const cJSON *result, const cJSON *point)
 {
 	const char *name = json_text(json_get(result, "config"), "name");
 	int threads = point_threads(point);
@@ -50,7 +50,7 @@ static GPtrArray *runs_of(const cJSON *point, bool failed_too)
 	GPtrArray *runs = g_ptr_array_new();
 	cJSON *run;
 	cJSON_ArrayForEach(run, json_items(point, "runs")) {
-		if (failed_too || run_succeeded(run))
+		if (failed_too || json_run_succeeded(run))
 			g_ptr_array_add(runs, run);
 	}
 	return runs;
@@ -74,13 +74,13 @@ struct estimate point_median(const cJSON *point)
 				  json_number(summary, "high") };
 }
 
-double point_workers(const cJSON *result, const cJSON *point)
+double json_point_workers(const cJSON *result, const cJSON *point)
 {
 	return (double)point_threads(point) *
 	       MAX(1, json_count(json_get(result, "plan"), "merged_ranks"));
 }
 
-const cJSON *point_typical_run(const cJSON *point)
+const cJSON *json_point_typical_run(const cJSON *point)
 {
 	double median = point_median(point).value;
 	double nearest = INFINITY;
@@ -107,7 +107,7 @@ double point_cpu_per_work(const cJSON *result, const cJSON *point)
 	return sample_median(costs);
 }
 
-double point_usable_cpus(const cJSON *result, const cJSON *point)
+double json_point_usable_cpus(const cJSON *result, const cJSON *point)
 {
 	/* A merged point keeps the figure of its own shard's machine. */
 	const cJSON *env = json_get(point, "usable_cpus") ? point : json_get(result, "env");

@@ -15,23 +15,23 @@ int point_threads(const cJSON *point);
 /* Failed runs too; 0 for a NULL point. */
 int point_run_count(const cJSON *point);
 /* Those that count towards --repeat: all that were not interrupted. */
-int point_finished_runs(const cJSON *point);
+int json_point_finished_runs(const cJSON *point);
 /* "NAME, 2 threads", or the name alone. */
-char *point_label(const cJSON *result, const cJSON *point);
+char *json_point_label(const cJSON *result, const cJSON *point);
 /* The runs that succeeded, as a list that borrows them. */
 GPtrArray *point_good_runs(const cJSON *point);
 /* Their results, in the order in which they ran. */
 GArray *point_values(const cJSON *point);
 struct estimate point_median(const cJSON *point);
 /* The run whose result is nearest the median, or NULL. */
-const cJSON *point_typical_run(const cJSON *point);
+const cJSON *json_point_typical_run(const cJSON *point);
 
 /* The threads that were asked for, over all merged ranks. */
-double point_workers(const cJSON *result, const cJSON *point);
+double json_point_workers(const cJSON *result, const cJSON *point);
 /* CPU seconds per operation, unit of score or run: whichever the result measures work in. */
 double point_cpu_per_work(const cJSON *result, const cJSON *point);
 
 /* How many CPUs the point's runs could use, by affinity and quota; NAN if that is not known. */
-double point_usable_cpus(const cJSON *result, const cJSON *point);
+double json_point_usable_cpus(const cJSON *result, const cJSON *point);
 
 #endif

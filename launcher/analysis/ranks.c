@@ -61,12 +61,12 @@ static void fold_bandwidth(cJSON *into, const cJSON *from, bool new_host)
 
 static void fold_outcome(cJSON *into, const cJSON *from, int rank)
 {
-	if (!json_get(into, "status") || (run_succeeded(into) && !run_succeeded(from))) {
+	if (!json_get(into, "status") || (json_run_succeeded(into) && !json_run_succeeded(from))) {
 		const char *failure = json_text(from, "failure");
 		g_autofree char *text =
 			g_strdup_printf("rank %d: %s", rank, failure ? failure : "it failed");
 		json_copy(into, from, "status");
-		json_set_text(into, "failure", run_succeeded(from) ? NULL : text);
+		json_set_text(into, "failure", json_run_succeeded(from) ? NULL : text);
 	}
 	/* Ranks that print a score print the job's, or one of their own that no sum would suit. */
 	if (!isfinite(json_number(into, "score")))

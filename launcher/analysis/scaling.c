@@ -21,7 +21,7 @@ typedef struct {
 	const cJSON *run; /* the typical one: a mean would blame what disturbed a single run */
 	struct call_tree *cpu;
 	struct call_tree *wait;
-	double shares[CAUSE_COUNT];
+	double shares[LOSS_COUNT];
 } Account;
 
 static void account_clear(Account *account)
@@ -49,7 +49,7 @@ static double held_up_seconds(const Account *account)
 /* `least_working` is the share that the work would take at the baseline's cost. */
 static void split_thread_time(const cJSON *result, Account *account, double least_working)
 {
-	double whole = point_workers(result, account->point) * run_seconds(account->run);
+	double whole = json_point_workers(result, account->point) * run_seconds(account->run);
 	double on_cpu = time_of(account, "cpu") / whole;
 	/*
 	 * OpenMP spins at its barriers for a while: that is waiting too. Its share is that of all
@@ -58,11 +58,11 @@ static void split_thread_time(const cJSON *result, Account *account, double leas
 	double spinning = fmin(on_cpu * waiting_for_peers(account->cpu).at_barriers,
 			       fmax(0, on_cpu - least_working));
 	double *shares = account->shares;
-	shares[CAUSE_CPU_COST] = on_cpu - spinning;
-	shares[CAUSE_CPU_WAIT] = time_of(account, "runnable") / whole;
-	double unused = 1 - shares[CAUSE_CPU_COST] - shares[CAUSE_CPU_WAIT];
-	shares[CAUSE_BLOCKING] = fmin(held_up_seconds(account) / whole, fmax(unused, 0));
-	shares[CAUSE_SERIAL] = unused - shares[CAUSE_BLOCKING];
+	shares[LOSS_CPU_COST] = on_cpu - spinning;
+	shares[LOSS_CPU_WAIT] = time_of(account, "runnable") / whole;
+	double unused = 1 - shares[LOSS_CPU_COST] - shares[LOSS_CPU_WAIT];
+	shares[LOSS_BLOCKING] = fmin(held_up_seconds(account) / whole, fmax(unused, 0));
+	shares[LOSS_SERIAL] = unused - shares[LOSS_BLOCKING];
 }
 
 static bool load_if_present(const struct folder *folder, const cJSON *point, enum profile_kind kind,
@@ -74,7 +74,7 @@ static bool load_if_present(const struct folder *folder, const cJSON *point, enu
 
 static bool account_open(Account *account, const struct folder *folder, GError **error)
 {
-	account->run = point_typical_run(account->point);
+	account->run = json_point_typical_run(account->point);
 	bool by_time = !json_text(json_get(account->point, "profile"), "event");
 	return (!by_time ||
 		load_if_present(folder, account->point, PROFILE_CPU, &account->cpu, error)) &&
@@ -83,7 +83,7 @@ static bool account_open(Account *account, const struct folder *folder, GError *
 
 static bool is_complete(const Account *account)
 {
-	return isfinite(account->shares[CAUSE_SERIAL]) && isfinite(time_of(account, "blocked"));
+	return isfinite(account->shares[LOSS_SERIAL]) && isfinite(time_of(account, "blocked"));
 }
 
 static bool compare_functions(const struct folder *folder, const cJSON *result, const Account *base,
@@ -94,7 +94,7 @@ static bool compare_functions(const struct folder *folder, const cJSON *result, 
 	struct weighed_profile after = { account->cpu, point_cpu_per_work(result, account->point) };
 	if (!growth_describe(scaling, before, after, GROWTH_UP))
 		return true;
-	g_autofree char *label = point_label(result, account->point);
+	g_autofree char *label = json_point_label(result, account->point);
 	g_autofree char *title =
 		g_strdup_printf("%s against %d", label, point_threads(base->point));
 	g_autofree char *path =
@@ -109,7 +109,7 @@ static bool explain_point(const struct folder *folder, const cJSON *result, cons
 	if (!account_open(&account, folder, error))
 		return false;
 	double efficiency = json_number(json_get(point, "summary"), "efficiency");
-	split_thread_time(result, &account, base->shares[CAUSE_CPU_COST] * efficiency);
+	split_thread_time(result, &account, base->shares[LOSS_CPU_COST] * efficiency);
 	if (!is_complete(base) || !is_complete(&account)) {
 		json_unavailable(point, "scaling", "the threads' time was not measured");
 		return true;
@@ -118,7 +118,7 @@ static bool explain_point(const struct folder *folder, const cJSON *result, cons
 	double speedup = json_number(json_get(point, "summary"), "speedup");
 	cJSON *scaling = json_object(point, "scaling");
 	json_set_number(scaling, "lost", ideal - speedup);
-	for (int cause = 0; cause < CAUSE_COUNT; cause++)
+	for (int cause = 0; cause < LOSS_COUNT; cause++)
 		json_set_number(json_object(scaling, "causes"), cause_keys[cause],
 				account.shares[cause] * ideal - base->shares[cause] * speedup);
 	waiting_describe_worst(scaling, account.wait);

@@ -98,7 +98,7 @@ void speedup_derive(cJSON *result)
 	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		/* Past the CPUs, a fit would blame the program for the machine's limit. */
 		if (derive_point(result, baseline, point) &&
-		    !(point_threads(point) > point_usable_cpus(result, point))) {
+		    !(point_threads(point) > json_point_usable_cpus(result, point))) {
 			struct throughput throughput = { point_threads(point),
 							 json_number(json_get(point, "summary"),
 								     "speedup") };

@@ -27,7 +27,7 @@ static struct worst find_worst(const cJSON *result, double (*figure)(const cJSON
 
 static double threads_beyond_cpus(const cJSON *result, const cJSON *point)
 {
-	return point_threads(point) - point_usable_cpus(result, point);
+	return point_threads(point) - json_point_usable_cpus(result, point);
 }
 
 static void warn_of_too_many_threads(cJSON *result)
@@ -35,7 +35,7 @@ static void warn_of_too_many_threads(cJSON *result)
 	struct worst worst = find_worst(result, threads_beyond_cpus);
 	if (worst.point)
 		json_warn(result, "more threads (%d) than usable CPUs (%.3g): they take turns",
-			  point_threads(worst.point), point_usable_cpus(result, worst.point));
+			  point_threads(worst.point), json_point_usable_cpus(result, worst.point));
 }
 
 static double threads_seen(const cJSON *point)
@@ -47,7 +47,7 @@ static double threads_seen(const cJSON *point)
 
 static double threads_missing(const cJSON *result, const cJSON *point)
 {
-	return point_workers(result, point) - threads_seen(point);
+	return json_point_workers(result, point) - threads_seen(point);
 }
 
 /* Helper threads are common, so a surplus shows only in several counts that all saw the same. */
@@ -70,7 +70,7 @@ static void warn_of_ignored_count(cJSON *result)
 			result,
 			"the target seems to ignore the thread count: %.0f were asked for and %.0f "
 			"seen; %s",
-			point_workers(result, worst.point), threads_seen(worst.point), remedy);
+			json_point_workers(result, worst.point), threads_seen(worst.point), remedy);
 	else if (thread_count_is_fixed(result))
 		json_warn(result,
 			  "the target may ignore the thread count: as many threads were seen at "

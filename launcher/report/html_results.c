@@ -55,7 +55,7 @@ static bool is_named(const cJSON *member, const char *name)
 static bool is_shown_in_full(const cJSON *run)
 {
 	for (const cJSON *later = run->next; later; later = later->next)
-		if (run_succeeded(later) || !run_succeeded(run))
+		if (json_run_succeeded(later) || !json_run_succeeded(run))
 			return false;
 	return true;
 }

@@ -26,7 +26,7 @@ static void add_point(struct table *table, const cJSON *result, const cJSON *poi
 	const char *unit = json_text(result, "unit") ?: "";
 	struct estimate median = point_median(point);
 	table_start_row(table);
-	table_words(table, "configuration", "%s", result_name(result));
+	table_words(table, "configuration", "%s", json_result_name(result));
 	if (point_threads(point))
 		table_number(table, "threads", "%d", point_threads(point));
 	bool has_unit = !isfinite(median.value) || g_str_equal(unit, "s");
@@ -65,7 +65,7 @@ static void put_notes(const cJSON *result, FILE *out)
 	append_lines(text, json_items(result, "warnings"));
 	if (!text->len)
 		return;
-	g_autofree char *name = markdown_text(result_name(result));
+	g_autofree char *name = markdown_text(json_result_name(result));
 	g_autofree char *notes = markdown_text(text->str + 1);
 	fprintf(out, "\n**%s:** %s\n", name, notes);
 }

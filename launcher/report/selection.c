@@ -34,8 +34,8 @@ static bool select_name(cJSON *results, const char *name, GError **error)
 	g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
 	for (cJSON *result = results->child, *next; result; result = next) {
 		next = result->next;
-		offer(choices, g_strdup(result_name(result)));
-		if (!g_str_equal(result_name(result), name))
+		offer(choices, g_strdup(json_result_name(result)));
+		if (!g_str_equal(json_result_name(result), name))
 			cJSON_Delete(cJSON_DetachItemViaPointer(results, result));
 	}
 	g_autofree char *names = join_choices(choices);
@@ -126,7 +126,7 @@ struct selected_profile *select_profile(const struct folder *folder, const cJSON
 			if (!add_point(sum, folder, point, choice, others, error))
 				return NULL;
 			if (sum->tree && !sum->title)
-				sum->title = point_label(result, point);
+				sum->title = json_point_label(result, point);
 		}
 	}
 	if (!sum->tree) {

@@ -59,7 +59,7 @@ static void print_title(FILE *file, const cJSON *result, const cJSON *point)
 	const cJSON *window = json_get(point, "window");
 	fputc('\n', file);
 	if (!json_text(window, "kind")) {
-		terminal_print(file, "%s", result_name(result));
+		terminal_print(file, "%s", json_result_name(result));
 		return;
 	}
 	g_autoptr(GString) kind = g_string_new(json_text(window, "kind"));
@@ -73,7 +73,7 @@ static void print_title(FILE *file, const cJSON *result, const cJSON *point)
 	bool has_figures = kind->len > strlen(json_text(window, "kind"));
 	if (has_figures && cJSON_GetArraySize(json_items(result, "bench_results")) > 1)
 		g_string_append_printf(kind, " at -t %d", point_threads(point));
-	terminal_print(file, "%s  (window: %s)", result_name(result), kind->str);
+	terminal_print(file, "%s  (window: %s)", json_result_name(result), kind->str);
 }
 
 static void add_speedup(struct table *table, const cJSON *summary)
@@ -244,7 +244,7 @@ static void print_one_line_each(FILE *file, const cJSON *results)
 		const cJSON *point = last_of(ends);
 		const char *unit = json_text(result, "unit");
 		table_start_row(table);
-		table_words(table, "configuration", "%s", result_name(result));
+		table_words(table, "configuration", "%s", json_result_name(result));
 		if (point_threads(point))
 			table_number(table, "threads", "%d", point_threads(point));
 		table_number(table, "result", "%s",
@@ -269,7 +269,7 @@ static char *describe_failure(const char *directory, const cJSON *result, const 
 {
 	GString *text = g_string_new(NULL);
 	g_string_printf(text, "Failed and left out: %d of the runs of %s",
-			json_count(point, "failed_runs"), result_name(result));
+			json_count(point, "failed_runs"), json_result_name(result));
 	if (point_threads(point))
 		g_string_append_printf(text, " at -t %d", point_threads(point));
 	if (json_text(run, "failure"))
@@ -288,7 +288,7 @@ static void gather_failures(GPtrArray *notes, const char *directory, const cJSON
 	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		const cJSON *run;
 		cJSON_ArrayForEach(run, json_items(point, "runs")) {
-			if (!run_succeeded(run)) {
+			if (!json_run_succeeded(run)) {
 				g_ptr_array_add(notes,
 						describe_failure(directory, result, point, run));
 				break;
@@ -313,7 +313,7 @@ static void gather_warnings(GPtrArray *notes, const cJSON *results)
 				g_ptr_array_add(notes,
 						g_strdup_printf("Warning%s%s: %s",
 								several ? ", first for " : "",
-								several ? result_name(result) : "",
+								several ? json_result_name(result) : "",
 								text));
 		}
 	}
@@ -357,7 +357,7 @@ static void print_places(FILE *file, const char *directory, const cJSON *results
 		fprintf(file, "Results:    %s/*.json, flamegraphs in %s/*.files\n", folder, folder);
 		return;
 	}
-	g_autofree char *name = printable(result_file_name(results->child));
+	g_autofree char *name = printable(json_result_file_name(results->child));
 	fprintf(file, "Results:    %s/%s.json\n", folder, name);
 	g_autofree char *graph = printable(svg ? svg : "");
 	if (svg)

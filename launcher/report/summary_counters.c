@@ -73,7 +73,7 @@ static bool add_bytes(struct table *table, const char *heading, double bytes, bo
 /* A main thread that only waits for its workers would pass for contention. */
 static void print_coordination(FILE *file, const cJSON *point)
 {
-	const cJSON *run = point_typical_run(point);
+	const cJSON *run = json_point_typical_run(point);
 	double share = waiting_of_coordinators(run, point_threads(point)) / waiting_blocked(run);
 	if (point_threads(point) && share > 0.1)
 		terminal_print(file,

@@ -118,13 +118,13 @@ static bool replay_entry(cJSON *result, GHashTable *gains, cJSON *entry, const c
 	struct gain *gain = g_hash_table_lookup(gains, GINT_TO_POINTER(threads));
 	if (!gain) {
 		gain = g_new0(struct gain, 1);
-		gain->runs = point_run_count(result_point(result, threads));
+		gain->runs = point_run_count(json_result_point(result, threads));
 		g_hash_table_insert(gains, GINT_TO_POINTER(threads), gain);
 	}
 	if (json_count(entry, "number") != gain->runs + 1)
 		return true;
 	gain->runs++;
-	result_add_run(result, threads, cJSON_DetachItemViaPointer(entry, run));
+	json_result_add_run(result, threads, cJSON_DetachItemViaPointer(entry, run));
 	if (!gain->profiles)
 		gain->profiles = profile_set_new();
 	return profile_set_add_packed(gain->profiles, json_items(entry, "trees"), trees, size);

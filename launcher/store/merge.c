@@ -40,7 +40,7 @@ static cJSON *start_result(struct merger *merger, const struct source *source)
 	if (!ranks)
 		json_set_number(plan, "shard_count", NAN);
 	cJSON_AddItemToArray(merger->results, merged);
-	g_hash_table_insert(merger->by_name, g_strdup(result_name(merged)), merged);
+	g_hash_table_insert(merger->by_name, g_strdup(json_result_name(merged)), merged);
 	return merged;
 }
 
@@ -84,9 +84,9 @@ static cJSON *start_point(struct merger *merger, cJSON *merged, const struct sou
 		into = cJSON_Duplicate(point, true);
 		if (!json_text(into, "hardware"))
 			json_set_text(into, "hardware", hardware);
-		json_set_number(into, "usable_cpus", point_usable_cpus(source->result, point));
+		json_set_number(into, "usable_cpus", json_point_usable_cpus(source->result, point));
 	}
-	result_add_point(merged, into);
+	json_result_add_point(merged, into);
 	g_hash_table_insert(merger->profiles, into, profile_set_new());
 	g_hash_table_insert(merger->sources, into, (void *)source->part);
 	return into;
@@ -96,8 +96,8 @@ static bool add_point(struct merger *merger, cJSON *merged, const struct source 
 		      const cJSON *point, GError **error)
 {
 	const struct part *part = source->part;
-	g_autofree char *label = point_label(merged, point);
-	cJSON *into = result_point(merged, point_threads(point));
+	g_autofree char *label = json_point_label(merged, point);
+	cJSON *into = json_result_point(merged, point_threads(point));
 	const struct part *earlier = g_hash_table_lookup(merger->sources, into);
 	if (into && part->kind != PART_RANK)
 		return FAIL(error, "both %s and %s hold %s", earlier->path, part->path, label);
@@ -117,11 +117,11 @@ static bool add_point(struct merger *merger, cJSON *merged, const struct source 
 
 static bool add_result(struct merger *merger, const struct source *source, GError **error)
 {
-	cJSON *merged = g_hash_table_lookup(merger->by_name, result_name(source->result));
+	cJSON *merged = g_hash_table_lookup(merger->by_name, json_result_name(source->result));
 	g_autofree char *mismatch = merged ? provenance_mismatch(merged, source->result) : NULL;
 	if (mismatch)
 		return FAIL(error, "%s of %s does not match that of the parts before it: %s",
-			    result_name(merged), source->part->path, mismatch);
+			    json_result_name(merged), source->part->path, mismatch);
 	if (!merged)
 		merged = start_result(merger, source);
 	list_part(merged, source);
@@ -156,15 +156,15 @@ static bool check_whole(const cJSON *result, const GPtrArray *parts, GError **er
 	const cJSON *point;
 	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		int ranks = cJSON_GetArraySize(json_items(point, "ranks"));
-		g_autofree char *label = point_label(result, point);
+		g_autofree char *label = json_point_label(result, point);
 		if (kind == PART_RANK && ranks != (int)parts->len)
 			return FAIL(error, "only %d of the %u ranks hold %s", ranks, parts->len,
 				    label);
 	}
 	const cJSON *count;
 	cJSON_ArrayForEach(count, json_items(json_get(result, "config"), "threads")) {
-		if (kind == PART_PLAIN && !result_point(result, count->valueint))
-			return FAIL(error, "missing: %s at -t %d", result_name(result),
+		if (kind == PART_PLAIN && !json_result_point(result, count->valueint))
+			return FAIL(error, "missing: %s at -t %d", json_result_name(result),
 				    count->valueint);
 	}
 	return true;
@@ -235,9 +235,9 @@ static void settle_plans(const struct merger *merger, guint part_count)
 	cJSON *result;
 	cJSON_ArrayForEach(result, merger->results) {
 		cJSON *plan = json_get(result, "plan");
-		while (!g_hash_table_add(taken, g_strdup(result_file_name(result)))) {
+		while (!g_hash_table_add(taken, g_strdup(json_result_file_name(result)))) {
 			g_autofree char *other =
-				g_strdup_printf("%s-%d", result_file_name(result), index);
+				g_strdup_printf("%s-%d", json_result_file_name(result), index);
 			json_set_text(plan, "file_name", other);
 		}
 		json_set_number(plan, "index", index++);

@@ -48,11 +48,11 @@ static bool check_finished(const char *path, const cJSON *results, GError **erro
 		const cJSON *count;
 		cJSON_ArrayForEach(count, json_items(plan, "threads")) {
 			int threads = cJSON_IsNumber(count) ? count->valueint : 0;
-			int runs = point_finished_runs(result_point(result, threads));
+			int runs = json_point_finished_runs(json_result_point(result, threads));
 			if (runs < json_count(plan, "repeat"))
 				return FAIL(error, "%s has %d of the %d runs of %s at -t %d; %s",
 					    path, runs, json_count(plan, "repeat"),
-					    result_name(result), threads, remedy);
+					    json_result_name(result), threads, remedy);
 		}
 	}
 	return true;

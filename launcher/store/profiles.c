@@ -101,8 +101,8 @@ struct call_tree *profile_load(const struct folder *folder, const cJSON *point,
 char *point_file_path(const cJSON *result, int threads, const char *name)
 {
 	if (threads)
-		return g_strdup_printf("%s.files/t%d-%s", result_file_name(result), threads, name);
-	return g_strdup_printf("%s.files/%s", result_file_name(result), name);
+		return g_strdup_printf("%s.files/t%d-%s", json_result_file_name(result), threads, name);
+	return g_strdup_printf("%s.files/%s", json_result_file_name(result), name);
 }
 
 char *point_log_path(const cJSON *result, int threads, int run)
@@ -252,7 +252,7 @@ static bool write_entry(const struct entry *entry, const struct folder *folder, 
 			const cJSON *point, cJSON *profile, GError **error)
 {
 	const struct kind *kind = &kinds[entry->kind];
-	g_autofree char *label = point_label(result, point);
+	g_autofree char *label = json_point_label(result, point);
 	g_autofree char *title =
 		g_strconcat(label, ": ", kind->title, entry->name ? " " : NULL, entry->name, NULL);
 	struct drawing drawing = { entry->tree,

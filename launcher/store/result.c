@@ -9,17 +9,17 @@
 
 static const char SUFFIX[] = ".json";
 
-const char *result_name(const cJSON *result)
+const char *json_result_name(const cJSON *result)
 {
 	return json_text(json_get(result, "config"), "name");
 }
 
-const char *result_file_name(const cJSON *result)
+const char *json_result_file_name(const cJSON *result)
 {
 	return json_text(json_get(result, "plan"), "file_name");
 }
 
-cJSON *result_point(const cJSON *result, int threads)
+cJSON *json_result_point(const cJSON *result, int threads)
 {
 	cJSON *point;
 	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
@@ -34,17 +34,17 @@ static int by_threads(const cJSON *a, const cJSON *b)
 	return point_threads(a) - point_threads(b);
 }
 
-void result_add_point(cJSON *result, cJSON *point)
+void json_result_add_point(cJSON *result, cJSON *point)
 {
 	json_insert(json_array(result, "bench_results"), point, by_threads);
 }
 
-cJSON *result_add_run(cJSON *result, int threads, cJSON *run)
+cJSON *json_result_add_run(cJSON *result, int threads, cJSON *run)
 {
-	cJSON *point = result_point(result, threads);
+	cJSON *point = json_result_point(result, threads);
 	if (!point) {
 		point = point_new(threads);
-		result_add_point(result, point);
+		json_result_add_point(result, point);
 	}
 	cJSON_AddItemToArray(json_array(point, "runs"), run);
 	return point;
@@ -52,7 +52,7 @@ cJSON *result_add_run(cJSON *result, int threads, cJSON *run)
 
 void result_derive(cJSON *result, const cJSON *changed)
 {
-	enum measure before = measure_of(result);
+	enum measure_kind before = measure_of(result);
 	measure_derive(result);
 	cJSON *point;
 	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
@@ -112,7 +112,7 @@ bool result_write(const struct folder *folder, const cJSON *result, GHashTable *
 		cJSON_ArrayForEach(run, json_items(point, "runs"))
 			cJSON_AddItemToArray(runs, run_as_text(run, texts));
 	}
-	g_autofree char *name = g_strconcat(result_file_name(result), SUFFIX, NULL);
+	g_autofree char *name = g_strconcat(json_result_file_name(result), SUFFIX, NULL);
 	return folder_write(folder, name, json_print, printed, error);
 }
 
@@ -132,7 +132,7 @@ static bool check_shape(const cJSON *result, GError **error)
 	if (format > RESULT_FORMAT)
 		return FAIL(error, "its format is %g, which needs a newer shumai-exec", format);
 	const cJSON *points = json_items(result, "bench_results");
-	if (format != RESULT_FORMAT || !result_name(result) || !holds_objects(points))
+	if (format != RESULT_FORMAT || !json_result_name(result) || !holds_objects(points))
 		return FAIL(error,
 			    "it is not a result: it lacks format, config.name or bench_results");
 	const cJSON *point;

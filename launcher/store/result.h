@@ -3,11 +3,8 @@
 #define STORE_RESULT_H
 
 #include "base/json.h"
+#include "model/result.h"
 #include "store/folder.h"
-
-enum {
-	RESULT_FORMAT = 1
-};
 
 /*
  * A folder's results, as an array in plan order, with the runs of their journals. A folder with
@@ -27,15 +24,15 @@ bool results_check_none(const struct folder *folder, const char *other_remedy, G
 /* Takes a result, and keeps the array in plan order. */
 void results_insert(cJSON *results, cJSON *result);
 
-const char *result_name(const cJSON *result);
-const char *result_file_name(const cJSON *result);
+const char *json_result_name(const cJSON *result);
+const char *json_result_file_name(const cJSON *result);
 
 /* The point for a thread count (0: none was asked for), or NULL. */
-cJSON *result_point(const cJSON *result, int threads);
+cJSON *json_result_point(const cJSON *result, int threads);
 /* Takes a point, and keeps the points in the order of their thread counts. */
-void result_add_point(cJSON *result, cJSON *point);
+void json_result_add_point(cJSON *result, cJSON *point);
 /* Takes a run, and returns its point, which is made if it is new. */
-cJSON *result_add_run(cJSON *result, int threads, cJSON *run);
+cJSON *json_result_add_run(cJSON *result, int threads, cJSON *run);
 
 /* Sets all that follows from the runs. Only `changed` has new ones; NULL if any point may. */
 void result_derive(cJSON *result, const cJSON *changed);

@@ -93,7 +93,7 @@ struct result_writer *result_writer_new(const struct folder *folder, cJSON *resu
 	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
 		struct point_state *state = add_state(writer, point);
 		writer->runs += state->runs = point_run_count(point);
-		state->finished = point_finished_runs(point);
+		state->finished = json_point_finished_runs(point);
 		writer->on_disk = true;
 		judge_precision(state);
 		if (profile_is_held(point))
@@ -158,7 +158,7 @@ static void settle_profiles(const struct result_writer *writer, struct point_sta
 
 static void derive(const struct result_writer *writer, const GPtrArray *changed)
 {
-	enum measure before = measure_of(writer->result);
+	enum measure_kind before = measure_of(writer->result);
 	result_derive(writer->result,
 		      changed->len == 1 ? ((struct point_state *)changed->pdata[0])->point : NULL);
 	if (measure_of(writer->result) != before)
@@ -204,7 +204,7 @@ static bool is_time_to_write(const struct result_writer *writer)
 bool result_writer_add_run(struct result_writer *writer, int threads, cJSON *run,
 			   const struct run_profiles *profiles, bool last, GError **error)
 {
-	cJSON *point = result_add_run(writer->result, threads, run);
+	cJSON *point = json_result_add_run(writer->result, threads, run);
 	struct point_state *state = state_of(writer, threads) ?: add_state(writer, point);
 	writer->runs++;
 	state->runs++;

@@ -59,7 +59,7 @@ static bool refuse_resume(const struct store *store, const cJSON *old, const cha
 			  GError **error)
 {
 	return FAIL(error, "cannot resume %s in %s: %s; start anew with another --output",
-		    result_name(old), folder_path(store->folder), reason);
+		    json_result_name(old), folder_path(store->folder), reason);
 }
 
 static bool resume_result(const struct store *store, struct progress *progress, cJSON *old,
@@ -81,7 +81,7 @@ static GHashTable *results_by_name(const cJSON *results)
 	GHashTable *by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	cJSON *result;
 	cJSON_ArrayForEach(result, results)
-		g_hash_table_insert(by_name, g_strdup(result_name(result)), result);
+		g_hash_table_insert(by_name, g_strdup(json_result_name(result)), result);
 	return by_name;
 }
 
@@ -100,8 +100,8 @@ static bool add_planned(const struct store *store, GHashTable *earlier, GError *
 		progress->result = provenance_new_result(store->plan, i);
 		g_hash_table_insert(store->progress, store->plan->configurations->pdata[i],
 				    progress);
-		cJSON *old = g_hash_table_lookup(earlier, result_name(progress->result));
-		g_hash_table_remove(earlier, result_name(progress->result));
+		cJSON *old = g_hash_table_lookup(earlier, json_result_name(progress->result));
+		g_hash_table_remove(earlier, json_result_name(progress->result));
 		if (old && !resume_result(store, progress, old, error))
 			return false;
 		progress->writer = add_writer(store, progress->result);
@@ -114,7 +114,7 @@ static bool add_unplanned(const struct store *store, GHashTable *earlier, GError
 {
 	cJSON *old;
 	cJSON_ArrayForEach(old, store->results) {
-		if (!g_hash_table_contains(earlier, result_name(old)))
+		if (!g_hash_table_contains(earlier, json_result_name(old)))
 			continue;
 		const char *config = json_text(json_get(old, "plan"), "config_sha256");
 		if (!config || g_strcmp0(config, store->plan->config_sha256) != 0)

@@ -14,7 +14,7 @@ static cJSON *results_of(const char *plan, int points, const double *seconds, si
 				json("{'status': %d, 'perf': {'task-clock': %g, 'page-faults': "
 				     "%zu}, 'characterization': {'instructions': %g}}",
 				     seconds[i] < 0, 1e9 * seconds[i], 100 + i, 1e6 * seconds[i]);
-			result_add_run(results->child, threads, run_of(seconds[i], more));
+			json_result_add_run(results->child, threads, run_of(seconds[i], more));
 		}
 	}
 	result_derive(results->child, NULL);
@@ -94,7 +94,7 @@ static cJSON *crowded(GRand *random, const char *plan, int threads, double cpu)
 	cJSON *results = json("[{'config': {'name': 'a'}, 'plan': {%s}}]", plan);
 	for (int i = 0; i < 10; i++) {
 		double wait = g_rand_double(random);
-		result_add_run(
+		json_result_add_run(
 			results->child, 0,
 			run_of(cpu + wait,
 			       json("{'threads_seen': %d, 'time': {'cpu': %g, 'runnable': %.17g}}",

@@ -57,7 +57,7 @@ static cJSON *load_run(const char *output, GError **error)
 	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
 	if (!results)
 		return NULL;
-	cJSON *runs = json_items(result_point(results->child, 0), "runs");
+	cJSON *runs = json_items(json_result_point(results->child, 0), "runs");
 	cJSON *run = cJSON_DetachItemFromArray(runs, 0);
 	if (!run)
 		(void)FAIL(error, "the result holds no run");

@@ -1,0 +1,24 @@
+/* The call trees that a run delivers. */
+#ifndef MODEL_PROFILES_H
+#define MODEL_PROFILES_H
+
+#include "flamegraph/call_tree.h"
+
+enum profile_kind {
+	PROFILE_CPU,
+	PROFILE_WAIT,
+	PROFILE_IDLE,
+	PROFILE_REGION, /* these two have names; for the others the name is NULL */
+	PROFILE_OTHER,
+};
+
+/* The stacks of one run. Any member may be NULL. */
+struct run_profiles {
+	struct call_tree *cpu;	/* in sampling periods */
+	struct call_tree *wait; /* in microseconds */
+	struct call_tree *idle; /* the waits of threads that idled through the whole window */
+	GHashTable *regions;	/* name to call tree, in sampling periods */
+	GHashTable *others;	/* by kind ("instructions", "dram_bytes"), to call tree */
+};
+
+#endif

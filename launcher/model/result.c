@@ -1,0 +1,95 @@
+#include "model/result.h"
+
+void results_clear(struct result_list *results)
+{
+	model_truncate(result, results, 0);
+}
+
+const char *result_name(const struct result *result)
+{
+	return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(result->config, "name"));
+}
+
+struct point *result_point(const struct result *result, int threads)
+{
+	FOR_EACH(point, result->points) {
+		if (point->threads == threads)
+			return point;
+	}
+	return NULL;
+}
+
+static int by_threads(const struct point *a, const struct point *b)
+{
+	return a->threads - b->threads;
+}
+
+struct point *result_add_point(struct result *result, struct point *point)
+{
+	list_add(&result->points, point);
+	list_sort(&result->points, by_threads);
+	return point;
+}
+
+struct point *result_ensure_point(struct result *result, int threads)
+{
+	struct point *point = result_point(result, threads);
+	if (point)
+		return point;
+	point = model_new(point);
+	point->threads = threads;
+	return result_add_point(result, point);
+}
+
+char *point_label(const struct result *result, const struct point *point)
+{
+	if (!point->threads)
+		return g_strdup(result_name(result));
+	return g_strdup_printf("%s, %d thread%s", result_name(result), point->threads,
+			       point->threads == 1 ? "" : "s");
+}
+
+int point_finished_runs(const struct point *point)
+{
+	int finished = 0;
+	for (unsigned i = 0; point && i < point->runs.len; i++)
+		finished += point->runs.items[i]->failure_code != FAILURE_INTERRUPTED;
+	return finished;
+}
+
+const struct run *point_typical_run(const struct point *point)
+{
+	double nearest = INFINITY;
+	const struct run *typical = NULL;
+	FOR_EACH(run, point->runs) {
+		double distance = fabs(run->result - point->summary.median);
+		if (distance < nearest) {
+			nearest = distance;
+			typical = run;
+		}
+	}
+	return typical;
+}
+
+double point_workers(const struct result *result, const struct point *point)
+{
+	return (double)point->threads * MAX(1, result->plan.merged_ranks);
+}
+
+double point_usable_cpus(const struct result *result, const struct point *point)
+{
+	/* A merged point keeps the number of its own shard's machine. */
+	double machine = isnan(point->usable_cpus) ? result->env.usable_cpus : point->usable_cpus;
+	return fmin(point->runs.len ? point->runs.items[0]->usable_cpus : NAN, machine);
+}
+
+struct profile *point_profile(const struct point *point, enum profile_kind kind, const char *name)
+{
+	const struct point_profiles *all = &point->profile;
+	const struct profile *profile = kind == PROFILE_CPU	 ? &all->cpu
+					: kind == PROFILE_WAIT	 ? &all->wait
+					: kind == PROFILE_IDLE	 ? &all->idle
+					: kind == PROFILE_REGION ? map_find(&all->regions, name)
+								 : map_find(&all->others, name);
+	return profile && (profile->stacks || profile->tree) ? (struct profile *)profile : NULL;
+}

@@ -1,0 +1,50 @@
+/* What analysis, the store and every report read from a result in the same way. */
+#ifndef MODEL_RESULT_H
+#define MODEL_RESULT_H
+
+#include "model/model.h"
+#include "model/profiles.h"
+
+enum {
+	RESULT_FORMAT = 1
+};
+
+/* A folder's results, in plan order: `g_auto(Results) results = { 0 };` */
+typedef struct result_list Results;
+void results_clear(struct result_list *results);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Results, results_clear)
+
+const char *result_name(const struct result *result);
+/* The point of a thread count (0: none was asked for), or NULL. */
+struct point *result_point(const struct result *result, int threads);
+/* Takes a point, and keeps the points in the order of their thread counts. */
+struct point *result_add_point(struct result *result, struct point *point);
+/* The same as result_point, but a point that is missing is added. */
+struct point *result_ensure_point(struct result *result, int threads);
+
+/* "NAME, 2 threads", or the name alone. */
+char *point_label(const struct result *result, const struct point *point);
+/* The runs that count towards --repeat: all that were not interrupted. 0 for a NULL point. */
+int point_finished_runs(const struct point *point);
+/* The run whose result is nearest the median, or NULL. */
+const struct run *point_typical_run(const struct point *point);
+/* The threads that were asked for, over all merged ranks. */
+double point_workers(const struct result *result, const struct point *point);
+/* How many CPUs the point's runs could use, by affinity and quota; NAN if that is not known. */
+double point_usable_cpus(const struct result *result, const struct point *point);
+
+/* One of a point's call trees, or NULL. Only regions and "others" have a name. */
+struct profile *point_profile(const struct point *point, enum profile_kind kind, const char *name);
+
+static inline bool run_succeeded(const struct run *run)
+{
+	return run->status == 0 && !run->failure && !run->failure_code;
+}
+
+/* What every report calls "blocked": threads that slept through the whole window are left out. */
+static inline double blocked_without_idle(const struct thread_time *time)
+{
+	return time->blocked - fmax(0, time->idle);
+}
+
+#endif
