@@ -9,6 +9,7 @@
 #include "meters/bandwidth/peak_measure.h"
 #include "report/terminal.h"
 #include "store/environment.h"
+#include "store/model_json.h"
 #include "store/result.h"
 
 enum {
@@ -101,7 +102,7 @@ static const char *objection_to_keeping(const GArray *peaks, const cJSON *machin
 
 static bool measure_bandwidth(GError **error)
 {
-	g_autoptr(cJSON) machine = environment_machine();
+	g_autoptr(cJSON) machine = model_to_json(environment, environment_machine());
 	double bytes = peak_usual_working_set(machine);
 	if (working_set && !parse_working_set(&bytes, error))
 		return false;

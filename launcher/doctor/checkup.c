@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "perf/access.h"
 #include "store/environment.h"
+#include "store/model_json.h"
 
 static const struct {
 	const char *title;
@@ -43,7 +44,7 @@ void checkup_add_missing(struct checkup *checkup, const char *check, const char 
 
 cJSON *checkup_run(void)
 {
-	g_autoptr(cJSON) machine = environment_machine();
+	g_autoptr(cJSON) machine = model_to_json(environment, environment_machine());
 	struct checkup checkup = { cJSON_CreateArray(), .machine = machine };
 	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
 		checkup.section = sections[i].title;

@@ -1,11 +1,11 @@
 /* What -e can count. */
 #include <unistd.h>
 
+#include "base/kernel_files.h"
 #include "doctor/checkup.h"
 #include "perf/events.h"
 #include "perf/native.h"
 #include "perf/pmu.h"
-#include "perf/sysfs.h"
 
 static void examine_accounting(struct checkup *checkup)
 {

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "base/kernel_files.h"
 #include "doctor/checkup.h"
 #include "perf/access.h"
 #include "perf/ring_sizes.h"
-#include "perf/sysfs.h"
 
 enum {
 	DEFAULT_FREQUENCY = 997,

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "base/kernel_files.h"
 #include "doctor/checkup.h"
-#include "perf/sysfs.h"
 
 #define CPUS "/sys/devices/system/cpu"
 

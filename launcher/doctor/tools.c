@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/kernel_files.h"
 #include "doctor/checkup.h"
 #include "perf/access.h"
-#include "perf/sysfs.h"
 #include "runner/characterize/valgrind.h"
 
 /* Yama's settings. */

@@ -7,6 +7,12 @@ void text_set(char **text, const char *bytes)
 	*text = valid;
 }
 
+void text_take(char **text, char *bytes)
+{
+	text_set(text, bytes);
+	g_free(bytes);
+}
+
 void texts_add(struct text_list *texts, const char *bytes)
 {
 	list_add(texts, bytes ? g_utf8_make_valid(bytes, -1) : NULL);

@@ -70,6 +70,8 @@ DEFINE_MODEL_AUTOPTR(Environment, environment)
 
 /* Replaces a text by a copy of any bytes, or by NULL. */
 void text_set(char **text, const char *bytes);
+/* The same, and frees `bytes`. */
+void text_take(char **text, char *bytes);
 void texts_add(struct text_list *texts, const char *bytes);
 void numbers_add(struct number_list *numbers, double value);
 /* NAN if the map lacks the name. */

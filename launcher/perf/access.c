@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "base/kernel_files.h"
+#include "base/virtualization.h"
 #include "perf/open.h"
 #include "perf/pmu.h"
-#include "perf/sysfs.h"
-#include "store/environment.h"
 
 int perf_access_probe(enum perf_access access)
 {
@@ -41,12 +41,6 @@ bool under_seccomp_filter(void)
 	return prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
 }
 
-static char *container_kind(void)
-{
-	g_autoptr(cJSON) machine = environment_machine();
-	return g_strdup(json_text(machine, "container"));
-}
-
 static struct refusal refusal_of(const char *cause, const char *remedy)
 {
 	return (struct refusal){ g_strdup(cause), g_strdup(remedy) };
@@ -54,7 +48,7 @@ static struct refusal refusal_of(const char *cause, const char *remedy)
 
 static struct refusal seccomp_refusal(void)
 {
-	g_autofree char *container = container_kind();
+	const char *container = container_name("");
 	const char *remedy = "docker run --cap-add PERFMON ... (or leave the sandbox)";
 	if (g_strcmp0(container, "podman") == 0)
 		remedy = "podman run --cap-add PERFMON ...";
@@ -73,7 +67,7 @@ static struct refusal denial(int error_number, enum perf_access wanted)
 	bool filtered = under_seccomp_filter() && level <= PERF_ACCESS_USER &&
 			perf_access_probe(PERF_ACCESS_USER) != 0;
 	if (level > wanted && !filtered) {
-		g_autofree char *container = container_kind();
+		const char *container = container_name("");
 		return (struct refusal){
 			g_strdup_printf("kernel.perf_event_paranoid is %ld", level),
 			g_strdup_printf("sudo sysctl kernel.perf_event_paranoid=%d%s", wanted,

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "perf/sysfs.h"
+#include "base/kernel_files.h"
 
 /* The kernel's vendor numbers, as it prints them in the CPU's modalias. */
 enum {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/kernel_files.h"
 #include "base/number_list.h"
-#include "perf/sysfs.h"
 
 #define DEVICES "bus/event_source/devices"
 

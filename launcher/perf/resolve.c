@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/kernel_files.h"
 #include "perf/access.h"
 #include "perf/generic.h"
 #include "perf/native.h"
 #include "perf/pmu.h"
 #include "perf/presets.h"
 #include "perf/suggest.h"
-#include "perf/sysfs.h"
 
 /* A notation either does not apply to a name, fills the event, or sets the error. */
 typedef bool notation(const struct cores *cores, const char *name, struct event *event,

@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/kernel_files.h"
 #include "perf/access.h"
-#include "perf/sysfs.h"
 
 enum {
 	/* The most that is locked on one machine, unless that would make rings less than modest. */

@@ -1,7 +1,10 @@
 #include "store/environment.h"
 
+#include "base/json.h"
 #include "plan/program.h"
-#include "store/environment_parts.h"
+#include "store/environment_binary.h"
+#include "store/environment_git.h"
+#include "store/environment_machine.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -63,35 +66,22 @@ static const char *const performance_variables[] = {
 	"UCX_TLS",
 };
 
-static cJSON *machine_of(const char *pid)
+const struct environment *environment_machine(void)
 {
-	static GHashTable *known;
-	if (!known)
-		known = g_hash_table_new(g_str_hash, g_str_equal);
-
-	cJSON *env = g_hash_table_lookup(known, pid);
-	if (!env) {
-		env = cJSON_CreateObject();
-		environment_add_system(env, "", pid);
-		environment_add_cpu(env, "", pid);
-		json_set_text(env, "shumai_version", SHUMAI_VERSION);
-		g_hash_table_insert(known, g_strdup(pid), env);
-	}
-	return cJSON_Duplicate(env, true);
+	static struct environment *machine;
+	if (!machine)
+		machine = environment_read_machine("", "self");
+	return machine;
 }
 
-cJSON *environment_machine(void)
+static void add_variables(struct environment *env, GStrv variables)
 {
-	return machine_of("self");
-}
-
-static void add_variables(cJSON *env, GStrv variables)
-{
-	cJSON *kept = json_object(env, "variables");
 	for (size_t i = 0; i < G_N_ELEMENTS(performance_variables); i++) {
 		const char *value = g_environ_getenv(variables, performance_variables[i]);
 		if (value)
-			json_set_text(kept, performance_variables[i], value);
+			text_set(&map_item(named_text, &env->variables, performance_variables[i])
+					  ->text,
+				 value);
 	}
 }
 
@@ -108,65 +98,65 @@ static GStrv variables_of_process(const char *pid)
 }
 
 /* The repository that the target runs in; its binary's is noted too where that is another. */
-static void add_repositories(cJSON *env, const struct plan *plan, const char *folder)
+static void add_repositories(struct environment *env, const struct plan *plan, const char *folder)
 {
-	cJSON *binary = json_get(env, "binary");
-	const char *program = json_text(binary, "path");
-	g_autofree char *home = program ? g_path_get_dirname(program) : NULL;
+	g_autofree char *home = env->binary.path ? g_path_get_dirname(env->binary.path) : NULL;
 	g_autofree char *working = realpath(folder, NULL);
-	cJSON *here = working ? environment_git(working, plan->rank <= 0) : NULL;
-	g_autoptr(cJSON) there = home ? environment_git(home, plan->rank <= 0) : NULL;
-	if (!here)
-		here = g_steal_pointer(&there);
-	if (there && !cJSON_Compare(here, there, true))
-		json_set(binary, "git", g_steal_pointer(&there));
-	json_set(env, "git", here ? here : cJSON_CreateNull());
+	const struct repository *here = working ? environment_git(working, plan->rank <= 0) : NULL;
+	const struct repository *there = home ? environment_git(home, plan->rank <= 0) : NULL;
+	if (here || there)
+		model_assign(repository, &env->git, here ? here : there);
+	if (here && there && here != there)
+		model_assign(repository, &env->binary.git, there);
 }
 
-/* Its arguments are left out: unlike a command that the user gave us, they may be secret. */
-static cJSON *describe_attached(const struct plan *plan)
+/* An attached process's arguments are left out: the user did not give them, so may be secret. */
+static struct environment *describe_attached(const struct plan *plan)
 {
 	g_autofree char *pid = g_strdup_printf("%d", plan->pid);
 	g_autofree char *link = g_strconcat("/proc/", pid, "/exe", NULL);
 	g_autofree char *path = g_file_read_link(link, NULL);
 	g_autofree char *folder = g_strconcat("/proc/", pid, "/cwd", NULL);
 	g_auto(GStrv) variables = variables_of_process(pid);
-	cJSON *env = machine_of(pid);
+	static struct environment *machine;
+	if (!machine)
+		machine = environment_read_machine("", pid);
+	struct environment *env = model_copy(environment, machine);
 	add_variables(env, variables);
-	cJSON_AddNullToObject(env, "command");
-	json_set(env, "binary", environment_binary(link, path));
+	environment_add_binary(env, link, path);
 	add_repositories(env, plan, folder);
 	return env;
 }
 
-static void add_binary(cJSON *env, const struct configuration *configuration, int threads)
+static void add_binary(struct environment *env, const struct configuration *configuration,
+		       int threads)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *first = program_find(configuration, threads, &error);
 	if (!first) {
-		fact_take_text(env, "binary", NULL, error->message);
+		reason_set(&env->unavailable, "binary", REASON_FAILED, error->message);
 		return;
 	}
 	g_autofree char *wrapped = program_behind_wrapper(configuration, threads);
 	const char *path = wrapped ? wrapped : first;
 	g_autofree char *real = realpath(path, NULL);
-	json_set(env, "binary", environment_binary(path, real ? real : path));
+	environment_add_binary(env, path, real ? real : path);
 }
 
-cJSON *environment_describe(const struct plan *plan, const struct configuration *configuration)
+struct environment *environment_describe(const struct plan *plan,
+					 const struct configuration *configuration)
 {
 	if (plan->pid)
 		return describe_attached(plan);
 
-	/* Not the first that runs here: every shard must describe the same binary. */
+	/* The first thread count of the whole sweep, so that every shard describes one binary. */
 	const GArray *counts = configuration->settings.threads;
 	int threads = counts->len ? g_array_index(counts, int, 0) : 0;
 	g_auto(GStrv) variables =
 		configuration_environment(configuration, threads ? EACH_THREAD_COUNT : 0);
-	cJSON *env = environment_machine();
+	struct environment *env = model_copy(environment, environment_machine());
 	add_variables(env, variables);
-	json_set(env, "command",
-		 cJSON_Duplicate(json_get(configuration->description, "command"), true));
+	env->command = cJSON_Duplicate(json_get(configuration->description, "command"), true);
 	add_binary(env, configuration, threads);
 	add_repositories(env, plan, configuration->cwd ? configuration->cwd : ".");
 	return env;

@@ -2,6 +2,7 @@
 #ifndef STORE_ENVIRONMENT_H
 #define STORE_ENVIRONMENT_H
 
+#include "model/model.h"
 #include "plan/plan.h"
 
 /*
@@ -9,9 +10,10 @@
  * each repository and each version of a binary are looked at once per process, so the first call
  * belongs before the first run. For the main thread only, like the call below.
  */
-cJSON *environment_describe(const struct plan *plan, const struct configuration *configuration);
+struct environment *environment_describe(const struct plan *plan,
+					 const struct configuration *configuration);
 
 /* The machine's part alone, as this process may use it. */
-cJSON *environment_machine(void);
+const struct environment *environment_machine(void);
 
 #endif

@@ -1,4 +1,5 @@
-#include "store/environment_parts.h"
+#include "store/environment_binary.h"
+
 #include "symbolizer/elf_file.h"
 
 #include <errno.h>
@@ -54,7 +55,7 @@ static char *go_version(struct elf_file *file)
 	return g_strndup((const char *)info.data + GO_VERSION_AT + 1, length);
 }
 
-/* Every compiler that had a part signs .comment, that of the start-up files too. */
+/* Each compiler adds its name to .comment, also the one that built libc's start-up files. */
 static char *compilers_of(struct elf_file *file)
 {
 	g_autofree char *go = go_version(file);
@@ -78,24 +79,30 @@ static char *build_id_of(const struct elf_file *file)
 			   g_bytes_get_size(file->build_id));
 }
 
-static cJSON *read_binary(const char *path)
+static struct binary_facts *read_binary(const char *path)
 {
-	cJSON *binary = cJSON_CreateObject();
-	cJSON_AddNullToObject(binary, "path");
+	struct binary_facts *binary = model_new(binary_facts);
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	char *sha256 = fd < 0 ? NULL : sha256_of(fd);
-	const char *no_elf = sha256 ? "it is not an ELF file" : g_strerror(errno);
-	fact_take_text(binary, "sha256", sha256, no_elf);
-
+	binary->sha256 = fd < 0 ? NULL : sha256_of(fd);
+	const char *no_elf = binary->sha256 ? "it is not an ELF file" : g_strerror(errno);
+	enum reason_code code = binary->sha256 ? REASON_NOT_APPLICABLE : REASON_FAILED;
 	g_autoptr(ElfFile) file = fd < 0 ? NULL : elf_file_open(fd);
-	fact_take_text(binary, "build_id", file ? build_id_of(file) : NULL,
-		       file ? "it was linked without one" : no_elf);
-	fact_take_text(binary, "compiler", file ? compilers_of(file) : NULL,
-		       file ? "it was stripped of its .comment section" : no_elf);
+	if (file) {
+		binary->build_id = build_id_of(file);
+		text_take(&binary->compiler, compilers_of(file));
+	}
+	if (!binary->sha256)
+		reason_set(&binary->unavailable, "sha256", code, no_elf);
+	if (!binary->build_id)
+		reason_set(&binary->unavailable, "build_id", code,
+			   file ? "it was linked without one" : no_elf);
+	if (!binary->compiler)
+		reason_set(&binary->unavailable, "compiler", code,
+			   file ? "it was stripped of its .comment section" : no_elf);
 	return binary;
 }
 
-cJSON *environment_binary(const char *path, const char *shown)
+void environment_add_binary(struct environment *env, const char *path, const char *shown)
 {
 	static GHashTable *known;
 	if (!known)
@@ -106,10 +113,9 @@ cJSON *environment_binary(const char *path, const char *shown)
 	g_autofree char *version = g_strdup_printf(
 		"%ju %ju %jd.%ld", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
 		(intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-	cJSON *binary = g_hash_table_lookup(known, version);
+	struct binary_facts *binary = g_hash_table_lookup(known, version);
 	if (!binary)
 		g_hash_table_insert(known, g_steal_pointer(&version), binary = read_binary(path));
-	binary = cJSON_Duplicate(binary, TRUE);
-	json_set_text(binary, "path", shown);
-	return binary;
+	model_assign(binary_facts, &env->binary, binary);
+	text_set(&env->binary.path, shown);
 }

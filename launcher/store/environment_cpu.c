@@ -1,11 +1,11 @@
+#include "store/environment_cpu.h"
+
+#include "base/cgroup.h"
+#include "base/kernel_files.h"
 #include "base/number_list.h"
-#include "store/environment_parts.h"
 
 #include <math.h>
 #include <string.h>
-
-static const char no_cpufreq[] = "the kernel does not control the clock speed here";
-static const char no_topology[] = "/sys/devices/system/cpu does not say";
 
 /* Arm processors give their part number, and no name. */
 static const struct {
@@ -19,10 +19,10 @@ static const struct {
 
 static char *model_of(const char *cpuinfo)
 {
-	g_autofree char *implementer = fact_field(cpuinfo, "CPU implementer");
-	g_autofree char *part = fact_field(cpuinfo, "CPU part");
+	g_autofree char *implementer = kernel_field(cpuinfo, "CPU implementer");
+	g_autofree char *part = kernel_field(cpuinfo, "CPU part");
 	if (!implementer || !part)
-		return fact_field(cpuinfo, "model name");
+		return kernel_field(cpuinfo, "model name");
 	for (size_t i = 0; i < G_N_ELEMENTS(arm_parts); i++)
 		if (g_str_equal(implementer, arm_parts[i].implementer) &&
 		    g_str_equal(part, arm_parts[i].part))
@@ -39,7 +39,7 @@ static GArray *cpus_in(const char *list)
 
 static double length_of(const char *folder, const char *name)
 {
-	g_autofree char *list = fact_text(folder, name);
+	g_autofree char *list = kernel_text_in(folder, name);
 	g_autoptr(GArray) cpus = cpus_in(list);
 	return cpus->len ? (double)cpus->len : NAN;
 }
@@ -57,8 +57,8 @@ static GArray *online_among(const char *list, const GArray *online)
 	return cpus;
 }
 
-/* How many cores or sockets the CPUs lie in, given the file that lists a CPU's fellows. */
-static double count_groups(const char *folder, const GArray *cpus, const char *fellows_file)
+/* How many cores or sockets the CPUs lie in, given the file that lists a CPU's siblings. */
+static double count_groups(const char *folder, const GArray *cpus, const char *siblings_file)
 {
 	g_autofree gboolean *counted = g_new0(gboolean, HIGHEST_CPU + 1);
 	double groups = 0;
@@ -66,92 +66,71 @@ static double count_groups(const char *folder, const GArray *cpus, const char *f
 		int cpu = g_array_index(cpus, int, i);
 		if (counted[cpu])
 			continue;
-		g_autofree char *name = g_strdup_printf("cpu%d/topology/%s", cpu, fellows_file);
-		g_autofree char *list = fact_text(folder, name);
-		g_autoptr(GArray) fellows = cpus_in(list);
-		if (!fellows->len)
+		g_autofree char *name = g_strdup_printf("cpu%d/topology/%s", cpu, siblings_file);
+		g_autofree char *list = kernel_text_in(folder, name);
+		g_autoptr(GArray) siblings = cpus_in(list);
+		if (!siblings->len)
 			return NAN;
-		for (size_t j = 0; j < fellows->len; j++)
-			counted[g_array_index(fellows, int, j)] = TRUE;
+		for (size_t j = 0; j < siblings->len; j++)
+			counted[g_array_index(siblings, int, j)] = TRUE;
 		groups++;
 	}
 	return groups ? groups : NAN;
 }
 
-static void add_caches(cJSON *env, const char *cpu_folder)
+static void add_caches(struct environment *env, const char *cpu_folder)
 {
-	cJSON *caches = json_array(env, "caches");
 	for (int index = 0;; index++) {
 		g_autofree char *folder = g_strdup_printf("%s/cache/index%d", cpu_folder, index);
-		g_autofree char *type = fact_text(folder, "type");
+		g_autofree char *type = kernel_text_in(folder, "type");
 		if (!type)
 			break;
-		cJSON *cache = cJSON_CreateObject();
-		g_autofree char *lower = g_ascii_strdown(type, -1);
-		json_set_number(cache, "level", fact_number(folder, "level"));
-		json_set_text(cache, "type", lower);
-		json_set_number(cache, "bytes", fact_number(folder, "size") * 1024);
-		json_set_number(cache, "line_bytes", fact_number(folder, "coherency_line_size"));
-		json_set_number(cache, "ways", fact_number(folder, "ways_of_associativity"));
-		json_set_number(cache, "shared_by", length_of(folder, "shared_cpu_list"));
-		cJSON_AddItemToArray(caches, cache);
+		struct cpu_cache *cache = model_append(cpu_cache, &env->caches);
+		cache->level = kernel_number_in(folder, "level");
+		text_take(&cache->type, g_ascii_strdown(type, -1));
+		cache->bytes = kernel_number_in(folder, "size") * 1024;
+		cache->line_bytes = kernel_number_in(folder, "coherency_line_size");
+		cache->ways = kernel_number_in(folder, "ways_of_associativity");
+		cache->shared_by = length_of(folder, "shared_cpu_list");
 	}
 }
 
-static void set_switch(cJSON *env, const char *key, double state, const char *reason)
+static void add_clock(struct environment *env, const char *folder, const char *cpu_folder,
+		      const char *cpuinfo)
 {
-	if (isnan(state))
-		fact_set_number(env, key, NAN, reason);
-	else
-		json_set(env, key, cJSON_CreateBool(state != 0));
-}
-
-static void add_clock(cJSON *env, const char *folder, const char *cpu_folder, const char *cpuinfo)
-{
-	g_autofree char *listed = fact_field(cpuinfo, "cpu MHz");
+	g_autofree char *listed = kernel_field(cpuinfo, "cpu MHz");
 	double speed = listed ? g_ascii_strtod(listed, NULL)
-			      : fact_number(cpu_folder, "cpufreq/scaling_cur_freq") / 1000;
-	fact_set_number(env, "cpu_speed", round(speed), no_cpufreq);
-	fact_set_number(env, "cpu_max_speed",
-			round(fact_number(cpu_folder, "cpufreq/scaling_max_freq") / 1000),
-			no_cpufreq);
-	fact_take_text(env, "governor", fact_text(cpu_folder, "cpufreq/scaling_governor"),
-		       no_cpufreq);
-	fact_take_text(env, "frequency_driver", fact_text(cpu_folder, "cpufreq/scaling_driver"),
-		       no_cpufreq);
-	double no_turbo = fact_number(folder, "intel_pstate/no_turbo");
-	set_switch(env, "turbo",
-		   isnan(no_turbo) ? fact_number(folder, "cpufreq/boost") : 1 - no_turbo,
-		   no_cpufreq);
+			      : kernel_number_in(cpu_folder, "cpufreq/scaling_cur_freq") / 1000;
+	env->cpu_speed = round(speed);
+	env->cpu_max_speed = round(kernel_number_in(cpu_folder, "cpufreq/scaling_max_freq") / 1000);
+	text_take(&env->governor, kernel_text_in(cpu_folder, "cpufreq/scaling_governor"));
+	text_take(&env->frequency_driver, kernel_text_in(cpu_folder, "cpufreq/scaling_driver"));
+	double no_turbo = kernel_number_in(folder, "intel_pstate/no_turbo");
+	env->turbo = isnan(no_turbo) ? kernel_number_in(folder, "cpufreq/boost") : 1 - no_turbo;
 }
 
-void environment_add_cpu(cJSON *env, const char *root, const char *pid)
+void environment_add_cpu(struct environment *env, const char *root, const char *pid)
 {
 	g_autofree char *folder = g_strconcat(root, "/sys/devices/system/cpu", NULL);
 	g_autofree char *process = g_strconcat(root, "/proc/", pid, NULL);
-	g_autofree char *cpuinfo = fact_text(root, "proc/cpuinfo");
-	g_autofree char *status = fact_text(process, "status");
-	g_autofree char *online_list = fact_text(folder, "online");
-	g_autofree char *affinity = fact_field(status, "Cpus_allowed_list");
+	g_autofree char *cpuinfo = kernel_text_in(root, "proc/cpuinfo");
+	g_autofree char *status = kernel_text_in(process, "status");
+	g_autofree char *online_list = kernel_text_in(folder, "online");
+	g_autofree char *affinity = kernel_field(status, "Cpus_allowed_list");
 	g_autoptr(GArray) online = cpus_in(online_list);
 	g_autoptr(GArray) allowed = online_among(affinity ? affinity : online_list, online);
 	double quota = cgroup_cpu_limit(root, pid);
 
-	fact_take_text(env, "cpu_model", model_of(cpuinfo), "/proc/cpuinfo names none");
-	fact_take_text(env, "microcode", fact_field(cpuinfo, "microcode"),
-		       "/proc/cpuinfo names none");
-	json_set_number(env, "cpu_num", online->len ? online->len : g_get_num_processors());
-	json_set_text(env, "affinity", affinity);
-	json_set_number(env, "cpu_quota", quota);
-	fact_set_number(env, "usable_cpus", fmin(quota, allowed->len ? (double)allowed->len : NAN),
-			no_topology);
-	fact_set_number(env, "cores", count_groups(folder, allowed, "thread_siblings_list"),
-			no_topology);
-	fact_set_number(env, "sockets", count_groups(folder, online, "core_siblings_list"),
-			no_topology);
-	fact_set_number(env, "numa_nodes", length_of(root, "sys/devices/system/node/online"),
-			"the kernel has no NUMA support");
-	set_switch(env, "smt", fact_number(folder, "smt/active"), no_topology);
+	text_take(&env->cpu_model, model_of(cpuinfo));
+	text_take(&env->microcode, kernel_field(cpuinfo, "microcode"));
+	env->cpu_num = online->len ? online->len : g_get_num_processors();
+	text_set(&env->affinity, affinity);
+	env->cpu_quota = quota;
+	env->usable_cpus = fmin(quota, allowed->len ? (double)allowed->len : NAN);
+	env->cores = count_groups(folder, allowed, "thread_siblings_list");
+	env->sockets = count_groups(folder, online, "core_siblings_list");
+	env->numa_nodes = length_of(root, "sys/devices/system/node/online");
+	env->smt = kernel_number_in(folder, "smt/active");
 
 	g_autofree char *first = g_strdup_printf("%s/cpu%d", folder,
 						 allowed->len ? g_array_index(allowed, int, 0) : 0);

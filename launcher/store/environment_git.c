@@ -1,4 +1,4 @@
-#include "store/environment_parts.h"
+#include "store/environment_git.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-	PATIENCE_MS = 2000,
+	TIMEOUT_MS = 2000,
 	ENOUGH_BYTES = 4096,
 };
 
@@ -23,27 +23,27 @@ static char *repository_around(const char *folder)
 	return NULL;
 }
 
-/* NULL if it is silent for too long. */
+/* NULL if git writes nothing, or pauses for longer than the timeout. */
 static char *read_start(int fd)
 {
 	char text[ENOUGH_BYTES];
 	size_t length = 0;
 	for (ssize_t size = 1; size > 0 && length < sizeof(text); length += MAX(size, 0)) {
-		if (poll(&(struct pollfd){ fd, POLLIN }, 1, PATIENCE_MS) <= 0)
+		if (poll(&(struct pollfd){ fd, POLLIN }, 1, TIMEOUT_MS) <= 0)
 			return NULL;
 		size = read(fd, text + length, sizeof(text) - length);
 	}
 	return length ? g_strndup(text, length) : NULL;
 }
 
-/* The start of git's answer. It writes nothing, and leaves no daemon to disturb the runs. */
+/* The start of git's output. The options keep git from writing files and starting a daemon. */
 static char *ask_git(const char *root, const char *question)
 {
 	g_autofree char *quoted = g_shell_quote(root);
 	g_autofree char *line = g_strdup_printf(
 		"git -C %s --no-optional-locks -c core.fsmonitor=false %s", quoted, question);
 	g_auto(GStrv) argv = NULL;
-	/* In a hook, these would name another repository. */
+	/* In a git hook, these would name another repository. */
 	static const char *const redirections[] = { "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE" };
 	g_auto(GStrv) env = g_get_environ();
 	for (size_t i = 0; i < G_N_ELEMENTS(redirections); i++)
@@ -65,7 +65,7 @@ static char *ask_git(const char *root, const char *question)
 	return answer;
 }
 
-/* In this format, headers start with # and every other line is a changed file. */
+/* In porcelain v2, headers start with # and every other line is a changed file. */
 static gboolean lists_changes(const char *status)
 {
 	for (const char *end = status; (end = strchr(end, '\n')) && end[1]; end++)
@@ -74,7 +74,7 @@ static gboolean lists_changes(const char *status)
 	return FALSE;
 }
 
-static cJSON *read_repository(const char *root, gboolean look_for_changes)
+static struct repository *read_repository(const char *root, gboolean look_for_changes)
 {
 	static const char header[] = "# branch.oid ";
 	g_autofree char *status = look_for_changes
@@ -86,20 +86,25 @@ static cJSON *read_repository(const char *root, gboolean look_for_changes)
 					   : ask_git(root, "rev-parse --verify --quiet HEAD");
 	size_t digits = head ? strspn(head, "0123456789abcdef") : 0;
 
-	cJSON *git = cJSON_CreateObject();
-	json_set_text(git, "root", root);
-	fact_take_text(git, "commit", digits ? g_strndup(head, digits) : NULL,
-		       "git is missing or refuses this repository, or it has no commit yet");
-	if (has_status)
-		cJSON_AddBoolToObject(git, "dirty", lists_changes(status));
+	struct repository *git = model_new(repository);
+	text_set(&git->root, root);
+	if (digits)
+		git->commit = g_strndup(head, digits);
 	else
-		fact_take_text(git, "dirty", NULL,
-			       look_for_changes ? "git status failed, or took over 2 s"
-						: "only rank 0 looks for changes");
+		reason_set(&git->unavailable, "commit", REASON_FAILED,
+			   "git is missing or refuses this repository, or it has no commit yet");
+	if (has_status)
+		git->dirty = lists_changes(status);
+	else if (look_for_changes)
+		reason_set(&git->unavailable, "dirty", REASON_FAILED,
+			   "git status failed, or took over 2 s");
+	else
+		reason_set(&git->unavailable, "dirty", REASON_SWITCHED_OFF,
+			   "only rank 0 looks for changes");
 	return git;
 }
 
-cJSON *environment_git(const char *folder, gboolean look_for_changes)
+const struct repository *environment_git(const char *folder, bool look_for_changes)
 {
 	static GHashTable *known;
 	if (!known)
@@ -108,9 +113,9 @@ cJSON *environment_git(const char *folder, gboolean look_for_changes)
 	g_autofree char *root = repository_around(folder);
 	if (!root)
 		return NULL;
-	cJSON *git = g_hash_table_lookup(known, root);
+	struct repository *git = g_hash_table_lookup(known, root);
 	if (!git)
 		g_hash_table_insert(known, g_strdup(root),
 				    git = read_repository(root, look_for_changes));
-	return cJSON_Duplicate(git, TRUE);
+	return git;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "store/environment.h"
+#include "store/model_json.h"
 #include "store/result.h"
 
 static void set_words(cJSON *parent, const char *key, GStrv words)
@@ -78,7 +79,8 @@ cJSON *provenance_new_result(const struct plan *plan, guint index)
 	describe_rule(planned, plan, configuration);
 	describe_part(planned, plan, index);
 
-	json_set(result, "env", environment_describe(plan, configuration));
+	g_autoptr(Environment) env = environment_describe(plan, configuration);
+	json_set(result, "env", model_to_json(environment, env));
 	static const char *const later[] = { "load_results", "cleanup_results", "unit",
 					     "measure",	     "warnings",	"scaling" };
 	for (size_t i = 0; i < G_N_ELEMENTS(later); i++)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "store/environment.h"
+#include "store/model_json.h"
 #include "store/provenance.h"
 #include "store/result.h"
 #include "store/result_writer.h"
@@ -208,7 +209,8 @@ bool store_add_run(struct store *store, const struct configuration *configuratio
 	store->last_run_ended = now;
 	if (settings->setup) {
 		/* The setup command may have built the binary. */
-		g_autoptr(cJSON) env = environment_describe(store->plan, configuration);
+		g_autoptr(Environment) facts = environment_describe(store->plan, configuration);
+		g_autoptr(cJSON) env = model_to_json(environment, facts);
 		json_copy(json_object(progress->result, "env"), env, "binary");
 	}
 	if (!progress->listed)

@@ -3,8 +3,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/kernel_files.h"
 #include "base/number_list.h"
-#include "perf/sysfs.h"
 #include "target/proc.h"
 
 typedef cpu_set_t cpu_mask[(HIGHEST_CPU + 1) / CPU_SETSIZE];

@@ -3,8 +3,8 @@
 #include <sched.h>
 
 #include "base/error.h"
+#include "base/kernel_files.h"
 #include "base/number_list.h"
-#include "perf/sysfs.h"
 
 struct place {
 	int keys[4]; /* most significant first; the last is the CPU */

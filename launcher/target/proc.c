@@ -1,10 +1,11 @@
 #include "target/proc.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#include "base/kernel_files.h"
 
 enum {
 	PATH_SIZE = 64,
@@ -32,20 +33,13 @@ static const char *path_of(char path[PATH_SIZE], pid_t pid, pid_t tid, const cha
 bool proc_read(pid_t pid, pid_t tid, const char *file, char *text, size_t size)
 {
 	char path[PATH_SIZE];
-	int fd = open(path_of(path, pid, tid, file), O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	ssize_t length = read(fd, text, size - 1);
-	close(fd);
-	text[MAX(length, 0)] = '\0';
-	return length > 0;
+	return kernel_file_start(path_of(path, pid, tid, file), text, size);
 }
 
 static char *read_whole(pid_t pid, pid_t tid, const char *file)
 {
-	char path[PATH_SIZE], *text = NULL;
-	g_file_get_contents(path_of(path, pid, tid, file), &text, NULL, NULL);
-	return text;
+	char path[PATH_SIZE];
+	return kernel_file_read(path_of(path, pid, tid, file));
 }
 
 GArray *proc_threads(pid_t pid)

@@ -1,5 +1,6 @@
 /* The machine's description, from /proc and /sys trees made for each case. */
-#include "store/environment_parts.h"
+#include "base/cgroup.h"
+#include "store/environment_machine.h"
 #include "synthetic.h"
 
 #include <math.h>
@@ -12,14 +13,6 @@ static void put(const char *path, const char *text)
 	g_mkdir_with_parents(folder, 0700);
 	g_assert_true(
 		g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-}
-
-static cJSON *describe(void)
-{
-	cJSON *env = cJSON_CreateObject();
-	environment_add_system(env, ".", "self");
-	environment_add_cpu(env, ".", "self");
-	return env;
 }
 
 /* Two sockets of two cores; CPU n and n + 4 share a core. */
@@ -53,25 +46,25 @@ static void server(void)
 	put(CPU "cpu1/cache/index0/size", "48K\n");
 	put(CPU "cpu1/cache/index0/shared_cpu_list", "1,5\n");
 
-	g_autoptr(cJSON) env = describe();
-	g_assert_cmpstr(json_text(env, "cpu_model"), ==, "Some CPU");
-	g_assert_cmpstr(json_text(env, "os"), ==, "Some OS 1");
-	g_assert_cmpstr(json_text(env, "governor"), ==, "powersave");
-	g_assert_cmpstr(json_text(env, "virtualization"), ==, "none");
-	g_assert_cmpstr(json_text(env, "transparent_huge_pages"), ==, "madvise");
-	g_assert_cmpfloat(json_number(env, "cpu_speed"), ==, 2894);
-	g_assert_cmpfloat(json_number(env, "cpu_num"), ==, 8);
-	g_assert_cmpfloat(json_number(env, "usable_cpus"), ==, 3);
-	g_assert_cmpfloat(json_number(env, "cores"), ==, 2);
-	g_assert_cmpfloat(json_number(env, "sockets"), ==, 2);
-	g_assert_cmpfloat(json_number(env, "memory"), ==, 2 << 20);
-	g_assert_cmpfloat(json_number(env, "huge_pages"), ==, 3);
-	g_assert_true(cJSON_IsTrue(json_get(env, "smt")));
-	g_assert_true(cJSON_IsFalse(json_get(env, "turbo")));
-	const cJSON *cache = cJSON_GetArrayItem(json_get(env, "caches"), 0);
-	g_assert_cmpstr(json_text(cache, "type"), ==, "data");
-	g_assert_cmpfloat(json_number(cache, "bytes"), ==, 48 << 10);
-	g_assert_cmpfloat(json_number(cache, "shared_by"), ==, 2);
+	g_autoptr(Environment) env = environment_read_machine(".", "self");
+	g_assert_cmpstr(env->cpu_model, ==, "Some CPU");
+	g_assert_cmpstr(env->os, ==, "Some OS 1");
+	g_assert_cmpstr(env->governor, ==, "powersave");
+	g_assert_cmpstr(env->virtualization, ==, "none");
+	g_assert_cmpstr(env->transparent_huge_pages, ==, "madvise");
+	g_assert_cmpfloat(env->cpu_speed, ==, 2894);
+	g_assert_cmpfloat(env->cpu_num, ==, 8);
+	g_assert_cmpfloat(env->usable_cpus, ==, 3);
+	g_assert_cmpfloat(env->cores, ==, 2);
+	g_assert_cmpfloat(env->sockets, ==, 2);
+	g_assert_cmpfloat(env->memory, ==, 2 << 20);
+	g_assert_cmpfloat(env->huge_pages, ==, 3);
+	g_assert_cmpfloat(env->smt, ==, 1);
+	g_assert_cmpfloat(env->turbo, ==, 0);
+	const struct cpu_cache *cache = env->caches.items[0];
+	g_assert_cmpstr(cache->type, ==, "data");
+	g_assert_cmpfloat(cache->bytes, ==, 48 << 10);
+	g_assert_cmpfloat(cache->shared_by, ==, 2);
 }
 
 static void arm(void)
@@ -80,21 +73,22 @@ static void arm(void)
 	put(CPU "cpu0/cpufreq/scaling_cur_freq", "2600000\n");
 	put(CPU "cpufreq/boost", "1\n");
 
-	g_autoptr(cJSON) env = describe();
-	g_assert_cmpstr(json_text(env, "cpu_model"), ==, "Arm Neoverse V1");
-	g_assert_cmpfloat(json_number(env, "cpu_speed"), ==, 2600);
-	g_assert_true(cJSON_IsTrue(json_get(env, "turbo")));
-	g_assert_true(cJSON_IsNull(json_get(env, "virtualization")));
+	g_autoptr(Environment) env = environment_read_machine(".", "self");
+	g_assert_cmpstr(env->cpu_model, ==, "Arm Neoverse V1");
+	g_assert_cmpfloat(env->cpu_speed, ==, 2600);
+	g_assert_cmpfloat(env->turbo, ==, 1);
+	g_assert_null(env->virtualization);
 }
 
 static void unknown_is_null(void)
 {
-	g_autoptr(cJSON) env = describe();
+	g_autoptr(Environment) env = environment_read_machine(".", "self");
 	static const char *const keys[] = { "cpu_model", "cpu_speed",	"governor", "turbo", "smt",
 					    "cores",	 "usable_cpus", "memory",   "os" };
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-		g_assert_true(cJSON_IsNull(json_get(env, keys[i])));
-		g_assert_nonnull(json_text(json_get(env, "unavailable"), keys[i]));
+		const struct model_field *field = type_field(environment_type(), keys[i]);
+		g_assert_false(field_is_set(field, field_in(field, env)));
+		g_assert_nonnull(reason_text(&env->unavailable, keys[i]));
 	}
 }
 
@@ -104,14 +98,14 @@ static void cgroup_v2(void)
 	put("proc/self/cgroup", "0::/outer/inner\n");
 	put("sys/fs/cgroup/outer/inner/cpu.max", "max 100000\n");
 	put("sys/fs/cgroup/outer/inner/memory.max", "max\n");
-	g_assert_true(isinf(cgroup_cpu_limit(".", "self")));
-	g_assert_true(isinf(cgroup_memory_limit(".", "self")));
+	g_assert_true(isnan(cgroup_cpu_limit(".", "self")));
+	g_assert_true(isnan(cgroup_memory_limit(".", "self")));
 
 	put("sys/fs/cgroup/outer/cpu.max", "150000 100000\n");
 	put("sys/fs/cgroup/outer/memory.max", "4096\n");
-	g_autoptr(cJSON) env = describe();
-	g_assert_cmpfloat(json_number(env, "usable_cpus"), ==, 1.5);
-	g_assert_cmpfloat(json_number(env, "memory_limit"), ==, 4096);
+	g_autoptr(Environment) env = environment_read_machine(".", "self");
+	g_assert_cmpfloat(env->usable_cpus, ==, 1.5);
+	g_assert_cmpfloat(env->memory_limit, ==, 4096);
 }
 
 static void cgroup_v1_in_container(void)
@@ -121,8 +115,8 @@ static void cgroup_v1_in_container(void)
 	put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
 	put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
 	put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
-	g_assert_true(isinf(cgroup_cpu_limit(".", "self")));
-	g_assert_true(isinf(cgroup_memory_limit(".", "self")));
+	g_assert_true(isnan(cgroup_cpu_limit(".", "self")));
+	g_assert_true(isnan(cgroup_memory_limit(".", "self")));
 
 	put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
 	g_assert_cmpfloat(cgroup_cpu_limit(".", "self"), ==, 0.5);

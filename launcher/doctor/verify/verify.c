@@ -8,6 +8,7 @@
 #include "perf/pmu.h"
 #include "report/terminal.h"
 #include "store/environment.h"
+#include "store/model_json.h"
 
 /* What a bug report needs, and nothing that names the host or its user. */
 static void describe_machine(cJSON *into, const cJSON *machine)
@@ -24,7 +25,7 @@ static void describe_machine(cJSON *into, const cJSON *machine)
 
 cJSON *verification_run(const char *pcm_url)
 {
-	g_autoptr(cJSON) machine = environment_machine();
+	g_autoptr(cJSON) machine = model_to_json(environment, environment_machine());
 	cJSON *verification = cJSON_CreateObject();
 	cJSON_AddNullToObject(verification, "status");
 	describe_machine(json_object(verification, "machine"), machine);

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "perf/sysfs.h"
+#include "base/kernel_files.h"
 
 /* Homes are shared between machines and machines are resized, so the name says which this is. */
 char *peak_cache_path(void)

@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/kernel_files.h"
 #include "meters/bandwidth/source.h"
 #include "meters/bandwidth/tasks.h"
 #include "perf/access.h"
-#include "perf/sysfs.h"
 
 #define GROUPS "fs/resctrl/mon_groups"
 #define GROUP_PREFIX "shumai-exec-"

@@ -8,6 +8,7 @@
 #include "runner/characterize/valgrind.h"
 #include "runner/parts.h"
 #include "store/environment.h"
+#include "store/model_json.h"
 #include "target/cpus.h"
 #include "target/interrupts.h"
 #include "target/proc.h"
@@ -190,7 +191,7 @@ bool trial_run(struct trial *trial, struct runner *runner, GError **error)
 {
 	const struct settings *settings = settings_of(trial);
 	symbolizer_allow_debuginfod(runner_symbolizer(runner), settings->debuginfod);
-	trial->machine = environment_machine();
+	trial->machine = model_to_json(environment, environment_machine());
 	trial->lines = lines_new(settings);
 	struct tool_settings for_tool = tool_settings_of(trial);
 	trial->server = server_new(runner_symbolizer(runner), settings, &for_tool,

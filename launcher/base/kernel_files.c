@@ -1,7 +1,65 @@
-#include "perf/sysfs.h"
+#include "base/kernel_files.h"
 
-#include <stdlib.h>
+#include <fcntl.h>
+#include <math.h>
 #include <string.h>
+#include <unistd.h>
+
+static ssize_t read_once(const char *path, char *text, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -1;
+	ssize_t length = read(fd, text, size - 1);
+	close(fd);
+	text[MAX(length, 0)] = '\0';
+	return length;
+}
+
+bool kernel_file_start(const char *path, char *text, size_t size)
+{
+	return read_once(path, text, size) > 0;
+}
+
+char *kernel_file_read(const char *path)
+{
+	char *text = NULL;
+	return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
+}
+
+long kernel_file_number(const char *path, long fallback)
+{
+	char text[32], *end = text;
+	long number = kernel_file_start(path, text, sizeof text) ? strtol(text, &end, 10) : 0;
+	return end == text ? fallback : number;
+}
+
+char *kernel_text_in(const char *folder, const char *name)
+{
+	g_autofree char *path = g_strconcat(folder, "/", name, NULL);
+	char text[8192];
+	return read_once(path, text, sizeof text) < 0 ? NULL : g_strdup(g_strstrip(text));
+}
+
+double kernel_number_in(const char *folder, const char *name)
+{
+	g_autofree char *path = g_strconcat(folder, "/", name, NULL);
+	long number = kernel_file_number(path, LONG_MIN);
+	return number == LONG_MIN ? NAN : (double)number;
+}
+
+char *kernel_field(const char *text, const char *key)
+{
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (!g_str_has_prefix(line, key))
+			continue;
+		const char *after = line + strlen(key) + strspn(line + strlen(key), " \t");
+		if (*after == ':' || *after == '=')
+			return g_strstrip(g_strndup(after + 1, strcspn(after + 1, "\n")));
+	}
+	return NULL;
+}
 
 G_GNUC_PRINTF(1, 0) static char *path_of(const char *format, va_list arguments)
 {
@@ -22,21 +80,6 @@ G_GNUC_PRINTF(1, 0) static char *path_of(const char *format, va_list arguments)
 char *sysfs_path(const char *format, ...)
 {
 	return PATH_FROM_ARGUMENTS(format);
-}
-
-char *kernel_file_read(const char *path)
-{
-	char *text = NULL;
-	return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
-}
-
-long kernel_file_number(const char *path, long fallback)
-{
-	g_autofree char *text = kernel_file_read(path);
-	gint64 number;
-	if (!text || !g_ascii_string_to_signed(text, 10, LONG_MIN, LONG_MAX, &number, NULL))
-		return fallback;
-	return number;
 }
 
 char *sysfs_read(const char *format, ...)

@@ -1,4 +1,6 @@
-#include "store/environment_parts.h"
+#include "base/cgroup.h"
+
+#include "base/kernel_files.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,18 +14,18 @@ typedef double (*limit_reader)(const char *folder);
 
 static double cpu_limit_in(const char *folder)
 {
-	g_autofree char *both = fact_text(folder, "cpu.max");
+	g_autofree char *both = kernel_text_in(folder, "cpu.max");
 	const char *period = both ? strchr(both, ' ') : NULL;
 	double cpus = period ? g_ascii_strtod(both, NULL) / g_ascii_strtod(period, NULL)
-			     : fact_number(folder, "cpu.cfs_quota_us") /
-				       fact_number(folder, "cpu.cfs_period_us");
+			     : kernel_number_in(folder, "cpu.cfs_quota_us") /
+				       kernel_number_in(folder, "cpu.cfs_period_us");
 	return cpus > 0 ? cpus : NAN;
 }
 
 static double memory_limit_in(const char *folder)
 {
-	double bytes = fmin(fact_number(folder, "memory.max"),
-			    fact_number(folder, "memory.limit_in_bytes"));
+	double bytes = fmin(kernel_number_in(folder, "memory.max"),
+			    kernel_number_in(folder, "memory.limit_in_bytes"));
 	return bytes < UNLIMITED_BYTES ? bytes : NAN;
 }
 
@@ -42,9 +44,9 @@ static double tightest(const char *root, const char *pid, const char *controller
 		       limit_reader read_limit)
 {
 	g_autofree char *name = g_strconcat("proc/", pid, "/cgroup", NULL);
-	g_autofree char *text = fact_text(root, name);
+	g_autofree char *text = kernel_text_in(root, name);
 	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-	double limit = INFINITY;
+	double limit = NAN;
 	for (char **line = lines; *line; line++) {
 		/* ID:CONTROLLERS:PATH, where v2 names no controllers. */
 		g_auto(GStrv) fields = g_strsplit(*line, ":", 3);
