@@ -4,7 +4,7 @@
 
 #include "meters/regions.h"
 #include "meters/stacks.h"
-#include "store/profiles.h"
+#include "model/profiles.h"
 #include "target/code.h"
 
 /* Why a sample was taken, which decides what it stands for. */

@@ -2,6 +2,7 @@
 #ifndef METERS_USAGE_REPORT_H
 #define METERS_USAGE_REPORT_H
 
+#include "meters/meters.h"
 #include "meters/thread_usage.h"
 
 struct usage_report;
@@ -24,11 +25,6 @@ void usage_report_forget(struct usage_report *report);
 struct cpu_totals {
 	double cpu_ns;
 	double most_system_ns;
-};
-
-struct whole_life {
-	struct usage usage;  /* the kernel's account of the target and its children */
-	double waits_for_us; /* the context switches in it that we caused */
 };
 
 /*

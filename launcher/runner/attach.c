@@ -79,7 +79,7 @@ static bool prepare_sampler(struct session *session, struct process *target, GEr
 	injection_start_sampler(&attach->injection);
 	if (!attach->injection.sampler)
 		return true;
-	sampling_set_name(session->sampling, "ptrace");
+	meters_sampled_by_ptrace(session->meters);
 	return injection_stop_process(&attach->injection, target, NULL, NULL, error);
 }
 
@@ -103,7 +103,7 @@ static bool adopt_wanted(struct session *session, GError **error)
 			continue;
 		if (pid == session->pid || attach->wanted->len == 1)
 			return FAIL(error, "%s%s", refusal->message,
-				    sampling_uses_perf(session->sampling) ? WITHOUT_AGENT : "");
+				    meters_use_perf(session->meters) ? WITHOUT_AGENT : "");
 		if (proc_is_running(pid))
 			json_warn(session->run,
 				  "a child's markers and functions were not followed: %s",
@@ -115,7 +115,7 @@ static bool adopt_wanted(struct session *session, GError **error)
 
 static bool start(struct session *session, GError **error)
 {
-	return inspect_family(session, error) && session_begin(session, false, error) &&
+	return inspect_family(session, error) && session_begin(session, error) &&
 	       prepare_sampler(session, tasks_find_process(session->tasks, session->pid), error) &&
 	       adopt_wanted(session, error);
 }

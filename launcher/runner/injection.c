@@ -66,7 +66,7 @@ bool injection_start_agent(struct injection *injection, struct process *process,
 	struct session *session = injection->session;
 	/* The kernel's record of the exec, which says that the agent is gone, must come first. */
 	window_poll(session->window, clock_now());
-	sampling_drain(session->sampling);
+	meters_drain(session->meters);
 	uint64_t table =
 		injection->channel_fd < 0
 			? inject_into_segment(stopped, session->channel, error)
@@ -117,11 +117,12 @@ bool injection_stop_process(struct injection *injection, struct process *process
 void injection_start_sampler(struct injection *injection)
 {
 	struct session *session = injection->session;
-	bool beside_perf = sampling_uses_perf(session->sampling);
+	bool beside_perf = meters_use_perf(session->meters);
 	/* Attaching with perf_event promises not to stop a thread for its samples. */
 	if (!injection->sampler && session->settings->frequency &&
 	    !(beside_perf && injection->channel_fd >= 0))
-		injection->sampler = ptrace_sampler_new(session->samples, beside_perf);
+		injection->sampler =
+			ptrace_sampler_new(meters_samples(session->meters), beside_perf);
 }
 
 static void sample(struct injection *injection)
@@ -134,14 +135,14 @@ static void sample(struct injection *injection)
 			? 0
 			: MAX(soonest, due > now ? clock_seconds((double)(due - now)) : 0);
 	if (ptrace_sampler_was_needed(injection->sampler))
-		sampling_set_name(session->sampling, "ptrace");
+		meters_sampled_by_ptrace(session->meters);
 }
 
 void injection_poll(struct injection *injection)
 {
 	if (injection->session->window->now >= injection->next_look)
 		injection_look(injection);
-	if (injection->session->samples->lacks_deep_signal)
+	if (meters_samples(injection->session->meters)->lacks_deep_signal)
 		injection_start_sampler(injection);
 	if (injection->sampler)
 		sample(injection);
@@ -153,7 +154,7 @@ void injection_finish(struct injection *injection)
 		injection->sampler ? ptrace_sampler_refusal(injection->sampler) : NULL;
 	if (!refusal)
 		return;
-	if (sampling_uses_perf(injection->session->sampling)) {
+	if (meters_use_perf(injection->session->meters)) {
 		json_warn(injection->session->run,
 			  "deep stacks are [truncated], since only ptrace could have copied them "
 			  "whole: %s",

@@ -67,10 +67,10 @@ static void inject_at_exec(struct pursuit *pursuit, pid_t parent)
 	if (!stopped)
 		return;
 	injection_start_agent(pursuit->injection, process, stopped, &pursuit->unreached);
-	session_settle(session);
+	meters_settle(session->meters);
 	ptrace_stop_end(stopped);
 	if (tracee->pid == session->pid)
-		session->stalled += clock_now() - was_caught;
+		session->window->stalled += clock_now() - was_caught;
 }
 
 static void *release(void *context)

@@ -78,7 +78,7 @@ static bool start(struct session *session, GError **error)
 {
 	struct launch *launch = session->backend_state;
 	session->waits_for_us = 1;
-	return session_begin(session, true, error) &&
+	return session_begin(session, error) &&
 	       injection_release(&launch->injection, launch->spawn, launch->program, error);
 }
 

@@ -25,10 +25,10 @@ static void session_poll(struct session *session)
 {
 	g_autoptr(GArray) messages = channel_take_messages(session->channel);
 	window_poll(session->window, clock_now());
-	sampling_drain(session->sampling);
+	meters_drain(session->meters);
 	for (guint i = 0; i < messages->len; i++)
 		session_read_message(session, &g_array_index(messages, struct received_message, i));
-	session_settle(session);
+	meters_settle(session->meters);
 	session_pin_strays(session);
 	tasks_retire(session->tasks);
 }
@@ -43,7 +43,7 @@ void session_take_line(void *context, const char *line, size_t length)
 	session_poll(session);
 	window_output_says(session->window, open);
 	session->has_had_window = true;
-	session_settle(session);
+	meters_settle(session->meters);
 }
 
 static void ask_to_stop(struct session *session, int signal_number, bool has_it, double grace)
@@ -88,7 +88,7 @@ static void enforce_limits(struct session *session)
 static struct timespec time_to_next_poll(const struct session *session)
 {
 	const struct window *window = session->window;
-	uint64_t latest_start = MAX(session->run_started, session->window_opened);
+	uint64_t latest_start = MAX(session->run_started, meters_opened_at(session->meters));
 	double seconds =
 		window_is_open(window) || window_wants_samples(window) ? BUSY_POLL : IDLE_POLL;
 	if (window->now < latest_start + clock_ticks(EARLY_TIME))
@@ -108,7 +108,7 @@ static bool wait_for_event(struct session *session, uint64_t *poll_due)
 	struct pollfd watched[WATCHED] = {
 		[WATCH_INTERRUPTS] = { interrupts_fd(), POLLIN },
 		[WATCH_DOORBELL] = { session->channel->doorbell_fd, POLLIN },
-		[WATCH_RINGS] = { sampling_fd(session->sampling), POLLIN },
+		[WATCH_RINGS] = { meters_fd(session->meters), POLLIN },
 	};
 	for (int i = 0; i < 2; i++)
 		watched[WATCH_OUTPUT + i] =
@@ -144,12 +144,12 @@ void session_loop(struct session *session)
 		session_poll(session);
 		if (over)
 			break;
-		session_poll_meters(session);
+		meters_poll(session->meters);
 		enforce_limits(session);
 		if (session->backend->poll)
 			session->backend->poll(session);
 		if (request->heartbeat)
 			request->heartbeat(request->context);
 	}
-	session_checkpoint(session);
+	meters_checkpoint(session->meters);
 }

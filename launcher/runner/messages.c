@@ -11,7 +11,7 @@ enum {
 static void install_probes(struct session *session, struct process *process, bool is_new_program)
 {
 	GError *error = NULL;
-	if (session->samples->rereads_mappings && session->settings->frequency)
+	if (meters_samples(session->meters)->rereads_mappings && session->settings->frequency)
 		code_reread(session->code, process, session->window->now);
 	if (probes_install(session->cache->probes, session->code, process, is_new_program, &error))
 		return;
@@ -26,7 +26,7 @@ static void install_probes(struct session *session, struct process *process, boo
 uint64_t session_agent_started(struct session *session, struct thread *thread, uint64_t agent_table)
 {
 	struct process *process = thread->process;
-	if (!sampling_uses_perf(session->sampling))
+	if (!meters_use_perf(session->meters))
 		code_forget(session->code, process);
 	process->agent_table = agent_table;
 	install_probes(session, process, true);
@@ -42,7 +42,7 @@ static uint64_t take_hello(struct session *session, struct thread *thread,
 	session->programs_started += window_is_open(session->window);
 	if (message->waits) {
 		answer = session_agent_started(session, thread, message->argument);
-		if (sampling_uses_perf(session->sampling) && probes_left_alone(process))
+		if (meters_use_perf(session->meters) && probes_left_alone(process))
 			session->channel->shared
 				->plain_programs[message->program % PLAIN_PROGRAMS] =
 				message->program;
@@ -70,21 +70,10 @@ static void take_note(struct session *session, const struct message *message)
 			  MOST_NOTES);
 }
 
-static void take_exit_message(struct session *session, struct thread *thread,
-			      const struct message *message)
+static void take_exit_message(struct thread *thread, const struct message *message)
 {
-	uint64_t time = CLAMP(message->time, thread->born, session->window->now);
 	g_strlcpy(thread->name, message->text, sizeof thread->name);
 	thread->final_cpu_ns = message->usage.values[USAGE_CPU_NS];
-	thread_usage_exit_message(session->thread_usage, thread, &message->usage, time);
-	if (message->kind == MESSAGE_THREAD_ENDED) {
-		tasks_end(session->tasks, thread, time);
-		return;
-	}
-	/* Its other threads are about to vanish without a word. */
-	thread_usage_checkpoint(session->thread_usage, thread->process);
-	if (window_is_open(session->window))
-		memory_peak_poll_process(&session->memory, session->window, thread->process);
 }
 
 static void note_sender(struct session *session, struct thread *thread,
@@ -106,11 +95,10 @@ static uint64_t answer_to(struct session *session, struct thread *thread,
 	case MESSAGE_PROCESS_FORKED:
 	case MESSAGE_THREAD_STARTED:
 		thread->hooked = true;
-		thread_usage_thread_started(session->thread_usage, thread);
 		break;
 	case MESSAGE_PROCESS_ENDING:
 	case MESSAGE_THREAD_ENDED:
-		take_exit_message(session, thread, message);
+		take_exit_message(thread, message);
 		break;
 	case MESSAGE_MAPPINGS:
 		install_probes(session, thread->process, false);
@@ -147,21 +135,8 @@ static void note_stall(struct session *session, const struct thread *thread,
 		session->held_up += window_is_open(session->window) ? wait : 0;
 		return;
 	}
-	session->stalled += wait;
-	session->stalled_at_start += message->kind == MESSAGE_PROCESS_STARTED ? wait : 0;
-}
-
-static void settle_while_it_waits(struct session *session, struct thread *thread,
-				  const struct message *message)
-{
-	bool before = message->kind == MESSAGE_COUNT_BEFORE;
-	bool after = message->kind == MESSAGE_COUNT_AFTER;
-	thread->waits_before_opening = before || message->kind == MESSAGE_OPENING;
-	thread->waits_after_closing = after || message->kind == MESSAGE_CLOSED;
-	if (before || after)
-		thread_usage_checkpoint_thread(session->thread_usage, thread);
-	session_settle(session);
-	thread->waits_before_opening = thread->waits_after_closing = false;
+	session->window->stalled += wait;
+	session->window->stalled_at_start += message->kind == MESSAGE_PROCESS_STARTED ? wait : 0;
 }
 
 void session_read_message(struct session *session, const struct received_message *received)
@@ -180,8 +155,12 @@ void session_read_message(struct session *session, const struct received_message
 		return;
 	}
 	uint64_t answer = answer_to(session, thread, message);
+	meters_message(session->meters, thread, message);
+	if (message->kind == MESSAGE_THREAD_ENDED)
+		tasks_end(session->tasks, thread,
+			  CLAMP(message->time, thread->born, session->window->now));
 	if (message->waits)
-		settle_while_it_waits(session, thread, message);
+		meters_settle_waiting(session->meters, thread, message);
 	note_stall(session, thread, message);
 	channel_answer(session->channel, received, answer);
 }

@@ -3,10 +3,8 @@
 #define RUNNER_PARTS_H
 
 #include "hooks/probes.h"
-#include "meters/memory.h"
-#include "meters/meter.h"
-#include "meters/sampling.h"
-#include "meters/waits.h"
+#include "meters/meters.h"
+#include "meters/samples.h"
 #include "runner/session.h"
 #include "target/output.h"
 #include "window/lines.h"
@@ -58,10 +56,6 @@ enum round_state {
 	ROUNDS_OVER,
 };
 
-enum {
-	PLUG_IN_METERS = 2
-};
-
 struct session {
 	const struct session_request *request;
 	const struct settings *settings;
@@ -81,27 +75,13 @@ struct session {
 	struct window *window;
 	cpu_set_t limited_cpus;
 
-	struct thread_usage *thread_usage;
-	struct usage_report *usage;
-	struct regions *regions;
-	struct stacks *stacks;
-	struct samples *samples;
-	struct sampling *sampling;
-	struct waits *waits; /* or NULL */
-	struct memory_peak memory;
-	void *plug_ins[PLUG_IN_METERS];
-	bool plug_ins_open;
+	struct meters *meters;
 
 	/* Times in ticks. */
 	uint64_t run_started;
-	uint64_t window_opened;
-	uint64_t next_checkpoint;
-	uint64_t next_scan;
-	uint64_t stalled;	   /* for which we held up the target's first process */
-	uint64_t stalled_at_start; /* the part of that before its exit message */
-	uint64_t held_up;	   /* and for which we held up any other, inside the window */
-	uint64_t kill_at;	   /* 0 until it has been asked to stop */
-	double most_poll_seconds;  /* a back end may shorten the time between polls; 0 leaves it */
+	uint64_t held_up; /* for which we held up processes but the first, inside the window */
+	uint64_t kill_at; /* 0 until it has been asked to stop */
+	double most_poll_seconds; /* a back end may shorten the time between polls; 0 leaves it */
 
 	unsigned programs_started; /* inside the window */
 	unsigned waits_for_us; /* each is a context switch that the target would not make alone */
@@ -121,20 +101,10 @@ struct session {
 };
 
 /* session.c */
-/* The measured time starts here. `held`: the first process has yet to exec. */
-bool session_begin(struct session *session, bool held, GError **error);
+/* The measured time starts here. */
+bool session_begin(struct session *session, GError **error);
 /* Takes the error, unless there is one already, and ends the session. */
 void session_fail(struct session *session, GError *error);
-
-/* meters.c */
-bool session_prepare_meters(struct session *session, GError **error);
-void session_free_meters(struct session *session);
-/* Brings the meters, and what the agent is told, into line with the window. */
-void session_settle(struct session *session);
-void session_open_plug_ins(struct session *session, bool open);
-void session_poll_meters(struct session *session);
-void session_checkpoint(struct session *session);
-void session_collect_meters(struct session *session, struct run_profiles *profiles);
 
 /* loop.c */
 void session_loop(struct session *session);

@@ -10,7 +10,7 @@ void session_start_run(struct session *session, uint64_t now)
 {
 	session->run_started = now;
 	session->run_started_us = g_get_real_time();
-	session->stalled = session->stalled_at_start = session->held_up = 0;
+	session->window->stalled = session->window->stalled_at_start = session->held_up = 0;
 	session->programs_started = 0;
 }
 
@@ -176,7 +176,11 @@ void session_finish_run(struct session *session, bool target_ended)
 		window_cut_here(session->window);
 	json_set_number(session->run, "status", 0); /* so that it comes first */
 	record_start(session);
-	session_collect_meters(session, &profiles);
+	struct whole_life life = { session->ending.usage, session->waits_for_us,
+				   session->ending.peak_memory };
+	session->run_had_window = meters_collect(
+		session->meters, session->rounds == NO_ROUNDS && life.usage.known ? &life : NULL,
+		session->run, &profiles);
 	admit_cost_to_processes(session);
 	add_symbolizer_notes(session);
 	add_probe_warnings(session);
@@ -195,7 +199,7 @@ static bool finish_round(struct session *session)
 	const struct session_request *request = session->request;
 	if (session->output)
 		output_flush(session->output);
-	session_checkpoint(session);
+	meters_checkpoint(session->meters);
 	session_finish_run(session, false);
 	return !session->error && !session->kill_at && request->next_round &&
 	       request->next_round(request->context, &session->threads);
@@ -218,7 +222,7 @@ int session_next_round(struct session *session)
 	session->has_had_window = true;
 	session->channel->shared->round_ns = (uint64_t)(session->settings->time * 1e9);
 	session_place_threads(session);
-	regions_collect(session->regions, NULL);
+	meters_start_round(session->meters);
 	window_poll(session->window, clock_now());
 	session_start_run(session, session->window->now);
 	window_start_round(session->window, session->window->now);

@@ -7,8 +7,6 @@
 #include "target/interrupts.h"
 #include "target/spawn.h"
 
-static const double FIRST_CHECKPOINT_SECONDS = 0.01;
-
 struct runner {
 	struct symbolizer *symbolizer;
 	GHashTable *caches; /* by configuration */
@@ -106,56 +104,44 @@ void session_fail(struct session *session, GError *error)
 		session->error = error;
 }
 
-static void count_family(struct session *session, pid_t tid, bool held)
+static void on_started(void *context, struct thread *thread)
 {
-	if (!session->window->source)
-		thread_usage_count_family(session->thread_usage, tid, held);
+	struct session *session = context;
+	if (thread->process->threads.length == 1 && thread->process->agent_table)
+		probes_inherit(session->cache->probes, thread->process);
+	meters_thread_started(session->meters, thread);
 }
 
-static bool follow_held_target(struct session *session, GError **error)
+static void on_ended(void *context, struct thread *thread)
 {
-	count_family(session, session->pid, true);
-	return sampling_follow(session->sampling, session->pid, true, error);
+	struct session *session = context;
+	meters_thread_ended(session->meters, thread);
+	session_unpin(session, thread);
 }
 
-/* Its threads' figures so far are the baseline: they are read while no window is open yet. */
-static bool follow_running_target(struct session *session, GError **error)
+static void on_retiring(void *context, struct thread *thread)
 {
-	session->window->now = clock_now();
-	tasks_add(session->tasks, session->pid, session->pid, 0, session->window->now);
-	tasks_scan(session->tasks, session->window->now);
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
-		if (!sampling_follow(session->sampling, thread->tid, false, error))
-			return false;
-	}
-	/* Counters come second, since they may take all the descriptors that are left. */
-	FOR_EACH_THREAD(thread, &session->tasks->threads)
-		count_family(session, thread->tid, false);
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
-		if (thread_stands_for_process(thread))
-			code_reread(session->code, thread->process, session->window->now);
-	}
-	session_checkpoint(session);
-	return true;
+	meters_thread_retiring(((struct session *)context)->meters, thread);
 }
 
-bool session_begin(struct session *session, bool held, GError **error)
+static bool prepare_meters(struct session *session, GError **error)
+{
+	session->tasks =
+		tasks_new(session->symbolizer, session->pid,
+			  &(struct tasks_listener){ on_started, on_ended, on_retiring, session });
+	session->code = code_new(session->symbolizer);
+	session->window = window_new(session->settings, session->channel, session->tasks);
+	struct meters_setup setup = { session->window, session->code, session->cache->events,
+				      session->request->plan->pid != 0, session->threads };
+	return (session->meters = meters_new(&setup, error));
+}
+
+bool session_begin(struct session *session, GError **error)
 {
 	window_choose(session->window, session->has_markers);
-	sampling_expect(session->sampling, held && window_wants_samples_at_once(session->window));
-	if (!(held ? follow_held_target(session, error) : follow_running_target(session, error)))
+	if (!meters_start(session->meters, error))
 		return false;
-	/* Meters may be slow to open, and a whole run's clock must not be running meanwhile. */
-	if (window_wants_samples_at_once(session->window) && session->window->wanted)
-		session_open_plug_ins(session, true);
-	uint64_t now = clock_now();
-	session_start_run(session, now);
-	window_start(session->window, now);
-	tasks_add(session->tasks, session->pid, session->pid, 0, now);
-	session->window->changed = false;
-	session->memory.was_open = window_is_open(session->window);
-	session->next_checkpoint = now + clock_ticks(FIRST_CHECKPOINT_SECONDS);
-	session_settle(session);
+	session_start_run(session, session->window->started);
 	return true;
 }
 
@@ -175,8 +161,7 @@ static void drive(struct session *session)
 {
 	const struct backend *backend = session->backend;
 	if (!backend->create(session, &session->error) ||
-	    !session_prepare_meters(session, &session->error) ||
-	    !backend->start(session, &session->error))
+	    !prepare_meters(session, &session->error) || !backend->start(session, &session->error))
 		return;
 	/*
 	 * Among hundreds of busy threads a fair share would not do to empty the rings. Only now, so
@@ -196,7 +181,10 @@ static void drive(struct session *session)
 static void clear_session(struct session *session)
 {
 	session->backend->destroy(session);
-	session_free_meters(session);
+	g_clear_pointer(&session->meters, meters_free);
+	g_clear_pointer(&session->window, window_free);
+	g_clear_pointer(&session->tasks, tasks_free);
+	g_clear_pointer(&session->code, code_free);
 	g_clear_pointer(&session->output, output_free);
 	g_clear_pointer(&session->channel, channel_free);
 	lines_free(session->lines);

@@ -3,14 +3,13 @@
 #include "window/parts.h"
 
 struct window *window_new(const struct settings *settings, struct channel *channel,
-			  struct tasks *tasks, const struct window_listener *listener)
+			  struct tasks *tasks)
 {
 	struct window *window = g_new(struct window, 1);
 	*window = (struct window){
 		.settings = settings,
 		.channel = channel,
 		.tasks = tasks,
-		.listener = *listener,
 		.claimed_slots = g_hash_table_new(NULL, NULL),
 		.kind = "whole",
 		.weakest_source = SOURCE_COUNT,

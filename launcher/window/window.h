@@ -63,6 +63,8 @@ struct window {
 	bool missed_last_opening; /* under --keep last: the followers were not read at it */
 	struct time_bounds bounds;
 	uint64_t duration_ends;
+	uint64_t stalled;	   /* for which we held up the target's first process in this run */
+	uint64_t stalled_at_start; /* the part of that before its exit message */
 
 	GArray *timeline;
 	bool wanted;		  /* by the timeline's own source, whatever the time bounds says */
@@ -80,7 +82,7 @@ struct window {
 };
 
 struct window *window_new(const struct settings *settings, struct channel *channel,
-			  struct tasks *tasks, const struct window_listener *listener);
+			  struct tasks *tasks);
 void window_free(struct window *window);
 
 /* With `has_markers`, `auto` waits for one instead of measuring all meanwhile. */
