@@ -28,9 +28,11 @@ static void free_part(void *part)
 	g_free(part);
 }
 
+static const struct part_type probes_part = { sizeof(struct process_probes), free_part };
+
 static struct process_probes *part_of(struct process *process)
 {
-	return task_part(&process->parts, PART_PROBES, sizeof(struct process_probes), free_part);
+	return task_part(&process->parts, &probes_part);
 }
 
 static bool contains(const GArray *all, const struct loaded *loaded)

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <unistd.h>
 
+static const struct part_type last_peak_part = { sizeof(uint64_t), g_free };
+
 /*
  * The kernel's high-water mark cannot be reset without the target noticing. If it rose while the
  * window was open, it is the window's; otherwise the readings themselves are all we know.
@@ -13,7 +15,7 @@ struct resident memory_peak_poll_process(struct memory_peak *peak, const struct 
 	struct resident resident, nothing = { 0 };
 	if (!proc_memory(process_live_id(process), &resident))
 		return nothing;
-	uint64_t *last = task_part(&process->parts, PART_MEMORY, sizeof *last, g_free);
+	uint64_t *last = task_part(&process->parts, &last_peak_part);
 	bool covered = window_covers_process(window, process);
 	if (covered && peak->was_open)
 		peak->bytes =

@@ -102,9 +102,11 @@ static struct scheduling scheduling_of(pid_t pid, pid_t tid)
 	return scheduling;
 }
 
+static const struct part_type watch_part = { sizeof(struct watch), g_free };
+
 static struct watch *watch_of(const struct ptrace_sampler *sampler, struct thread *thread)
 {
-	struct watch *watch = task_part(&thread->parts, PART_TRACER, sizeof *watch, g_free);
+	struct watch *watch = task_part(&thread->parts, &watch_part);
 	if (watch->spell != sampler->spell) {
 		watch->spell = sampler->spell;
 		watch->copy_size = MAX(watch->copy_size, SMALLEST_COPY);

@@ -79,10 +79,11 @@ static void free_thread_samples(void *part)
 	g_free(part);
 }
 
+static const struct part_type samples_part = { sizeof(struct thread_samples), free_thread_samples };
+
 static struct thread_samples *thread_samples(struct thread *thread)
 {
-	struct thread_samples *part =
-		task_part(&thread->parts, PART_SAMPLES, sizeof *part, free_thread_samples);
+	struct thread_samples *part = task_part(&thread->parts, &samples_part);
 	if (!part->weights)
 		part->weights = weights_new();
 	return part;
@@ -205,7 +206,7 @@ void samples_forget(struct samples *samples, struct thread *thread)
 {
 	if (!thread)
 		samples->lost = samples->owed_to_brief = samples->pooled_for_brief = 0;
-	if (!thread || thread->parts.data[PART_SAMPLES])
+	if (!thread || task_part_find(&thread->parts, &samples_part))
 		g_hash_table_remove_all(thread ? thread_samples(thread)->weights
 					       : samples->weights);
 }
@@ -228,7 +229,7 @@ void samples_confirm(struct samples *samples)
 {
 	confirm(&samples->weights);
 	FOR_EACH_THREAD(thread, &samples->window->tasks->threads) {
-		if (thread->parts.data[PART_SAMPLES])
+		if (task_part_find(&thread->parts, &samples_part))
 			confirm(&thread_samples(thread)->weights);
 	}
 }

@@ -76,10 +76,11 @@ static void start_position(struct position *position, uint64_t time, double insi
 	position->inside = inside;
 }
 
+static const struct part_type thread_part = { sizeof(struct account), free_account };
+
 static struct account *account_of(const struct thread_usage *thread_usage, struct thread *thread)
 {
-	struct account *account =
-		task_part(&thread->parts, PART_COUNTERS, sizeof *account, free_account);
+	struct account *account = task_part(&thread->parts, &thread_part);
 	if (!account->last.time)
 		start_position(
 			&account->last, thread->born,
@@ -87,9 +88,11 @@ static struct account *account_of(const struct thread_usage *thread_usage, struc
 	return account;
 }
 
+static const struct part_type process_part = { sizeof(struct process_account), g_free };
+
 static struct process_account *process_account_of(struct process *process)
 {
-	return task_part(&process->parts, PART_COUNTERS, sizeof(struct process_account), g_free);
+	return task_part(&process->parts, &process_part);
 }
 
 static uint64_t growth(const struct usage *before, const struct usage *after, int which)

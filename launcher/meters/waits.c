@@ -59,10 +59,11 @@ static void free_thread_waits(void *part)
 	g_free(part);
 }
 
+static const struct part_type waits_part = { sizeof(struct thread_waits), free_thread_waits };
+
 static struct thread_waits *thread_waits(struct thread *thread)
 {
-	struct thread_waits *part =
-		task_part(&thread->parts, PART_WAITS, sizeof *part, free_thread_waits);
+	struct thread_waits *part = task_part(&thread->parts, &waits_part);
 	if (!part->weights)
 		part->weights = weights_new();
 	return part;
@@ -153,7 +154,7 @@ void waits_forget(struct waits *waits, struct thread *thread)
 		g_hash_table_remove_all(waits->weights);
 		waits->unseen_us = 0;
 		waits->any_busy = false;
-	} else if (thread->parts.data[PART_WAITS]) {
+	} else if (task_part_find(&thread->parts, &waits_part)) {
 		g_hash_table_remove_all(thread_waits(thread)->weights);
 		thread_waits(thread)->total = 0;
 	}

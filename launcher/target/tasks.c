@@ -41,19 +41,11 @@ pid_t process_live_id(const struct process *process)
 	return id;
 }
 
-static void destroy_parts(struct task_parts *parts)
-{
-	for (int part = 0; part < TASK_PARTS; part++) {
-		if (parts->data[part])
-			parts->destroy[part](parts->data[part]);
-	}
-}
-
 static void release_process(struct process *process)
 {
 	while (process && --process->references == 0) {
 		struct process *parent = process->parent;
-		destroy_parts(&process->parts);
+		task_parts_clear(&process->parts);
 		address_space_free(process->space);
 		g_free(process);
 		process = parent;
@@ -68,7 +60,7 @@ static void drop_thread(struct tasks *tasks, struct thread *thread)
 	g_hash_table_remove(tasks->threads_by_id, GINT_TO_POINTER(thread->tid));
 	if (g_queue_is_empty(&process->threads))
 		g_hash_table_remove(tasks->processes, GINT_TO_POINTER(process->pid));
-	destroy_parts(&thread->parts);
+	task_parts_clear(&thread->parts);
 	g_free(thread);
 	release_process(process);
 }

@@ -5,34 +5,7 @@
 #include "preload/shared.h"
 #include "symbolizer/symbolizer.h"
 #include "target/proc.h"
-
-/* Each of these keeps a record of its own with every thread and process. */
-enum task_part {
-	PART_WINDOW,
-	PART_COUNTERS,
-	PART_SAMPLES,
-	PART_WAITS,
-	PART_MEMORY,
-	PART_PROBES,
-	PART_TRACER,
-	TASK_PARTS,
-};
-
-struct task_parts {
-	void *data[TASK_PARTS];
-	GDestroyNotify destroy[TASK_PARTS];
-};
-
-/* That record, zeroed when it is first asked for. `destroy` frees it with its task. */
-static inline void *task_part(struct task_parts *parts, enum task_part part, size_t size,
-			      GDestroyNotify destroy)
-{
-	if (!parts->data[part]) {
-		parts->data[part] = g_malloc0(size);
-		parts->destroy[part] = destroy;
-	}
-	return parts->data[part];
-}
+#include "target/task_parts.h"
 
 struct process {
 	pid_t pid;

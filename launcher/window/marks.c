@@ -9,19 +9,27 @@ enum {
 	PROBES_PER_POLL = 16,
 };
 
+struct thread_window *thread_window(struct thread *thread)
+{
+	static const struct part_type thread_part = { sizeof(struct thread_window), g_free };
+	return task_part(&thread->parts, &thread_part);
+}
+
 static void free_process_window(void *part)
 {
 	g_ptr_array_unref(((struct process_window *)part)->markers);
 	g_free(part);
 }
 
+static const struct part_type process_part = { sizeof(struct process_window), free_process_window };
+
 struct process_window *process_window(struct process *process)
 {
-	struct process_window *part =
-		task_part(&process->parts, PART_WINDOW, sizeof *part, free_process_window);
+	struct process_window *part = task_part(&process->parts, &process_part);
 	if (!part->markers) {
 		const struct process_window *parent =
-			process->parent ? process->parent->parts.data[PART_WINDOW] : NULL;
+			process->parent ? task_part_find(&process->parent->parts, &process_part)
+					: NULL;
 		part->markers = g_ptr_array_new();
 		part->share = parent ? parent->share : 0;
 	}

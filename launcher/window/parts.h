@@ -33,11 +33,7 @@ struct process_window {
 	uint64_t updated;
 };
 
-static inline struct thread_window *thread_window(struct thread *thread)
-{
-	return task_part(&thread->parts, PART_WINDOW, sizeof(struct thread_window), g_free);
-}
-
+struct thread_window *thread_window(struct thread *thread);
 struct process_window *process_window(struct process *process);
 
 /* marks.c: the windows that threads open for themselves. */

@@ -195,7 +195,7 @@ static bool visit_once(pid_t pid)
 {
 	struct visit visit = { { pid } };
 	tracing_run(visit_child, &visit);
-	g_free(visit.process.parts.data[PART_TRACER]);
+	task_parts_clear(&visit.process.parts);
 	if (visit.error)
 		g_test_skip(visit.error->message);
 	g_autoptr(GError) refusal = visit.error;

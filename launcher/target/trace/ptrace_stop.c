@@ -9,14 +9,16 @@
 #include "target/trace/registers.h"
 #include "target/trace/remote_call.h"
 
+static const struct part_type stop_part = { sizeof(struct ptrace_stop *), g_free };
+
 static struct ptrace_stop **ptrace_stop_of(struct process *process)
 {
-	return task_part(&process->parts, PART_TRACER, sizeof(struct ptrace_stop *), g_free);
+	return task_part(&process->parts, &stop_part);
 }
 
 struct ptrace_stop *process_stop(struct process *process)
 {
-	return process->parts.data[PART_TRACER] ? *ptrace_stop_of(process) : NULL;
+	return task_part_find(&process->parts, &stop_part) ? *ptrace_stop_of(process) : NULL;
 }
 
 static struct ptrace_stop *ptrace_stop_new(struct process *process)
