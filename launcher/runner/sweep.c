@@ -12,6 +12,8 @@
 #include "runner/progress.h"
 #include "runner/schedule.h"
 #include "runner/session.h"
+#include "store/model_json.h"
+#include "store/store.h"
 #include "target/interrupts.h"
 
 enum {
@@ -25,9 +27,9 @@ struct sweep {
 	struct store *store;
 	struct schedule schedule;
 	struct progress progress;
-	char *log_path;	    /* of the session in progress, within the result folder */
-	char *failure;	    /* of its last run */
-	cJSON *simulations; /* of the configuration in progress */
+	char *log_path;		/* of the session in progress, within the result folder */
+	char *failure;		/* of its last run */
+	GPtrArray *simulations; /* of the configuration in progress */
 	int status;
 };
 
@@ -60,7 +62,13 @@ static bool deliver(void *context, int threads, cJSON *run, const struct run_pro
 		return true;
 	}
 	json_set_text(run, "log", sweep->log_path);
-	simulations_apply(sweep->simulations, threads, run);
+	if (sweep->simulations && sweep->simulations->len) {
+		g_autoptr(Run) typed = model_new(run);
+		model_from_json(run, typed, run);
+		simulations_apply(sweep->simulations, threads, typed);
+		cJSON_Delete(run);
+		run = model_to_json(run, typed);
+	}
 	return store_add_run(sweep->store, sweep->schedule.configuration, threads, run, profiles,
 			     error);
 }
@@ -155,7 +163,7 @@ static bool simulate(struct sweep *sweep, GError **error)
 {
 	struct session_request request = { sweep->plan, sweep->schedule.configuration };
 	progress_erase(&sweep->progress);
-	cJSON_Delete(sweep->simulations);
+	g_clear_pointer(&sweep->simulations, g_ptr_array_unref);
 	sweep->simulations = simulations_run(sweep->runner, &request, sweep->store, error);
 	return sweep->simulations;
 }
@@ -213,7 +221,7 @@ int sweep_run(const struct plan *plan, GError **error)
 	bool finished = finish(&sweep, ran || sweep.progress.begun > 1, ran ? error : NULL);
 	g_free(sweep.log_path);
 	g_free(sweep.failure);
-	cJSON_Delete(sweep.simulations);
+	g_clear_pointer(&sweep.simulations, g_ptr_array_unref);
 	if (!ran || !finished)
 		return (*error)->domain == SHUMAI_ERROR ? (*error)->code : EXIT_OUR_ERROR;
 	return plan->sweep && interrupts_seen() ? 128 + interrupts_seen() : sweep.status;

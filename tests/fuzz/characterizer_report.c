@@ -16,7 +16,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	g_autoptr(GArray) windows = g_array_new(false, false, sizeof(int));
 	g_array_append_vals(windows, &(int){ 32 }, 1);
-	cJSON_Delete(description_of(findings, windows, NULL));
+	g_autoptr(Run) run = model_new(run);
+	g_autoptr(Environment) machine = model_new(environment);
+	description_fill(findings, windows, machine, &run->metrics.characterization);
 	g_hash_table_unref(description_profiles(findings));
 	reporter_clear(&reporter);
 	findings_free(findings);

@@ -5,6 +5,8 @@
 #include "runner/characterize/host.h"
 #include "runner/characterize/valgrind.h"
 #include "runner/characterize/verdict.h"
+#include "store/environment.h"
+#include "store/model_json.h"
 
 bool characterize_check(const struct plan *plan, const struct configuration *configuration,
 			GError **error)
@@ -44,8 +46,14 @@ static void describe(const struct trial *trial, cJSON *run, struct run_profiles 
 				 "nothing that ran in the window was reported");
 		return;
 	}
-	cJSON *found =
-		description_of(findings, configuration->settings.ilp_windows, trial->machine);
+	struct characterization *code = model_new(characterization);
+	description_fill(findings, configuration->settings.ilp_windows, environment_machine(),
+			 code);
+	code->modelled_cache_bytes = (double)trial->server->settings.cache_lines * LINE_BYTES;
+	bool has_roofs = host_roofs(
+		trial->request->threads ? trial->request->threads : threads_seen, &code->peak);
+	cJSON *found = model_to_json(characterization, code);
+	model_free(characterization, code);
 	if (trial->server->unreported) {
 		withhold(found, trial->server->unreported, run);
 		return;
@@ -55,13 +63,12 @@ static void describe(const struct trial *trial, cJSON *run, struct run_profiles 
 		json_unavailable(
 			run, "ilp",
 			"samples give only a lower bound, ilp_at_least; --exact measures it");
-	json_set_number(found, "modelled_cache_bytes",
-			(double)trial->server->settings.cache_lines * LINE_BYTES);
-	host_add_roofs(trial->machine,
-		       trial->request->threads ? trial->request->threads : threads_seen, found,
-		       run);
+	if (!has_roofs)
+		json_unavailable(run, "roofline",
+				 "this machine's bandwidth is not known yet; "
+				 "`shumai-exec doctor --bandwidth` measures it");
 	profiles->others = description_profiles(findings);
-	if (!host_knows_caches(trial->machine))
+	if (!host_knows_caches())
 		json_warn(run,
 			  "the kernel does not describe this machine's caches; the DRAM bytes are "
 			  "those of an assumed one");

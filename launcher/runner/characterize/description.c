@@ -3,7 +3,7 @@
 #include "runner/characterize/communication.h"
 #include "runner/characterize/metrics.h"
 
-/* The totals cover all of them. */
+/* Only the busiest threads are listed. The totals cover all threads. */
 enum {
 	MOST_ROWS = 256
 };
@@ -20,7 +20,7 @@ static int busiest_first(const void *first, const void *second)
 	return (a < b) - (a > b);
 }
 
-/* A set of those that get a row. */
+/* The set of threads that are listed. */
 static GHashTable *busiest_threads(const struct findings *findings)
 {
 	g_autoptr(GPtrArray) threads = findings_threads(findings);
@@ -31,61 +31,48 @@ static GHashTable *busiest_threads(const struct findings *findings)
 	return chosen;
 }
 
-static void add_footprint(struct process_message *sum, const struct process_message *part)
+static void add_footprint(const struct process_message *process, struct code_character *sum)
 {
-	sum->footprint_bytes += part->footprint_bytes;
-	sum->footprint_lines += part->footprint_lines;
-	sum->shared_bytes += part->shared_bytes;
+	sum->footprint_bytes = fmax(sum->footprint_bytes, 0) + (double)process->footprint_bytes;
+	sum->footprint_lines = fmax(sum->footprint_lines, 0) + (double)process->footprint_lines;
+	sum->shared_footprint_bytes =
+		fmax(sum->shared_footprint_bytes, 0) + (double)process->shared_bytes;
 }
 
-static void record_footprint(const struct process_message *totals, cJSON *into)
+static struct characterized_task *add_task(struct characterized_task_list *tasks, int pid,
+					   const char *name, struct thread_totals totals,
+					   const GArray *ilp_windows)
 {
-	json_set_number(into, "footprint_bytes", (double)totals->footprint_bytes);
-	json_set_number(into, "footprint_lines", (double)totals->footprint_lines);
-	json_set_number(into, "shared_footprint_bytes", (double)totals->shared_bytes);
+	struct characterized_task *task = model_append(characterized_task, tasks);
+	task->pid = pid;
+	text_set(&task->name, name);
+	metrics_set_code(&totals, ilp_windows, &task->code);
+	return task;
 }
 
-static void record_thread(void *const *entry, int pid, const GArray *windows, cJSON *row)
+/* Lists a process and its chosen threads, if it has any. `rows` gets each one's index plus 1. */
+static void list_process(const struct found_process *process, GHashTable *chosen,
+			 const GArray *ilp_windows, GHashTable *rows, struct characterization *into)
 {
-	const struct thread_message *totals = &((const struct found_thread *)*entry)->totals;
-	struct metrics metrics = metrics_of(entry, 1);
-	json_set_number(row, "pid", pid);
-	json_set_number(row, "tid", totals->tid);
-	json_set_text(row, "name", totals->name);
-	metrics_record(&metrics, windows, row);
-	json_set_number(row, "footprint_bytes", (double)totals->footprint_bytes);
-}
-
-static void record_process(const struct found_process *process, const GArray *windows, cJSON *row)
-{
-	struct metrics metrics = metrics_of(process->threads->pdata, process->threads->len);
-	json_set_number(row, "pid", process->pid);
-	json_set_text(row, "name", process->totals.program);
-	metrics_record(&metrics, windows, row);
-	record_footprint(&process->totals, row);
-}
-
-/* Returns the index of each listed thread, plus 1. */
-static GHashTable *record_rows(const struct findings *findings, const GArray *windows, cJSON *found)
-{
-	g_autoptr(GHashTable) chosen = busiest_threads(findings);
-	GHashTable *rows = g_hash_table_new(NULL, NULL);
-	cJSON *processes = json_array(found, "processes"), *threads = json_array(found, "threads");
-	for (guint i = 0; i < findings->processes->len; i++) {
-		const struct found_process *process = findings->processes->pdata[i];
-		guint before = g_hash_table_size(rows);
-		for (guint j = 0; j < process->threads->len; j++) {
-			void **thread = &process->threads->pdata[j];
-			if (!g_hash_table_contains(chosen, *thread))
-				continue;
-			record_thread(thread, process->pid, windows, json_append(threads));
-			g_hash_table_insert(rows, *thread,
-					    GUINT_TO_POINTER(g_hash_table_size(rows) + 1));
-		}
-		if (g_hash_table_size(rows) > before)
-			record_process(process, windows, json_append(processes));
+	guint before = into->threads.len;
+	for (guint i = 0; i < process->threads->len; i++) {
+		struct found_thread *thread = process->threads->pdata[i];
+		if (!g_hash_table_contains(chosen, thread))
+			continue;
+		struct characterized_task *task =
+			add_task(&into->threads, process->pid, thread->totals.name,
+				 thread_totals_of(&process->threads->pdata[i], 1), ilp_windows);
+		task->tid = (int)thread->totals.tid;
+		task->code.footprint_bytes = (double)thread->totals.footprint_bytes;
+		g_hash_table_insert(rows, thread, GUINT_TO_POINTER(into->threads.len));
 	}
-	return rows;
+	if (into->threads.len == before)
+		return;
+	struct thread_totals totals =
+		thread_totals_of(process->threads->pdata, process->threads->len);
+	struct characterized_task *task = add_task(&into->processes, process->pid,
+						   process->totals.program, totals, ilp_windows);
+	add_footprint(&process->totals, &task->code);
 }
 
 static void add_regions(GTree *sums, const GArray *regions)
@@ -106,10 +93,11 @@ static void add_regions(GTree *sums, const GArray *regions)
 static gboolean record_region(void *name, void *sum, void *into)
 {
 	const struct region_message *region = sum;
-	g_autofree char *key = g_utf8_make_valid(name, -1);
-	cJSON *row = cJSON_AddObjectToObject(into, key);
-	json_set_number(row, "calls", (double)region->calls);
-	metrics_record_counts(region->counts, row);
+	struct characterized_region *row =
+		model_append(characterized_region, (struct characterized_region_list *)into);
+	text_set(&row->name, name);
+	row->calls = (double)region->calls;
+	metrics_set_counts(region->counts, &row->counts);
 	return false;
 }
 
@@ -118,7 +106,7 @@ static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *conte
 	return strcmp(a, b);
 }
 
-static void record_regions(const GPtrArray *threads, cJSON *into)
+static void record_regions(const GPtrArray *threads, struct characterized_region_list *into)
 {
 	g_autoptr(GTree) sums = g_tree_new_full(compare_names, NULL, NULL, g_free);
 	for (guint i = 0; i < threads->len; i++)
@@ -126,26 +114,24 @@ static void record_regions(const GPtrArray *threads, cJSON *into)
 	g_tree_foreach(sums, record_region, into);
 }
 
-cJSON *description_of(const struct findings *findings, const GArray *ilp_windows,
-		      const cJSON *machine)
+void description_fill(const struct findings *findings, const GArray *ilp_windows,
+		      const struct environment *machine, struct characterization *into)
 {
 	g_autoptr(GPtrArray) threads = findings_threads(findings);
-	struct metrics metrics = metrics_of(threads->pdata, threads->len);
-	struct process_message footprint = { 0 };
-	for (guint i = 0; i < findings->processes->len; i++)
-		add_footprint(&footprint,
-			      &((struct found_process *)findings->processes->pdata[i])->totals);
+	struct thread_totals totals = thread_totals_of(threads->pdata, threads->len);
+	metrics_set_code(&totals, ilp_windows, &into->code);
+	metrics_set_sampling(&totals, &into->sampling);
+	metrics_set_reuse(&totals, machine, into);
+	record_regions(threads, &into->regions);
 
-	cJSON *found = cJSON_CreateObject();
-	metrics_record(&metrics, ilp_windows, found);
-	record_footprint(&footprint, found);
-	metrics_record_sampling(&metrics, found);
-	metrics_record_reuse(&metrics, machine, found);
-	cJSON *communication = json_object(found, "communication");
-	record_regions(threads, json_object(found, "regions"));
-	g_autoptr(GHashTable) rows = record_rows(findings, ilp_windows, found);
-	communication_record(findings, rows, communication);
-	return found;
+	g_autoptr(GHashTable) chosen = busiest_threads(findings);
+	g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < findings->processes->len; i++) {
+		const struct found_process *process = findings->processes->pdata[i];
+		add_footprint(&process->totals, &into->code);
+		list_process(process, chosen, ilp_windows, rows, into);
+	}
+	communication_fill(findings, rows, &into->communication);
 }
 
 static double sampled_weight(const GPtrArray *threads, enum weight_kind kind)
@@ -183,15 +169,15 @@ static struct call_tree *draw(const struct findings *findings, const GPtrArray *
 GHashTable *description_profiles(const struct findings *findings)
 {
 	g_autoptr(GPtrArray) threads = findings_threads(findings);
-	struct metrics metrics = metrics_of(threads->pdata, threads->len);
+	struct thread_totals totals = thread_totals_of(threads->pdata, threads->len);
 	GHashTable *trees = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 						  (GDestroyNotify)call_tree_free);
 	g_hash_table_insert(
 		trees, "instructions",
-		draw(findings, threads, WEIGHT_INSTRUCTIONS, metrics.counts[COUNT_INSTRUCTIONS]));
+		draw(findings, threads, WEIGHT_INSTRUCTIONS, totals.counts[COUNT_INSTRUCTIONS]));
 	g_hash_table_insert(
 		trees, "dram_bytes",
 		draw(findings, threads, WEIGHT_DRAM_BYTES,
-		     metrics.counts[COUNT_DRAM_READ] + metrics.counts[COUNT_DRAM_WRITTEN]));
+		     totals.counts[COUNT_DRAM_READ] + totals.counts[COUNT_DRAM_WRITTEN]));
 	return trees;
 }

@@ -3,35 +3,36 @@
 #include <math.h>
 
 #include "meters/bandwidth/peak.h"
+#include "store/environment.h"
+#include "store/model_json.h"
 
 enum {
 	ASSUMED_CACHE_BYTES = 32 << 20,
 	FLOP_ROUNDS = 40,
 };
 
-static const cJSON *last_level(const cJSON *machine)
+static const struct cpu_cache *last_level(void)
 {
-	const cJSON *cache, *last = NULL;
-	cJSON_ArrayForEach(cache, json_items(machine, "caches")) {
-		if (json_number(cache, "bytes") > 0 &&
-		    !(json_number(cache, "level") <= json_number(last, "level")))
+	const struct cpu_cache *last = NULL;
+	FOR_EACH(cache, environment_machine()->caches) {
+		if (cache->bytes > 0 && !(last && cache->level <= last->level))
 			last = cache;
 	}
 	return last;
 }
 
-bool host_knows_caches(const cJSON *machine)
+bool host_knows_caches(void)
 {
-	return last_level(machine);
+	return last_level();
 }
 
-uint64_t host_cache_bytes(const cJSON *machine, int threads)
+uint64_t host_cache_bytes(int threads)
 {
-	const cJSON *cache = last_level(machine);
+	const struct cpu_cache *cache = last_level();
 	if (!cache)
 		return ASSUMED_CACHE_BYTES;
-	int instances = json_count(machine, "cpu_num") / MAX(json_count(cache, "shared_by"), 1);
-	return (uint64_t)json_number(cache, "bytes") * MAX(MIN(instances, threads), 1);
+	int instances = (int)(environment_machine()->cpu_num / fmax(cache->shared_by, 1));
+	return (uint64_t)cache->bytes * MAX(MIN(instances, threads), 1);
 }
 
 static double flops_of_one_core(void)
@@ -45,22 +46,17 @@ static double flops_of_one_core(void)
 	return best;
 }
 
-void host_add_roofs(const cJSON *machine, int threads, cJSON *found, cJSON *run)
+bool host_roofs(int threads, struct roofs *roofs)
 {
-	g_autoptr(cJSON) bandwidth = cJSON_CreateObject();
+	cJSON *bandwidth = cJSON_CreateObject();
 	bandwidth_add_peak(bandwidth, threads);
-	const cJSON *peak = json_members(bandwidth, "peak");
-	if (!peak) {
-		json_set(found, "peak", cJSON_CreateNull());
-		json_unavailable(run, "roofline",
-				 "this machine's bandwidth is not known yet; "
-				 "`shumai-exec doctor --bandwidth` measures it");
-		return;
-	}
-	cJSON *roofs = json_object(found, "peak");
-	json_set_number(roofs, "bandwidth",
-			fmax(json_number(peak, "triad"),
-			     fmax(json_number(peak, "read"), json_number(peak, "write"))));
-	json_set_number(roofs, "flops",
-			flops_of_one_core() * fmin(threads, json_number(machine, "cores")));
+	struct bandwidth_peak peak;
+	model_init(bandwidth_peak, &peak);
+	model_from_json(bandwidth_peak, &peak, cJSON_GetObjectItem(bandwidth, "peak"));
+	cJSON_Delete(bandwidth);
+	roofs->bandwidth = fmax(peak.triad, fmax(peak.read, peak.write));
+	if (isnan(roofs->bandwidth))
+		return false;
+	roofs->flops = flops_of_one_core() * fmin(threads, environment_machine()->cores);
+	return true;
 }

@@ -1,17 +1,17 @@
-/* What of this machine a characterization is set against. `machine` is from environment_machine. */
+/* This machine's caches and peaks, to which a characterization is compared. */
 #ifndef RUNNER_CHARACTERIZE_HOST_H
 #define RUNNER_CHARACTERIZE_HOST_H
 
 #include <stdint.h>
 
-#include "base/json.h"
+#include "model/model.h"
 
 /* Whether the kernel describes the caches. If not, the model assumes a common size. */
-bool host_knows_caches(const cJSON *machine);
+bool host_knows_caches(void);
 /* The last-level cache that this many threads have between them, if each gets its own. */
-uint64_t host_cache_bytes(const cJSON *machine, int threads);
-/* Adds "peak": the roofs for this many threads, or the reason why they are not known. */
-void host_add_roofs(const cJSON *machine, int threads, cJSON *found, cJSON *run);
+uint64_t host_cache_bytes(int threads);
+/* Sets the roofline's peaks for this many threads. False if no bandwidth has been measured. */
+bool host_roofs(int threads, struct roofs *roofs);
 
 /* The rest differs per architecture. */
 

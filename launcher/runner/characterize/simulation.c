@@ -11,8 +11,25 @@
 #include "runner/characterize/host.h"
 #include "runner/characterize/metrics.h"
 #include "runner/characterize/verdict.h"
+#include "store/model_json.h"
 #include "target/input.h"
 #include "target/interrupts.h"
+
+/* One run under Valgrind, and the DRAM traffic of its window in bytes. */
+struct simulation {
+	int threads;
+	struct run *run;
+	bool is_timed; /* the program runs for a set time */
+	double read, written;
+	double cache_bytes;
+	double cold_bytes; /* read only to fill the cache at first */
+};
+
+static void free_simulation(void *simulation)
+{
+	model_free(run, ((struct simulation *)simulation)->run);
+	g_free(simulation);
+}
 
 static bool input_is_empty(void)
 {
@@ -33,41 +50,45 @@ static bool missed_input(const struct trial *trial)
 	return false;
 }
 
-static void record_traffic(const struct trial *trial, cJSON *simulation)
+static struct simulation *simulation_of(const struct trial *trial, struct run *run)
 {
-	g_autoptr(GPtrArray) threads = findings_threads(trial->server->findings);
-	struct metrics metrics = metrics_of(threads->pdata, threads->len);
-	const struct configuration *configuration = trial->request->configuration;
-	double cache_bytes = (double)trial->server->settings.cache_lines * LINE_BYTES;
-	json_set_number(simulation, "read", (double)metrics.counts[COUNT_DRAM_READ]);
-	json_set_number(simulation, "write", (double)metrics.counts[COUNT_DRAM_WRITTEN]);
-	json_set_number(simulation, "cache_bytes", cache_bytes);
-	json_set_number(simulation, "cold_bytes",
-			fmin((double)metrics.counts[COUNT_COLD_LINES] * LINE_BYTES, cache_bytes));
-	json_set_number(simulation, "threads", trial->request->threads);
-	json_set(simulation, "is_timed", cJSON_CreateBool(configuration->uses_time));
-	json_set(simulation, "is_assumed", cJSON_CreateBool(!host_knows_caches(trial->machine)));
 	if (missed_input(trial))
-		json_set_text(simulation, "failure",
-			      "it reads standard input, which can be read only once; redirect that "
-			      "from a file");
-	else if (trial->server->unreported && !json_text(simulation, "failure"))
-		json_set_text(simulation, "failure",
-			      "some of its processes were killed, outlived it, or could not run");
+		text_set(&run->failure, "it reads standard input, which can be read only once; "
+					"redirect that from a file");
+	else if (trial->server->unreported && !run->failure)
+		text_set(&run->failure,
+			 "some of its processes were killed, outlived it, or could not run");
+	g_autoptr(GPtrArray) threads = findings_threads(trial->server->findings);
+	struct thread_totals totals = thread_totals_of(threads->pdata, threads->len);
+	double cache_bytes = (double)trial->server->settings.cache_lines * LINE_BYTES;
+	struct simulation *simulation = g_new(struct simulation, 1);
+	*simulation = (struct simulation){
+		.threads = trial->request->threads,
+		.run = run,
+		.is_timed = trial->request->configuration->uses_time,
+		.read = (double)totals.counts[COUNT_DRAM_READ],
+		.written = (double)totals.counts[COUNT_DRAM_WRITTEN],
+		.cache_bytes = cache_bytes,
+		.cold_bytes =
+			fmin((double)totals.counts[COUNT_COLD_LINES] * LINE_BYTES, cache_bytes),
+	};
+	return simulation;
 }
 
-static cJSON *simulate(struct runner *runner, const struct session_request *request, int threads,
-		       GError **error)
+static struct simulation *simulate(struct runner *runner, const struct session_request *request,
+				   int threads, GError **error)
 {
 	struct session_request silent = *request;
 	silent.threads = threads;
 	silent.log_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	g_auto(Trial) trial = { &silent, true, input_reopen() };
-	cJSON *simulation = NULL;
+	struct simulation *simulation = NULL;
 	if (trial_run(&trial, runner, error)) {
-		simulation = cJSON_CreateObject();
-		verdict_record(&trial, simulation, NULL);
-		record_traffic(&trial, simulation);
+		g_autoptr(cJSON) verdict = cJSON_CreateObject();
+		verdict_record(&trial, verdict, NULL);
+		struct run *run = model_new(run);
+		model_from_json(run, run, verdict);
+		simulation = simulation_of(&trial, run);
 	}
 	close(silent.log_fd);
 	if (trial.input_fd >= 0)
@@ -75,11 +96,11 @@ static cJSON *simulate(struct runner *runner, const struct session_request *requ
 	return simulation;
 }
 
-cJSON *simulations_run(struct runner *runner, const struct session_request *request,
-		       const struct store *store, GError **error)
+GPtrArray *simulations_run(struct runner *runner, const struct session_request *request,
+			   const struct store *store, GError **error)
 {
 	const struct configuration *configuration = request->configuration;
-	g_autoptr(cJSON) simulations = cJSON_CreateArray();
+	g_autoptr(GPtrArray) simulations = g_ptr_array_new_with_free_func(free_simulation);
 	if (request->plan->characterize ||
 	    !g_str_equal(configuration->settings.bandwidth, "simulate"))
 		return g_steal_pointer(&simulations);
@@ -90,97 +111,93 @@ cJSON *simulations_run(struct runner *runner, const struct session_request *requ
 		g_autofree char *name = printable(configuration->name);
 		g_printerr("Simulating the memory traffic of %s (%u of %u)\n", name, i + 1,
 			   configuration->thread_counts->len);
-		if (!cJSON_AddItemToArray(simulations, simulate(runner, request, threads, error)))
+		struct simulation *simulation = simulate(runner, request, threads, error);
+		if (!simulation)
 			return NULL;
+		g_ptr_array_add(simulations, simulation);
 	}
 	return g_steal_pointer(&simulations);
 }
 
-static const char *window_kind(const cJSON *run)
+/* The native run's work over the simulated run's; NAN if that cannot be told. */
+static double work_ratio(const struct simulation *simulation, const struct metrics *native)
 {
-	return json_text(json_get(run, "window"), "kind");
-}
-
-/* How many times the simulated work the native run did; NAN if that cannot be told. */
-static double work_ratio(const cJSON *simulation, const cJSON *run)
-{
-	double ratio = json_number(run, "operations") / json_number(simulation, "operations");
+	double ratio = native->operations / simulation->run->metrics.operations;
 	if (isfinite(ratio))
 		return ratio;
-	bool is_timed =
-		json_flag(simulation, "is_timed") || g_strcmp0(window_kind(run), "harness") == 0;
-	return is_timed ? NAN : 1;
+	return simulation->is_timed || native->window.kind == WINDOW_KIND_HARNESS ? NAN : 1;
 }
 
-static char *why_no_figure(const cJSON *simulation, const cJSON *run)
+/* Why a simulation that succeeded does not hold for a native run; NULL if it does. */
+static const char *why_not_comparable(const struct simulation *simulation, const struct run *run)
 {
-	if (json_text(simulation, "failure"))
-		return g_strconcat("the simulated run failed: ", json_text(simulation, "failure"),
-				   NULL);
-	if (json_text(run, "failure") || json_flag(json_get(run, "window"), "cut") ||
-	    !(json_number(json_get(run, "window"), "seconds") > 0))
-		return g_strdup("the run did not complete the window that was simulated");
-	if (g_strcmp0(window_kind(simulation), window_kind(run)) != 0)
-		return g_strdup("the simulated run had another kind of window");
-	if (isnan(work_ratio(simulation, run)))
-		return g_strdup(
-			"the run lasts a set time, so the simulated one did other work; count "
-			"operations with shumai_add_ops or --function");
+	const struct window_metrics *window = &run->metrics.window;
+	if (run->failure || window->cut || !(window->seconds > 0))
+		return "the run did not complete the window that was simulated";
+	if (simulation->run->metrics.window.kind != window->kind)
+		return "the simulated run had another kind of window";
+	if (isnan(work_ratio(simulation, &run->metrics)))
+		return "the run lasts a set time, so the simulated one did other work; count "
+		       "operations with shumai_add_ops or --function";
 	return NULL;
 }
 
-/* What the cache held before the window, and holds after it, is not simulated. */
-static void warn_of_edges(const cJSON *simulation, cJSON *run)
+/* The simulated cache is empty when the window opens, and is written back when it closes. */
+static void warn_of_cold_cache(const struct simulation *simulation, struct run *run)
 {
-	double read = json_number(simulation, "read"), written = json_number(simulation, "write");
-	double cold = json_number(simulation, "cold_bytes");
+	double read = simulation->read, written = simulation->written;
+	double cold = simulation->cold_bytes;
 	double share = (fmin(cold, read) + fmin(cold, written)) / (read + written);
 	if (share > 0.25)
-		json_warn(run,
-			  "up to %.0f%% of the simulated bandwidth only fills a cold cache and "
-			  "empties it again, which the native run may not need to",
-			  100 * share);
+		warnings_add(&run->warnings, WARNING_COLD_CACHE,
+			     "up to %.0f%% of the simulated bandwidth only fills a cold cache and "
+			     "empties it again, which the native run may not need to",
+			     100 * share);
 }
 
-static void apply(const cJSON *simulation, cJSON *run)
+static void set_bandwidth(const struct simulation *simulation, struct run *run)
 {
-	g_autofree char *reason = why_no_figure(simulation, run);
-	if (reason) {
-		json_set(run, "bandwidth", cJSON_CreateNull());
-		json_unavailable(run, "bandwidth", reason);
-		return;
+	struct bandwidth_metrics *bandwidth = &run->metrics.bandwidth;
+	double seconds = run->metrics.window.seconds, ratio = work_ratio(simulation, &run->metrics);
+	double read = simulation->read * ratio / seconds;
+	double write = simulation->written * ratio / seconds;
+	bandwidth->rates = (struct traffic_rates){ read, write, read + write, seconds };
+	bandwidth->source = BANDWIDTH_SIMULATE;
+	bandwidth->scope = SCOPE_PROCESS;
+	bandwidth->estimated = true;
+	bandwidth->bias = g_strdup_printf("simulated, with %s %s LRU cache that starts cold%s; no "
+					  "prefetching, and none of the kernel's traffic",
+					  host_knows_caches() ? "a" : "an assumed",
+					  format_bytes(simulation->cache_bytes).text,
+					  ratio != 1 ? ", and scaled by operations" : "");
+	g_autoptr(cJSON) json = model_to_json(bandwidth_metrics, bandwidth);
+	bandwidth_add_peak(json, simulation->threads ? simulation->threads
+						     : (int)fmax(run->threads_seen, 0));
+	model_from_json(bandwidth_peak, &bandwidth->peak, json_get(json, "peak"));
+	warn_of_cold_cache(simulation, run);
+}
+
+static void apply(const struct simulation *simulation, struct run *run)
+{
+	struct reason_list *reasons = &run->metrics.unavailable;
+	const char *obstacle = why_not_comparable(simulation, run);
+	model_clear(bandwidth_metrics, &run->metrics.bandwidth);
+	if (simulation->run->failure) {
+		g_autofree char *text =
+			g_strconcat("the simulated run failed: ", simulation->run->failure, NULL);
+		reason_set(reasons, "bandwidth", REASON_FAILED, text);
+	} else if (obstacle) {
+		reason_set(reasons, "bandwidth", REASON_NOT_APPLICABLE, obstacle);
+	} else {
+		set_bandwidth(simulation, run);
 	}
-	double seconds = json_number(json_get(run, "window"), "seconds");
-	double ratio = work_ratio(simulation, run);
-	double read = json_number(simulation, "read"), written = json_number(simulation, "write");
-	g_autofree char *bias =
-		g_strdup_printf("simulated, with %s %s LRU cache that starts cold%s; no "
-				"prefetching, and none of the "
-				"kernel's traffic",
-				json_flag(simulation, "is_assumed") ? "an assumed" : "a",
-				format_bytes(json_number(simulation, "cache_bytes")).text,
-				ratio != 1 ? ", and scaled by operations" : "");
-
-	cJSON *bandwidth = cJSON_CreateObject();
-	json_set_number(bandwidth, "read", read * ratio / seconds);
-	json_set_number(bandwidth, "write", written * ratio / seconds);
-	json_set_number(bandwidth, "total", (read + written) * ratio / seconds);
-	json_set_number(bandwidth, "seconds", seconds);
-	json_set_text(bandwidth, "source", "simulate");
-	json_set_text(bandwidth, "scope", "process");
-	json_set_text(bandwidth, "bias", bias);
-	json_set(bandwidth, "estimated", cJSON_CreateTrue());
-	int threads = json_count(simulation, "threads");
-	bandwidth_add_peak(bandwidth, threads ? threads : json_count(run, "threads_seen"));
-	json_set(run, "bandwidth", bandwidth);
-	warn_of_edges(simulation, run);
 }
 
-void simulations_apply(const cJSON *simulations, int threads, cJSON *run)
+void simulations_apply(const GPtrArray *simulations, int threads, struct run *run)
 {
-	const cJSON *simulation;
-	cJSON_ArrayForEach(simulation, simulations) {
-		if (json_count(simulation, "threads") == threads)
+	for (guint i = 0; simulations && i < simulations->len; i++) {
+		const struct simulation *simulation = simulations->pdata[i];
+		if (simulation->threads == threads)
 			apply(simulation, run);
 	}
 }

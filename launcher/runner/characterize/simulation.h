@@ -2,6 +2,7 @@
 #ifndef RUNNER_CHARACTERIZE_SIMULATION_H
 #define RUNNER_CHARACTERIZE_SIMULATION_H
 
+#include "model/model.h"
 #include "runner/session.h"
 #include "store/store.h"
 
@@ -10,10 +11,10 @@
  * Returns what they found, which is nothing unless the configuration asks for a simulation. NULL is
  * an error that should stop the sweep. The request needs no callbacks.
  */
-cJSON *simulations_run(struct runner *runner, const struct session_request *request,
-		       const struct store *store, GError **error);
+GPtrArray *simulations_run(struct runner *runner, const struct session_request *request,
+			   const struct store *store, GError **error);
 
-/* Sets "bandwidth" in the finished record of a native run, or the reason why it cannot. */
-void simulations_apply(const cJSON *simulations, int threads, cJSON *run);
+/* Sets the bandwidth of a finished native run, or the reason why it is not known. */
+void simulations_apply(const GPtrArray *simulations, int threads, struct run *run);
 
 #endif

@@ -7,8 +7,6 @@
 #include "runner/characterize/host.h"
 #include "runner/characterize/valgrind.h"
 #include "runner/parts.h"
-#include "store/environment.h"
-#include "store/model_json.h"
 #include "target/cpus.h"
 #include "target/interrupts.h"
 #include "target/proc.h"
@@ -60,8 +58,7 @@ static struct tool_settings tool_settings_of(const struct trial *trial)
 		.mark_depth = settings->stop_at && !settings->start_at,
 		.round_threads = MAX(trial->request->threads, 1),
 		.round_nanoseconds = (uint64_t)(settings->time * 1e9),
-		.cache_lines =
-			host_cache_bytes(trial->machine, trial->request->threads) / LINE_BYTES,
+		.cache_lines = host_cache_bytes(trial->request->threads) / LINE_BYTES,
 	};
 	const GArray *windows = settings->ilp_windows;
 	for (guint lane = 1; lane < ILP_LANES; lane++)
@@ -191,7 +188,6 @@ bool trial_run(struct trial *trial, struct runner *runner, GError **error)
 {
 	const struct settings *settings = settings_of(trial);
 	symbolizer_allow_debuginfod(runner_symbolizer(runner), settings->debuginfod);
-	trial->machine = model_to_json(environment, environment_machine());
 	trial->lines = lines_new(settings);
 	struct tool_settings for_tool = tool_settings_of(trial);
 	trial->server = server_new(runner_symbolizer(runner), settings, &for_tool,
@@ -212,5 +208,4 @@ void trial_clear(struct trial *trial)
 	g_clear_pointer(&trial->server, server_free);
 	g_clear_pointer(&trial->lines, lines_free);
 	g_clear_pointer(&trial->output, output_free);
-	g_clear_pointer(&trial->machine, cJSON_Delete);
 }

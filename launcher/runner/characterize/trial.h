@@ -15,7 +15,6 @@ struct trial {
 	struct server *server;
 	struct lines *lines;
 	struct output *output;
-	cJSON *machine;
 	pid_t pid;
 	bool has_run;
 	int status; /* as a shell gives it */
