@@ -290,7 +290,8 @@ struct process_message {
 	uint32_t ran_round;
 	uint32_t read_empty_input;
 	uint64_t operations;
-	uint64_t windows; /* those of the process as a whole */
+	uint64_t early_operations; /* of threads that reported only before the first window */
+	uint64_t windows;	   /* those of the process as a whole */
 	uint64_t mismatches;
 	uint64_t footprint_bytes;
 	uint64_t footprint_lines;

@@ -176,8 +176,9 @@ struct region_node {
 	uint32_t parent;
 	uint32_t first_child;
 	uint32_t next_sibling;
-	uint32_t recursion;  /* entries from directly inside itself that are still open */
-	int64_t extra_calls; /* calls minus the tally's count */
+	uint32_t recursion;	/* entries from directly inside itself that are still open */
+	int64_t extra_calls;	/* calls minus the tally's count */
+	uint64_t earlier_ticks; /* of the open entry, spent inside a region that has ended */
 	char name[REGION_NAME_SIZE];
 	struct tally tally;
 };
@@ -201,6 +202,7 @@ struct slot {
 	uint32_t region_count;
 	uint32_t regions_refused; /* open entries that found no free node */
 	uint64_t regions_dropped;
+	uint64_t regions_resumed; /* outermost entries that only carry on an overlapping region */
 	uint64_t operations;
 	uint64_t operation_reports;
 	uint64_t operations_before_last;

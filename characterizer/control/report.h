@@ -4,7 +4,7 @@
 
 #include "characterizer/base/core.h"
 
-/* Completes `process`, and sends it after the tallies. */
+/* Completes `process`, and sends it after the count sets. */
 void report_send(struct process_message *process);
 /* Drops every count set, and empties the models. */
 void report_forget(void);

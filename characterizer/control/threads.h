@@ -2,6 +2,7 @@
 #ifndef CHARACTERIZER_CONTROL_THREADS_H
 #define CHARACTERIZER_CONTROL_THREADS_H
 
+#include "characterizer/control/operations.h"
 #include "characterizer/model/stacks.h"
 
 struct open_region {
@@ -16,16 +17,18 @@ struct thread {
 	uint32_t tid; /* the kernel's; 0 until it runs */
 	bool is_measured;
 	bool is_paused;		     /* while it runs on our behalf */
-	struct count_set *count_set; /* NULL until it is */
+	struct count_set *count_set; /* NULL until the thread is measured */
 	struct call_stack stack;
 
 	bool was_created; /* not the process's first */
-	bool marks;	  /* by the means that define the window */
+	bool marks;	  /* it has used the kind of marker that defines the window */
 	bool is_inside;
 	bool stops_itself;
 	unsigned mark_depth;
 	struct open_region *regions;
-	uint64_t operations;
+	struct operations operations;
+	uint64_t operations_since_begin;
+	bool last_reported_inside;
 
 	/* The frame of --function. */
 	Addr frame_stack_pointer;

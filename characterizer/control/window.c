@@ -5,10 +5,11 @@
 #include "characterizer/model/checkpoint.h"
 #include "characterizer/model/trace.h"
 
-/* Its level is that of the tallies, which may lag behind the board's. */
+/* Its level is the one at which the counts were taken, which may lag behind the board's. */
 static struct process_message process;
 static unsigned insiders;
 static bool is_switched_on;
+static bool has_marked; /* whether any thread of this process has */
 static unsigned created_threads;
 
 static void add_insiders(int count)
@@ -31,11 +32,14 @@ static void start_afresh(void)
 		leave(thread);
 		thread->marks = false;
 		thread->mark_depth = 0;
+		operations_make_warm_up(&thread->operations);
 	}
+	process.early_operations += process.operations;
+	process.operations = 0;
 	report_forget();
 }
 
-/* What a lower level took for the window was not. */
+/* Discards what was measured before a kind of marker with higher precedence first fired. */
 static void follow_level(void)
 {
 	if (process.level == board->level)
@@ -53,14 +57,29 @@ static void raise_level(enum level level)
 	follow_level();
 }
 
+/* Under --keep last, a thread's further window supersedes the threads that have ended. */
+static void drop_ended_threads(void)
+{
+	trace_release();
+	for (struct count_set *set = count_set_next(NULL), *next; set; set = next) {
+		next = count_set_next(set);
+		if (set->ended)
+			count_set_drop(set);
+	}
+	process.operations = process.early_operations = 0;
+}
+
 static void enter(struct thread *thread)
 {
+	if (thread->marks && settings.keep_last)
+		drop_ended_threads();
 	/* Until its first mark, a thread is measured only provisionally. */
 	if (!thread->marks || settings.keep_last)
 		thread_drop_count_set(thread);
 	if (settings.keep_last)
-		thread->operations = 0;
-	thread->marks = thread->is_inside = true;
+		thread->operations = (struct operations){ 0 };
+	thread->operations_since_begin = 0;
+	thread->marks = thread->is_inside = has_marked = true;
 	add_insiders(1);
 	thread_count_set(thread)->totals.windows++;
 }
@@ -170,14 +189,17 @@ static void count_region(struct count_set *count_set, struct open_region *region
 		totals->counts[i] += count_set->totals.counts[i] - region->counts[i];
 }
 
-static void close_region(struct thread *thread)
+/* Regions that were begun inside this one stay open. */
+static void close_region(struct thread *thread, struct open_region *region)
 {
-	struct open_region *region = thread->regions;
 	if (thread->count_set)
 		count_region(thread->count_set, region);
 	if (checkpoint_count_set())
 		count_region(checkpoint_count_set(), region);
-	thread->regions = region->outer;
+	struct open_region **link = &thread->regions;
+	while (*link != region)
+		link = &(*link)->outer;
+	*link = region->outer;
 	VG_(free)(region);
 	if (process.level == LEVEL_REGIONS && !thread->regions)
 		leave(thread);
@@ -185,12 +207,11 @@ static void close_region(struct thread *thread)
 
 void window_region_end(struct thread *thread, const char *name)
 {
-	const struct open_region *region = find_region(thread->regions, name);
-	process.mismatches += !region || region != thread->regions;
-	if (!region)
-		return;
-	for (const struct open_region *outer = region->outer; thread->regions != outer;)
-		close_region(thread);
+	struct open_region *region = find_region(thread->regions, name);
+	if (region)
+		close_region(thread, region);
+	else
+		process.mismatches++;
 }
 
 /* Opens or closes the window for the whole process. */
@@ -204,9 +225,33 @@ static void window_switch(bool open)
 	add_insiders(open ? 1 : -1);
 }
 
+/* Under --keep last, a new window discards the operations of threads that do not mark. */
+static void drop_outdated_operations(struct thread *thread)
+{
+	static uint32_t counted_in;
+	uint32_t generation = board_generation(board, settings.slot);
+	if (!settings.keep_last)
+		return;
+	if (!thread->marks && thread->operations.generation != generation)
+		thread->operations = (struct operations){ 0 };
+	if (!has_marked && counted_in != generation)
+		process.operations = process.early_operations = 0;
+	counted_in = generation;
+}
+
 void window_add_operations(struct thread *thread, uint64_t count)
 {
-	thread->operations += count;
+	follow_level();
+	drop_outdated_operations(thread);
+	/* A worker of shumai_run may report its operations as it goes, and then return their sum.
+	 */
+	if (process.ran_round && !thread->mark_depth && thread->last_reported_inside &&
+	    count == thread->operations_since_begin)
+		count = 0;
+	thread->last_reported_inside = thread->mark_depth > 0;
+	thread->operations_since_begin += count;
+	operations_add(&thread->operations, count, window_is_open(),
+		       board_generation(board, settings.slot));
 }
 
 bool window_next_round(void)
@@ -217,9 +262,9 @@ bool window_next_round(void)
 		return false;
 	}
 	process.ran_round = true;
-	process.operations = 0;
+	process.operations = process.early_operations = 0;
 	for (struct thread *thread = NULL; (thread = thread_next(thread));)
-		thread->operations = 0;
+		thread->operations = (struct operations){ 0 };
 	if (settings.opener == OPENED_BY_MARKERS)
 		raise_level(LEVEL_MARKS);
 	if (process.level != LEVEL_WHOLE)
@@ -246,22 +291,26 @@ void window_thread_created(struct thread *thread)
 		window_switch(true);
 }
 
-/* Whatever is open ends here. */
+/* Closes the thread's open marks and regions, and adds its operations to the process's. */
 static void conclude(struct thread *thread)
 {
 	bool must_pair = settings.opener == OPENED_BY_MARKERS;
-	process.mismatches += (must_pair && thread->mark_depth) || thread->regions;
-	while (thread->regions)
-		close_region(thread);
+	process.mismatches += must_pair && thread->mark_depth;
+	for (; thread->regions; process.mismatches++)
+		close_region(thread, thread->regions);
 	thread->mark_depth = 0;
 	leave(thread);
-	process.operations += thread->operations;
-	thread->operations = 0;
+	drop_outdated_operations(thread);
+	bool is_early = !thread->marks && !thread->operations.reports_after_opening;
+	*(is_early ? &process.early_operations : &process.operations) +=
+		operations_counted(&thread->operations);
+	thread->operations = (struct operations){ 0 };
 	thread_identify(thread);
 }
 
 void window_thread_ended(struct thread *thread)
 {
+	follow_level();
 	conclude(thread);
 	if (thread->count_set) {
 		trace_release();
@@ -284,7 +333,7 @@ void window_restart(struct thread *survivor)
 	thread_numbered(id)->stack.in_step = false;
 	process = (struct process_message){ .level = process.level };
 	insiders = created_threads = 0;
-	is_switched_on = false;
+	is_switched_on = has_marked = false;
 }
 
 void window_report(struct thread *executing)

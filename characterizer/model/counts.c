@@ -4,9 +4,9 @@
 #include "characterizer/model/stacks.h"
 
 struct count_set *current;
-uint32_t tallies_kept;
+uint32_t count_sets_kept;
 
-static struct count_set **tallies;
+static struct count_set **count_sets;
 static uint32_t count, capacity;
 static uint32_t oldest = 1; /* all before it are dropped */
 
@@ -14,10 +14,10 @@ struct count_set *count_set_new(void)
 {
 	if (++count >= capacity) {
 		capacity = 2 * count;
-		tallies = RENEW(tallies, capacity);
+		count_sets = RENEW(count_sets, capacity);
 	}
-	struct count_set *count_set = tallies[count] = NEW(struct count_set, 1);
-	tallies_kept++;
+	struct count_set *count_set = count_sets[count] = NEW(struct count_set, 1);
+	count_sets_kept++;
 	count_set->totals.thread = count;
 	count_set->patterns.entry_size = sizeof(struct pattern_entry);
 	count_set->weights.entry_size = sizeof(struct weight_entry);
@@ -35,9 +35,9 @@ void count_set_end(struct count_set *count_set)
 
 void count_set_drop(struct count_set *count_set)
 {
-	tallies_kept--;
-	tallies[count_set->totals.thread] = NULL;
-	while (oldest <= count && !tallies[oldest])
+	count_sets_kept--;
+	count_sets[count_set->totals.thread] = NULL;
+	while (oldest <= count && !count_sets[oldest])
 		oldest++;
 	if (current == count_set)
 		current = NULL;
@@ -51,14 +51,14 @@ void count_set_drop(struct count_set *count_set)
 
 struct count_set *count_set_numbered(uint32_t number)
 {
-	return number ? tallies[number] : NULL;
+	return number ? count_sets[number] : NULL;
 }
 
 struct count_set *count_set_next(const struct count_set *previous)
 {
 	for (uint32_t i = previous ? previous->totals.thread + 1 : oldest; i <= count; i++)
-		if (tallies[i])
-			return tallies[i];
+		if (count_sets[i])
+			return count_sets[i];
 	return NULL;
 }
 

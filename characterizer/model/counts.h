@@ -34,7 +34,7 @@ struct region_entry {
 /* The count set that the models add to. */
 extern struct count_set *current;
 /* How many were made and not dropped. */
-extern uint32_t tallies_kept;
+extern uint32_t count_sets_kept;
 
 struct count_set *count_set_new(void);
 /* Frees what only a running thread needs. */

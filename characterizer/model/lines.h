@@ -82,7 +82,7 @@ void lines_start_remembering(void);
 /* Takes from the thread's footprint and false sharing what it has added since that call. */
 void lines_go_back(uint32_t thread);
 void lines_restamp(const uint32_t *renumbered);
-/* Sends the communication, and fills in the footprints here and in the tallies. */
+/* Sends the communication, and fills in the footprints here and in the count sets. */
 void lines_report(struct process_message *process);
 void lines_clear(void);
 

@@ -171,7 +171,7 @@ static void start_burst(uint64_t position)
 	static UInt seed;
 	if (position == 0 || position > current->burst_end)
 		ilp_resume();
-	unsigned bursts = BURSTS_IN_RUN * FEW_THREADS / VG_MAX(tallies_kept, FEW_THREADS);
+	unsigned bursts = BURSTS_IN_RUN * FEW_THREADS / VG_MAX(count_sets_kept, FEW_THREADS);
 	double weight =
 		(double)position / (VG_MAX(bursts, LEAST_BURSTS_IN_RUN) * BURST_INSTRUCTIONS);
 	weight = settings.exact ? 1 : VG_MIN(VG_MAX(weight, 1), MAX_BURST_WEIGHT);

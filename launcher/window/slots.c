@@ -86,6 +86,8 @@ struct interval_stats slot_intervals(const struct slot *slot, enum window_source
 {
 	struct summing summing = { .bounds = bounds, .now = now };
 	slot_each_tally(slot, source, add_intervals, &summing);
+	if (source == SOURCE_REGIONS && summing.sum.count > 1)
+		summing.sum.count -= MIN(READ_ONCE(slot->regions_resumed), summing.sum.count - 1);
 	return summing.sum;
 }
 

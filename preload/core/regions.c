@@ -64,10 +64,13 @@ static inline struct region_node *enter_child(struct thread *thread, const char 
 	return node;
 }
 
-static inline void leave_current(struct thread *thread)
+static inline uint64_t leave_current(struct thread *thread, bool is_ending)
 {
 	struct region_node *node = &thread->slot->regions[current_node(thread->slot)];
-	tally_close(thread, &node->tally, source_of(node), state_in(thread->slot, node->parent));
+	uint64_t earlier = node->earlier_ticks;
+	node->earlier_ticks = 0;
+	return tally_close_part(thread, &node->tally, source_of(node),
+				state_in(thread->slot, node->parent), earlier, is_ending);
 }
 
 void agent_region_begin(const char *name)
@@ -107,17 +110,19 @@ static void end_open_region(struct thread *thread, const char *name) // NOLINT(m
 		if (inner->recursion)
 			inner->recursion--;
 		else
-			leave_current(thread);
+			leave_current(thread, true);
 		return;
 	}
 	uint32_t recursion = inner->recursion;
 	inner->recursion = 0;
-	leave_current(thread);
+	uint64_t ticks = leave_current(thread, false);
 	end_open_region(thread, name);
 	struct region_node *resumed = enter_child(thread, inner->name);
 	if (resumed) {
 		resumed->recursion = recursion;
 		resumed->extra_calls--;
+		resumed->earlier_ticks = ticks;
+		thread->slot->regions_resumed += resumed->parent == 0 && ticks > 0;
 	}
 }
 
@@ -149,6 +154,6 @@ void regions_close_all(struct thread *thread)
 {
 	while (current_node(thread->slot)) {
 		thread->slot->mismatches++;
-		leave_current(thread);
+		leave_current(thread, true);
 	}
 }

@@ -52,8 +52,13 @@ static inline void tally_open(struct thread *thread, struct tally *tally, enum w
 	log_state(thread, now, state);
 }
 
-static inline void tally_close(struct thread *thread, struct tally *tally,
-			       enum window_source source, uint32_t state)
+/*
+ * An entry of a region has several parts if a region around it ends first. Its latency is recorded
+ * with the last part; `earlier` is the length of those before. Returns the length so far.
+ */
+static inline uint64_t tally_close_part(struct thread *thread, struct tally *tally,
+					enum window_source source, uint32_t state, uint64_t earlier,
+					bool is_last)
 {
 	uint64_t now = agent_now();
 	const struct shared *shared = agent.shared;
@@ -66,18 +71,28 @@ static inline void tally_close(struct thread *thread, struct tally *tally,
 	if (likely(to >= from)) {
 		if (unlikely(tally->count++ == 0)) {
 			tally->first_open = from;
-			tally->shortest = length;
+			tally->shortest = UINT64_MAX;
 		}
 		tally->inside += length;
 		tally->last_open = from;
 		tally->last_close = to;
-		tally->shortest = length < tally->shortest ? length : tally->shortest;
-		tally->longest = length > tally->longest ? length : tally->longest;
-		tally->histogram[histogram_bucket(length)]++;
+		earlier += length;
+		if (is_last) {
+			tally->shortest = earlier < tally->shortest ? earlier : tally->shortest;
+			tally->longest = earlier > tally->longest ? earlier : tally->longest;
+			tally->histogram[histogram_bucket(earlier)]++;
+		}
 	}
 	log_state(thread, now, state);
 	if (unlikely(tally->weight))
 		tally_close_slowly(thread, tally, source, whole ? length : UINT64_MAX, now);
+	return earlier;
+}
+
+static inline void tally_close(struct thread *thread, struct tally *tally,
+			       enum window_source source, uint32_t state)
+{
+	tally_close_part(thread, tally, source, state, 0, true);
 }
 
 #pragma GCC visibility pop

@@ -265,18 +265,26 @@ static bool has_marking_thread(const struct found_process *process)
 
 void findings_keep_window(struct findings *findings, const struct board *board, bool keep_last)
 {
+	bool has_operations = false;
 	for (guint i = 0; i < findings->processes->len; i++) {
 		struct found_process *process = findings->processes->pdata[i];
+		uint64_t reported = process->totals.operations + process->totals.early_operations;
 		bool is_outdated =
 			keep_last && !has_marking_thread(process) &&
 			process->totals.generation != board_generation(board, process->slot);
 		if (process->totals.level != board->level || is_outdated) {
 			g_ptr_array_set_size(process->threads, 0);
 			process->totals = (struct process_message){
-				.operations = is_outdated ? 0 : process->totals.operations,
+				.early_operations = is_outdated ? 0 : reported,
 				.read_empty_input = process->totals.read_empty_input,
 			};
 		}
+		has_operations |= process->totals.operations > 0;
+	}
+	/* Operations from before the first window count only if there are no others. */
+	for (guint i = 0; !has_operations && i < findings->processes->len; i++) {
+		struct found_process *process = findings->processes->pdata[i];
+		process->totals.operations = process->totals.early_operations;
 	}
 }
 
