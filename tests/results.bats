@@ -38,6 +38,11 @@ valid() {
 	run ! valid wrong.json
 }
 
+@test "the committed schema is the one that the model's tables give" {
+	# To update it: build/shumai-exec manual --schema >docs/result.schema.json
+	"$SHUMAI" manual --schema | diff "$ROOT/docs/result.schema.json" -
+}
+
 @test "a characterization fits the schema" {
 	needs valgrind
 	"$SHUMAI" characterize -o out "$(build steps.c)" 10

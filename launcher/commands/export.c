@@ -1,4 +1,3 @@
-#include "analysis/measure.h"
 #include "base/error.h"
 #include "base/pattern.h"
 #include "commands/command.h"
@@ -6,7 +5,7 @@
 #include "report/csv.h"
 #include "report/markdown.h"
 #include "report/selection.h"
-#include "store/result.h"
+#include "store/bridge.h"
 
 #include <unistd.h>
 
@@ -16,17 +15,26 @@ static void write_folded(const struct call_tree *tree,
 	folded_write(tree, out);
 }
 
+static void write_markdown(const struct result_list *results, FILE *out)
+{
+	g_autoptr(cJSON) json = cJSON_CreateArray();
+	FOR_EACH(result, *results)
+		cJSON_AddItemToArray(json, model_to_json(result, result));
+	markdown_write_results(json, out);
+}
+
 static const struct format {
 	const char *name;
 	void (*write_profile)(const struct call_tree *, const struct profile_meaning *, FILE *);
-	void (*write_results)(const cJSON *, FILE *); /* unless a profile is asked for */
+	void (*write_results)(const struct result_list *,
+			      FILE *); /* unless a profile is asked for */
 	bool is_binary;
 } formats[] = {
 	{ "folded", write_folded },
 	{ "pprof", pprof_write, .is_binary = true },
 	{ "speedscope", speedscope_write },
 	{ "csv", csv_write_functions, csv_write_results },
-	{ "markdown", markdown_write_functions, markdown_write_results },
+	{ "markdown", markdown_write_functions, write_markdown },
 };
 
 #define FORMAT_NAMES "folded, pprof, speedscope, csv or markdown"
@@ -71,15 +79,15 @@ static bool filter(struct call_tree *tree, const char *option, const char *sourc
 	       FAIL(error, "%s '%s' leaves no stacks", option, source);
 }
 
-static const char *chosen_key(const cJSON *results)
+static const char *chosen_key(const struct result_list *results)
 {
 	if (region || wants_wait || profile_key)
 		return region ? "region" : wants_wait ? "wait" : profile_key;
-	return measure_of(results->child) == MEASURE_INSTRUCTIONS ? "instructions" : "cpu";
+	return results->items[0]->measure.kind == MEASURE_INSTRUCTIONS ? "instructions" : "cpu";
 }
 
 static bool export_profile(const struct format *format, const struct folder *folder,
-			   const cJSON *results, GError **error)
+			   const struct result_list *results, GError **error)
 {
 	struct profile_choice choice = { chosen_key(results), region };
 	g_autoptr(SelectedProfile) profile = select_profile(folder, results, choice, error);
@@ -118,12 +126,13 @@ static bool export_folder(const char *directory, GError **error)
 		return FAIL(error, "-t takes one thread count, such as 4");
 
 	g_autoptr(Folder) folder = folder_open(directory, error);
-	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
-	if (!results || !select_points(results, name, (int)thread_count, error))
+	g_autoptr(cJSON) json = folder ? results_load(folder, error) : NULL;
+	g_auto(Results) results = results_from_json(json);
+	if (!json || !select_points(&results, name, (int)thread_count, error))
 		return false;
 	if (!format->write_results || wants_wait || region || profile_key || focus || ignore)
-		return export_profile(format, folder, results, error);
-	format->write_results(results, stdout);
+		return export_profile(format, folder, &results, error);
+	format->write_results(&results, stdout);
 	return true;
 }
 

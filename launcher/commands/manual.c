@@ -1,5 +1,6 @@
 /* The manual page, in roff. Subcommands and options come from their tables. */
 #include "commands/help.h"
+#include "report/schema.h"
 
 #include <string.h>
 
@@ -144,9 +145,20 @@ static void print_subcommands(const GPtrArray *commands)
 	}
 }
 
+static gboolean wants_schema;
+
+static const GOptionEntry manual_options[] = {
+	{ "schema", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &wants_schema },
+	G_OPTION_ENTRY_NULL,
+};
+
 static int run_manual(int argc G_GNUC_UNUSED, char **argv G_GNUC_UNUSED,
 		      GError **error G_GNUC_UNUSED)
 {
+	if (wants_schema) {
+		schema_print(stdout);
+		return 0;
+	}
 	g_autoptr(GPtrArray) commands = commands_sorted();
 	fputs(introduction, stdout);
 	print_synopsis(commands);
@@ -161,6 +173,7 @@ static const struct command manual_command = {
 	.name = "manual",
 	.operands = "",
 	.summary = "Print the manual page, for man -l -",
+	.options = manual_options,
 	.run = run_manual,
 };
 REGISTER_COMMAND(manual_command);

@@ -3,6 +3,7 @@
 #include "commands/command.h"
 #include "report/html.h"
 #include "report/summary.h"
+#include "store/bridge.h"
 #include "store/result.h"
 
 static char *output;
@@ -22,9 +23,10 @@ static bool merge_into_output(int argc, char **argv, GError **error)
 	if (!folder || !results_check_none(folder, "", error))
 		return false;
 	g_autoptr(cJSON) results = merge_folders((const char *const *)argv + 1, folder, error);
-	if (!results || !html_report_write(folder, results, error))
+	g_auto(Results) typed = results_from_json(results);
+	if (!results || !html_report_write(folder, &typed, error))
 		return false;
-	summary_print(stderr, output, results);
+	summary_print(stderr, output, &typed);
 	return true;
 }
 

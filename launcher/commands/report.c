@@ -2,7 +2,7 @@
 #include "commands/command.h"
 #include "report/html.h"
 #include "report/summary.h"
-#include "store/result.h"
+#include "store/bridge.h"
 
 static bool report_again(int argc, char **argv, GError **error)
 {
@@ -12,9 +12,10 @@ static bool report_again(int argc, char **argv, GError **error)
 	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
 	if (!results)
 		return false;
+	g_auto(Results) typed = results_from_json(results);
 	/* The summary comes first, so that a folder that is read-only still gives one. */
-	summary_print(stderr, argv[1], results);
-	return html_report_write(folder, results, error);
+	summary_print(stderr, argv[1], &typed);
+	return html_report_write(folder, &typed, error);
 }
 
 static int run(int argc, char **argv, GError **error)

@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "base/json.h"
+#include "model/model.h"
 #include "report/table.h"
 #include "report/terminal.h"
 
@@ -121,7 +122,10 @@ static void print_functions(const struct page *page, const cJSON *functions)
 		table_start_row(table);
 		table_number(table, "of base's cost", "%s",
 			     format_change(json_number(function, "share")).text);
-		table_function(table, "function", function);
+		table_function(table, "function",
+			       &(struct code_place){ (char *)json_text(function, "name"),
+						     (char *)json_text(function, "file"),
+						     json_count(function, "line") });
 	}
 	print_table(page, table);
 }

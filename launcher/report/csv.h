@@ -2,11 +2,11 @@
 #ifndef REPORT_CSV_H
 #define REPORT_CSV_H
 
-#include "base/json.h"
 #include "flamegraph/exchange.h"
+#include "model/result.h"
 
 /* A row for each thread count of each result, and a column for each figure that any has. */
-void csv_write_results(const cJSON *results, FILE *out);
+void csv_write_results(const struct result_list *results, FILE *out);
 void csv_write_functions(const struct call_tree *tree, const struct profile_meaning *meaning,
 			 FILE *out);
 

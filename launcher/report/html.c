@@ -1,9 +1,9 @@
 #include "report/html.h"
 
-#include "analysis/derived.h"
 #include "flamegraph/json_text.h"
 #include "report/html_data.h"
 #include "report/profile_list.h"
+#include "store/bridge.h"
 
 #define FILE_NAME "report.html"
 
@@ -27,13 +27,12 @@ static const unsigned char script[] = {
 /* A stored profile, and where it belongs. */
 struct placed_profile {
 	int result_index, point_index;
-	const cJSON *point;
 	struct listed_profile listed;
 };
 
 struct report {
 	const struct folder *folder;
-	const cJSON *results;
+	const struct result_list *results;
 };
 
 struct comparison {
@@ -55,15 +54,14 @@ static void close_page(FILE *out)
 		chart_library, script);
 }
 
-static GArray *find_profiles(const cJSON *results)
+static GArray *find_profiles(const struct result_list *results)
 {
 	GArray *profiles = g_array_new(FALSE, FALSE, sizeof(struct placed_profile));
 	struct placed_profile placed = { 0 };
-	const cJSON *result;
-	cJSON_ArrayForEach(result, results) {
+	FOR_EACH(result, *results) {
 		placed.point_index = 0;
-		cJSON_ArrayForEach(placed.point, json_items(result, "bench_results")) {
-			g_autoptr(GArray) list = profile_list(placed.point);
+		FOR_EACH(point, result->points) {
+			g_autoptr(GArray) list = profile_list(point);
 			for (guint i = 0; i < list->len; i++) {
 				placed.listed = g_array_index(list, struct listed_profile, i);
 				g_array_append_val(profiles, placed);
@@ -86,23 +84,13 @@ static void put_profile_index(FILE *out, const GArray *profiles)
 			i ? "," : "", i, placed->result_index, placed->point_index);
 		json_put_text(out, placed->listed.key);
 		fputs(",\"name\":", out);
-		json_put_text(out, placed->listed.name ?: "");
+		json_put_text(out, placed->listed.profile->name ?: "");
 		fputs(",\"quantity\":", out);
 		json_put_text(out, meaning->quantity);
 		fprintf(out, ",\"unit\":\"%s\",\"per_weight\":", meaning->unit);
 		json_put_number(out, meaning->per_weight);
 		fputc('}', out);
 	}
-	fputc(']', out);
-}
-
-static void put_derived_titles(FILE *out)
-{
-	fputs(",\"derived\":[", out);
-	for (const struct derived_figure *figure = derived_figure_table; figure->key; figure++)
-		fprintf(out, "%s{\"key\":\"%s\",\"title\":\"%s\",\"share\":%s}",
-			figure == derived_figure_table ? "" : ",", figure->key, figure->title,
-			figure->share ? "true" : "false");
 	fputc(']', out);
 }
 
@@ -114,8 +102,8 @@ static void put_stored_profiles(FILE *out, const struct folder *folder, const GA
 			&g_array_index(profiles, struct placed_profile, i);
 		g_autofree char *id = g_strdup_printf("profile-%u", i);
 		g_autoptr(GError) error = NULL;
-		g_autoptr(CallTree) tree = profile_load(folder, placed->point, placed->listed.kind,
-							placed->listed.name, &error);
+		g_autoptr(CallTree) tree =
+			typed_profile_load(folder, placed->listed.profile, &error);
 		if (tree)
 			html_put_profile(out, id, tree, &budget);
 		else
@@ -129,15 +117,14 @@ static void print_report(FILE *out, const void *data)
 	g_autoptr(GArray) profiles = find_profiles(report->results);
 	open_page(out);
 	put_profile_index(out, profiles);
-	put_derived_titles(out);
-	fputs(",\"results\":", out);
 	html_put_results(out, report->results);
 	fputs("}</script>\n", out);
 	put_stored_profiles(out, report->folder, profiles);
 	close_page(out);
 }
 
-bool html_report_write(const struct folder *folder, const cJSON *results, GError **error)
+bool html_report_write(const struct folder *folder, const struct result_list *results,
+		       GError **error)
 {
 	return folder_write(folder, FILE_NAME, print_report, &(struct report){ folder, results },
 			    error);

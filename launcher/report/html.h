@@ -3,13 +3,12 @@
 #define REPORT_HTML_H
 
 #include "base/json.h"
+#include "model/result.h"
 #include "store/folder.h"
 
-/*
- * `results` is an array of what each NAME.json in the folder holds. A profile that cannot be read
- * is no error: the page gives the reason in its place.
- */
-bool html_report_write(const struct folder *folder, const cJSON *results, GError **error);
+/* A profile that cannot be read is no error: the page gives the reason in its place. */
+bool html_report_write(const struct folder *folder, const struct result_list *results,
+		       GError **error);
 
 /* The arrays hold a CPU tree, or NULL, for each entry of the comparison's "comparisons". */
 bool html_comparison_write(const struct folder *folder, const cJSON *comparison,

@@ -4,12 +4,13 @@
 
 #include "base/json.h"
 #include "flamegraph/call_tree.h"
+#include "model/result.h"
 
 #include <stdio.h>
 
 void html_put_json(FILE *out, const cJSON *value);
-/* The results, without what repeats or is never shown. */
-void html_put_results(FILE *out, const cJSON *results);
+/* The members "results" and "labels" of the page's data, each after a comma. */
+void html_put_results(FILE *out, const struct result_list *results);
 
 /* What a page still has room for. A small profile leaves its share to the later ones. */
 struct html_budget {

@@ -1,134 +1,154 @@
-/* cJSON's own printer is slow with numbers, and would let a name end the script element. */
-#include "report/html_data.h"
-
-#include "analysis/measure.h"
+/* The results as the page reads them, with the rules of report/metrics.h already applied. */
 #include "flamegraph/json_text.h"
+#include "report/html_data.h"
+#include "report/metrics.h"
+#include "store/model_json.h"
 
-/* Writes the value of one member or item. */
-typedef void value_writer(FILE *out, const cJSON *value, const cJSON *parent);
-
-static void put_each(FILE *out, const cJSON *parent, value_writer *put)
-{
-	bool is_object = cJSON_IsObject(parent);
-	if (!is_object && !cJSON_IsArray(parent)) {
-		html_put_json(out, parent);
-		return;
-	}
-	putc_unlocked(is_object ? '{' : '[', out);
-	for (const cJSON *child = parent->child; child; child = child->next) {
-		if (is_object) {
-			json_put_text(out, child->string);
-			putc_unlocked(':', out);
-		}
-		put(out, child, parent);
-		if (child->next)
-			putc_unlocked(',', out);
-	}
-	putc_unlocked(is_object ? '}' : ']', out);
-}
-
-static void put_whole(FILE *out, const cJSON *value, const cJSON *parent G_GNUC_UNUSED)
-{
-	html_put_json(out, value);
-}
-
+/* cJSON's own printer is slow with numbers, and would let a name end the script element. */
 void html_put_json(FILE *out, const cJSON *value)
 {
-	if (cJSON_IsString(value))
+	bool is_object = cJSON_IsObject(value);
+	if (cJSON_IsString(value)) {
 		json_put_text(out, value->valuestring);
-	else if (cJSON_IsNumber(value))
+	} else if (cJSON_IsNumber(value)) {
 		json_put_number(out, value->valuedouble);
-	else if (cJSON_IsBool(value))
-		fputs(cJSON_IsTrue(value) ? "true" : "false", out);
-	else if (cJSON_IsArray(value) || cJSON_IsObject(value))
-		put_each(out, value, put_whole);
-	else
-		fputs("null", out);
-}
-
-static bool is_named(const cJSON *member, const char *name)
-{
-	return g_strcmp0(member->string, name) == 0;
+	} else if (!is_object && !cJSON_IsArray(value)) {
+		fputs(!cJSON_IsBool(value) ? "null" : cJSON_IsTrue(value) ? "true" : "false", out);
+	} else {
+		putc_unlocked(is_object ? '{' : '[', out);
+		for (const cJSON *child = value->child; child; child = child->next) {
+			if (is_object) {
+				json_put_text(out, child->string);
+				putc_unlocked(':', out);
+			}
+			html_put_json(out, child);
+			if (child->next)
+				putc_unlocked(',', out);
+		}
+		putc_unlocked(is_object ? '}' : ']', out);
+	}
 }
 
 /* The run whose threads the timeline shows: the last that succeeded, else the last. */
-static bool is_shown_in_full(const cJSON *run)
+static const struct run *timeline_run(const struct point *point)
 {
-	for (const cJSON *later = run->next; later; later = later->next)
-		if (json_run_succeeded(later) || !json_run_succeeded(run))
-			return false;
-	return true;
-}
-
-static void put_run(FILE *out, const cJSON *run, const cJSON *runs G_GNUC_UNUSED)
-{
-	static const char *const keys[] = { "status",  "failure",      "result",
-					    "started", "wall_seconds", "log" };
-	fputs("{\"threads\":", out);
-	html_put_json(out, is_shown_in_full(run) ? json_get(run, "threads") : NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-		fprintf(out, ",\"%s\":", keys[i]);
-		html_put_json(out, json_get(run, keys[i]));
+	const struct run *shown = NULL;
+	FOR_EACH(run, point->runs) {
+		if (!shown || run_succeeded(run) || !run_succeeded(shown))
+			shown = run;
 	}
-	fputc('}', out);
+	return shown;
 }
 
-static void put_point_member(FILE *out, const cJSON *member, const cJSON *point G_GNUC_UNUSED)
+static void add_run(cJSON *runs, const struct run *run, bool with_threads)
 {
-	put_each(out, member, is_named(member, "runs") ? put_run : put_whole);
+	cJSON *json = json_append(runs);
+	cJSON_AddBoolToObject(json, "succeeded", run_succeeded(run));
+	json_set_number(json, "status", run->status);
+	json_set_text(json, "failure", run->failure);
+	json_set_number(json, "result", run->result);
+	json_set_text(json, "started", run->started);
+	json_set_number(json, "wall_seconds", run->wall_seconds);
+	json_set_text(json, "log", run->log);
+	for (unsigned i = 0; with_threads && i < run->threads.len; i++)
+		cJSON_AddItemToArray(json_array(json, "threads"),
+				     model_to_json(run_thread, run->threads.items[i]));
 }
 
-static void put_point(FILE *out, const cJSON *point, const cJSON *points G_GNUC_UNUSED)
+static void add_label(cJSON *labels, const char *path, const char *title, enum unit unit)
 {
-	put_each(out, point, put_point_member);
+	static const char *const units[] = { [UNIT_SECONDS] = "seconds",
+					     [UNIT_BYTES] = "bytes",
+					     [UNIT_BYTES_PER_SECOND] = "bytes_per_second",
+					     [UNIT_SHARE] = "share",
+					     [UNIT_PATH] = NULL };
+	cJSON *label = json_object(labels, path);
+	json_set_text(label, "title", title);
+	json_set_text(label, "unit", units[unit]);
 }
 
-/* cJSON links the first item's `prev` to the last. */
-static const cJSON *previous_item(const cJSON *item)
+/* Adds the measured numbers under one member to a point's "metrics", as path: [value, mark]. */
+static void add_metrics(cJSON *json, cJSON *labels, const struct point *point,
+			const struct model_field *field, const void *parent, bool generic)
 {
-	return item->prev && item->prev->next ? item->prev : NULL;
-}
-
-/* What a section shares with the previous result's is left out; the script copies it over. */
-static void put_changes(FILE *out, const cJSON *section, const cJSON *previous)
-{
-	const char *separator = "";
-	fputc('{', out);
-	for (const cJSON *member = section->child; member; member = member->next) {
-		if (cJSON_Compare(member, json_get(previous, member->string), true))
+	g_auto(Metrics) metrics = { 0 };
+	metrics_add(&metrics, field, parent);
+	FOR_EACH(metric, metrics) {
+		if (!isfinite(metric_number(metric)) ||
+		    g_str_has_prefix(metric->path, "characterization.regions."))
 			continue;
-		fputs(separator, out);
-		json_put_text(out, member->string);
-		fputc(':', out);
-		html_put_json(out, member);
-		separator = ",";
-	}
-	const cJSON *gone;
-	cJSON_ArrayForEach(gone, previous) {
-		if (json_get(section, gone->string))
+		cJSON *pair = cJSON_AddArrayToObject(json, metric->path);
+		cJSON_AddItemToArray(pair, cJSON_CreateNumber(metric_number(metric)));
+		cJSON_AddItemToArray(pair, cJSON_CreateString(metric_mark(point, metric->path)));
+		if (json_get(labels, metric->path))
 			continue;
-		fputs(separator, out);
-		json_put_text(out, gone->string);
-		fputs(":null", out);
-		separator = ",";
+		add_label(labels, metric->path, metric->title, metric->unit);
+		if (generic)
+			json_set_text(json_get(labels, metric->path), "generic_table",
+				      field->title ?: field->name);
 	}
-	fputc('}', out);
 }
 
-static void put_result_member(FILE *out, const cJSON *member, const cJSON *result)
+/* Fits struct json_override. `labels` gathers the title and unit of each path. */
+static cJSON *point_to_json(const struct model_type *type, const void *item, void *labels)
 {
-	if ((is_named(member, "env") || is_named(member, "plan")) && cJSON_IsObject(member))
-		put_changes(out, member, json_members(previous_item(result), member->string));
-	else
-		put_each(out, member, is_named(member, "bench_results") ? put_point : put_whole);
+	if (type != point_type())
+		return NULL;
+	const struct point *point = item;
+	struct point shown = *point; /* borrows all that it points to */
+	shown.runs = (struct run_list){ 0 };
+	shown.metrics.time.blocked = blocked_without_idle(&point->metrics.time);
+	if (!window_latency_is_shown(point))
+		model_init(latency_metrics, &shown.metrics.window.latency);
+	cJSON *json = model_to_json(point, &shown);
+
+	const struct run *in_timeline = timeline_run(point);
+	FOR_EACH(run, point->runs)
+		add_run(json_array(json, "runs"), run, run == in_timeline);
+	FOR_EACH(reason, point->metrics.unavailable) {
+		if (reason_is_listed(reason))
+			json_set_text(json_object(json, "unmeasured"), reason->name, reason->text);
+	}
+	cJSON *metrics = json_object(json, "metrics");
+	FOR_EACH_FIELD(field, metrics_type()) {
+		if (!g_str_equal(field->name, "regions"))
+			add_metrics(metrics, labels, point, field, &shown.metrics,
+				    metric_is_generic(field));
+	}
+	add_metrics(metrics, labels, point, type_field(type, "derived"), point, false);
+	return json;
 }
 
-static void put_result(FILE *out, const cJSON *result, const cJSON *results G_GNUC_UNUSED)
+/* Reduces a member of a result to its changes since the previous result; the script undoes that. */
+static void keep_changes(cJSON *result, const char *key, cJSON *previous_result)
 {
-	put_each(out, result, put_result_member);
+	const cJSON *previous = json_get(previous_result, key), *member;
+	cJSON *whole = cJSON_DetachItemFromObjectCaseSensitive(result, key);
+	cJSON *changes = json_object(result, key);
+	cJSON_ArrayForEach(member, previous) {
+		if (!json_get(whole, member->string))
+			cJSON_AddNullToObject(changes, member->string);
+	}
+	cJSON_ArrayForEach(member, whole) {
+		if (!cJSON_Compare(member, json_get(previous, member->string), true))
+			json_copy(changes, whole, member->string);
+	}
+	json_set(previous_result, key, whole);
 }
 
-void html_put_results(FILE *out, const cJSON *results)
+void html_put_results(FILE *out, const struct result_list *results)
 {
-	put_each(out, results, put_result);
+	g_autoptr(cJSON) labels = cJSON_CreateObject(), previous = cJSON_CreateObject();
+	fputs(",\"results\":[", out);
+	for (unsigned i = 0; i < results->len; i++) {
+		g_autoptr(cJSON) json =
+			type_to_json(result_type(), results->items[i],
+				     &(struct json_override){ point_to_json, labels });
+		keep_changes(json, "env", previous);
+		keep_changes(json, "plan", previous);
+		fputs(i ? "," : "", out);
+		html_put_json(out, json);
+	}
+	fputs("],\"labels\":", out);
+	html_put_json(out, labels);
 }

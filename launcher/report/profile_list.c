@@ -1,44 +1,39 @@
 #include "report/profile_list.h"
 
-static struct profile_meaning sampled_meaning(const cJSON *profile)
+static struct profile_meaning sampled_meaning(const struct sampling_metrics *sampling)
 {
-	double period = json_number(profile, "period");
-	double frequency = json_number(profile, "frequency");
-	const char *event = json_text(profile, "event");
-	if (event && period > 0)
-		return (struct profile_meaning){ NULL, event, "count", period, true };
-	if (!event && frequency > 0)
-		return (struct profile_meaning){ NULL, "cpu", "nanoseconds", 1e9 / frequency,
+	if (sampling->event && sampling->period > 0)
+		return (struct profile_meaning){ NULL, sampling->event, "count", sampling->period,
 						 true };
+	if (!sampling->event && sampling->frequency > 0)
+		return (struct profile_meaning){ NULL, "cpu", "nanoseconds",
+						 1e9 / sampling->frequency, true };
 	return (struct profile_meaning){ NULL, "samples", "count", 1 };
 }
 
-static void add(GArray *list, const cJSON *point, struct listed_profile profile)
+static void add(GArray *list, const struct profile *profile, const char *key,
+		struct profile_meaning meaning)
 {
-	if (profile_exists(point, profile.kind, profile.name))
-		g_array_append_val(list, profile);
+	struct listed_profile listed = { profile, key, meaning };
+	if (profile->stacks || profile->tree)
+		g_array_append_val(list, listed);
 }
 
-GArray *profile_list(const cJSON *point)
+GArray *profile_list(const struct point *point)
 {
-	const cJSON *profile = json_get(point, "profile");
-	struct profile_meaning sampled = sampled_meaning(profile);
+	const struct point_profiles *profiles = &point->profile;
+	struct profile_meaning sampled = sampled_meaning(&profiles->sampling);
 	struct profile_meaning waited = { NULL, "wait", "microseconds", 1 };
 	GArray *list = g_array_new(FALSE, FALSE, sizeof(struct listed_profile));
-	add(list, point, (struct listed_profile){ PROFILE_CPU, NULL, "cpu", sampled });
-	add(list, point, (struct listed_profile){ PROFILE_WAIT, NULL, "wait", waited });
-	add(list, point, (struct listed_profile){ PROFILE_IDLE, NULL, "idle", waited });
-
-	const cJSON *member;
-	cJSON_ArrayForEach(member, json_members(profile, "others")) {
-		const char *name = member->string;
-		struct profile_meaning counted = {
-			NULL, name, g_str_has_suffix(name, "bytes") ? "bytes" : "count", 1
-		};
-		add(list, point, (struct listed_profile){ PROFILE_OTHER, name, name, counted });
+	add(list, &profiles->cpu, "cpu", sampled);
+	add(list, &profiles->wait, "wait", waited);
+	add(list, &profiles->idle, "idle", waited);
+	FOR_EACH(other, profiles->others) {
+		const char *unit = g_str_has_suffix(other->name, "bytes") ? "bytes" : "count";
+		add(list, other, other->name,
+		    (struct profile_meaning){ NULL, other->name, unit, 1 });
 	}
-	cJSON_ArrayForEach(member, json_members(profile, "regions"))
-		add(list, point,
-		    (struct listed_profile){ PROFILE_REGION, member->string, "region", sampled });
+	FOR_EACH(region, profiles->regions)
+		add(list, region, "region", sampled);
 	return list;
 }

@@ -3,17 +3,16 @@
 #define REPORT_PROFILE_LIST_H
 
 #include "flamegraph/exchange.h"
-#include "store/profiles.h"
+#include "model/result.h"
 
-/* The texts are static or the point's. */
+/* It borrows from the point. */
 struct listed_profile {
-	enum profile_kind kind;
-	const char *name;
+	const struct profile *profile;
 	const char *key; /* "cpu", "wait", "idle", "region", or the name of another kind */
 	struct profile_meaning meaning; /* without a title */
 };
 
 /* An array of struct listed_profile, with the CPU profile first. */
-GArray *profile_list(const cJSON *point);
+GArray *profile_list(const struct point *point);
 
 #endif

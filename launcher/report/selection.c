@@ -1,16 +1,13 @@
 #include "report/selection.h"
 
-#include "analysis/point.h"
 #include "base/error.h"
-#include "store/result.h"
-
-#include <math.h>
+#include "store/bridge.h"
 
 enum {
 	MOST_CHOICES = 20
 };
 
-/* What a message offers instead of a wrong choice. Takes the text. */
+/* Adds to the valid choices that an error message lists. Takes the text. */
 static void offer(GPtrArray *choices, char *choice)
 {
 	if (choices->len >= MOST_CHOICES ||
@@ -29,61 +26,71 @@ static char *join_choices(const GPtrArray *choices)
 			     FALSE);
 }
 
-static bool select_name(cJSON *results, const char *name, GError **error)
+static bool select_name(struct result_list *results, const char *name, GError **error)
 {
 	g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
-	for (cJSON *result = results->child, *next; result; result = next) {
-		next = result->next;
-		offer(choices, g_strdup(json_result_name(result)));
-		if (!g_str_equal(json_result_name(result), name))
-			cJSON_Delete(cJSON_DetachItemViaPointer(results, result));
+	unsigned kept = 0;
+	FOR_EACH(result, *results) {
+		offer(choices, g_strdup(result_name(result)));
+		if (g_str_equal(result_name(result), name))
+			results->items[kept++] = result;
+		else
+			result_free(result);
 	}
+	results->len = kept;
 	g_autofree char *names = join_choices(choices);
-	return results->child ||
+	return kept ||
 	       FAIL(error, "no configuration is named \"%s\"; the folder has: %s", name, names);
 }
 
-static bool select_threads(cJSON *results, int threads, GError **error)
+static bool select_threads(struct result_list *results, int threads, GError **error)
 {
 	g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
 	bool any = false;
-	const cJSON *result;
-	cJSON_ArrayForEach(result, results) {
-		cJSON *points = json_items(result, "bench_results");
-		for (cJSON *point = points->child, *next; point; point = next) {
-			next = point->next;
-			if (point_threads(point))
-				offer(choices, g_strdup_printf("%d", point_threads(point)));
-			if (point_threads(point) != threads)
-				cJSON_Delete(cJSON_DetachItemViaPointer(points, point));
+	FOR_EACH(result, *results) {
+		unsigned kept = 0;
+		FOR_EACH(point, result->points) {
+			if (point->threads)
+				offer(choices, g_strdup_printf("%d", point->threads));
+			if (point->threads == threads)
+				result->points.items[kept++] = point;
+			else
+				point_free(point);
 		}
-		any |= points->child != NULL;
+		result->points.len = kept;
+		any |= kept > 0;
 	}
 	g_autofree char *counts = join_choices(choices);
 	return any ||
 	       FAIL(error, "no result has %d threads; the thread counts are: %s", threads, counts);
 }
 
-bool select_points(cJSON *results, const char *name, int threads, GError **error)
+bool select_points(struct result_list *results, const char *name, int threads, GError **error)
 {
 	return (!name || select_name(results, name, error)) &&
 	       (!threads || select_threads(results, threads, error));
 }
 
+static bool is_region(const struct listed_profile *listed)
+{
+	return g_str_equal(listed->key, "region");
+}
+
 static bool is_chosen(const struct listed_profile *listed, struct profile_choice choice)
 {
 	return g_str_equal(listed->key, choice.key) &&
-	       (listed->kind != PROFILE_REGION || g_strcmp0(listed->name, choice.region) == 0);
+	       (!is_region(listed) || g_strcmp0(listed->profile->name, choice.region) == 0);
 }
 
 static bool add_profile(struct selected_profile *sum, const struct folder *folder,
-			const cJSON *point, const struct listed_profile *listed, GError **error)
+			const struct point *point, const struct listed_profile *listed,
+			GError **error)
 {
 	if (sum->tree && (sum->meaning.per_weight != listed->meaning.per_weight ||
 			  !g_str_equal(sum->meaning.quantity, listed->meaning.quantity)))
 		return FAIL(error, "the profiles were sampled differently, and cannot be added up; "
 				   "choose one with --name");
-	g_autoptr(CallTree) tree = profile_load(folder, point, listed->kind, listed->name, error);
+	g_autoptr(CallTree) tree = typed_profile_load(folder, listed->profile, error);
 	if (!tree)
 		return false;
 	if (sum->tree) {
@@ -92,15 +99,15 @@ static bool add_profile(struct selected_profile *sum, const struct folder *folde
 		sum->tree = g_steal_pointer(&tree);
 		sum->meaning = listed->meaning;
 	}
-	const cJSON *run;
-	cJSON_ArrayForEach(run, json_items(point, "runs"))
-		sum->meaning.seconds += fmax(0, json_number(json_get(run, "window"), "seconds"));
+	FOR_EACH(run, point->runs)
+		sum->meaning.seconds += fmax(0, run->metrics.window.seconds);
 	sum->point_count++;
 	return true;
 }
 
-static bool add_point(struct selected_profile *sum, const struct folder *folder, const cJSON *point,
-		      struct profile_choice choice, GPtrArray *others, GError **error)
+static bool add_point(struct selected_profile *sum, const struct folder *folder,
+		      const struct point *point, struct profile_choice choice, GPtrArray *others,
+		      GError **error)
 {
 	g_autoptr(GArray) list = profile_list(point);
 	for (guint i = 0; i < list->len; i++) {
@@ -108,25 +115,25 @@ static bool add_point(struct selected_profile *sum, const struct folder *folder,
 			&g_array_index(list, struct listed_profile, i);
 		if (is_chosen(listed, choice))
 			return add_profile(sum, folder, point, listed, error);
-		offer(others, listed->kind == PROFILE_REGION
-				      ? g_strdup_printf("--region %s", listed->name)
+		offer(others, is_region(listed)
+				      ? g_strdup_printf("--region %s", listed->profile->name)
 				      : g_strdup_printf("--profile %s", listed->key));
 	}
 	return true;
 }
 
-struct selected_profile *select_profile(const struct folder *folder, const cJSON *results,
+struct selected_profile *select_profile(const struct folder *folder,
+					const struct result_list *results,
 					struct profile_choice choice, GError **error)
 {
 	g_autoptr(SelectedProfile) sum = g_new0(struct selected_profile, 1);
 	g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
-	const cJSON *result, *point;
-	cJSON_ArrayForEach(result, results) {
-		cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
+	FOR_EACH(result, *results) {
+		FOR_EACH(point, result->points) {
 			if (!add_point(sum, folder, point, choice, others, error))
 				return NULL;
 			if (sum->tree && !sum->title)
-				sum->title = json_point_label(result, point);
+				sum->title = point_label(result, point);
 		}
 	}
 	if (!sum->tree) {

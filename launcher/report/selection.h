@@ -3,11 +3,12 @@
 #define REPORT_SELECTION_H
 
 #include "report/profile_list.h"
+#include "store/folder.h"
 
 /*
  * Removes the other configurations and thread counts; NULL and 0 keep all. None left is an error.
  */
-bool select_points(cJSON *results, const char *name, int threads, GError **error);
+bool select_points(struct result_list *results, const char *name, int threads, GError **error);
 
 struct profile_choice {
 	const char *key;    /* as in struct listed_profile */
@@ -22,7 +23,8 @@ struct selected_profile {
 	int point_count;
 };
 
-struct selected_profile *select_profile(const struct folder *folder, const cJSON *results,
+struct selected_profile *select_profile(const struct folder *folder,
+					const struct result_list *results,
 					struct profile_choice choice, GError **error);
 void selected_profile_free(struct selected_profile *profile);
 typedef struct selected_profile SelectedProfile;

@@ -2,10 +2,11 @@
 #ifndef REPORT_SUMMARY_H
 #define REPORT_SUMMARY_H
 
-#include <cjson/cJSON.h>
 #include <stdio.h>
 
+#include "model/result.h"
+
 /* Without a directory, it names no files. */
-void summary_print(FILE *file, const char *directory, const cJSON *results);
+void summary_print(FILE *file, const char *directory, const struct result_list *results);
 
 #endif

@@ -1,7 +1,7 @@
 #include "report/table.h"
 
-#include "base/json.h"
 #include "flamegraph/printable.h"
+#include "model/model.h"
 #include "report/terminal.h"
 
 enum {
@@ -96,15 +96,24 @@ void table_words(struct table *table, const char *heading, const char *format, .
 	va_end(arguments);
 }
 
-void table_function(struct table *table, const char *heading, const cJSON *function)
+void table_start_threads_row(struct table *table, int threads)
 {
-	g_autofree char *name = terminal_text_within(json_text(function, "name"), 54);
+	table_start_row(table);
+	if (threads)
+		table_number(table, "threads", "%d", threads);
+	else
+		table_number(table, "threads", "as is");
+}
+
+void table_function(struct table *table, const char *heading, const struct code_place *function)
+{
+	g_autofree char *name = terminal_text_within(function->name, 54);
 	table_words(table, heading, "%s", name);
-	if (!json_text(function, "file"))
+	if (!function->file)
 		return;
-	g_autofree char *base = g_path_get_basename(json_text(function, "file"));
+	g_autofree char *base = g_path_get_basename(function->file);
 	g_autofree char *source = terminal_text_within(base, 20);
-	table_words(table, "hottest line", "%s:%d", source, json_count(function, "line"));
+	table_words(table, "hottest line", "%s:%d", source, function->line);
 }
 
 static const struct column *column_at(const struct table *table, guint index)
@@ -166,6 +175,13 @@ char *markdown_text(const char *bytes)
 		g_string_append_c(escaped, *c);
 	}
 	return g_string_free(escaped, false);
+}
+
+void table_print_apart(const struct table *table, FILE *file)
+{
+	if (!table_is_empty(table))
+		fputc('\n', file);
+	table_print(table, file);
 }
 
 void table_print_markdown(const struct table *table, FILE *file)

@@ -2,11 +2,11 @@
 #ifndef REPORT_TABLE_H
 #define REPORT_TABLE_H
 
-#include <cjson/cJSON.h>
 #include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
 
+struct code_place;
 struct table;
 
 struct table *table_new(void);
@@ -15,19 +15,23 @@ typedef struct table Table;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 void table_start_row(struct table *table);
+/* Starts a row with a thread count; 0 means that none was asked for. */
+void table_start_threads_row(struct table *table, int threads);
 /* A cell of the current row: a figure, set to the right, or words, set to the left. */
 void table_number(struct table *table, const char *heading, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 void table_words(struct table *table, const char *heading, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 
-/* The cells of a {name, file, line}. */
-void table_function(struct table *table, const char *heading, const cJSON *function);
+/* Two cells: the function's name, and its hottest line. */
+void table_function(struct table *table, const char *heading, const struct code_place *function);
 
 /* Whether it has no column but the first, which names the rows. */
 bool table_is_empty(const struct table *table);
 /* A table too wide for a terminal goes on below, with its first column again. */
 void table_print(const struct table *table, FILE *file);
+/* The same after an empty line, which an empty table does not get. */
+void table_print_apart(const struct table *table, FILE *file);
 void table_print_markdown(const struct table *table, FILE *file);
 
 /* Text in which Markdown and HTML find no markup. */

@@ -12,6 +12,7 @@
 #include "runner/progress.h"
 #include "runner/schedule.h"
 #include "runner/session.h"
+#include "store/bridge.h"
 #include "store/model_json.h"
 #include "store/store.h"
 #include "target/interrupts.h"
@@ -196,12 +197,12 @@ static bool finish(struct sweep *sweep, bool with_summary, GError **error)
 	progress_erase(&sweep->progress);
 	if (!store_results(sweep->store)->child)
 		return true;
-	bool written =
-		store_finish(sweep->store, error) &&
-		html_report_write(store_folder(sweep->store), store_results(sweep->store), error);
+	bool written = store_finish(sweep->store, error);
+	g_auto(Results) results = results_from_json(store_results(sweep->store));
+	written = written && html_report_write(store_folder(sweep->store), &results, error);
 	/* Where the folder has failed us, the summary is all that is left of the last run. */
 	if (with_summary || !written)
-		summary_print(stderr, written ? folder : NULL, store_results(sweep->store));
+		summary_print(stderr, written ? folder : NULL, &results);
 	return written;
 }
 

@@ -16,7 +16,7 @@ static cJSON *text_to_json(const char *text)
 	return text ? cJSON_CreateString(text) : cJSON_CreateNull();
 }
 
-static cJSON *scalar_to_json(const struct model_field *field, const void *member)
+cJSON *scalar_to_json(const struct model_field *field, const void *member)
 {
 	bool is_set = field_is_set(field, member);
 	switch (field->kind) {

@@ -16,6 +16,8 @@ struct json_override {
 /* `override` may be NULL. */
 cJSON *type_to_json(const struct model_type *type, const void *value,
 		    const struct json_override *override);
+/* A member that is no struct, list or map. */
+cJSON *scalar_to_json(const struct model_field *field, const void *member);
 /* `value` must be new. A member that is missing, or of the wrong kind, stays unset. */
 void type_from_json(const struct model_type *type, void *value, const cJSON *json);
 

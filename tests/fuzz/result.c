@@ -12,6 +12,7 @@
 #include "report/markdown.h"
 #include "report/selection.h"
 #include "report/summary.h"
+#include "store/bridge.h"
 #include "store/merge.h"
 #include "store/result.h"
 
@@ -103,9 +104,10 @@ static void compare(const struct folder *folder, const cJSON *results, const str
 static void export(const struct folder *folder, const cJSON *results, FILE *out)
 {
 	markdown_write_results(results, out);
-	csv_write_results(results, out);
+	g_auto(Results) typed = results_from_json(results);
+	csv_write_results(&typed, out);
 	g_autoptr(SelectedProfile) profile =
-		select_profile(folder, results, (struct profile_choice){ "cpu" }, NULL);
+		select_profile(folder, &typed, (struct profile_choice){ "cpu" }, NULL);
 	if (profile)
 		speedscope_write(profile->tree, &profile->meaning, out);
 }
@@ -115,12 +117,14 @@ static void read_in_every_way(const char *path, const struct folder *folder, con
 {
 	g_autofree char *output_path = in_scratch("out");
 	g_autoptr(Folder) output = folder_create(output_path, NULL);
-	summary_print(out, "in", results);
-	html_report_write(folder, results, NULL);
+	g_auto(Results) typed = results_from_json(results);
+	summary_print(out, "in", &typed);
+	html_report_write(folder, &typed, NULL);
 	export(folder, results, out);
 	compare(folder, results, output, out);
 	g_autoptr(cJSON) merged = merge_folders((const char *[]){ path, NULL }, output, NULL);
-	summary_print(out, "out", merged);
+	g_auto(Results) typed_merged = results_from_json(merged);
+	summary_print(out, "out", &typed_merged);
 	remove_tree(output_path);
 }
 

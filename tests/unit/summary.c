@@ -3,10 +3,12 @@
 #include "base/format.h"
 #include "report/summary.h"
 #include "report/terminal.h"
+#include "store/bridge.h"
 
 static void print_summary(FILE *file, const void *results)
 {
-	summary_print(file, "out", results);
+	g_auto(Results) typed = results_from_json(results);
+	summary_print(file, "out", &typed);
 }
 
 static char *summary_of(const Sweep *sweep)
@@ -50,7 +52,7 @@ static void estimates_nulls_and_lost_samples_are_shown_as_such(void)
 		  run_of(1, json("{'perf': {'cycles': 2e9, 'branches': null, 'page-faults': 12}, "
 				 "'coverage': {'cycles': 0.5}, "
 				 "'unavailable': {'branches': 'no such counter', 'bandwidth': 'no "
-				 "source'}, "
+				 "source'}, 'unavailable_codes': {'bandwidth': 'too_brief'}, "
 				 "'profile': {'sampler': 'perf', 'frequency': 997, 'samples': 90, "
 				 "'lost': 4, 'throttled': 5, 'truncated': 6}}")),
 		  tree_of("main;work", 90), NULL);
@@ -58,7 +60,7 @@ static void estimates_nulls_and_lost_samples_are_shown_as_such(void)
 	assert_shows(text, "window: markers");
 	assert_shows(text, "~2G +12\n");
 	assert_shows(text, "No branches: no such counter");
-	assert_shows(text, "--bandwidth simulate");
+	assert_shows(text, "No bandwidth: no source");
 	assert_shows(text, "90 samples \\(perf, 997 Hz\\), 4 lost, 5 throttled, 6 truncated");
 	assert_shows(text, "100% +work +program.c:7");
 	assert_shows(text, "out/true.files/cpu.svg");

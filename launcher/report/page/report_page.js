@@ -1,10 +1,18 @@
 // The page of a result folder.
 import { chooser, fill, section, tag } from "./dom.js";
 import { asCommand, asText } from "./format.js";
+import { metricLabels } from "./metrics.js";
 import { characterSection } from "./section_character.js";
 import { reproductionSection, runsSection } from "./section_origin.js";
 import { profileSection } from "./section_profile.js";
-import { bandwidthSection, countersSection, ranksSection, regionsSection, timeSection } from "./section_resources.js";
+import {
+	bandwidthSection,
+	countersSection,
+	genericSection,
+	ranksSection,
+	regionsSection,
+	timeSection,
+} from "./section_resources.js";
 import { configurationsSection, findingSection, resultsSection } from "./section_results.js";
 import { timelineSection } from "./section_timeline.js";
 
@@ -30,7 +38,7 @@ function contextLine({ env, bench_results: points }) {
 }
 
 /** @param {PageData} data @param {number} index @param {(index: number) => void} choose */
-function configurationSections({ results = [], profiles = [], derived }, index, choose) {
+function configurationSections({ results = [], profiles = [] }, index, choose) {
 	const result = results[index];
 	const command = result.plan.command?.length && tag("code", {}, asCommand(result.plan.command));
 	const flamegraph = section("Flamegraph", () =>
@@ -50,7 +58,8 @@ function configurationSections({ results = [], profiles = [], derived }, index, 
 		!scales && flamegraph,
 		section("Thread time", () => timeSection(result)),
 		section("Bandwidth", () => bandwidthSection(result)),
-		section("Counters", () => countersSection(result, derived)),
+		section("Counters", () => countersSection(result)),
+		section("Other metrics", () => genericSection(result)),
 		section("Regions", () => regionsSection(result)),
 		section("Ranks", () => ranksSection(result)),
 		scales && flamegraph,
@@ -64,6 +73,7 @@ function configurationSections({ results = [], profiles = [], derived }, index, 
 export function showReport(data, body) {
 	const results = data.results ?? [];
 	restoreShared(results);
+	Object.assign(metricLabels, data.labels);
 	const names = results.map((result) => result.config.name);
 	const control = tag("span");
 	const show = (/** @type {number} */ index) => {

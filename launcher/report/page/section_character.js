@@ -1,59 +1,51 @@
 // What `characterize` found.
 import { barChart, lineChart, seriesColor } from "./charts.js";
 import { note, oneAtATime, sideBySide, tag } from "./dom.js";
-import { asBytes, asCapacity, asCount, asNumber, asPercent, asShare, isNumber, threadCount } from "./format.js";
+import { asBytes, asCapacity, asCount, asNumber, asPercent, isNumber, threadCount } from "./format.js";
+import { metricCell, metricRow } from "./metrics.js";
 import { figuresByThreads, table } from "./table.js";
 
 const MOST_MATRIX_THREADS = 32;
 
-/** The title, the key under which it may be listed as an estimate, and the figure. @type {[string, string, (found: Characterization) => string][]} */
-const CHARACTER_FIGURES = [
-	["instructions", "instructions", (found) => asCount(found.instructions)],
-	["bytes read", "bytes_read", (found) => asBytes(found.bytes_read)],
-	["bytes written", "bytes_written", (found) => asBytes(found.bytes_written)],
-	["read from DRAM (modelled)", "dram_bytes_read", (found) => asBytes(found.dram_bytes_read)],
-	["written to DRAM (modelled)", "dram_bytes_written", (found) => asBytes(found.dram_bytes_written)],
-	["footprint", "footprint_bytes", (found) => asBytes(found.footprint_bytes)],
-	["footprint shared by threads", "shared_footprint_bytes", (found) => asBytes(found.shared_footprint_bytes)],
-	["passed between threads", "communication", (found) => asBytes(found.communication?.bytes)],
-	["falsely shared lines", "communication", (found) => asCount(found.communication?.falsely_shared_lines)],
-	["floating-point operations", "flops", (found) => asNumber(found.flops)],
-	["flops per byte", "arithmetic_intensity", (found) => asNumber(found.arithmetic_intensity)],
-	["instruction-level parallelism", "ilp", (found) => asNumber(found.ilp)],
-	["instruction-level parallelism, bound", "ilp_at_least", (found) => asNumber(found.ilp_at_least)],
-	["spatial locality", "spatial_locality", (found) => asNumber(found.spatial_locality)],
-	["branch entropy, global (bits)", "branch_entropy", (found) => asNumber(found.branch_entropy?.global)],
-	["branch entropy, local (bits)", "branch_entropy", (found) => asNumber(found.branch_entropy?.local)],
-	["predicted mispredictions, global", "misprediction_rate", (found) => asShare(found.misprediction_rate?.global)],
-	["predicted mispredictions, local", "misprediction_rate", (found) => asShare(found.misprediction_rate?.local)],
+const CHARACTER_PATHS = [
+	"bytes_read",
+	"bytes_written",
+	"dram_bytes_read",
+	"dram_bytes_written",
+	"footprint_bytes",
+	"shared_footprint_bytes",
+	"communication.bytes",
+	"communication.falsely_shared_lines",
+	"flops",
+	"arithmetic_intensity",
+	"spatial_locality",
+	"branch_entropy.global",
+	"branch_entropy.local",
+	"misprediction_rate.global",
+	"misprediction_rate.local",
+	"ilp",
+	"ilp_at_least",
 ];
 
 /** @param {Characterization} found @param {string} key */
 const isEstimate = (found, key) => found.sampling?.estimates.includes(key);
 
-/** @param {Characterization} found @param {string} key @param {string} text */
-function markSampled(found, key, text) {
-	const mark = found.sampling?.lower_bounds?.includes(key) ? "≥" : isEstimate(found, key) ? "≈" : "";
-	return text && mark + text;
-}
-
 /** @param {Point[]} points */
 function characterTable(points) {
 	const windows = points[0].characterization?.ilp_windows ?? [];
-	/** @type {typeof CHARACTER_FIGURES} */
+	/** @type {import("./metrics.js").MetricRow[]} */
 	const limited = windows.map(({ window }, index) => [
 		`parallelism within ${window} instructions`,
-		"ilp_windows",
-		(found) => asNumber(found.ilp_windows?.[index]?.ilp),
+		({ characterization: found }) => {
+			const text = asNumber(found?.ilp_windows?.[index]?.ilp);
+			return found && text && isEstimate(found, "ilp_windows") ? `≈${text}` : text;
+		},
 	]);
-	return figuresByThreads(
-		"In the window",
-		points,
-		[...CHARACTER_FIGURES, ...limited].map(([title, key, cell]) => [
-			title,
-			({ characterization: found }) => (found ? markSampled(found, key, cell(found)) : ""),
-		]),
-	);
+	return figuresByThreads("In the window", points, [
+		["instructions", (point) => metricCell(point, "characterization.instructions", asCount)],
+		...CHARACTER_PATHS.map((path) => metricRow(`characterization.${path}`)),
+		...limited,
+	]);
 }
 
 /** @param {Characterization} found */
@@ -62,7 +54,7 @@ function mixChart({ mix, instructions }) {
 	const parts = ["scalar", "vector"].map((label, index) => ({
 		label,
 		color: seriesColor(index),
-		data: Object.values(mix).map((counts) => (counts[label] ?? 0) / instructions),
+		data: Object.values(mix).map((counts) => (counts?.[label] ?? 0) / instructions),
 	}));
 	const kinds = Object.keys(mix).map((kind) => kind.replace("_", " "));
 	return barChart("The instruction mix.", kinds, parts, { title: "Share of instructions", format: asPercent });

@@ -54,6 +54,7 @@ function environmentText(key, value) {
 /** @param {Record<string, unknown>} members @returns {Content} */
 function environmentEntries(members, prefix = "") {
 	return Object.entries(members).map(([key, value]) => {
+		if (key === "unavailable_codes") return null;
 		const title = prefix + (prefix === "variables: " ? key : key.replaceAll("_", " "));
 		if (value && typeof value === "object" && !Array.isArray(value))
 			return environmentEntries({ ...value }, `${title}: `);

@@ -3,12 +3,10 @@ import { barChart, lineChart, seriesByThreads, seriesColor, threadAxis } from ".
 import { note, oneAtATime, sideBySide, tag } from "./dom.js";
 import {
 	asByteRate,
-	asBytes,
 	asCount,
 	asFactor,
 	asNumber,
 	asSeconds,
-	asShare,
 	counted,
 	counterFormat,
 	isNumber,
@@ -17,6 +15,7 @@ import {
 	withUnit,
 } from "./format.js";
 import { growthTable } from "./function_tables.js";
+import { anyEstimate, metricCell, metricColumn, metricLabels, metricRow, pathsIn } from "./metrics.js";
 import { THREADS_COLUMN } from "./section_results.js";
 import { figuresByThreads, table } from "./table.js";
 
@@ -32,17 +31,15 @@ const LOSS_CAUSES = [
 	["cpu_wait", "CPU wait", "runnable"],
 	["cpu_cost", "CPU cost", "cost"],
 ];
-/** Their reasons are given where the figure would have been. */
-const EXPLAINED_ELSEWHERE = ["result", "speedup", "interval", "scaling", "bandwidth", "roofline"];
+/** These have sections of their own, which give the reason when they are empty. */
+const EXPLAINED_ELSEWHERE = ["bandwidth", "roofline"];
 
 /** @param {Point[]} points */
 function threadTimeChart(points) {
-	const spent = (/** @type {Point} */ { time }, /** @type {string} */ key) =>
-		isNumber(time?.[key]) ? time[key] - (key === "blocked" ? (time.idle ?? 0) : 0) : null;
 	const parts = THREAD_STATES.map(([key, label]) => ({
 		label,
 		color: key,
-		data: points.map((point) => spent(point, key)),
+		data: points.map((point) => point.time?.[key]),
 	}));
 	const idle = points.some((point) => point.time?.idle) ? ", without threads that idled throughout" : "";
 	const labels = points.map((point) => threadPhrase(point) || "All threads");
@@ -91,14 +88,19 @@ export function timeSection(result) {
 	const explained = points.some((point) => point.scaling?.causes);
 	const figures = table(points, [
 		THREADS_COLUMN,
-		{ title: "Window", cell: (point) => asSeconds(point.window?.seconds) },
-		{ title: "On a CPU", cell: (point) => asSeconds(point.time?.cpu) },
-		{ title: "Blocked", cell: (point) => asSeconds(point.time?.blocked) },
-		{ title: "Of it idle", cell: (point) => asSeconds(point.time?.idle || null) },
-		{ title: "Waiting for a CPU", cell: (point) => asSeconds(point.time?.runnable) },
+		{ ...metricColumn("window.seconds"), title: "Window" },
+		metricColumn("time.cpu"),
+		{ ...metricColumn("time.blocked"), title: "Blocked" },
+		metricColumn("time.runnable"),
+		{ title: "Idle", cell: (point) => asSeconds(point.time?.idle || null) },
 		{ title: "Speed-up lost", cell: ({ scaling }) => asFactor(scaling?.lost) },
 	]);
-	return [sideBySide(threadTimeChart(points), explained && lossChart(points)), figures, growthByThreads(result)];
+	return [
+		sideBySide(threadTimeChart(points), explained && lossChart(points)),
+		figures,
+		estimateNote(anyEstimate(points, pathsIn("time"))),
+		growthByThreads(result),
+	];
 }
 
 /** The best of the machine's measured rates, as far as they compare with what was counted. @param {Point} point */
@@ -144,17 +146,16 @@ export function bandwidthSection(result) {
 	}
 	const figures = table(points, [
 		THREADS_COLUMN,
-		{ title: "Total", cell: ({ bandwidth }) => asByteRate(bandwidth?.total) },
-		{ title: "Read", cell: ({ bandwidth }) => asByteRate(bandwidth?.read) },
-		{ title: "Write", cell: ({ bandwidth }) => asByteRate(bandwidth?.write) },
+		...["total", "read", "write"].map((key) => metricColumn(`bandwidth.${key}`)),
 		{ title: "Peak", cell: (point) => asByteRate(peakBandwidth(point)) },
-		{ title: "Of the peak", cell: ({ bandwidth }) => asShare(bandwidth?.peak?.share) },
+		metricColumn("bandwidth.peak.share"),
 		{ title: "When idle", cell: ({ bandwidth }) => asByteRate(bandwidth?.idle?.total) },
 		{
 			title: "Source",
 			kind: "words",
-			cell: ({ bandwidth }) =>
-				bandwidth?.source && `${bandwidth.source}${bandwidth.estimated ? " (an estimate)" : ""}`,
+			cell: (point) =>
+				point.bandwidth?.source &&
+				`${point.bandwidth.source}${anyEstimate([point], pathsIn("bandwidth")) ? " (an estimate)" : ""}`,
 		},
 		{ title: "Scope", kind: "words", cell: ({ bandwidth }) => bandwidth?.scope },
 	]);
@@ -162,76 +163,63 @@ export function bandwidthSection(result) {
 	return [sideBySide(bandwidthChart(points)), figures, [...biases].map((bias) => bias && note(bias))];
 }
 
-/** An estimate is marked. @param {{ perf?: Figures, coverage?: Figures }} counts @param {string} name */
-function counterCell({ perf, coverage }, name, value = perf?.[name]) {
-	return isNumber(value) ? `${(coverage?.[name] ?? 1) < 1 ? "≈" : ""}${counterFormat(name)(value)}` : "";
-}
+/** @param {Region} region @param {string} name */
+const regionCount = ({ perf, coverage }, name) =>
+	isNumber(perf?.[name]) ? `${(coverage?.[name] ?? 1) < 1 ? "≈" : ""}${counterFormat(name)(perf[name])}` : "";
 
 /** @param {{ perf?: Figures }[]} holders */
 const counterNames = (holders) => [...new Set(holders.flatMap(({ perf }) => Object.keys(perf ?? {})))];
 
-/** @param {{ coverage?: Figures }[]} holders */
-function estimateNote(holders) {
-	const any = holders.some(({ coverage }) => Object.values(coverage ?? {}).some((share) => Number(share) < 1));
-	return any && note("≈ marks an estimate, scaled up from a part of the window.");
-}
+/** @param {boolean} any */
+const estimateNote = (any) => any && note("≈ marks an estimate, scaled up from a part of the window.");
 
 /** @param {Point[]} points */
 function unmeasuredNotes(points) {
 	/** @type {Map<string, Set<string>>} */
 	const namesByReason = new Map();
-	for (const [name, reason] of points.flatMap((point) => Object.entries(point.unavailable ?? {}))) {
+	for (const [name, reason] of points.flatMap((point) => Object.entries(point.unmeasured ?? {}))) {
 		if (!EXPLAINED_ELSEWHERE.includes(name))
 			namesByReason.set(reason, (namesByReason.get(reason) ?? new Set()).add(name));
 	}
 	return [...namesByReason].map(([reason, names]) => note(`Not measured, ${[...names].join(", ")}: ${reason}.`));
 }
 
-/** One window for each thread is the run's length again, and no distribution. @param {Point} point */
-const windowLatency = ({ window, thread_cnt: threads }) =>
-	Number(window?.count) > (threads ?? 1) ? window?.latency : null;
-
-/** @param {Result} result @param {PageData["derived"]} derived */
-export function countersSection({ bench_results: points }, derived = []) {
+/** @param {Result} result */
+export function countersSection({ bench_results: points }) {
 	const names = counterNames(points);
 	const label = (/** @type {string} */ name) =>
 		points[0].event_labels?.[name] ? `${name} (${points[0].event_labels[name]})` : name;
-	/** @typedef {Parameters<typeof figuresByThreads>[2][number]} FigureRow */
+	/** @param {string} group @returns {import("./metrics.js").MetricRow[]} */
+	const countRows = (group) =>
+		names.map((name) => [label(name), (point) => metricCell(point, `${group}.${name}`, counterFormat(name))]);
+	const transfers = pathsIn("io").filter((path) => points.some(({ metrics }) => metrics[path]?.[0]));
 	const perRun = figuresByThreads("Per run", points, [
-		...names.map((name) => /** @type {FigureRow} */ ([label(name), (point) => counterCell(point, name)])),
-		...derived.map(
-			({ key, title, share }) =>
-				/** @type {FigureRow} */ ([title, (point) => (share ? asShare : asNumber)(point.derived?.[key])]),
-		),
-		["peak memory", (point) => asBytes(point.peak_memory)],
-		...["disk_read", "disk_written", "file_read", "file_written"].map(
-			(key) =>
-				/** @type {FigureRow} */ ([
-					key.replace("_", " "),
-					(point) => asBytes(points.some(({ io }) => io?.[key]) ? point.io?.[key] : null),
-				]),
-		),
-		["windows", (point) => asCount(point.window?.count)],
-		...["min", "median", "p99", "max"].map(
-			(key) =>
-				/** @type {FigureRow} */ ([`window length, ${key}`, (point) => asSeconds(windowLatency(point)?.[key])]),
-		),
+		...countRows("perf"),
+		...[...pathsIn("derived"), "peak_memory", ...transfers].map((path) => metricRow(path)),
+		["windows", (point) => metricCell(point, "window.count", asCount)],
+		...pathsIn("window.latency").map((path) => metricRow(path, "window length, ")),
 	]);
-	const perOperation = figuresByThreads(
-		"Per operation",
-		points,
-		names.map((name) => [
-			label(name),
-			(point) => counterCell(point, name, point.derived?.per_operation?.[name] ?? null),
-		]),
-	);
+	const perOperation = figuresByThreads("Per operation", points, countRows("derived.per_operation"));
 	return (
 		perRun && [
 			points.length > 3 ? [perRun, perOperation] : sideBySide(perRun, perOperation),
-			estimateNote(points),
+			estimateNote(anyEstimate(points, [...names.map((name) => `perf.${name}`), ...transfers])),
 			unmeasuredNotes(points),
 		]
 	);
+}
+
+/** A table for each group of metrics that no other section shows. @param {Result} result */
+export function genericSection({ bench_results: points }) {
+	const paths = Object.keys(metricLabels).filter((path) => metricLabels[path].generic_table);
+	const tables = [...new Set(paths.map((path) => metricLabels[path].generic_table ?? ""))].map((title) =>
+		figuresByThreads(
+			title,
+			points,
+			paths.filter((path) => metricLabels[path].generic_table === title).map((path) => metricRow(path)),
+		),
+	);
+	return tables.some(Boolean) && [tables, estimateNote(anyEstimate(points, paths))];
 }
 
 /** @param {Point} point */
@@ -256,11 +244,12 @@ function regionTable(point) {
 			column(
 				name,
 				(region) => region.perf?.[name],
-				(_, region) => counterCell(region, name),
+				(_, region) => regionCount(region, name),
 			),
 		),
 	];
-	return [table(regions, columns, { order: { title: "Time", ascending: false } }), estimateNote(counts)];
+	const estimated = counts.some(({ coverage }) => Object.values(coverage ?? {}).some((share) => Number(share) < 1));
+	return [table(regions, columns, { order: { title: "Time", ascending: false } }), estimateNote(estimated)];
 }
 
 /** @param {Result} result */

@@ -7,14 +7,8 @@ import { table } from "./table.js";
 /** A run records no more of a thread's windows. */
 const RECORDED_WINDOWS = 64;
 
-/** @param {Run} run */
-export const runSucceeded = (run) => run.status === 0 && !run.failure;
-
-/** @param {Point} point */
-function timelineRun(point) {
-	const runs = point.runs?.filter((run) => run.threads?.length) ?? [];
-	return runs.find(runSucceeded) ?? runs[0];
-}
+/** The page's data has the threads of one run of each point. @param {Point} point */
+const timelineRun = (point) => point.runs?.find((run) => run.threads);
 
 /** @param {Thread} thread */
 const hasMoreWindows = (thread) => (thread.windows?.length ?? 0) >= RECORDED_WINDOWS;
@@ -39,7 +33,7 @@ function stateBar(thread) {
 
 /** @param {Point} point */
 function timelineOfPoint(point) {
-	const run = timelineRun(point);
+	const run = /** @type {Run} */ (timelineRun(point));
 	const threads = [...(run.threads ?? [])].sort((a, b) => Number(a.tid) - Number(b.tid));
 	const length = Math.max(1e-9, ...threads.map((thread) => thread.end ?? 0));
 	/** @param {string} title @param {string} key @returns {import("./table.js").Column<Thread>} */
@@ -72,7 +66,7 @@ function timelineOfPoint(point) {
 			figure("Pinned to", "pinned_cpu", asNumber),
 		]),
 		note(
-			`Run ${1 + (point.runs?.indexOf(run) ?? 0)} of ${point.runs?.length}${runSucceeded(run) ? "" : ", which failed"}.`,
+			`Run ${1 + (point.runs?.indexOf(run) ?? 0)} of ${point.runs?.length}${run.succeeded ? "" : ", which failed"}.`,
 		),
 	];
 }

@@ -13,9 +13,12 @@ interface PageData {
 	version: string;
 	results?: Result[];
 	profiles?: ProfileEntry[];
-	derived?: { key: string; title: string; share: boolean }[];
+	labels?: Labels;
 	comparison?: Comparison;
 }
+
+/** The title and unit of each metric, by path, from the table in model/metrics.def. */
+type Labels = Record<string, { title: string; unit: string | null; generic_table?: string }>;
 
 interface Result {
 	config: { name: string; command?: string[]; params?: Record<string, unknown> };
@@ -35,14 +38,13 @@ interface Point {
 	hardware?: string;
 	summary?: Figures;
 	failed_runs?: number;
-	window?: { kind?: string; count: Figure; seconds: Figure; latency?: Figures };
+	/** Each measured number by its path, such as "time.cpu", with "~" for an estimate or ">=" for a lower bound. */
+	metrics: Record<string, [value: number, mark: string]>;
+	window?: { kind?: string };
+	/** `blocked` leaves out `idle`. */
 	time?: Figures;
 	perf?: Figures;
-	coverage?: Figures;
 	event_labels?: Record<string, string>;
-	derived?: Figures & { per_operation?: Figures };
-	io?: Figures;
-	peak_memory: Figure;
 	fairness?: Figures;
 	bandwidth?: Bandwidth;
 	regions?: Record<string, Region>;
@@ -51,6 +53,8 @@ interface Point {
 	scaling?: Scaling;
 	characterization?: Characterization;
 	unavailable?: Record<string, string>;
+	/** Those of the reasons that are listed together. */
+	unmeasured?: Record<string, string>;
 	runs?: Run[];
 }
 
@@ -75,6 +79,7 @@ interface Scaling {
 }
 
 interface Run {
+	succeeded: boolean;
 	status: Figure;
 	failure?: string;
 	result: Figure;
@@ -91,8 +96,6 @@ type Characterization = Figures & {
 	miss_ratio_curve?: { bytes: number; miss_ratio: number }[];
 	caches?: { level: number; bytes: number }[];
 	ilp_windows?: { window: number; ilp: Figure }[];
-	branch_entropy?: Figures;
-	misprediction_rate?: Figures;
 	peak?: Figures;
 	sampling?: { share: number; estimates: string[]; lower_bounds?: string[] };
 	threads?: { tid: number; name: string }[];
