@@ -37,7 +37,7 @@ static char *identity_of(const struct stat *status)
 			       (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
 }
 
-/* Takes the descriptor. */
+/* Takes ownership of the descriptor. */
 static struct binary *binary_new(int fd, const char *path)
 {
 	g_autoptr(ElfFile) file = elf_file_open(fd);

@@ -1,11 +1,25 @@
-/* What to hook, as the settings and the files say, and why that came to nothing. */
-#include "hooks/probes_parts.h"
-
-#include <unistd.h>
+#include "hooks/probes.h"
 
 #include "base/error.h"
-#include "report/terminal.h"
+#include "hooks/symbols.h"
+#include "hooks/trigger.h"
 #include "target/trace/ptrace_stop.h"
+
+struct probes {
+	const struct settings *settings;
+	struct symbolizer *symbolizer;
+	void (*announce)(const char *notice);
+	GHashTable *binaries;
+	GPtrArray *triggers; /* the one that opens windows comes first */
+	bool markers_mark;
+	bool attaching;
+
+	bool best_effort;
+	const struct binary *without_markers; /* the linker has removed them from it */
+	GPtrArray *warnings;
+	bool triggers_have_warned;
+	GPtrArray *announced; /* the programs that were said to lack a named function */
+};
 
 static void add_trigger(struct probes *probes, const char *option, const char *name, uint32_t role)
 {
@@ -13,11 +27,13 @@ static void add_trigger(struct probes *probes, const char *option, const char *n
 		g_ptr_array_add(probes->triggers, trigger_new(option, name, role));
 }
 
-struct probes *probes_new(const struct settings *settings, struct symbolizer *symbolizer)
+struct probes *probes_new(const struct settings *settings, struct symbolizer *symbolizer,
+			  void (*announce)(const char *notice))
 {
 	struct probes *probes = g_new0(struct probes, 1);
 	probes->settings = settings;
 	probes->symbolizer = symbolizer;
+	probes->announce = announce;
 	probes->binaries = binaries_new();
 	probes->triggers = g_ptr_array_new_with_free_func((GDestroyNotify)trigger_free);
 	probes->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -50,7 +66,7 @@ static bool fail_for_removed_markers(const struct binary *binary, GError **error
 		binary->name);
 }
 
-/* Takes the text. */
+/* Adds a warning once, and takes ownership of the text. */
 static void warn(struct probes *probes, char *text)
 {
 	if (!text || g_ptr_array_find_with_equal_func(probes->warnings, text, g_str_equal, NULL))
@@ -165,7 +181,7 @@ GArray *probes_search_process(struct probes *probes, struct code *code, struct p
 	return loaded;
 }
 
-const struct trigger *probes_unknown_trigger(const struct probes *probes)
+static const struct trigger *unknown_trigger(const struct probes *probes)
 {
 	for (guint i = 0; i < probes->triggers->len; i++)
 		if (!trigger_is_found(probes->triggers->pdata[i]))
@@ -173,25 +189,66 @@ const struct trigger *probes_unknown_trigger(const struct probes *probes)
 	return NULL;
 }
 
-void probes_announce_unknown(struct probes *probes, const struct binary *program)
+/* Whether a named function might turn up later, in a library or in another program. */
+static bool may_run_other_code(const GArray *all, bool injected)
 {
-	if (g_ptr_array_find(probes->announced, program, NULL))
-		return;
+	static const char *const ways[] = { "dlopen",	   "dlmopen", "exec", "fexecve",
+					    "posix_spawn", "system",  "popen" };
+	for (guint i = 0; i < all->len; i++) {
+		struct binary *binary = g_array_index(all, struct loaded, i).binary;
+		if (injected)
+			return all->len > 1 || !binary_runs_alone(binary);
+		for (size_t j = 0; j < G_N_ELEMENTS(ways); j++)
+			if (symbols_import(binary->file, ways[j]))
+				return true;
+	}
+	return !all->len;
+}
+
+static struct binary *program_of(struct probes *probes, const struct process *process)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/exe", process->pid);
+	return binaries_open(probes->binaries, path);
+}
+
+bool probes_name_functions(const struct probes *probes)
+{
+	return probes->triggers->len;
+}
+
+bool probes_only_in_program(struct probes *probes, const struct process *process,
+			    const struct binary **program)
+{
+	if (probes->triggers->len || probes->settings->window == WINDOW_MARKERS)
+		return false;
+	*program = program_of(probes, process);
+	if (*program && (*program)->markers.removed)
+		probes->without_markers = *program;
+	return true;
+}
+
+bool probes_check_names(struct probes *probes, const struct process *process, const GArray *all,
+			bool injected, GError **error)
+{
+	if (probes->attaching || !unknown_trigger(probes))
+		return true;
+	if (!may_run_other_code(all, injected))
+		return probes_check_run(probes, error);
+	const struct binary *program = program_of(probes, process);
+	if (!program || g_ptr_array_find(probes->announced, program, NULL))
+		return true;
 	g_ptr_array_add(probes->announced, (void *)program);
 	for (guint i = 0; i < probes->triggers->len; i++) {
 		g_autofree char *notice = trigger_notice(probes->triggers->pdata[i], program);
-		/* A line of progress may be standing there. */
-		if (notice && isatty(STDERR_FILENO))
-			fputs("\r\033[K", stderr);
 		if (notice)
-			terminal_print(stderr, "shumai-exec: %s", notice);
+			probes->announce(notice);
 	}
+	return true;
 }
 
 bool probes_check_run(struct probes *probes, GError **error)
 {
-	return !probes_unknown_trigger(probes) ||
-	       trigger_fail_unknown(probes_unknown_trigger(probes), error);
+	return !unknown_trigger(probes) || trigger_fail_unknown(unknown_trigger(probes), error);
 }
 
 bool probes_inspect_process(struct probes *probes, struct code *code, struct process *process,

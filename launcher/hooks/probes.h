@@ -1,14 +1,17 @@
-/* Finds markers and named functions in the target's code, and leads them to the agent. */
+/* Decides which markers and named functions to hook in the target's code. */
 #ifndef HOOKS_PROBES_H
 #define HOOKS_PROBES_H
 
+#include "hooks/binary.h"
 #include "plan/plan.h"
 #include "target/code.h"
 
 /* For one configuration: what was learnt about a file serves all its runs. */
 struct probes;
 
-struct probes *probes_new(const struct settings *settings, struct symbolizer *symbolizer);
+/* `announce` shows the user a notice at once, while the target runs. */
+struct probes *probes_new(const struct settings *settings, struct symbolizer *symbolizer,
+			  void (*announce)(const char *notice));
 void probes_free(struct probes *probes);
 
 /*
@@ -29,29 +32,27 @@ bool probes_need_agent(struct probes *probes, const char *program);
 bool probes_inspect_process(struct probes *probes, struct code *code, struct process *process,
 			    bool *wanted, GError **error);
 
+/* The process's binaries, or `only` that one, as struct loaded, searched for named functions. */
+GArray *probes_search_process(struct probes *probes, struct code *code, struct process *process,
+			      const struct binary *only);
+/* The roles to hook in the C library and its loader, in a process with these binaries. */
+uint32_t probes_runtime_roles(const struct probes *probes, const GArray *all);
+/* An array of struct wanted_hook. */
+GArray *probes_hooks_for(struct probes *probes, struct binary *binary, bool injected,
+			 uint32_t of_runtime, GError **error);
+/* Whether --function, --start-at or --stop-at is given. */
+bool probes_name_functions(const struct probes *probes);
 /*
- * Sets what is missing in a process that has an agent (`agent_table`). Called when the agent has
- * started (`is_new_program`), and whenever it says that code was loaded or unloaded; the calling
- * thread waits meanwhile. An error, such as a function that cannot be hooked, ends the run.
+ * Whether the libraries of a process with the preloaded agent need no hooks. Sets `program` then.
  */
-bool probes_install(struct probes *probes, struct code *code, struct process *process,
-		    bool is_new_program, GError **error);
-
-/* After that: whether the program needed nothing set, and so never will. */
-bool probes_left_alone(struct process *process);
-/* Instead of probes_install, for a process that has started such a program. */
-void probes_forget(struct process *process);
-
-/* The process is a fork of its parent, so it has the parent's hooks. */
-void probes_inherit(struct probes *probes, struct process *process);
-
-/* While the process still runs: gives the calls that are under way a moment to end. */
-void probes_prepare_to_remove(struct process *process);
+bool probes_only_in_program(struct probes *probes, const struct process *process,
+			    const struct binary **program);
 /*
- * Restores the code, while the tracer holds all threads. Calls that are under way end as usual,
- * and for their sake the hooks on an unwinder stay.
+ * As a launched program starts with the binaries `all`: fails for a named function that it can
+ * never reach, so that a typo does not cost a whole run, and announces one that it may yet load.
  */
-void probes_remove(struct probes *probes, struct process *process);
+bool probes_check_names(struct probes *probes, const struct process *process, const GArray *all,
+			bool injected, GError **error);
 
 /* Whether running code may have missed our markers, having seen them null before we came. */
 bool probes_are_best_effort(const struct probes *probes);

@@ -1,8 +1,8 @@
-/* Keeps each process's hooks in step with the code that it has loaded. */
+#include "hooks/probes_install.h"
+
 #include "base/error.h"
 #include "hooks/links.h"
-#include "hooks/probes_parts.h"
-#include "hooks/symbols.h"
+#include "hooks/wanted.h"
 #include "target/trace/denial.h"
 #include "target/trace/ptrace_stop.h"
 
@@ -81,42 +81,6 @@ static bool install_all(struct probes *probes, struct process_probes *part, GArr
 	return true;
 }
 
-/* Whether the function might turn up later, in a library or in another program. */
-static bool may_run_other_code(const struct process_probes *part, const GArray *all)
-{
-	static const char *const ways[] = { "dlopen",	   "dlmopen", "exec", "fexecve",
-					    "posix_spawn", "system",  "popen" };
-	for (guint i = 0; i < all->len; i++) {
-		struct binary *binary = g_array_index(all, struct loaded, i).binary;
-		if (part->injected)
-			return all->len > 1 || !binary_runs_alone(binary);
-		for (size_t j = 0; j < G_N_ELEMENTS(ways); j++)
-			if (symbols_import(binary->file, ways[j]))
-				return true;
-	}
-	return !all->len;
-}
-
-static struct binary *program_of(struct probes *probes, const struct process *process)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/exe", process->pid);
-	return binaries_open(probes->binaries, path);
-}
-
-/* A mistyped name should not cost the user a whole run. */
-static bool check_names(struct probes *probes, struct process *process, const GArray *all,
-			GError **error)
-{
-	if (!probes_unknown_trigger(probes))
-		return true;
-	if (!may_run_other_code(part_of(process), all))
-		return probes_check_run(probes, error);
-	const struct binary *program = program_of(probes, process);
-	if (program)
-		probes_announce_unknown(probes, program);
-	return true;
-}
-
 void probes_forget(struct process *process)
 {
 	struct process_probes *part = part_of(process);
@@ -136,13 +100,10 @@ static void start_part(struct probes *probes, struct process *process)
 {
 	struct process_probes *part = part_of(process);
 	probes_forget(process);
-	if (!part->injected && !probes->triggers->len &&
-	    probes->settings->window != WINDOW_MARKERS) {
-		const struct binary *program = part->only = program_of(probes, process);
-		if (program && program->markers.removed)
-			probes->without_markers = program;
-		if (!program || (!program->markers.definitions->len &&
-				 (!program->markers.link || program->markers.imports->len)))
+	if (!part->injected && probes_only_in_program(probes, process, &part->only)) {
+		const struct markers *markers = part->only ? &part->only->markers : NULL;
+		if (!markers ||
+		    (!markers->definitions->len && (!markers->link || markers->imports->len)))
 			return;
 	}
 	part->trampolines = trampolines_new(process);
@@ -152,7 +113,8 @@ static void start_part(struct probes *probes, struct process *process)
 bool probes_install(struct probes *probes, struct code *code, struct process *process,
 		    bool is_new_program, GError **error)
 {
-	if (is_new_program && probes->triggers->len && !check_no_shadow_stack(process->pid, error))
+	if (is_new_program && probes_name_functions(probes) &&
+	    !check_no_shadow_stack(process->pid, error))
 		return false;
 	if (is_new_program)
 		start_part(probes, process);
@@ -160,7 +122,8 @@ bool probes_install(struct probes *probes, struct code *code, struct process *pr
 	if (!part->trampolines)
 		return true;
 	/* If only libraries could need us, the markers that work by themselves will do. */
-	bool is_needed = is_new_program && (part->only || part->injected || probes->triggers->len);
+	bool is_needed =
+		is_new_program && (part->only || part->injected || probes_name_functions(probes));
 	g_autoptr(GError) failure = NULL;
 	if (!trampolines_open(part->trampolines, &failure))
 		return !is_needed || !proc_is_running(process->pid) ||
@@ -170,8 +133,9 @@ bool probes_install(struct probes *probes, struct code *code, struct process *pr
 	const struct hook_state *state = &part->trampolines->state;
 	if (!state->wanted_area && (part->unfinished || state->loads != part->loads)) {
 		g_autoptr(GArray) all = probes_search_process(probes, code, process, part->only);
-		bool is_the_start = is_new_program && !process->parent && !probes->attaching;
-		installed = (!is_the_start || check_names(probes, process, all, error)) &&
+		bool is_the_start = is_new_program && !process->parent;
+		installed = (!is_the_start ||
+			     probes_check_names(probes, process, all, part->injected, error)) &&
 			    install_all(probes, part, all, error);
 	}
 	trampolines_close(part->trampolines);

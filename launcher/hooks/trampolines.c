@@ -157,7 +157,9 @@ void trampolines_close(struct trampolines *trampolines)
 		address_space_set_translator(trampolines->process->space, translate, trampolines);
 }
 
-/* The parent may have gone on since, so what can be read from the child is. */
+/*
+ * The parent may have changed since the fork, so the state is read from the child where possible.
+ */
 struct trampolines *trampolines_fork(const struct trampolines *parent, struct process *child)
 {
 	struct trampolines *trampolines = trampolines_new(child);

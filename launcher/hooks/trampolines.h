@@ -25,7 +25,7 @@ bool trampolines_open(struct trampolines *trampolines, GError **error);
 /* Also lets the unwinder see through all trampolines and stubs that are known by now. */
 void trampolines_close(struct trampolines *trampolines);
 
-/* Stops the threads of a process that the tracer holds: call it before changing what they use. */
+/* Stops the threads of a seized process: call it before changing what they use. */
 bool trampolines_stop_threads(struct trampolines *trampolines, GError **error);
 
 /*

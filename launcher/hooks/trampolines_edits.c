@@ -58,7 +58,7 @@ static int find_trampoline(const struct trampolines *trampolines, const struct l
 	return -1;
 }
 
-/* A forked child may take a trampoline anew that its parent took after the fork. */
+/* A forked child may allocate a trampoline that its parent allocated after the fork. */
 static int add_copy(struct trampolines *trampolines, uint64_t address)
 {
 	for (guint i = 0; i < trampolines->copies->len; i++)

@@ -83,7 +83,7 @@ static const struct {
 	{ "pthread_exit", HOOK_THREAD_EXIT },
 };
 
-/* Sanitizers define these names too, and end up in the C library's. */
+/* Sanitizers define these functions too, but theirs call the C library's. */
 static GArray *find_runtime_hooks(struct binary *binary)
 {
 	GArray *hooks = wanted_new();

@@ -1,4 +1,5 @@
 /* Takes our hooks and our memory out of the processes that we leave running. */
+#include "hooks/probes_install.h"
 #include "runner/injection.h"
 #include "target/trace/agent_loader.h"
 #include "target/trace/inject.h"

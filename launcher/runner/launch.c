@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "plan/installed.h"
 #include "plan/program.h"
+#include "preload/variables.h"
 #include "runner/injection.h"
 #include "target/input.h"
 
@@ -18,11 +19,12 @@ struct launch {
 	bool stopping;
 };
 
-static GStrv prepend_to_list(GStrv environment, const char *name, const char *item)
+static GStrv prepend_to_list(GStrv environment, const struct list_item *item)
 {
-	const char *rest = g_environ_getenv(environment, name);
-	g_autofree char *list = g_strjoin(":", item, rest && *rest ? rest : NULL, NULL);
-	return g_environ_setenv(environment, name, list, true);
+	const char *rest = g_environ_getenv(environment, item->variable);
+	g_autofree char *text = g_strndup(item->text, item->length);
+	g_autofree char *list = g_strjoin(":", text, rest && *rest ? rest : NULL, NULL);
+	return g_environ_setenv(environment, item->variable, list, true);
 }
 
 static bool add_agent(struct launch *launch, const struct channel *channel, GError **error)
@@ -36,16 +38,10 @@ static bool add_agent(struct launch *launch, const struct channel *channel, GErr
 			    "LD_PRELOAD cannot name %s: install shumai-exec under a path with no "
 			    "colon or semicolon",
 			    library);
-	g_autofree char *address = channel_address(channel), *folder = g_path_get_dirname(library);
-	/* The loader splits LD_PRELOAD at spaces, but not its search path. */
-	if (has_space)
-		launch->environment =
-			prepend_to_list(launch->environment, "LD_LIBRARY_PATH", folder);
-	launch->environment = prepend_to_list(launch->environment, "LD_PRELOAD",
-					      has_space ? PRELOAD_LIBRARY : library);
-	/* AddressSanitizer wants to be loaded first, though nothing that we replace concerns it. */
-	launch->environment =
-		prepend_to_list(launch->environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+	struct list_item items[MOST_LISTS];
+	for (size_t i = 0, count = preload_items(library, items); i < count; i++)
+		launch->environment = prepend_to_list(launch->environment, &items[i]);
+	g_autofree char *address = channel_address(channel);
 	launch->environment = g_environ_setenv(launch->environment, SHARED_VARIABLE, address, true);
 	return true;
 }

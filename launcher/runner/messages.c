@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "hooks/probes_install.h"
 #include "runner/parts.h"
 
 enum {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "flamegraph/printable.h"
+#include "report/terminal.h"
 
 enum {
 	REDRAW_US = 500000
@@ -73,4 +74,11 @@ void progress_erase(struct progress *progress)
 	if (progress->shown && progress->on_terminal && progress->last_drawn)
 		fputs("\r\033[K", stderr);
 	progress->last_drawn = 0;
+}
+
+void progress_announce(const char *notice)
+{
+	if (isatty(STDERR_FILENO))
+		fputs("\r\033[K", stderr);
+	terminal_print(stderr, "shumai-exec: %s", notice);
 }

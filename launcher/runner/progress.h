@@ -21,5 +21,7 @@ void progress_begin_run(struct progress *progress, const char *name, int threads
 void progress_refresh(struct progress *progress);
 /* Makes room for other text. */
 void progress_erase(struct progress *progress);
+/* Prints a notice in the middle of a run, over any line of progress. */
+void progress_announce(const char *notice);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "hooks/probes_install.h"
 #include "runner/parts.h"
+#include "runner/progress.h"
 #include "target/cpus.h"
 #include "target/interrupts.h"
 #include "target/spawn.h"
@@ -80,7 +82,7 @@ runner_cache(struct runner *runner, const struct configuration *configuration, G
 		free_cache(cache);
 		return NULL;
 	}
-	cache->probes = probes_new(settings, runner->symbolizer);
+	cache->probes = probes_new(settings, runner->symbolizer, progress_announce);
 	if (g_hash_table_size(runner->caches) >= most_kept)
 		g_hash_table_remove_all(runner->caches);
 	g_hash_table_insert(runner->caches, (void *)configuration, cache);

@@ -14,7 +14,7 @@ enum {
 	BRIEF_NS = 250,
 };
 
-/* Slots cost only address space until they are used, but that may be limited too. */
+/* Unused slots cost only address space, but RLIMIT_AS limits that too. */
 static unsigned affordable_slots(void)
 {
 	struct rlimit limit;

@@ -161,7 +161,7 @@ static bool is_generated(const char *path)
 	       g_str_has_prefix(path, "/SYSV");
 }
 
-/* Every 64-bit process has the same one, ours included. */
+/* Every 64-bit process has the same vdso, so the launcher reads its own. */
 static struct module *vdso_module(struct code *code, const struct mapping *mapping)
 {
 	const void *image = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT
@@ -174,7 +174,7 @@ static struct module *vdso_module(struct code *code, const struct mapping *mappi
 }
 
 /* A container's mounts would vanish with its last process, before debug files on them are read. */
-static void ptrace_stop_mounts(struct code *code, pid_t pid)
+static void keep_mounts(struct code *code, pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
 	struct stat status;
@@ -194,7 +194,7 @@ struct module *code_module(struct code *code, struct process *process,
 	g_autofree char *key = g_strdup_printf("%" PRIu64 " %s", mapping->inode, mapping->path);
 	struct module *module = g_hash_table_lookup(code->modules, key);
 	if (!module || module_was_overwritten(module)) {
-		ptrace_stop_mounts(code, process->pid);
+		keep_mounts(code, process->pid);
 		module = open_module(code, process->pid, mapping);
 		g_hash_table_insert(code->modules, g_steal_pointer(&key), module);
 	}

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <sys/types.h>
 
-/* The first that holds for a CPU. */
+/* A CPU gets the first of these that applies to it. */
 enum cpu_use {
 	CPU_IN_AFFINITY, /* of some thread */
 	CPU_IN_CPUSET,	 /* a thread may add it to its own affinity */

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* In both, every core comes before any second thread of a core. */
+/* Both orders use every core before any core's second hardware thread. */
 enum cpu_order {
 	CPUS_COMPACT, /* one package is filled before the next */
 	CPUS_SPREAD,  /* packages and last-level caches take turns, which reaches the most memory */

@@ -12,7 +12,7 @@ int input_reopen(void);
 /* The same, or else an empty input. */
 int input_open_anew(void);
 
-/* Whether there is input for us, in a pipe as a rule, that no such run gets. */
+/* Whether stdin has input that cannot be reopened, such as a pipe, so that no run gets it. */
 bool input_is_withheld(void);
 
 #endif

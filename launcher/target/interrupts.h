@@ -1,4 +1,4 @@
-/* Ctrl-C and its kin, and the ends of children, as a descriptor to poll. */
+/* The signals that ask the launcher to stop, and SIGCHLD, as a descriptor to poll. */
 #ifndef TARGET_INTERRUPTS_H
 #define TARGET_INTERRUPTS_H
 

@@ -45,7 +45,7 @@ static void close_if_open(int *fd)
 	*fd = -1;
 }
 
-/* Raw, so that the bytes arrive as they were written. */
+/* The pseudoterminal is raw, so that the bytes arrive as they were written. */
 static bool open_terminal(int ends[2])
 {
 	struct termios raw = { 0 };

@@ -44,7 +44,10 @@ void spawn_prepare_launcher(void)
 	guardian_start();
 }
 
-/* It shares our memory, errno included, so it does nothing that can fail until we wait for it. */
+/*
+ * The child shares the launcher's memory, errno included, so it makes no call that can fail until
+ * the launcher waits for it.
+ */
 static int run_child(void *argument)
 {
 	const struct spawn *spawn = argument;

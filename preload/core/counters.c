@@ -87,7 +87,10 @@ void counters_close(struct thread *thread)
 	thread->counters_open = 0;
 }
 
-/* Only while the event has never been multiplexed: the page's times are not current. */
+/*
+ * Reads through the event's mmap page. Its times are not current, so this serves only while the
+ * event has never been multiplexed.
+ */
 static bool read_in_user_space(const volatile struct perf_event_mmap_page *page,
 			       struct raw_count *count)
 {

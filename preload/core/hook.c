@@ -1,42 +1,14 @@
 /* Leads each entry of a hooked function to what its roles ask for. */
-#include <sys/mman.h>
-
-#include "preload/core/hook_parts.h"
+#include "preload/core/hook_arch.h"
+#include "preload/core/hook_calls.h"
+#include "preload/core/hook_phases.h"
 #include "preload/core/lifecycle.h"
+#include "preload/core/marks.h"
 #include "preload/core/snapshots.h"
 
 enum {
 	ROOT_FRAMES_SIZE = 4096 /* above the C library's first function of a thread */
 };
-
-_Static_assert(HOOK_THREADS == 1 << THREAD_TABLE_BITS, "every thread can be listed");
-static struct hook_thread *listed_threads[HOOK_THREADS];
-
-struct hook_state hook_state = {
-	hook_entry, hook_exit, hook_note, hook_stubs, hook_sites, listed_threads,
-};
-
-void hook_list_thread(struct thread *thread)
-{
-	thread->listed_for_hooks = true;
-	uint32_t index = __atomic_fetch_add(&hook_state.thread_count, 1, __ATOMIC_RELAXED);
-	__atomic_store_n(&listed_threads[index], &thread->hook, __ATOMIC_RELEASE);
-}
-
-void hooks_serve_launcher(void)
-{
-	for (long wanted;
-	     (wanted = (long)__atomic_load_n(&hook_state.wanted_area, __ATOMIC_ACQUIRE));) {
-		long address = SYSCALL(SYS_mmap, wanted, HOOK_AREA_SIZE, PROT_READ | PROT_EXEC,
-				       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		if (address == wanted)
-			hook_state.areas[hook_state.area_count++].address = address;
-		else if (address > 0)
-			SYSCALL(SYS_munmap, address, HOOK_AREA_SIZE);
-		__atomic_store_n(&hook_state.wanted_area, 0, __ATOMIC_RELEASE);
-		agent_ask(MESSAGE_MAPPINGS, 0);
-	}
-}
 
 void hook_note_bits(const char *key, uint64_t real)
 {
@@ -62,10 +34,10 @@ static void run_markers(uint32_t roles, uintptr_t argument, uint64_t real)
 }
 
 /*
- * This allocates, so it waits until a throw shows that it may. Threads that throw at once each do
- * it, since none may go on before it is done.
+ * Gives an unwinder the stubs' unwind tables. __register_frame allocates, so it is called at the
+ * first throw, where that is safe. Threads that throw at once each call it: none may unwind before.
  */
-static void introduce_stubs(uintptr_t register_frame)
+static void register_stubs(uintptr_t register_frame)
 {
 	static uintptr_t told[HOOK_UNWINDERS];
 	for (int i = 0; i < HOOK_UNWINDERS; i++)
@@ -106,7 +78,7 @@ static __attribute__((noinline)) void run_rare_roles(const struct hook_trampolin
 	if (roles & HOOK_THREAD_EXIT)
 		hook_call_is_left();
 	if (roles & HOOK_UNWINDER)
-		introduce_stubs(trampoline->helper);
+		register_stubs(trampoline->helper);
 	if (roles & HOOK_LOADER) {
 		hook_state.loads++;
 		agent_ask(MESSAGE_MAPPINGS, 0);

@@ -58,7 +58,7 @@ struct hook_trampoline {
 };
 _Static_assert(offsetof(struct hook_trampoline, resume) == HOOK_TRAMPOLINE_RESUME,
 	       "the entry code knows it");
-_Static_assert(HOOK_AREA_SIZE % sizeof(struct hook_trampoline) == 0, "cells fill an area");
+_Static_assert(HOOK_AREA_SIZE % sizeof(struct hook_trampoline) == 0, "trampolines fill an area");
 
 struct hook_area {
 	uint64_t address;
@@ -105,6 +105,8 @@ void hooks_serve_launcher(void);
 
 struct thread;
 struct usage;
+/* Lets other threads, and the launcher, find this one's state. */
+void hook_list_thread(struct thread *thread);
 /* The figures of a thread that is `closed_by_another`, the agent's part included. */
 void hook_read_other(const struct thread *thread, struct usage *usage);
 

@@ -1,10 +1,9 @@
-/*
- * --function: a window from a thread's outermost entry until that frame is left. Only this entry
- * goes through a stub, so recursion and tail calls cost little and keep their stacks.
- */
+#include "preload/core/hook_calls.h"
+
 #include <signal.h>
 
-#include "preload/core/hook_parts.h"
+#include "preload/core/hook_arch.h"
+#include "preload/core/marks.h"
 
 enum {
 	SITE_HASH_BITS = 14,
@@ -14,7 +13,6 @@ enum {
 	UNWIND_CONTINUE = 8,
 };
 
-struct hook_site hook_sites[HOOK_STUBS];
 /* Indexes of sites, plus 1. It is never more than half full. */
 static uint16_t site_hash[1 << SITE_HASH_BITS];
 
@@ -38,7 +36,7 @@ static __attribute__((noinline)) unsigned add_site(uint16_t *bucket, uintptr_t r
 	return index + 1;
 }
 
-/* 0 if all are taken. */
+/* Returns the call site's stub, or 0 if all stubs are taken. */
 static inline uintptr_t stub_for(uintptr_t return_address)
 {
 	size_t hash = return_address * 0x9e3779b97f4a7c15U >> (64 - SITE_HASH_BITS);
@@ -174,7 +172,10 @@ void hook_long_jump(uintptr_t frame, uintptr_t buffer, uintptr_t set_jump)
 		hook_call_is_left();
 }
 
-/* The window stays open, as it does while a call sleeps. Until the call is back, it is in doubt. */
+/*
+ * A swapcontext out of the call leaves the window open, as a sleep does. It counts as a mismatch
+ * until the call's context is resumed.
+ */
 void hook_switch_context(uintptr_t from, uintptr_t to)
 {
 	struct thread *thread = thread_in_call();

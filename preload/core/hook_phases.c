@@ -1,8 +1,6 @@
-/*
- * --start-at and --stop-at. Each thread's start opens its own window and its stop closes that. A
- * stop on a thread that does not work this way closes the windows of the others.
- */
-#include "preload/core/hook_parts.h"
+#include "preload/core/hook_phases.h"
+
+#include "preload/core/marks.h"
 
 enum phase {
 	PHASE_NONE,

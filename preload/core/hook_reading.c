@@ -1,7 +1,7 @@
-/* One thread reads another's figures, to close its window. */
+/* Reads another thread's usage from /proc, for a --stop-at that closes that thread's window. */
 #include <fcntl.h>
 
-#include "preload/core/hook_parts.h"
+#include "preload/core/marks.h"
 
 enum {
 	TEXT_SIZE = 4096,

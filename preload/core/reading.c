@@ -36,7 +36,7 @@ static void read_accounting(struct usage *usage)
 	usage_set(usage, USAGE_CPU_NS, system_clock_ns(CLOCK_THREAD_CPUTIME_ID));
 }
 
-/* Neither figure can change without a context switch, so /proc is read only after one. */
+/* The scheduler's statistics change only with a context switch, so /proc is read only after one. */
 static void read_scheduling(struct thread *thread, struct usage *usage)
 {
 	struct usage *last = &thread->scheduling;

@@ -17,7 +17,7 @@ static inline enum window_source source_of(const struct region_node *node)
 	return node->parent == 0 ? SOURCE_REGIONS : SOURCE_NONE;
 }
 
-/* By content, since callers reuse buffers. */
+/* Names are compared by content, since callers reuse buffers. */
 static inline bool has_name(const struct region_node *node, const char *name)
 {
 	for (size_t i = 0; i < REGION_NAME_SIZE - 1; i++) {

@@ -26,7 +26,10 @@ static bool allowance_is_left(struct allowance *allowance, uint64_t now, unsigne
 	return allowance->ticks > 0;
 }
 
-/* Being preempted in the middle is not our cost, and must not stop the readings for long. */
+/*
+ * The charge is capped: a preemption during a reading is not the agent's cost, and must not stop
+ * the readings for long.
+ */
 static uint64_t allowance_spend_since(struct allowance *allowance, uint64_t start, uint64_t most_us)
 {
 	uint64_t now = agent_now(), most = agent.shared->ticks_per_ms * most_us / 1000;
@@ -169,7 +172,10 @@ static void prepare_counters(struct thread *thread)
 	thread->slot->lacks_counters = thread->counters_open == 0;
 }
 
-/* For a thread that got no counters, mostly for lack of descriptors. */
+/*
+ * Has the launcher read the counters of a thread that could open none, mostly for lack of
+ * descriptors.
+ */
 static void ask_to_be_counted(const struct thread *thread, const struct tally *tally,
 			      enum window_source source, enum message_kind kind)
 {

@@ -189,16 +189,6 @@ void own_work_end(struct thread *thread, uint64_t faults_before)
 	thread_count_own_work(thread, own_work_begin() - faults_before, 0);
 }
 
-void thread_count_own_work(struct thread *thread, uint64_t faults, uint64_t bytes_read)
-{
-	thread->own_faults += faults;
-	thread->own_bytes_read += bytes_read;
-	if (thread->slot) {
-		thread->slot->own_faults = thread->own_faults;
-		thread->slot->own_bytes_read = thread->own_bytes_read;
-	}
-}
-
 void thread_describe(struct message *message)
 {
 	const struct thread *thread = thread_find(false);

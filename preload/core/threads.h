@@ -126,7 +126,17 @@ uint64_t own_work_begin(void);
 void own_work_end(struct thread *thread, uint64_t faults_before);
 /* Takes now the page faults that writing there would take inside a window. */
 void touch_pages(void *start, size_t size);
-void thread_count_own_work(struct thread *thread, uint64_t faults, uint64_t bytes_read);
+static inline void thread_count_own_work(struct thread *thread, uint64_t faults,
+					 uint64_t bytes_read)
+{
+	thread->own_faults += faults;
+	thread->own_bytes_read += bytes_read;
+	if (thread->slot) {
+		thread->slot->own_faults = thread->own_faults;
+		thread->slot->own_bytes_read = thread->own_bytes_read;
+	}
+}
+
 /* Adds what the agent knows of the sender to a message. */
 void thread_describe(struct message *message);
 

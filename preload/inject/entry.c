@@ -11,7 +11,7 @@ enum {
 
 extern const struct shumai_agent shumai_agent_v1;
 
-/* A signal's handler may have interrupted it there. */
+/* The thread may be inside the agent, interrupted there by a signal handler. */
 static bool is_in_an_event(const struct thread *thread, long pid)
 {
 	return thread->busy && SYSCALL(SYS_tgkill, pid, thread->tid, 0) == 0;
@@ -28,7 +28,10 @@ static void forget_channel(struct thread *thread, long pid)
 	thread->own_faults = thread->own_bytes_read = 0;
 }
 
-/* Far quicker than a fault for each page, and the process stands still meanwhile. */
+/*
+ * Populating the table at once is far quicker than a fault for each page, and the process is
+ * stopped meanwhile.
+ */
 static void populate_table(void)
 {
 	SYSCALL(SYS_madvise, (uintptr_t)thread_table & -SHARED_ALIGNMENT, sizeof thread_table,

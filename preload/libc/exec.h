@@ -10,7 +10,7 @@
 enum reach {
 	WITHIN_REACH,
 	/* The process has changed its user, whom the launcher must let into the channel. */
-	REACH_NEEDS_LEAVE,
+	REACH_NEEDS_ACCESS,
 	OUT_OF_REACH, /* as after a chroot, or in another namespace */
 };
 

@@ -8,6 +8,7 @@
 #include "preload/core/agent.h"
 #include "preload/libc/exec.h"
 #include "preload/libc/loader.h"
+#include "preload/variables.h"
 
 #define CHANNEL SHARED_VARIABLE "="
 
@@ -15,10 +16,9 @@ enum {
 	/* The copy is on the stack: a child of vfork must not allocate. */
 	MOST_VARIABLES = 4096,
 	LONGEST_LISTS = 8192,
-	MOST_LISTS = 3,
 };
 
-/* A copy, since servers write their titles over the original. */
+/* A copy of the channel's variable, since setproctitle overwrites the environment. */
 static char channel_entry[64];
 
 static bool starts_with(const char *text, const char *prefix)
@@ -53,72 +53,65 @@ enum reach reach_of_next_program(void)
 	long user = SYSCALL(SYS_geteuid);
 	if ((failure && failure != -EACCES) || !library_is_readable())
 		return OUT_OF_REACH;
-	return failure || (user != 0 && user != segment.shm_perm.uid) ? REACH_NEEDS_LEAVE
+	return failure || (user != 0 && user != segment.shm_perm.uid) ? REACH_NEEDS_ACCESS
 								      : WITHIN_REACH;
 }
 
-/* A variable that is a list, in which there must be an item of ours. */
+/* An item of ours, and the value that its variable has in the environment. */
 struct list {
-	const char *prefix;
-	const char *ours;
-	size_t our_length;
+	struct list_item ours;
 	const char *value;
 };
 
-static struct list list_of(const char *prefix, const char *ours, size_t our_length)
-{
-	return (struct list){ prefix, ours, our_length, "" };
-}
-
-/* Returns how many there are. The loader splits LD_PRELOAD at spaces, but not its search path. */
 static size_t our_lists(struct list lists[MOST_LISTS])
 {
-	/* AddressSanitizer refuses to start if another library comes before it. */
-	static const char any_order[] = "verify_asan_link_order=0";
-	const char *path = loader_our_path(), *slash = strrchr(path, '/');
-	const char *name = slash && strchr(path, ' ') ? slash + 1 : path;
-	lists[0] = list_of("LD_PRELOAD=", name, strlen(name));
-	lists[1] = list_of("ASAN_OPTIONS=", any_order, strlen(any_order));
-	if (name == path)
-		return 2;
-	lists[2] = list_of("LD_LIBRARY_PATH=", path, slash - path);
-	return 3;
+	struct list_item items[MOST_LISTS];
+	size_t count = preload_items(loader_our_path(), items);
+	for (size_t i = 0; i < count; i++)
+		lists[i] = (struct list){ items[i], "" };
+	return count;
 }
 
-static struct list *list_set_by(const char *entry, struct list *lists, size_t count)
+/* Returns whether the entry sets one of the lists, which then has its value. */
+static bool take_value(const char *entry, struct list *lists, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (starts_with(entry, lists[i].prefix))
-			return &lists[i];
+		size_t length = strlen(lists[i].ours.variable);
+		if (starts_with(entry, lists[i].ours.variable) && entry[length] == '=') {
+			lists[i].value = entry + length + 1;
+			return true;
+		}
 	}
-	return NULL;
+	return false;
 }
 
 static bool is_complete(const struct list *list)
 {
-	return memmem(list->value, strlen(list->value), list->ours, list->our_length);
+	return memmem(list->value, strlen(list->value), list->ours.text, list->ours.length);
 }
 
 static size_t entry_size(const struct list *list)
 {
-	return strlen(list->prefix) + list->our_length + 1 + strlen(list->value) + 1;
+	return strlen(list->ours.variable) + 1 + list->ours.length + 1 + strlen(list->value) + 1;
 }
 
 static void write_entry(const struct list *list, char *entry)
 {
-	char *end = stpcpy(entry, list->prefix);
+	char *end = stpcpy(stpcpy(entry, list->ours.variable), "=");
 	if (!is_complete(list))
-		end = stpcpy(mempcpy(end, list->ours, list->our_length), *list->value ? ":" : "");
+		end = stpcpy(mempcpy(end, list->ours.text, list->ours.length),
+			     *list->value ? ":" : "");
 	stpcpy(end, list->value);
 }
 
 /* Writes the entry without our item. Returns whether any other is left. */
 static bool write_entry_without_ours(const struct list *list, char *entry)
 {
-	char *value = stpcpy(entry, list->prefix), *end = value;
+	char *value = stpcpy(stpcpy(entry, list->ours.variable), "="), *end = value;
 	for (const char *item = list->value; *item; item += strspn(item, ": ")) {
 		size_t length = strcspn(item, ": ");
-		if (length && (length != list->our_length || memcmp(item, list->ours, length) != 0))
+		if (length &&
+		    (length != list->ours.length || memcmp(item, list->ours.text, length) != 0))
 			end = mempcpy(stpcpy(end, end == value ? "" : ":"), item, length);
 		item += length;
 	}
@@ -134,16 +127,14 @@ int start_without_lost_library(program_starter start, const void *context,
 	struct list lists[MOST_LISTS], *preload = &lists[0];
 	our_lists(lists);
 	size_t count = 0;
-	for (; environment && environment[count]; count++) {
-		if (starts_with(environment[count], preload->prefix))
-			preload->value = environment[count] + strlen(preload->prefix);
-	}
+	for (; environment && environment[count]; count++)
+		take_value(environment[count], preload, 1);
 	if (!is_complete(preload) || count > MOST_VARIABLES || entry_size(preload) > LONGEST_LISTS)
 		return start(context, environment);
 
 	char *copy[count + 1], **next = copy, entry[entry_size(preload)];
 	for (size_t i = 0; i < count; i++) {
-		if (!starts_with(environment[i], preload->prefix))
+		if (!take_value(environment[i], preload, 1))
 			*next++ = environment[i];
 	}
 	if (write_entry_without_ours(preload, entry))
@@ -160,9 +151,7 @@ int start_with_our_variables(program_starter start, const void *context, char *c
 	size_t list_count = our_lists(lists), count = 0, size = 1;
 	bool has_channel = false, has_lists = true;
 	for (; environment && environment[count]; count++) {
-		struct list *list = list_set_by(environment[count], lists, list_count);
-		if (list)
-			list->value = environment[count] + strlen(list->prefix);
+		take_value(environment[count], lists, list_count);
 		has_channel |= starts_with(environment[count], CHANNEL);
 	}
 	for (size_t i = 0; i < list_count; i++) {
@@ -174,7 +163,7 @@ int start_with_our_variables(program_starter start, const void *context, char *c
 
 	char *copy[count + MOST_LISTS + 2], **next = copy, entries[size], *entry = entries;
 	for (size_t i = 0; i < count; i++) {
-		if (!list_set_by(environment[i], lists, list_count))
+		if (!take_value(environment[i], lists, list_count))
 			*next++ = environment[i];
 	}
 	for (size_t i = 0; i < list_count; entry += entry_size(&lists[i++]))

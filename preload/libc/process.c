@@ -28,7 +28,7 @@ static const char *channel_variable(char **environment)
 	return NULL;
 }
 
-/* The bulk stays without access until it is used, or mlockall would make gigabytes of it real. */
+/* Most of the segment stays PROT_NONE until it is used, or mlockall would populate gigabytes. */
 static struct shared *attach_segment(const char *variable)
 {
 	uint64_t id = text_next_number(&variable), token = text_next_number(&variable);

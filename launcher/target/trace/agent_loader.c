@@ -82,7 +82,7 @@ static bool has_locked_memory(const struct ptrace_stop *stopped)
 	return text_labelled_number(status, "VmLck:", &locked) && locked > 0;
 }
 
-/* A mapping that grows keeps its flags: so it starts as one page, which is unlocked. */
+/* mremap keeps a mapping's flags, so one page is mapped, munlocked and then grown. */
 long remote_map(struct ptrace_stop *stopped, size_t size, int protection, long fd)
 {
 	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
@@ -155,7 +155,7 @@ uint64_t agent_load(struct ptrace_stop *stopped, GError **error)
 	return 0;
 }
 
-/* At the far end of the stack, which is never that deep. */
+/* The lowest word of the agent's stack stays zero: no call goes that deep. */
 uint64_t agent_zero_word(uint64_t base)
 {
 	return base + read_layout().size - STACK_SIZE;

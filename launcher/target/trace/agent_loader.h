@@ -1,4 +1,4 @@
-/* Maps the agent's image into a process that is being held. */
+/* Maps the agent's image into a seized process. */
 #ifndef TARGET_TRACE_AGENT_LOADER_H
 #define TARGET_TRACE_AGENT_LOADER_H
 
@@ -8,7 +8,10 @@
 /* For a result of `ptrace_stop_syscall`: sets the error and is true if it is a failure. */
 bool remote_failed(long result, const char *attempt, GError **error);
 
-/* An mmap that mlockall does not make real. With `fd` -1 the memory is private and anonymous. */
+/*
+ * An mmap that mlockall(MCL_FUTURE) does not populate. With `fd` -1 the memory is private and
+ * anonymous.
+ */
 long remote_map(struct ptrace_stop *stopped, size_t size, int protection, long fd);
 
 /* The mapping of the agent's code among these, or NULL. */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* What bears on the answer. */
+/* The facts that decide whether ptrace is allowed. */
 struct denial {
 	int error_number;
 	pid_t tracer;	 /* of the thread, or 0 */
@@ -27,7 +27,7 @@ bool fail_to_trace(pid_t pid, pid_t tid, int error_number, GError **error);
 
 /* Whether a text as in /proc/PID/status tells of a hardware shadow stack. */
 bool status_has_shadow_stack(const char *status);
-/* Fails if it has one: the processor would end it for a return that we have led elsewhere. */
+/* Fails if the process has a shadow stack, on which a hook's changed return address faults. */
 bool check_no_shadow_stack(pid_t pid, GError **error);
 
 #endif

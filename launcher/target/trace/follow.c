@@ -10,7 +10,7 @@ enum {
 	PATIENCE_SECONDS = 10,
 };
 
-/* Only from a stop can a thread be told to stop at its system calls. */
+/* PTRACE_SYSCALL works only on a thread that is in a ptrace stop. */
 int follow_begin(struct tracee *tracee)
 {
 	thread_syscall_state(tracee->pid, tracee->tid, &tracee->last_sleep);

@@ -8,8 +8,8 @@
 int follow_begin(struct tracee *tracee);
 
 /*
- * Waits for that. If true, `tracee` is the new program's one thread, halted; that of a child after
- * a spawn. False if there is no new program.
+ * Waits for the exec. If true, `tracee` is the new program's one thread, halted; that of a child
+ * after a spawn. False if there is no new program.
  */
 bool follow_to_exec(struct tracee *tracee);
 

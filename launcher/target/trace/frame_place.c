@@ -36,7 +36,8 @@ static bool is_on_signal_stack(const struct tracee *tracee, uint64_t sp)
 		memcpy(&context, above + offset, head);
 		uint64_t bottom = (uintptr_t)context.uc_stack.ss_sp,
 			 length = context.uc_stack.ss_size;
-		if (!context.uc_link && bottom && bottom < sp && sp - bottom > machine_frame_size &&
+		if (!context.uc_link && bottom && bottom < sp &&
+		    sp - bottom > registers_frame_size &&
 		    bottom + length - (start + offset) < 2 * ROOM)
 			return true;
 	}
@@ -69,12 +70,12 @@ struct frame_place frame_place_choose(const struct tracee *tracee, const GArray 
 			first = mapping;
 	}
 	if (!current || is_own_stack(tracee, current, sp) || is_on_signal_stack(tracee, sp))
-		return (struct frame_place){ (sp - machine_frame_size) & ~15UL };
+		return (struct frame_place){ (sp - registers_frame_size) & ~15UL };
 	return (struct frame_place){ first ? far_end_of(tracee, first) : 0, true };
 }
 
 void frame_place_release(const struct tracee *tracee, const struct frame_place *place)
 {
 	if (place->is_far)
-		tracee_write(tracee, place->address, zeros, machine_frame_size);
+		tracee_write(tracee, place->address, zeros, registers_frame_size);
 }

@@ -77,7 +77,7 @@ static long through_socket(struct ptrace_stop *stopped, int fd, uint64_t scratch
 	return result;
 }
 
-/* In its own view of the files, that path may be nothing, or something else. */
+/* In the target's mount namespace, the path may be missing or name another file. */
 static bool sees_file_at(const struct ptrace_stop *stopped, const char *path, int fd)
 {
 	g_autofree char *in_its_root =
@@ -88,8 +88,8 @@ static bool sees_file_at(const struct ptrace_stop *stopped, const char *path, in
 }
 
 /*
- * The way through /proc is open to our own user in our own container, where seccomp often forbids
- * the other. That one crosses users and namespaces.
+ * Opening /proc/PID/fd works for the same user in the same container, where seccomp often forbids
+ * the other method. That one, SCM_RIGHTS over a socket, crosses users and namespaces.
  */
 long hand_over(struct ptrace_stop *stopped, int fd, uint64_t scratch)
 {

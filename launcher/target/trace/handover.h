@@ -1,4 +1,4 @@
-/* Gives a process that is being held a descriptor for a file of ours. */
+/* Gives a seized process a descriptor for a file of ours. */
 #ifndef TARGET_TRACE_HANDOVER_H
 #define TARGET_TRACE_HANDOVER_H
 

@@ -141,7 +141,7 @@ static uint64_t provide_image(struct ptrace_stop *stopped, GError **error)
 	return code ? code->start : agent_load(stopped, error);
 }
 
-/* A segment's number may mean another one in the target's namespace. */
+/* The segment's ID may name another segment in the target's IPC namespace. */
 static bool is_our_channel(struct ptrace_stop *stopped, uint64_t address,
 			   const struct channel *channel)
 {

@@ -1,5 +1,5 @@
 /*
- * Puts the agent into a process that is being held. It calls nothing of the target's, whose locks
+ * Puts the agent into a seized process. It calls nothing of the target's, whose locks
  * may be taken. The agent's image stays for good, and serves every later attach.
  */
 #ifndef TARGET_TRACE_INJECT_H

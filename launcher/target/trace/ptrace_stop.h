@@ -1,4 +1,4 @@
-/* A process in our hands for a moment. No thread of it stops before something needs that. */
+/* Seizes a process with ptrace for a moment. Its threads stop only when an operation needs it. */
 #ifndef TARGET_TRACE_PTRACE_STOP_H
 #define TARGET_TRACE_PTRACE_STOP_H
 
@@ -15,10 +15,10 @@ struct ptrace_stop *ptrace_stop_halted(struct process *process, const struct tra
 /* Returns the seconds since the first thread was stopped. */
 double ptrace_stop_end(struct ptrace_stop *stopped);
 
-/* NULL unless the process is being held. */
+/* NULL unless the process is seized. */
 struct ptrace_stop *process_stop(struct process *process);
 
-/* The process's mappings when the hold began. */
+/* The process's mappings when it was seized. */
 const GArray *ptrace_stop_mappings(const struct ptrace_stop *stopped);
 pid_t ptrace_stop_pid(const struct ptrace_stop *stopped);
 /* A thread that lives, for paths in /proc: the first one may have ended. */

@@ -23,8 +23,8 @@ bool registers_provide_thread_pointer(struct user_regs_struct *registers, uint64
  */
 bool registers_undo_interruption(struct user_regs_struct *registers,
 				 const struct system_call *last_sleep);
-/* Whether that works only with `last_sleep`. */
-extern const bool machine_needs_last_sleep;
+/* Whether registers_undo_interruption needs `last_sleep` on this processor. */
+extern const bool registers_needs_last_sleep;
 
 /*
  * A halted thread is sent on remote calls through a stub. The stub makes one call, then one system
@@ -42,26 +42,26 @@ enum {
 
 const void *registers_stub(size_t *size);
 /* With the red zone that must lie between it and the thread's stack pointer. */
-extern const size_t machine_frame_size;
+extern const size_t registers_frame_size;
 uint64_t registers_stack_pointer(const struct user_regs_struct *registers);
 uint64_t registers_thread_pointer(const struct tracee *tracee);
 
 /* Comes first, since it may let the thread run for a moment. */
-bool machine_ready_for_remote_calls(struct tracee *tracee);
+bool registers_ready_for_remote_calls(struct tracee *tracee);
 /* Writes the frame. */
-struct saved_context *machine_prepare_saved_context(struct tracee *tracee, uint64_t stub,
-						    uint64_t frame, uint64_t mask);
-/* At a halt again: restores all but the general registers, and frees the way. */
-void machine_finish_saved_context(struct saved_context *way, struct tracee *tracee);
+struct saved_context *registers_prepare_saved_context(struct tracee *tracee, uint64_t stub,
+						      uint64_t frame, uint64_t mask);
+/* At a halt again: restores all but the general registers, and frees the saved context. */
+void registers_finish_saved_context(struct saved_context *context, struct tracee *tracee);
 
 /* The registers with which the stub makes this system call alone. */
-struct user_regs_struct registers_aim_at_syscall(const struct saved_context *way,
+struct user_regs_struct registers_aim_at_syscall(const struct saved_context *context,
 						 const struct system_call *call);
 /* Those with which it calls a function on the given stack, and then makes a harmless one. */
-struct user_regs_struct registers_aim_at_function(const struct saved_context *way,
+struct user_regs_struct registers_aim_at_function(const struct saved_context *context,
 						  uint64_t function, uint64_t stack_top);
 /* Where the stub's system call returns to. */
-uint64_t machine_remote_call_end(const struct saved_context *way);
+uint64_t registers_remote_call_end(const struct saved_context *context);
 /* At that system call's end. */
 long registers_result(const struct user_regs_struct *registers, bool of_function);
 

@@ -32,7 +32,7 @@ _Static_assert(offsetof(struct signal_frame, context.uc_sigmask) == 168 &&
 		       offsetof(struct signal_frame, context.uc_mcontext.regs) == 312,
 	       "the stub knows these offsets");
 
-const size_t machine_frame_size = sizeof(struct signal_frame);
+const size_t registers_frame_size = sizeof(struct signal_frame);
 
 /* A system call cuts the scalable vector registers down to their low parts. */
 struct scalable_state {
@@ -54,7 +54,7 @@ uint64_t registers_pc(const struct user_regs_struct *registers)
 	return registers->pc;
 }
 
-/* The kernel has stepped back already. */
+/* The kernel has already moved the pc back to a system call that is to restart. */
 uint64_t registers_resume_pc(const struct user_regs_struct *registers)
 {
 	return registers->pc;
@@ -92,7 +92,7 @@ bool registers_provide_thread_pointer(struct user_regs_struct *registers, uint64
 	return false;
 }
 
-const bool machine_needs_last_sleep = true;
+const bool registers_needs_last_sleep = true;
 
 /* The result has replaced the first argument, which only an earlier look at the call can give. */
 bool registers_undo_interruption(struct user_regs_struct *registers,
@@ -124,7 +124,7 @@ static bool is_at_syscall(const struct tracee *tracee)
  * The kernel decides only on resuming that a sleep is to go on for the rest of its time, and not
  * if the thread went elsewhere first. So the thread enters its call once more, and shows us.
  */
-bool machine_ready_for_remote_calls(struct tracee *tracee)
+bool registers_ready_for_remote_calls(struct tracee *tracee)
 {
 	if (!is_at_syscall(tracee) ||
 	    tracee->registers.pc + INSTRUCTION_SIZE != tracee->last_sleep.pc)
@@ -140,17 +140,17 @@ static bool has_scalable_registers(const struct scalable_state *state)
 }
 
 /* Returns the size of the frame's part that is in use, or 0 if the registers do not fit. */
-static size_t fill_frame(struct signal_frame *frame, const struct saved_context *way,
+static size_t fill_frame(struct signal_frame *frame, const struct saved_context *context,
 			 const struct user_fpsimd_struct *vectors, uint64_t mask)
 {
 	mcontext_t *machine = &frame->context.uc_mcontext;
 	frame->context.uc_stack.ss_flags =
 		NO_SUCH_STACK_FLAGS; /* keeps the thread's signal stack */
 	memcpy(&frame->context.uc_sigmask, &mask, sizeof mask);
-	memcpy(machine->regs, way->registers.regs, sizeof machine->regs);
-	machine->sp = way->registers.sp;
-	machine->pc = way->registers.pc;
-	machine->pstate = way->registers.pstate;
+	memcpy(machine->regs, context->registers.regs, sizeof machine->regs);
+	machine->sp = context->registers.sp;
+	machine->pc = context->registers.pc;
+	machine->pstate = context->registers.pstate;
 
 	struct fpsimd_context *plain = (struct fpsimd_context *)machine->__reserved;
 	*plain = (struct fpsimd_context){ { FPSIMD_MAGIC, sizeof *plain },
@@ -158,80 +158,80 @@ static size_t fill_frame(struct signal_frame *frame, const struct saved_context 
 					  vectors->fpcr };
 	memcpy(plain->vregs, vectors->vregs, sizeof plain->vregs);
 	size_t used = sizeof *plain;
-	if (has_scalable_registers(&way->scalable)) {
-		unsigned quadwords = sve_vq_from_vl(way->scalable.length);
+	if (has_scalable_registers(&context->scalable)) {
+		unsigned quadwords = sve_vq_from_vl(context->scalable.length);
 		struct sve_context *scalable = (struct sve_context *)(plain + 1);
 		size_t size = (SVE_SIG_CONTEXT_SIZE(quadwords) + 15) & ~15UL;
 		if ((used += size) >= sizeof machine->__reserved)
 			return 0;
-		*scalable = (struct sve_context){ { SVE_MAGIC, size }, way->scalable.length };
-		memcpy((char *)scalable + SVE_SIG_REGS_OFFSET, way->scalable.registers,
+		*scalable = (struct sve_context){ { SVE_MAGIC, size }, context->scalable.length };
+		memcpy((char *)scalable + SVE_SIG_REGS_OFFSET, context->scalable.registers,
 		       SVE_SIG_REGS_SIZE(quadwords));
 	}
 	return (char *)machine->__reserved - (char *)frame + used + sizeof(struct _aarch64_ctx);
 }
 
-struct saved_context *machine_prepare_saved_context(struct tracee *tracee, uint64_t stub,
-						    uint64_t frame, uint64_t mask)
+struct saved_context *registers_prepare_saved_context(struct tracee *tracee, uint64_t stub,
+						      uint64_t frame, uint64_t mask)
 {
-	g_autofree struct saved_context *way = g_new0(struct saved_context, 1);
+	g_autofree struct saved_context *context = g_new0(struct saved_context, 1);
 	struct scalable_state streaming = { 0 };
 	struct user_fpsimd_struct vectors;
 	if (!tracee_get(tracee, NT_PRFPREG, &vectors, sizeof vectors))
 		return NULL;
-	tracee_get(tracee, NT_ARM_SVE, &way->scalable, sizeof way->scalable);
+	tracee_get(tracee, NT_ARM_SVE, &context->scalable, sizeof context->scalable);
 	tracee_get(tracee, STREAMING_SVE_SET, &streaming, sizeof streaming);
-	way->stub = stub;
-	way->sleep_goes_on = is_at_syscall(tracee) &&
-			     tracee->registers.regs[SYSCALL_REGISTER] == SYS_restart_syscall;
-	way->registers = tracee->registers;
-	way->frame = frame;
+	context->stub = stub;
+	context->sleep_goes_on = is_at_syscall(tracee) &&
+				 tracee->registers.regs[SYSCALL_REGISTER] == SYS_restart_syscall;
+	context->registers = tracee->registers;
+	context->frame = frame;
 
 	struct signal_frame saved = { 0 };
-	size_t size = fill_frame(&saved, way, &vectors, mask);
+	size_t size = fill_frame(&saved, context, &vectors, mask);
 	if (!size || has_scalable_registers(&streaming) ||
 	    !tracee_write(tracee, frame, &saved, size))
 		return NULL;
-	return g_steal_pointer(&way);
+	return g_steal_pointer(&context);
 }
 
-void machine_finish_saved_context(struct saved_context *way, struct tracee *tracee)
+void registers_finish_saved_context(struct saved_context *context, struct tracee *tracee)
 {
-	if (has_scalable_registers(&way->scalable))
-		tracee_set(tracee, NT_ARM_SVE, &way->scalable, way->scalable.size);
-	g_free(way);
+	if (has_scalable_registers(&context->scalable))
+		tracee_set(tracee, NT_ARM_SVE, &context->scalable, context->scalable.size);
+	g_free(context);
 }
 
-static struct user_regs_struct aim(const struct saved_context *way, const char *entry)
+static struct user_regs_struct aim(const struct saved_context *context, const char *entry)
 {
-	struct user_regs_struct registers = way->registers;
-	registers_jump(&registers, way->stub + (entry - stub_start));
-	registers.sp = registers.regs[FRAME_REGISTER] = way->frame;
-	registers.regs[SLEEP_REGISTER] = way->sleep_goes_on;
+	struct user_regs_struct registers = context->registers;
+	registers_jump(&registers, context->stub + (entry - stub_start));
+	registers.sp = registers.regs[FRAME_REGISTER] = context->frame;
+	registers.regs[SLEEP_REGISTER] = context->sleep_goes_on;
 	return registers;
 }
 
-struct user_regs_struct registers_aim_at_syscall(const struct saved_context *way,
+struct user_regs_struct registers_aim_at_syscall(const struct saved_context *context,
 						 const struct system_call *call)
 {
-	struct user_regs_struct registers = aim(way, stub_syscall);
+	struct user_regs_struct registers = aim(context, stub_syscall);
 	memcpy(registers.regs, call->arguments, sizeof call->arguments);
 	registers.regs[SYSCALL_REGISTER] = call->number;
 	return registers;
 }
 
-struct user_regs_struct registers_aim_at_function(const struct saved_context *way,
+struct user_regs_struct registers_aim_at_function(const struct saved_context *context,
 						  uint64_t function, uint64_t stack_top)
 {
-	struct user_regs_struct registers = aim(way, stub_start);
+	struct user_regs_struct registers = aim(context, stub_start);
 	registers.regs[FUNCTION_REGISTER] = function;
 	registers.sp = registers.regs[0] = stack_top;
 	return registers;
 }
 
-uint64_t machine_remote_call_end(const struct saved_context *way)
+uint64_t registers_remote_call_end(const struct saved_context *context)
 {
-	return way->stub + (stub_remote_call_end - stub_start);
+	return context->stub + (stub_remote_call_end - stub_start);
 }
 
 long registers_result(const struct user_regs_struct *registers, bool of_function)

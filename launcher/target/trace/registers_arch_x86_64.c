@@ -21,7 +21,7 @@ struct frame {
 	uint64_t mask, rax, rbx, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rip, cs, flags, rsp, ss;
 };
 
-const size_t machine_frame_size = sizeof(struct frame) + RED_ZONE;
+const size_t registers_frame_size = sizeof(struct frame) + RED_ZONE;
 
 struct saved_context {
 	uint64_t stub;
@@ -85,7 +85,7 @@ bool registers_provide_thread_pointer(struct user_regs_struct *registers, uint64
 	return true;
 }
 
-const bool machine_needs_last_sleep = false;
+const bool registers_needs_last_sleep = false;
 
 /* With this code the kernel still fails the call if a signal's handler runs first, as it should. */
 bool registers_undo_interruption(struct user_regs_struct *registers,
@@ -113,14 +113,14 @@ static uint64_t rax_on_resuming(const struct user_regs_struct *registers)
 							      : registers->orig_rax;
 }
 
-bool machine_ready_for_remote_calls(struct tracee *tracee)
+bool registers_ready_for_remote_calls(struct tracee *tracee)
 {
 	(void)tracee;
 	return true;
 }
 
-struct saved_context *machine_prepare_saved_context(struct tracee *tracee, uint64_t stub,
-						    uint64_t frame, uint64_t mask)
+struct saved_context *registers_prepare_saved_context(struct tracee *tracee, uint64_t stub,
+						      uint64_t frame, uint64_t mask)
 {
 	const struct user_regs_struct *r = &tracee->registers;
 	const struct frame saved = { mask,   rax_on_resuming(r),
@@ -131,30 +131,31 @@ struct saved_context *machine_prepare_saved_context(struct tracee *tracee, uint6
 				     r->r11, registers_resume_pc(r),
 				     r->cs,  r->eflags,
 				     r->rsp, r->ss };
-	struct saved_context way = { stub, frame, *r };
-	return tracee_write(tracee, frame, &saved, sizeof saved) ? g_memdup2(&way, sizeof way)
-								 : NULL;
+	struct saved_context context = { stub, frame, *r };
+	return tracee_write(tracee, frame, &saved, sizeof saved)
+		       ? g_memdup2(&context, sizeof context)
+		       : NULL;
 }
 
-void machine_finish_saved_context(struct saved_context *way, struct tracee *tracee)
+void registers_finish_saved_context(struct saved_context *context, struct tracee *tracee)
 {
 	(void)tracee;
-	g_free(way);
+	g_free(context);
 }
 
-static struct user_regs_struct aim(const struct saved_context *way, const char *entry)
+static struct user_regs_struct aim(const struct saved_context *context, const char *entry)
 {
-	struct user_regs_struct registers = way->registers;
-	registers_jump(&registers, way->stub + (entry - stub_start));
-	registers.rsp = registers.rbx = way->frame;
+	struct user_regs_struct registers = context->registers;
+	registers_jump(&registers, context->stub + (entry - stub_start));
+	registers.rsp = registers.rbx = context->frame;
 	registers.eflags &= ~(DIRECTION_FLAG | NESTED_TASK_FLAG);
 	return registers;
 }
 
-struct user_regs_struct registers_aim_at_syscall(const struct saved_context *way,
+struct user_regs_struct registers_aim_at_syscall(const struct saved_context *context,
 						 const struct system_call *call)
 {
-	struct user_regs_struct registers = aim(way, stub_syscall);
+	struct user_regs_struct registers = aim(context, stub_syscall);
 	registers.rax = call->number;
 	registers.rdi = call->arguments[0];
 	registers.rsi = call->arguments[1];
@@ -165,18 +166,18 @@ struct user_regs_struct registers_aim_at_syscall(const struct saved_context *way
 	return registers;
 }
 
-struct user_regs_struct registers_aim_at_function(const struct saved_context *way,
+struct user_regs_struct registers_aim_at_function(const struct saved_context *context,
 						  uint64_t function, uint64_t stack_top)
 {
-	struct user_regs_struct registers = aim(way, stub_start);
+	struct user_regs_struct registers = aim(context, stub_start);
 	registers.rax = function;
 	registers.rsp = registers.rdi = stack_top;
 	return registers;
 }
 
-uint64_t machine_remote_call_end(const struct saved_context *way)
+uint64_t registers_remote_call_end(const struct saved_context *context)
 {
-	return way->stub + (stub_remote_call_end - stub_start);
+	return context->stub + (stub_remote_call_end - stub_start);
 }
 
 long registers_result(const struct user_regs_struct *registers, bool of_function)

@@ -98,12 +98,14 @@ static bool prepare_saved_context(struct remote_calls *remote_calls, const GArra
 	remote_calls->frame = frame_place_choose(tracee, mappings);
 	if (!remote_calls->frame.address || !tracee_write(tracee, remote_calls->room, stub, size))
 		return false;
-	remote_calls->saved_context = machine_prepare_saved_context(
+	remote_calls->saved_context = registers_prepare_saved_context(
 		tracee, remote_calls->room, remote_calls->frame.address, remote_calls->mask);
 	return remote_calls->saved_context;
 }
 
-/* The mask changes only while the registers lead through the stub, which would put it back. */
+/*
+ * The signal mask changes only while the pc is in the stub, which restores it if the launcher dies.
+ */
 struct remote_calls *remote_calls_begin(struct tracee *tracee, const GArray *mappings)
 {
 	g_autofree struct remote_calls *remote_calls = g_new0(struct remote_calls, 1);
@@ -111,7 +113,7 @@ struct remote_calls *remote_calls_begin(struct tracee *tracee, const GArray *map
 	remote_calls->room = remote_calls_find_room(mappings);
 	if (tracee_read(tracee, remote_calls->room, remote_calls->under_room, REMOTE_CALLS_ROOM) !=
 		    REMOTE_CALLS_ROOM ||
-	    !machine_ready_for_remote_calls(tracee) || !abort_restartable_sequence(tracee) ||
+	    !registers_ready_for_remote_calls(tracee) || !abort_restartable_sequence(tracee) ||
 	    !signal_mask(tracee, PTRACE_GETSIGMASK, &remote_calls->mask) ||
 	    !prepare_saved_context(remote_calls, mappings))
 		return NULL;
@@ -136,7 +138,7 @@ static long run(struct remote_calls *remote_calls, struct user_regs_struct regis
 		remote_calls->lost = tracee_run(tracee, true, deadline) != STOP_SYSCALL ||
 				     !tracee_get(tracee, NT_PRSTATUS, &registers, sizeof registers);
 		stops += registers_pc(&registers) ==
-			 machine_remote_call_end(remote_calls->saved_context);
+			 registers_remote_call_end(remote_calls->saved_context);
 	}
 	return remote_calls->lost ? -ESRCH : registers_result(&registers, is_function);
 }
@@ -179,7 +181,7 @@ void remote_calls_end(struct remote_calls *remote_calls)
 		tracee_detach(tracee);
 	} else {
 		tracee->registers = remote_calls->registers;
-		machine_finish_saved_context(remote_calls->saved_context, tracee);
+		registers_finish_saved_context(remote_calls->saved_context, tracee);
 		if (signal_mask(tracee, PTRACE_SETSIGMASK, &remote_calls->mask) &&
 		    set_registers(tracee, &tracee->registers))
 			clean_up(remote_calls);

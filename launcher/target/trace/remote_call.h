@@ -14,7 +14,7 @@ enum {
 	REMOTE_CALLS_ROOM = 176
 };
 
-/* Where the process has that much executable memory that it never uses; or 0. */
+/* Where the process has REMOTE_CALLS_ROOM bytes of unused executable memory; or 0. */
 uint64_t remote_calls_find_room(const GArray *mappings);
 /* Whether a launcher that died has left its stub there, which then stays for good. */
 bool remote_calls_were_cut_short(const struct tracee *tracee, uint64_t room);

@@ -1,6 +1,6 @@
 /*
- * The stub that machine.h describes. It is copied into the target. No instruction jumps far without
- * a register, so the saved context is a return from a signal, whose frame x19 points at.
+ * The stub that registers.h describes. It is copied into the target. No instruction jumps far
+ * without a register, so the saved context is a return from a signal, whose frame x19 points at.
  */
 #include <sys/syscall.h>
 

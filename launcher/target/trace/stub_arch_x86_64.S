@@ -1,6 +1,7 @@
 /*
- * The stub that machine.h describes. It is copied into the target. The saved context is a return from
- * an interrupt, which sets the place, the stack and the flags at once; rbx points at its frame.
+ * The stub that registers.h describes. It is copied into the target. The saved context is a return
+ * from an interrupt, which sets the place, the stack and the flags at once; rbx points at its
+ * frame.
  */
 #include <sys/syscall.h>
 

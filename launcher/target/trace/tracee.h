@@ -47,7 +47,7 @@ void tracee_detach(struct tracee *tracee);
 void tracee_resume(struct tracee *tracee, bool to_syscall);
 /* The next stop, or STOP_NONE at the deadline. */
 enum stop tracee_wait(struct tracee *tracee, int64_t deadline);
-/* Both of these, and again until the stop is neither for a signal nor a halt. */
+/* Resumes and waits, until the stop is neither for a signal nor a halt. */
 enum stop tracee_run(struct tracee *tracee, bool to_syscall, int64_t deadline);
 
 /* The two halves of `tracee_halt`, so that many threads can be on their way at once. */
@@ -65,7 +65,7 @@ bool tracee_set(const struct tracee *tracee, unsigned set, const void *bytes, si
 
 /* Reads up to the first page that cannot be read, and returns how much that was. */
 size_t tracee_read(const struct tracee *tracee, uint64_t address, void *bytes, size_t size);
-/* Also to code. The address and the size are multiples of 8. */
+/* Writes even to read-only code. The address and the size are multiples of 8. */
 bool tracee_write(const struct tracee *tracee, uint64_t address, const void *bytes, size_t size);
 
 #endif
