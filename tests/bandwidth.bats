@@ -110,7 +110,7 @@ make_ticking_controller() {
 
 @test "the peak is measured per thread count, and one that caches helped with is not kept" {
 	run -0 --separate-stderr "$SHUMAI" doctor --bandwidth --working-set 1 --json
-	jq -e '.kept == false and .peaks[0].threads == 1 and all(.peaks[]; .read > 0 and .write > 0 and .triad > 0)' <<<"$output"
+	satisfies '.kept == false and .peaks[0].threads == 1 and (.peaks | all(.read > 0 and .write > 0 and .triad > 0))' <<<"$output"
 	[[ ! -e cache ]]
 	run -125 "$SHUMAI" doctor --bandwidth --working-set 2000000000
 	[[ $output == *"free memory"* ]]

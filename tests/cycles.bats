@@ -9,7 +9,7 @@ setup() {
 
 @test "cycles finds a chain's length and sets the call's own cost apart" {
 	"$SHUMAI" cycles --json chains.so with_set_up >result.json
-	jq -e '[.ticks, .overhead_ticks, .spurious_minimums, .total_variance, .max_deviation,
+	satisfies '[.ticks, .overhead_ticks, .spurious_minimums, .total_variance, .max_deviation,
 		.variance_of_variances, .variance_of_minimums] | all(. >= 0)' result.json
 	[[ $(jq .noisy result.json) == false ]] || skip "the machine is too noisy to tell"
 	near "$(jq .cycles result.json)" 10 0.25
@@ -24,14 +24,14 @@ setup() {
 @test "a C++ function is found by its plain name" {
 	echo 'void spin(unsigned long n) { while (n--) __asm__ volatile("nop"); }' >spin.cpp
 	g++ -O2 -shared -fPIC spin.cpp -o spin.so
-	"$SHUMAI" cycles --json spin.so spin | jq -e '.ensembles > 0'
+	"$SHUMAI" cycles --json spin.so spin | satisfies '.ensembles > 0'
 }
 
 @test "cycles gives no figure where a repetition has no one cost" {
 	run -125 "$SHUMAI" cycles chains.so ignores_repetitions
 	[[ $output == *"does not grow"* ]]
 	run -125 --separate-stderr "$SHUMAI" cycles --json chains.so quadratic
-	jq -e '.cycles == null and (.unavailable.cycles | contains("in proportion"))' <<<"$output"
+	satisfies '.cycles == null and (.unavailable.cycles | contains("in proportion"))' <<<"$output"
 }
 
 @test "cycles names what is wrong with the library or the function" {

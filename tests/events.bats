@@ -6,8 +6,8 @@ load helpers
 	run -0 "$SHUMAI" events
 	[[ $output == *$'\n  task-clock\n'* ]]
 	"$SHUMAI" events --json >all.json
-	jq -e 'map(.name) | contains(["cycles", "PAPI_L2_TCM", "@cache"])' all.json
-	jq -e '.[] | select(.name == "page-faults") | .unavailable == null' all.json
+	satisfies 'map(.name) | contains(["cycles", "PAPI_L2_TCM", "@cache"])' all.json
+	satisfies '.[] | select(.name == "page-faults") | .unavailable == null' all.json
 	[[ $("$SHUMAI" events --json MINOR | jq -r '.[0].name') == minor-faults ]]
 	run -125 "$SHUMAI" events "no such word"
 }

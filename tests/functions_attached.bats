@@ -9,7 +9,8 @@ setup() {
 	SERVER=$!
 	exec 7>commands 8<answers
 	read -r _ <&8
-	"$SHUMAI" -o out --pid "$SERVER" --duration 0.01 2>stderr || skip "$(head -n 1 stderr)"
+	"$(build allowed.c)" ptrace "$SERVER" || skip "this user may not attach"
+	"$SHUMAI" -o out --pid "$SERVER" --duration 0.01 2>stderr
 }
 
 teardown() {

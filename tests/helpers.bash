@@ -73,10 +73,28 @@ use_one_cpu() {
 	PREFIX=(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')")
 }
 
+# In jq, `null < 1` is true, `null + 1` is 1, and `all` holds for an empty list, so a check would
+# pass on a missing figure. These definitions, put before a filter, make each of those an error.
+# jq compiles its operators to calls of _less, _plus and so on.
+# shellcheck disable=SC2016 # jq's variables
+STRICT_JQ='
+	def figure: if type == "number" then . else error("\(tojson) is no number") end;
+	def present: if . == null or . == [] then error("a figure is missing") else . end;
+	def below($a; $b): ($a | figure) < ($b | figure);
+	def sum($a; $b): ($a | present) + ($b | present);
+	def each(f): present | all(f);
+	def _less($a; $b): below($a; $b);
+	def _greater($a; $b): below($b; $a);
+	def _lesseq($a; $b): below($b; $a) | not;
+	def _greatereq($a; $b): below($a; $b) | not;
+	def _plus($a; $b): sum($a; $b);
+	def all(f): each(f);
+	def all: each(.);'
+
 # result FILTER, point FILTER: a jq filter on the first result in ./out, or on its first thread count.
 result() {
 	local files=(out/*.json)
-	jq -r "$1" "${files[0]}"
+	jq -r "$STRICT_JQ $1" "${files[0]}"
 }
 
 point() {
@@ -96,9 +114,18 @@ weight() {
 	} END { print sum + 0 }' "${2:-out/$(point .profile.folded)}"
 }
 
-# holds EXPRESSION: fails, showing the figures, unless the jq expression is true.
+# satisfies FILTER [JQ_ARGUMENT...]: fails unless the filter gives true, and nothing else. `jq -e`
+# would pass on an empty input, and looks only at the last output.
+satisfies() {
+	[[ $(jq "$STRICT_JQ $1" "${@:2}" 2>&1) == true ]] || { echo "does not hold: $1" >&2 && return 1; }
+}
+
+# holds EXPRESSION: the same for an expression with the figures written into it. A missing one
+# fails: it shows as null, or as nothing before a minus, which jq would take for a sign.
 holds() {
-	jq -en "$1" >/dev/null || { echo "does not hold: $1" >&2 && return 1; }
+	local missing='(^|[^[:alnum:]_"])null|(^|[(<>=*/+]|and|or) +- '
+	[[ ! $1 =~ $missing ]] || { echo "a figure is missing: $1" >&2 && return 1; }
+	satisfies "$1" -n
 }
 
 # near VALUE EXPECTED TOLERANCE: the tolerance is a share of the expected value.
@@ -118,8 +145,7 @@ deny_ptrace() {
 
 # Skips the test unless this user may sample with perf_event.
 needs_perf() {
-	${PREFIX[@]+"${PREFIX[@]}"} "$SHUMAI" -o "probe-$RANDOM" --sampler perf true 2>/dev/null ||
-		skip "perf_event is denied to this user"
+	${PREFIX[@]+"${PREFIX[@]}"} "$(build allowed.c)" perf_event || skip "perf_event is denied to this user"
 }
 
 # scoped INSIDE OUTSIDE [LEAST]: enough samples match the one pattern, and next to none the other.

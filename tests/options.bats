@@ -122,7 +122,7 @@ subcommands() {
 		[[ -s stdout && $(<stdout) == "$("${PREFIX[@]}" "${probe[@]}")" ]]
 	done
 	"$SHUMAI" -o closed sh -c '! test -e /proc/self/fd/0' <&- >&- 2>&-
-	jq -e '.bench_results[0].runs[0].status == 0' closed/sh.json
+	satisfies '.bench_results[0].runs[0].status == 0' closed/sh.json
 }
 
 @test "the manual page and docs/options.md have every option" {

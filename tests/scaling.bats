@@ -6,19 +6,55 @@ second() {
 	result ".bench_results[1] | $1"
 }
 
-# diagnose CAUSE: sweeps the program, and skips unless its record shows two CPUs all to itself.
-diagnose() {
-	(($(nproc) >= 2)) || skip "this needs two CPUs"
-	local flags=(-g)
-	[[ $(uname -m) != aarch64 ]] || flags+=(-mno-outline-atomics)
-	measure -t 1,2 -r 3 --pin compact "$(build planted.c "${flags[@]}")" "$1" '{threads}'
-	[[ $(result '[.bench_results[] | .time.runnable < 0.05 * .time.cpu and .summary.spread < 0.1
-		and (.machine.stolen // 0) < 0.02] | all') == true ]] || skip "the machine was busy"
+# Whether to skip is decided from the kernel's figures and from runs without shumai-exec. If its own
+# results decided, a regression would read as a busy machine.
+
+# use_cpus COUNT: makes `measure` run on the first COUNT usable CPUs, which it leaves in CPUS.
+use_cpus() {
+	needs taskset
+	(($(nproc) >= $1)) || skip "this needs $1 CPUs"
+	CPUS=$(taskset -cp $$ | jq -Rr "[split(\": \")[1] / \",\" | .[] / \"-\" | map(tonumber)
+		| range(first; last + 1) | tostring][:$1] | join(\",\")")
+	PREFIX=(taskset -c "$CPUS")
 }
 
-# How many times the CPU time of one thread two take.
+# The seconds that those CPUs have been idle, on average.
+idle_seconds() {
+	awk -v cpus="^cpu(${CPUS//,/|})\$" -v hz="$(getconf CLK_TCK)" \
+		'$1 ~ cpus { idle += $5 + $6; count++ } END { printf "%.3f", idle / hz / count }' /proc/stat
+}
+
+# timed COMMAND...: appends its wall and CPU seconds to ./times.
+timed() {
+	local TIMEFORMAT='{"wall": %R, "user": %U, "system": %S}' LC_ALL=C
+	{ time "$@" 2>&4; } 4>&2 2>>times
+}
+
+# measure_undisturbed ARGUMENT...: skips if other processes, or the hypervisor, took 5% of the CPUs.
+measure_undisturbed() {
+	local before others
+	before=$(idle_seconds)
+	timed measure "$@"
+	others=$(jq -s "last | 1 - ($(idle_seconds) - $before + (.user + .system) / ([$CPUS] | length)) / .wall" times)
+	[[ $(jq -n "$others >= 0.05") == false ]] || skip "other work took $others of the CPUs"
+}
+
+# diagnose CAUSE: sweeps the program on two CPUs, and then times it alone, thrice at each count.
+diagnose() {
+	use_cpus 2
+	local flags=(-g) program threads
+	[[ $(uname -m) != aarch64 ]] || flags+=(-mno-outline-atomics)
+	program=$(build planted.c "${flags[@]}")
+	measure_undisturbed -t 1,2 -r 3 --pin compact "$program" "$1" '{threads}'
+	rm times
+	for threads in 1 1 1 2 2 2; do timed "${PREFIX[@]}" "$program" "$1" "$threads"; done
+	[[ $(jq -s '[.[:3], .[3:] | map(.wall) | max / min] | max < 1.15' times) == true ]] ||
+		skip "the program's own time varies too much here"
+}
+
+# How many times the CPU time of one thread two take, with the program alone.
 cpu_growth() {
-	result '.bench_results[1].time.cpu / .bench_results[0].time.cpu'
+	jq -s 'map(.user + .system) | (.[3:] | add) / (.[:3] | add)' times
 }
 
 # Hardware threads of one core slow each other, which is a second cause and a true one.
@@ -73,13 +109,11 @@ needs_independent_cpus() {
 }
 
 @test "too many threads wait for a CPU" {
-	local cpu
-	cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
-	# shellcheck disable=SC2034 # read by measure
-	PREFIX=(taskset -c "$cpu")
-	measure -t 1,8 -r 2 "$(build planted.c -g)" none '{threads}'
+	use_cpus 1
+	local program
+	program=$(build planted.c -g)
+	measure_undisturbed -t 1,8 -r 2 "$program" none '{threads}'
 	grep -q "more threads (8) than usable CPUs" stderr
-	[[ $(point '.time.runnable < 0.1 * .time.cpu') == true ]] || skip "the machine was busy"
 	[[ $(second .scaling.cause) == cpu_wait ]]
 	[[ $(second '.scaling.finding[1]') == "Too many threads"* ]]
 }

@@ -69,13 +69,13 @@ region() {
 	use_one_cpu
 	used preempted
 	near "$(point .time.cpu)" "$(point '.window | .count * .latency.median')" 0.3
-	point '.runs[0].threads[] | select(.marks)' | jq -es 'length == 4 and all(.cpu + .runnable <= .inside * 1.05)'
+	point '.runs[0].threads[] | select(.marks)' | satisfies 'length == 4 and all(.cpu + .runnable <= .inside * 1.05)' -s
 }
 
 @test "windows report the distribution of their lengths" {
 	used two_lengths
 	point '.runs[0].window.latency' >latency
-	jq -e '.min >= 0.0002 and .min <= .median and .median < 0.015 and .p99 >= 0.0196 and .max >= .p99' latency
+	satisfies '.min >= 0.0002 and .min <= .median and .median < 0.015 and .p99 >= 0.0196 and .max >= .p99' latency
 }
 
 @test "I/O, context switches and peak memory are the window's" {
@@ -129,5 +129,5 @@ region() {
 	used computation
 	near "$(point .time.cpu)" 0.2 0.1
 	holds "$(point .time.runnable) >= 0.3"
-	point '.runs[0].threads[]' | jq -es 'all(.cpu + .blocked + .runnable - .inside | fabs < 0.02)'
+	point '.runs[0].threads[]' | satisfies 'all(.cpu + .blocked + .runnable - .inside | fabs < 0.02)' -s
 }

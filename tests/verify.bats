@@ -54,9 +54,9 @@ make_dead_pmu() {
 	mkdir sys
 	deny_perf
 	SHUMAI_SYSFS=$PWD/sys "${PREFIX[@]}" "$SHUMAI" doctor --verify --json >report.json
-	jq -e '.status == "not available" and all(.checks[]; .status == "not available" and .reason and .measured == null)' report.json
+	satisfies '.status == "not available" and (.checks | all(.status == "not available" and .reason and .measured == null))' report.json
 	[[ $(jq -r '[.checks[].path] | unique | join(",")' report.json) == "core,markers,multiplexed,pcm,read,resctrl,uncore,user-space read" ]]
-	jq -e --arg kernel "$(uname -r)" '.machine | .os_release == $kernel and has("cpu_model") and (has("hostname") | not)' report.json
+	satisfies '.machine | .os_release == $kernel and has("cpu_model") and (has("hostname") | not)' --arg kernel "$(uname -r)" report.json
 	SHUMAI_SYSFS=$PWD/sys run -0 "${PREFIX[@]}" "$SHUMAI" doctor --verify
 	[[ $output == *"Nothing was verified"* && $(wc -L <<<"$output") -le 100 ]]
 }
@@ -68,7 +68,7 @@ make_dead_pmu() {
 	TMPDIR=$PWD/tmp PMI_RANK=1 PMI_SIZE=2 SLURM_ARRAY_TASK_ID=3 verify 1
 	[[ $(checked read loads status) == wrong && $(checked read branches status) == wrong ]]
 	[[ $(checked markers loads status) == wrong && $(checked read loads measured) == 0 && -z $(ls -A tmp) ]]
-	jq -e '.events[] | select(.name == "PAPI_LD_INS:u") | .encodings == [{type: 1, config: "0x9", config1: "0x0"}]' report.json
+	satisfies '.events[] | select(.name == "PAPI_LD_INS:u") | .encodings == [{type: 1, config: "0x9", config1: "0x0"}]' report.json
 }
 
 @test "a run that cannot be made is a failure with its cause" {

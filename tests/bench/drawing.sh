@@ -10,11 +10,12 @@ needs perl "$peer" jq
 many_stacks 100000 engine::Table::scan_ >unsorted.folded
 sort unsorted.folded >sorted.folded
 for order in sorted unsorted; do
-	ours=$(least 5 seconds "$SHUMAI" flamegraph $order.folded)
+	ours=$(least 3 seconds "$SHUMAI" flamegraph $order.folded)
+	theirs=$(least 3 seconds perl "$peer" $order.folded)
 	verdict "drawing 100,000 $order stacks, against flamegraph.pl" \
-		"$ours" "$(seconds perl "$peer" $order.folded)" s 0.05
+		"$ours" "$theirs" s 0.05
 done
 
 many_stacks 1000000 engine::Table::scan_ >million.folded
 verdict "drawing a million stacks, against flamegraph.pl's 100,000" \
-	"$(least 2 seconds "$SHUMAI" flamegraph million.folded)" "$(seconds perl "$peer" unsorted.folded)" s 1
+	"$(least 3 seconds "$SHUMAI" flamegraph million.folded)" "$theirs" s 1

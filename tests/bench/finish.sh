@@ -16,7 +16,7 @@ finish() {
 
 records=1500000
 perf record -q -N --no-bpf-event -F 997 --call-graph dwarf,32768 -o perf.data ./busy $records >/dev/null
-theirs=$(seconds /usr/bin/time -o their-peak -f %M perf script -i perf.data)
+theirs=$(least 3 seconds /usr/bin/time -o their-peak -f %M perf script -i perf.data)
 verdict "exit to last file, against perf script" "$(least 3 finish $records)" "$theirs" s 0.1
 verdict "memory, against perf script" "$(<peak)" "$(<their-peak)" kB 0.5
 short=$(<peak)

@@ -35,11 +35,12 @@ build() {
 seconds() {
 	rm -rf out
 	local start=$EPOCHREALTIME
-	"$@" >/dev/null 2>&1 || echo "failed: $*" >&2
+	"$@" >/dev/null 2>&1 || { echo "MISS  failed: $*" >&2 && touch "$SCRATCH/missed"; }
 	jq -n "$EPOCHREALTIME - $start"
 }
 
-# least N COMMAND...: the smallest of the numbers that N runs of the command print.
+# least N COMMAND...: the smallest of the numbers that N runs of the command print. Both sides of a
+# verdict take the same N.
 least() {
 	local round
 	for ((round = 0; round < $1; round++)); do "${@:2}"; done | sort -g | head -n 1
@@ -48,7 +49,7 @@ least() {
 # verdict WHAT OURS PEER UNIT AT_MOST: our figure must be at most AT_MOST times the peer's.
 verdict() {
 	awk -v what="$1" -v ours="$2" -v peer="$3" -v unit="$4" -v due="$5" 'BEGIN {
-		holds = ours != "" && peer > 0 && ours <= due * peer
+		holds = ours ~ /^-?[0-9.]/ && peer ~ /^[0-9.]/ && peer > 0 && ours <= due * peer
 		printf "%s  %s: %.4g against %.4g %s, ratio %.3g (at most %g)\n", holds ? "ok  " : "MISS",
 			what, ours, peer, unit, (peer > 0 ? ours / peer : 0), due
 		exit !holds

@@ -8,7 +8,7 @@ ours() {
 	rm -rf out
 	"$SHUMAI" -o out --function step ./program 2>/dev/null
 	jq -e '.bench_results[0].runs[0].window.count == 2000000' out/*.json >/dev/null ||
-		echo "calls were lost" >&2
+		{ echo "MISS  calls were lost" >&2 && touch missed; }
 }
 
 theirs() {
