@@ -24,10 +24,10 @@ idle_seconds() {
 		'$1 ~ cpus { idle += $5 + $6; count++ } END { printf "%.3f", idle / hz / count }' /proc/stat
 }
 
-# timed COMMAND...: appends its wall and CPU seconds to ./times.
+# timed COMMAND...: appends its wall and CPU seconds to ./timings.
 timed() {
 	local TIMEFORMAT='{"wall": %R, "user": %U, "system": %S}' LC_ALL=C
-	{ time "$@" 2>&4; } 4>&2 2>>times
+	{ time "$@" 2>&4; } 4>&2 2>>timings
 }
 
 # measure_undisturbed ARGUMENT...: skips if other processes, or the hypervisor, took 5% of the CPUs.
@@ -35,7 +35,7 @@ measure_undisturbed() {
 	local before others
 	before=$(idle_seconds)
 	timed measure "$@"
-	others=$(jq -s "last | 1 - ($(idle_seconds) - $before + (.user + .system) / ([$CPUS] | length)) / .wall" times)
+	others=$(jq -s "last | 1 - ($(idle_seconds) - $before + (.user + .system) / ([$CPUS] | length)) / .wall" timings)
 	[[ $(jq -n "$others >= 0.05") == false ]] || skip "other work took $others of the CPUs"
 }
 
@@ -46,15 +46,15 @@ diagnose() {
 	[[ $(uname -m) != aarch64 ]] || flags+=(-mno-outline-atomics)
 	program=$(build planted.c "${flags[@]}")
 	measure_undisturbed -t 1,2 -r 3 --pin compact "$program" "$1" '{threads}'
-	rm times
+	rm timings
 	for threads in 1 1 1 2 2 2; do timed "${PREFIX[@]}" "$program" "$1" "$threads"; done
-	[[ $(jq -s '[.[:3], .[3:] | map(.wall) | max / min] | max < 1.15' times) == true ]] ||
+	[[ $(jq -s '[.[:3], .[3:] | map(.wall) | max / min] | max < 1.15' timings) == true ]] ||
 		skip "the program's own time varies too much here"
 }
 
 # How many times the CPU time of one thread two take, with the program alone.
 cpu_growth() {
-	jq -s 'map(.user + .system) | (.[3:] | add) / (.[:3] | add)' times
+	jq -s 'map(.user + .system) | (.[3:] | add) / (.[:3] | add)' timings
 }
 
 # Hardware threads of one core slow each other, which is a second cause and a true one.

@@ -1,4 +1,5 @@
-/* allowed perf_event | allowed ptrace PID: asks the kernel, so that no skip rests on shumai-exec. */
+/* allowed perf_event | allowed ptrace PID: asks the kernel, so that no skip rests on shumai-exec.
+ */
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
