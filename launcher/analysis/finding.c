@@ -5,6 +5,7 @@
 #include "analysis/measure.h"
 #include "analysis/point.h"
 #include "analysis/waiting.h"
+#include "base/pattern.h"
 
 const char *const cause_keys[LOSS_COUNT] = { "serial", "blocking", "cpu_wait", "cpu_cost" };
 
@@ -120,7 +121,7 @@ static const char *likely_reason_for_cost(const struct subject *subject, const c
 {
 	g_autofree char *name = g_ascii_strdown(function ? function : "", -1);
 	const cJSON *bandwidth = json_get(subject->point, "bandwidth");
-	if (g_regex_match_simple("(?<![bc])lock|spin|mutex|futex", name, 0, 0))
+	if (pattern_matches("(?<![bc])lock|spin|mutex|futex", name))
 		return "By its name, threads contend for a lock.";
 	if (g_str_has_prefix(name, "libgomp"))
 		return "OpenMP spins there, at a critical section or a barrier.";

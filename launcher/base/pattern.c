@@ -55,6 +55,12 @@ bool pattern_search(struct pattern *pattern, const char *text, gssize length)
 	return found >= 0;
 }
 
+bool pattern_matches(const char *source, const char *text)
+{
+	g_autoptr(Pattern) pattern = pattern_compile(source, NULL);
+	return pattern_search(pattern, text, -1);
+}
+
 const size_t *pattern_span(const struct pattern *pattern, unsigned group)
 {
 	if (!pattern->matched_text || group > pattern_group_count(pattern))

@@ -1,4 +1,4 @@
-/* The user's regular expressions: PCRE2, searched anywhere in text that need not be UTF-8. */
+/* Regular expressions: PCRE2, searched anywhere in text that need not be UTF-8. */
 #ifndef BASE_PATTERN_H
 #define BASE_PATTERN_H
 
@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
 
 /* A negative length means that a NUL ends the text. */
 bool pattern_search(struct pattern *pattern, const char *text, gssize length);
+
+/* One search with a pattern of our own, which must be valid. */
+bool pattern_matches(const char *source, const char *text);
 
 /* A copy of a capture group of the last search, whose text must still exist; NULL if unset. */
 char *pattern_group(const struct pattern *pattern, unsigned group);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/kernel_files.h"
+#include "base/pattern.h"
 #include "perf/access.h"
 #include "perf/generic.h"
 #include "perf/native.h"
@@ -189,7 +190,7 @@ static bool as_other_pmus_event(const struct cores *cores, const char *name, str
 static bool as_tracepoint(const struct cores *cores, const char *name, struct event *event,
 			  GError **error G_GNUC_UNUSED)
 {
-	if (!g_regex_match_simple("^[a-z0-9_-]+:[a-z0-9_]+$", name, 0, 0))
+	if (!pattern_matches("^[a-z0-9_-]+:[a-z0-9_]+$", name))
 		return false;
 	g_autofree char *events = sysfs_path("kernel/tracing/events");
 	g_autofree char *folder = g_strdelimit(g_strdup(name), ":", '/');

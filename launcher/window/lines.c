@@ -67,10 +67,8 @@ static bool cuts_a_number(const struct pattern *pattern, const char *line, size_
 	g_autofree char *after = g_strndup(line + group[1], MIN(length - group[1], 3));
 	const char *head = whole[0] < group[0] ? "\\d([eE][-+]?)?$" : "\\d([eE][-+]?|[.,])?$";
 	const char *tail = whole[1] > group[1] ? "^([eE][-+]?)?\\d" : "^([eE][-+]?|[.,])?\\d";
-	return (g_ascii_isdigit(line[group[0]]) &&
-		g_regex_match_simple(head, before, G_REGEX_RAW, 0)) ||
-	       (g_ascii_isdigit(line[group[1] - 1]) &&
-		g_regex_match_simple(tail, after, G_REGEX_RAW, 0));
+	return (g_ascii_isdigit(line[group[0]]) && pattern_matches(head, before)) ||
+	       (g_ascii_isdigit(line[group[1] - 1]) && pattern_matches(tail, after));
 }
 
 bool lines_take(struct lines *lines, const char *line, size_t length)
@@ -102,8 +100,8 @@ char *lines_explain_no_start(const struct lines *lines)
 /* "1,234" could be a decimal comma; "1,234.5" and "1,234,567" cannot. */
 static bool has_thousands_commas(const char *text)
 {
-	return g_regex_match_simple(
-		"^[-+]?\\d{1,3}(,\\d{3}\\.\\d*|(,\\d{3}){2,}(\\.\\d*)?) *[kKMG]?$", text, 0, 0);
+	return pattern_matches("^[-+]?\\d{1,3}(,\\d{3}\\.\\d*|(,\\d{3}){2,}(\\.\\d*)?) *[kKMG]?$",
+			       text);
 }
 
 double score_parse(const char *text)

@@ -1,6 +1,7 @@
 #include "synthetic.h"
 
 #include "base/format.h"
+#include "base/pattern.h"
 #include "report/summary.h"
 #include "report/terminal.h"
 #include "store/bridge.h"
@@ -29,7 +30,7 @@ static char *summary_of(const Sweep *sweep)
 
 static void assert_shows(const char *text, const char *pattern)
 {
-	if (!g_regex_match_simple(pattern, text, 0, 0))
+	if (!pattern_matches(pattern, text))
 		g_error("no /%s/ in %s", pattern, text);
 }
 

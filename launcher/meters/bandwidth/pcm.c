@@ -1,6 +1,7 @@
 /* Intel's pcm-sensor-server: the difference of two cumulative readings. */
 #include "base/error.h"
 #include "base/json.h"
+#include "base/pattern.h"
 #include "meters/bandwidth/http.h"
 #include "meters/bandwidth/pcm_reading.h"
 #include "meters/bandwidth/source.h"
@@ -17,9 +18,10 @@ struct server {
 /* Only the root is cumulative; people paste the address of the page that they have open. */
 static char *root_url(const char *typed)
 {
-	g_autoptr(GRegex) page =
-		g_regex_new("(/(persecond|metrics|dashboard)(/\\w*)?)?/*$", G_REGEX_RAW, 0, NULL);
-	g_autofree char *root = g_regex_replace_literal(page, typed, -1, 0, "", 0, NULL);
+	g_autoptr(Pattern) page =
+		pattern_compile("(/(persecond|metrics|dashboard)(/\\w*)?)?/*$", NULL);
+	size_t length = pattern_search(page, typed, -1) ? *pattern_span(page, 0) : strlen(typed);
+	g_autofree char *root = g_strndup(typed, length);
 	bool has_scheme = g_ascii_strncasecmp(root, "http://", strlen("http://")) == 0 ||
 			  g_ascii_strncasecmp(root, "https://", strlen("https://")) == 0;
 	return g_strconcat(has_scheme ? "" : "http://", root, "/", NULL);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/pattern.h"
 
 static const struct {
 	const char *key, *part, *counters, *name;
@@ -65,10 +66,15 @@ static void add_socket(cJSON *reading, const cJSON *reply, const cJSON *source)
 /* The server streams its ratios unguarded, and JSON has no word for 0/0. */
 static cJSON *parse_with_non_numbers(const char *body, size_t size)
 {
-	g_autoptr(GRegex) pattern =
-		g_regex_new("(\"\\s*+:\\s*+)-?(nan|inf)\\b", G_REGEX_RAW, 0, NULL);
-	g_autofree char *text = g_regex_replace(pattern, body, (gssize)size, 0, "\\1null", 0, NULL);
-	return cJSON_Parse(text);
+	g_autoptr(Pattern) non_number = pattern_compile("\"\\s*+:\\s*+(-?(nan|inf))\\b", NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+	const char *end = body + size;
+	while (pattern_search(non_number, body, end - body)) {
+		const size_t *span = pattern_span(non_number, 1);
+		g_string_append(g_string_append_len(text, body, (gssize)span[0]), "null");
+		body += span[1];
+	}
+	return cJSON_Parse(g_string_append_len(text, body, end - body)->str);
 }
 
 cJSON *pcm_reading_parse(const char *body, size_t size, GError **error)

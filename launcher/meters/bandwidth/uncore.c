@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/pattern.h"
 #include "meters/bandwidth/event_sum.h"
 #include "perf/access.h"
 #include "perf/cpu_kind.h"
@@ -187,11 +188,11 @@ static bool open_pmu(struct event_sum *event_sum, const struct controller *row, 
 static GPtrArray *pmus_of(const struct controller *row, char **pmus)
 {
 	GPtrArray *found = g_ptr_array_new();
+	g_autofree char *anchored = g_strconcat("^", row->pmus, NULL);
 	size_t literal = strcspn(row->pmus, "\\[($");
 	for (; *pmus; pmus++) {
 		/* Most machines have none, and are spared compiling the pattern. */
-		if (strncmp(*pmus, row->pmus, literal) == 0 &&
-		    g_regex_match_simple(row->pmus, *pmus, G_REGEX_ANCHORED, 0))
+		if (strncmp(*pmus, row->pmus, literal) == 0 && pattern_matches(anchored, *pmus))
 			g_ptr_array_add(found, *pmus);
 	}
 	g_autoptr(GArray) events = found->len ? encode_pmu(row, found->pdata[0]) : NULL;
