@@ -29,7 +29,10 @@ static void survive(int signal_number)
 		sigaction(signal_number, &ours, NULL);
 }
 
-/* A file that took the number of a closed stream would get our messages. Targets see it closed. */
+/*
+ * If a standard stream is closed, the next file that we open would take its number and get our
+ * messages. O_CLOEXEC leaves the stream closed for the target.
+ */
 static void occupy_closed_streams(void)
 {
 	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
@@ -53,16 +56,14 @@ static int report_error(const GError *error, int status)
 		g_autofree char *shown = printable(g_strdelimit(*line, "\t", ' '));
 		fprintf(stderr, "%s%s\n", line == lines ? "shumai-exec: " : "", shown);
 	}
-	if (error->domain == SHUMAI_ERROR && error->code != EXIT_OUR_ERROR)
-		return error->code;
-	return status > 0 ? status : EXIT_OUR_ERROR;
+	int own = error_exit_status(error);
+	return own == EXIT_OUR_ERROR && status > 0 ? status : own;
 }
 
-/* A first word that is no program either may be a mistyped subcommand, if no advice fits better. */
+/* A first word that names neither a subcommand nor a program may be a mistyped subcommand. */
 static void suggest_subcommand(const char *word, GError *error)
 {
-	if (!g_error_matches(error, SHUMAI_ERROR, EXIT_NOT_FOUND) || word[0] == '-' ||
-	    strchr(error->message, ';'))
+	if (!error_is(error, ERROR_UNKNOWN_COMMAND) || word[0] == '-')
 		return;
 	g_auto(GStrv) names = command_names();
 	g_autofree char *near = nearest_names(word, (const char **)names, -1);

@@ -116,7 +116,7 @@ static void start_best(struct gauge *gauge, const struct meter_context *context)
 		gauge_start(gauge, *source, context, false);
 		if (gauge->state)
 			return;
-		if (gauge->failure->code != EXIT_NOT_FOUND)
+		if (!error_is(gauge->failure, ERROR_NO_HARDWARE))
 			g_string_append_printf(reasons, "%s. ", gauge->failure->message);
 		g_clear_error(&gauge->failure);
 	}

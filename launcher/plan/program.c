@@ -87,13 +87,17 @@ char *program_find(const struct configuration *configuration, int threads, GErro
 	g_auto(GStrv) command = configuration_command(configuration, threads);
 	int obstacle;
 	char *path = locate(configuration, threads, command[0], &obstacle);
-	if (!path)
+	if (path)
+		return path;
+	const char *advice = advice_for(configuration, command[0], obstacle);
+	if (obstacle == ENOENT)
 		g_set_error(error, SHUMAI_ERROR,
-			    obstacle == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "%s: %s%s",
-			    command[0],
-			    obstacle == ENOENT ? "command not found" : g_strerror(obstacle),
-			    advice_for(configuration, command[0], obstacle));
-	return path;
+			    *advice ? ERROR_FILE_MISSING : ERROR_UNKNOWN_COMMAND,
+			    "%s: command not found%s", command[0], advice);
+	else
+		g_set_error(error, SHUMAI_ERROR, ERROR_CANNOT_RUN, "%s: %s%s", command[0],
+			    g_strerror(obstacle), advice);
+	return NULL;
 }
 
 static bool is_wrapper(const char *path)

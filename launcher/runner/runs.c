@@ -115,7 +115,7 @@ static void judge(struct session *session, bool target_ended)
 	    (!vouch(session, &error) || (error = g_steal_pointer(&no_score))))
 		session_fail(session, error);
 	if (session->error) {
-		status = session->error->code;
+		status = error_exit_status(session->error);
 		g_free(failure);
 		failure = g_strdup(session->error->message);
 	}

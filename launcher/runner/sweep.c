@@ -224,6 +224,6 @@ int sweep_run(const struct plan *plan, GError **error)
 	g_free(sweep.failure);
 	g_clear_pointer(&sweep.simulations, g_ptr_array_unref);
 	if (!ran || !finished)
-		return (*error)->domain == SHUMAI_ERROR ? (*error)->code : EXIT_OUR_ERROR;
+		return error_exit_status(*error);
 	return plan->sweep && interrupts_seen() ? 128 + interrupts_seen() : sweep.status;
 }

@@ -130,7 +130,7 @@ bool spawn_release(struct spawn *spawn, GError **error)
 		return FAIL(error, "cannot enter %s: %s", spawn->request->cwd,
 			    g_strerror(failure.error_number));
 	bool missing = failure.error_number == ENOENT;
-	g_set_error(error, SHUMAI_ERROR, missing ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN,
+	g_set_error(error, SHUMAI_ERROR, missing ? ERROR_FILE_MISSING : ERROR_CANNOT_RUN,
 		    "cannot run %s: %s", spawn->request->program,
 		    missing ? "its interpreter or dynamic loader is missing"
 			    : g_strerror(failure.error_number));

@@ -6,7 +6,8 @@
 #include "meters/meter.h"
 
 /* Like FAIL, for hardware that the machine does not have: nothing that a user could mend. */
-#define ABSENT(error, text) (g_set_error_literal(error, SHUMAI_ERROR, EXIT_NOT_FOUND, text), false)
+#define ABSENT(error, text)                                                                        \
+	(g_set_error_literal(error, SHUMAI_ERROR, ERROR_NO_HARDWARE, text), false)
 
 enum direction {
 	TRAFFIC_READ,

@@ -182,7 +182,7 @@ bool verdict_record(const struct trial *trial, cJSON *run, GError **error)
 	if (check_valgrind(trial, &fault) && check_instructions(trial, &fault) &&
 	    (failure || check_window(trial, run, &fault)))
 		return true;
-	json_set_number(run, "status", fault->code);
+	json_set_number(run, "status", error_exit_status(fault));
 	json_set_text(run, "failure", fault->message);
 	g_propagate_error(error, g_steal_pointer(&fault));
 	return false;
