@@ -6,6 +6,7 @@
 #include "commands/command.h"
 #include "cycles/library.h"
 #include "report/terminal.h"
+#include "store/model_json.h"
 #include "store/result.h"
 
 static gboolean as_json;
@@ -15,30 +16,26 @@ static const GOptionEntry options[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static void print_cost(const char *function, const cJSON *result)
+static void print_cost(const char *function, const struct function_timing *result)
 {
 	terminal_print(stdout, "%s: %.2f cycles per repetition (%.2f to %.2f), %.2f ticks, %s",
-		       function, json_number(result, "cycles"), json_number(result, "cycles_low"),
-		       json_number(result, "cycles_high"), json_number(result, "ticks"),
-		       format_seconds(json_number(result, "seconds")).text);
-	printf("  call      %.0f ticks, once\n", json_number(result, "call_ticks"));
+		       function, result->cycles, result->cycles_low, result->cycles_high,
+		       result->ticks, format_seconds(result->seconds).text);
+	printf("  call      %.0f ticks, once\n", result->call_ticks);
 }
 
-static void print_method(const cJSON *result)
+static void print_method(const struct function_timing *result)
 {
-	printf("  overhead  %.0f ticks, over %.0f ensembles with %.0f spurious minimums\n",
-	       json_number(result, "overhead_ticks"), json_number(result, "ensembles"),
-	       json_number(result, "spurious_minimums"));
-	printf("            total variance %.3g, max deviation %.0f\n",
-	       json_number(result, "total_variance"), json_number(result, "max_deviation"));
+	printf("  overhead  %.0f ticks, over %d ensembles with %d spurious minimums\n",
+	       result->overhead_ticks, result->ensembles, result->spurious_minimums);
+	printf("            total variance %.3g, max deviation %.0f\n", result->total_variance,
+	       result->max_deviation);
 	printf("            variance of variances %.3g, of minimums %.3g\n",
-	       json_number(result, "variance_of_variances"),
-	       json_number(result, "variance_of_minimums"));
+	       result->variance_of_variances, result->variance_of_minimums);
 	printf("  clock     core %.3f GHz, by %s; counter %.3f GHz\n",
-	       json_number(result, "cycles_per_second") / 1e9,
-	       g_str_equal(json_text(result, "calibration"), "pmu") ? "the PMU"
-								    : "a dependent chain",
-	       json_number(result, "ticks_per_second") / 1e9);
+	       result->cycles_per_second / 1e9,
+	       result->calibration == CALIBRATED_BY_PMU ? "the PMU" : "a dependent chain",
+	       result->ticks_per_second / 1e9);
 }
 
 static int run(int argc, char **argv, GError **error)
@@ -47,19 +44,19 @@ static int run(int argc, char **argv, GError **error)
 		(void)FAIL(error, "cycles takes a shared library and the name of a function in it");
 		return EXIT_OUR_ERROR;
 	}
-	g_autoptr(cJSON) result = cycles_of_function(argv[1], argv[2], error);
+	g_autoptr(FunctionTiming) result = cycles_of_function(argv[1], argv[2], error);
 	if (!result)
 		return EXIT_OUR_ERROR;
-	const char *reason = json_text(json_get(result, "unavailable"), "cycles");
+	const char *reason = reason_text(&result->unavailable, "cycles");
 	if (as_json) {
-		json_print(stdout, result);
+		g_autoptr(cJSON) json = model_to_json(function_timing, result);
+		json_print(stdout, json);
 	} else if (!reason) {
 		print_cost(argv[2], result);
 		print_method(result);
 	}
-	const cJSON *warnings = json_get(result, "warnings"), *warning;
-	cJSON_ArrayForEach(warning, warnings)
-		terminal_print(stderr, "warning: %s", warning->valuestring);
+	FOR_EACH(warning, result->warnings)
+		terminal_print(stderr, "warning: %s", warning);
 	if (reason)
 		(void)FAIL(error, "%s: %s", argv[2], reason);
 	return reason ? EXIT_OUR_ERROR : 0;

@@ -50,20 +50,18 @@ static void print_detail(const char *detail)
 	putchar('\n');
 }
 
-static void print_findings(const cJSON *findings)
+static void print_findings(const struct checkup_finding_list *findings)
 {
 	const char *section = NULL;
-	const cJSON *finding;
-	cJSON_ArrayForEach(finding, findings) {
-		if (g_strcmp0(section, json_text(finding, "section")) != 0)
-			printf("%s%s\n", section ? "\n" : "", json_text(finding, "section"));
-		section = json_text(finding, "section");
-		int used = printf("  %-8s %s", json_text(finding, "status"),
-				  json_text(finding, "check"));
+	FOR_EACH(finding, *findings) {
+		if (g_strcmp0(section, finding->section) != 0)
+			printf("%s%s\n", section ? "\n" : "", finding->section);
+		section = finding->section;
+		int used = printf("  %-8s %s", status_names()[finding->status], finding->check);
 		printf("%*s", DETAIL_COLUMN - used, "");
-		print_detail(json_text(finding, "detail"));
-		if (json_text(finding, "remedy"))
-			printf("%*s$ %s\n", DETAIL_COLUMN, "", json_text(finding, "remedy"));
+		print_detail(finding->detail);
+		if (finding->remedy)
+			printf("%*s$ %s\n", DETAIL_COLUMN, "", finding->remedy);
 	}
 }
 
@@ -127,9 +125,10 @@ static bool measure_bandwidth(GError **error)
 
 static int verify_counts(void)
 {
-	g_autoptr(cJSON) verification = verification_run(pcm_url);
-	if (as_json)
-		json_print(stdout, verification);
+	g_autoptr(Verification) verification = verification_run(pcm_url);
+	g_autoptr(cJSON) json = as_json ? model_to_json(verification, verification) : NULL;
+	if (json)
+		json_print(stdout, json);
 	else
 		verification_print(verification);
 	return verification_found_fault(verification) ? EXIT_WRONG_COUNT : 0;
@@ -154,11 +153,15 @@ static bool examine(GError **error)
 		return workload_run(workload, error);
 	if (bandwidth)
 		return measure_bandwidth(error);
-	g_autoptr(cJSON) findings = checkup_run();
+	struct checkup_finding_list findings = checkup_run();
+	g_autoptr(cJSON) json = cJSON_CreateArray();
+	FOR_EACH(finding, findings)
+		cJSON_AddItemToArray(json, model_to_json(checkup_finding, finding));
 	if (as_json)
-		json_print(stdout, findings);
+		json_print(stdout, json);
 	else
-		print_findings(findings);
+		print_findings(&findings);
+	model_truncate(checkup_finding, &findings, 0);
 	return true;
 }
 

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "analysis/statistics.h"
-#include "base/json.h"
 #include "cycles/timer.h"
 
 /* The middle half of the passes may span this many cycles, or this share of the result. */
@@ -56,9 +55,9 @@ static double multiplication_ticks(const struct passes *passes, int i)
 		.slope;
 }
 
-typedef double round_figure(const struct passes *passes, int i);
+typedef double pass_figure(const struct passes *passes, int i);
 
-static GArray *gather(const struct passes *passes, round_figure *figure)
+static GArray *gather(const struct passes *passes, pass_figure *figure)
 {
 	GArray *sample = sample_new();
 	for (int i = 0; i < passes->count; i++)
@@ -66,7 +65,7 @@ static GArray *gather(const struct passes *passes, round_figure *figure)
 	return sample;
 }
 
-static double median_of(const struct passes *passes, round_figure *figure)
+static double median_of(const struct passes *passes, pass_figure *figure)
 {
 	g_autoptr(GArray) sample = gather(passes, figure);
 	return sample_median(sample);
@@ -175,7 +174,7 @@ static double variance_of(const GArray *sample)
 }
 
 /* Paoloni's tests of the empty interval: whether its minimum can be taken for the overhead. */
-static void add_overhead_statistics(cJSON *result, const struct passes *passes)
+static void add_overhead_statistics(struct function_timing *result, const struct passes *passes)
 {
 	int spurious = 0;
 	double deviation = 0;
@@ -185,12 +184,12 @@ static void add_overhead_statistics(cJSON *result, const struct passes *passes)
 	}
 	g_autoptr(GArray) minimums = gather(passes, overhead);
 	g_autoptr(GArray) variances = gather(passes, overhead_variance);
-	json_set_number(result, "overhead_ticks", sample_median(minimums));
-	json_set_number(result, "spurious_minimums", spurious);
-	json_set_number(result, "total_variance", mean_of(variances));
-	json_set_number(result, "max_deviation", deviation);
-	json_set_number(result, "variance_of_variances", variance_of(variances));
-	json_set_number(result, "variance_of_minimums", variance_of(minimums));
+	result->overhead_ticks = sample_median(minimums);
+	result->spurious_minimums = spurious;
+	result->total_variance = mean_of(variances);
+	result->max_deviation = deviation;
+	result->variance_of_variances = variance_of(variances);
+	result->variance_of_minimums = variance_of(minimums);
 }
 
 static double least_ticks(const struct passes *passes, int size)
@@ -201,16 +200,15 @@ static double least_ticks(const struct passes *passes, int size)
 	return least;
 }
 
-static void add_sizes(cJSON *result, const struct passes *passes)
+static void add_sizes(struct function_timing *result, const struct passes *passes)
 {
 	for (int size = 0; size < passes->sizes; size++) {
-		cJSON *row = cJSON_CreateObject();
-		json_set_number(row, "repetitions", (double)passes->function_step * (size + 1));
-		json_set_number(row, "minimum_ticks", least_ticks(passes, size));
-		cJSON_AddItemToArray(json_array(result, "sizes"), row);
+		struct timed_size *row = model_append(timed_size, &result->sizes);
+		row->repetitions = (double)passes->function_step * (size + 1);
+		row->minimum_ticks = least_ticks(passes, size);
 	}
-	json_set_number(result, "ensembles", passes->count);
-	json_set_number(result, "samples", passes->samples);
+	result->ensembles = passes->count;
+	result->samples = passes->samples;
 }
 
 /* Why no cost per repetition can be given; NULL if one can. */
@@ -226,7 +224,7 @@ static const char *objection(const struct passes *passes)
 	return NULL;
 }
 
-cJSON *cycles_analyse(const struct passes *passes)
+struct function_timing *cycles_analyse(const struct passes *passes)
 {
 	struct verdict verdict = judge(passes);
 	const char *reason = objection(passes);
@@ -235,30 +233,31 @@ cJSON *cycles_analyse(const struct passes *passes)
 	double call = fmax(median_of(passes, function_intercept) - median_of(passes, overhead), 0);
 	double ticks_per_cycle = median_of(passes, multiplication_ticks) / verdict.chain_cycles;
 
-	cJSON *result = cJSON_CreateObject();
-	json_set_number(result, "cycles", verdict.cycles.value * unless_refused);
-	json_set_number(result, "cycles_low", verdict.cycles.low * unless_refused);
-	json_set_number(result, "cycles_high", verdict.cycles.high * unless_refused);
-	json_set_number(result, "ticks", ticks);
-	json_set_number(result, "seconds", ticks / passes->ticks_per_second);
-	json_set_number(result, "call_ticks", call * unless_refused);
-	json_set_text(result, "calibration",
-		      isnan(passes->multiplications_cycles) ? "chain" : "pmu");
-	json_set_number(result, "ticks_per_second", passes->ticks_per_second);
-	json_set_number(result, "cycles_per_second", passes->ticks_per_second / ticks_per_cycle);
+	struct function_timing *result = model_new(function_timing);
+	result->cycles = verdict.cycles.value * unless_refused;
+	result->cycles_low = verdict.cycles.low * unless_refused;
+	result->cycles_high = verdict.cycles.high * unless_refused;
+	result->ticks = ticks;
+	result->seconds = ticks / passes->ticks_per_second;
+	result->call_ticks = call * unless_refused;
+	result->calibration =
+		isnan(passes->multiplications_cycles) ? CALIBRATED_BY_CHAIN : CALIBRATED_BY_PMU;
+	result->ticks_per_second = passes->ticks_per_second;
+	result->cycles_per_second = passes->ticks_per_second / ticks_per_cycle;
 	add_overhead_statistics(result, passes);
 	add_sizes(result, passes);
 
-	bool noisy = !reason && !is_steady(passes, &verdict);
-	cJSON_AddBoolToObject(result, "noisy", noisy);
-	json_array(result, "warnings");
-	if (noisy)
-		json_warn(result,
-			  "too noisy to tell: half of the %d ensembles lie outside %.2f to %.2f "
-			  "cycles%s. The machine is busy, or the function's cost varies",
-			  passes->count, verdict.cycles.low, verdict.cycles.high,
-			  verdict.chain_is_known ? "" : ", and the reference chains disagree");
+	result->noisy = !reason && !is_steady(passes, &verdict);
+	if (result->noisy)
+		list_add(&result->warnings,
+			 g_strdup_printf(
+				 "too noisy to tell: half of the %d ensembles lie outside %.2f to "
+				 "%.2f "
+				 "cycles%s. The machine is busy, or the function's cost varies",
+				 passes->count, verdict.cycles.low, verdict.cycles.high,
+				 verdict.chain_is_known ? ""
+							: ", and the reference chains disagree"));
 	if (reason)
-		json_unavailable(result, "cycles", reason);
+		reason_set(&result->unavailable, "cycles", REASON_NOT_APPLICABLE, reason);
 	return result;
 }

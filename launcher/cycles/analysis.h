@@ -2,13 +2,13 @@
 #ifndef CYCLES_ANALYSIS_H
 #define CYCLES_ANALYSIS_H
 
-#include <cjson/cJSON.h>
-#include <stdbool.h>
-
 #include "cycles/passes.h"
+#include "model/model.h"
 
-/* The object that `cycles --json` prints. There is at least one round. */
-cJSON *cycles_analyse(const struct passes *passes);
+DEFINE_MODEL_AUTOPTR(FunctionTiming, function_timing)
+
+/* There must be at least one pass. */
+struct function_timing *cycles_analyse(const struct passes *passes);
 
 /* Whether the passes agree well enough to stop. */
 bool cycles_are_steady(const struct passes *passes);

@@ -104,7 +104,8 @@ static bool run_child(const char *library, const char *name, struct outcome *out
 		    g_strsignal(WTERMSIG(status)), name);
 }
 
-cJSON *cycles_of_function(const char *library, const char *function, GError **error)
+struct function_timing *cycles_of_function(const char *library, const char *function,
+					   GError **error)
 {
 	struct outcome *outcome = mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE,
 				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -112,9 +113,9 @@ cJSON *cycles_of_function(const char *library, const char *function, GError **er
 		(void)FAIL(error, "cannot map memory: %s", g_strerror(errno));
 		return NULL;
 	}
-	cJSON *result = run_child(library, function, outcome, error)
-				? cycles_analyse(&outcome->passes)
-				: NULL;
+	struct function_timing *result = run_child(library, function, outcome, error)
+						 ? cycles_analyse(&outcome->passes)
+						 : NULL;
 	munmap(outcome, sizeof *outcome);
 	return result;
 }

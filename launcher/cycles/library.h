@@ -1,11 +1,11 @@
-/* Timing a library's function in a child process, so that its faults cannot take us along. */
+/* Timing a library's function in a child process, so that its crash is reported as an error. */
 #ifndef CYCLES_LIBRARY_H
 #define CYCLES_LIBRARY_H
 
-#include <cjson/cJSON.h>
-#include <glib.h>
+#include "cycles/analysis.h"
 
-/* The result of cycles_analyse. What the library prints goes to stderr. */
-cJSON *cycles_of_function(const char *library, const char *function, GError **error);
+/* What the library prints goes to stderr. */
+struct function_timing *cycles_of_function(const char *library, const char *function,
+					   GError **error);
 
 #endif

@@ -1,9 +1,7 @@
 #include "doctor/checkup.h"
 
-#include "base/json.h"
 #include "perf/access.h"
 #include "store/environment.h"
-#include "store/model_json.h"
 
 static const struct {
 	const char *title;
@@ -19,19 +17,17 @@ static const struct {
 void checkup_add(struct checkup *checkup, const char *check, enum status status, const char *remedy,
 		 const char *format, ...)
 {
-	static const char *const words[] = { "ok", "limited", "no" };
 	va_list arguments;
 	va_start(arguments, format);
 	g_autofree char *detail = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
-	cJSON *finding = cJSON_CreateObject();
-	json_set_text(finding, "section", checkup->section);
-	json_set_text(finding, "check", check);
-	json_set_text(finding, "status", words[status]);
-	json_set_text(finding, "detail", detail);
-	json_set_text(finding, "remedy", remedy);
-	cJSON_AddItemToArray(checkup->findings, finding);
+	struct checkup_finding *finding = model_append(checkup_finding, &checkup->findings);
+	text_set(&finding->section, checkup->section);
+	text_set(&finding->check, check);
+	finding->status = status;
+	text_set(&finding->detail, detail);
+	text_set(&finding->remedy, remedy);
 }
 
 void checkup_add_missing(struct checkup *checkup, const char *check, const char *reason,
@@ -42,10 +38,9 @@ void checkup_add_missing(struct checkup *checkup, const char *check, const char 
 		    loss ? loss : "");
 }
 
-cJSON *checkup_run(void)
+struct checkup_finding_list checkup_run(void)
 {
-	g_autoptr(cJSON) machine = model_to_json(environment, environment_machine());
-	struct checkup checkup = { cJSON_CreateArray(), .machine = machine };
+	struct checkup checkup = { .machine = environment_machine() };
 	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
 		checkup.section = sections[i].title;
 		sections[i].examine(&checkup);

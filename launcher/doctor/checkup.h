@@ -2,26 +2,17 @@
 #ifndef DOCTOR_CHECKUP_H
 #define DOCTOR_CHECKUP_H
 
-#include <cjson/cJSON.h>
-#include <glib.h>
-#include <stdbool.h>
-
-/* An array of {"section", "check", "status", "detail", "remedy"}, section by section. */
-cJSON *checkup_run(void);
-
-/* The rest is for the files of this folder. */
+#include "model/model.h"
 
 struct checkup {
-	cJSON *findings;
+	struct checkup_finding_list findings; /* section by section */
 	const char *section;
-	const cJSON *machine; /* as in a result's "env" */
+	const struct environment *machine;
 };
 
-enum status {
-	STATUS_OK,
-	STATUS_LIMITED,
-	STATUS_MISSING,
-};
+struct checkup_finding_list checkup_run(void);
+
+/* The rest is for the files of this folder. */
 
 /* `remedy` is a command, or NULL where nothing is needed or nothing helps. */
 void checkup_add(struct checkup *checkup, const char *check, enum status status, const char *remedy,
@@ -30,11 +21,10 @@ void checkup_add(struct checkup *checkup, const char *check, enum status status,
 void checkup_add_missing(struct checkup *checkup, const char *check, const char *reason,
 			 const char *loss);
 
-/* Tries a source of bandwidth on this process. */
 struct bandwidth_source;
+/* Tries a source of bandwidth on this process. */
 bool source_starts(const struct bandwidth_source *source, bool asked, GError **error);
-/* The command that switches user-space reads of counters on; NULL unless they are known to be off.
- */
+/* The command that enables user-space reads of counters; NULL unless they are known to be off. */
 char *user_reads_remedy(void);
 
 void examine_sampling(struct checkup *checkup);

@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/json.h"
 #include "base/kernel_files.h"
 #include "doctor/checkup.h"
 #include "perf/access.h"
@@ -20,7 +19,7 @@ enum {
 
 static void examine_sandbox(struct checkup *checkup)
 {
-	const char *container = json_text(checkup->machine, "container");
+	const char *container = checkup->machine->container;
 	if (container || under_seccomp_filter())
 		checkup_add(checkup, "sandbox",
 			    perf_access_probe(PERF_ACCESS_USER) ? STATUS_LIMITED : STATUS_OK, NULL,

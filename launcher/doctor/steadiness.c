@@ -1,32 +1,30 @@
 /* What makes repeats differ, or bends a scaling curve. */
 #include <math.h>
 
-#include "base/json.h"
 #include "base/kernel_files.h"
 #include "doctor/checkup.h"
 
 #define CPUS "/sys/devices/system/cpu"
 
-/* Of the CPUs, the share that others may keep busy without a word from us. */
+/* Of the CPUs, the share that others may keep busy before the load counts as a limit. */
 static const double QUIET_SHARE = 0.1;
 
 static void examine_cpus(struct checkup *checkup)
 {
-	double usable = json_number(checkup->machine, "usable_cpus");
-	double online = json_number(checkup->machine, "cpu_num");
+	double usable = checkup->machine->usable_cpus;
+	double online = checkup->machine->cpu_num;
 	if (!(usable < online))
 		checkup_add(checkup, "CPUs", STATUS_OK, NULL, "all %g are usable", online);
 	else
 		checkup_add(checkup, "CPUs", STATUS_LIMITED, NULL, "%g of %g are usable, by %s",
 			    usable, online,
-			    json_number(checkup->machine, "cpu_quota") <= usable
-				    ? "a cgroup's quota"
-				    : "this process's affinity");
+			    checkup->machine->cpu_quota <= usable ? "a cgroup's quota"
+								  : "this process's affinity");
 }
 
 static void examine_governor(struct checkup *checkup)
 {
-	const char *governor = json_text(checkup->machine, "governor");
+	const char *governor = checkup->machine->governor;
 	if (!governor)
 		checkup_add(checkup, "governor", STATUS_LIMITED, NULL,
 			    "this kernel does not set the clock speed");
@@ -39,25 +37,23 @@ static void examine_governor(struct checkup *checkup)
 }
 
 /* `remedy` switches it off. */
-static void examine_switch(struct checkup *checkup, const char *check, const char *key,
+static void examine_switch(struct checkup *checkup, const char *check, double state,
 			   const char *effect, const char *remedy)
 {
-	const cJSON *state = json_get(checkup->machine, key);
-	if (cJSON_IsTrue(state))
+	if (state == 1)
 		checkup_add(checkup, check, STATUS_LIMITED, remedy, "on: %s", effect);
-	else if (cJSON_IsFalse(state))
+	else if (state == 0)
 		checkup_add(checkup, check, STATUS_OK, NULL, "off");
 }
 
 static void examine_neighbours(struct checkup *checkup)
 {
-	const char *hypervisor = json_text(checkup->machine, "virtualization");
+	const char *hypervisor = checkup->machine->virtualization;
 	if (hypervisor && !g_str_equal(hypervisor, "none"))
 		checkup_add(checkup, "virtual machine", STATUS_LIMITED, NULL,
 			    "%s: other guests may share its cores, caches and memory", hypervisor);
-	double load =
-		cJSON_GetNumberValue(cJSON_GetArrayItem(json_get(checkup->machine, "load"), 0));
-	bool busy = load > fmax(QUIET_SHARE * json_number(checkup->machine, "cpu_num"), 0.5);
+	double load = checkup->machine->load.len ? checkup->machine->load.items[0]->value : NAN;
+	bool busy = load > fmax(QUIET_SHARE * checkup->machine->cpu_num, 0.5);
 	if (!isnan(load))
 		checkup_add(checkup, "load", busy ? STATUS_LIMITED : STATUS_OK, NULL,
 			    "%.2f over the last minute%s", load,
@@ -68,12 +64,13 @@ void examine_steadiness(struct checkup *checkup)
 {
 	examine_cpus(checkup);
 	examine_governor(checkup);
-	examine_switch(checkup, "turbo", "turbo",
+	examine_switch(checkup, "turbo", checkup->machine->turbo,
 		       "fewer threads get a faster clock, which lowers speed-ups",
 		       sysfs_exists("devices/system/cpu/intel_pstate/no_turbo")
 			       ? "echo 1 | sudo tee " CPUS "/intel_pstate/no_turbo"
 			       : "echo 0 | sudo tee " CPUS "/cpufreq/boost");
-	examine_switch(checkup, "SMT", "smt", "threads beyond the number of cores share one",
+	examine_switch(checkup, "SMT", checkup->machine->smt,
+		       "threads beyond the number of cores share one",
 		       "echo off | sudo tee " CPUS "/smt/control");
 	examine_neighbours(checkup);
 }

@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "base/json.h"
 #include "cycles/analysis.h"
 #include "cycles/timer.h"
 
@@ -52,19 +51,19 @@ static double nothing(int round G_GNUC_UNUSED)
 static void drift_and_outliers_leave_the_cycles_alone(void)
 {
 	simulate(nine_with_outliers, 1);
-	g_autoptr(cJSON) result = cycles_analyse(&passes);
-	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles"), 9, 1e-6);
-	g_assert_cmpfloat_with_epsilon(json_number(result, "call_ticks"), CALL, 1e-6);
-	g_assert_cmpfloat(json_number(result, "overhead_ticks"), ==, OVERHEAD);
-	g_assert_cmpstr(json_text(result, "calibration"), ==, "chain");
-	g_assert_true(cJSON_IsFalse(json_get(result, "noisy")));
+	g_autoptr(FunctionTiming) result = cycles_analyse(&passes);
+	g_assert_cmpfloat_with_epsilon(result->cycles, 9, 1e-6);
+	g_assert_cmpfloat_with_epsilon(result->call_ticks, CALL, 1e-6);
+	g_assert_cmpfloat(result->overhead_ticks, ==, OVERHEAD);
+	g_assert_cmpint(result->calibration, ==, CALIBRATED_BY_CHAIN);
+	g_assert_false(result->noisy);
 }
 
 static void a_busy_sibling_does_not_shift_the_calibration(void)
 {
 	simulate(nine_with_outliers, 1.15);
-	g_autoptr(cJSON) result = cycles_analyse(&passes);
-	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles"), 9, 1e-6);
+	g_autoptr(FunctionTiming) result = cycles_analyse(&passes);
+	g_assert_cmpfloat_with_epsilon(result->cycles, 9, 1e-6);
 	g_assert_true(cycles_are_steady(&passes));
 	simulate(nine_with_outliers, 1.25);
 	g_assert_false(cycles_are_steady(&passes));
@@ -74,27 +73,27 @@ static void the_pmu_calibrates_where_there_is_one(void)
 {
 	simulate(nine_with_outliers, 2);
 	passes.multiplications_cycles = 3 * CHAIN_LINKS;
-	g_autoptr(cJSON) result = cycles_analyse(&passes);
-	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles"), 9, 1e-6);
-	g_assert_cmpstr(json_text(result, "calibration"), ==, "pmu");
+	g_autoptr(FunctionTiming) result = cycles_analyse(&passes);
+	g_assert_cmpfloat_with_epsilon(result->cycles, 9, 1e-6);
+	g_assert_cmpint(result->calibration, ==, CALIBRATED_BY_PMU);
 }
 
 static void disagreeing_ensembles_are_called_noisy(void)
 {
 	simulate(nine_or_eleven, 1);
-	g_autoptr(cJSON) result = cycles_analyse(&passes);
-	g_assert_true(cJSON_IsTrue(json_get(result, "noisy")));
-	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles_low"), 9, 1e-6);
-	g_assert_cmpfloat_with_epsilon(json_number(result, "cycles_high"), 11, 1e-6);
-	g_assert_cmpint(cJSON_GetArraySize(json_get(result, "warnings")), ==, 1);
+	g_autoptr(FunctionTiming) result = cycles_analyse(&passes);
+	g_assert_true(result->noisy);
+	g_assert_cmpfloat_with_epsilon(result->cycles_low, 9, 1e-6);
+	g_assert_cmpfloat_with_epsilon(result->cycles_high, 11, 1e-6);
+	g_assert_cmpint(result->warnings.len, ==, 1);
 }
 
 static void a_flat_line_gives_no_cycles(void)
 {
 	simulate(nothing, 1);
-	g_autoptr(cJSON) result = cycles_analyse(&passes);
-	g_assert_true(cJSON_IsNull(json_get(result, "cycles")));
-	g_assert_nonnull(json_text(json_get(result, "unavailable"), "cycles"));
+	g_autoptr(FunctionTiming) result = cycles_analyse(&passes);
+	g_assert_true(isnan(result->cycles));
+	g_assert_nonnull(reason_text(&result->unavailable, "cycles"));
 }
 
 static void the_statistics_of_the_empty_interval_are_paolonis(void)
@@ -106,12 +105,12 @@ static void the_statistics_of_the_empty_interval_are_paolonis(void)
 	};
 	for (int i = 0; i < passes.count; i++)
 		passes.each[i].nothing = empty[i];
-	g_autoptr(cJSON) result = cycles_analyse(&passes);
-	g_assert_cmpfloat(json_number(result, "spurious_minimums"), ==, 2);
-	g_assert_cmpfloat(json_number(result, "total_variance"), ==, 3);
-	g_assert_cmpfloat(json_number(result, "max_deviation"), ==, 100);
-	g_assert_cmpfloat(json_number(result, "variance_of_variances"), ==, 6);
-	g_assert_cmpfloat(json_number(result, "variance_of_minimums"), ==, 4);
+	g_autoptr(FunctionTiming) result = cycles_analyse(&passes);
+	g_assert_cmpfloat(result->spurious_minimums, ==, 2);
+	g_assert_cmpfloat(result->total_variance, ==, 3);
+	g_assert_cmpfloat(result->max_deviation, ==, 100);
+	g_assert_cmpfloat(result->variance_of_variances, ==, 6);
+	g_assert_cmpfloat(result->variance_of_minimums, ==, 4);
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,7 @@
 /* How `doctor --verify` judges a source's traffic, which no test machine is sure to have. */
+#include "base/json.h"
 #include "doctor/verify/checks.h"
+#include "store/model_json.h"
 
 /* Over a buffer of 100 bytes the stream reads 300 and writes 100. Rates are for two seconds. */
 static const struct {
@@ -28,16 +30,18 @@ static void test_traffic(const void *data)
 	size_t which = GPOINTER_TO_SIZE(data);
 	g_autofree char *text =
 		g_strdup_printf("{'bandwidth': {'seconds': 2, %s}}", cases[which].bandwidth);
-	g_autoptr(cJSON) run = cJSON_Parse(g_strdelimit(text, "'", '"'));
-	g_assert_nonnull(run);
-	g_autoptr(cJSON) checks = cJSON_CreateArray();
-	check_traffic(checks, "uncore", run, 100);
+	g_autoptr(cJSON) json = cJSON_Parse(g_strdelimit(text, "'", '"'));
+	g_assert_nonnull(json);
+	g_autoptr(Run) run = model_new(run);
+	model_from_json(run, run, json);
+	struct check_list checks = { 0 };
+	check_traffic(&checks, "uncore", &run->metrics, 100);
 
 	g_autoptr(GString) statuses = g_string_new(NULL);
-	const cJSON *check;
-	cJSON_ArrayForEach(check, checks)
-		g_string_append_printf(statuses, "%s,", json_text(check, "status"));
-	g_string_append(statuses, checks_status(checks));
+	FOR_EACH(check, checks)
+		g_string_append_printf(statuses, "%s,", check_status_names()[check->status]);
+	g_string_append(statuses, check_status_names()[checks_status(&checks)]);
+	model_truncate(check, &checks, 0);
 	g_assert_cmpstr(statuses->str, ==, cases[which].statuses);
 }
 

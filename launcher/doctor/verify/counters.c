@@ -28,8 +28,7 @@ static const struct quantity {
 
 enum {
 	QUANTITIES = G_N_ELEMENTS(quantities),
-	/* With the quantities, they outnumber the 8 general and 4 fixed counters of an Intel core.
-	 */
+	/* With the quantities, these outnumber an Intel core's 8 general and 4 fixed counters. */
 	MOST_RIVALS = 12,
 };
 
@@ -45,7 +44,7 @@ static const struct path {
 	{ "read", WORKLOAD_PLAIN, 0.1 },
 	{ "markers", WORKLOAD_MARKED, 0.1 },
 	{ "user-space read", WORKLOAD_USER_READ, 0.1 },
-	/* Long enough for three rounds of turns at a 10 ms tick. */
+	/* Long enough for three rounds of multiplexing at a 10 ms tick. */
 	{ "multiplexed", WORKLOAD_MARKED, 0.45, true },
 };
 
@@ -57,28 +56,22 @@ struct choice {
 	double iterations_per_second;
 };
 
-static void add_hex(cJSON *into, const char *key, uint64_t value)
+static void describe_event(struct verified_event *event, const char *name, const char *label)
 {
-	g_autofree char *text = g_strdup_printf("0x%" PRIx64, value);
-	json_set_text(into, key, text);
-}
-
-static void describe_event(cJSON *description, const char *name, const char *label)
-{
-	json_set_text(description, "name", name);
-	json_set_text(description, "label", label);
-	cJSON *encodings = json_array(description, "encodings");
+	text_set(&event->name, name);
+	text_set(&event->label, label);
 	g_autoptr(EventList) list = event_list_parse(name, NULL);
 	for (size_t i = 0; list && i < event_list_counter_count(list); i++) {
 		const struct perf_event_attr *attr = event_list_attr(list, i);
-		cJSON *encoding = json_append(encodings);
-		json_set_number(encoding, "type", attr->type);
-		add_hex(encoding, "config", attr->config);
-		add_hex(encoding, "config1", attr->config1);
+		struct verified_encoding *encoding =
+			model_append(verified_encoding, &event->encodings);
+		encoding->type = attr->type;
+		encoding->config = g_strdup_printf("0x%" PRIx64, (uint64_t)attr->config);
+		encoding->config1 = g_strdup_printf("0x%" PRIx64, (uint64_t)attr->config1);
 	}
 }
 
-static void choose_event(struct choice *choice, int which, cJSON *descriptions)
+static void choose_event(struct choice *choice, int which, struct verified_event_list *events)
 {
 	const struct quantity *quantity = &quantities[which];
 	const char *name = quantity->event;
@@ -93,7 +86,7 @@ static void choose_event(struct choice *choice, int which, cJSON *descriptions)
 	choice->reasons[which] = status.reason;
 	if (!status.reason) {
 		g_string_append_printf(choice->countable, "%s,", name);
-		describe_event(json_append(descriptions), name, status.label);
+		describe_event(model_append(verified_event, events), name, status.label);
 	}
 	g_free(status.label);
 }
@@ -129,8 +122,8 @@ static void add_rivals(GString *events)
 		g_string_append_printf(events, "r%x:u,", is_arm ? 0x10 + i : (i + 1) << 24 | 0xc0);
 }
 
-static cJSON *count(const struct choice *choice, const struct path *path, uint64_t iterations,
-		    GError **error)
+static struct metrics *count(const struct choice *choice, const struct path *path,
+			     uint64_t iterations, GError **error)
 {
 	g_autoptr(GString) events = g_string_new(choice->countable->str);
 	if (path->multiplexed)
@@ -144,8 +137,8 @@ static cJSON *count(const struct choice *choice, const struct path *path, uint64
 
 struct counted {
 	double iterations;
-	cJSON *run;
-	cJSON *baseline; /* for a whole run, one of the program's start and end alone */
+	struct metrics *run;
+	struct metrics *baseline; /* for a whole run, one of the program's start and end alone */
 };
 
 static bool count_path(const struct choice *choice, const struct path *path,
@@ -159,15 +152,15 @@ static bool count_path(const struct choice *choice, const struct path *path,
 	return counted->baseline;
 }
 
-static double count_in(const cJSON *run, const char *event)
+static double count_in(const struct metrics *run, const char *event)
 {
-	return json_number(json_get(run, "perf"), event);
+	return named_number(&run->counts.perf, event);
 }
 
-static char *explain_no_count(const struct path *path, const cJSON *run, const char *event)
+static char *explain_no_count(const struct path *path, const struct metrics *run, const char *event)
 {
 	if (!g_str_equal(path->workload, WORKLOAD_USER_READ)) {
-		const char *reason = json_text(json_get(run, "unavailable"), event);
+		const char *reason = reason_text(&run->unavailable, event);
 		return g_strdup(reason ? reason : "the run gave no count");
 	}
 	g_autofree char *remedy = user_reads_remedy();
@@ -177,10 +170,10 @@ static char *explain_no_count(const struct path *path, const cJSON *run, const c
 				"other users of the PMU, and where the kernel offers nothing else");
 }
 
-static void judge(cJSON *check, const struct path *path, const struct quantity *quantity,
+static void judge(struct check *check, const struct path *path, const struct quantity *quantity,
 		  const struct counted *counted)
 {
-	const char *event = json_text(check, "event");
+	const char *event = check->event;
 	double measured = count_in(counted->run, event) -
 			  (counted->baseline ? count_in(counted->baseline, event) : 0);
 	if (isnan(measured)) {
@@ -190,26 +183,27 @@ static void judge(cJSON *check, const struct path *path, const struct quantity *
 		check_conclude(check, CHECK_NOT_AVAILABLE, reason);
 		return;
 	}
-	double coverage = json_number(json_get(counted->run, "coverage"), event);
+	double coverage = named_number(&counted->run->counts.coverage, event);
 	bool is_scaled = coverage < 1;
 	double expected = quantity->per_iteration * counted->iterations;
 	double slack = expected * (is_scaled ? SCALING_TOLERANCE : quantity->tolerance);
-	json_set_number(check, "coverage", is_scaled ? coverage : 1);
+	check->coverage = is_scaled ? coverage : 1;
 	check_compare(check, measured,
 		      (struct expectation){ expected, expected - slack, expected + slack });
 	if (path->multiplexed && !is_scaled && fabs(measured - expected) <= slack)
 		check_conclude(check, CHECK_NOT_AVAILABLE, "the event never had to take turns");
 }
 
-static void check_path(cJSON *checks, const struct choice *choice, const struct path *path)
+static void check_path(struct check_list *checks, const struct choice *choice,
+		       const struct path *path)
 {
 	struct counted counted = { 0 };
 	g_autoptr(GError) error = NULL;
 	if (choice->countable->len)
 		count_path(choice, path, &counted, &error);
 	for (int i = 0; i < QUANTITIES; i++) {
-		cJSON *check = check_add(checks, path->name, quantities[i].name);
-		json_set_text(check, "event", choice->events[i]);
+		struct check *check = check_add(checks, path->name, quantities[i].name);
+		text_set(&check->event, choice->events[i]);
 		if (choice->reasons[i])
 			check_conclude(check, CHECK_NOT_AVAILABLE, choice->reasons[i]);
 		else if (error)
@@ -217,11 +211,11 @@ static void check_path(cJSON *checks, const struct choice *choice, const struct 
 		else
 			judge(check, path, &quantities[i], &counted);
 	}
-	cJSON_Delete(counted.run);
-	cJSON_Delete(counted.baseline);
+	model_free(metrics, counted.run);
+	model_free(metrics, counted.baseline);
 }
 
-void check_counters(cJSON *checks, cJSON *events)
+void check_counters(struct check_list *checks, struct verified_event_list *events)
 {
 	g_autoptr(GString) countable = g_string_new(NULL);
 	struct choice choice = { .countable = countable, .iterations_per_second = measure_pace() };

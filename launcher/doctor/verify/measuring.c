@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
-#include "store/result.h"
+#include "store/bridge.h"
 
-/* The rest is left out, since a job's variables would make the run a rank or a shard. */
+/* Other variables are left out, since a job's variables would make the run a rank or a shard. */
 static GStrv kept_environment(void)
 {
 	static const char *const kept[] = { "SHUMAI_SYSFS=", "LIBPFM_",
@@ -51,17 +51,18 @@ static bool launch(const char *output, const char *const *options, const char *w
 		    complaint ? complaint : "");
 }
 
-static cJSON *load_run(const char *output, GError **error)
+static struct metrics *load_run(const char *output, GError **error)
 {
 	g_autoptr(Folder) folder = folder_open(output, error);
-	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
-	if (!results)
+	g_autoptr(cJSON) json = folder ? results_load(folder, error) : NULL;
+	g_auto(Results) results = results_from_json(json);
+	if (!json)
 		return NULL;
-	cJSON *runs = json_items(json_result_point(results->child, 0), "runs");
-	cJSON *run = cJSON_DetachItemFromArray(runs, 0);
-	if (!run)
-		(void)FAIL(error, "the result holds no run");
-	return run;
+	const struct point *point = result_point(results.items[0], 0);
+	if (point && point->runs.len)
+		return model_copy(metrics, &point->runs.items[0]->metrics);
+	(void)FAIL(error, "the result holds no run");
+	return NULL;
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
@@ -70,14 +71,15 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 	return remove(path);
 }
 
-cJSON *measure_workload(const char *const *options, const char *workload, uint64_t size,
-			GError **error)
+struct metrics *measure_workload(const char *const *options, const char *workload, uint64_t size,
+				 GError **error)
 {
 	g_autofree char *output = g_dir_make_tmp("shumai-verify-XXXXXX", error);
 	if (!output)
 		return NULL;
 	g_autofree char *name_and_size = g_strdup_printf("%s=%" PRIu64, workload, size);
-	cJSON *run = launch(output, options, name_and_size, error) ? load_run(output, error) : NULL;
+	struct metrics *run =
+		launch(output, options, name_and_size, error) ? load_run(output, error) : NULL;
 	nftw(output, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 	return run;
 }

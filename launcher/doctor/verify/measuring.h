@@ -4,10 +4,10 @@
 
 #include <stdint.h>
 
-#include "base/json.h"
+#include "model/model.h"
 
-/* The record of one run of a workload of workload.h. `options` ends with NULL. */
-cJSON *measure_workload(const char *const *options, const char *workload, uint64_t size,
-			GError **error);
+/* The metrics of one run of a workload of workload.h. `options` ends with NULL. */
+struct metrics *measure_workload(const char *const *options, const char *workload, uint64_t size,
+				 GError **error);
 
 #endif

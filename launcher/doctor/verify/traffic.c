@@ -27,25 +27,31 @@ static const struct direction_check {
   writes = { "write", "bytes written", STREAM_WRITES },
   both = { "total", "bytes", STREAM_READS + STREAM_WRITES };
 
-static void check_direction(cJSON *checks, const char *source, const cJSON *run,
-			    const struct direction_check *direction, double buffer_bytes)
+static double rate_in(const struct traffic_rates *rates, const struct direction_check *direction)
 {
-	cJSON *check = check_add(checks, source, direction->quantity);
-	const cJSON *bandwidth = json_get(run, "bandwidth");
-	double seconds = json_number(bandwidth, "seconds");
-	double measured = json_number(bandwidth, direction->key) * seconds;
+	return direction == &reads    ? rates->read
+	       : direction == &writes ? rates->write
+				      : rates->total;
+}
+
+static void check_direction(struct check_list *checks, const char *source,
+			    const struct metrics *run, const struct direction_check *direction,
+			    double buffer_bytes)
+{
+	struct check *check = check_add(checks, source, direction->quantity);
+	const struct bandwidth_metrics *bandwidth = &run->bandwidth;
+	double seconds = bandwidth->rates.seconds;
+	double measured = rate_in(&bandwidth->rates, direction) * seconds;
 	if (isnan(measured)) {
-		g_autofree char *key = cJSON_IsObject(bandwidth)
+		g_autofree char *key = model_is_set(bandwidth_metrics, bandwidth)
 					       ? g_strconcat("bandwidth.", direction->key, NULL)
 					       : g_strdup("bandwidth");
-		check_conclude(check, CHECK_NOT_AVAILABLE,
-			       json_text(json_get(run, "unavailable"), key));
+		check_conclude(check, CHECK_NOT_AVAILABLE, reason_text(&run->unavailable, key));
 		return;
 	}
-	json_copy(check, run, "bandwidth");
+	model_assign(bandwidth_metrics, &check->bandwidth, bandwidth);
 	double expected = direction->passes * buffer_bytes;
-	double foreign =
-		fmax(json_number(json_get(bandwidth, "idle"), direction->key) * seconds, 0);
+	double foreign = fmax(rate_in(&bandwidth->idle, direction) * seconds, 0);
 	/* Others only add to the count, and may be busier now than when `idle` was taken. */
 	struct expectation bounds = { expected, LEAST_SHARE * expected,
 				      MOST_SHARE * expected + 2 * foreign };
@@ -56,9 +62,10 @@ static void check_direction(cJSON *checks, const char *source, const cJSON *run,
 			       "when the machine is idle");
 }
 
-void check_traffic(cJSON *checks, const char *source, const cJSON *run, double buffer_bytes)
+void check_traffic(struct check_list *checks, const char *source, const struct metrics *run,
+		   double buffer_bytes)
 {
-	if (isnan(json_number(json_get(run, "bandwidth"), reads.key))) {
+	if (isnan(run->bandwidth.rates.read)) {
 		check_direction(checks, source, run, &both, buffer_bytes);
 		return;
 	}
@@ -66,14 +73,12 @@ void check_traffic(cJSON *checks, const char *source, const cJSON *run, double b
 	check_direction(checks, source, run, &writes, buffer_bytes);
 }
 
-static bool size_buffer(const cJSON *machine, uint64_t *bytes, GError **error)
+static bool size_buffer(const struct environment *machine, uint64_t *bytes, GError **error)
 {
 	double largest = 0;
-	const cJSON *caches = json_get(machine, "caches"), *cache;
-	cJSON_ArrayForEach(cache, caches)
-		largest = fmax(largest, json_number(cache, "bytes"));
-	double room = 0.5 * fmin(json_number(machine, "memory_available"),
-				 json_number(machine, "memory_limit"));
+	FOR_EACH(cache, machine->caches)
+		largest = fmax(largest, cache->bytes);
+	double room = 0.5 * fmin(machine->memory_available, machine->memory_limit);
 	double least = fmax(LEAST_OVER_CACHE * largest, USUAL_BUFFER / 2);
 	if (room < least)
 		return FAIL(error, "too little memory is free for a buffer of %s",
@@ -91,8 +96,8 @@ static bool is_usable(const struct bandwidth_source *source, const char *pcm_url
 					 : source_starts(source, true, error);
 }
 
-static void check_source(cJSON *checks, const struct bandwidth_source *source, const cJSON *machine,
-			 const char *pcm_url)
+static void check_source(struct check_list *checks, const struct bandwidth_source *source,
+			 const struct environment *machine, const char *pcm_url)
 {
 	g_autoptr(GError) error = NULL;
 	uint64_t bytes = 0;
@@ -111,15 +116,17 @@ static void check_source(cJSON *checks, const struct bandwidth_source *source, c
 				  source == &pcm_source ? "--pcm-url" : NULL,
 				  pcm_url,
 				  NULL };
-	g_autoptr(cJSON) run = measure_workload(options, WORKLOAD_STREAM, bytes, &error);
+	struct metrics *run = measure_workload(options, WORKLOAD_STREAM, bytes, &error);
 	if (run)
 		check_traffic(checks, source->name, run, (double)bytes);
 	else
 		check_conclude(check_add(checks, source->name, both.quantity), CHECK_FAILED,
 			       error->message);
+	model_free(metrics, run);
 }
 
-void check_sources(cJSON *checks, const cJSON *machine, const char *pcm_url)
+void check_sources(struct check_list *checks, const struct environment *machine,
+		   const char *pcm_url)
 {
 	const struct bandwidth_source *sources[] = { &uncore_source, &resctrl_source, &core_source,
 						     &pcm_source };

@@ -2,12 +2,14 @@
 #ifndef DOCTOR_VERIFY_VERIFY_H
 #define DOCTOR_VERIFY_VERIFY_H
 
-#include "base/json.h"
+#include "model/model.h"
 
-/* {"status", "machine", "events", "checks"}. `pcm_url` may be NULL. */
-cJSON *verification_run(const char *pcm_url);
-void verification_print(const cJSON *verification);
+DEFINE_MODEL_AUTOPTR(Verification, verification)
+
+/* `pcm_url` may be NULL. */
+struct verification *verification_run(const char *pcm_url);
+void verification_print(const struct verification *verification);
 /* Whether a count was wrong, or a run failed. */
-bool verification_found_fault(const cJSON *verification);
+bool verification_found_fault(const struct verification *verification);
 
 #endif
