@@ -44,6 +44,8 @@ in_browser() {
 	{ many_stacks 100000 && printf 'f;%.0s' {1..2999} && echo 'deepest 50000'; } >inputs/cpu-1.folded
 	make_results -o huge -t 1 -r 1 true
 	for folder in awkward failed damaged huge; do "$SHUMAI" report $folder; done
+	# Reading a result drops a member of the wrong kind, so the page's own data is damaged too.
+	sed -i 's/"functions":\[\]/"functions":"x"/' damaged/report.html
 	run -1 grep -F "$text" awkward/report.html
 	in_browser extremes
 }
