@@ -20,6 +20,10 @@ struct call_tree *call_tree_new(void)
 	id_table_init(&tree->text_ids);
 	id_table_init(&tree->frame_ids);
 	id_table_init(&tree->node_ids);
+	tree->mappings = ID_SET(struct tree_mapping);
+	tree->addresses = ID_SET(struct address_node);
+	tree->weights = WEIGHTS_EMPTY;
+	weights_cover(&tree->weights, 0);
 	tree->storage = g_string_chunk_new(16384);
 	return tree;
 }
@@ -35,25 +39,11 @@ void call_tree_free(struct call_tree *tree)
 	id_table_clear(&tree->text_ids);
 	id_table_clear(&tree->frame_ids);
 	id_table_clear(&tree->node_ids);
+	id_set_clear(&tree->mappings);
+	id_set_clear(&tree->addresses);
+	weights_clear(&tree->weights);
 	g_string_chunk_free(tree->storage);
 	g_free(tree);
-}
-
-static uint32_t hash_bytes(const char *bytes, size_t length)
-{
-	uint64_t hash = hash_mix(0, length), word = 0;
-	if (length < sizeof(word)) {
-		for (size_t i = 0; i < length; i++)
-			word = word << 8 | (uint8_t)bytes[i];
-		return hash_mix(hash, word);
-	}
-	const char *last = bytes + length - sizeof(word);
-	for (; bytes < last; bytes += sizeof(word)) {
-		memcpy(&word, bytes, sizeof(word));
-		hash = hash_mix(hash, word);
-	}
-	memcpy(&word, last, sizeof(word));
-	return hash_mix(hash, word);
 }
 
 uint32_t tree_intern_text(struct call_tree *tree, const char *bytes, size_t length)

@@ -36,7 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 uint32_t call_tree_frame(struct call_tree *tree, const struct frame *frame);
 /* The node for `frame` called from `parent`, made if it is new. */
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame);
-/* Adds weight to the stack that ends at `node`. It need not be whole. */
+/* Adds weight to the stack that ends at `node`. The weight need not be a whole number. */
 void call_tree_add(struct call_tree *tree, uint32_t node, double weight);
 void call_tree_merge(struct call_tree *into, const struct call_tree *from);
 double call_tree_total(const struct call_tree *tree);
@@ -51,7 +51,7 @@ struct call_node {
 uint32_t call_tree_node_count(const struct call_tree *tree);
 struct call_node call_tree_node(const struct call_tree *tree, uint32_t node);
 
-/* A new tree in which every stack runs from its leaf to its root. */
+/* A new tree in which every stack runs from its leaf to its root. It has no breakdown. */
 struct call_tree *call_tree_reversed(const struct call_tree *tree);
 
 typedef bool name_test(const char *name, void *data);

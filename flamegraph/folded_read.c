@@ -27,7 +27,7 @@ struct lines {
 	size_t number;
 };
 
-/* A tree that is being filled, and what spares most frames the search by name. */
+/* A tree that is being filled, with caches that spare most frames a search by name. */
 struct builder {
 	struct call_tree *tree;
 	GArray *frame_of_text; /* the frame of a name with its suffix; 0 until it is known */
@@ -95,7 +95,7 @@ static bool next_line(struct lines *lines, struct span *line)
 {
 	while (span_length(lines->rest)) {
 		*line = cut_line(lines);
-		/* Files that were joined have a mark each. */
+		/* Files that were concatenated have a byte order mark each. */
 		if (span_starts(*line, BYTE_ORDER_MARK))
 			line->start += strlen(BYTE_ORDER_MARK);
 		*line = unquoted(trimmed(*line));
@@ -148,7 +148,8 @@ static bool is_prose(struct span line)
 	return !memchr(line.start, ';', span_length(line));
 }
 
-/* Only where every line agrees is the number before the count no part of a name: `worker 2 17`. */
+/* A number before the count is a second count only if every line has one: `worker 2 17` may name
+ * `worker 2`. */
 static bool has_two_columns(struct lines lines, GPtrArray *warnings)
 {
 	double count;

@@ -146,7 +146,8 @@ static void add_rows(struct outline *outline, const struct weighed_tree *weighed
 	g_autofree struct tree_links *links = g_new0(struct tree_links, tree->node_count);
 	g_autofree uint32_t *labels = link_by_name(outline, weighed, least, links);
 
-	/* No weight can thin out a single chain of calls, so the limit cuts it here. */
+	/* A threshold on weight cannot shorten a single chain of calls, so the row limit cuts it
+	 * here. */
 	uint32_t most = request->most_rows ? request->most_rows : UINT32_MAX;
 	most = MIN(most, count_heavy(weighed, least));
 	outline->rows = g_new(struct outline_row, most);

@@ -5,7 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A name picks a colour between the two. All are light enough for black text. */
+/* The hash of a frame's name picks a colour between the two ends. All are light enough for black
+ * text. */
 struct ramp {
 	uint32_t from, to;
 };

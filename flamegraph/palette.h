@@ -10,7 +10,7 @@ struct palette;
 const struct palette *palette_find(const char *name);
 /* All names, for a message. Free it with g_free. */
 char *palette_names(void);
-/* "#rrggbb" for that, or for the name of a background; else NULL. */
+/* The colour as "#rrggbb", given in that form or by a background's name; else NULL. */
 const char *palette_background(const char *name);
 
 uint32_t palette_color(const struct palette *palette, const char *name, enum frame_kind kind);

@@ -121,7 +121,7 @@ static void add_meaning(struct writer *writer, const struct profile_meaning *mea
 	put_number(writer->pending, PROFILE_PERIOD, llround(meaning->per_weight));
 	put_number(writer->pending, PROFILE_DURATION, llround(meaning->seconds * 1e9));
 
-	/* Its flags tell pprof that there is nothing left to look up in a binary. */
+	/* The mapping's flags tell pprof that there is nothing left to look up in a binary. */
 	put_number(writer->message, MAPPING_FILE, add_string(writer, meaning->title));
 	put_number(writer->message, MAPPING_ID, THE_MAPPING);
 	for (int flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINE_FRAMES; flag++)

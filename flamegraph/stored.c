@@ -1,4 +1,8 @@
-/* The file is a header, the frames, the nodes, and the texts, each of which ends in NUL. */
+/*
+ * The file is a header, the frames, the nodes, the breakdown, and the texts, each of which ends in
+ * NUL. The breakdown is a header, the mappings, the address nodes, the threads and the weights.
+ * Version 1 has no breakdown. Records are written as they lie in memory.
+ */
 #include "flamegraph/stored.h"
 
 #include "flamegraph/tree_layout.h"
@@ -7,13 +11,38 @@
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-#define MAGIC "shumai stacks 1\n"
+G_STATIC_ASSERT(sizeof(struct tree_mapping) == 48 && sizeof(struct address_node) == 24 &&
+		sizeof(struct profile_thread) == 40 && sizeof(struct weight) == 24);
+
+#define MAGIC "shumai stacks 2\n"
+#define MAGIC_1 "shumai stacks 1\n"
+
+/* Far more than compilers inline. It keeps the check of a damaged file quick. */
+enum {
+	MOST_FRAMES_AT_ADDRESS = 4096
+};
 
 /* The counts leave out number 0, which is the same in every tree. */
 struct header {
 	char magic[sizeof(MAGIC) - 1];
 	uint32_t frames, nodes, texts;
 };
+
+struct breakdown_header {
+	uint32_t mappings, addresses, threads, weights, doublings;
+};
+
+static void write_breakdown(const struct call_tree *tree, FILE *out)
+{
+	const struct id_set *sets[] = { &tree->mappings, &tree->addresses, &tree->weights.threads,
+					&tree->weights.items };
+	struct breakdown_header header = { sets[0]->count, sets[1]->count, sets[2]->count,
+					   sets[3]->count, tree->weights.doublings };
+	fwrite(&header, sizeof(header), 1, out);
+	for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
+		if (sets[i]->count)
+			fwrite(sets[i]->items, sets[i]->item_size, sets[i]->count, out);
+}
 
 void stored_tree_write(const struct call_tree *tree, FILE *out)
 {
@@ -24,11 +53,12 @@ void stored_tree_write(const struct call_tree *tree, FILE *out)
 	fwrite(&header, sizeof(header), 1, out);
 	fwrite(tree->frames + 1, sizeof(*tree->frames), header.frames, out);
 	fwrite(tree->nodes + 1, sizeof(*tree->nodes), header.nodes, out);
+	write_breakdown(tree, out);
 	for (uint32_t i = 1; i < tree->text_count; i++)
 		fwrite(tree->texts[i].bytes, 1, tree->texts[i].length + 1, out);
 }
 
-/* In the three readers, an item that does not get the next number is a repeat, so is damage. */
+/* A text, frame or node that does not get the next number is a repeat, which means damage. */
 static bool read_texts(struct call_tree *tree, const char *at, const char *end, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
@@ -67,6 +97,82 @@ static bool read_nodes(struct call_tree *tree, const char *at, uint32_t count)
 	return true;
 }
 
+/* Moves `*at` past the items. False if they do not fit before `end`. */
+static bool read_set(struct id_set *set, uint32_t count, const char **at, const char *end)
+{
+	if ((size_t)count * set->item_size > (size_t)(end - *at))
+		return false;
+	for (; count; count--, *at += set->item_size)
+		id_set_append(set, *at);
+	return true;
+}
+
+static bool read_breakdown(struct call_tree *tree, const char **at, const char *end)
+{
+	struct breakdown_header header;
+	if ((size_t)(end - *at) < sizeof(header))
+		return false;
+	memcpy(&header, *at, sizeof(header));
+	*at += sizeof(header);
+	tree->weights.doublings = header.doublings;
+	return header.doublings <= MOST_DOUBLINGS && header.threads <= MOST_THREADS &&
+	       read_set(&tree->mappings, header.mappings, at, end) &&
+	       read_set(&tree->addresses, header.addresses, at, end) &&
+	       read_set(&tree->weights.threads, header.threads, at, end) &&
+	       read_set(&tree->weights.items, header.weights, at, end);
+}
+
+static bool check_addresses(const struct call_tree *tree)
+{
+	for (uint32_t i = 1; i <= tree->mappings.count; i++) {
+		const struct tree_mapping *mapping = id_set_at(&tree->mappings, i);
+		if (mapping->path >= tree->text_count || mapping->build_id >= tree->text_count ||
+		    mapping->start > mapping->end)
+			return false;
+	}
+	for (uint32_t i = 1; i <= tree->addresses.count; i++) {
+		const struct address_node *address = call_tree_address(tree, i);
+		if (address->parent >= i || address->node >= tree->node_count ||
+		    address->mapping > tree->mappings.count || address->is_call > 1)
+			return false;
+		uint32_t caller =
+			address->parent ? call_tree_address(tree, address->parent)->node : 0;
+		uint32_t node = address->node;
+		for (int depth = 0; node > caller && depth < MOST_FRAMES_AT_ADDRESS; depth++)
+			node = tree->nodes[node].parent;
+		if (node != caller || address->node == caller)
+			return false;
+	}
+	return true;
+}
+
+/* Also notes the last slice in use. */
+static bool check_weights(struct call_tree *tree)
+{
+	struct weights *weights = &tree->weights;
+	for (uint32_t i = 1; i <= weights->threads.count; i++) {
+		const struct profile_thread *thread = weights_thread(weights, i);
+		if (thread->name[sizeof(thread->name) - 1] ||
+		    thread->process_name[sizeof(thread->process_name) - 1])
+			return false;
+	}
+	const double rounding = 1 + 1e-6;
+	g_autofree double *sums = g_new0(double, tree->node_count);
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, weights) {
+		if (!weight.key || weight.key > tree->addresses.count || !(weight.value > 0) ||
+		    weight.thread > weights->threads.count || weight.slice < 0 ||
+		    weight.slice >= MOST_SLICES)
+			return false;
+		uint32_t node = call_tree_address(tree, weight.key)->node;
+		sums[node] += weight.value;
+		if (sums[node] > tree->nodes[node].self * rounding)
+			return false;
+		weights->last_slice = MAX(weights->last_slice, weight.slice);
+	}
+	return true;
+}
+
 static bool read_tree(struct call_tree *tree, const char *bytes, size_t size)
 {
 	struct header header;
@@ -74,11 +180,17 @@ static bool read_tree(struct call_tree *tree, const char *bytes, size_t size)
 		return false;
 	memcpy(&header, bytes, sizeof(header));
 	size_t nodes = sizeof(header) + header.frames * sizeof(struct tree_frame);
-	size_t texts = nodes + header.nodes * sizeof(struct tree_node);
-	return memcmp(header.magic, MAGIC, sizeof(header.magic)) == 0 && texts <= size &&
-	       read_texts(tree, bytes + texts, bytes + size, header.texts) &&
+	size_t nodes_end = nodes + header.nodes * sizeof(struct tree_node);
+	bool is_version_1 = memcmp(header.magic, MAGIC_1, sizeof(header.magic)) == 0;
+	if (nodes_end > size ||
+	    (!is_version_1 && memcmp(header.magic, MAGIC, sizeof(header.magic)) != 0))
+		return false;
+	const char *at = bytes + nodes_end, *end = bytes + size;
+	return (is_version_1 || read_breakdown(tree, &at, end)) &&
+	       read_texts(tree, at, end, header.texts) &&
 	       read_frames(tree, bytes + sizeof(header), header.frames) &&
-	       read_nodes(tree, bytes + nodes, header.nodes);
+	       read_nodes(tree, bytes + nodes, header.nodes) && check_addresses(tree) &&
+	       check_weights(tree);
 }
 
 struct call_tree *stored_tree_parse(const void *bytes, size_t size, GError **error)

@@ -1,4 +1,4 @@
-/* A call tree on disk, with its files, lines and exact weights. */
+/* A call tree on disk, with its files, lines, exact weights and breakdown. */
 #ifndef FLAMEGRAPH_STORED_H
 #define FLAMEGRAPH_STORED_H
 

@@ -273,7 +273,7 @@ static void put_heading(const struct drawing *drawing)
 	}
 }
 
-/* The script gives these their text, so a viewer without scripts shows no dead buttons. */
+/* The script gives the buttons their text, so a viewer without scripts shows no dead buttons. */
 static void put_buttons(const struct drawing *drawing)
 {
 	double size = drawing->options.font_size;

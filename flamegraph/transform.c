@@ -40,6 +40,7 @@ void call_tree_merge(struct call_tree *into, const struct call_tree *from)
 	g_autofree uint32_t *nodes = tree_graft(into, from, true);
 	for (uint32_t i = 1; i < from->node_count; i++)
 		call_tree_add(into, nodes[i], from->nodes[i].self);
+	tree_merge_breakdown(into, from, nodes);
 }
 
 struct call_tree *call_tree_reversed(const struct call_tree *tree)
@@ -72,4 +73,13 @@ void call_tree_filter(struct call_tree *tree, name_test *test, void *data, bool 
 			node->self = 0;
 		tree->total += node->self;
 	}
+
+	struct id_set kept = WEIGHTS_EMPTY.items;
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, &tree->weights) {
+		if (stack_passes[call_tree_address(tree, weight.key)->node] == keep)
+			id_set_append(&kept, &weight);
+	}
+	id_set_clear(&tree->weights.items);
+	tree->weights.items = kept;
 }

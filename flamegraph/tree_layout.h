@@ -2,8 +2,7 @@
 #ifndef FLAMEGRAPH_TREE_LAYOUT_H
 #define FLAMEGRAPH_TREE_LAYOUT_H
 
-#include "flamegraph/call_tree.h"
-#include "flamegraph/id_table.h"
+#include "flamegraph/breakdown.h"
 
 /* Whole numbers up to this total fit the 64-bit counts of every format. */
 #define MAX_TOTAL_WEIGHT 4e18
@@ -28,6 +27,11 @@ struct tree_node {
 	double self;
 };
 
+struct tree_mapping {
+	uint32_t path, build_id; /* numbers of texts */
+	uint64_t start, end, file_offset, file_size, modified_seconds;
+};
+
 /* Text 0 is empty, frame 0 is the root's, and node 0 is the root, which has no weight itself. */
 struct call_tree {
 	struct tree_text *texts;
@@ -38,6 +42,8 @@ struct call_tree {
 	struct id_table text_ids, frame_ids, node_ids;
 	GStringChunk *storage;
 	double total;
+	struct id_set mappings, addresses;
+	struct weights weights;
 };
 
 uint32_t tree_intern_text(struct call_tree *tree, const char *bytes, size_t length);
@@ -64,6 +70,10 @@ static inline enum frame_kind function_kind(enum frame_kind kind)
  * Without `lines`, frames that differ only in file and line become one.
  */
 uint32_t *tree_graft(struct call_tree *into, const struct call_tree *from, bool lines);
+
+/* Adds the breakdown of `from` to that of `into`. `nodes` is what tree_graft returned. */
+void tree_merge_breakdown(struct call_tree *into, const struct call_tree *from,
+			  const uint32_t *nodes);
 
 /* For each node, the sum of `self` over it and all below it; NULL stands for the nodes' own. */
 double *tree_totals(const struct call_tree *tree, const double *self);

@@ -4,7 +4,7 @@
 
 #include "module.h"
 
-/* Appends the inlined frames to `frames`, which holds the struct symbol of the real one. */
+/* Appends the inlined frames to `frames`, which holds the frame of the function around them. */
 void debug_info_add_frames(struct module *module, uint64_t address, GArray *frames);
 /* NULL if the module has none. */
 Dwarf *debug_info_dwarf(struct module *module);

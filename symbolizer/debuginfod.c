@@ -16,7 +16,8 @@ char *debuginfod_fetch(GBytes *build_id, GError **error)
 	const char *servers = g_getenv("DEBUGINFOD_URLS");
 	if (!servers || !*servers)
 		return fail(error, "DEBUGINFOD_URLS names no server");
-	/* It brings libcurl and a TLS library with it, which would triple our start-up time. */
+	/* libdebuginfod is loaded on demand: its libcurl and TLS library would triple our start-up
+	 * time. */
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
 	if (!library)
 		return fail(error, "its client is missing; install libdebuginfod1");

@@ -1,7 +1,7 @@
 /*
- * libdw is given an ELF frame that points to the sections, and never a file. It would inflate every
- * section, slowly, and nearly every profile has a sample in libc, whose debug file is compressed.
- * It would also open other files by their recorded paths, whoever owns them.
+ * libdw is given ELF headers that point to the sections, and never a file. With a file it would
+ * inflate every section, slowly, and nearly every profile has a sample in libc, whose debug file is
+ * compressed. It would also open other files by their recorded paths, whoever owns them.
  */
 #include "dwarf_image.h"
 

@@ -6,7 +6,7 @@
 
 #include "elf_file.h"
 
-/* Those that names and unwinding need. */
+/* The sections that naming and unwinding need. */
 enum dwarf_section {
 	SECTION_ABBREV,
 	SECTION_ADDR,

@@ -12,7 +12,7 @@ struct call {
 	int caller;
 	/* Once described: the callee's name, and the caller's file and line. */
 	bool described;
-	struct symbol site;
+	struct frame site;
 };
 
 struct body {
@@ -184,9 +184,9 @@ static void describe_call(struct dwarf_unit *unit, struct call *call)
 	}
 }
 
-static struct symbol *last_frame(GArray *frames)
+static struct frame *last_frame(GArray *frames)
 {
-	return &g_array_index(frames, struct symbol, frames->len - 1);
+	return &g_array_index(frames, struct frame, frames->len - 1);
 }
 
 static void add_calls(struct dwarf_unit *unit, struct body *body, int number, GArray *frames)
@@ -201,7 +201,7 @@ static void add_calls(struct dwarf_unit *unit, struct body *body, int number, GA
 		return;
 	last_frame(frames)->file = call->site.file;
 	last_frame(frames)->line = call->site.line;
-	g_array_append_vals(frames, &(struct symbol){ call->site.name, .kind = SYMBOL_INLINED }, 1);
+	g_array_append_vals(frames, &(struct frame){ call->site.name, .kind = FRAME_INLINED }, 1);
 }
 
 void dwarf_unit_add_frames(struct dwarf_unit *unit, uint64_t address, GArray *frames)

@@ -43,7 +43,8 @@ static struct elf_file *read_headers(struct elf_file *file)
 	return file;
 }
 
-/* A build or a test suite runs thousands of files; the meters need their descriptors more. */
+/* A build or a test suite runs thousands of programs. Their files must not use up the descriptors
+ * that the meters need. */
 static bool descriptors_are_scarce(int fd)
 {
 	struct rlimit limit;

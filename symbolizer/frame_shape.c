@@ -22,7 +22,7 @@ static void apply_to_link(struct link *link, int number, struct link_effect effe
 	case LINK_UNTOUCHED:
 		break;
 	case LINK_SAVED:
-		/* Later stores put it to some other use. */
+		/* Only a register's first store saves it; later ones store other values. */
 		if (term_is_original(link->value, number) && link->slot.base == TERM_UNKNOWN)
 			link->slot = slot;
 		break;

@@ -160,12 +160,13 @@ static struct rule rule_for_size(int32_t size)
 
 bool go_table_rule(struct module *module, uint64_t address, struct rule *rule)
 {
-	/* What these call runs on the thread's system stack, which starts with them. */
+	/* These functions switch to the thread's system stack, so they are its outermost frames. */
 	static const char *const switches[] = { "runtime.asmcgocall", "runtime.clone",
 						"runtime.mcall",      "runtime.morestack",
 						"runtime.nanotime1",  "runtime.systemstack",
 						"runtime.walltime",   NULL };
-	/* A signal handler makes it look as if the interrupted instruction had called these. */
+	/* A signal handler makes it look as if the interrupted instruction had called these
+	 * functions. */
 	static const char *const injected[] = { "runtime.asyncPreempt", "runtime.sigpanic", NULL };
 
 	const struct go_table *table = table_of(module);

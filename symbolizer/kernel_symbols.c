@@ -25,7 +25,7 @@ struct kernel_symbols {
 	GThread *reader;
 	gint reader_unwanted;
 
-	/* The reader has these to itself until it is joined. */
+	/* Only the reading thread may use the members below, until it is joined. */
 	FILE *list;
 	char *line;
 	size_t line_size;
@@ -103,7 +103,7 @@ static void read_some(struct kernel_symbols *symbols)
 static void *read_core(void *data)
 {
 	struct kernel_symbols *symbols = data;
-	/* This runs beside the target, and is to take only time that is to spare. */
+	/* This thread runs beside the target, so it takes only CPU time that is idle. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MAX - 1);
 	while (!symbols->ended && !symbols->past_core &&
 	       !g_atomic_int_get(&symbols->reader_unwanted))

@@ -14,9 +14,8 @@
 #include "symbol_table.h"
 #include "unwind_ranges.h"
 
-static void place_free(void *data)
+static void place_free(struct place *place)
 {
-	struct place *place = data;
 	rule_clear(&place->rule);
 	g_free((void *)place->symbols);
 	g_free(place);
@@ -25,7 +24,9 @@ static void place_free(void *data)
 static void module_free(void *data)
 {
 	struct module *module = data;
-	g_clear_pointer(&module->places, g_hash_table_unref);
+	for (uint32_t i = 1; i <= module->places.count; i++)
+		place_free(((struct keyed_place *)id_set_at(&module->places, i))->place);
+	id_set_clear(&module->places);
 	g_clear_pointer(&module->cfi, cfi_free);
 	g_clear_pointer(&module->debug_info, debug_info_free);
 	g_clear_pointer(&module->go_table, g_free);
@@ -52,6 +53,7 @@ static struct module *module_new(struct symbolizer *symbolizer, enum module_kind
 	const char *slash = strrchr(module->path, '/');
 	module->name = slash ? slash + 1 : module->path;
 	module->root_fd = -1;
+	module->places = ID_MAP(struct keyed_place, place);
 	g_ptr_array_add(symbolizer->modules, module);
 	if (identity)
 		g_hash_table_insert(symbolizer->modules_by_identity, g_strdup(identity), module);
@@ -193,17 +195,13 @@ struct module *symbolizer_open_jit(struct symbolizer *symbolizer)
 
 struct place *module_place(struct module *module, uint64_t address, bool is_call)
 {
-	if (!module->places)
-		module->places =
-			g_hash_table_new_full(g_int64_hash, g_int64_equal, place_free, NULL);
-	uint64_t key = address << 1 | is_call;
-	struct place *place = g_hash_table_lookup(module->places, &key);
-	if (!place) {
-		place = g_new0(struct place, 1);
-		*place = (struct place){ key, address, is_call, module };
-		g_hash_table_add(module->places, place);
-	}
-	return place;
+	uint32_t id =
+		id_set_intern(&module->places, &(struct keyed_place){ address << 1 | is_call });
+	struct keyed_place *keyed = id_set_at(&module->places, id);
+	if (!keyed->place)
+		keyed->place = g_memdup2(&(struct place){ address, is_call, module },
+					 sizeof(struct place));
+	return keyed->place;
 }
 
 bool module_is_readable(struct module *module)

@@ -1,8 +1,9 @@
-/* What the files of this folder share about a symbolizer and its modules. */
+/* The symbolizer, its modules, and the places (addresses) seen in each. */
 #ifndef SYMBOLIZER_MODULE_H
 #define SYMBOLIZER_MODULE_H
 
 #include "elf_file.h"
+#include "flamegraph/id_table.h"
 #include "rule.h"
 #include "symbolizer.h"
 
@@ -22,8 +23,9 @@ struct module {
 	const char *name; /* the path's last part */
 	int root_fd;	  /* the symbolizer's; -1 for our own root */
 	struct elf_file *file;
+	const char *build_id; /* in hexadecimal, once it has been asked for */
 	bool overwritten;
-	GHashTable *places; /* of struct place, by key */
+	struct id_set places; /* of struct keyed_place */
 
 	struct cfi *cfi;
 	struct debug_files *debug_files;
@@ -45,13 +47,18 @@ enum arrival {
 
 /* All that is known about one address of a module. A location_t points to one. */
 struct place {
-	uint64_t key; /* first, for g_int64_hash */
 	uint64_t address;
 	bool is_call; /* the address is the last byte of a call, not an instruction's first */
 	struct module *module;
 	struct rule rule;
-	const struct symbol *symbols;
+	const struct frame *symbols;
 	size_t symbol_count;
+};
+
+/* Locations point to places, so places cannot move with a set's items. */
+struct keyed_place {
+	uint64_t key;
+	struct place *place;
 };
 
 /* A recently seen address of some address space. */

@@ -46,12 +46,14 @@ static void add_line(struct perf_map *map, char *line)
 	g_string_append_len(map->names, name, (gssize)strlen(name) + 1);
 }
 
-static void forget_names(void *key, void *value, void *retired)
+static void forget_names(struct module *jit)
 {
-	(void)value;
-	struct place *place = key;
-	if (place->symbols)
-		g_ptr_array_add(retired, (void *)g_steal_pointer(&place->symbols));
+	for (uint32_t i = 1; i <= jit->places.count; i++) {
+		struct place *place = ((struct keyed_place *)id_set_at(&jit->places, i))->place;
+		if (place->symbols)
+			g_ptr_array_add(jit->symbolizer->retired,
+					(void *)g_steal_pointer(&place->symbols));
+	}
 }
 
 void module_set_perf_map(struct module *jit, int fd)
@@ -70,8 +72,7 @@ void module_set_perf_map(struct module *jit, int fd)
 		add_line(jit->perf_map, line);
 	free(line);
 	fclose(file);
-	if (jit->places)
-		g_hash_table_foreach(jit->places, forget_names, jit->symbolizer->retired);
+	forget_names(jit);
 }
 
 static int by_text(const void *left, const void *right)

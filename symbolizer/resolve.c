@@ -30,19 +30,19 @@ static char *native_name(struct module *module, uint64_t address)
 	return symbolizer_demangle(function.linkage_name);
 }
 
-static struct symbol outer_frame(struct module *module, uint64_t address)
+static struct frame outer_frame(struct module *module, uint64_t address)
 {
-	struct symbol symbol = { .kind = SYMBOL_NATIVE };
+	struct frame symbol = { .kind = FRAME_NATIVE };
 	g_autofree char *name = NULL;
 	const char *found;
 	switch (module->kind) {
 	case MODULE_KERNEL:
-		symbol.kind = SYMBOL_KERNEL;
+		symbol.kind = FRAME_KERNEL;
 		found = kernel_symbols_find(module->symbolizer->kernel_symbols, address);
 		name = found ? symbolizer_demangle(found) : NULL;
 		break;
 	case MODULE_JIT:
-		symbol.kind = SYMBOL_JIT;
+		symbol.kind = FRAME_JIT;
 		name = perf_map_name(module, address);
 		break;
 	case MODULE_UNMAPPED:
@@ -54,15 +54,15 @@ static struct symbol outer_frame(struct module *module, uint64_t address)
 	return symbol;
 }
 
-const struct symbol *symbolizer_resolve(struct symbolizer *symbolizer, location_t location,
-					size_t *count)
+const struct frame *symbolizer_resolve(struct symbolizer *symbolizer, location_t location,
+				       size_t *count)
 {
 	(void)symbolizer;
 	struct place *place = place_of(location);
 	if (!place->symbols) {
 		struct module *module = place->module;
-		g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct symbol));
-		struct symbol outer = outer_frame(module, place->address);
+		g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
+		struct frame outer = outer_frame(module, place->address);
 		g_array_append_val(frames, outer);
 		if (module->kind == MODULE_ELF && !module->overwritten)
 			debug_info_add_frames(module, place->address, frames);
@@ -76,4 +76,42 @@ struct module *symbolizer_module_of(struct symbolizer *symbolizer, location_t lo
 {
 	(void)symbolizer;
 	return place_of(location)->module;
+}
+
+static const char *build_id_text(struct module *module)
+{
+	size_t size;
+	const uint8_t *bytes = g_bytes_get_data(module->file->build_id, &size);
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(text, "%02x", bytes[i]);
+	return module_keep_string(module, text->str);
+}
+
+struct code_mapping symbolizer_address_of(location_t location, struct address_node *node)
+{
+	const struct place *place = place_of(location);
+	struct module *module = place->module;
+	node->address = module->kind == MODULE_KERNEL ? 0 : place->address;
+	node->is_call = place->is_call;
+	struct code_mapping mapping = { module->path, "" };
+	const struct elf_file *file = module->file;
+	if (!file)
+		return mapping;
+	if (file->build_id) {
+		mapping.build_id = module->build_id = module->build_id ?: build_id_text(module);
+	} else {
+		mapping.file_size = file->status.st_size;
+		mapping.modified_seconds = file->status.st_mtim.tv_sec;
+	}
+	for (guint i = 0; i < file->segments->len; i++) {
+		const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
+		uint64_t end = segment->p_vaddr + segment->p_filesz;
+		if (segment->p_vaddr <= place->address && place->address < end) {
+			mapping.start = segment->p_vaddr;
+			mapping.end = end;
+			mapping.file_offset = segment->p_offset;
+		}
+	}
+	return mapping;
 }

@@ -31,7 +31,7 @@ struct rule {
 	uint8_t return_register; /* or RETURN_ON_STACK */
 	uint8_t save_count;
 	bool inferred;	 /* from instructions or convention, so its results need more proof */
-	bool doubted;	 /* it once led nowhere, and was checked against the instructions */
+	bool doubted;	 /* the rule once failed, and was checked against the instructions */
 	bool interrupts; /* the caller did not call: its address is exact */
 	bool loses_sp;	 /* the frame pointer's record does not lie at the top of the frame */
 	int32_t cfa_offset;

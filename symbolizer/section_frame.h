@@ -7,7 +7,7 @@
 struct framed_section {
 	const char *name; /* NULL leaves it out */
 	uint64_t address;
-	struct bytes bytes; /* borrowed: they must outlast the frame */
+	struct bytes bytes; /* borrowed: they must outlast the file */
 };
 
 /* Shows the sections in this order. */

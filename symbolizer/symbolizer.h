@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "flamegraph/breakdown.h"
+
 /* Owns the modules and their caches. It lasts for a whole sweep, so that no file is read twice. */
 struct symbolizer;
 struct module;
@@ -112,24 +114,15 @@ location_t symbolizer_locate_kernel(struct symbolizer *symbolizer, uint64_t addr
 /* Reads the kernel's symbols on another thread, so that they are ready when the run ends. */
 void symbolizer_prefetch_kernel(struct symbolizer *symbolizer);
 
-enum symbol_kind {
-	SYMBOL_NATIVE,
-	SYMBOL_INLINED,
-	SYMBOL_KERNEL,
-	SYMBOL_JIT,
-};
-
-struct symbol {
-	const char *name; /* demangled, or MODULE+0xFUNCTION_START */
-	const char *file; /* or NULL */
-	uint32_t line;
-	enum symbol_kind kind;
-};
-
-/* The frames at a location, outermost first: at least one. They live as long as the symbolizer. */
-const struct symbol *symbolizer_resolve(struct symbolizer *symbolizer, location_t location,
-					size_t *count);
+/*
+ * The frames at a location, outermost first: at least one. They live as long as the symbolizer.
+ * Each name is demangled, or is MODULE+0xFUNCTION_START.
+ */
+const struct frame *symbolizer_resolve(struct symbolizer *symbolizer, location_t location,
+				       size_t *count);
 struct module *symbolizer_module_of(struct symbolizer *symbolizer, location_t location);
+/* Sets `address` and `is_call`, and returns the mapping, whose texts are the symbolizer's. */
+struct code_mapping symbolizer_address_of(location_t location, struct address_node *node);
 
 /* What the user should know about names (a stale debug file, a missing .dwo); strings, borrowed. */
 const GPtrArray *symbolizer_notes(const struct symbolizer *symbolizer);

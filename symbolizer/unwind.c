@@ -212,7 +212,8 @@ static enum unwind_end walk(struct address_space *space, struct cursor *cursor, 
 		}
 		cursor->pc = machine_plain_address(cursor->pc);
 		cursor->interrupted = rule->interrupts || rule->kind == RULE_SIGNAL_RETURN;
-		/* Coroutine libraries end a stack so. A leaf's assembly may have pushed the 0. */
+		/* Coroutine libraries end a stack with a return address of 0. A leaf's assembly may
+		 * have pushed the 0. */
 		if (G_UNLIKELY(cursor->pc == 0))
 			return inferred || was_interrupted || cursor->interrupted ? UNWIND_LOST
 										  : UNWIND_ROOT;

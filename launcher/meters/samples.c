@@ -8,15 +8,18 @@
 #include "meters/deep_signal.h"
 
 enum {
-	/* A copy by signal costs about twice a kernel's, so it is taken less often. */
+	/* A stack copy by the agent's signal handler costs about twice one by the kernel, so it is
+	 * taken only once in this many periods. */
 	DEEP_PERIODS = 3,
 	/*
-	 * Past this age, the part of a period that perf_event misses is too little to make up for.
+	 * perf_event misses the last part of a period in each thread. For a thread that ran this
+	 * many periods, that part is too small to make up for.
 	 */
 	BRIEF_PERIODS = 20,
 };
 
-/* What a weight is filed under. The last two classes are settled when the thread is harvested. */
+/* The key of a sample's weight. When the thread is harvested, its last two classes are scaled and
+ * become CLASS_PLAIN. */
 union key {
 	uint64_t packed;
 	struct {
@@ -36,7 +39,7 @@ enum class {
 };
 
 struct thread_samples {
-	GHashTable *weights;
+	struct weights weights;
 	int deep_fd; /* plus 1 */
 	uint64_t deep_since;
 	uint64_t deep_agent; /* the agent that was asked: after an exec there is another */
@@ -52,7 +55,8 @@ struct samples *samples_new(struct window *window, struct code *code, struct reg
 				     regions,
 				     stacks,
 				     { g_array_new(false, false, sizeof(location_t)) },
-				     weights_new(),
+				     WEIGHTS_EMPTY,
+				     0,
 				     frequency ? 1000000000 / frequency : 0,
 				     .rereads_mappings = true };
 	return samples;
@@ -61,7 +65,7 @@ struct samples *samples_new(struct window *window, struct code *code, struct reg
 void samples_free(struct samples *samples)
 {
 	g_array_unref(samples->chain.locations);
-	g_hash_table_unref(samples->weights);
+	weights_clear(&samples->weights);
 	g_free(samples);
 }
 
@@ -75,7 +79,7 @@ static void stop_deep_snapshots(struct thread_samples *part)
 static void free_thread_samples(void *part)
 {
 	stop_deep_snapshots(part);
-	g_hash_table_unref(((struct thread_samples *)part)->weights);
+	weights_clear(&((struct thread_samples *)part)->weights);
 	g_free(part);
 }
 
@@ -84,9 +88,40 @@ static const struct part_type samples_part = { sizeof(struct thread_samples), fr
 static struct thread_samples *thread_samples(struct thread *thread)
 {
 	struct thread_samples *part = task_part(&thread->parts, &samples_part);
-	if (!part->weights)
-		part->weights = weights_new();
+	if (!part->weights.items.item_size)
+		part->weights = WEIGHTS_EMPTY;
 	return part;
+}
+
+double samples_seconds(struct samples *samples, uint64_t time)
+{
+	const struct window *window = samples->window;
+	if (!samples->origin || samples->origin < window->since)
+		samples->origin = MAX(MIN(time, window_span(window).first_open), window->since);
+	return clock_seconds((double)(int64_t)(time - samples->origin));
+}
+
+double samples_origin_seconds(const struct samples *samples)
+{
+	uint64_t opening = window_span(samples->window).first_open;
+	return clock_seconds((double)(int64_t)(samples->origin - opening));
+}
+
+struct profile_thread samples_describe_thread(struct thread *thread)
+{
+	struct process *process = thread->process;
+	struct profile_thread described = { .pid = process->pid, .tid = thread->tid };
+	static const struct part_type name_part = { TASK_NAME_SIZE, g_free };
+	char *process_name = task_part(&process->parts, &name_part);
+	/* A process's oldest thread is its main thread, for as long as that lives. */
+	const struct thread *oldest = g_queue_peek_head(&process->threads) ?: thread;
+	if (thread->tid == process->pid)
+		oldest = thread;
+	if (oldest->tid == process->pid || !*process_name)
+		g_strlcpy(process_name, oldest->name, TASK_NAME_SIZE);
+	g_strlcpy(described.name, thread->name, sizeof described.name);
+	g_strlcpy(described.process_name, process_name, sizeof described.process_name);
+	return described;
 }
 
 enum unwind_end samples_unwind(struct samples *samples, struct process *process,
@@ -95,7 +130,8 @@ enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 	enum unwind_end end = unwind(process->space, snapshot, &samples->chain);
 	if (end != UNWIND_LOST || !samples->rereads_mappings)
 		return end;
-	/* Code may have been loaded. An address that is nowhere is the surer sign of it. */
+	/* The unwinder may have failed in newly loaded code. A pc outside all mappings is a sure
+	 * sign of that; otherwise /proc is read at most every 0.05 s. */
 	double patience = address_space_covers(process->space, snapshot->pc) ? 0.05 : 0;
 	uint64_t now = samples->window->now;
 	if (now - process->mappings_read > clock_ticks(patience) &&
@@ -120,7 +156,8 @@ static bool ask_for_deep_snapshots(struct samples *samples, struct thread *threa
 	}
 	if (process->takes_snapshot_signal && (part->deep_fd || !samples->lacks_deep_signal))
 		return part->deep_fd && time >= part->deep_since;
-	/* This asks the ptrace sampler. If no whole copy comes, the kernel's stand. */
+	/* Setting this asks the ptrace sampler for whole copies. If none comes, the kernel's
+	 * truncated copies are used. */
 	thread->too_deep_at = time;
 	return true;
 }
@@ -191,7 +228,8 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 		return;
 	push_kernel_frames(samples, sample, &key);
 	key.region_path = regions_path(samples->regions, thread->slot, region_node);
-	weights_add(thread_samples(thread)->weights, key.packed, sample->weight);
+	double seconds = samples_seconds(samples, sample->time);
+	weights_add(&thread_samples(thread)->weights, key.packed, seconds, seconds, sample->weight);
 }
 
 void samples_add_snapshot(struct samples *samples, struct thread *thread,
@@ -207,22 +245,20 @@ void samples_forget(struct samples *samples, struct thread *thread)
 	if (!thread)
 		samples->lost = samples->owed_to_brief = samples->pooled_for_brief = 0;
 	if (!thread || task_part_find(&thread->parts, &samples_part))
-		g_hash_table_remove_all(thread ? thread_samples(thread)->weights
-					       : samples->weights);
+		weights_clear(thread ? &thread_samples(thread)->weights : &samples->weights);
 }
 
-static void confirm(GHashTable **weights)
+static void confirm(struct weights *weights)
 {
-	g_autoptr(GHashTable) old = *weights;
-	GHashTableIter iterator;
-	union key key;
-	double weight;
-	*weights = weights_new();
-	for (g_hash_table_iter_init(&iterator, old);
-	     weights_next(&iterator, &key.packed, &weight);) {
+	struct weights confirmed = WEIGHTS_EMPTY;
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, weights) {
+		union key key = { weight.key };
 		key.tentative = false;
-		weights_add(*weights, key.packed, weight);
+		weights_add_timed(&confirmed, key.packed, weights_timed(weights, weight));
 	}
+	weights_clear(weights);
+	*weights = confirmed;
 }
 
 void samples_confirm(struct samples *samples)
@@ -254,12 +290,10 @@ static bool owe_for_brief_life(struct samples *samples, const struct thread *thr
 void samples_harvest(struct samples *samples, struct thread *thread, double cpu_ns)
 {
 	struct thread_samples *part = thread_samples(thread);
-	double totals[CLASS_COUNT] = { 0 }, factors[CLASS_COUNT] = { [CLASS_PLAIN] = 1 }, weight;
-	GHashTableIter iterator;
-	union key key;
-	for (g_hash_table_iter_init(&iterator, part->weights);
-	     weights_next(&iterator, &key.packed, &weight);)
-		totals[key.class] += weight;
+	double totals[CLASS_COUNT] = { 0 }, factors[CLASS_COUNT] = { [CLASS_PLAIN] = 1 };
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, &part->weights)
+		totals[(union key){ weight.key }.class] += weight.value;
 
 	/*
 	 * The kernel's samples say how much time was spent that deep, and the whole copies where.
@@ -274,20 +308,22 @@ void samples_harvest(struct samples *samples, struct thread *thread, double cpu_
 				   all_by_timer ? 0 : totals[CLASS_PLAIN] + totals[CLASS_TOO_DEEP]);
 	factors[CLASS_YOUNG] = brief;
 
-	for (g_hash_table_iter_init(&iterator, part->weights);
-	     weights_next(&iterator, &key.packed, &weight);) {
-		weight *= factors[key.class];
+	struct profile_thread described = samples_describe_thread(thread);
+	FOR_EACH_WEIGHT(weight, &part->weights) {
+		union key key = { weight.key };
+		struct timed_weight timed = weights_timed(&part->weights, weight);
+		timed.thread = &described;
+		timed.value *= factors[key.class];
 		key.class = brief && (all_by_timer || key.class == CLASS_YOUNG) ? CLASS_YOUNG
 										: CLASS_PLAIN;
-		samples->pooled_for_brief += key.class == CLASS_YOUNG ? weight : 0;
-		if (weight > 0)
-			weights_add(samples->weights, key.packed, weight);
+		samples->pooled_for_brief += key.class == CLASS_YOUNG ? timed.value : 0;
+		weights_add_timed(&samples->weights, key.packed, timed);
 	}
-	g_hash_table_remove_all(part->weights);
+	weights_clear(&part->weights);
 }
 
 static void add_to_regions(const struct samples *samples, GHashTable *trees, GHashTable *namers,
-			   union key key, double weight)
+			   union key key, struct timed_weight weight)
 {
 	const GPtrArray *names = regions_path_names(samples->regions, key.region_path);
 	for (guint i = 0; i < names->len; i++) {
@@ -298,7 +334,7 @@ static void add_to_regions(const struct samples *samples, GHashTable *trees, GHa
 			g_hash_table_insert(trees, g_strdup(names->pdata[i]), tree);
 			g_hash_table_insert(namers, names->pdata[i], namer);
 		}
-		stack_namer_add(namer, key.stack, weight);
+		stack_namer_add_timed(namer, key.stack, weight);
 	}
 }
 
@@ -310,18 +346,19 @@ void samples_collect(struct samples *samples, struct run_profiles *profiles, cJS
 	g_autoptr(StackNamer) namer = stack_namer_new(samples->stacks, profiles->cpu);
 	g_autoptr(GHashTable) region_namers =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)stack_namer_free);
-	GHashTableIter iterator;
-	union key key;
-	double weight, truncated = 0;
-	for (g_hash_table_iter_init(&iterator, samples->weights);
-	     weights_next(&iterator, &key.packed, &weight);) {
+	double origin = samples_origin_seconds(samples), truncated = 0;
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, &samples->weights) {
+		union key key = { weight.key };
+		struct timed_weight timed = weights_timed(&samples->weights, weight);
+		timed.seconds += origin;
 		if (key.class == CLASS_YOUNG)
-			weight *= samples->owed_to_brief / samples->pooled_for_brief;
-		if (key.tentative || weight <= 0)
+			timed.value *= samples->owed_to_brief / samples->pooled_for_brief;
+		if (key.tentative || timed.value <= 0)
 			continue;
-		stack_namer_add(namer, key.stack, weight);
-		add_to_regions(samples, profiles->regions, region_namers, key, weight);
-		truncated += stacks_is_truncated(samples->stacks, key.stack) ? weight : 0;
+		stack_namer_add_timed(namer, key.stack, timed);
+		add_to_regions(samples, profiles->regions, region_namers, key, timed);
+		truncated += stacks_is_truncated(samples->stacks, key.stack) ? timed.value : 0;
 	}
 	json_set_number(profile, "samples", round(call_tree_total(profiles->cpu)));
 	json_set_number(profile, "lost", round(samples->lost));

@@ -33,10 +33,11 @@ struct samples {
 	struct regions *regions;
 	struct stacks *stacks;
 	struct chain chain;
-	GHashTable *weights; /* of harvested threads */
+	struct weights weights; /* of harvested threads */
+	uint64_t origin;	/* of the weights' times */
 	uint64_t period_ns;
 	size_t stack_dump_size; /* 0 unless perf_event samples */
-	bool rereads_mappings;	/* no complete stream of records tells of them */
+	bool rereads_mappings;	/* from /proc, as perf's mmap records are absent or were lost */
 	bool has_prefetched_kernel;
 	bool lacks_deep_signal; /* for some thread, so the ptrace sampler is needed */
 	/* In periods. */
@@ -53,7 +54,7 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 /* A sample that stands for this much CPU time. */
 void samples_add_snapshot(struct samples *samples, struct thread *thread,
 			  const struct snapshot *snapshot, uint64_t time, uint64_t weight_ns);
-/* Into `samples->chain`. */
+/* Unwinds the snapshot into `samples->chain`. */
 enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 			       const struct snapshot *snapshot);
 
@@ -61,7 +62,18 @@ enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 bool samples_frame_is_agents(const struct samples *samples, const struct process *process,
 			     guint frame);
 
-/* As a window_listener's. */
+/*
+ * The window's first opening is certain only when the run is over. Until then, weights count their
+ * time from the earliest opening known when the first of them came; this converts ticks to that.
+ */
+double samples_seconds(struct samples *samples, uint64_t time);
+/* What to add to such times at the end. The sum moves to a whole slice, so by at most half of one.
+ */
+double samples_origin_seconds(const struct samples *samples);
+/* Call it for every thread that is harvested: a main thread leaves its name to its process. */
+struct profile_thread samples_describe_thread(struct thread *thread);
+
+/* See struct window_listener's `forget` and `confirm`. */
 void samples_forget(struct samples *samples, struct thread *thread);
 void samples_confirm(struct samples *samples);
 

@@ -1,5 +1,6 @@
 #include "meters/stacks.h"
 
+/* A stack's number is that of its innermost node. */
 struct node {
 	location_t location;
 	uint32_t caller;
@@ -8,78 +9,47 @@ struct node {
 
 struct stacks {
 	struct symbolizer *symbolizer;
-	GArray *nodes;
-	uint32_t *table; /* open addressing, at most half full; 0 is free */
-	size_t capacity;
+	struct id_set nodes;
+};
+
+struct named_location {
+	location_t location;
+	struct address_node address;	   /* without its parent and node */
+	uint32_t first_frame, frame_count; /* in the namer's `frames` */
 };
 
 struct stack_namer {
 	const struct stacks *stacks;
 	struct call_tree *tree;
-	GHashTable *tree_nodes; /* by stack */
-	GHashTable *frames;	/* by location: where in `numbers` its count and frames are */
-	GArray *numbers;
-	GArray *unnamed;
+	GArray *addresses;	 /* by stack: its address node in the tree, or 0 */
+	struct id_set locations; /* of struct named_location */
+	GArray *frames;		 /* their numbers in the tree */
+	GArray *unnamed;	 /* stacks that wait for their callers to be named */
 };
 
 static const struct node *node_at(const struct stacks *stacks, uint32_t stack)
 {
-	return &g_array_index(stacks->nodes, struct node, stack);
+	return id_set_at(&stacks->nodes, stack);
 }
 
 struct stacks *stacks_new(struct symbolizer *symbolizer)
 {
-	const struct node roots[] = {
-		[STACK_EMPTY] = { 0 }, [STACK_TRUNCATED] = { .truncated = true }
-	};
 	struct stacks *stacks = g_new(struct stacks, 1);
-	*stacks = (struct stacks){ symbolizer, g_array_new(false, false, sizeof(struct node)),
-				   .capacity = 1024 };
-	stacks->table = g_new0(uint32_t, stacks->capacity);
-	g_array_append_vals(stacks->nodes, roots, G_N_ELEMENTS(roots));
+	*stacks = (struct stacks){ symbolizer, ID_SET(struct node) };
+	id_set_append(&stacks->nodes, &(struct node){ .truncated = true }); /* STACK_TRUNCATED */
 	return stacks;
 }
 
 void stacks_free(struct stacks *stacks)
 {
-	g_array_unref(stacks->nodes);
-	g_free(stacks->table);
+	id_set_clear(&stacks->nodes);
 	g_free(stacks);
-}
-
-static uint32_t *find_place(const struct stacks *stacks, uint32_t caller, location_t location)
-{
-	size_t place = (location + caller * 0xc2b2ae3d27d4eb4fU) * 0x9e3779b97f4a7c15U >> 32;
-	for (;; place++) {
-		uint32_t *entry = &stacks->table[place & (stacks->capacity - 1)];
-		const struct node *node = node_at(stacks, *entry);
-		if (!*entry || (node->caller == caller && node->location == location))
-			return entry;
-	}
-}
-
-static void grow(struct stacks *stacks)
-{
-	g_free(stacks->table);
-	stacks->capacity *= 2;
-	stacks->table = g_new0(uint32_t, stacks->capacity);
-	for (uint32_t stack = STACK_TRUNCATED + 1; stack < stacks->nodes->len; stack++) {
-		const struct node *node = node_at(stacks, stack);
-		*find_place(stacks, node->caller, node->location) = stack;
-	}
 }
 
 uint32_t stacks_push(struct stacks *stacks, uint32_t caller, location_t location)
 {
-	uint32_t *entry = find_place(stacks, caller, location);
-	if (*entry)
-		return *entry;
-	struct node node = { location, caller, node_at(stacks, caller)->truncated };
-	uint32_t stack = *entry = stacks->nodes->len;
-	g_array_append_val(stacks->nodes, node);
-	if (stacks->nodes->len > stacks->capacity / 2)
-		grow(stacks);
-	return stack;
+	struct node node = { location, caller, stacks_is_truncated(stacks, caller) };
+	return id_set_intern(&stacks->nodes, &node);
 }
 
 uint32_t stacks_from_chain(struct stacks *stacks, const struct chain *chain, enum unwind_end end)
@@ -92,7 +62,7 @@ uint32_t stacks_from_chain(struct stacks *stacks, const struct chain *chain, enu
 
 bool stacks_is_truncated(const struct stacks *stacks, uint32_t stack)
 {
-	return node_at(stacks, stack)->truncated;
+	return stack != STACK_EMPTY && node_at(stacks, stack)->truncated;
 }
 
 struct stack_namer *stack_namer_new(const struct stacks *stacks, struct call_tree *tree)
@@ -100,8 +70,8 @@ struct stack_namer *stack_namer_new(const struct stacks *stacks, struct call_tre
 	struct stack_namer *namer = g_new(struct stack_namer, 1);
 	*namer = (struct stack_namer){ stacks,
 				       tree,
-				       g_hash_table_new(NULL, NULL),
-				       g_hash_table_new(NULL, NULL),
+				       g_array_new(false, true, sizeof(uint32_t)),
+				       ID_MAP(struct named_location, address),
 				       g_array_new(false, false, sizeof(uint32_t)),
 				       g_array_new(false, false, sizeof(uint32_t)) };
 	return namer;
@@ -109,9 +79,9 @@ struct stack_namer *stack_namer_new(const struct stacks *stacks, struct call_tre
 
 void stack_namer_free(struct stack_namer *namer)
 {
-	g_hash_table_unref(namer->tree_nodes);
-	g_hash_table_unref(namer->frames);
-	g_array_unref(namer->numbers);
+	g_array_unref(namer->addresses);
+	id_set_clear(&namer->locations);
+	g_array_unref(namer->frames);
 	g_array_unref(namer->unnamed);
 	g_free(namer);
 }
@@ -128,93 +98,78 @@ void call_tree_add_row(struct call_tree *tree, const char *name, enum frame_kind
 	call_tree_add(tree, row_node(tree, name, kind), weight);
 }
 
-/* The count of the location's frames, followed by their numbers in the tree. */
-static const uint32_t *frames_at(struct stack_namer *namer, location_t location)
+static const struct named_location *name_location(struct stack_namer *namer, location_t location)
 {
-	static const enum frame_kind kinds[] = { [SYMBOL_NATIVE] = FRAME_NATIVE,
-						 [SYMBOL_INLINED] = FRAME_INLINED,
-						 [SYMBOL_KERNEL] = FRAME_KERNEL,
-						 [SYMBOL_JIT] = FRAME_JIT };
-	void *start;
-	if (!g_hash_table_lookup_extended(namer->frames, GSIZE_TO_POINTER(location), NULL,
-					  &start)) {
-		size_t count;
-		const struct symbol *symbols =
-			symbolizer_resolve(namer->stacks->symbolizer, location, &count);
-		start = GUINT_TO_POINTER(namer->numbers->len);
-		g_hash_table_insert(namer->frames, GSIZE_TO_POINTER(location), start);
-		g_array_append_vals(namer->numbers, &(uint32_t){ count }, 1);
-		for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
-			struct frame frame = { symbol->name, symbol->file, symbol->line,
-					       kinds[symbol->kind] };
-			g_array_append_vals(namer->numbers,
-					    &(uint32_t){ call_tree_frame(namer->tree, &frame) }, 1);
-		}
+	uint32_t id = id_set_intern(&namer->locations, &(struct named_location){ location });
+	struct named_location *named = id_set_at(&namer->locations, id);
+	if (named->frame_count)
+		return named;
+	size_t count;
+	const struct frame *frames =
+		symbolizer_resolve(namer->stacks->symbolizer, location, &count);
+	named->first_frame = namer->frames->len;
+	named->frame_count = count;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t frame = call_tree_frame(namer->tree, &frames[i]);
+		g_array_append_val(namer->frames, frame);
 	}
-	return &g_array_index(namer->numbers, uint32_t, GPOINTER_TO_UINT(start));
+	struct code_mapping mapping = symbolizer_address_of(location, &named->address);
+	named->address.mapping = call_tree_add_mapping(namer->tree, &mapping);
+	return named;
 }
 
-static bool find_tree_node(struct stack_namer *namer, uint32_t stack, uint32_t *tree_node)
+static uint32_t node_of(const struct call_tree *tree, uint32_t address)
 {
-	if (stack <= STACK_TRUNCATED)
-		*tree_node = stack == STACK_EMPTY
-				     ? CALL_TREE_ROOT
-				     : row_node(namer->tree, "[truncated]", FRAME_NATIVE);
-	else
-		*tree_node = GPOINTER_TO_UINT(
-			g_hash_table_lookup(namer->tree_nodes, GUINT_TO_POINTER(stack)));
-	return stack <= STACK_TRUNCATED || *tree_node != CALL_TREE_ROOT;
+	return address ? call_tree_address(tree, address)->node : CALL_TREE_ROOT;
+}
+
+/* Puts the stack's innermost frame below the address node of its caller. */
+static uint32_t add_address(struct stack_namer *namer, uint32_t stack, uint32_t parent)
+{
+	struct call_tree *tree = namer->tree;
+	if (stack == STACK_TRUNCATED)
+		return call_tree_add_address(
+			tree, (struct address_node){
+				      .node = row_node(tree, "[truncated]", FRAME_NATIVE) });
+	const struct named_location *named =
+		name_location(namer, node_at(namer->stacks, stack)->location);
+	const uint32_t *frames = &g_array_index(namer->frames, uint32_t, named->first_frame);
+	struct address_node address = named->address;
+	address.parent = parent;
+	address.node = node_of(tree, parent);
+	for (uint32_t i = 0; i < named->frame_count; i++)
+		address.node = call_tree_child(tree, address.node, frames[i]);
+	return call_tree_add_address(tree, address);
+}
+
+/* The stack's address node, or 0 for STACK_EMPTY. */
+static uint32_t name_stack(struct stack_namer *namer, uint32_t stack)
+{
+	/* Callers have lower numbers. */
+	if (stack >= namer->addresses->len)
+		g_array_set_size(namer->addresses, stack + 1);
+	uint32_t *addresses = &g_array_index(namer->addresses, uint32_t, 0);
+	g_array_set_size(namer->unnamed, 0);
+	for (; stack != STACK_EMPTY && !addresses[stack];
+	     stack = node_at(namer->stacks, stack)->caller)
+		g_array_append_val(namer->unnamed, stack);
+	uint32_t address = addresses[stack];
+	for (guint i = namer->unnamed->len; i-- > 0;) {
+		stack = g_array_index(namer->unnamed, uint32_t, i);
+		address = addresses[stack] = add_address(namer, stack, address);
+	}
+	return address;
 }
 
 void stack_namer_add(struct stack_namer *namer, uint32_t stack, double weight)
 {
-	uint32_t tree_node;
-	g_array_set_size(namer->unnamed, 0);
-	for (; !find_tree_node(namer, stack, &tree_node);
-	     stack = node_at(namer->stacks, stack)->caller)
-		g_array_append_val(namer->unnamed, stack);
-	for (guint i = namer->unnamed->len; i-- > 0;) {
-		stack = g_array_index(namer->unnamed, uint32_t, i);
-		const uint32_t *frames = frames_at(namer, node_at(namer->stacks, stack)->location);
-		for (uint32_t frame = 1; frame <= frames[0]; frame++)
-			tree_node = call_tree_child(namer->tree, tree_node, frames[frame]);
-		g_hash_table_insert(namer->tree_nodes, GUINT_TO_POINTER(stack),
-				    GUINT_TO_POINTER(tree_node));
-	}
-	call_tree_add(namer->tree, tree_node, weight);
+	call_tree_add(namer->tree, node_of(namer->tree, name_stack(namer, stack)), weight);
 }
 
-/* Both key and weight fit in a pointer, which saves two allocations for each entry. */
-union packed_weight {
-	void *pointer;
-	double weight;
-};
-G_STATIC_ASSERT(sizeof(void *) == sizeof(double));
-
-static guint hash_key(const void *key)
+void stack_namer_add_timed(struct stack_namer *namer, uint32_t stack, struct timed_weight weight)
 {
-	return GPOINTER_TO_SIZE(key) * 0x9e3779b97f4a7c15U >> 32;
-}
-
-GHashTable *weights_new(void)
-{
-	return g_hash_table_new(hash_key, NULL);
-}
-
-void weights_add(GHashTable *weights, uint64_t key, double weight)
-{
-	union packed_weight sum = { g_hash_table_lookup(weights, GSIZE_TO_POINTER(key)) };
-	sum.weight += weight;
-	g_hash_table_insert(weights, GSIZE_TO_POINTER(key), sum.pointer);
-}
-
-bool weights_next(GHashTableIter *iterator, uint64_t *key, double *weight)
-{
-	void *stored_key;
-	union packed_weight stored;
-	if (!g_hash_table_iter_next(iterator, &stored_key, &stored.pointer))
-		return false;
-	*key = GPOINTER_TO_SIZE(stored_key);
-	*weight = stored.weight;
-	return true;
+	if (stack == STACK_EMPTY)
+		stack_namer_add(namer, stack, weight.value);
+	else
+		call_tree_add_timed(namer->tree, name_stack(namer, stack), weight);
 }

@@ -2,7 +2,7 @@
 #ifndef METERS_STACKS_H
 #define METERS_STACKS_H
 
-#include "flamegraph/call_tree.h"
+#include "flamegraph/breakdown.h"
 #include "symbolizer/symbolizer.h"
 
 struct stacks;
@@ -28,15 +28,12 @@ void stack_namer_free(struct stack_namer *namer);
 typedef struct stack_namer StackNamer;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackNamer, stack_namer_free)
 
+/* For a weight that has no thread or time. */
 void stack_namer_add(struct stack_namer *namer, uint32_t stack, double weight);
+void stack_namer_add_timed(struct stack_namer *namer, uint32_t stack, struct timed_weight weight);
 
 /* A row that stands for time without a stack, such as "[kernel]". */
 void call_tree_add_row(struct call_tree *tree, const char *name, enum frame_kind kind,
 		       double weight);
-
-/* Weights by a 64-bit key. */
-GHashTable *weights_new(void);
-void weights_add(GHashTable *weights, uint64_t key, double weight);
-bool weights_next(GHashTableIter *iterator, uint64_t *key, double *weight);
 
 #endif

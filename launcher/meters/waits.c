@@ -15,7 +15,7 @@ enum {
 };
 
 struct thread_waits {
-	GHashTable *weights; /* ticks, by stack */
+	struct weights weights; /* ticks, by stack */
 	double total;
 	/* A thread that has not run since the last look is where it was. */
 	char last_schedstat[64];
@@ -25,7 +25,7 @@ struct thread_waits {
 struct waits {
 	struct samples *samples;
 	struct window *window;
-	GHashTable *weights; /* microseconds, by stack and whether the thread idled */
+	struct weights weights; /* microseconds, by stack and whether the thread idled */
 	double unseen_us;
 	bool any_busy;
 	uint64_t last_look;
@@ -42,20 +42,20 @@ struct live_stack {
 struct waits *waits_new(struct samples *samples)
 {
 	struct waits *waits = g_new(struct waits, 1);
-	*waits = (struct waits){ samples, samples->window, weights_new(),
+	*waits = (struct waits){ samples, samples->window, WEIGHTS_EMPTY,
 				 .credit_ns = FREE_LOOKING_NS };
 	return waits;
 }
 
 void waits_free(struct waits *waits)
 {
-	g_hash_table_unref(waits->weights);
+	weights_clear(&waits->weights);
 	g_free(waits);
 }
 
 static void free_thread_waits(void *part)
 {
-	g_hash_table_unref(((struct thread_waits *)part)->weights);
+	weights_clear(&((struct thread_waits *)part)->weights);
 	g_free(part);
 }
 
@@ -64,8 +64,8 @@ static const struct part_type waits_part = { sizeof(struct thread_waits), free_t
 static struct thread_waits *thread_waits(struct thread *thread)
 {
 	struct thread_waits *part = task_part(&thread->parts, &waits_part);
-	if (!part->weights)
-		part->weights = weights_new();
+	if (!part->weights.items.item_size)
+		part->weights = WEIGHTS_EMPTY;
 	return part;
 }
 
@@ -120,7 +120,11 @@ static void look_at(struct waits *waits, struct thread *thread, double weight)
 	}
 	/* It may have left the window just before it fell asleep. */
 	if (part->last_stack && is_inside(waits->window, thread)) {
-		weights_add(part->weights, part->last_stack, weight);
+		uint64_t now = waits->window->now;
+		double from = samples_seconds(waits->samples,
+					      MAX(now - (uint64_t)weight, MIN(thread->born, now)));
+		weights_add(&part->weights, part->last_stack, from,
+			    samples_seconds(waits->samples, now), weight);
 		part->total += weight;
 	}
 }
@@ -151,11 +155,11 @@ void waits_poll(struct waits *waits)
 void waits_forget(struct waits *waits, struct thread *thread)
 {
 	if (!thread) {
-		g_hash_table_remove_all(waits->weights);
+		weights_clear(&waits->weights);
 		waits->unseen_us = 0;
 		waits->any_busy = false;
 	} else if (task_part_find(&thread->parts, &waits_part)) {
-		g_hash_table_remove_all(thread_waits(thread)->weights);
+		weights_clear(&thread_waits(thread)->weights);
 		thread_waits(thread)->total = 0;
 	}
 }
@@ -168,13 +172,15 @@ void waits_harvest(struct waits *waits, struct thread *thread, struct thread_ver
 	waits->any_busy |= verdict.measured && !verdict.idle;
 	if (part->total <= 0 && !verdict.idle)
 		waits->unseen_us += blocked_us;
-	GHashTableIter iterator;
-	uint64_t stack;
-	double ticks;
-	for (g_hash_table_iter_init(&iterator, part->weights);
-	     weights_next(&iterator, &stack, &ticks);)
-		weights_add(waits->weights, (uint64_t)verdict.idle << IDLE_KEY_SHIFT | stack,
-			    blocked_us * ticks / part->total);
+	struct profile_thread described = samples_describe_thread(thread);
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, &part->weights) {
+		struct timed_weight timed = weights_timed(&part->weights, weight);
+		timed.thread = &described;
+		timed.value *= blocked_us / part->total;
+		weights_add_timed(&waits->weights,
+				  (uint64_t)verdict.idle << IDLE_KEY_SHIFT | weight.key, timed);
+	}
 	waits_forget(waits, thread);
 }
 
@@ -184,14 +190,13 @@ void waits_collect(struct waits *waits, struct run_profiles *profiles)
 	profiles->idle = call_tree_new();
 	g_autoptr(StackNamer) busy = stack_namer_new(waits->samples->stacks, profiles->wait);
 	g_autoptr(StackNamer) idle = stack_namer_new(waits->samples->stacks, profiles->idle);
-	GHashTableIter iterator;
-	uint64_t key;
-	double microseconds;
-	for (g_hash_table_iter_init(&iterator, waits->weights);
-	     weights_next(&iterator, &key, &microseconds);) {
-		if (microseconds > 0)
-			stack_namer_add(key >> IDLE_KEY_SHIFT && waits->any_busy ? idle : busy,
-					(uint32_t)key, microseconds);
+	double origin = samples_origin_seconds(waits->samples);
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, &waits->weights) {
+		struct timed_weight timed = weights_timed(&waits->weights, weight);
+		timed.seconds += origin;
+		stack_namer_add_timed(weight.key >> IDLE_KEY_SHIFT && waits->any_busy ? idle : busy,
+				      (uint32_t)weight.key, timed);
 	}
 	if (waits->unseen_us >= 1)
 		call_tree_add_row(profiles->wait, "[not sampled]", FRAME_NATIVE, waits->unseen_us);

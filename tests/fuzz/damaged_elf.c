@@ -55,7 +55,7 @@ static void unwind_and_name(struct symbolizer *symbolizer, struct address_space 
 	g_assert_cmpuint(locations->len, >, 0);
 	for (guint i = 0; i < locations->len; i++) {
 		size_t count;
-		const struct symbol *frames = symbolizer_resolve(
+		const struct frame *frames = symbolizer_resolve(
 			symbolizer, g_array_index(locations, location_t, i), &count);
 		g_assert_cmpuint(count, >, 0);
 		g_assert_nonnull(frames[count - 1].name);

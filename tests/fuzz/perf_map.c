@@ -17,9 +17,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const uint64_t addresses[] = { 0, 0x1000, 0x1024, 0x200f, UINT64_MAX - 2 };
 	for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++) {
 		size_t count;
-		const struct symbol *frame = symbolizer_resolve(
+		const struct frame *frame = symbolizer_resolve(
 			symbolizer, address_space_locate(space, addresses[i], false), &count);
-		g_assert_true(count == 1 && frame->kind == SYMBOL_JIT && *frame->name);
+		g_assert_true(count == 1 && frame->kind == FRAME_JIT && *frame->name);
 	}
 	address_space_free(space);
 	symbolizer_free(symbolizer);

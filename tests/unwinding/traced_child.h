@@ -168,11 +168,11 @@ static inline char *chain_text(struct symbolizer *symbolizer, const struct chain
 	GString *text = g_string_new(end == UNWIND_ROOT ? "" : "[truncated]");
 	for (guint i = chain->locations->len; i-- > 0;) {
 		size_t count;
-		const struct symbol *frames = symbolizer_resolve(
+		const struct frame *frames = symbolizer_resolve(
 			symbolizer, g_array_index(chain->locations, location_t, i), &count);
 		for (size_t j = 0; j < count; j++)
 			g_string_append_printf(text, "%s%s%s", text->len ? ";" : "", frames[j].name,
-					       frames[j].kind == SYMBOL_INLINED ? "_[i]" : "");
+					       frames[j].kind == FRAME_INLINED ? "_[i]" : "");
 	}
 	return g_string_free(text, false);
 }

@@ -51,7 +51,7 @@ static void describe_site(struct symbolizer *symbolizer, location_t site,
 			  struct false_sharers *pair)
 {
 	size_t count;
-	const struct symbol *frames = symbolizer_resolve(symbolizer, site, &count);
+	const struct frame *frames = symbolizer_resolve(symbolizer, site, &count);
 	g_autofree char *source =
 		frames->file ? g_strdup_printf("%s:%u", frames->file, frames->line) : NULL;
 	texts_add(&pair->functions, frames->name);

@@ -133,7 +133,7 @@ static bool check_instructions(const struct trial *trial, GError **error)
 	if (!problem)
 		return true;
 	size_t count;
-	const struct symbol *frames =
+	const struct frame *frames =
 		symbolizer_resolve(findings->symbolizer, findings->undecoded_at, &count);
 	return FAIL(error, "Valgrind cannot run an instruction in %s: %s", frames[0].name, problem);
 }

@@ -17,11 +17,11 @@ enum {
 extern const char stub_start[], stub_syscall[], stub_remote_call_end[], stub_end[];
 
 /* In the order in which the stub takes them. */
-struct frame {
+struct stub_frame {
 	uint64_t mask, rax, rbx, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rip, cs, flags, rsp, ss;
 };
 
-const size_t registers_frame_size = sizeof(struct frame) + RED_ZONE;
+const size_t registers_frame_size = sizeof(struct stub_frame) + RED_ZONE;
 
 struct saved_context {
 	uint64_t stub;
@@ -123,14 +123,14 @@ struct saved_context *registers_prepare_saved_context(struct tracee *tracee, uin
 						      uint64_t frame, uint64_t mask)
 {
 	const struct user_regs_struct *r = &tracee->registers;
-	const struct frame saved = { mask,   rax_on_resuming(r),
-				     r->rbx, r->rcx,
-				     r->rdx, r->rsi,
-				     r->rdi, r->r8,
-				     r->r9,  r->r10,
-				     r->r11, registers_resume_pc(r),
-				     r->cs,  r->eflags,
-				     r->rsp, r->ss };
+	const struct stub_frame saved = { mask,	  rax_on_resuming(r),
+					  r->rbx, r->rcx,
+					  r->rdx, r->rsi,
+					  r->rdi, r->r8,
+					  r->r9,  r->r10,
+					  r->r11, registers_resume_pc(r),
+					  r->cs,  r->eflags,
+					  r->rsp, r->ss };
 	struct saved_context context = { stub, frame, *r };
 	return tracee_write(tracee, frame, &saved, sizeof saved)
 		       ? g_memdup2(&context, sizeof context)
