@@ -1,6 +1,7 @@
 /*
  * What the Valgrind tool and the launcher say to each other. Each process has a connection of its
- * own, and all of them map the board.
+ * own, and all of them map the board: the shared memory that says which processes are inside the
+ * window.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -25,7 +26,7 @@ enum {
 	MAX_PROCESSES = 1 << 20,
 };
 
-/* What defines the window so far. It only rises, and what was measured below it is void. */
+/* What defines the window so far. The level only rises, and counts from a lower one are dropped. */
 enum level {
 	LEVEL_WHOLE,
 	LEVEL_REGIONS,
@@ -39,7 +40,7 @@ struct board {
 		uint32_t parent;
 		uint32_t inside;
 		uint32_t openings;
-		uint32_t measured; /* 1 + the level at which it last was, or 0 */
+		uint32_t measured; /* 1 + the level at which the process was last measured, or 0 */
 	} processes[MAX_PROCESSES];
 };
 
@@ -68,7 +69,7 @@ enum message_type {
 	TOOL_NODE,
 	TOOL_NOTE,
 	TOOL_UNDECODED,
-	/* A process's report. Whatever names a thread is void unless a TOOL_THREAD follows. */
+	/* A process's report. A thread's messages count only if its TOOL_THREAD follows. */
 	TOOL_PATTERN,
 	TOOL_WEIGHT,
 	TOOL_FLOW,
@@ -103,7 +104,7 @@ struct tool_settings {
 	uint32_t ilp_windows[ILP_LANES]; /* 0 for none */
 };
 
-/* Its path is cut after the NUL. */
+/* The message is sent only up to the NUL of its path. */
 struct mapping_message {
 	uint64_t start;
 	uint64_t end;
@@ -134,8 +135,9 @@ enum hook_kind {
 struct hook_order {
 	uint64_t address;
 	uint32_t kind;
-	uint16_t indirect;     /* the address is that of an ifunc's resolver */
-	uint16_t supersedes;   /* the earlier hooks of its kind were worse matches, and go */
+	uint16_t indirect; /* the address is that of an ifunc's resolver */
+	uint16_t
+		supersedes; /* it replaces the earlier hooks of its kind, which matched less well */
 	char name[NAME_BYTES]; /* of a runtime call */
 };
 

@@ -15,7 +15,8 @@ struct table {
 	size_t count;
 	size_t capacity;
 	char *entries;
-	const struct table *under; /* what new entries start as, if it has them */
+	const struct table
+		*under; /* a new entry starts as a copy of the one in this table, if there is one */
 };
 
 #define TABLE_OF(type)                                                                             \

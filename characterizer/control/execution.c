@@ -7,7 +7,7 @@
 #include "characterizer/translate/decode.h"
 #include "characterizer/translate/instrument.h"
 
-/* Tracing for nothing through this many blocks costs about as much as translating anew. */
+/* Tracing this many blocks outside the window costs about as much as retranslating without it. */
 enum {
 	IDLE_BLOCKS = 50 * 1000 * 1000
 };

@@ -127,7 +127,7 @@ void hooks_unmapped(Addr start, SizeT length)
 	}
 }
 
-/* Relocation overwrites the link, but no marker has run by then. */
+/* Relocation overwrites `shumai_link`, so it is set again here, before any marker can run. */
 void hooks_before_new_code(Addr address)
 {
 	for (Word i = 0; i < VG_(sizeXA)(mappings); i++) {

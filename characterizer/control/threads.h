@@ -8,7 +8,7 @@
 struct open_region {
 	struct open_region *outer;
 	char name[NAME_BYTES];
-	uint32_t count_set; /* whose counts these were */
+	uint32_t count_set; /* the number of the count set that `counts` was copied from */
 	uint64_t counts[COUNTS];
 };
 
@@ -37,7 +37,7 @@ struct thread {
 	Addr resumes_at;
 };
 
-/* The one whose code ran last. */
+/* The thread whose code ran last. */
 extern struct thread *running;
 
 struct thread *thread_numbered(ThreadId id);

@@ -94,7 +94,8 @@ static bool is_open_on_board(void)
 	return board->processes[slot].inside;
 }
 
-/* Between created threads, and after the last. Which of the two it is shows only later. */
+/* Under --window threads: no created thread is alive. That is inside the window only if another is
+ * created later, so it is measured under a checkpoint. */
 static bool awaits_next_thread(void)
 {
 	return settings.opener == OPENED_BY_THREADS && process.windows && !is_open_on_board();
@@ -182,7 +183,7 @@ static void count_region(struct count_set *count_set, struct open_region *region
 		return;
 	struct region_message *totals = count_set_region(count_set, region->name);
 	totals->calls++;
-	/* The outermost of a recursion includes the others. */
+	/* In a recursion, the outermost entry's counts include those of the inner ones. */
 	if (find_region(region->outer, region->name))
 		return;
 	for (int i = 0; i < COUNTS; i++)

@@ -1,6 +1,7 @@
 /*
- * Who is measured. A thread that marks is, inside its own marks; one that never does, while any
- * thread of its process or of an ancestor is inside. The trace must be empty for all of these.
+ * Decides which threads are measured. One that marks is measured inside its own marks; one that
+ * never marks, while any thread of its process or of an ancestor is inside. The trace must be empty
+ * for all of these.
  */
 #ifndef CHARACTERIZER_CONTROL_WINDOW_H
 #define CHARACTERIZER_CONTROL_WINDOW_H

@@ -42,7 +42,8 @@ enum {
  * They mostly fall into one line, and are then looked up as one.
  */
 struct cluster {
-	Addr noted;	/* a word that tells nothing new until the path is settled, or NOT_NOTED */
+	Addr noted;	/* the address last recorded, which is skipped until the path is settled; or
+			   NOT_NOTED */
 	uint64_t bytes; /* a bit for each, from the first */
 	uint64_t inner; /* the bytes that are not the last of their access */
 	int8_t low;	/* from the word to the first byte */
@@ -102,7 +103,8 @@ struct path {
 	uint16_t write_count;
 	bool has_constant_access;
 	bool loops;
-	uint8_t patience; /* how often more rounds may yet fail to be taken at once */
+	uint8_t patience; /* how many more times loop_repeat may fail before it is no longer tried
+			   */
 	uint16_t counts[COUNTS];
 	struct register_write *writes;
 };

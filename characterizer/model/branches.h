@@ -5,12 +5,6 @@
 #include "characterizer/model/block.h"
 #include "characterizer/model/counts.h"
 
-struct pattern_entry {
-	struct key key;
-	double sum;
-	double sum_of_squares;
-};
-
 /* The branch at an address. It outlasts the translations of its code. */
 struct branch *branch_at(Addr address);
 void branches_add(struct branch *branch, bool taken);

@@ -10,8 +10,8 @@
 /* Does nothing if there is a checkpoint already. */
 void checkpoint_take(struct count_set *count_set);
 /*
- * The count set as it was then, or NULL. A change to it is lost if the count set has made one to
- * that entry.
+ * The count set as it was then, or NULL. A change to one of its entries is lost if the live count
+ * set has changed the same entry.
  */
 struct count_set *checkpoint_count_set(void);
 

@@ -1,8 +1,5 @@
 #include "characterizer/model/counts.h"
 
-#include "characterizer/model/branches.h"
-#include "characterizer/model/stacks.h"
-
 struct count_set *current;
 uint32_t count_sets_kept;
 

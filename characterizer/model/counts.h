@@ -21,6 +21,17 @@ struct count_set {
 	double burst_weight;
 };
 
+struct pattern_entry {
+	struct key key;
+	double sum;
+	double sum_of_squares;
+};
+
+struct weight_entry {
+	struct key key;
+	uint64_t weights[WEIGHT_KINDS];
+};
+
 struct calls_entry {
 	struct key key;
 	struct calls_message totals;
@@ -39,7 +50,7 @@ extern uint32_t count_sets_kept;
 struct count_set *count_set_new(void);
 /* Frees what only a running thread needs. */
 void count_set_end(struct count_set *count_set);
-/* Frees it: its thread turned out not to have been inside. */
+/* Frees a count set whose counts turned out not to belong to the window. */
 void count_set_drop(struct count_set *count_set);
 /* NULL if it was dropped. */
 struct count_set *count_set_numbered(uint32_t number);

@@ -74,7 +74,7 @@ void line_adopt(struct line *line)
 	}
 }
 
-/* Accounts for a sharer that will not be heard of again. */
+/* Adds a sharer's bytes and transfers to the totals, before it is removed from the line. */
 static void settle(struct shared_line *line, uint64_t number, const struct sharer *sharer)
 {
 	struct count_set *count_set = count_set_numbered(sharer->thread);

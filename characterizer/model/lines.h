@@ -27,7 +27,7 @@ static inline unsigned count_bytes(uint64_t bytes)
 
 struct line {
 	union {
-		/* By enum use, the bytes for which that would tell nothing new. */
+		/* By enum use: the bytes for which such a use is already recorded. */
 		uint64_t known[2];
 		struct shared_line *shared; /* while it is shared and not open */
 	};
@@ -46,7 +46,7 @@ static inline void line_set_owner(struct line *line, uint32_t owner)
 	line->state = owner * LINE_OWNER | line->state % LINE_OWNER;
 }
 
-/* What is known for writing is for reading too. */
+/* Bytes that are recorded as written count as recorded for reading too. */
 static inline void line_note(struct line *line, uint64_t bytes, enum use use)
 {
 	line->known[USE_READ] |= bytes;

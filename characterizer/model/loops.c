@@ -57,7 +57,7 @@ static bool ends_below(const struct walk *lower, const struct walk *upper, size_
 	       lowest_word(upper, rounds) + upper->cluster->low;
 }
 
-/* Reading what the thread has just written is no communication, so there the order matters. */
+/* A read after the thread's own write is no communication, so those two must keep their order. */
 static bool may_come_first(const struct walk *early, const struct walk *late, size_t rounds)
 {
 	if ((early->cluster->use == USE_READ && late->cluster->use == USE_READ) ||

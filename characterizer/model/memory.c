@@ -249,7 +249,7 @@ static inline bool note_in_two_lines(Addr address, struct cluster *cluster)
 	if (!first || number % CHUNK_RECORDS == CHUNK_RECORDS - 1)
 		return false;
 	struct line *second = first + (beyond != 0);
-	/* Else the compiler makes a branch of that. */
+	/* Keeps the compiler from turning the selection into a branch. */
 	__asm__("" : "+r"(second));
 	if (cluster->needs & ~second->state)
 		return false;

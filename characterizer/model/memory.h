@@ -1,6 +1,6 @@
 /*
- * Takes every access: for the footprint, the sharing and the traffic to DRAM. Most tell nothing
- * new, and stop at the record of their line.
+ * The memory model sees every access, for the footprint, the sharing and the traffic to DRAM. Most
+ * accesses are already recorded in their line's record, and need no more work.
  */
 #ifndef CHARACTERIZER_MODEL_MEMORY_H
 #define CHARACTERIZER_MODEL_MEMORY_H

@@ -4,11 +4,6 @@
 
 #include "characterizer/model/counts.h"
 
-struct weight_entry {
-	struct key key;
-	uint64_t weights[WEIGHT_KINDS];
-};
-
 struct call {
 	Addr site;
 	Addr stack_pointer; /* the caller's */

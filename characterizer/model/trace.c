@@ -55,7 +55,7 @@ void trace_release(void)
 	was_in_burst = false;
 }
 
-/* To repeat an access at a constant address tells nothing new, so only a first run makes them. */
+/* Only a path's first run records its accesses at constant addresses; repeats would add nothing. */
 __attribute__((noinline)) static void run_first_time(struct path *path)
 {
 	unsettled[unsettled_count++] = path;
@@ -127,7 +127,7 @@ __attribute__((noinline)) static size_t repeat_path(struct path *path, const uin
 /* Nearly all of the tool's own time is spent here. */
 __attribute__((noinline)) static void run_paths(const uint64_t *word, const uint64_t *end)
 {
-	/* Stands at the end, so that the loop need not look for that. */
+	/* A sentinel path ends the trace, so that the loop needs no bounds check. */
 	static struct path last;
 	last.reruns = -1;
 	trace[end - trace] = (uint64_t)&last;
@@ -143,7 +143,7 @@ __attribute__((noinline)) static void run_paths(const uint64_t *word, const uint
 		const struct cluster *clusters_end = path->clusters_end;
 		for (struct cluster *cluster = path->clusters; cluster != clusters_end; cluster++) {
 			memory_access_cluster(*word++, cluster, path);
-			/* Else the next path's place waits for loads from this one. */
+			/* Keeps the next path's address from depending on loads from this path. */
 			__asm__("" : "+r"(word));
 		}
 		left = pass(path, left);
@@ -203,7 +203,7 @@ static const uint64_t *run_burst(const uint64_t *word, const uint64_t *end)
 	unsettled_instructions -= left;
 	ilp_collect();
 	current->totals.burst_instructions += position - start;
-	/* A burst ends with a path, and a gap that it has run into is none. */
+	/* A burst ends with a path, so it may overrun its planned end. */
 	current->burst_end = VG_MAX(current->burst_end, position);
 	return word;
 }

@@ -61,7 +61,7 @@ static bool add_bytes(struct cluster *cluster, const struct access *access, int6
 	return true;
 }
 
-/* A write may join the reads of just its bytes: what is known for writing is for reading too. */
+/* A write may join a cluster that reads exactly its bytes: recording a write covers the read. */
 static bool may_join(const struct cluster *cluster, const struct access *access, int64_t distance)
 {
 	if (distance < cluster->low + cluster->span - LINE_BYTES ||
@@ -72,7 +72,7 @@ static bool may_join(const struct cluster *cluster, const struct access *access,
 		cluster->bytes == ~(uint64_t)0 >> (LINE_BYTES - cluster->span));
 }
 
-/* Reading what the thread has just written is no communication, so there the order matters. */
+/* A read after the thread's own write is no communication, so those two must keep their order. */
 static bool must_follow(const struct cluster *cluster, const struct access *access,
 			int64_t distance)
 {

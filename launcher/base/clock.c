@@ -13,7 +13,7 @@ struct anchor {
 static struct anchor first, latest;
 static double ticks_per_ns = 1;
 
-/* The kernel keeps time by the counter only if it is steady and the same on every CPU. */
+/* The kernel keeps time by the cycle counter only if it is steady and the same on every CPU. */
 static bool kernel_trusts_counter(void)
 {
 	g_autofree char *sources = NULL;
@@ -32,7 +32,7 @@ bool clock_is_slow(void)
 	return slow;
 }
 
-/* The tightest of a few tries, since any one may be interrupted. */
+/* Reads both clocks a few times and keeps the closest pair, since a try may be interrupted. */
 static struct anchor take_anchor(void)
 {
 	struct anchor best = { 0, 0 };

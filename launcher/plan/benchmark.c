@@ -104,12 +104,12 @@ const struct parameter *benchmark_parameter_at(const struct benchmark *benchmark
 	return &g_array_index(benchmark->parameters, struct parameter, index);
 }
 
-double benchmark_cell_count(const struct benchmark *benchmark)
+double benchmark_configuration_count(const struct benchmark *benchmark)
 {
-	double cells = 1;
+	double count = 1;
 	for (size_t i = 0; i < benchmark->parameters->len; i++)
-		cells *= (double)parameter_value_count(benchmark_parameter_at(benchmark, i));
-	return cells;
+		count *= (double)parameter_value_count(benchmark_parameter_at(benchmark, i));
+	return count;
 }
 
 static size_t bytes_of(const char *text)
@@ -117,7 +117,7 @@ static size_t bytes_of(const char *text)
 	return text ? strlen(text) + BYTES_AROUND_TEXT : 0;
 }
 
-size_t benchmark_cell_bytes(const struct benchmark *benchmark)
+size_t benchmark_configuration_bytes(const struct benchmark *benchmark)
 {
 	size_t bytes =
 		bytes_of(benchmark->table) + bytes_of(benchmark->name) + bytes_of(benchmark->cwd);

@@ -30,7 +30,7 @@ struct variable {
 	struct origin origin;
 };
 
-/* It points into the TOML tree, which must outlive it. */
+/* A benchmark points into the TOML tree, which must outlive it. */
 struct benchmark {
 	char *table; /* its name in lower case; NULL without a table */
 	struct origin origin;
@@ -45,15 +45,16 @@ struct benchmark {
 };
 
 struct benchmark *benchmark_new(void);
-/* One that starts with the outer one's keys, and has no table or origin yet. */
+/* A benchmark that starts with the outer one's keys, and has no table or origin yet. */
 struct benchmark *benchmark_inherit(const struct benchmark *outer);
 void benchmark_free(struct benchmark *benchmark);
 typedef struct benchmark Benchmark;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Benchmark, benchmark_free)
 
-/* The cells of its parameter matrix, and about how much text the largest holds. */
-double benchmark_cell_count(const struct benchmark *benchmark);
-size_t benchmark_cell_bytes(const struct benchmark *benchmark);
+/* How many configurations a benchmark's parameters give, and about how much text the largest holds.
+ */
+double benchmark_configuration_count(const struct benchmark *benchmark);
+size_t benchmark_configuration_bytes(const struct benchmark *benchmark);
 
 /* Reads one key of a table into the benchmark. */
 bool benchmark_read_key(struct benchmark *benchmark, const char *file, const struct toml_node *node,

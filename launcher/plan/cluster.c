@@ -7,7 +7,7 @@
 
 #define DEFAULT_PARENT "shumai-results"
 
-/* Those that start inside an allocation come before Slurm, whose variables they inherit. */
+/* MPI launchers come before Slurm: inside an allocation they inherit its variables. */
 static const struct launcher {
 	const char *rank, *count;
 } launchers[] = {

@@ -2,7 +2,7 @@
 #ifndef PLAN_CLUSTER_H
 #define PLAN_CLUSTER_H
 
-#include "plan/plan.h"
+#include "plan/types.h"
 
 /* Sets the plan's rank, under mpirun or srun. */
 void cluster_find_rank(struct plan *plan);

@@ -11,7 +11,8 @@ enum {
 struct search {
 	const char *file;
 	GPtrArray *benchmarks;
-	double configurations, bytes; /* of those so far, multiplied out */
+	double configurations,
+		bytes; /* of the benchmarks found so far, once their parameters are expanded */
 };
 
 static bool is_array_of_tables(const struct toml_node *node)
@@ -52,9 +53,9 @@ static bool check_table_name(const struct toml_node *node, struct origin origin,
 static bool add_benchmark(struct search *search, struct benchmark *benchmark, GError **error)
 {
 	g_ptr_array_add(search->benchmarks, benchmark);
-	double cells = benchmark_cell_count(benchmark);
-	search->configurations += cells;
-	search->bytes += cells * (double)benchmark_cell_bytes(benchmark);
+	double count = benchmark_configuration_count(benchmark);
+	search->configurations += count;
+	search->bytes += count * (double)benchmark_configuration_bytes(benchmark);
 	if (search->configurations > MAX_CONFIGURATIONS)
 		return origin_fail(benchmark->origin, error,
 				   "tables and parameters multiply to more than %d "

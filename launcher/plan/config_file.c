@@ -13,7 +13,7 @@ enum {
 	SHOWN_LINE_LENGTH = 160,
 };
 
-/* What usually lies behind toml++'s complaints. The first row whose sign occurs applies. */
+/* The usual causes of toml++'s errors. The first row whose text occurs in the error applies. */
 static const struct {
 	const char *in_line, *in_message, *remedy;
 } remedies[] = {

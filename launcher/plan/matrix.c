@@ -39,15 +39,16 @@ static bool check_target(const struct benchmark *benchmark, const struct plan *p
 	return true;
 }
 
-/* The value of each parameter in one cell, up to a NULL. The last parameter changes fastest. */
-static const struct toml_node **values_of_cell(const struct benchmark *benchmark, size_t cell)
+/* The value of each parameter in one configuration, up to a NULL. The last parameter changes
+ * fastest. */
+static const struct toml_node **values_at_index(const struct benchmark *benchmark, size_t index)
 {
 	const struct toml_node **values =
 		g_new0(const struct toml_node *, benchmark->parameters->len + 1);
 	for (size_t i = benchmark->parameters->len; i-- > 0;) {
 		const struct parameter *one = benchmark_parameter_at(benchmark, i);
-		values[i] = parameter_value(one, cell % parameter_value_count(one));
-		cell /= parameter_value_count(one);
+		values[i] = parameter_value(one, index % parameter_value_count(one));
+		index /= parameter_value_count(one);
 	}
 	return values;
 }
@@ -62,8 +63,8 @@ static char *target_name(const struct benchmark *benchmark, const struct plan *p
 							    : g_strdup("process");
 }
 
-static char *cell_name(const struct benchmark *benchmark, const struct plan *plan,
-		       const struct toml_node **values)
+static char *configuration_name(const struct benchmark *benchmark, const struct plan *plan,
+				const struct toml_node **values)
 {
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	if (benchmark->table)
@@ -90,16 +91,16 @@ static bool expand_benchmark(struct plan *plan, const struct benchmark *benchmar
 	    !check_target(benchmark, plan, error) || !check_variables_distinct(benchmark, error) ||
 	    !placeholders_check(benchmark, &settings, error))
 		return false;
-	size_t cells = (size_t)benchmark_cell_count(benchmark);
-	*points += cells * MAX(settings.threads->len, 1);
+	size_t count = (size_t)benchmark_configuration_count(benchmark);
+	*points += count * MAX(settings.threads->len, 1);
 	if (*points > MAX_POINTS)
 		return origin_fail(benchmark->origin, error,
 				   "configurations and thread counts multiply "
 				   "to more than %d; list fewer, or split the config",
 				   MAX_POINTS);
-	for (size_t cell = 0; cell < cells; cell++) {
-		g_autofree const struct toml_node **values = values_of_cell(benchmark, cell);
-		g_autofree char *wanted = cell_name(benchmark, plan, values);
+	for (size_t index = 0; index < count; index++) {
+		g_autofree const struct toml_node **values = values_at_index(benchmark, index);
+		g_autofree char *wanted = configuration_name(benchmark, plan, values);
 		g_autofree char *name = names_claim(names, wanted);
 		struct configuration *configuration =
 			configuration_new(benchmark, &settings, name, values);

@@ -3,7 +3,7 @@
 #define PLAN_OPTIONS_H
 
 #include "plan/flags.h"
-#include "plan/plan.h"
+#include "plan/types.h"
 
 #define DEFAULT_PCM_URL "http://localhost:9738"
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* Shorter keys are all a typo away from each other. */
+/* Shorter keys are not checked for typos, since any two of them differ by about one edit. */
 enum {
 	SHORTEST_WITH_TYPOS = 4
 };

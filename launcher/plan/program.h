@@ -6,7 +6,7 @@
 
 /*
  * The absolute path of the program, as execvp would find it with the configuration's PATH and
- * working folder. The error's code is the status that a shell would give.
+ * working folder. On failure, error_exit_status gives the status that a shell would.
  */
 char *program_find(const struct configuration *configuration, int threads, GError **error);
 

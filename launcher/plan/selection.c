@@ -115,7 +115,7 @@ bool selection_apply(struct plan *plan, GError **error)
 	if ((filter && *filter && !select_names(plan, filter, error)) ||
 	    (thread && *thread && !select_thread_count(plan, thread, error)))
 		return false;
-	/* One point cannot be split: an array job that runs it is about something else. */
+	/* A plan of one point cannot be split, so it ignores the index of a Slurm array task. */
 	if (plan->shard < 0 && count_points(plan) > 1 && !cluster_find_shard(plan, error))
 		return false;
 	return plan->shard < 0 || select_shard(plan, error);

@@ -2,7 +2,7 @@
 #ifndef PLAN_SELECTION_H
 #define PLAN_SELECTION_H
 
-#include "plan/plan.h"
+#include "plan/types.h"
 
 /*
  * Applies SHUMAI_FILTER, SHUMAI_THREAD and the shard, in that order. To leave nothing is an error.

@@ -25,7 +25,7 @@ static bool apply(const struct assignment *assignment, void *owner, GError **err
 	       origin_fail(assignment->origin, error, "%s", problem->message);
 }
 
-/* Those that are overridden are read too: a mistake in them would only show another day. */
+/* Overridden assignments are parsed too, so that a mistake in one is reported at once. */
 static bool apply_all(const struct benchmark *benchmark, bool whole_plan, void *owner,
 		      GError **error)
 {

@@ -6,7 +6,7 @@
 #define TOML_MAX_NESTED_VALUES 16
 
 /* clang-format off */
-/* Its headers were renamed in version 3.4. */
+/* toml++'s headers were renamed in version 3.4. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are paths */
 #if __has_include(<toml++/toml.hpp>)
 #define TOML_HEADER(name) <toml++/name.hpp>
@@ -16,13 +16,13 @@
 /* NOLINTEND(bugprone-macro-parentheses) */
 #include TOML_HEADER(impl/preprocessor)
 
-/* Some malformed documents break its assumptions, although it goes on to report them properly. */
+/* Some malformed documents fail toml++'s assertions, although it then reports them properly. */
 #undef TOML_ASSERT
 #undef TOML_ASSERT_ASSUME
 #define TOML_ASSERT(condition) static_assert(true)
 #define TOML_ASSERT_ASSUME(condition) static_assert(true)
 
-/* Its test for white space takes letters such as ö for impossible. */
+/* toml++'s test for white space marks letters such as ö as unreachable. */
 #include <cstdint>
 #pragma push_macro("TOML_UNREACHABLE")
 #undef TOML_UNREACHABLE

@@ -24,7 +24,7 @@ struct found_thread {
 	GArray *patterns;      /* of struct pattern_message, until the entropies are known */
 	GArray *weights;       /* of struct stack_weights */
 	GArray *false_sharing; /* of struct false_sharing */
-	GArray *flows;	       /* of struct flow_message, as the next two of theirs */
+	GArray *flows; /* of struct flow_message, as `calls` and `regions` are of their messages */
 	GArray *calls;
 	GArray *regions;
 };
@@ -59,7 +59,7 @@ struct reporter {
 	struct address_space *space;
 	GArray *nodes;
 	GHashTable *threads; /* by number; those of the report in progress */
-	bool has_reported;   /* and has sent nothing since */
+	bool has_reported;   /* it has ended a report, and has sent nothing since */
 };
 
 void reporter_init(struct reporter *reporter, const struct findings *findings, int pid,
