@@ -3,8 +3,8 @@ FILES ?= $(shell git ls-files --cached --others --exclude-standard 2>/dev/null)
 C_FILES = $(filter %.c %.h %.cpp,$(FILES))
 SHELL_FILES = $(filter %.sh %.bash %.bats .ci/run tests/run tests/bench/run,$(FILES))
 
-.PHONY: lint lint-format lint-shell lint-tidy format
-lint: lint-format lint-shell lint-tidy
+.PHONY: lint lint-format lint-shell lint-includes lint-tidy format
+lint: lint-format lint-shell lint-includes lint-tidy
 
 format:
 	$(if $(C_FILES),clang-format -i $(C_FILES))
@@ -14,6 +14,9 @@ lint-format:
 
 lint-shell:
 	$(if $(SHELL_FILES),@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES))
+
+lint-includes:
+	@scripts/check-includes.sh
 
 lint-tidy:
 	@$(MAKE) --no-print-directory --keep-going tidy-files \
