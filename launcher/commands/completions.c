@@ -72,7 +72,7 @@ static void print_bash(const GPtrArray *commands)
 	printf("\tesac\n}\n\n%s", script);
 }
 
-/* Backslashes before the characters that are special there, and single quotes around it all. */
+/* Escapes the special characters with backslashes, and puts the text in single quotes. */
 static char *quoted(const char *text, const char *special, const char *quote)
 {
 	GString *safe = g_string_new("'");

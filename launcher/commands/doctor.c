@@ -34,7 +34,7 @@ static const GOptionEntry options[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-/* The cursor stands at the details' column, and further lines begin there too. */
+/* Wraps a finding's detail into the column at DETAIL_COLUMN, where the cursor must stand. */
 static void print_detail(const char *detail)
 {
 	g_autofree char *shown = terminal_text_within(detail, G_MAXINT);
@@ -85,7 +85,7 @@ static bool parse_working_set(double *bytes, GError **error)
 	return true;
 }
 
-/* Why these figures must not pass for the machine's; NULL if they may. */
+/* Why the measured peaks must not be cached as the machine's; NULL if they may be. */
 static const char *objection_to_keeping(const GArray *peaks, const cJSON *machine, double bytes)
 {
 	if (bytes < peak_smallest_working_set(machine))

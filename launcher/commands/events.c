@@ -32,7 +32,7 @@ static void print_event(const cJSON *event)
 	puts(shown);
 }
 
-/* One line for each reason, with how many events it keeps from us. */
+/* One line for each reason, with the number of events that it makes unavailable. */
 static void print_left_out(GPtrArray *reasons)
 {
 	while (reasons->len) {

@@ -8,7 +8,7 @@
 
 /* The middle half of the passes may span this many cycles, or this share of the result. */
 static const double STEADY_CYCLES = 0.2, STEADY_SHARE = 0.02;
-/* A point this far from the line, as a share of the line's rise, shows that it is no line. */
+/* The timings are not linear if a residual exceeds this share of the fitted line's rise. */
 static const double LARGEST_RESIDUAL = 0.05;
 /* Fewer passes say too little about their own spread. */
 enum {

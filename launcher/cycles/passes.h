@@ -16,7 +16,7 @@ struct ensemble {
 	double variance;
 };
 
-/* A round is short enough for the clock speed to hold. Entry i ran (i + 1) * step repetitions. */
+/* A pass is short enough for the clock speed to hold. Entry i ran (i + 1) * step repetitions. */
 struct pass {
 	struct ensemble nothing;
 	struct ensemble function[MAX_SIZES];

@@ -9,11 +9,11 @@
 #include "perf/events.h"
 
 static const double WARM_UP_SECONDS = 0.03;
-/* A session ends after the first if the passes agree, and otherwise after the second. */
+/* Timing ends at the first of these limits if the passes agree, and otherwise at the second. */
 static const double USUAL_SECONDS = 0.4, LONGEST_SECONDS = 1.3;
 static const double SIZING_SECONDS = 0.25;
 static const double SLOWEST_CALL_SECONDS = 0.02;
-/* Short enough to fall between two interrupts, and long against the counter's steps. */
+/* One timing should fit between two interrupts, yet span many steps of the counter. */
 static const double SHORTEST_RISE_SECONDS = 5e-6;
 static const double ROUND_SECONDS = 0.002;
 
@@ -63,7 +63,8 @@ static double least_ticks(timed_function *function, uint64_t repetitions)
 	return (double)least;
 }
 
-/* The step at which the repetitions outweigh both the counter's grain and the cost of a call. */
+/* The step at which the repetitions outweigh both the counter's resolution and the cost of a call.
+ */
 static uint64_t choose_step(timed_function *function, const struct counter *counter, double once)
 {
 	double deadline = seconds_now() + SIZING_SECONDS;
@@ -147,7 +148,7 @@ static double count_chain(int counter, uint64_t repetitions)
 
 /*
  * The PMU tells how many cycles the chain takes, which no clock speed changes. The chain then
- * follows the clock from round to round, as a counter read by system call could not.
+ * follows the clock from pass to pass, as a counter read by system call could not.
  */
 static double chain_cycles_by_pmu(void)
 {

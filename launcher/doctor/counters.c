@@ -40,7 +40,7 @@ static bool examine_pmu(struct checkup *checkup)
 	return true;
 }
 
-/* arm64 has a sysctl for it, and x86 a file beside its PMU that only root can read. */
+/* User-space counter reads are set by a sysctl on arm64, and by a root-only sysfs file on x86. */
 char *user_reads_remedy(void)
 {
 	g_auto(GStrv) cores = pmu_core_names();

@@ -13,7 +13,7 @@ enum {
 	DEFAULT_FREQUENCY = 997,
 	/* A ring of this size loses no samples of a busy CPU. */
 	AMPLE_RING_KIB = 2048,
-	/* Each thread takes a few for its counters and its files in /proc. */
+	/* Each thread needs a few file descriptors, for its counters and its files in /proc. */
 	AMPLE_DESCRIPTORS = 4096,
 };
 
@@ -28,7 +28,7 @@ static void examine_sandbox(struct checkup *checkup)
 			    under_seccomp_filter() ? "under a" : "without a");
 }
 
-/* Whether access is granted; if not, it adds the finding. */
+/* Whether perf_event_open is allowed. If it is not, this adds a finding that says so. */
 static bool require_access(struct checkup *checkup, const char *check, enum perf_access access,
 			   const char *loss)
 {
@@ -40,7 +40,7 @@ static bool require_access(struct checkup *checkup, const char *check, enum perf
 	return !refusal;
 }
 
-/* To those who may not see them, the kernel gives all addresses as 0. */
+/* Under kptr_restrict, /proc/kallsyms gives every address as 0. */
 static bool kernel_symbols_are_readable(void)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");

@@ -36,7 +36,7 @@ static void examine_governor(struct checkup *checkup)
 			    "%s: the clock speed follows the load", governor);
 }
 
-/* `remedy` switches it off. */
+/* Reports a CPU feature whose state is 1, 0 or unknown. `remedy` switches the feature off. */
 static void examine_switch(struct checkup *checkup, const char *check, double state,
 			   const char *effect, const char *remedy)
 {

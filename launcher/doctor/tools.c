@@ -12,7 +12,7 @@
 #include "perf/access.h"
 #include "runner/characterize/valgrind.h"
 
-/* Yama's settings. */
+/* The values of kernel.yama.ptrace_scope. */
 enum {
 	SCOPE_SAME_USER,
 	SCOPE_DESCENDANTS,

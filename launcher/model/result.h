@@ -47,4 +47,13 @@ static inline double blocked_without_idle(const struct thread_time *time)
 	return time->blocked - fmax(0, time->idle);
 }
 
+/* The peak to hold a bandwidth against: the best rate, or the read rate if only reads were counted.
+ */
+static inline double comparable_peak(const struct bandwidth_metrics *bandwidth)
+{
+	const struct bandwidth_peak *peak = &bandwidth->peak;
+	return isnan(bandwidth->rates.total) ? peak->read
+					     : fmax(peak->read, fmax(peak->write, peak->triad));
+}
+
 #endif

@@ -4,7 +4,7 @@
 #include "flamegraph/json_text.h"
 #include "flamegraph/outline.h"
 
-/* A row takes about ten bytes, and a function that of ten rows. */
+/* A row takes about ten bytes, and a function as much as ten rows. */
 enum {
 	ROWS_PER_PAGE = 1500000,
 	MOST_ROWS_PER_PROFILE = 600000,
@@ -73,7 +73,7 @@ static void put_rows(FILE *out, const struct outline *outline)
 		const struct outline_row *row = i ? &outline->rows[i - 1] : NULL;
 		if (row)
 			put_row(out, ',', row->depth, row->label, row->self);
-		/* Less than this is an error of rounding. */
+		/* A smaller remainder is only a rounding error. */
 		if (outline->left_out && left_out[i] > outline->total * 1e-12)
 			put_row(out, ',', row ? row->depth + 1 : 1, outline->label_count,
 				left_out[i]);
@@ -104,7 +104,7 @@ static void put_function(FILE *out, const struct function_cost *cost)
 	fputs("]]", out);
 }
 
-/* The hottest, and as many again of those that matter through their callees. */
+/* The `most` hottest functions, then as many again that have 1% with their callees. */
 static size_t put_functions(FILE *out, const struct call_tree *tree, size_t most)
 {
 	g_autoptr(GArray) costs = call_tree_functions(tree);

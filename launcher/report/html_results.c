@@ -101,6 +101,7 @@ static cJSON *point_to_json(const struct model_type *type, const void *item, voi
 	if (!window_latency_is_shown(point))
 		model_init(latency_metrics, &shown.metrics.window.latency);
 	cJSON *json = model_to_json(point, &shown);
+	json_set_number(json, "peak_bandwidth", comparable_peak(&point->metrics.bandwidth));
 
 	const struct run *in_timeline = timeline_run(point);
 	FOR_EACH(run, point->runs)

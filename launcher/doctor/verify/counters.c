@@ -32,7 +32,7 @@ enum {
 	MOST_RIVALS = 12,
 };
 
-/* Scaling assumes an even pace, which turbo and the other thread of a core disturb. */
+/* Scaling a multiplexed count assumes an even pace, which turbo and SMT siblings disturb. */
 static const double SCALING_TOLERANCE = 0.1;
 
 static const struct path {
@@ -138,7 +138,7 @@ static struct metrics *count(const struct choice *choice, const struct path *pat
 struct counted {
 	double iterations;
 	struct metrics *run;
-	struct metrics *baseline; /* for a whole run, one of the program's start and end alone */
+	struct metrics *baseline; /* for --window whole: a run of only start-up and exit */
 };
 
 static bool count_path(const struct choice *choice, const struct path *path,

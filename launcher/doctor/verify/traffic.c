@@ -52,7 +52,7 @@ static void check_direction(struct check_list *checks, const char *source,
 	model_assign(bandwidth_metrics, &check->bandwidth, bandwidth);
 	double expected = direction->passes * buffer_bytes;
 	double foreign = fmax(rate_in(&bandwidth->idle, direction) * seconds, 0);
-	/* Others only add to the count, and may be busier now than when `idle` was taken. */
+	/* Other programs only add traffic, and may be busier now than when `idle` was read. */
 	struct expectation bounds = { expected, LEAST_SHARE * expected,
 				      MOST_SHARE * expected + 2 * foreign };
 	check_compare(check, measured, bounds);

@@ -16,7 +16,7 @@
 #define SHUMAI_AGENT_TYPE_ONLY
 #include "preload/shumai.h"
 
-/* A counter whose page is mapped goes on counting. */
+/* Makes read(2) fail. A counter whose page is mapped goes on counting, for user-space reads. */
 static void close_perf_descriptors(void)
 {
 	g_autoptr(GDir) folder = g_dir_open("/proc/self/fd", 0, NULL);

@@ -103,18 +103,12 @@ export function timeSection(result) {
 	];
 }
 
-/** The best of the machine's measured rates, as far as they compare with what was counted. @param {Point} point */
-function peakBandwidth({ bandwidth }) {
-	const { read, write, triad } = bandwidth?.peak ?? {};
-	return isNumber(bandwidth?.total) && read ? Math.max(read, write ?? 0, triad ?? 0) : read;
-}
-
 /** @param {Point[]} points */
 function bandwidthChart(points) {
 	const axis = { title: "Memory bandwidth", format: asByteRate };
 	if (points.length === 1) {
 		const { read, write } = points[0].bandwidth ?? {};
-		const peak = peakBandwidth(points[0]);
+		const peak = points[0].peak_bandwidth;
 		const parts = [
 			{ label: "read", color: seriesColor(0), data: [read] },
 			{ label: "write", color: seriesColor(1), data: [write] },
@@ -128,7 +122,7 @@ function bandwidthChart(points) {
 	const series = ["total", "read", "write"].flatMap((key, index) =>
 		seriesByThreads(key, seriesColor(index), points, (point) => [point.bandwidth?.[key]]),
 	);
-	const peaks = seriesByThreads("peak", "muted", points, (point) => [peakBandwidth(point)]);
+	const peaks = seriesByThreads("peak", "muted", points, (point) => [point.peak_bandwidth]);
 	return lineChart(
 		"Bandwidth in the window.",
 		[...series, ...peaks.map((peak) => ({ ...peak, style: /** @type {const} */ ("guide") }))],
@@ -147,7 +141,7 @@ export function bandwidthSection(result) {
 	const figures = table(points, [
 		THREADS_COLUMN,
 		...["total", "read", "write"].map((key) => metricColumn(`bandwidth.${key}`)),
-		{ title: "Peak", cell: (point) => asByteRate(peakBandwidth(point)) },
+		{ title: "Peak", cell: (point) => asByteRate(point.peak_bandwidth) },
 		metricColumn("bandwidth.peak.share"),
 		{ title: "When idle", cell: ({ bandwidth }) => asByteRate(bandwidth?.idle?.total) },
 		{

@@ -47,6 +47,7 @@ interface Point {
 	event_labels?: Record<string, string>;
 	fairness?: Figures;
 	bandwidth?: Bandwidth;
+	peak_bandwidth: Figure;
 	regions?: Record<string, Region>;
 	ranks?: (Figures & { hostname?: string })[];
 	profile?: Figures & { sampler?: string; event?: string; hottest?: (Place & { share: number })[] };
@@ -58,7 +59,7 @@ interface Point {
 	runs?: Run[];
 }
 
-type Bandwidth = Figures & { source?: string; scope?: string; bias?: string; peak?: Figures; idle?: Figures };
+type Bandwidth = Figures & { source?: string; scope?: string; bias?: string; idle?: Figures };
 type Region = Figures & { perf?: Figures; coverage?: Figures; latency?: Figures };
 
 interface Place {
