@@ -1,32 +1,26 @@
 #include "analysis/change.h"
 
-#include <math.h>
-
 /*
  * A lone thread that waits for a CPU waits for other programs, which is the larger part of the
  * noise on a shared machine. Several threads may be waiting for each other's CPUs, which is their
  * own cost.
  */
-static bool waits_only_for_others(const cJSON *point)
+static bool waits_only_for_others(const struct point *point)
 {
-	const cJSON *run;
-	cJSON_ArrayForEach(run, json_items(point, "runs")) {
-		if (json_run_succeeded(run) && json_number(run, "threads_seen") != 1)
+	FOR_EACH(run, point->runs) {
+		if (run_succeeded(run) && run->threads_seen != 1)
 			return false;
 	}
 	return true;
 }
 
-/*
- * The part of the window that it would have taken without that wait: never less than its CPU time.
- */
-static double undisturbed_share(const cJSON *run)
+/* The share of the window that remains without that wait: never less than the CPU time. */
+static double undisturbed_share(const struct run *run)
 {
-	const cJSON *time = json_get(run, "time");
-	double share =
-		fmax(run_seconds(run) - json_number(time, "runnable"), json_number(time, "cpu")) /
-		run_seconds(run);
-	return isfinite(json_number(time, "runnable")) && share > 0 && share < 1 ? share : 1;
+	const struct thread_time *time = &run->metrics.time;
+	double share = fmax(run->metrics.window.seconds - time->runnable, time->cpu) /
+		       run->metrics.window.seconds;
+	return isfinite(time->runnable) && share > 0 && share < 1 ? share : 1;
 }
 
 struct reader {
@@ -36,40 +30,37 @@ struct reader {
 	double removed;
 };
 
-static double read_value(struct reader *reader, const cJSON *run)
+static double read_value(struct reader *reader, const struct run *run)
 {
-	double value = json_number(run, "result");
+	double value = run ? run->result : NAN;
 	if (!reader->removes_wait || !isfinite(value))
 		return value;
 	double share = undisturbed_share(run);
-	reader->seconds += run_seconds(run);
-	reader->removed += run_seconds(run) * (1 - share);
+	reader->seconds += run->metrics.window.seconds;
+	reader->removed += run->metrics.window.seconds * (1 - share);
 	return reader->measure == MEASURE_SECONDS ? value * share : value / share;
 }
 
-struct change change_between(enum measure_kind measure, const cJSON *const points[2], bool paired,
-			     double alpha)
+struct change change_between(const struct point_pair *pair, bool paired, double alpha)
 {
+	enum measure_kind measure = pair->result[0]->measure.kind;
+	const struct point *const *points = pair->point;
 	bool timed_by_us = measure == MEASURE_SECONDS || measure == MEASURE_RATE;
 	struct reader reader = { measure, timed_by_us && waits_only_for_others(points[0]) &&
 						  waits_only_for_others(points[1]) };
 	g_autoptr(GArray) base = sample_new();
 	g_autoptr(GArray) changed = sample_new();
-	const cJSON *a = json_items(points[0], "runs")->child;
-	const cJSON *b = json_items(points[1], "runs")->child;
-	for (; a || b; a = a ? a->next : NULL, b = b ? b->next : NULL) {
+	for (unsigned i = 0; i < MAX(points[0]->runs.len, points[1]->runs.len); i++) {
+		const struct run *a = i < points[0]->runs.len ? points[0]->runs.items[i] : NULL;
+		const struct run *b = i < points[1]->runs.len ? points[1]->runs.items[i] : NULL;
 		/* A round in which either run failed is left out whole. */
-		if (paired &&
-		    !(isfinite(json_number(a, "result")) && isfinite(json_number(b, "result"))))
+		if (paired && !(a && b && isfinite(a->result) && isfinite(b->result)))
 			continue;
 		sample_add(base, read_value(&reader, a));
 		sample_add(changed, read_value(&reader, b));
 	}
 	struct estimate ratio = sample_ratio(base, changed, paired, alpha);
-	/*
-	 * One count of instructions is exact; where repeats show that it varies, they are
-	 * believed.
-	 */
+	/* One count of instructions is taken as exact; several give their interval. */
 	if (measure == MEASURE_INSTRUCTIONS && !isfinite(ratio.low))
 		ratio.low = ratio.high = ratio.value;
 	return (struct change){ ratio, reader.removed > 0 ? reader.removed / reader.seconds : 0 };

@@ -1,284 +1,230 @@
 #include "analysis/comparison.h"
 
-#include <math.h>
-
-#include "analysis/change.h"
 #include "analysis/differences.h"
 #include "analysis/growth.h"
-#include "analysis/measure.h"
 #include "analysis/point.h"
-#include "analysis/warnings.h"
 #include "base/error.h"
-#include "store/profiles.h"
-#include "store/result.h"
-
-static const char UNDECIDED[] = "cannot tell";
-
-/* One thread count of one configuration: the base's, then the new one's. */
-struct match {
-	const cJSON *result[2];
-	const cJSON *point[2];
-};
 
 /* Lone configurations, and those of one plan with two commands, match whatever their names. */
-static char *matching_key(const cJSON *result, bool lone, bool paired)
+static char *matching_key(const struct result *result, bool lone, bool paired)
 {
 	if (lone || paired)
-		return g_strdup_printf("%d",
-				       lone ? 0 : json_count(json_get(result, "plan"), "index"));
-	return g_strdup(json_result_name(result));
+		return g_strdup_printf("%d", lone ? 0 : result->plan.index);
+	return g_strdup(result_name(result));
 }
 
-/* Names the points that `others` lacks in `unmatched`, if that is given. */
-static GArray *find_matches(const cJSON *own, const cJSON *others, bool paired,
-			    GPtrArray *unmatched)
+/* An array of struct point_pair. Names the points that `others` lacks in `unmatched`. */
+static GArray *find_pairs(const struct result_list *own, const struct result_list *others,
+			  bool paired, GPtrArray *unmatched)
 {
-	GArray *matches = g_array_new(false, false, sizeof(struct match));
-	bool lone = cJSON_GetArraySize(own) == 1 && cJSON_GetArraySize(others) == 1;
+	GArray *pairs = g_array_new(false, false, sizeof(struct point_pair));
+	bool lone = own->len == 1 && others->len == 1;
 	g_autoptr(GHashTable) counterparts =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	cJSON *result;
-	cJSON_ArrayForEach(result, others)
+	FOR_EACH(result, *others)
 		g_hash_table_insert(counterparts, matching_key(result, lone, paired), result);
-	cJSON_ArrayForEach(result, own) {
+	FOR_EACH(result, *own) {
 		g_autofree char *key = matching_key(result, lone, paired);
-		const cJSON *other = g_hash_table_lookup(counterparts, key);
-		const cJSON *point;
-		cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
-			struct match match = { { result, other },
-					       { point,
-						 json_result_point(other, point_threads(point)) } };
-			if (match.point[1])
-				g_array_append_val(matches, match);
-			else if (unmatched)
-				g_ptr_array_add(unmatched, json_point_label(result, point));
+		const struct result *other = g_hash_table_lookup(counterparts, key);
+		FOR_EACH(point, result->points) {
+			const struct point *twin =
+				other ? result_point(other, point->threads) : NULL;
+			struct point_pair pair = { { result, other }, { point, twin } };
+			if (twin)
+				g_array_append_val(pairs, pair);
+			else
+				g_ptr_array_add(unmatched, point_label(result, point));
 		}
 	}
-	return matches;
+	return pairs;
 }
 
-static void describe_side(cJSON *side, const cJSON *point)
+static void describe_side(struct side_summary *side, const struct point *point)
 {
-	static const char *const keys[] = { "median", "low", "high", "count" };
-	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-		json_copy(side, json_get(point, "summary"), keys[i]);
-	json_set_number(side, "failed", json_count(point, "failed_runs"));
-	g_autoptr(GArray) values = point_values(point);
-	json_set(side, "values",
-		 values->len ? cJSON_CreateDoubleArray((double *)values->data, (int)values->len)
-			     : cJSON_CreateArray());
+	const struct summary *summary = &point->summary;
+	*side = (struct side_summary){ summary->median, summary->low, summary->high, summary->count,
+				       point->failed_runs };
+	FOR_EACH(number, point->values)
+		numbers_add(&side->values, number->value);
 }
 
-static const char *why_incomparable(const struct match *match)
+static const char *why_incomparable(const struct point_pair *pair)
 {
-	if (!isfinite(point_median(match->point[0]).value))
+	const struct result *base = pair->result[0], *changed = pair->result[1];
+	if (!isfinite(pair->point[0]->summary.median))
 		return "the base has no result";
-	if (!isfinite(point_median(match->point[1]).value))
+	if (!isfinite(pair->point[1]->summary.median))
 		return "the new side has no result";
-	if (!json_same(match->result[0], match->result[1], "measure") ||
-	    !json_same(match->result[0], match->result[1], "unit"))
+	if (base->measure.kind != changed->measure.kind ||
+	    base->measure.lower_is_better != changed->measure.lower_is_better ||
+	    g_strcmp0(base->unit, changed->unit) != 0)
 		return "the two sides measure different things";
-	if (measure_of(match->result[0]) == MEASURE_SECONDS &&
-	    json_flag(json_get(match->result[0], "plan"), "uses_time"))
+	if (base->measure.kind == MEASURE_SECONDS && base->plan.uses_time)
 		return "the command runs for {time}, so its length says nothing of its speed";
 	return NULL;
 }
 
 /* `worse` bounds the change, signed so that above zero is worse. */
-static const char *verdict_of(struct estimate worse, double threshold, const char **reason)
+static enum change_verdict verdict_of(struct estimate worse, double threshold, const char **reason)
 {
 	if (worse.low > threshold)
-		return "slower";
+		return VERDICT_SLOWER;
 	if (worse.high < -threshold)
-		return "faster";
+		return VERDICT_FASTER;
 	if (worse.low >= -threshold && worse.high <= threshold)
-		return "no difference";
+		return VERDICT_SAME;
 	*reason = !isfinite(worse.value) ? "a result is not positive"
 		  : !isfinite(worse.low) ? "one run has no interval; repeat it with --repeat"
 		  : worse.low > 0	 ? "it is slower, but perhaps by less than the threshold"
 		  : worse.high < 0
 			  ? "it is faster, but perhaps by less than the threshold"
 			  : "the runs vary too much; more of them would narrow the interval";
-	return UNDECIDED;
+	return VERDICT_UNDECIDED;
 }
 
-static void compare_match(cJSON *entry, const struct match *match,
-			  const struct comparison_rules *rules, double alpha)
+static void compare_pair(struct compared_point *entry, const struct point_pair *pair,
+			 const struct comparison_rules *rules, double alpha)
 {
-	bool lower = measure_lower_is_better(match->result[0]);
-	json_set_text(entry, "name", json_result_name(match->result[1]));
-	json_set_number(entry, "thread_cnt", json_number(match->point[1], "thread_cnt"));
-	json_set_text(entry, "unit", json_text(match->result[0], "unit"));
-	json_set(entry, "lower_is_better", cJSON_CreateBool(lower));
-	describe_side(json_object(entry, "base"), match->point[0]);
-	describe_side(json_object(entry, "new"), match->point[1]);
+	entry->pair = g_memdup2(pair, sizeof(*pair));
+	entry->name = g_strdup(result_name(pair->result[1]));
+	entry->threads = pair->point[1]->threads;
+	entry->unit = g_strdup(pair->result[0]->unit);
+	entry->lower_is_better = pair->result[0]->measure.lower_is_better;
+	describe_side(&entry->base, pair->point[0]);
+	describe_side(&entry->changed, pair->point[1]);
 
-	const char *reason = why_incomparable(match);
-	json_set(entry, "comparable", cJSON_CreateBool(!reason));
-	struct change found = { { NAN, NAN, NAN } };
-	if (!reason)
-		found = change_between(measure_of(match->result[0]), match->point, rules->paired,
-				       alpha);
-	struct estimate ratio = found.ratio;
-	json_set_number(entry, "cpu_wait_removed", found.cpu_wait_removed);
-	struct estimate change = { ratio.value - 1, ratio.low - 1, ratio.high - 1 };
-	struct estimate negated = { -change.value, -change.high, -change.low };
-	json_set_number(entry, "change", change.value);
-	json_set_number(entry, "low", change.low);
-	json_set_number(entry, "high", change.high);
-	json_set_text(entry, "verdict",
-		      reason ? UNDECIDED
-			     : verdict_of(lower ? change : negated, rules->threshold, &reason));
-	json_set_text(entry, "reason", reason);
-	differences_of_counters(json_array(entry, "counters"), match->result, match->point);
-	json_array(entry, "functions");
+	const char *reason = why_incomparable(pair);
+	entry->comparable = !reason;
+	struct change found = reason ? (struct change){ { NAN, NAN, NAN } }
+				     : change_between(pair, rules->paired, alpha);
+	entry->cpu_wait_removed = found.cpu_wait_removed;
+	entry->change = found.ratio.value - 1;
+	entry->low = found.ratio.low - 1;
+	entry->high = found.ratio.high - 1;
+	struct estimate worse =
+		entry->lower_is_better
+			? (struct estimate){ entry->change, entry->low, entry->high }
+			: (struct estimate){ -entry->change, -entry->high, -entry->low };
+	entry->verdict = reason ? VERDICT_UNDECIDED : verdict_of(worse, rules->threshold, &reason);
+	entry->reason = g_strdup(reason);
+	differences_of_counters(&entry->counters, pair);
 }
 
-static void warn_of_unmatched(cJSON *comparison, const GPtrArray *unmatched, const char *side)
+static void warn_of_unmatched(struct warning_list *warnings, const GPtrArray *unmatched,
+			      const char *side)
 {
 	if (unmatched->len == 1)
-		json_warn(comparison, "not compared, since only %s has it: %s", side,
-			  (const char *)unmatched->pdata[0]);
+		warnings_add(warnings, WARNING_NOT_COMPARED,
+			     "not compared, since only %s has it: %s", side,
+			     (const char *)unmatched->pdata[0]);
 	else if (unmatched->len)
-		json_warn(comparison, "not compared, since only %s has them: %s and %u more", side,
-			  (const char *)unmatched->pdata[0], unmatched->len - 1);
+		warnings_add(warnings, WARNING_NOT_COMPARED,
+			     "not compared, since only %s has them: %s and %u more", side,
+			     (const char *)unmatched->pdata[0], unmatched->len - 1);
 }
 
-static void gather_warnings(cJSON *comparison, const cJSON *results, const char *side,
-			    GHashTable *wordings)
+/* `seen` borrows the warnings so far, without their side: one that both sides have is told once. */
+static void gather_warnings(struct warning_list *warnings, const struct result_list *results,
+			    const char *side, struct warning_list *seen)
 {
 	int failed = 0;
-	const cJSON *result;
-	cJSON_ArrayForEach(result, results) {
-		const cJSON *item;
-		cJSON_ArrayForEach(item, json_items(result, "warnings")) {
-			if (cJSON_IsString(item) &&
-			    g_hash_table_add(wordings, warning_wording(item->valuestring)))
-				json_warn(comparison, "%s: %s", side, item->valuestring);
+	FOR_EACH(result, *results) {
+		FOR_EACH(warning, result->warnings) {
+			if (!warnings_have(seen, warning))
+				warnings_add(warnings, warning->code, "%s: %s", side,
+					     list_add(seen, warning)->text);
 		}
-		cJSON_ArrayForEach(item, json_items(result, "bench_results")) {
-			g_autoptr(GPtrArray) good = point_good_runs(item);
-			failed += point_run_count(item) - (int)good->len;
-		}
+		FOR_EACH(point, result->points)
+			failed += point->failed_runs;
 	}
 	if (failed)
-		json_warn(comparison, "%s: %d of its runs failed, and are left out", side, failed);
+		warnings_add(warnings, WARNING_FAILED_RUNS,
+			     "%s: %d of its runs failed, and are left out", side, failed);
 }
 
-static int count_verdicts(const cJSON *comparison, const char *verdict)
+static bool has_verdict(const struct comparison *comparison, enum change_verdict verdict)
 {
-	int count = 0;
-	const cJSON *entry;
-	cJSON_ArrayForEach(entry, json_items(comparison, "comparisons"))
-		count += g_str_equal(json_text(entry, "verdict"), verdict);
-	return count;
+	FOR_EACH(entry, comparison->points) {
+		if (entry->verdict == verdict)
+			return true;
+	}
+	return false;
 }
 
-static cJSON *comparison_new(const char *base, const char *changed,
-			     const struct comparison_rules *rules)
-{
-	cJSON *comparison = cJSON_CreateObject();
-	json_set_number(comparison, "format", RESULT_FORMAT);
-	json_set_text(comparison, "base", base);
-	json_set_text(comparison, "new", changed);
-	cJSON_AddBoolToObject(comparison, "paired", rules->paired);
-	json_set_number(comparison, "threshold", rules->threshold);
-	json_set_number(comparison, "confidence", 1 - rules->alpha);
-	cJSON_AddFalseToObject(comparison, "regression");
-	json_array(comparison, "warnings");
-	return comparison;
-}
-
-cJSON *comparison_derive(const struct comparison_side *base, const struct comparison_side *changed,
-			 const struct comparison_rules *rules, GError **error)
+struct comparison *comparison_derive(const struct comparison_side *base,
+				     const struct comparison_side *changed,
+				     const struct comparison_rules *rules, GError **error)
 {
 	g_autoptr(GPtrArray) only_base = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) only_new = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GArray) matches =
-		find_matches(base->results, changed->results, rules->paired, only_base);
-	g_array_unref(find_matches(changed->results, base->results, rules->paired, only_new));
-	if (!matches->len) {
+	g_autoptr(GArray) pairs =
+		find_pairs(base->results, changed->results, rules->paired, only_base);
+	g_array_unref(find_pairs(changed->results, base->results, rules->paired, only_new));
+	if (!pairs->len) {
 		(void)FAIL(error, "%s and %s have no configuration and thread count in common",
 			   base->label, changed->label);
 		return NULL;
 	}
 
-	cJSON *comparison = comparison_new(base->label, changed->label, rules);
-	cJSON *environment = json_array(comparison, "environment");
-	for (guint i = 0; i < matches->len; i++) {
-		const struct match *match = &g_array_index(matches, struct match, i);
-		differences_of_provenance(environment, match->result);
-		/* Bonferroni's correction: all the intervals hold at once. */
-		compare_match(json_append(json_array(comparison, "comparisons")), match, rules,
-			      rules->alpha / matches->len);
-	}
-	json_set(comparison, "regression",
-		 cJSON_CreateBool(count_verdicts(comparison, "slower") > 0));
-	warn_of_unmatched(comparison, only_base, "base");
-	warn_of_unmatched(comparison, only_new, "new");
-	g_autoptr(GHashTable) wordings =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	gather_warnings(comparison, base->results, "base", wordings);
-	gather_warnings(comparison, changed->results, "new", wordings);
+	struct comparison *comparison = model_new(comparison);
+	*comparison = (struct comparison){ RESULT_FORMAT, .paired = rules->paired,
+					   .threshold = rules->threshold,
+					   .confidence = 1 - rules->alpha };
+	text_set(&comparison->base, base->label);
+	text_set(&comparison->changed, changed->label);
+	/* Bonferroni's correction: all the intervals hold at once. */
+	for (guint i = 0; i < pairs->len; i++)
+		compare_pair(model_append(compared_point, &comparison->points),
+			     &g_array_index(pairs, struct point_pair, i), rules,
+			     rules->alpha / pairs->len);
+	comparison->regression = has_verdict(comparison, VERDICT_SLOWER);
+	warn_of_unmatched(&comparison->warnings, only_base, "base");
+	warn_of_unmatched(&comparison->warnings, only_new, "new");
+	struct warning_list seen = { 0 };
+	gather_warnings(&comparison->warnings, base->results, "base", &seen);
+	gather_warnings(&comparison->warnings, changed->results, "new", &seen);
+	list_release(&seen.any);
 	return comparison;
 }
 
-bool comparison_is_decided(const cJSON *comparison)
+bool comparison_is_decided(const struct comparison *comparison)
 {
-	return count_verdicts(comparison, UNDECIDED) == 0;
+	return !has_verdict(comparison, VERDICT_UNDECIDED);
 }
 
-bool comparison_is_complete(const cJSON *comparison)
+bool comparison_is_complete(const struct comparison *comparison)
 {
-	const cJSON *entry;
-	cJSON_ArrayForEach(entry, json_items(comparison, "comparisons")) {
-		if (!json_flag(entry, "comparable"))
+	FOR_EACH(entry, comparison->points) {
+		if (!entry->comparable)
 			return false;
 	}
 	return true;
 }
 
-/* Appends the tree to the list, which owns it. For a characterization, the cost is instructions. */
-static bool weigh(struct weighed_profile *weighed, const struct match *match, int side,
-		  const struct folder *folder, GPtrArray *trees, GError **error)
+struct profile *compared_profile(const struct compared_point *entry, int side)
 {
-	const cJSON *point = match->point[side];
-	bool counted = measure_of(match->result[side]) == MEASURE_INSTRUCTIONS;
-	enum profile_kind kind = counted ? PROFILE_OTHER : PROFILE_CPU;
-	const char *name = counted ? "instructions" : NULL;
-	bool usable = profile_exists(point, kind, name) &&
-		      !json_text(json_get(point, "profile"), "event");
-	struct call_tree *tree = usable ? profile_load(folder, point, kind, name, error) : NULL;
-	g_ptr_array_add(trees, tree);
-	weighed->tree = tree;
-	weighed->cost = counted ? point_median(point).value
-				: point_cpu_per_work(match->result[side], point);
-	return tree || !usable;
+	const struct point *point = entry->pair->point[side];
+	if (point->profile.sampling.event)
+		return NULL;
+	if (entry->pair->result[side]->measure.kind == MEASURE_INSTRUCTIONS)
+		return point_profile(point, PROFILE_OTHER, "instructions");
+	return point_profile(point, PROFILE_CPU, NULL);
 }
 
-bool comparison_add_functions(cJSON *comparison, const struct comparison_side *base,
-			      const struct comparison_side *changed, const struct folder *output,
-			      GPtrArray *base_trees, GPtrArray *new_trees, GError **error)
+/* For a characterization, the cost is instructions. */
+static struct weighed_profile weigh(const struct compared_point *entry, int side)
 {
-	g_autoptr(GArray) matches = find_matches(base->results, changed->results,
-						 json_flag(comparison, "paired"), NULL);
-	cJSON *entry = json_items(comparison, "comparisons")->child;
-	for (guint i = 0; i < matches->len; i++, entry = entry->next) {
-		const struct match *match = &g_array_index(matches, struct match, i);
-		struct weighed_profile before;
-		struct weighed_profile after;
-		if (!weigh(&before, match, 0, base->folder, base_trees, error) ||
-		    !weigh(&after, match, 1, changed->folder, new_trees, error))
-			return false;
-		if (!json_flag(entry, "comparable") ||
-		    !growth_describe(entry, before, after, GROWTH_EITHER_WAY))
-			continue;
-		g_autofree char *label = json_point_label(match->result[1], match->point[1]);
-		g_autofree char *title = g_strconcat(label, ": new against base", NULL);
-		g_autofree char *path = point_file_path(
-			match->result[1], point_threads(match->point[1]), "difference.svg");
-		if (!growth_draw(entry, before.tree, after.tree, title, output, path, error))
-			return false;
-	}
-	return true;
+	const struct result *result = entry->pair->result[side];
+	const struct point *point = entry->pair->point[side];
+	const struct profile *profile = compared_profile(entry, side);
+	bool counted = result->measure.kind == MEASURE_INSTRUCTIONS;
+	return (struct weighed_profile){ profile ? profile->tree : NULL,
+					 counted ? point->summary.median
+						 : point_cpu_per_work(result, point) };
+}
+
+void compare_functions(struct compared_point *entry)
+{
+	if (entry->comparable)
+		growth_describe(&entry->moved, weigh(entry, 0), weigh(entry, 1), GROWTH_EITHER_WAY);
 }

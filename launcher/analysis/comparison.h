@@ -2,37 +2,34 @@
 #ifndef ANALYSIS_COMPARISON_H
 #define ANALYSIS_COMPARISON_H
 
-#include "base/json.h"
-#include "store/folder.h"
+#include "analysis/change.h"
 
 struct comparison_side {
 	const char *label;
-	const cJSON *results;
-	const struct folder *folder; /* only the profiles need it */
+	const struct result_list *results;
 };
 
 struct comparison_rules {
 	double threshold; /* a smaller change, as a share, is none */
-	double alpha;	  /* that any of the intervals misses */
+	double alpha;	  /* the probability that any of the intervals misses */
 	bool paired;	  /* the two sides' Nth runs were one round */
 };
 
 /*
- * What compare.json holds, but for the functions. Sides that have nothing in common are an error.
+ * All but the environment and the functions. The results must outlive it. Sides that have nothing
+ * in common are an error.
  */
-cJSON *comparison_derive(const struct comparison_side *base, const struct comparison_side *changed,
-			 const struct comparison_rules *rules, GError **error);
+struct comparison *comparison_derive(const struct comparison_side *base,
+				     const struct comparison_side *changed,
+				     const struct comparison_rules *rules, GError **error);
 
 /* Whether no verdict is "cannot tell", and whether every entry has a result on both sides. */
-bool comparison_is_decided(const cJSON *comparison);
-bool comparison_is_complete(const cJSON *comparison);
+bool comparison_is_decided(const struct comparison *comparison);
+bool comparison_is_complete(const struct comparison *comparison);
 
-/*
- * Adds the functions that moved, and draws the differential flamegraphs into `output`. Appends each
- * entry's CPU trees, or NULL, to the two lists.
- */
-bool comparison_add_functions(cJSON *comparison, const struct comparison_side *base,
-			      const struct comparison_side *changed, const struct folder *output,
-			      GPtrArray *base_trees, GPtrArray *new_trees, GError **error);
+/* The profile of one side (0 or 1) whose functions are compared, or NULL. */
+struct profile *compared_profile(const struct compared_point *entry, int side);
+/* Lists the functions that moved. The trees of those two profiles must be loaded. */
+void compare_functions(struct compared_point *entry);
 
 #endif

@@ -1,49 +1,38 @@
 #include "analysis/derived.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "base/json.h"
-
 #define CYCLES "cycles cpu-cycles cpu_cycles PAPI_TOT_CYC"
 #define INSTRUCTIONS "instructions inst_retired PAPI_TOT_INS"
 #define BRANCHES "branches branch-instructions br_retired PAPI_BR_INS"
-#define SHARE(key, title, numerator, denominator)                                                  \
-	{                                                                                          \
-		key, title, true, numerator, denominator, 1                                        \
-	}
+#define AT(member) offsetof(struct derived_metrics, member)
 
-const struct derived_figure derived_figure_table[] = {
-	{ "ipc", "instructions per cycle", false, INSTRUCTIONS, CYCLES, 1 },
-	{ "cpi", "cycles per instruction", false, CYCLES, INSTRUCTIONS, 1 },
-	SHARE("branch_miss_ratio", "branches mispredicted", "branch-misses br_mis_pred_retired",
-	      BRANCHES),
-	SHARE("conditional_miss_ratio", "mispredictions per conditional branch", "PAPI_BR_MSP",
-	      "PAPI_BR_CN"),
-	SHARE("cache_miss_ratio", "cache references missed", "cache-misses", "cache-references"),
-	SHARE("l1_miss_ratio", "L1 data accesses missed", "PAPI_L1_DCM l1d_cache_refill",
-	      "PAPI_L1_DCA l1d_cache"),
-	SHARE("l1_load_miss_ratio", "L1 misses per load", "L1-dcache-load-misses",
-	      "L1-dcache-loads"),
-	SHARE("l2_miss_ratio", "L2 accesses missed", "PAPI_L2_TCM l2d_cache_refill",
-	      "PAPI_L2_TCA l2d_cache"),
-	SHARE("l3_miss_ratio", "L3 accesses missed", "PAPI_L3_TCM", "PAPI_L3_TCA"),
-	SHARE("llc_load_miss_ratio", "last-level loads missed", "LLC-load-misses", "LLC-loads"),
-	SHARE("dtlb_miss_ratio", "data TLB loads missed", "dTLB-load-misses", "dTLB-loads"),
-	{ "dtlb_mpki", "data TLB misses per 1,000 instructions", false, "PAPI_TLB_DM", INSTRUCTIONS,
-	  1000 },
-	{ "itlb_mpki", "instruction TLB misses per 1,000 instructions", false, "PAPI_TLB_IM",
-	  INSTRUCTIONS, 1000 },
-	SHARE("frontend_stall_share", "cycles stalled in the front end",
-	      "stalled-cycles-frontend idle-cycles-frontend stall_frontend", CYCLES),
-	SHARE("backend_stall_share", "cycles stalled in the back end",
-	      "stalled-cycles-backend idle-cycles-backend stall_backend PAPI_RES_STL", CYCLES),
-	SHARE("idle_cycle_share", "cycles without issue", "PAPI_STL_ICY", CYCLES),
-	SHARE("full_cycle_share", "cycles at full retirement", "PAPI_FUL_CCY", CYCLES),
-	SHARE("load_share", "loads among instructions", "PAPI_LD_INS ld_retired", INSTRUCTIONS),
-	SHARE("store_share", "stores among instructions", "PAPI_SR_INS st_retired", INSTRUCTIONS),
-	SHARE("branch_share", "branches among instructions", BRANCHES, INSTRUCTIONS),
-	{ NULL },
+static const struct ratio {
+	size_t offset;
+	/* Each is one or more names for the same event, with blanks between them. */
+	const char *numerator, *denominator;
+	double factor;
+} ratios[] = {
+	{ AT(ipc), INSTRUCTIONS, CYCLES, 1 },
+	{ AT(cpi), CYCLES, INSTRUCTIONS, 1 },
+	{ AT(branch_miss_ratio), "branch-misses br_mis_pred_retired", BRANCHES, 1 },
+	{ AT(conditional_miss_ratio), "PAPI_BR_MSP", "PAPI_BR_CN", 1 },
+	{ AT(cache_miss_ratio), "cache-misses", "cache-references", 1 },
+	{ AT(l1_miss_ratio), "PAPI_L1_DCM l1d_cache_refill", "PAPI_L1_DCA l1d_cache", 1 },
+	{ AT(l1_load_miss_ratio), "L1-dcache-load-misses", "L1-dcache-loads", 1 },
+	{ AT(l2_miss_ratio), "PAPI_L2_TCM l2d_cache_refill", "PAPI_L2_TCA l2d_cache", 1 },
+	{ AT(l3_miss_ratio), "PAPI_L3_TCM", "PAPI_L3_TCA", 1 },
+	{ AT(llc_load_miss_ratio), "LLC-load-misses", "LLC-loads", 1 },
+	{ AT(dtlb_miss_ratio), "dTLB-load-misses", "dTLB-loads", 1 },
+	{ AT(dtlb_mpki), "PAPI_TLB_DM", INSTRUCTIONS, 1000 },
+	{ AT(itlb_mpki), "PAPI_TLB_IM", INSTRUCTIONS, 1000 },
+	{ AT(frontend_stall_share), "stalled-cycles-frontend idle-cycles-frontend stall_frontend",
+	  CYCLES, 1 },
+	{ AT(backend_stall_share),
+	  "stalled-cycles-backend idle-cycles-backend stall_backend PAPI_RES_STL", CYCLES, 1 },
+	{ AT(idle_cycle_share), "PAPI_STL_ICY", CYCLES, 1 },
+	{ AT(full_cycle_share), "PAPI_FUL_CCY", CYCLES, 1 },
+	{ AT(load_share), "PAPI_LD_INS ld_retired", INSTRUCTIONS, 1 },
+	{ AT(store_share), "PAPI_SR_INS st_retired", INSTRUCTIONS, 1 },
+	{ AT(branch_share), BRANCHES, INSTRUCTIONS, 1 },
 };
 
 /* Whether the first `length` letters of the name are one of the words, in any letter case. */
@@ -59,46 +48,39 @@ static bool is_among(const char *name, size_t length, const char *words)
 }
 
 /* The count under any of the names, followed by exactly these modes ("", ":u" or ":k"). */
-static double count_of(const cJSON *perf, const char *names, const char *modes)
+static double count_of(const struct named_number_list *counts, const char *names, const char *modes)
 {
-	const cJSON *count;
-	cJSON_ArrayForEach(count, perf) {
-		size_t length = strcspn(count->string, ":");
-		if (cJSON_IsNumber(count) && g_str_equal(count->string + length, modes) &&
-		    is_among(count->string, length, names))
-			return count->valuedouble;
+	FOR_EACH(count, *counts) {
+		size_t length = strcspn(count->name, ":");
+		if (isfinite(count->value) && g_str_equal(count->name + length, modes) &&
+		    is_among(count->name, length, names))
+			return count->value;
 	}
 	return NAN;
 }
 
 /* A count of user mode is never divided by one of both modes. */
-static double ratio_of(const cJSON *perf, const struct derived_figure *figure)
+static double ratio_of(const struct named_number_list *counts, const struct ratio *row)
 {
 	static const char *const modes[] = { "", ":u", ":k" };
 	for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
-		double ratio = count_of(perf, figure->numerator, modes[i]) /
-			       count_of(perf, figure->denominator, modes[i]);
+		double ratio = count_of(counts, row->numerator, modes[i]) /
+			       count_of(counts, row->denominator, modes[i]);
 		if (isfinite(ratio))
-			return figure->factor * ratio;
+			return row->factor * ratio;
 	}
 	return NAN;
 }
 
-cJSON *derived_figures(const cJSON *perf, double operations)
+void derived_metrics_set(struct derived_metrics *derived, const struct named_number_list *counts,
+			 double operations)
 {
-	cJSON *figures = cJSON_CreateObject();
-	if (!cJSON_IsObject(perf))
-		return figures;
-	for (const struct derived_figure *figure = derived_figure_table; figure->key; figure++) {
-		double ratio = ratio_of(perf, figure);
-		if (!isnan(ratio))
-			json_set_number(figures, figure->key, ratio);
+	model_clear(derived_metrics, derived);
+	for (size_t i = 0; i < G_N_ELEMENTS(ratios); i++)
+		G_STRUCT_MEMBER(double, derived, ratios[i].offset) = ratio_of(counts, &ratios[i]);
+	FOR_EACH(count, *counts) {
+		if (operations > 0 && isfinite(count->value))
+			named_number_set(&derived->per_operation, count->name,
+					 count->value / operations);
 	}
-	const cJSON *count;
-	cJSON_ArrayForEach(count, perf) {
-		if (operations > 0 && cJSON_IsNumber(count))
-			json_set_number(json_object(figures, "per_operation"), count->string,
-					count->valuedouble / operations);
-	}
-	return figures;
 }

@@ -1,7 +1,5 @@
 #include "analysis/differences.h"
 
-#include <math.h>
-
 #include "analysis/measure.h"
 #include "analysis/point.h"
 
@@ -9,80 +7,36 @@ enum {
 	MOST_COUNTERS = 8
 };
 
-/* These differ between any two runs, or are told under another key. */
-static bool is_fleeting(const char *key)
-{
-	static const char *const keys[] = { "env.load",
-					    "env.unavailable",
-					    "env.cpu_speed",
-					    "env.memory_available",
-					    "env.command",
-					    "config.name",
-					    NULL };
-	return g_strv_contains(keys, key);
-}
+/* The probability that an event is listed although none has moved. */
+static const double ALPHA = 0.05;
 
-static void add_difference(cJSON *list, const char *key, const cJSON *base, const cJSON *changed)
-{
-	const cJSON *known;
-	cJSON_ArrayForEach(known, list) {
-		if (g_str_equal(json_text(known, "key"), key))
-			return;
-	}
-	cJSON *row = json_append(list);
-	json_set_text(row, "key", key);
-	json_set(row, "base", base ? cJSON_Duplicate(base, true) : cJSON_CreateNull());
-	json_set(row, "new", changed ? cJSON_Duplicate(changed, true) : cJSON_CreateNull());
-}
+/* An event by its name or, if `exact`, the member of a characterization at that offset. */
+struct compared_counter {
+	const char *name;
+	bool exact;
+	size_t offset;
+};
 
-static void compare_members(cJSON *list, const char *path, const char *name,
-			    const cJSON *base_parent, const cJSON *new_parent)
+static GArray *counter_per_work(const struct result *result, const struct point *point,
+				struct compared_counter counter)
 {
-	g_autofree char *key = g_strconcat(path, *path ? "." : "", name, NULL);
-	const cJSON *base = json_get(base_parent, name);
-	const cJSON *changed = json_get(new_parent, name);
-	if (is_fleeting(key))
-		return;
-	if (!cJSON_IsObject(base) || !cJSON_IsObject(changed)) {
-		if (!json_same(base_parent, new_parent, name))
-			add_difference(list, key, base, changed);
-		return;
-	}
-	const cJSON *member;
-	cJSON_ArrayForEach(member, base) {
-		if (member == json_get(base, member->string))
-			compare_members(list, key, member->string, base, changed);
-	}
-	cJSON_ArrayForEach(member, changed) {
-		if (!json_get(base, member->string))
-			compare_members(list, key, member->string, base, changed);
-	}
-}
-
-void differences_of_provenance(cJSON *list, const cJSON *const results[2])
-{
-	compare_members(list, "", "env", results[0], results[1]);
-	compare_members(list, "", "config", results[0], results[1]);
-}
-
-static GArray *counter_per_work(const cJSON *result, const cJSON *point, const char *table,
-				const char *name)
-{
-	g_autoptr(GPtrArray) runs = point_good_runs(point);
 	GArray *values = sample_new();
-	for (guint i = 0; i < runs->len; i++) {
-		const cJSON *run = runs->pdata[i];
-		double work =
-			measure_of(result) == MEASURE_RATE ? run_operations(result, point, run) : 1;
-		sample_add(values, json_number(json_get(run, table), name) / work);
+	FOR_EACH(run, point->runs) {
+		const struct metrics *metrics = &run->metrics;
+		double count = counter.exact ? G_STRUCT_MEMBER(double, &metrics->characterization,
+							       counter.offset)
+					     : named_number(&metrics->counts.perf, counter.name);
+		double work = result->measure.kind == MEASURE_RATE
+				      ? run_operations(result, point, run)
+				      : 1;
+		sample_add(values, run_succeeded(run) ? count / work : NAN);
 	}
 	return values;
 }
 
-static int largest_move_first(const cJSON *a, const cJSON *b)
+static int largest_move_first(const struct moved_counter *a, const struct moved_counter *b)
 {
-	double difference =
-		fabs(log1p(json_number(b, "change"))) - fabs(log1p(json_number(a, "change")));
+	double difference = fabs(log1p(b->change)) - fabs(log1p(a->change));
 	return (difference > 0) - (difference < 0);
 }
 
@@ -97,28 +51,43 @@ static bool moved(const GArray *base, const GArray *changed, bool exact, double 
 	return MIN(base->len, changed->len) >= 3 && (a.min > 2 * b.max || b.min > 2 * a.max);
 }
 
-void differences_of_counters(cJSON *list, const cJSON *const results[2],
-			     const cJSON *const points[2])
+static void compare_counter(struct moved_counter_list *list, const struct point_pair *pair,
+			    struct compared_counter counter, double alpha)
 {
-	bool exact = measure_of(results[0]) == MEASURE_INSTRUCTIONS;
-	const char *table = exact ? "characterization" : "perf";
-	const cJSON *counters = json_members(points[1], table);
-	const cJSON *counter;
-	cJSON_ArrayForEach(counter, counters) {
-		g_autoptr(GArray) base =
-			counter_per_work(results[0], points[0], table, counter->string);
-		g_autoptr(GArray) changed =
-			counter_per_work(results[1], points[1], table, counter->string);
-		if (!moved(base, changed, exact, 0.05 / cJSON_GetArraySize(counters)))
-			continue;
-		cJSON *row = json_append(list);
-		json_set_text(row, "name", counter->string);
-		json_set_number(row, "base", sample_median(base));
-		json_set_number(row, "new", sample_median(changed));
-		json_set_number(row, "change", sample_median(changed) / sample_median(base) - 1);
-		json_set(row, "per_operation",
-			 cJSON_CreateBool(measure_of(results[0]) == MEASURE_RATE));
+	g_autoptr(GArray) base = counter_per_work(pair->result[0], pair->point[0], counter);
+	g_autoptr(GArray) changed = counter_per_work(pair->result[1], pair->point[1], counter);
+	if (!moved(base, changed, counter.exact, alpha))
+		return;
+	double before = sample_median(base), after = sample_median(changed);
+	/* A rise from 0 is no share of anything. */
+	*model_append(moved_counter, list) =
+		(struct moved_counter){ g_strdup(counter.name), before, after,
+					before ? after / before - 1 : NAN,
+					pair->result[0]->measure.kind == MEASURE_RATE };
+}
+
+static void compare_exact_counts(struct moved_counter_list *list, const struct point_pair *pair,
+				 const struct model_type *type, size_t offset)
+{
+	FOR_EACH_FIELD(field, type) {
+		struct compared_counter counter = { field->name, true, offset + field->offset };
+		if (field->kind == FIELD_INLINE)
+			compare_exact_counts(list, pair, field->type(), counter.offset);
+		else if (field->kind == FIELD_NUMBER)
+			compare_counter(list, pair, counter, ALPHA);
 	}
-	json_sort(list, largest_move_first);
-	json_truncate(list, MOST_COUNTERS);
+}
+
+void differences_of_counters(struct moved_counter_list *list, const struct point_pair *pair)
+{
+	const struct named_number_list *events = &pair->point[1]->metrics.counts.perf;
+	if (pair->result[0]->measure.kind == MEASURE_INSTRUCTIONS) {
+		compare_exact_counts(list, pair, characterization_type(), 0);
+	} else {
+		FOR_EACH(event, *events)
+			compare_counter(list, pair, (struct compared_counter){ event->name },
+					ALPHA / events->len);
+	}
+	list_sort(list, largest_move_first);
+	model_truncate(moved_counter, list, MOST_COUNTERS);
 }

@@ -1,9 +1,6 @@
 #include "analysis/growth.h"
 
-#include <math.h>
-
 #include "analysis/distributions.h"
-#include "flamegraph/svg.h"
 
 enum {
 	MOST_FUNCTIONS = 10
@@ -11,14 +8,14 @@ enum {
 
 /* A smaller move, as a share of the whole cost, is not worth a reader's time. */
 static const double LEAST_MOVE = 0.02;
-/* That any function is listed though none has moved. */
+/* The probability that a function is listed although none has moved. */
 static const double ALPHA = 0.01;
 
-void function_describe(cJSON *into, const struct function_cost *function)
+void code_place_set(struct code_place *place, const char *name, const char *file, uint32_t line)
 {
-	json_set_text(into, "name", function->name);
-	json_set_text(into, "file", function->file);
-	json_set_number(into, "line", function->line ? (double)function->line : NAN);
+	text_set(&place->name, name);
+	text_set(&place->file, file);
+	place->line = line <= G_MAXINT ? (int)line : 0;
 }
 
 struct pair {
@@ -60,24 +57,24 @@ static double g_statistic(const struct pair *pair, double scale)
 	return sqrt(2 * fmax(half, 0));
 }
 
-static int largest_move_first(const cJSON *a, const cJSON *b)
+static int largest_move_first(const struct moved_function *a, const struct moved_function *b)
 {
-	double difference = fabs(json_number(b, "share")) - fabs(json_number(a, "share"));
+	double difference = fabs(b->share) - fabs(a->share);
 	if (difference != 0)
 		return difference > 0 ? 1 : -1;
-	return strcmp(json_text(a, "name"), json_text(b, "name"));
+	return strcmp(a->place.name, b->place.name);
 }
 
-bool growth_describe(cJSON *into, struct weighed_profile before, struct weighed_profile after,
-		     enum growth_direction direction)
+void growth_describe(struct profile_change *into, struct weighed_profile before,
+		     struct weighed_profile after, enum growth_direction direction)
 {
 	if (!before.tree || !after.tree)
-		return false;
+		return;
 	double sample_before = before.cost / call_tree_total(before.tree);
 	double sample_after = after.cost / call_tree_total(after.tree);
 	double scale = sample_before / sample_after;
 	if (!(isnormal(scale) && sample_before > 0 && sample_after > 0))
-		return false;
+		return;
 
 	g_autoptr(GArray) costs_before = call_tree_functions(before.tree);
 	g_autoptr(GArray) costs_after = call_tree_functions(after.tree);
@@ -86,7 +83,6 @@ bool growth_describe(cJSON *into, struct weighed_profile before, struct weighed_
 	pair_up(pairs, costs_after, true);
 	double bound = z_critical(ALPHA / MAX(1, g_hash_table_size(pairs)));
 
-	cJSON *moved = cJSON_CreateArray();
 	g_autoptr(GList) all = g_hash_table_get_values(pairs);
 	for (const GList *item = all; item; item = item->next) {
 		const struct pair *pair = item->data;
@@ -95,42 +91,14 @@ bool growth_describe(cJSON *into, struct weighed_profile before, struct weighed_
 		if (!((direction == GROWTH_UP ? share : fabs(share)) >= LEAST_MOVE) ||
 		    g_statistic(pair, scale) < bound)
 			continue;
-		cJSON *function = json_append(moved);
-		function_describe(function, pair->function);
-		json_set_number(function, "before", pair->before * sample_before);
-		json_set_number(function, "after", pair->after * sample_after);
-		json_set_number(function, "share", share);
+		struct moved_function *moved = model_append(moved_function, &into->functions);
+		code_place_set(&moved->place, pair->function->name, pair->function->file,
+			       pair->function->line);
+		moved->before = pair->before * sample_before;
+		moved->after = pair->after * sample_after;
+		moved->share = share;
 	}
-	json_sort(moved, largest_move_first);
-	json_truncate(moved, MOST_FUNCTIONS);
-	json_set(into, "functions", moved);
-	json_set_number(into, "baseline_scale", scale);
-	return true;
-}
-
-struct difference {
-	const struct call_tree *before;
-	double scale;
-	const struct call_tree *after;
-	const char *title;
-};
-
-static void print_difference(FILE *file, const void *data)
-{
-	const struct difference *difference = data;
-	struct svg_options options = { .title = difference->title,
-				       .subtitle = "At equal work: red costs more, blue less" };
-	svg_write_difference(difference->before, difference->scale, difference->after, &options,
-			     file);
-}
-
-bool growth_draw(cJSON *into, const struct call_tree *before, const struct call_tree *after,
-		 const char *title, const struct folder *folder, const char *path, GError **error)
-{
-	struct difference difference = { before, json_number(into, "baseline_scale"), after,
-					 title };
-	if (!folder_write(folder, path, print_difference, &difference, error))
-		return false;
-	json_set_text(into, "diff_svg", path);
-	return true;
+	list_sort(&into->functions, largest_move_first);
+	model_truncate(moved_function, &into->functions, MOST_FUNCTIONS);
+	into->baseline_scale = scale;
 }

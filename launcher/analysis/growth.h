@@ -2,9 +2,8 @@
 #ifndef ANALYSIS_GROWTH_H
 #define ANALYSIS_GROWTH_H
 
-#include "base/json.h"
 #include "flamegraph/functions.h"
-#include "store/folder.h"
+#include "model/model.h"
 
 struct weighed_profile {
 	const struct call_tree *tree; /* in samples */
@@ -17,17 +16,12 @@ enum growth_direction {
 };
 
 /*
- * Sets "functions" of `into`: those whose own cost moved by more than sampling can explain, the
- * largest move first. Sets "baseline_scale", which brings the weights of `before` to the work of
- * `after`. False, and nothing is set, unless both profiles have samples and a cost.
+ * Lists the functions whose own cost moved by more than sampling can explain, the largest move
+ * first, and sets `baseline_scale`. Sets nothing unless both profiles have samples and a cost.
  */
-bool growth_describe(cJSON *into, struct weighed_profile before, struct weighed_profile after,
-		     enum growth_direction direction);
-/* Draws the differential flamegraph of what was so described, and sets "diff_svg". */
-bool growth_draw(cJSON *into, const struct call_tree *before, const struct call_tree *after,
-		 const char *title, const struct folder *folder, const char *path, GError **error);
+void growth_describe(struct profile_change *into, struct weighed_profile before,
+		     struct weighed_profile after, enum growth_direction direction);
 
-/* Sets "name", "file" and "line". */
-void function_describe(cJSON *into, const struct function_cost *function);
+void code_place_set(struct code_place *place, const char *name, const char *file, uint32_t line);
 
 #endif

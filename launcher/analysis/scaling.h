@@ -2,10 +2,9 @@
 #ifndef ANALYSIS_SCALING_H
 #define ANALYSIS_SCALING_H
 
-#include "base/json.h"
-#include "store/folder.h"
+#include "model/result.h"
 
-/* Sets each point's "scaling", and draws its differential flamegraph. The result is derived. */
-bool scaling_explain(const struct folder *folder, cJSON *result, GError **error);
+/* Sets each point's `scaling`. The result must be derived, with its CPU and wait trees loaded. */
+void scaling_explain(struct result *result);
 
 #endif

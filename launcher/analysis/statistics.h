@@ -17,8 +17,7 @@ struct description {
 	double min;
 	double max;
 	double mean;
-	double spread; /* a standard deviation that outliers do not move, as a share of the median
-			*/
+	double spread; /* a standard deviation that outliers do not move, over the median */
 };
 
 GArray *sample_new(void);

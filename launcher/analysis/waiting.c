@@ -1,7 +1,5 @@
 #include "analysis/waiting.h"
 
-#include <math.h>
-
 #include "analysis/growth.h"
 
 enum wait {
@@ -136,7 +134,7 @@ static struct call_tree *owners_and_calls(const struct call_tree *waits)
 			if (!path[step])
 				continue;
 			struct frame frame = call_tree_node(waits, path[step]).frame;
-			/* Which line of the library waited makes no other wait of it. */
+			/* The library's call counts as one, whichever of its lines waited. */
 			if (step)
 				frame = (struct frame){ frame.name };
 			node = call_tree_child(owners, node, call_tree_frame(owners, &frame));
@@ -147,9 +145,8 @@ static struct call_tree *owners_and_calls(const struct call_tree *waits)
 	return owners;
 }
 
-void waiting_describe_worst(cJSON *into, const struct call_tree *waits)
+void waiting_describe_worst(struct blocked_place *place, const struct call_tree *waits)
 {
-	json_set(into, "blocked_in", cJSON_CreateNull());
 	if (!waits)
 		return;
 	g_autoptr(CallTree) owners = owners_and_calls(waits);
@@ -162,30 +159,26 @@ void waiting_describe_worst(cJSON *into, const struct call_tree *waits)
 		return;
 	bool has_call = worst.parent != CALL_TREE_ROOT;
 	struct frame owner = has_call ? call_tree_node(owners, worst.parent).frame : worst.frame;
-	cJSON *place = json_object(into, "blocked_in");
-	function_describe(place, &(struct function_cost){ owner.name, .file = owner.file,
-							  .line = owner.line });
-	json_set_text(place, "call", has_call ? worst.frame.name : NULL);
-	json_set_number(place, "share", worst.self / call_tree_total(owners));
+	code_place_set(&place->place, owner.name, owner.file, owner.line);
+	text_set(&place->call, has_call ? worst.frame.name : NULL);
+	place->share = worst.self / call_tree_total(owners);
 }
 
 static int longest_blocked_first(const void *a, const void *b)
 {
-	double difference = json_number(*(cJSON *const *)b, "blocked") -
-			    json_number(*(cJSON *const *)a, "blocked");
+	double difference = (*(struct run_thread *const *)b)->blocked -
+			    (*(struct run_thread *const *)a)->blocked;
 	return (difference > 0) - (difference < 0);
 }
 
-GPtrArray *waiting_coordinators(const cJSON *run, int workers)
+GPtrArray *waiting_coordinators(const struct run *run, int workers)
 {
 	GPtrArray *mains = g_ptr_array_new();
-	gint64 surplus = (gint64)json_count(run, "threads_seen") - workers;
-	cJSON *thread;
-	cJSON_ArrayForEach(thread, json_items(run, "threads")) {
-		if (json_flag(thread, "idle"))
+	double surplus = fmax(run->threads_seen, 0) - workers;
+	FOR_EACH(thread, run->threads) {
+		if (thread->idle)
 			surplus--;
-		else if (json_number(thread, "tid") == json_number(thread, "pid") &&
-			 json_number(thread, "blocked") > 0)
+		else if (thread->tid == thread->pid && thread->blocked > 0)
 			g_ptr_array_add(mains, thread);
 	}
 	g_ptr_array_sort(mains, longest_blocked_first);
@@ -193,17 +186,11 @@ GPtrArray *waiting_coordinators(const cJSON *run, int workers)
 	return mains;
 }
 
-double waiting_of_coordinators(const cJSON *run, int threads)
+double waiting_of_coordinators(const struct run *run, int threads)
 {
 	g_autoptr(GPtrArray) coordinators = waiting_coordinators(run, threads);
 	double seconds = 0;
 	for (guint i = 0; i < coordinators->len; i++)
-		seconds += json_number(coordinators->pdata[i], "blocked");
+		seconds += ((const struct run_thread *)coordinators->pdata[i])->blocked;
 	return seconds;
-}
-
-double waiting_blocked(const cJSON *measured)
-{
-	const cJSON *time = json_get(measured, "time");
-	return json_number(time, "blocked") - fmax(0, json_number(time, "idle"));
 }

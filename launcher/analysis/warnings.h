@@ -2,12 +2,9 @@
 #ifndef ANALYSIS_WARNINGS_H
 #define ANALYSIS_WARNINGS_H
 
-#include "base/json.h"
+#include "model/result.h"
 
-/* Sets the result's "warnings": those of its runs, and those that its derived figures call for. */
-void warnings_derive(cJSON *result);
-
-/* A warning without its figures, by which its repeats are known. */
-char *warning_wording(const char *warning);
+/* Sets the result's warnings: those of its runs, and those that its statistics call for. */
+void warnings_derive(struct result *result);
 
 #endif

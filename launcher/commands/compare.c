@@ -1,4 +1,3 @@
-#include "analysis/measure.h"
 #include "base/error.h"
 #include "base/quoting.h"
 #include "commands/command.h"
@@ -10,6 +9,8 @@
 #include "report/compare_text.h"
 #include "report/html.h"
 #include "runner/paired_runs.h"
+#include "store/differential.h"
+#include "store/model_json.h"
 #include "store/result.h"
 #include "target/interrupts.h"
 
@@ -36,45 +37,42 @@ struct request {
 	struct comparison_rules rules;
 };
 
-static void free_tree(void *tree)
+static void print_json(FILE *file, const void *comparison)
 {
-	g_clear_pointer(&tree, call_tree_free);
-}
-
-static bool write_files(cJSON *comparison, const struct comparison_side sides[2],
-			const struct folder *output, GError **error)
-{
-	g_autoptr(GPtrArray) base_trees = g_ptr_array_new_with_free_func(free_tree);
-	g_autoptr(GPtrArray) new_trees = g_ptr_array_new_with_free_func(free_tree);
-	return comparison_add_functions(comparison, &sides[0], &sides[1], output, base_trees,
-					new_trees, error) &&
-	       folder_write(output, "compare.json", json_print, comparison, error) &&
-	       folder_write(output, "compare.md", compare_print_markdown, comparison, error) &&
-	       html_comparison_write(output, comparison, base_trees, new_trees, error);
+	g_autoptr(cJSON) json = model_to_json(comparison, comparison);
+	json_print(file, json);
 }
 
 /* A gate must not pass because there was nothing to compare. */
-static int conclude(const struct comparison_side sides[2], const struct comparison_rules *rules,
-		    const struct folder *output, GError **error)
+static int conclude(const struct request *request, const struct result_list *const results[2],
+		    const struct folder *const folders[2], const struct folder *output,
+		    GError **error)
 {
-	g_autoptr(cJSON) comparison = comparison_derive(&sides[0], &sides[1], rules, error);
-	if (!comparison || !write_files(comparison, sides, output, error))
+	const struct comparison_side sides[] = { { request->operands[0], results[0] },
+						 { request->operands[1], results[1] } };
+	g_autoptr(Comparison) comparison =
+		comparison_derive(&sides[0], &sides[1], &request->rules, error);
+	if (!comparison || !differential_of_comparison(comparison, folders, output, error) ||
+	    !folder_write(output, "compare.json", print_json, comparison, error) ||
+	    !folder_write(output, "compare.md", compare_print_markdown, comparison, error) ||
+	    !html_comparison_write(output, comparison, error))
 		return EXIT_OUR_ERROR;
 	compare_print_text(stderr, comparison);
 	g_autofree char *place = printable(folder_path(output));
 	fprintf(stderr, "Report: %s/report.html\n", place);
 	if (as_json || as_markdown)
-		(as_json ? json_print : compare_print_markdown)(stdout, comparison);
-	if (json_flag(comparison, "regression"))
+		(as_json ? print_json : compare_print_markdown)(stdout, comparison);
+	if (comparison->regression)
 		return EXIT_REGRESSION;
 	return comparison_is_complete(comparison) ? 0 : EXIT_OUR_ERROR;
 }
 
-static bool load_side(const char *path, struct folder **folder, cJSON **results, GError **error)
+static bool load_side(const char *path, struct folder **folder, struct result_list *results,
+		      GError **error)
 {
-	if (!(*folder = folder_open(path, error)) || !(*results = results_load(*folder, error)))
+	if (!(*folder = folder_open(path, error)) || !results_load(*folder, results, error))
 		return false;
-	return !by_instructions || measure_of((*results)->child) == MEASURE_INSTRUCTIONS ||
+	return !by_instructions || results->items[0]->measure.kind == MEASURE_INSTRUCTIONS ||
 	       FAIL(error, "%s has no instruction counts; make it with `shumai-exec characterize`",
 		    path);
 }
@@ -83,13 +81,13 @@ static int compare_folders(const struct request *request, const struct folder *o
 			   GError **error)
 {
 	g_autoptr(Folder) base = NULL, changed = NULL;
-	g_autoptr(cJSON) base_results = NULL, new_results = NULL;
+	g_auto(Results) base_results = { 0 }, new_results = { 0 };
 	if (!load_side(request->operands[0], &base, &base_results, error) ||
 	    !load_side(request->operands[1], &changed, &new_results, error))
 		return EXIT_OUR_ERROR;
-	const struct comparison_side sides[] = { { request->operands[0], base_results, base },
-						 { request->operands[1], new_results, changed } };
-	return conclude(sides, &request->rules, output, error);
+	const struct result_list *const results[] = { &base_results, &new_results };
+	return conclude(request, results, (const struct folder *[]){ base, changed }, output,
+			error);
 }
 
 static struct plan *plan_side(const struct request *request, int side, const char *output,
@@ -124,16 +122,13 @@ static int run_and_compare(struct request *request, struct plan *base, struct pl
 	int failed = paired_runs_play(contestants, &request->rules, error);
 	if (failed < 0)
 		return EXIT_OUR_ERROR;
-	if (interrupts_seen() &&
-	    !(store_results(base_store)->child && store_results(new_store)->child))
+	const struct result_list *const results[] = { store_results(base_store),
+						      store_results(new_store) };
+	if (interrupts_seen() && !(results[0]->len && results[1]->len))
 		return 128 + interrupts_seen();
-
-	struct comparison_side sides[2];
-	for (int i = 0; i < 2; i++)
-		sides[i] = (struct comparison_side){ contestants[i].label,
-						     store_results(contestants[i].store),
-						     store_folder(contestants[i].store) };
-	int status = conclude(sides, &request->rules, output, error);
+	const struct folder *const folders[] = { store_folder(base_store),
+						 store_folder(new_store) };
+	int status = conclude(request, results, folders, output, error);
 	if (interrupts_seen())
 		return 128 + interrupts_seen();
 	if (status || !failed)

@@ -5,7 +5,7 @@
 #include "report/csv.h"
 #include "report/markdown.h"
 #include "report/selection.h"
-#include "store/bridge.h"
+#include "store/result.h"
 
 #include <unistd.h>
 
@@ -13,14 +13,6 @@ static void write_folded(const struct call_tree *tree,
 			 const struct profile_meaning *meaning G_GNUC_UNUSED, FILE *out)
 {
 	folded_write(tree, out);
-}
-
-static void write_markdown(const struct result_list *results, FILE *out)
-{
-	g_autoptr(cJSON) json = cJSON_CreateArray();
-	FOR_EACH(result, *results)
-		cJSON_AddItemToArray(json, model_to_json(result, result));
-	markdown_write_results(json, out);
 }
 
 static const struct format {
@@ -34,7 +26,7 @@ static const struct format {
 	{ "pprof", pprof_write, .is_binary = true },
 	{ "speedscope", speedscope_write },
 	{ "csv", csv_write_functions, csv_write_results },
-	{ "markdown", markdown_write_functions, write_markdown },
+	{ "markdown", markdown_write_functions, markdown_write_results },
 };
 
 #define FORMAT_NAMES "folded, pprof, speedscope, csv or markdown"
@@ -126,9 +118,9 @@ static bool export_folder(const char *directory, GError **error)
 		return FAIL(error, "-t takes one thread count, such as 4");
 
 	g_autoptr(Folder) folder = folder_open(directory, error);
-	g_autoptr(cJSON) json = folder ? results_load(folder, error) : NULL;
-	g_auto(Results) results = results_from_json(json);
-	if (!json || !select_points(&results, name, (int)thread_count, error))
+	g_auto(Results) results = { 0 };
+	if (!folder || !results_load(folder, &results, error) ||
+	    !select_points(&results, name, (int)thread_count, error))
 		return false;
 	if (!format->write_results || wants_wait || region || profile_key || focus || ignore)
 		return export_profile(format, folder, &results, error);

@@ -3,7 +3,6 @@
 #include "commands/command.h"
 #include "report/html.h"
 #include "report/summary.h"
-#include "store/bridge.h"
 #include "store/result.h"
 
 static char *output;
@@ -22,11 +21,11 @@ static bool merge_into_output(int argc, char **argv, GError **error)
 	g_autoptr(Folder) folder = folder_create(output, error);
 	if (!folder || !results_check_none(folder, "", error))
 		return false;
-	g_autoptr(cJSON) results = merge_folders((const char *const *)argv + 1, folder, error);
-	g_auto(Results) typed = results_from_json(results);
-	if (!results || !html_report_write(folder, &typed, error))
+	g_auto(Results) results = { 0 };
+	if (!merge_folders((const char *const *)argv + 1, folder, &results, error) ||
+	    !html_report_write(folder, &results, error))
 		return false;
-	summary_print(stderr, output, &typed);
+	summary_print(stderr, output, &results);
 	return true;
 }
 

@@ -2,20 +2,19 @@
 #include "commands/command.h"
 #include "report/html.h"
 #include "report/summary.h"
-#include "store/bridge.h"
+#include "store/result.h"
 
 static bool report_again(int argc, char **argv, GError **error)
 {
 	if (argc != 2)
 		return FAIL(error, "report takes one result folder");
 	g_autoptr(Folder) folder = folder_open(argv[1], error);
-	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
-	if (!results)
+	g_auto(Results) results = { 0 };
+	if (!folder || !results_load(folder, &results, error))
 		return false;
-	g_auto(Results) typed = results_from_json(results);
 	/* The summary comes first, so that a folder that is read-only still gives one. */
-	summary_print(stderr, argv[1], &typed);
-	return html_report_write(folder, &typed, error);
+	summary_print(stderr, argv[1], &results);
+	return html_report_write(folder, &results, error);
 }
 
 static int run(int argc, char **argv, GError **error)

@@ -12,6 +12,7 @@
 #include "model/fields.h"
 
 struct call_tree;
+struct point_pair;
 
 // clang-format off
 #define ENUM(name) const char *const *name##_names(void); enum name {
@@ -66,6 +67,7 @@ struct call_tree;
 DEFINE_MODEL_AUTOPTR(Run, run)
 DEFINE_MODEL_AUTOPTR(Point, point)
 DEFINE_MODEL_AUTOPTR(Result, result)
+DEFINE_MODEL_AUTOPTR(Comparison, comparison)
 DEFINE_MODEL_AUTOPTR(Environment, environment)
 
 /* Replaces a text by a copy of any bytes, or by NULL. */

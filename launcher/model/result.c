@@ -41,6 +41,20 @@ struct point *result_ensure_point(struct result *result, int threads)
 	return result_add_point(result, point);
 }
 
+static void replace_notes(struct named_number_list *old, const struct named_number_list *notes)
+{
+	if (notes->len)
+		model_truncate(named_number, old, 0);
+	FOR_EACH(note, *notes)
+		list_add(old, model_copy(named_number, note));
+}
+
+void result_add_notes(struct result *result, const struct notes *notes)
+{
+	replace_notes(&result->notes.load_results, &notes->load_results);
+	replace_notes(&result->notes.cleanup_results, &notes->cleanup_results);
+}
+
 char *point_label(const struct result *result, const struct point *point)
 {
 	if (!point->threads)

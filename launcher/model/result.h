@@ -22,6 +22,9 @@ struct point *result_add_point(struct result *result, struct point *point);
 /* The same as result_point, but a point that is missing is added. */
 struct point *result_ensure_point(struct result *result, int threads);
 
+/* Replaces each of the result's two lists of notes by that of `notes`, unless that is empty. */
+void result_add_notes(struct result *result, const struct notes *notes);
+
 /* "NAME, 2 threads", or the name alone. */
 char *point_label(const struct result *result, const struct point *point);
 /* The runs that count towards --repeat: all that were not interrupted. 0 for a NULL point. */

@@ -1,9 +1,12 @@
 #include "report/html.h"
 
+#include "analysis/comparison.h"
+#include "base/json.h"
 #include "flamegraph/json_text.h"
 #include "report/html_data.h"
 #include "report/profile_list.h"
-#include "store/bridge.h"
+#include "store/model_json.h"
+#include "store/profiles.h"
 
 #define FILE_NAME "report.html"
 
@@ -33,11 +36,6 @@ struct placed_profile {
 struct report {
 	const struct folder *folder;
 	const struct result_list *results;
-};
-
-struct comparison {
-	const cJSON *figures;
-	const GPtrArray *base_trees, *new_trees;
 };
 
 /* Leaves the object of the page's data open for more members. */
@@ -102,8 +100,7 @@ static void put_stored_profiles(FILE *out, const struct folder *folder, const GA
 			&g_array_index(profiles, struct placed_profile, i);
 		g_autofree char *id = g_strdup_printf("profile-%u", i);
 		g_autoptr(GError) error = NULL;
-		g_autoptr(CallTree) tree =
-			typed_profile_load(folder, placed->listed.profile, &error);
+		g_autoptr(CallTree) tree = profile_load(folder, placed->listed.profile, &error);
 		if (tree)
 			html_put_profile(out, id, tree, &budget);
 		else
@@ -130,33 +127,29 @@ bool html_report_write(const struct folder *folder, const struct result_list *re
 			    error);
 }
 
-static void put_trees(FILE *out, const char *side, const GPtrArray *trees,
-		      struct html_budget *budget)
-{
-	for (guint i = 0; i < trees->len; i++) {
-		g_autofree char *id = g_strdup_printf("%s-%u", side, i);
-		if (trees->pdata[i])
-			html_put_profile(out, id, trees->pdata[i], budget);
-	}
-}
-
 static void print_comparison(FILE *out, const void *data)
 {
 	const struct comparison *comparison = data;
+	g_autoptr(cJSON) json = model_to_json(comparison, comparison);
 	open_page(out);
 	fputs(",\"comparison\":", out);
-	html_put_json(out, comparison->figures);
+	html_put_json(out, json);
 	fputs("}</script>\n", out);
-	struct html_budget budget =
-		html_budget_for(comparison->base_trees->len + comparison->new_trees->len);
-	put_trees(out, "base", comparison->base_trees, &budget);
-	put_trees(out, "new", comparison->new_trees, &budget);
+	struct html_budget budget = html_budget_for(2 * comparison->points.len);
+	for (int side = 0; side < 2; side++) {
+		for (unsigned i = 0; i < comparison->points.len; i++) {
+			const struct profile *profile =
+				compared_profile(comparison->points.items[i], side);
+			g_autofree char *id = g_strdup_printf("%s-%u", side ? "new" : "base", i);
+			if (profile)
+				html_put_profile(out, id, profile->tree, &budget);
+		}
+	}
 	close_page(out);
 }
 
-bool html_comparison_write(const struct folder *folder, const cJSON *comparison,
-			   const GPtrArray *base_trees, const GPtrArray *new_trees, GError **error)
+bool html_comparison_write(const struct folder *folder, const struct comparison *comparison,
+			   GError **error)
 {
-	return folder_write(folder, FILE_NAME, print_comparison,
-			    &(struct comparison){ comparison, base_trees, new_trees }, error);
+	return folder_write(folder, FILE_NAME, print_comparison, comparison, error);
 }

@@ -2,7 +2,6 @@
 #ifndef REPORT_HTML_H
 #define REPORT_HTML_H
 
-#include "base/json.h"
 #include "model/result.h"
 #include "store/folder.h"
 
@@ -10,8 +9,8 @@
 bool html_report_write(const struct folder *folder, const struct result_list *results,
 		       GError **error);
 
-/* The arrays hold a CPU tree, or NULL, for each entry of the comparison's "comparisons". */
-bool html_comparison_write(const struct folder *folder, const cJSON *comparison,
-			   const GPtrArray *base_trees, const GPtrArray *new_trees, GError **error);
+/* Shows the call trees that differential_of_comparison has loaded. */
+bool html_comparison_write(const struct folder *folder, const struct comparison *comparison,
+			   GError **error);
 
 #endif

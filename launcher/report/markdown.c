@@ -4,31 +4,27 @@
 #include "base/format.h"
 #include "flamegraph/functions.h"
 #include "report/table.h"
-#include "store/result.h"
-
-#include <math.h>
 
 enum {
 	MOST_FUNCTIONS = 30
 };
 
-static void add_speedup(struct table *table, const cJSON *summary)
+static void add_speedup(struct table *table, const struct summary *summary)
 {
-	if (!isfinite(json_number(summary, "speedup")))
+	if (!isfinite(summary->speedup))
 		return;
-	table_number(table, "speed-up", "%.2fx", json_number(summary, "speedup"));
-	table_number(table, "efficiency", "%s",
-		     format_share(json_number(summary, "efficiency")).text);
+	table_number(table, "speed-up", "%.2fx", summary->speedup);
+	table_number(table, "efficiency", "%s", format_share(summary->efficiency).text);
 }
 
-static void add_point(struct table *table, const cJSON *result, const cJSON *point)
+static void add_point(struct table *table, const struct result *result, const struct point *point)
 {
-	const char *unit = json_text(result, "unit") ?: "";
+	const char *unit = result->unit ?: "";
 	struct estimate median = point_median(point);
 	table_start_row(table);
-	table_words(table, "configuration", "%s", json_result_name(result));
-	if (point_threads(point))
-		table_number(table, "threads", "%d", point_threads(point));
+	table_words(table, "configuration", "%s", result_name(result));
+	if (point->threads)
+		table_number(table, "threads", "%d", point->threads);
 	bool has_unit = !isfinite(median.value) || g_str_equal(unit, "s");
 	table_number(table, "median", "%s %s", format_result(median.value, unit).text,
 		     has_unit ? "" : unit);
@@ -36,65 +32,58 @@ static void add_point(struct table *table, const cJSON *result, const cJSON *poi
 		table_number(table, "95% interval", "%s to %s",
 			     format_result(median.low, unit).text,
 			     format_result(median.high, unit).text);
-	table_number(table, "runs", "%d", json_count(json_get(point, "summary"), "count"));
-	if (json_count(point, "failed_runs"))
-		table_number(table, "failed", "%d", json_count(point, "failed_runs"));
-	if (cJSON_GetArraySize(json_items(result, "bench_results")) > 1)
-		add_speedup(table, json_get(point, "summary"));
-	if (json_text(point, "hardware"))
-		table_words(table, "hardware", "%s", json_text(point, "hardware"));
+	table_number(table, "runs", "%d", point->summary.count);
+	if (point->failed_runs)
+		table_number(table, "failed", "%d", point->failed_runs);
+	if (result->points.len > 1)
+		add_speedup(table, &point->summary);
+	if (point->hardware)
+		table_words(table, "hardware", "%s", point->hardware);
 }
 
-static void append_lines(GString *text, const cJSON *lines)
+static void put_notes(const struct result *result, FILE *out)
 {
-	const cJSON *line;
-	cJSON_ArrayForEach(line, lines)
-		if (cJSON_IsString(line))
-			g_string_append_printf(text, " %s", line->valuestring);
-}
-
-static void put_notes(const cJSON *result, FILE *out)
-{
-	const cJSON *finding = NULL, *point;
-	cJSON_ArrayForEach(point, json_items(result, "bench_results"))
-		finding = json_items(json_get(point, "scaling"), "finding") ?: finding;
+	struct text_list finding = { 0 };
+	FOR_EACH(point, result->points)
+		finding = point->scaling.finding.len ? point->scaling.finding : finding;
 	g_autoptr(GString) text = g_string_new(NULL);
-	append_lines(text, finding);
-	if (finding && json_flag(json_get(result, "scaling"), "assumes_same_work"))
+	FOR_EACH(line, finding)
+		g_string_append_printf(text, " %s", line ?: "");
+	if (finding.len && result->scaling.assumes_same_work)
 		g_string_append(text, " The speed-up assumes the same total work.");
-	append_lines(text, json_items(result, "warnings"));
+	FOR_EACH(warning, result->warnings)
+		g_string_append_printf(text, " %s", warning->text);
 	if (!text->len)
 		return;
-	g_autofree char *name = markdown_text(json_result_name(result));
+	g_autofree char *name = markdown_text(result_name(result));
 	g_autofree char *notes = markdown_text(text->str + 1);
 	fprintf(out, "\n**%s:** %s\n", name, notes);
 }
 
-static void put_machine(const cJSON *env, FILE *out)
+static void put_machine(const struct environment *env, FILE *out)
 {
-	g_autofree char *machine = g_strdup_printf(
-		"%s, %d CPUs, Linux %s", json_text(env, "cpu_model") ?: "an unknown CPU",
-		json_count(env, "cpu_num"), json_text(env, "os_release") ?: "of unknown release");
+	g_autofree char *machine =
+		g_strdup_printf("%s, %.0f CPUs, Linux %s", env->cpu_model ?: "an unknown CPU",
+				fmax(env->cpu_num, 0), env->os_release ?: "of unknown release");
 	g_autofree char *shown = markdown_text(machine);
 	fprintf(out, "\nMeasured by shumai-exec on %s.\n", shown);
 }
 
-void markdown_write_results(const cJSON *results, FILE *out)
+void markdown_write_results(const struct result_list *results, FILE *out)
 {
 	g_autoptr(Table) table = table_new();
 	bool one_machine = true;
-	const cJSON *result, *point;
-	cJSON_ArrayForEach(result, results) {
-		cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
+	FOR_EACH(result, *results) {
+		FOR_EACH(point, result->points) {
 			add_point(table, result, point);
-			one_machine &= !json_text(point, "hardware");
+			one_machine &= !point->hardware;
 		}
 	}
 	table_print_markdown(table, out);
-	cJSON_ArrayForEach(result, results)
+	FOR_EACH(result, *results)
 		put_notes(result, out);
 	if (one_machine)
-		put_machine(json_get(results->child, "env"), out);
+		put_machine(&results->items[0]->env, out);
 }
 
 void markdown_write_functions(const struct call_tree *tree,

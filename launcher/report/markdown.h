@@ -2,11 +2,11 @@
 #ifndef REPORT_MARKDOWN_H
 #define REPORT_MARKDOWN_H
 
-#include "base/json.h"
 #include "flamegraph/exchange.h"
+#include "model/result.h"
 
 /* The results, their findings and warnings, and the machine. */
-void markdown_write_results(const cJSON *results, FILE *out);
+void markdown_write_results(const struct result_list *results, FILE *out);
 /* The hottest functions. */
 void markdown_write_functions(const struct call_tree *tree, const struct profile_meaning *meaning,
 			      FILE *out);

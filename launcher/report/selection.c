@@ -1,7 +1,7 @@
 #include "report/selection.h"
 
 #include "base/error.h"
-#include "store/bridge.h"
+#include "store/profiles.h"
 
 enum {
 	MOST_CHOICES = 20
@@ -90,7 +90,7 @@ static bool add_profile(struct selected_profile *sum, const struct folder *folde
 			  !g_str_equal(sum->meaning.quantity, listed->meaning.quantity)))
 		return FAIL(error, "the profiles were sampled differently, and cannot be added up; "
 				   "choose one with --name");
-	g_autoptr(CallTree) tree = typed_profile_load(folder, listed->profile, error);
+	g_autoptr(CallTree) tree = profile_load(folder, listed->profile, error);
 	if (!tree)
 		return false;
 	if (sum->tree) {

@@ -4,7 +4,6 @@
 #include "report/metrics.h"
 #include "report/table.h"
 #include "report/terminal.h"
-#include "store/bridge.h"
 
 enum {
 	MOST_REGIONS = 6,
@@ -64,8 +63,7 @@ static void print_coordination(FILE *file, const struct point *point)
 	const struct run *run = point_typical_run(point);
 	if (!run || !point->threads)
 		return;
-	g_autoptr(cJSON) json = model_to_json(run, run);
-	double share = waiting_of_coordinators(json, point->threads) /
+	double share = waiting_of_coordinators(run, point->threads) /
 		       blocked_without_idle(&run->metrics.time);
 	if (share > 0.1)
 		terminal_print(file,

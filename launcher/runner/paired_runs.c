@@ -3,9 +3,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "runner/characterize/characterize.h"
 #include "runner/progress.h"
 #include "runner/session.h"
+#include "store/migration.h"
+#include "store/model_json.h"
 #include "target/interrupts.h"
 
 /*
@@ -53,11 +56,12 @@ static bool deliver(void *context, int threads, cJSON *run, const struct run_pro
 	struct turn *turn = context;
 	turn->failure = g_strdup(json_text(run, "failure"));
 	json_set_text(run, "log", turn->failure ? turn->log : NULL);
-	if (turn->store)
-		return store_add_run(turn->store, turn->configuration, threads, run, profiles,
-				     error);
+	g_autoptr(Run) typed = model_new(run);
+	migrate_run(run);
+	model_from_json(run, typed, run);
 	cJSON_Delete(run);
-	return true;
+	return !turn->store || store_add_run(turn->store, turn->configuration, threads,
+					     g_steal_pointer(&typed), profiles, error);
 }
 
 static void heartbeat(void *context)
@@ -137,8 +141,9 @@ static bool look(const struct contest *contest, const struct comparison_rules *r
 		sides[i] = (struct comparison_side){ contest->sides[i].label,
 						     store_results(contest->sides[i].store) };
 	}
-	g_autoptr(cJSON) comparison = comparison_derive(&sides[0], &sides[1], rules, error);
-	*decided = comparison_is_decided(comparison) || !comparison_is_complete(comparison);
+	g_autoptr(Comparison) comparison = comparison_derive(&sides[0], &sides[1], rules, error);
+	*decided = comparison &&
+		   (comparison_is_decided(comparison) || !comparison_is_complete(comparison));
 	return comparison != NULL;
 }
 

@@ -1,9 +1,9 @@
 /* The start and the end of a run: a session has one, or one for each round of shumai_run. */
 #include <string.h>
 
-#include "analysis/measure.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "runner/parts.h"
 
 void session_start_run(struct session *session, uint64_t now)
@@ -92,7 +92,7 @@ static char *targets_failure(const struct session *session)
 		return g_strdup_printf("timed out after %g s", session->settings->timeout);
 	if (session->interrupted_by && !ending->detached &&
 	    (ending->status || session->request->log_fd >= 0))
-		return g_strdup(RUN_INTERRUPTED);
+		return g_strdup("interrupted");
 	if (ending->by_signal)
 		return g_strdup_printf("killed by signal %d (%s)", ending->status - 128,
 				       g_strsignal(ending->status - 128));

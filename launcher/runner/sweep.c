@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "flamegraph/printable.h"
 #include "report/html.h"
 #include "report/summary.h"
@@ -12,7 +13,7 @@
 #include "runner/progress.h"
 #include "runner/schedule.h"
 #include "runner/session.h"
-#include "store/bridge.h"
+#include "store/migration.h"
 #include "store/model_json.h"
 #include "store/store.h"
 #include "target/interrupts.h"
@@ -63,21 +64,26 @@ static bool deliver(void *context, int threads, cJSON *run, const struct run_pro
 		return true;
 	}
 	json_set_text(run, "log", sweep->log_path);
-	if (sweep->simulations && sweep->simulations->len) {
-		g_autoptr(Run) typed = model_new(run);
-		model_from_json(run, typed, run);
+	struct run *typed = model_new(run);
+	migrate_run(run);
+	model_from_json(run, typed, run);
+	cJSON_Delete(run);
+	if (sweep->simulations && sweep->simulations->len)
 		simulations_apply(sweep->simulations, threads, typed);
-		cJSON_Delete(run);
-		run = model_to_json(run, typed);
-	}
-	return store_add_run(sweep->store, sweep->schedule.configuration, threads, run, profiles,
+	return store_add_run(sweep->store, sweep->schedule.configuration, threads, typed, profiles,
 			     error);
 }
 
 static bool deliver_notes(void *context, const char *key, cJSON *notes, GError **error)
 {
 	struct sweep *sweep = context;
-	return store_add_notes(sweep->store, sweep->schedule.configuration, key, notes, error);
+	g_autoptr(cJSON) json = cJSON_CreateObject();
+	json_set(json, key, notes);
+	struct notes typed = { 0 };
+	model_from_json(notes, &typed, json);
+	bool added = store_add_notes(sweep->store, sweep->schedule.configuration, &typed, error);
+	model_clear(notes, &typed);
+	return added;
 }
 
 static void heartbeat(void *context)
@@ -195,14 +201,14 @@ static bool finish(struct sweep *sweep, bool with_summary, GError **error)
 {
 	const char *folder = sweep->plan->output;
 	progress_erase(&sweep->progress);
-	if (!store_results(sweep->store)->child)
+	const struct result_list *results = store_results(sweep->store);
+	if (!results->len)
 		return true;
 	bool written = store_finish(sweep->store, error);
-	g_auto(Results) results = results_from_json(store_results(sweep->store));
-	written = written && html_report_write(store_folder(sweep->store), &results, error);
+	written = written && html_report_write(store_folder(sweep->store), results, error);
 	/* Where the folder has failed us, the summary is all that is left of the last run. */
 	if (with_summary || !written)
-		summary_print(stderr, written ? folder : NULL, &results);
+		summary_print(stderr, written ? folder : NULL, results);
 	return written;
 }
 

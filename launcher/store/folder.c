@@ -13,7 +13,6 @@ struct folder {
 	char *path;
 	int fd;
 	bool made;
-	GHashTable *held; /* contents by path */
 };
 
 /* The folder that holds a file, and the file's name there. */
@@ -101,8 +100,6 @@ static struct folder *folder_new(const char *path, bool make, GError **error)
 {
 	g_autoptr(Folder) folder = g_new0(struct folder, 1);
 	folder->path = g_strdup(path);
-	folder->held = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-					     (GDestroyNotify)g_bytes_unref);
 	folder->fd = walk(folder, make);
 	if (folder->fd >= 0)
 		return g_steal_pointer(&folder);
@@ -170,7 +167,6 @@ void folder_free(struct folder *folder)
 	if (folder->made)
 		rmdir(folder->path);
 	close_keeping_errno(folder->fd);
-	g_hash_table_unref(folder->held);
 	g_free(folder->path);
 	g_free(folder);
 }
@@ -263,16 +259,8 @@ bool folder_has(const struct folder *folder, const char *relative)
 	return place.fd >= 0 && fstatat(place.fd, place.name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-void folder_hold(const struct folder *folder, const char *relative, GBytes *bytes)
-{
-	g_hash_table_insert(folder->held, g_strdup(relative), g_bytes_ref(bytes));
-}
-
 GBytes *folder_read(const struct folder *folder, const char *relative, GError **error)
 {
-	GBytes *held = g_hash_table_lookup(folder->held, relative);
-	if (held)
-		return g_bytes_ref(held);
 	g_auto(Place) place = locate(folder, relative, false);
 	const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 	int fd = place.fd < 0 ? -1 : openat(place.fd, place.name, flags);
@@ -339,7 +327,6 @@ int folder_create_file(const struct folder *folder, const char *relative, GError
 
 void folder_remove(const struct folder *folder, const char *relative)
 {
-	g_hash_table_remove(folder->held, relative);
 	g_auto(Place) place = locate(folder, relative, false);
 	if (place.fd >= 0)
 		unlinkat(place.fd, place.name, 0);

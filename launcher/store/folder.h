@@ -26,9 +26,6 @@ GStrv folder_list(const struct folder *folder, const char *suffix, GError **erro
 
 bool folder_has(const struct folder *folder, const char *relative);
 
-/* Makes reads through this handle find these bytes there, until that path is removed. */
-void folder_hold(const struct folder *folder, const char *relative, GBytes *bytes);
-
 /* The contents of a regular file. A NUL follows them. */
 GBytes *folder_read(const struct folder *folder, const char *relative, GError **error);
 

@@ -1,14 +1,16 @@
 /*
  * An entry is a line of JSON, followed by as many bytes of call trees as it says. A reader skips
- * runs that the result has already, so the file need not go in the same instant as it is outdated.
+ * runs that the result has already, so a journal that outlives a whole write does no harm.
  */
 #include "store/journal.h"
 
 #include <unistd.h>
 
-#include "analysis/point.h"
+#include "analysis/derive.h"
 #include "base/error.h"
-#include "store/result.h"
+#include "base/json.h"
+#include "store/migration.h"
+#include "store/model_json.h"
 
 struct journal {
 	const struct folder *folder;
@@ -17,12 +19,12 @@ struct journal {
 	bool failed;
 };
 
-static char *path_of(const cJSON *result)
+static char *path_of(const struct result *result)
 {
 	return point_file_path(result, 0, "journal");
 }
 
-struct journal *journal_new(const struct folder *folder, const cJSON *result)
+struct journal *journal_new(const struct folder *folder, const struct result *result)
 {
 	struct journal *journal = g_new(struct journal, 1);
 	*journal = (struct journal){ folder, path_of(result) };
@@ -71,67 +73,45 @@ static bool append(struct journal *journal, cJSON *entry, GBytes *trees)
 	return !journal->failed;
 }
 
-bool journal_add_run(struct journal *journal, int threads, int number, const cJSON *run,
+bool journal_add_run(struct journal *journal, int threads, int number, const struct run *run,
 		     const struct run_profiles *profiles)
 {
 	g_autoptr(cJSON) entry = cJSON_CreateObject();
 	json_set_number(entry, "thread_cnt", threads);
 	json_set_number(entry, "number", number);
-	cJSON_AddItemReferenceToObject(entry, "run", (cJSON *)run);
-	g_autoptr(ProfileSet) set = profile_set_new();
-	profile_set_add_run(set, profiles);
-	g_autoptr(GBytes) trees = profile_set_pack(set, json_array(entry, "trees"));
+	json_set(entry, "run", model_to_json(run, run));
+	g_autoptr(GBytes) trees = profiles_pack(profiles, json_array(entry, "trees"));
 	return append(journal, entry, trees);
 }
 
-bool journal_add_notes(struct journal *journal, const char *key, const cJSON *notes)
+bool journal_add_notes(struct journal *journal, const struct notes *notes)
 {
-	g_autoptr(cJSON) entry = cJSON_CreateObject();
-	cJSON_AddItemReferenceToObject(entry, key, (cJSON *)notes);
+	g_autoptr(cJSON) entry = model_to_json(notes, notes);
 	return append(journal, entry, NULL);
 }
 
-/* What one thread count has, and gains. */
-struct gain {
-	int runs;
-	struct profile_set *profiles; /* NULL until it gains a run */
-};
-
-static void gain_free(void *data)
+static bool replay_entry(const struct folder *folder, struct result *result, cJSON *entry,
+			 GBytes *trees, GError **error)
 {
-	struct gain *gain = data;
-	g_clear_pointer(&gain->profiles, profile_set_free);
-	g_free(gain);
-}
+	struct notes notes = { 0 };
+	model_from_json(notes, &notes, entry);
+	result_add_notes(result, &notes);
+	model_clear(notes, &notes);
 
-static bool replay_entry(cJSON *result, GHashTable *gains, cJSON *entry, const char *trees,
-			 size_t size)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(json_note_keys); i++) {
-		if (json_get(entry, json_note_keys[i]))
-			json_copy(result, entry, json_note_keys[i]);
-	}
 	cJSON *run = json_members(entry, "run");
-	if (!run)
-		return true;
 	int threads = json_count(entry, "thread_cnt");
-	struct gain *gain = g_hash_table_lookup(gains, GINT_TO_POINTER(threads));
-	if (!gain) {
-		gain = g_new0(struct gain, 1);
-		gain->runs = point_run_count(json_result_point(result, threads));
-		g_hash_table_insert(gains, GINT_TO_POINTER(threads), gain);
-	}
-	if (json_count(entry, "number") != gain->runs + 1)
+	struct point *point = result_point(result, threads);
+	if (!run || json_number(entry, "number") != (point ? point->runs.len : 0) + 1)
 		return true;
-	gain->runs++;
-	json_result_add_run(result, threads, cJSON_DetachItemViaPointer(entry, run));
-	if (!gain->profiles)
-		gain->profiles = profile_set_new();
-	return profile_set_add_packed(gain->profiles, json_items(entry, "trees"), trees, size);
+	migrate_run(run);
+	point = result_ensure_point(result, threads);
+	model_from_json(run, model_append(run, &point->runs), run);
+	return profiles_add_packed(folder, point, json_items(entry, "trees"), trees, error);
 }
 
 /* A last entry that is cut short was being written, or its writer died: it is no damage. */
-static bool replay_entries(cJSON *result, GHashTable *gains, GBytes *bytes)
+static bool replay_entries(const struct folder *folder, struct result *result, GBytes *bytes,
+			   GError **error)
 {
 	const char *at = g_bytes_get_data(bytes, NULL), *end = at + g_bytes_get_size(bytes);
 	for (const char *newline; (newline = memchr(at, '\n', end - at));) {
@@ -143,14 +123,15 @@ static bool replay_entries(cJSON *result, GHashTable *gains, GBytes *bytes)
 		at = newline + 1;
 		if (size > (double)(end - at))
 			break;
-		if (!replay_entry(result, gains, entry, at, (size_t)size))
+		g_autoptr(GBytes) trees = g_bytes_new_static(at, (size_t)size);
+		if (!replay_entry(folder, result, entry, trees, error))
 			return false;
 		at += (size_t)size;
 	}
 	return true;
 }
 
-bool journal_replay(const struct folder *folder, cJSON *result, GError **error)
+bool journal_replay(const struct folder *folder, struct result *result, GError **error)
 {
 	g_autofree char *path = path_of(result);
 	if (!folder_has(folder, path))
@@ -158,20 +139,12 @@ bool journal_replay(const struct folder *folder, cJSON *result, GError **error)
 	g_autoptr(GBytes) bytes = folder_read(folder, path, error);
 	if (!bytes)
 		return false;
-	g_autoptr(GHashTable) gains = g_hash_table_new_full(NULL, NULL, NULL, gain_free);
-	if (!replay_entries(result, gains, bytes))
-		return FAIL(error, "%s/%s is damaged; remove it to do without the latest runs",
+	if (!replay_entries(folder, result, bytes, error))
+		return !(error && *error) &&
+		       FAIL(error, "%s/%s is damaged; remove it to do without the latest runs",
 			    folder_path(folder), path);
-	cJSON *point;
-	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
-		const struct gain *gain =
-			g_hash_table_lookup(gains, GINT_TO_POINTER(point_threads(point)));
-		if (!gain || !gain->profiles)
-			continue;
-		if (!profile_set_add_stored(gain->profiles, folder, point, error))
-			return false;
-		profile_set_hold(gain->profiles, folder, result, point);
-	}
+	FOR_EACH(point, result->points)
+		profiles_list_hottest(point);
 	result_derive(result, NULL);
 	return true;
 }

@@ -10,7 +10,7 @@
 struct journal;
 
 /* Makes no file yet. The folder and the result must outlive it. */
-struct journal *journal_new(const struct folder *folder, const cJSON *result);
+struct journal *journal_new(const struct folder *folder, const struct result *result);
 /* Leaves the file. */
 void journal_free(struct journal *journal);
 bool journal_exists(const struct journal *journal);
@@ -21,14 +21,14 @@ void journal_empty(struct journal *journal);
  * `number` counts the runs of that thread count from 1. After a failure, which these two return,
  * the journal takes nothing until it is emptied.
  */
-bool journal_add_run(struct journal *journal, int threads, int number, const cJSON *run,
+bool journal_add_run(struct journal *journal, int threads, int number, const struct run *run,
 		     const struct run_profiles *profiles);
-bool journal_add_notes(struct journal *journal, const char *key, const cJSON *notes);
+bool journal_add_notes(struct journal *journal, const struct notes *notes);
 
 /*
  * Adds to a result that was just read what its journal holds, if it has one. Nothing is written:
- * the points that gain runs are left with profiles as `profile_set_hold` leaves them.
+ * the trees of the points that gain runs are `held`.
  */
-bool journal_replay(const struct folder *folder, cJSON *result, GError **error);
+bool journal_replay(const struct folder *folder, struct result *result, GError **error);
 
 #endif

@@ -1,23 +1,21 @@
 /* Parts are read one at a time, so memory follows the merged result and not the number of parts. */
 #include "store/merge.h"
 
-#include <math.h>
-
-#include "analysis/point.h"
+#include "analysis/derive.h"
 #include "analysis/ranks.h"
-#include "analysis/scaling.h"
 #include "base/error.h"
+#include "store/differential.h"
 #include "store/merge_inputs.h"
+#include "store/model_json.h"
 #include "store/profiles.h"
 #include "store/provenance.h"
 #include "store/result.h"
 
 struct merger {
-	cJSON *results;
-	GHashTable *by_name;  /* the same results */
-	GHashTable *profiles; /* by merged point */
-	GHashTable *sources;  /* by merged point: the first part that had it */
-	GHashTable *hosts;    /* of the parts so far */
+	struct result_list *results;
+	GHashTable *by_name; /* the same results */
+	GHashTable *sources; /* by merged point: the first part that had it */
+	GHashTable *hosts;   /* of the parts so far */
 	const struct part *first;
 };
 
@@ -25,108 +23,89 @@ struct merger {
 struct source {
 	const struct part *part;
 	const struct folder *folder;
-	const cJSON *result;
+	const struct result *result;
 	bool new_host;
 };
 
-static cJSON *start_result(struct merger *merger, const struct source *source)
+static struct result *start_result(struct merger *merger, const struct source *source)
 {
-	cJSON *merged = cJSON_Duplicate(source->result, true);
-	json_set(merged, "bench_results", cJSON_CreateArray());
-	json_set(merged, "parts", cJSON_CreateArray());
-	cJSON *plan = json_get(merged, "plan");
-	bool ranks = source->part->kind == PART_RANK;
-	json_set_number(plan, ranks ? "rank" : "shard", NAN);
-	if (!ranks)
-		json_set_number(plan, "shard_count", NAN);
-	cJSON_AddItemToArray(merger->results, merged);
-	g_hash_table_insert(merger->by_name, g_strdup(json_result_name(merged)), merged);
+	struct result head = *source->result;
+	head.points.len = head.parts.len = 0;
+	struct result *merged = list_add(merger->results, model_copy(result, &head));
+	if (source->part->kind == PART_RANK) {
+		merged->plan.rank = -1;
+	} else {
+		merged->plan.shard = -1;
+		merged->plan.shard_count = 0;
+	}
+	g_hash_table_insert(merger->by_name, g_strdup(result_name(merged)), merged);
 	return merged;
 }
 
-/* Ranks are many and alike, so each keeps only what sets it apart from the first. */
-static void keep_what_differs(cJSON *row, const cJSON *merged, const cJSON *result)
+static void list_part(struct result *merged, const struct source *source)
 {
-	const cJSON *env = json_members(result, "env");
-	cJSON *differing = json_object(row, "env");
-	const cJSON *fact;
-	cJSON_ArrayForEach(fact, env) {
-		if (!json_same(env, json_get(merged, "env"), fact->string))
-			json_copy(differing, env, fact->string);
+	struct merged_part *row = model_append(merged_part, &merged->parts);
+	model_assign(notes, &row->notes, &source->result->notes);
+	/* Ranks are many and alike, so each keeps only what sets it apart from the first. */
+	if (source->part->kind == PART_RANK) {
+		row->rank = source->part->number;
+		row->env = provenance_own_facts(&source->result->env, &merged->env);
+		return;
 	}
+	if (source->part->kind == PART_SHARD)
+		row->shard = source->part->number;
+	FOR_EACH(count, source->result->plan.threads)
+		numbers_add(&row->threads, count->value);
+	row->env = model_to_json(environment, &source->result->env);
 }
 
-static void list_part(cJSON *merged, const struct source *source)
+static struct point *start_point(struct merger *merger, struct result *merged,
+				 const struct source *source, const struct point *point)
 {
-	cJSON *row = json_append(json_array(merged, "parts"));
-	if (source->part->kind != PART_PLAIN)
-		json_set_number(row, source->part->kind == PART_RANK ? "rank" : "shard",
-				source->part->number);
-	if (source->part->kind == PART_RANK) {
-		keep_what_differs(row, merged, source->result);
-	} else {
-		json_copy(row, json_get(source->result, "plan"), "threads");
-		json_copy(row, source->result, "env");
+	struct point *into = result_ensure_point(merged, point->threads);
+	if (source->part->kind != PART_RANK) {
+		model_assign(point, into, point);
+		model_clear(point_profiles, &into->profile);
+		if (!into->hardware)
+			into->hardware = provenance_hardware(&source->result->env);
+		into->usable_cpus = point_usable_cpus(source->result, point);
 	}
-	json_copy(row, source->result, "load_results");
-	json_copy(row, source->result, "cleanup_results");
-}
-
-static cJSON *start_point(struct merger *merger, cJSON *merged, const struct source *source,
-			  const cJSON *point)
-{
-	cJSON *into;
-	if (source->part->kind == PART_RANK) {
-		into = point_new(point_threads(point));
-	} else {
-		const cJSON *env = json_get(source->result, "env");
-		g_autofree char *hardware = provenance_hardware(env);
-		into = cJSON_Duplicate(point, true);
-		if (!json_text(into, "hardware"))
-			json_set_text(into, "hardware", hardware);
-		json_set_number(into, "usable_cpus", json_point_usable_cpus(source->result, point));
-	}
-	json_result_add_point(merged, into);
-	g_hash_table_insert(merger->profiles, into, profile_set_new());
 	g_hash_table_insert(merger->sources, into, (void *)source->part);
 	return into;
 }
 
-static bool add_point(struct merger *merger, cJSON *merged, const struct source *source,
-		      const cJSON *point, GError **error)
+static bool add_point(struct merger *merger, struct result *merged, const struct source *source,
+		      const struct point *point, GError **error)
 {
 	const struct part *part = source->part;
-	g_autofree char *label = json_point_label(merged, point);
-	cJSON *into = json_result_point(merged, point_threads(point));
+	g_autofree char *label = point_label(merged, point);
+	struct point *into = result_point(merged, point->threads);
+	unsigned runs = into ? into->runs.len : 0;
 	const struct part *earlier = g_hash_table_lookup(merger->sources, into);
 	if (into && part->kind != PART_RANK)
 		return FAIL(error, "both %s and %s hold %s", earlier->path, part->path, label);
-	if (part->kind == PART_RANK && part != merger->first &&
-	    point_run_count(into) != point_run_count(point))
-		return FAIL(error, "%s has %d runs of %s, but %s has %d", part->path,
-			    point_run_count(point), label, merger->first->path,
-			    point_run_count(into));
+	if (part->kind == PART_RANK && part != merger->first && runs != point->runs.len)
+		return FAIL(error, "%s has %u runs of %s, but %s has %u", part->path,
+			    point->runs.len, label, merger->first->path, runs);
 	if (!into)
 		into = start_point(merger, merged, source, point);
 	if (part->kind == PART_RANK)
-		ranks_add(into, point, part->number,
-			  json_text(json_get(source->result, "env"), "hostname"), source->new_host);
-	return profile_set_add_stored(g_hash_table_lookup(merger->profiles, into), source->folder,
-				      point, error);
+		ranks_add(into, point, part->number, source->result->env.hostname,
+			  source->new_host);
+	return profiles_add_point(into, source->folder, point, error);
 }
 
 static bool add_result(struct merger *merger, const struct source *source, GError **error)
 {
-	cJSON *merged = g_hash_table_lookup(merger->by_name, json_result_name(source->result));
+	struct result *merged = g_hash_table_lookup(merger->by_name, result_name(source->result));
 	g_autofree char *mismatch = merged ? provenance_mismatch(merged, source->result) : NULL;
 	if (mismatch)
 		return FAIL(error, "%s of %s does not match that of the parts before it: %s",
-			    json_result_name(merged), source->part->path, mismatch);
+			    result_name(merged), source->part->path, mismatch);
 	if (!merged)
 		merged = start_result(merger, source);
 	list_part(merged, source);
-	const cJSON *point;
-	cJSON_ArrayForEach(point, json_items(source->result, "bench_results")) {
+	FOR_EACH(point, source->result->points) {
 		if (!add_point(merger, merged, source, point, error))
 			return false;
 	}
@@ -136,94 +115,86 @@ static bool add_result(struct merger *merger, const struct source *source, GErro
 static bool add_part(struct merger *merger, const struct part *part, GError **error)
 {
 	g_autoptr(Folder) folder = folder_open(part->path, error);
-	g_autoptr(cJSON) results = folder ? results_load(folder, error) : NULL;
-	if (!results)
+	g_auto(Results) results = { 0 };
+	if (!folder || !results_load(folder, &results, error))
 		return false;
-	const char *host = json_text(json_get(results->child, "env"), "hostname");
-	struct source source = { part, folder,
-				 .new_host = g_hash_table_add(merger->hosts,
-							      g_strdup(host ? host : "")) };
-	cJSON_ArrayForEach(source.result, results) {
+	bool new_host =
+		g_hash_table_add(merger->hosts, g_strdup(results.items[0]->env.hostname ?: ""));
+	FOR_EACH(result, results) {
+		struct source source = { part, folder, result, new_host };
 		if (!add_result(merger, &source, error))
 			return false;
 	}
 	return true;
 }
 
-static bool check_whole(const cJSON *result, const GPtrArray *parts, GError **error)
+static bool check_whole(const struct result *result, const GPtrArray *parts, GError **error)
 {
 	enum part_kind kind = ((const struct part *)parts->pdata[0])->kind;
-	const cJSON *point;
-	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
-		int ranks = cJSON_GetArraySize(json_items(point, "ranks"));
-		g_autofree char *label = json_point_label(result, point);
-		if (kind == PART_RANK && ranks != (int)parts->len)
-			return FAIL(error, "only %d of the %u ranks hold %s", ranks, parts->len,
+	FOR_EACH(point, result->points) {
+		unsigned ranks = point->ranks.len;
+		g_autofree char *label = point_label(result, point);
+		if (kind == PART_RANK && ranks != parts->len)
+			return FAIL(error, "only %u of the %u ranks hold %s", ranks, parts->len,
 				    label);
 	}
 	const cJSON *count;
-	cJSON_ArrayForEach(count, json_items(json_get(result, "config"), "threads")) {
-		if (kind == PART_PLAIN && !json_result_point(result, count->valueint))
-			return FAIL(error, "missing: %s at -t %d", json_result_name(result),
+	cJSON_ArrayForEach(count, json_items(result->config, "threads")) {
+		if (kind == PART_PLAIN && !result_point(result, count->valueint))
+			return FAIL(error, "missing: %s at -t %d", result_name(result),
 				    count->valueint);
 	}
 	return true;
 }
 
 /* The label stays only where it tells points apart. */
-static void settle_hardware(const cJSON *result)
+static void settle_hardware(const struct result *result)
 {
-	const cJSON *points = json_items(result, "bench_results");
-	cJSON *point;
-	cJSON_ArrayForEach(point, points) {
-		if (!json_same(point, points->child, "hardware"))
+	FOR_EACH(point, result->points) {
+		if (g_strcmp0(point->hardware, result->points.items[0]->hardware) != 0)
 			return;
 	}
-	cJSON_ArrayForEach(point, points)
-		cJSON_DeleteItemFromObjectCaseSensitive(point, "hardware");
+	FOR_EACH(point, result->points)
+		text_set(&point->hardware, NULL);
 }
 
-/* A log is no measurement: one that is gone is not missed. Each is read whole, one at a time. */
-static bool copy_logs(const struct part *part, const struct folder *output, const cJSON *result,
-		      const cJSON *point, GError **error)
+/* A log is no measurement, so a missing one is no error. Each is read whole, one at a time. */
+static bool copy_logs(const struct part *part, const struct folder *output,
+		      const struct result *result, const struct point *point, GError **error)
 {
 	g_autoptr(Folder) folder = folder_open(part->path, error);
 	if (!folder)
 		return false;
 	int number = 0;
-	cJSON *run;
-	cJSON_ArrayForEach(run, json_items(point, "runs")) {
-		g_autofree char *path = point_log_path(result, point_threads(point), ++number);
-		const char *old = json_text(run, "log");
+	FOR_EACH(run, point->runs) {
+		g_autofree char *path = point_log_path(result, point->threads, ++number);
+		const char *old = run->log;
 		g_autoptr(GBytes) log = old ? folder_read(folder, old, NULL) : NULL;
 		if (log && !folder_write_bytes(output, path, log, error))
 			return false;
-		json_set_text(run, "log", log ? path : NULL);
+		text_set(&run->log, log ? path : NULL);
 	}
 	return true;
 }
 
-static bool write_result(const struct merger *merger, cJSON *result, const struct folder *output,
-			 GError **error)
+static bool write_result(const struct merger *merger, struct result *result,
+			 const struct folder *output, GError **error)
 {
-	cJSON *threads = cJSON_CreateArray();
-	json_set(json_get(result, "plan"), "threads", threads);
-	cJSON *point;
-	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
-		int count = point_threads(point);
-		cJSON_AddItemToArray(threads,
-				     count ? cJSON_CreateNumber(count) : cJSON_CreateNull());
+	model_truncate(number, &result->plan.threads, 0);
+	g_autoptr(GArray) replaced = g_array_new(false, false, sizeof(struct replaced_path));
+	FOR_EACH(point, result->points) {
+		numbers_add(&result->plan.threads, point->threads ? (double)point->threads : NAN);
 		if (merger->first->kind == PART_RANK)
 			ranks_finish(point);
 		if (!copy_logs(g_hash_table_lookup(merger->sources, point), output, result, point,
 			       error) ||
-		    !profile_set_write(g_hash_table_lookup(merger->profiles, point), output, result,
-				       point, false, error))
+		    !profiles_write(output, result, point, false, replaced, error))
 			return false;
 	}
 	settle_hardware(result);
 	result_derive(result, NULL);
-	return scaling_explain(output, result, error) && result_write(output, result, NULL, error);
+	return differential_of_scaling(output, result, error) &&
+	       result_write(output, result, NULL, error);
 }
 
 /* Parts choose their file names alone, so two configurations may have chosen the same. */
@@ -232,18 +203,17 @@ static void settle_plans(const struct merger *merger, guint part_count)
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	int index = 0;
-	cJSON *result;
-	cJSON_ArrayForEach(result, merger->results) {
-		cJSON *plan = json_get(result, "plan");
-		while (!g_hash_table_add(taken, g_strdup(json_result_file_name(result)))) {
+	FOR_EACH(result, *merger->results) {
+		struct stored_plan *plan = &result->plan;
+		while (!g_hash_table_add(taken, g_strdup(result->plan.file_name))) {
 			g_autofree char *other =
-				g_strdup_printf("%s-%d", json_result_file_name(result), index);
-			json_set_text(plan, "file_name", other);
+				g_strdup_printf("%s-%d", result->plan.file_name, index);
+			text_set(&plan->file_name, other);
 		}
-		json_set_number(plan, "index", index++);
-		json_set_number(plan, "configurations", g_hash_table_size(merger->by_name));
+		plan->index = index++;
+		plan->configurations = (int)g_hash_table_size(merger->by_name);
 		if (merger->first->kind == PART_RANK)
-			json_set_number(plan, "merged_ranks", part_count);
+			plan->merged_ranks = (int)part_count;
 	}
 }
 
@@ -254,31 +224,28 @@ static bool merge_parts(struct merger *merger, const GPtrArray *parts, const str
 		if (!add_part(merger, parts->pdata[i], error))
 			return false;
 	}
-	cJSON *result;
-	cJSON_ArrayForEach(result, merger->results) {
+	FOR_EACH(result, *merger->results) {
 		if (!check_whole(result, parts, error))
 			return false;
 	}
 	settle_plans(merger, parts->len);
-	cJSON_ArrayForEach(result, merger->results) {
+	FOR_EACH(result, *merger->results) {
 		if (!write_result(merger, result, output, error))
 			return false;
 	}
 	return true;
 }
 
-cJSON *merge_folders(const char *const *paths, const struct folder *output, GError **error)
+bool merge_folders(const char *const *paths, const struct folder *output,
+		   struct result_list *results, GError **error)
 {
 	g_autoptr(GPtrArray) parts = parts_survey(paths, error);
 	if (!parts)
-		return NULL;
-	g_autoptr(cJSON) results = cJSON_CreateArray();
+		return false;
 	g_autoptr(GHashTable) by_name =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) profiles =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)profile_set_free);
 	g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct merger merger = { results, by_name, profiles, sources, hosts, parts->pdata[0] };
-	return merge_parts(&merger, parts, output, error) ? g_steal_pointer(&results) : NULL;
+	struct merger merger = { results, by_name, sources, hosts, parts->pdata[0] };
+	return merge_parts(&merger, parts, output, error);
 }

@@ -2,13 +2,15 @@
 #ifndef STORE_MERGE_H
 #define STORE_MERGE_H
 
-#include "base/json.h"
+#include "model/result.h"
 #include "store/folder.h"
 
 /*
- * Writes the merged results into `output`, and returns them. A path may also be a folder of
- * rank-N folders. Parts that do not belong together are refused before anything is written.
+ * Writes the merged results into `output`, and fills the empty list with them. A path may also be a
+ * folder of rank-N folders. Parts that do not belong together are refused before anything is
+ * written.
  */
-cJSON *merge_folders(const char *const *paths, const struct folder *output, GError **error);
+bool merge_folders(const char *const *paths, const struct folder *output,
+		   struct result_list *results, GError **error);
 
 #endif

@@ -1,17 +1,13 @@
 #include "store/merge_inputs.h"
 
-#include <math.h>
-
-#include "analysis/point.h"
 #include "base/error.h"
 #include "store/result.h"
 
-/* Each is also the key of the number in a result's "plan". */
 static const char *const kind_names[] = { "rank", "shard", "whole run" };
 
 struct survey {
 	GPtrArray *parts;
-	cJSON *first_plan;
+	struct stored_plan *first_plan;
 	GHashTable *hashes; /* of the binaries, by path */
 };
 
@@ -22,67 +18,61 @@ static void part_free(void *data)
 	g_free(part);
 }
 
-static struct part *identify(const char *path, const cJSON *plan)
+static struct part *identify(const char *path, const struct stored_plan *plan)
 {
 	struct part *part = g_new0(struct part, 1);
 	*part = (struct part){ g_strdup(path), PART_PLAIN };
-	if (json_number(plan, "rank") >= 0)
-		*part = (struct part){ part->path, PART_RANK, json_count(plan, "rank"),
-				       json_count(plan, "rank_count") };
-	else if (json_number(plan, "shard") >= 0)
-		*part = (struct part){ part->path, PART_SHARD, json_count(plan, "shard"),
-				       json_count(plan, "shard_count") };
+	if (plan->rank >= 0)
+		*part = (struct part){ part->path, PART_RANK, plan->rank, plan->rank_count };
+	else if (plan->shard >= 0)
+		*part = (struct part){ part->path, PART_SHARD, plan->shard, plan->shard_count };
 	return part;
 }
 
-static bool check_finished(const char *path, const cJSON *results, GError **error)
+static bool check_finished(const char *path, const struct result_list *results, GError **error)
 {
 	static const char remedy[] = "finish it with --resume";
-	int planned = json_count(json_get(results->child, "plan"), "configurations");
-	if (cJSON_GetArraySize(results) < planned)
+	int planned = results->items[0]->plan.configurations;
+	if ((int)results->len < planned)
 		return FAIL(error, "%s has %d of its %d configurations; %s", path,
-			    cJSON_GetArraySize(results), planned, remedy);
-	const cJSON *result;
-	cJSON_ArrayForEach(result, results) {
-		const cJSON *plan = json_get(result, "plan");
-		const cJSON *count;
-		cJSON_ArrayForEach(count, json_items(plan, "threads")) {
-			int threads = cJSON_IsNumber(count) ? count->valueint : 0;
-			int runs = json_point_finished_runs(json_result_point(result, threads));
-			if (runs < json_count(plan, "repeat"))
+			    (int)results->len, planned, remedy);
+	FOR_EACH(result, *results) {
+		const struct stored_plan *plan = &result->plan;
+		FOR_EACH(count, plan->threads) {
+			int threads = (int)fmin(fmax(count->value, 0), G_MAXINT);
+			int runs = point_finished_runs(result_point(result, threads));
+			if (runs < plan->repeat)
 				return FAIL(error, "%s has %d of the %d runs of %s at -t %d; %s",
-					    path, runs, json_count(plan, "repeat"),
-					    json_result_name(result), threads, remedy);
+					    path, runs, plan->repeat, result_name(result), threads,
+					    remedy);
 		}
 	}
 	return true;
 }
 
 /* Shards may share no configuration, so they are also compared by what all configurations share. */
-static bool check_belongs(struct survey *survey, const struct part *part, const cJSON *results,
-			  GError **error)
+static bool check_belongs(struct survey *survey, const struct part *part,
+			  const struct result_list *results, GError **error)
 {
 	const struct part *first = survey->parts->pdata[0];
-	const cJSON *plan = json_get(results->child, "plan");
+	const struct stored_plan *plan = &results->items[0]->plan;
 	if (part->kind != first->kind)
 		return FAIL(error, "%s is a %s, but %s is a %s", part->path, kind_names[part->kind],
 			    first->path, kind_names[first->kind]);
 	if (part->count != first->count)
 		return FAIL(error, "%s is one of %d %ss, but %s is one of %d", part->path,
 			    part->count, kind_names[part->kind], first->path, first->count);
-	if (part->kind == PART_RANK && !json_same(plan, survey->first_plan, "shard"))
+	if (part->kind == PART_RANK && plan->shard != survey->first_plan->shard)
 		return FAIL(
 			error,
 			"%s and %s are ranks of different shards; merge each shard's ranks first",
 			first->path, part->path);
-	if (!json_same(plan, survey->first_plan, "config_sha256"))
+	if (g_strcmp0(plan->config_sha256, survey->first_plan->config_sha256) != 0)
 		return FAIL(error, "%s and %s ran different config files", first->path, part->path);
 
-	const cJSON *result;
-	cJSON_ArrayForEach(result, results) {
-		const cJSON *binary = json_get(json_get(result, "env"), "binary");
-		const char *path = json_text(binary, "path");
-		const char *hash = json_text(binary, "sha256");
+	FOR_EACH(result, *results) {
+		const char *path = result->env.binary.path;
+		const char *hash = result->env.binary.sha256;
 		if (!path || !hash)
 			continue;
 		const char *known = g_hash_table_lookup(survey->hashes, path);
@@ -97,16 +87,16 @@ static bool check_belongs(struct survey *survey, const struct part *part, const 
 
 static bool survey_part(struct survey *survey, const struct folder *folder, GError **error)
 {
-	g_autoptr(cJSON) results = results_load(folder, error);
-	if (!results)
+	g_auto(Results) results = { 0 };
+	if (!results_load(folder, &results, error))
 		return false;
-	const cJSON *plan = json_get(results->child, "plan");
+	const struct stored_plan *plan = &results.items[0]->plan;
 	struct part *part = identify(folder_path(folder), plan);
 	g_ptr_array_add(survey->parts, part);
 	if (!survey->first_plan)
-		survey->first_plan = cJSON_Duplicate(plan, true);
-	return check_belongs(survey, part, results, error) &&
-	       check_finished(part->path, results, error);
+		survey->first_plan = model_copy(stored_plan, plan);
+	return check_belongs(survey, part, &results, error) &&
+	       check_finished(part->path, &results, error);
 }
 
 static bool survey_path(struct survey *survey, const char *path, bool may_hold_ranks,
@@ -174,7 +164,7 @@ GPtrArray *parts_survey(const char *const *paths, GError **error)
 	bool surveyed = true;
 	for (const char *const *path = paths; surveyed && *path; path++)
 		surveyed = survey_path(&survey, *path, true, error);
-	cJSON_Delete(survey.first_plan);
+	model_free(stored_plan, survey.first_plan);
 	g_ptr_array_sort(parts, by_number);
 	return surveyed && check_numbers(parts, error) ? g_steal_pointer(&parts) : NULL;
 }

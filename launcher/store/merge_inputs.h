@@ -2,7 +2,7 @@
 #ifndef STORE_MERGE_INPUTS_H
 #define STORE_MERGE_INPUTS_H
 
-#include "base/json.h"
+#include <glib.h>
 
 enum part_kind {
 	PART_RANK,

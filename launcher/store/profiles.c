@@ -1,13 +1,11 @@
 #include "store/profiles.h"
 
 #include "analysis/growth.h"
-#include "analysis/point.h"
-#include "base/error.h"
+#include "base/json.h"
 #include "flamegraph/folded.h"
 #include "flamegraph/functions.h"
 #include "flamegraph/stored.h"
 #include "flamegraph/svg.h"
-#include "store/result.h"
 
 enum {
 	HOTTEST_COUNT = 10
@@ -15,27 +13,23 @@ enum {
 
 static const struct kind {
 	const char *file_name;
-	const char *key_prefix;
-	const char *table; /* the member of "profile" that lists the named trees */
 	const char *title;
 	const char *count_name;
 	const char *colors;
 } kinds[] = {
-	[PROFILE_CPU] = { "cpu", "", NULL, "on CPU" },
-	[PROFILE_WAIT] = { "wait", "wait_", NULL, "blocked", "µs", "io" },
-	[PROFILE_IDLE] = { "idle", "idle_", NULL, "idle threads", "µs", "io" },
-	[PROFILE_REGION] = { "region", "", "regions", "region" },
-	[PROFILE_OTHER] = { "by", "", "others", "by" },
+	[PROFILE_CPU] = { "cpu", "on CPU" },
+	[PROFILE_WAIT] = { "wait", "blocked", "µs", "io" },
+	[PROFILE_IDLE] = { "idle", "idle threads", "µs", "io" },
+	[PROFILE_REGION] = { "region", "region" },
+	[PROFILE_OTHER] = { "by", "by" },
 };
 
+/* One tree of a run or of a point. Only a point's has a `profile`. */
 struct entry {
 	enum profile_kind kind;
-	char *name;
-	struct call_tree *tree;
-};
-
-struct profile_set {
-	GPtrArray *entries;
+	const char *name;
+	const struct call_tree *tree;
+	struct profile *profile;
 };
 
 struct drawing {
@@ -59,35 +53,85 @@ static void print_svg(FILE *file, const void *data)
 	svg_write(drawing->tree, &drawing->options, file);
 }
 
-/* The name is both the key of the path and the file's suffix. */
 static const struct format {
-	const char *name;
+	const char *suffix;
+	size_t path; /* its offset in struct profile */
 	void (*print)(FILE *, const void *);
-} formats[] = { { "stacks", print_stored }, { "folded", print_folded }, { "svg", print_svg } };
+} formats[] = {
+	{ ".stacks", offsetof(struct profile, stacks), print_stored },
+	{ ".folded", offsetof(struct profile, folded), print_folded },
+	{ ".svg", offsetof(struct profile, svg), print_svg },
+};
 
-static const char *path_in(const cJSON *profile, enum profile_kind kind, const char *name,
-			   const char *format)
+char *point_file_path(const struct result *result, int threads, const char *name)
 {
-	if (kinds[kind].table)
-		profile = json_get(json_get(profile, kinds[kind].table), name);
-	g_autofree char *key = g_strconcat(kinds[kind].key_prefix, format, NULL);
-	return json_text(profile, key);
+	if (threads)
+		return g_strdup_printf("%s.files/t%d-%s", result->plan.file_name, threads, name);
+	return g_strdup_printf("%s.files/%s", result->plan.file_name, name);
 }
 
-bool profile_exists(const cJSON *point, enum profile_kind kind, const char *name)
+char *point_log_path(const struct result *result, int threads, int run)
 {
-	return path_in(json_get(point, "profile"), kind, name, "stacks") != NULL;
+	g_autofree char *name = g_strdup_printf("run-%d.log", run);
+	return point_file_path(result, threads, name);
 }
 
-struct call_tree *profile_load(const struct folder *folder, const cJSON *point,
-			       enum profile_kind kind, const char *name, GError **error)
+static void list_profile(GArray *entries, const struct point *point, enum profile_kind kind,
+			 const char *name)
 {
-	const char *path = path_in(json_get(point, "profile"), kind, name, "stacks");
-	if (!path) {
-		(void)FAIL(error, "the result has no %s profile",
-			   name ? name : kinds[kind].file_name);
-		return NULL;
-	}
+	struct entry entry = { kind, name, .profile = point_profile(point, kind, name) };
+	if (entry.profile)
+		g_array_append_val(entries, entry);
+}
+
+static GArray *entries_of_point(const struct point *point)
+{
+	GArray *entries = g_array_sized_new(true, false, sizeof(struct entry), 4);
+	for (enum profile_kind kind = PROFILE_CPU; kind <= PROFILE_IDLE; kind++)
+		list_profile(entries, point, kind, NULL);
+	FOR_EACH(region, point->profile.regions)
+		list_profile(entries, point, PROFILE_REGION, region->name);
+	FOR_EACH(other, point->profile.others)
+		list_profile(entries, point, PROFILE_OTHER, other->name);
+	return entries;
+}
+
+static void list_tree(GArray *entries, enum profile_kind kind, const char *name,
+		      const struct call_tree *tree)
+{
+	if (tree && (kind != PROFILE_IDLE || call_tree_total(tree) > 0))
+		g_array_append_vals(entries, &(struct entry){ kind, name, tree }, 1);
+}
+
+static void list_named_trees(GArray *entries, enum profile_kind kind, GHashTable *trees)
+{
+	g_autoptr(GList) names =
+		trees ? g_list_sort(g_hash_table_get_keys(trees), (GCompareFunc)strcmp) : NULL;
+	for (const GList *name = names; name; name = name->next)
+		list_tree(entries, kind, name->data, g_hash_table_lookup(trees, name->data));
+}
+
+static GArray *entries_of_run(const struct run_profiles *profiles)
+{
+	GArray *entries = g_array_sized_new(true, false, sizeof(struct entry), 4);
+	if (!profiles)
+		return entries;
+	list_tree(entries, PROFILE_CPU, NULL, profiles->cpu);
+	list_tree(entries, PROFILE_WAIT, NULL, profiles->wait);
+	list_tree(entries, PROFILE_IDLE, NULL, profiles->idle);
+	list_named_trees(entries, PROFILE_REGION, profiles->regions);
+	list_named_trees(entries, PROFILE_OTHER, profiles->others);
+	return entries;
+}
+
+/* Takes the array, which ends with a zeroed entry. */
+#define FOR_EACH_ENTRY(name, listed)                                                               \
+	g_autoptr(GArray) name##_array = (listed);                                                 \
+	for (struct entry *name = (struct entry *)name##_array->data; name->tree || name->profile; \
+	     name++) /* NOLINT */
+
+static struct call_tree *read_tree(const struct folder *folder, const char *path, GError **error)
+{
 	g_autoptr(GBytes) bytes = folder_read(folder, path, error);
 	if (!bytes)
 		return NULL;
@@ -98,130 +142,111 @@ struct call_tree *profile_load(const struct folder *folder, const cJSON *point,
 	return tree;
 }
 
-char *point_file_path(const cJSON *result, int threads, const char *name)
+bool profile_fetch(const struct folder *folder, struct profile *profile, GError **error)
 {
-	if (threads)
-		return g_strdup_printf("%s.files/t%d-%s", json_result_file_name(result), threads, name);
-	return g_strdup_printf("%s.files/%s", json_result_file_name(result), name);
+	return !profile || profile->tree || !profile->stacks ||
+	       (profile->tree = read_tree(folder, profile->stacks, error));
 }
 
-char *point_log_path(const cJSON *result, int threads, int run)
+struct call_tree *profile_load(const struct folder *folder, const struct profile *profile,
+			       GError **error)
 {
-	g_autofree char *name = g_strdup_printf("run-%d.log", run);
-	return point_file_path(result, threads, name);
+	if (!profile->tree)
+		return read_tree(folder, profile->stacks, error);
+	struct call_tree *copy = call_tree_new();
+	call_tree_merge(copy, profile->tree);
+	return copy;
 }
 
-static void entry_free(void *data)
+void profiles_drop(struct result *result)
 {
-	struct entry *entry = data;
-	call_tree_free(entry->tree);
-	g_free(entry->name);
-	g_free(entry);
-}
-
-struct profile_set *profile_set_new(void)
-{
-	struct profile_set *set = g_new(struct profile_set, 1);
-	set->entries = g_ptr_array_new_with_free_func(entry_free);
-	return set;
-}
-
-void profile_set_free(struct profile_set *set)
-{
-	g_ptr_array_unref(set->entries);
-	g_free(set);
-}
-
-static struct entry *find(const struct profile_set *set, enum profile_kind kind, const char *name)
-{
-	for (guint i = 0; i < set->entries->len; i++) {
-		struct entry *entry = set->entries->pdata[i];
-		if (entry->kind == kind && g_strcmp0(entry->name, name) == 0)
-			return entry;
-	}
-	return NULL;
-}
-
-static void add(struct profile_set *set, enum profile_kind kind, const char *name,
-		const struct call_tree *tree)
-{
-	if (!tree)
-		return;
-	g_autofree char *valid = name ? g_utf8_make_valid(name, -1) : NULL;
-	struct entry *entry = find(set, kind, valid);
-	if (!entry) {
-		entry = g_new(struct entry, 1);
-		*entry = (struct entry){ kind, g_steal_pointer(&valid), call_tree_new() };
-		g_ptr_array_add(set->entries, entry);
-	}
-	call_tree_merge(entry->tree, tree);
-}
-
-static void add_named(struct profile_set *set, enum profile_kind kind, GHashTable *trees)
-{
-	g_autoptr(GList) names = NULL;
-	if (trees)
-		names = g_list_sort(g_hash_table_get_keys(trees), (GCompareFunc)strcmp);
-	for (const GList *name = names; name; name = name->next)
-		add(set, kind, name->data, g_hash_table_lookup(trees, name->data));
-}
-
-void profile_set_add_run(struct profile_set *set, const struct run_profiles *profiles)
-{
-	if (!profiles)
-		return;
-	add(set, PROFILE_CPU, NULL, profiles->cpu);
-	add(set, PROFILE_WAIT, NULL, profiles->wait);
-	if (profiles->idle && call_tree_total(profiles->idle) > 0)
-		add(set, PROFILE_IDLE, NULL, profiles->idle);
-	add_named(set, PROFILE_REGION, profiles->regions);
-	add_named(set, PROFILE_OTHER, profiles->others);
-}
-
-/* The trees that a "profile" object lists, as entries that borrow their names and hold no tree. */
-static GArray *listed_in(const cJSON *profile)
-{
-	GArray *listed = g_array_new(false, false, sizeof(struct entry));
-	for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
-		if (!kinds[kind].table) {
-			if (path_in(profile, kind, NULL, "stacks"))
-				g_array_append_vals(listed, &(struct entry){ kind }, 1);
+	FOR_EACH(point, result->points) {
+		if (point->profile.held)
 			continue;
-		}
-		const cJSON *named;
-		cJSON_ArrayForEach(named, json_members(profile, kinds[kind].table))
-			g_array_append_vals(listed, &(struct entry){ kind, named->string }, 1);
+		FOR_EACH_ENTRY(entry, entries_of_point(point))
+		g_clear_pointer(&entry->profile->tree, call_tree_free);
 	}
-	return listed;
 }
 
-bool profile_set_add_stored(struct profile_set *set, const struct folder *folder,
-			    const cJSON *point, GError **error)
+static bool add(const struct folder *folder, struct point *point, const struct entry *entry,
+		GError **error)
 {
-	g_autoptr(GArray) listed = listed_in(json_get(point, "profile"));
-	for (guint i = 0; i < listed->len; i++) {
-		const struct entry *entry = &g_array_index(listed, struct entry, i);
-		g_autoptr(CallTree) tree =
-			profile_load(folder, point, entry->kind, entry->name, error);
-		if (!tree)
+	struct point_profiles *all = &point->profile;
+	struct profile *const unnamed[] = { &all->cpu, &all->wait, &all->idle };
+	struct profile_list *named = entry->kind == PROFILE_REGION ? &all->regions : &all->others;
+	struct profile *profile =
+		entry->name ? map_item(profile, named, entry->name) : unnamed[entry->kind];
+	if (!profile_fetch(folder, profile, error))
+		return false;
+	if (!profile->tree)
+		profile->tree = call_tree_new();
+	call_tree_merge(profile->tree, entry->tree);
+	return true;
+}
+
+bool profiles_add_run(const struct folder *folder, struct point *point,
+		      const struct run_profiles *profiles, GError **error)
+{
+	point->profile.held = true;
+	FOR_EACH_ENTRY(entry, entries_of_run(profiles))
+	{
+		if (!add(folder, point, entry, error))
 			return false;
-		add(set, entry->kind, entry->name, tree);
 	}
 	return true;
 }
 
-void profile_remove_files(const struct folder *folder, const cJSON *profile)
+bool profiles_add_point(struct point *into, const struct folder *folder, const struct point *from,
+			GError **error)
 {
-	g_autoptr(GArray) listed = listed_in(profile);
-	for (guint i = 0; i < listed->len; i++) {
-		const struct entry *entry = &g_array_index(listed, struct entry, i);
-		for (size_t f = 0; f < G_N_ELEMENTS(formats); f++) {
-			const char *path =
-				path_in(profile, entry->kind, entry->name, formats[f].name);
-			if (path)
-				folder_remove(folder, path);
-		}
+	FOR_EACH_ENTRY(entry, entries_of_point(from))
+	{
+		g_autoptr(CallTree) tree = profile_load(folder, entry->profile, error);
+		if (!tree ||
+		    !add(NULL, into, &(struct entry){ entry->kind, entry->name, tree }, error))
+			return false;
 	}
+	return true;
+}
+
+GBytes *profiles_pack(const struct run_profiles *profiles, cJSON *index)
+{
+	char *bytes = NULL;
+	size_t size = 0;
+	FILE *file = open_memstream(&bytes, &size);
+	FOR_EACH_ENTRY(entry, entries_of_run(profiles))
+	{
+		long start = ftell(file);
+		stored_tree_write(entry->tree, file);
+		cJSON *item = json_append(index);
+		json_set_number(item, "kind", entry->kind);
+		json_set_text(item, "name", entry->name);
+		json_set_number(item, "bytes", (double)(ftell(file) - start));
+	}
+	fclose(file);
+	return g_bytes_new_take(bytes, size);
+}
+
+bool profiles_add_packed(const struct folder *folder, struct point *point, const cJSON *index,
+			 GBytes *packed, GError **error)
+{
+	point->profile.held = true;
+	size_t size;
+	const char *bytes = g_bytes_get_data(packed, &size);
+	const cJSON *item;
+	cJSON_ArrayForEach(item, index) {
+		size_t kind = json_count(item, "kind"), length = json_count(item, "bytes");
+		const char *name = json_text(item, "name");
+		if (kind >= G_N_ELEMENTS(kinds) || !name != (kind <= PROFILE_IDLE) || !length ||
+		    length > size)
+			return false;
+		g_autoptr(CallTree) tree = stored_tree_parse(bytes, length, NULL);
+		if (!tree || !add(folder, point, &(struct entry){ kind, name, tree }, error))
+			return false;
+		bytes += length;
+		size -= length;
+	}
+	return true;
 }
 
 /* A name that had to change gets its hash, so that no two names share a file. */
@@ -241,143 +266,87 @@ static char *file_stem(const struct entry *entry, const char *prefix)
 	return g_string_free(stem, false);
 }
 
-/* The object within "profile" that has the entry's paths. */
-static cJSON *paths_of(const struct entry *entry, cJSON *profile)
-{
-	const char *table = kinds[entry->kind].table;
-	return table ? json_object(json_object(profile, table), entry->name) : profile;
-}
-
-static bool write_entry(const struct entry *entry, const struct folder *folder, const cJSON *result,
-			const cJSON *point, cJSON *profile, GError **error)
+static bool write_entry(const struct entry *entry, const struct folder *folder,
+			const struct result *result, const struct point *point, GArray *replaced,
+			GError **error)
 {
 	const struct kind *kind = &kinds[entry->kind];
-	g_autofree char *label = json_point_label(result, point);
+	g_autofree char *label = point_label(result, point);
 	g_autofree char *title =
 		g_strconcat(label, ": ", kind->title, entry->name ? " " : NULL, entry->name, NULL);
-	struct drawing drawing = { entry->tree,
+	struct drawing drawing = { entry->profile->tree,
 				   { .title = title,
 				     .count_name = entry->kind == PROFILE_OTHER ? entry->name
 										: kind->count_name,
 				     .colors = kind->colors } };
-	g_autofree char *after = g_strdup_printf("after-%d-", point_run_count(point));
-	g_autofree char *stem = file_stem(entry, json_flag(profile, "interim") ? after : "");
-	cJSON *paths = paths_of(entry, profile);
+	g_autofree char *after = g_strdup_printf("after-%u-", point->runs.len);
+	g_autofree char *stem = file_stem(entry, point->profile.interim ? after : "");
 	for (size_t f = 0; f < G_N_ELEMENTS(formats); f++) {
-		g_autofree char *name = g_strconcat(stem, ".", formats[f].name, NULL);
-		g_autofree char *path = point_file_path(result, point_threads(point), name);
-		g_autofree char *key = g_strconcat(kind->key_prefix, formats[f].name, NULL);
+		g_autofree char *name = g_strconcat(stem, formats[f].suffix, NULL);
+		g_autofree char *path = point_file_path(result, point->threads, name);
 		if (!folder_write(folder, path, formats[f].print, &drawing, error))
 			return false;
-		json_set_text(paths, key, path);
+		char **member = G_STRUCT_MEMBER_P(entry->profile, formats[f].path);
+		if (g_strcmp0(*member, path) == 0)
+			continue;
+		g_array_append_vals(replaced, &(struct replaced_path){ member, *member }, 1);
+		*member = g_steal_pointer(&path);
 	}
 	return true;
 }
 
-static void list_hottest(cJSON *profile, const struct profile_set *set)
+void profiles_list_hottest(struct point *point)
 {
-	const struct entry *cpu = find(set, PROFILE_CPU, NULL);
-	if (!cpu)
+	const struct call_tree *tree = point->profile.cpu.tree;
+	if (!tree)
 		return;
-	const struct call_tree *tree = cpu->tree;
-	cJSON *hottest = cJSON_CreateArray();
-	json_set(profile, "hottest", hottest);
+	model_truncate(hot_function, &point->profile.hottest, 0);
 	g_autoptr(GArray) costs = call_tree_functions(tree);
 	double total = call_tree_total(tree);
 	for (guint i = 0; i < MIN(costs->len, HOTTEST_COUNT); i++) {
 		const struct function_cost *cost = &g_array_index(costs, struct function_cost, i);
 		if (!(cost->self > 0))
 			break;
-		cJSON *function = json_append(hottest);
-		function_describe(function, cost);
-		json_set_number(function, "share", cost->self / total);
+		struct hot_function *function = model_append(hot_function, &point->profile.hottest);
+		code_place_set(&function->place, cost->name, cost->file, cost->line);
+		function->share = cost->self / total;
 	}
 }
 
-bool profile_set_write(const struct profile_set *set, const struct folder *folder,
-		       const cJSON *result, cJSON *point, bool interim, GError **error)
+bool profiles_write(const struct folder *folder, const struct result *result, struct point *point,
+		    bool interim, GArray *replaced, GError **error)
 {
-	g_autoptr(cJSON) profile = cJSON_CreateObject();
-	json_set(profile, "interim", cJSON_CreateBool(interim));
-	static const char *const promised[] = { "folded", "svg", "wait_folded" };
-	for (size_t i = 0; i < G_N_ELEMENTS(promised); i++)
-		json_set_text(profile, promised[i], NULL);
-	for (guint i = 0; i < set->entries->len; i++) {
-		if (!write_entry(set->entries->pdata[i], folder, result, point, profile, error)) {
-			profile_remove_files(folder, profile);
+	point->profile.interim = interim;
+	FOR_EACH_ENTRY(entry, entries_of_point(point))
+	{
+		if (!profile_fetch(folder, entry->profile, error) ||
+		    !write_entry(entry, folder, result, point, replaced, error))
 			return false;
-		}
 	}
-	list_hottest(profile, set);
-	json_set(point, "profile", g_steal_pointer(&profile));
+	profiles_list_hottest(point);
+	point->profile.held = false;
 	return true;
 }
 
-static GBytes *stored_bytes(const struct call_tree *tree)
+void profiles_settle(const struct folder *folder, GArray *replaced, bool written)
 {
-	char *bytes = NULL;
-	size_t size = 0;
-	FILE *file = open_memstream(&bytes, &size);
-	stored_tree_write(tree, file);
-	fclose(file);
-	return g_bytes_new_take(bytes, size);
-}
-
-void profile_set_hold(const struct profile_set *set, const struct folder *folder,
-		      const cJSON *result, cJSON *point)
-{
-	cJSON *profile = json_object(point, "profile");
-	json_set(profile, "held", cJSON_CreateTrue());
-	for (guint i = 0; i < set->entries->len; i++) {
-		const struct entry *entry = set->entries->pdata[i];
-		if (!path_in(profile, entry->kind, entry->name, "stacks")) {
-			g_autofree char *stem = file_stem(entry, "held-");
-			g_autofree char *path = point_file_path(result, point_threads(point), stem);
-			g_autofree char *key =
-				g_strconcat(kinds[entry->kind].key_prefix, "stacks", NULL);
-			json_set_text(paths_of(entry, profile), key, path);
-		}
-		g_autoptr(GBytes) bytes = stored_bytes(entry->tree);
-		folder_hold(folder, path_in(profile, entry->kind, entry->name, "stacks"), bytes);
+	for (guint i = 0; i < replaced->len; i++) {
+		const struct replaced_path *change =
+			&g_array_index(replaced, struct replaced_path, i);
+		g_autofree char *unused = written ? change->old : *change->path;
+		if (!written)
+			*change->path = change->old;
+		if (unused)
+			folder_remove(folder, unused);
 	}
-	list_hottest(profile, set);
 }
 
-bool profile_is_held(const cJSON *point)
+bool profiles_are_final(const struct point *point)
 {
-	return json_flag(json_get(point, "profile"), "held");
-}
-
-GBytes *profile_set_pack(const struct profile_set *set, cJSON *index)
-{
-	GByteArray *packed = g_byte_array_new();
-	for (guint i = 0; i < set->entries->len; i++) {
-		const struct entry *entry = set->entries->pdata[i];
-		g_autoptr(GBytes) bytes = stored_bytes(entry->tree);
-		g_byte_array_append(packed, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-		cJSON *item = json_append(index);
-		json_set_number(item, "kind", entry->kind);
-		json_set_text(item, "name", entry->name);
-		json_set_number(item, "bytes", (double)g_bytes_get_size(bytes));
+	FOR_EACH_ENTRY(entry, entries_of_point(point))
+	{
+		if (entry->profile->stacks)
+			return !point->profile.interim;
 	}
-	return g_byte_array_free_to_bytes(packed);
-}
-
-bool profile_set_add_packed(struct profile_set *set, const cJSON *index, const char *bytes,
-			    size_t size)
-{
-	const cJSON *item;
-	cJSON_ArrayForEach(item, index) {
-		size_t kind = json_count(item, "kind"), length = json_count(item, "bytes");
-		const char *name = json_text(item, "name");
-		if (kind >= G_N_ELEMENTS(kinds) || !name != !kinds[kind].table || length > size)
-			return false;
-		g_autoptr(CallTree) tree = stored_tree_parse(bytes, length, NULL);
-		if (!tree)
-			return false;
-		add(set, kind, name, tree);
-		bytes += length;
-		size -= length;
-	}
-	return true;
+	return false;
 }

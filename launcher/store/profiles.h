@@ -1,54 +1,57 @@
-/* The call trees of a point, and their files: DIR/NAME.files/t2-cpu.stacks, .folded and .svg. */
+/*
+ * The call trees of a point, and their files: DIR/NAME.files/t2-cpu.stacks, .folded and .svg. A
+ * profile's `tree` is loaded when it is first needed, and stays until it is dropped.
+ */
 #ifndef STORE_PROFILES_H
 #define STORE_PROFILES_H
 
-#include "base/json.h"
-#include "model/profiles.h"
+#include "model/result.h"
 #include "store/folder.h"
 
-bool profile_exists(const cJSON *point, enum profile_kind kind, const char *name);
-struct call_tree *profile_load(const struct folder *folder, const cJSON *point,
-			       enum profile_kind kind, const char *name, GError **error);
-
 /* The path of one of a point's files, such as "difference.svg". */
-char *point_file_path(const cJSON *result, int threads, const char *name);
+char *point_file_path(const struct result *result, int threads, const char *name);
 /* Runs are numbered from 1. */
-char *point_log_path(const cJSON *result, int threads, int run);
+char *point_log_path(const struct result *result, int threads, int run);
 
-/* All the trees of a point, summed over whatever is added. */
-struct profile_set;
+/* Loads the tree into the profile, unless it is there or has no file. `profile` may be NULL. */
+bool profile_fetch(const struct folder *folder, struct profile *profile, GError **error);
+/* A tree of the caller's own, which it may change. */
+struct call_tree *profile_load(const struct folder *folder, const struct profile *profile,
+			       GError **error);
+/* Frees the trees that can be loaded again. */
+void profiles_drop(struct result *result);
 
-struct profile_set *profile_set_new(void);
-void profile_set_free(struct profile_set *set);
-typedef struct profile_set ProfileSet;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProfileSet, profile_set_free)
+/* These add to the trees of a point in `folder`, which are `held` until they are written. */
+bool profiles_add_run(const struct folder *folder, struct point *point,
+		      const struct run_profiles *profiles, GError **error);
+/* `packed` is what profiles_pack made. If it is damaged, no error is set. */
+bool profiles_add_packed(const struct folder *folder, struct point *point, const cJSON *index,
+			 GBytes *packed, GError **error);
+/* Here `from` is the point in `folder`, and `into` has no files yet. */
+bool profiles_add_point(struct point *into, const struct folder *folder, const struct point *from,
+			GError **error);
 
-void profile_set_add_run(struct profile_set *set, const struct run_profiles *profiles);
-bool profile_set_add_stored(struct profile_set *set, const struct folder *folder,
-			    const cJSON *point, GError **error);
+/* A run's trees as bytes, which it describes in the array `index`. */
+GBytes *profiles_pack(const struct run_profiles *profiles, cJSON *index);
+
+void profiles_list_hottest(struct point *point);
+
+/* A path in the model that now names a new file. */
+struct replaced_path {
+	char **path;
+	char *old;
+};
 
 /*
- * Writes the files, and replaces the point's "profile" by one with their paths and the hottest
- * functions; after a failure the point is as it was. The files of an `interim` write have the
- * number of runs in their names, so that they replace none that a result on disk refers to.
+ * Writes the files, and appends to `replaced`, an array of the above. The files of an `interim`
+ * write have the number of runs in their names, so they replace none that a result on disk names.
  */
-bool profile_set_write(const struct profile_set *set, const struct folder *folder,
-		       const cJSON *result, cJSON *point, bool interim, GError **error);
-
-/*
- * Writes nothing, but makes the point's trees, as they are loaded through this folder, those of the
- * set. Its drawings and folded files stay as they were.
+bool profiles_write(const struct folder *folder, const struct result *result, struct point *point,
+		    bool interim, GArray *replaced, GError **error);
+/* Removes the old files if the result was `written`; else removes the new, and names the old again.
  */
-void profile_set_hold(const struct profile_set *set, const struct folder *folder,
-		      const cJSON *result, cJSON *point);
-bool profile_is_held(const cJSON *point);
-
-/* The set as bytes, which it describes in the array `index`; and back, unless they are damaged. */
-GBytes *profile_set_pack(const struct profile_set *set, cJSON *index);
-bool profile_set_add_packed(struct profile_set *set, const cJSON *index, const char *bytes,
-			    size_t size);
-
-/* Removes the files that a "profile" object refers to. */
-void profile_remove_files(const struct folder *folder, const cJSON *profile);
+void profiles_settle(const struct folder *folder, GArray *replaced, bool written);
+/* Whether the point has files, and they have their plain names. */
+bool profiles_are_final(const struct point *point);
 
 #endif

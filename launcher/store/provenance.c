@@ -1,55 +1,47 @@
 #include "store/provenance.h"
 
-#include <math.h>
-
+#include "base/json.h"
 #include "store/environment.h"
 #include "store/model_json.h"
-#include "store/result.h"
 
-static void set_words(cJSON *parent, const char *key, GStrv words)
+static void add_words(struct text_list *texts, GStrv words)
 {
-	cJSON *array = json_array(parent, key);
-	for (char **word = words; word && *word; word++) {
-		g_autofree char *valid = g_utf8_make_valid(*word, -1);
-		cJSON_AddItemToArray(array, cJSON_CreateString(valid));
-	}
+	for (char **word = words; word && *word; word++)
+		texts_add(texts, *word);
 }
 
-static void set_if_given(cJSON *parent, const char *key, double value)
+static double if_given(double value)
 {
-	json_set_number(parent, key, value > 0 ? value : NAN);
+	return value > 0 ? value : NAN;
 }
 
-static void describe_rule(cJSON *into, const struct plan *plan,
-			  const struct configuration *configuration)
+static void describe_measure(struct stored_plan *into, const struct plan *plan,
+			     const struct configuration *configuration)
 {
 	const struct settings *settings = &configuration->settings;
-	json_set_text(into, "score", settings->score);
-	json_set_text(into, "unit", settings->unit);
-	set_if_given(into, "work", settings->work);
-	set_if_given(into, "work_per_thread", settings->work_per_thread);
-	cJSON_AddBoolToObject(into, "lower_is_better", settings->lower_is_better);
-	cJSON_AddBoolToObject(into, "uses_time", configuration->uses_time);
-	cJSON_AddBoolToObject(into, "characterize", plan->characterize);
+	text_set(&into->score, settings->score);
+	text_set(&into->unit, settings->unit);
+	into->work = if_given(settings->work);
+	into->work_per_thread = if_given(settings->work_per_thread);
+	into->lower_is_better = settings->lower_is_better;
+	into->uses_time = configuration->uses_time;
+	into->characterize = plan->characterize;
 }
 
-static void describe_part(cJSON *into, const struct plan *plan, guint index)
+static void describe_part(struct stored_plan *into, const struct plan *plan, guint index)
 {
 	const struct configuration *configuration = plan->configurations->pdata[index];
-	json_set_number(into, "index", index);
-	json_set_number(into, "configurations", plan->configurations->len);
-	cJSON *threads = json_array(into, "threads");
-	for (guint i = 0; i < configuration->thread_counts->len; i++) {
-		int count = g_array_index(configuration->thread_counts, int, i);
-		cJSON_AddItemToArray(threads,
-				     count ? cJSON_CreateNumber(count) : cJSON_CreateNull());
-	}
-	json_set_number(into, "repeat", configuration->settings.repeat);
-	set_if_given(into, "precision", configuration->settings.precision);
-	json_set_number(into, "rank", plan->rank < 0 ? NAN : (double)plan->rank);
-	set_if_given(into, "rank_count", plan->rank < 0 ? 0 : plan->rank_count);
-	json_set_number(into, "shard", plan->shard < 0 ? NAN : (double)plan->shard);
-	set_if_given(into, "shard_count", plan->shard < 0 ? 0 : plan->shard_count);
+	into->index = (int)index;
+	into->configurations = (int)plan->configurations->len;
+	for (guint i = 0; i < configuration->thread_counts->len; i++)
+		numbers_add(&into->threads,
+			    if_given(g_array_index(configuration->thread_counts, int, i)));
+	into->repeat = configuration->settings.repeat;
+	into->precision = if_given(configuration->settings.precision);
+	into->rank = MAX(plan->rank, -1);
+	into->rank_count = plan->rank < 0 ? 0 : MAX(plan->rank_count, 0);
+	into->shard = MAX(plan->shard, -1);
+	into->shard_count = plan->shard < 0 ? 0 : MAX(plan->shard_count, 0);
 }
 
 /* A long config has many benchmarks, and a copy for each would grow with their square. */
@@ -59,33 +51,28 @@ static bool keeps_config(const struct plan *plan, guint index)
 	return plan->config_text && (index == 0 || strnlen(plan->config_text, most + 1) <= most);
 }
 
-cJSON *provenance_new_result(const struct plan *plan, guint index)
+struct result *provenance_new_result(const struct plan *plan, guint index)
 {
 	const struct configuration *configuration = plan->configurations->pdata[index];
-	cJSON *result = cJSON_CreateObject();
-	json_set_number(result, "format", RESULT_FORMAT);
-	json_set(result, "config", cJSON_Duplicate(configuration->description, true));
-	json_set_text(json_object(result, "config"), "name", configuration->name);
+	struct result *result = model_new(result);
+	result->format = RESULT_FORMAT;
+	result->config = cJSON_Duplicate(configuration->description, true);
+	json_set_text(result->config, "name", configuration->name);
 
-	cJSON *planned = json_object(result, "plan");
+	struct stored_plan *stored = &result->plan;
 	g_autofree char *directory = g_get_current_dir();
-	json_set_text(planned, "file_name", configuration->file_name);
-	set_words(planned, "command", configuration->command);
-	set_words(planned, "arguments", plan->arguments);
-	json_set_text(planned, "directory", directory);
-	json_set_text(planned, "config_path", plan->config_path);
-	json_set_text(planned, "config_sha256", plan->config_sha256);
-	json_set_text(planned, "config_text", keeps_config(plan, index) ? plan->config_text : NULL);
-	describe_rule(planned, plan, configuration);
-	describe_part(planned, plan, index);
+	text_set(&stored->file_name, configuration->file_name);
+	add_words(&stored->command, configuration->command);
+	add_words(&stored->arguments, plan->arguments);
+	text_set(&stored->directory, directory);
+	text_set(&stored->config_path, plan->config_path);
+	text_set(&stored->config_sha256, plan->config_sha256);
+	text_set(&stored->config_text, keeps_config(plan, index) ? plan->config_text : NULL);
+	describe_measure(stored, plan, configuration);
+	describe_part(stored, plan, index);
 
 	g_autoptr(Environment) env = environment_describe(plan, configuration);
-	json_set(result, "env", model_to_json(environment, env));
-	static const char *const later[] = { "load_results", "cleanup_results", "unit",
-					     "measure",	     "warnings",	"scaling" };
-	for (size_t i = 0; i < G_N_ELEMENTS(later); i++)
-		cJSON_AddNullToObject(result, later[i]);
-	json_array(result, "bench_results");
+	model_assign(environment, &result->env, env);
 	return result;
 }
 
@@ -100,36 +87,102 @@ static const char *first_difference(const cJSON *a, const cJSON *b, const char *
 	return NULL;
 }
 
-static const cJSON *binary_of(const cJSON *result)
+static bool same_texts(const struct text_list *a, const struct text_list *b)
 {
-	return json_get(json_get(result, "env"), "binary");
+	bool same = a->len == b->len;
+	for (unsigned i = 0; same && i < a->len; i++)
+		same = g_strcmp0(a->items[i], b->items[i]) == 0;
+	return same;
 }
 
-char *provenance_mismatch(const cJSON *a, const cJSON *b)
+char *provenance_mismatch(const struct result *a, const struct result *b)
 {
-	const cJSON *plan_a = json_get(a, "plan");
-	const cJSON *plan_b = json_get(b, "plan");
 	/* Under one config, the command line may ask for more runs: they measure the same thing. */
 	static const char *const extent[] = { "repeat", "precision", "budget", NULL };
 	static const char *const nothing[] = { NULL };
-	const char *const *ignored = json_same(plan_a, plan_b, "config_sha256") ? extent : nothing;
-	const char *key =
-		first_difference(json_members(a, "config"), json_members(b, "config"), ignored);
-	if (!key)
-		key = first_difference(json_members(b, "config"), json_members(a, "config"),
-				       ignored);
+	const char *const *ignored =
+		g_strcmp0(a->plan.config_sha256, b->plan.config_sha256) == 0 ? extent : nothing;
+	const char *key = first_difference(a->config, b->config, ignored)
+				  ?: first_difference(b->config, a->config, ignored);
 	if (key)
 		return g_strdup_printf("the config differs in \"%s\"", key);
-	if (!json_same(plan_a, plan_b, "command") || !json_same(plan_a, plan_b, "characterize"))
+	if (!same_texts(&a->plan.command, &b->plan.command) ||
+	    a->plan.characterize != b->plan.characterize)
 		return g_strdup("the command differs");
-	if (!json_same(binary_of(a), binary_of(b), "sha256"))
+	if (g_strcmp0(a->env.binary.sha256, b->env.binary.sha256) != 0)
 		return g_strdup("the binary differs (by its SHA-256)");
 	return NULL;
 }
 
-char *provenance_hardware(const cJSON *env)
+/* These differ between any two runs, or are told under another key. */
+static bool is_ignored(const char *key)
 {
-	const char *model = json_text(env, "cpu_model");
-	return g_strdup_printf("%s, %d CPUs", model ? model : "unknown CPU",
-			       json_count(env, "cpu_num"));
+	static const char *const keys[] = { "env.load",
+					    "env.unavailable",
+					    "env.cpu_speed",
+					    "env.memory_available",
+					    "env.command",
+					    "config.name",
+					    NULL };
+	return g_strv_contains(keys, key) || g_str_has_suffix(key, ".unavailable_codes");
+}
+
+static void add_difference(struct differing_fact_list *list, const char *key, const cJSON *base,
+			   const cJSON *changed)
+{
+	FOR_EACH(known, *list) {
+		if (g_str_equal(known->key, key))
+			return;
+	}
+	*model_append(differing_fact, list) =
+		(struct differing_fact){ g_strdup(key), cJSON_Duplicate(base, true),
+					 cJSON_Duplicate(changed, true) };
+}
+
+static void compare_objects(struct differing_fact_list *list, const char *path, const cJSON *base,
+			    const cJSON *changed)
+{
+	const cJSON *const sides[] = { base, changed };
+	for (int side = 0; side < 2; side++) {
+		const cJSON *member;
+		cJSON_ArrayForEach(member, sides[side]) {
+			const char *name = member->string;
+			const cJSON *a = json_get(base, name), *b = json_get(changed, name);
+			g_autofree char *key = g_strconcat(path, ".", name, NULL);
+			if (member != (a ?: b) || is_ignored(key))
+				continue;
+			if (cJSON_IsObject(a) && cJSON_IsObject(b))
+				compare_objects(list, key, a, b);
+			else if (!json_same(base, changed, name))
+				add_difference(list, key, a, b);
+		}
+	}
+}
+
+void provenance_differences(struct differing_fact_list *list, const struct result *base,
+			    const struct result *changed)
+{
+	g_autoptr(cJSON) before = model_to_json(environment, &base->env);
+	g_autoptr(cJSON) after = model_to_json(environment, &changed->env);
+	compare_objects(list, "env", before, after);
+	compare_objects(list, "config", base->config, changed->config);
+}
+
+cJSON *provenance_own_facts(const struct environment *env, const struct environment *other)
+{
+	g_autoptr(cJSON) own = model_to_json(environment, env);
+	g_autoptr(cJSON) others = model_to_json(environment, other);
+	cJSON *differing = cJSON_CreateObject();
+	const cJSON *fact;
+	cJSON_ArrayForEach(fact, own) {
+		if (!json_same(own, others, fact->string))
+			json_set(differing, fact->string, cJSON_Duplicate(fact, true));
+	}
+	return differing;
+}
+
+char *provenance_hardware(const struct environment *env)
+{
+	return g_strdup_printf("%s, %.0f CPUs", env->cpu_model ?: "unknown CPU",
+			       fmax(env->cpu_num, 0));
 }

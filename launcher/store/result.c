@@ -1,67 +1,11 @@
 #include "store/result.h"
 
-#include "analysis/measure.h"
-#include "analysis/point.h"
-#include "analysis/speedup.h"
-#include "analysis/warnings.h"
 #include "base/error.h"
 #include "store/journal.h"
+#include "store/migration.h"
+#include "store/model_json.h"
 
 static const char SUFFIX[] = ".json";
-
-const char *json_result_name(const cJSON *result)
-{
-	return json_text(json_get(result, "config"), "name");
-}
-
-const char *json_result_file_name(const cJSON *result)
-{
-	return json_text(json_get(result, "plan"), "file_name");
-}
-
-cJSON *json_result_point(const cJSON *result, int threads)
-{
-	cJSON *point;
-	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
-		if (point_threads(point) == threads)
-			return point;
-	}
-	return NULL;
-}
-
-static int by_threads(const cJSON *a, const cJSON *b)
-{
-	return point_threads(a) - point_threads(b);
-}
-
-void json_result_add_point(cJSON *result, cJSON *point)
-{
-	json_insert(json_array(result, "bench_results"), point, by_threads);
-}
-
-cJSON *json_result_add_run(cJSON *result, int threads, cJSON *run)
-{
-	cJSON *point = json_result_point(result, threads);
-	if (!point) {
-		point = point_new(threads);
-		json_result_add_point(result, point);
-	}
-	cJSON_AddItemToArray(json_array(point, "runs"), run);
-	return point;
-}
-
-void result_derive(cJSON *result, const cJSON *changed)
-{
-	enum measure_kind before = measure_of(result);
-	measure_derive(result);
-	cJSON *point;
-	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
-		if (!changed || point == changed || measure_of(result) != before)
-			point_derive(result, point);
-	}
-	speedup_derive(result);
-	warnings_derive(result);
-}
 
 void json_print(FILE *file, const void *json)
 {
@@ -72,48 +16,30 @@ void json_print(FILE *file, const void *json)
 	fputc('\n', file);
 }
 
-static cJSON *run_as_text(const cJSON *run, GHashTable *run_texts)
+/* Puts each run on one line. */
+static cJSON *run_as_text(const struct model_type *type, const void *run, void *run_texts)
 {
+	if (type != run_type())
+		return NULL;
 	char *text = g_hash_table_lookup(run_texts, run);
 	if (!text) {
-		g_autofree char *line = cJSON_PrintUnformatted(run);
+		g_autoptr(cJSON) json = model_to_json(run, run);
+		g_autofree char *line = cJSON_PrintUnformatted(json);
 		text = g_strconcat("\n\t\t\t\t", line, NULL);
 		g_hash_table_insert(run_texts, (void *)run, text);
 	}
 	return cJSON_CreateRaw(text);
 }
 
-/* An object that borrows the members of another; the one under `key` is a new, empty array. */
-static cJSON *borrow_but(const cJSON *object, const char *key)
-{
-	cJSON *borrower = cJSON_CreateObject();
-	cJSON *member;
-	cJSON_ArrayForEach(member, object) {
-		if (g_str_equal(member->string, key))
-			json_array(borrower, key);
-		else
-			cJSON_AddItemReferenceToObject(borrower, member->string, member);
-	}
-	return borrower;
-}
-
-bool result_write(const struct folder *folder, const cJSON *result, GHashTable *run_texts,
+bool result_write(const struct folder *folder, const struct result *result, GHashTable *run_texts,
 		  GError **error)
 {
 	g_autoptr(GHashTable) texts = run_texts ? g_hash_table_ref(run_texts)
 						: g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	g_autoptr(cJSON) printed = borrow_but(result, "bench_results");
-	const cJSON *point;
-	cJSON_ArrayForEach(point, json_items(result, "bench_results")) {
-		cJSON *borrower = borrow_but(point, "runs");
-		cJSON_AddItemToArray(json_array(printed, "bench_results"), borrower);
-		cJSON *runs = json_array(borrower, "runs");
-		const cJSON *run;
-		cJSON_ArrayForEach(run, json_items(point, "runs"))
-			cJSON_AddItemToArray(runs, run_as_text(run, texts));
-	}
-	g_autofree char *name = g_strconcat(json_result_file_name(result), SUFFIX, NULL);
-	return folder_write(folder, name, json_print, printed, error);
+	g_autoptr(cJSON) json =
+		type_to_json(result_type(), result, &(struct json_override){ run_as_text, texts });
+	g_autofree char *name = g_strconcat(result->plan.file_name, SUFFIX, NULL);
+	return folder_write(folder, name, json_print, json, error);
 }
 
 static bool holds_objects(const cJSON *array)
@@ -132,7 +58,8 @@ static bool check_shape(const cJSON *result, GError **error)
 	if (format > RESULT_FORMAT)
 		return FAIL(error, "its format is %g, which needs a newer shumai-exec", format);
 	const cJSON *points = json_items(result, "bench_results");
-	if (format != RESULT_FORMAT || !json_result_name(result) || !holds_objects(points))
+	if (format != RESULT_FORMAT || !json_text(json_get(result, "config"), "name") ||
+	    !holds_objects(points))
 		return FAIL(error,
 			    "it is not a result: it lacks format, config.name or bench_results");
 	const cJSON *point;
@@ -159,30 +86,45 @@ static cJSON *parse(GBytes *bytes, GError **error)
 	return NULL;
 }
 
-static cJSON *load(const struct folder *folder, const char *name, GError **error)
+static struct result *from_json(cJSON *json)
+{
+	migrate_warnings(json);
+	cJSON *point, *run;
+	cJSON_ArrayForEach(point, json_items(json, "bench_results")) {
+		cJSON_ArrayForEach(run, json_items(point, "runs"))
+			migrate_run(run);
+	}
+	struct result *result = model_new(result);
+	model_from_json(result, result, json);
+	return result;
+}
+
+static bool load(const struct folder *folder, const char *name, struct result_list *results,
+		 GError **error)
 {
 	g_autoptr(GBytes) bytes = folder_read(folder, name, error);
 	if (!bytes)
-		return NULL;
-	g_autoptr(cJSON) result = parse(bytes, error);
-	if (!result) {
+		return false;
+	g_autoptr(cJSON) json = parse(bytes, error);
+	if (!json) {
 		g_prefix_error(error, "%s/%s: ", folder_path(folder), name);
-		return NULL;
+		return false;
 	}
+	struct result *result = list_add(results, from_json(json));
 	/* The file's own name decides what is written, never a name from inside it. */
 	g_autofree char *stem = g_strndup(name, strlen(name) - strlen(SUFFIX));
-	json_set_text(json_object(result, "plan"), "file_name", stem);
-	return journal_replay(folder, result, error) ? g_steal_pointer(&result) : NULL;
+	text_set(&result->plan.file_name, stem);
+	return journal_replay(folder, result, error);
 }
 
-static int in_plan_order(const cJSON *a, const cJSON *b)
+static int in_plan_order(const struct result *a, const struct result *b)
 {
-	return json_count(json_get(a, "plan"), "index") - json_count(json_get(b, "plan"), "index");
+	return a->plan.index - b->plan.index;
 }
 
-void results_insert(cJSON *results, cJSON *result)
+void results_sort(struct result_list *results)
 {
-	json_insert(results, result, in_plan_order);
+	list_sort(results, in_plan_order);
 }
 
 bool results_exist(const struct folder *folder)
@@ -230,25 +172,18 @@ static void refuse_empty(const struct folder *folder, GError **error)
 	(void)FAIL(error, "%s holds no results", path);
 }
 
-cJSON *results_load(const struct folder *folder, GError **error)
+bool results_load(const struct folder *folder, struct result_list *results, GError **error)
 {
 	g_auto(GStrv) names = folder_list(folder, SUFFIX, error);
 	if (!names)
-		return NULL;
-	g_autoptr(cJSON) results = cJSON_CreateArray();
+		return false;
 	for (char **name = names; *name; name++) {
 		/* Archives made on macOS put a "._NAME" beside each file. */
-		if (g_str_has_prefix(*name, "._"))
-			continue;
-		cJSON *result = load(folder, *name, error);
-		if (!result)
-			return NULL;
-		cJSON_AddItemToArray(results, result);
+		if (!g_str_has_prefix(*name, "._") && !load(folder, *name, results, error))
+			return false;
 	}
-	if (!results->child) {
+	if (!results->len)
 		refuse_empty(folder, error);
-		return NULL;
-	}
-	json_sort(results, in_plan_order);
-	return g_steal_pointer(&results);
+	results_sort(results);
+	return results->len > 0;
 }

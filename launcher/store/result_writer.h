@@ -10,11 +10,10 @@
 struct result_writer;
 
 /* The folder and the result must outlive it. The result may have been read from that folder. */
-struct result_writer *result_writer_new(const struct folder *folder, cJSON *result);
+struct result_writer *result_writer_new(const struct folder *folder, struct result *result);
 void result_writer_free(struct result_writer *writer);
 
-/* As point_run_count and point_finished_runs, but at no cost. */
-int result_writer_run_count(const struct result_writer *writer, int threads);
+/* As point_finished_runs, but in constant time. */
 int result_writer_finished_runs(const struct result_writer *writer, int threads);
 /*
  * Of the median. INFINITY while the runs are too few to tell or some are only in the journal, and
@@ -23,13 +22,13 @@ int result_writer_finished_runs(const struct result_writer *writer, int threads)
 double result_writer_precision(const struct result_writer *writer, int threads);
 
 /*
- * These take the run or the notes. `last`: the thread count will get no more runs, so its files may
+ * The first takes the run. `last`: the thread count will get no more runs, so its files may
  * take their plain names. After a failure the result has the addition, the folder may lack it, and
  * the writer must not be used to write again.
  */
-bool result_writer_add_run(struct result_writer *writer, int threads, cJSON *run,
+bool result_writer_add_run(struct result_writer *writer, int threads, struct run *run,
 			   const struct run_profiles *profiles, bool last, GError **error);
-bool result_writer_add_notes(struct result_writer *writer, const char *key, cJSON *notes,
+bool result_writer_add_notes(struct result_writer *writer, const struct notes *notes,
 			     GError **error);
 
 /* Brings the statistics and NAME.json up to date. */

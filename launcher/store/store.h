@@ -2,7 +2,6 @@
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
 
-#include "base/json.h"
 #include "plan/plan.h"
 #include "store/profiles.h"
 
@@ -32,11 +31,11 @@ int store_create_log(struct store *store, const struct configuration *configurat
 		     char **relative_path, GError **error);
 
 /*
- * Takes the record, and puts it and the profiles on disk. After a failure of this or of the calls
+ * Takes the run, and puts it and the profiles on disk. After a failure of this or of the calls
  * below, the results still have all runs, but no more can be added.
  */
 bool store_add_run(struct store *store, const struct configuration *configuration, int threads,
-		   cJSON *run, const struct run_profiles *profiles, GError **error);
+		   struct run *run, const struct run_profiles *profiles, GError **error);
 
 /*
  * Among many short runs, the statistics and NAME.json follow at intervals. This brings those of one
@@ -44,9 +43,9 @@ bool store_add_run(struct store *store, const struct configuration *configuratio
  */
 bool store_flush(struct store *store, const struct configuration *only, GError **error);
 
-/* Takes the notes that a target left, for "load_results" or "cleanup_results", and writes them. */
+/* Copies the notes that a target left, as result_add_notes does, and writes them. */
 bool store_add_notes(struct store *store, const struct configuration *configuration,
-		     const char *key, cJSON *notes, GError **error);
+		     const struct notes *notes, GError **error);
 
 /*
  * Writes what needs all runs (the scaling breakdown). Also called after an interruption. After an
@@ -54,8 +53,8 @@ bool store_add_notes(struct store *store, const struct configuration *configurat
  */
 bool store_finish(struct store *store, GError **error);
 
-/* The results as of the last flush, in plan order: an array of what each NAME.json holds. */
-const cJSON *store_results(const struct store *store);
+/* The results as of the last flush, in plan order. */
+const struct result_list *store_results(const struct store *store);
 const struct folder *store_folder(const struct store *store);
 
 #endif

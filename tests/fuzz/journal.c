@@ -2,6 +2,7 @@
 #include <ftw.h>
 
 #include "store/journal.h"
+#include "store/model_json.h"
 #include "store/result.h"
 #include "store/result_writer.h"
 
@@ -17,9 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(Folder) folder = folder_open(path, NULL);
 	g_autoptr(GBytes) bytes = g_bytes_new_static(size ? (const void *)data : "", size);
 	folder_write_bytes(folder, "a.files/journal", bytes, NULL);
-	g_autoptr(cJSON) result = cJSON_Parse(
+	g_autoptr(cJSON) json = cJSON_Parse(
 		"{\"format\": 1, \"config\": {\"name\": \"a\"}, \"plan\": {\"file_name\": \"a\"},"
 		"\"bench_results\": [{\"thread_cnt\": 1, \"runs\": [{\"status\": 0}]}]}");
+	g_autoptr(Result) result = model_new(result);
+	model_from_json(result, result, json);
 	if (journal_replay(folder, result, NULL)) {
 		struct result_writer *writer = result_writer_new(folder, result);
 		g_assert_true(result_writer_finish(writer, NULL));

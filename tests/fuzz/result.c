@@ -12,7 +12,7 @@
 #include "report/markdown.h"
 #include "report/selection.h"
 #include "report/summary.h"
-#include "store/bridge.h"
+#include "store/differential.h"
 #include "store/merge.h"
 #include "store/result.h"
 
@@ -72,59 +72,53 @@ static void check_nothing_escaped(const char *printed)
 	g_assert_null(strchr(printed, '\033'));
 }
 
-static void free_tree(void *tree)
+/* The other side is the same result with its last point in place of its first, so that they differ.
+ */
+static void compare(const struct folder *folder, const struct result_list *results,
+		    const struct folder *output, FILE *out)
 {
-	g_clear_pointer(&tree, call_tree_free);
-}
-
-/* The other side is the same result with its first thread count moved last, so that they differ. */
-static void compare(const struct folder *folder, const cJSON *results, const struct folder *output,
-		    FILE *out)
-{
-	g_autoptr(cJSON) others = cJSON_Duplicate(results, true);
-	cJSON *points = json_items(others->child, "bench_results");
-	if (points->child) {
-		json_copy(points->child->prev, points->child, "thread_cnt");
-		cJSON_AddItemToArray(points, cJSON_DetachItemFromArray(points, 0));
-	}
-	const struct comparison_side base = { "base", results, folder };
-	const struct comparison_side changed = { "new", others, folder };
-	g_autoptr(cJSON) comparison =
+	g_auto(Results) others = { 0 };
+	FOR_EACH(result, *results)
+		list_add(&others, model_copy(result, result));
+	struct point_list *points = &others.items[0]->points;
+	if (points->len)
+		points->items[points->len - 1]->threads = points->items[0]->threads;
+	if (points->len > 1)
+		points->items[0]->threads = -1;
+	const struct comparison_side base = { "base", results }, changed = { "new", &others };
+	g_autoptr(Comparison) comparison =
 		comparison_derive(&base, &changed, &(struct comparison_rules){ 0.01, 0.05 }, NULL);
-	g_autoptr(GPtrArray) before = g_ptr_array_new_with_free_func(free_tree);
-	g_autoptr(GPtrArray) after = g_ptr_array_new_with_free_func(free_tree);
 	if (!comparison ||
-	    !comparison_add_functions(comparison, &base, &changed, output, before, after, NULL))
+	    !differential_of_comparison(comparison, (const struct folder *[]){ folder, folder },
+					output, NULL))
 		return;
 	compare_print_text(out, comparison);
 	compare_print_markdown(out, comparison);
-	html_comparison_write(output, comparison, before, after, NULL);
+	html_comparison_write(output, comparison, NULL);
 }
 
-static void export(const struct folder *folder, const cJSON *results, FILE *out)
+static void export(const struct folder *folder, const struct result_list *results, FILE *out)
 {
 	markdown_write_results(results, out);
-	g_auto(Results) typed = results_from_json(results);
-	csv_write_results(&typed, out);
+	csv_write_results(results, out);
 	g_autoptr(SelectedProfile) profile =
-		select_profile(folder, &typed, (struct profile_choice){ "cpu" }, NULL);
+		select_profile(folder, results, (struct profile_choice){ "cpu" }, NULL);
 	if (profile)
 		speedscope_write(profile->tree, &profile->meaning, out);
 }
 
-static void read_in_every_way(const char *path, const struct folder *folder, const cJSON *results,
-			      FILE *out)
+static void read_in_every_way(const char *path, const struct folder *folder,
+			      const struct result_list *results, FILE *out)
 {
 	g_autofree char *output_path = in_scratch("out");
 	g_autoptr(Folder) output = folder_create(output_path, NULL);
-	g_auto(Results) typed = results_from_json(results);
-	summary_print(out, "in", &typed);
-	html_report_write(folder, &typed, NULL);
+	summary_print(out, "in", results);
+	html_report_write(folder, results, NULL);
 	export(folder, results, out);
 	compare(folder, results, output, out);
-	g_autoptr(cJSON) merged = merge_folders((const char *[]){ path, NULL }, output, NULL);
-	g_auto(Results) typed_merged = results_from_json(merged);
-	summary_print(out, "out", &typed_merged);
+	g_auto(Results) merged = { 0 };
+	if (merge_folders((const char *[]){ path, NULL }, output, &merged, NULL))
+		summary_print(out, "out", &merged);
 	remove_tree(output_path);
 }
 
@@ -138,14 +132,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	folder_remove(folder, "a.json");
 	folder_remove(folder, "report.html");
 	folder_write_bytes(folder, "a.json", bytes, NULL);
-	g_autoptr(cJSON) results = results_load(folder, NULL);
-	if (!results || memmem(data, size, PRIVATE, strlen(PRIVATE)))
+	g_auto(Results) results = { 0 };
+	if (!results_load(folder, &results, NULL) || memmem(data, size, PRIVATE, strlen(PRIVATE)))
 		return 0;
 
 	g_autofree char *printed = NULL;
 	size_t length = 0;
 	FILE *out = open_memstream(&printed, &length);
-	read_in_every_way(path, folder, results, out);
+	read_in_every_way(path, folder, &results, out);
 	fclose(out);
 	check_nothing_escaped(printed);
 	return 0;

@@ -1,44 +1,63 @@
 #include "synthetic.h"
 
 #include "analysis/comparison.h"
-#include "analysis/measure.h"
+#include "analysis/derive.h"
 #include "report/compare_text.h"
+#include "store/provenance.h"
 
-/* A folder's results: one configuration, whose runs take these times at each of `points` counts. */
-static cJSON *results_of(const char *plan, int points, const double *seconds, size_t count)
+static struct result *result_with(const char *plan)
 {
-	cJSON *results = json("[{'config': {'name': 'a'}, 'plan': {%s}}]", plan);
+	g_autoptr(cJSON) members = json("{'config': {'name': 'a'}, 'plan': {%s}}", plan);
+	struct result *result = model_new(result);
+	model_from_json(result, result, members);
+	return result;
+}
+
+/* One configuration, whose runs take these times at each of `points` counts. */
+static struct result *timed_result(const char *plan, int points, const double *seconds,
+				   size_t count)
+{
+	struct result *result = result_with(plan);
 	for (int threads = 1; threads <= points; threads++) {
 		for (size_t i = 0; i < count; i++) {
 			cJSON *more =
 				json("{'status': %d, 'perf': {'task-clock': %g, 'page-faults': "
 				     "%zu}, 'characterization': {'instructions': %g}}",
 				     seconds[i] < 0, 1e9 * seconds[i], 100 + i, 1e6 * seconds[i]);
-			json_result_add_run(results->child, threads, run_of(seconds[i], more));
+			list_add(&result_ensure_point(result, threads)->runs,
+				 run_of(seconds[i], more));
 		}
 	}
-	result_derive(results->child, NULL);
-	return results;
+	result_derive(result, NULL);
+	return result;
 }
 #define TIMES(...) (double[]){ __VA_ARGS__ }, sizeof((double[]){ __VA_ARGS__ }) / sizeof(double)
 
-/* Takes both. */
-static cJSON *compare(cJSON *base, cJSON *changed, bool paired)
+/* Takes both. Gives compare.json, with what is printed under "text" and "markdown". */
+static cJSON *compare(struct result *base, struct result *changed, bool paired)
 {
-	cJSON *comparison =
-		comparison_derive(&(struct comparison_side){ "old", base },
-				  &(struct comparison_side){ "new", changed },
+	g_auto(Results) before = { 0 }, after = { 0 };
+	list_add(&before, base);
+	list_add(&after, changed);
+	g_autoptr(Comparison) comparison =
+		comparison_derive(&(struct comparison_side){ "old", &before },
+				  &(struct comparison_side){ "new", &after },
 				  &(struct comparison_rules){ 0.01, 0.05, paired }, NULL);
-	cJSON_Delete(base);
-	cJSON_Delete(changed);
-	return comparison;
+	provenance_differences(&comparison->environment, base, changed);
+	cJSON *all = model_to_json(comparison, comparison);
+	g_autofree char *text = printed_by(compare_print_text, comparison);
+	g_autofree char *markdown = printed_by(compare_print_markdown, comparison);
+	json_set_text(all, "text", text);
+	json_set_text(all, "markdown", markdown);
+	json_set(all, "complete", cJSON_CreateBool(comparison_is_complete(comparison)));
+	return all;
 }
 
 static void assert_verdict(const char *plan, double factor, double noise, const char *verdict)
 {
-	g_autoptr(cJSON) comparison =
-		compare(results_of(plan, 1, TIMES(1 - noise, 1, 1 + noise)),
-			results_of(plan, 1, TIMES(factor - noise, factor, factor + noise)), false);
+	g_autoptr(cJSON) comparison = compare(
+		timed_result(plan, 1, TIMES(1 - noise, 1, 1 + noise)),
+		timed_result(plan, 1, TIMES(factor - noise, factor, factor + noise)), false);
 	g_assert_cmpstr(text_at(comparison, "comparisons.0.verdict"), ==, verdict);
 	g_assert_cmpint(json_flag(comparison, "regression"), ==, g_str_equal(verdict, "slower"));
 }
@@ -58,21 +77,21 @@ static void the_whole_interval_decides(void)
 static void one_run_decides_only_for_instructions(void)
 {
 	g_autoptr(cJSON) timed =
-		compare(results_of("", 1, TIMES(1)), results_of("", 1, TIMES(2)), false);
+		compare(timed_result("", 1, TIMES(1)), timed_result("", 1, TIMES(2)), false);
 	g_assert_cmpstr(text_at(timed, "comparisons.0.verdict"), ==, "cannot tell");
 	g_assert_true(mentions(at(timed, "comparisons.0.reason"), "--repeat"));
 	static const char counted[] = "'characterize': true";
-	g_autoptr(cJSON) exact = compare(results_of(counted, 1, TIMES(1)),
-					 results_of(counted, 1, TIMES(1.02)), false);
+	g_autoptr(cJSON) exact = compare(timed_result(counted, 1, TIMES(1)),
+					 timed_result(counted, 1, TIMES(1.02)), false);
 	g_assert_true(json_flag(exact, "regression"));
 }
 
 static void many_comparisons_share_one_alpha(void)
 {
-	g_autoptr(cJSON) one = compare(results_of("", 1, TIMES(0.99, 1, 1.01)),
-				       results_of("", 1, TIMES(1.04, 1.05, 1.06)), false);
-	g_autoptr(cJSON) many = compare(results_of("", 20, TIMES(0.99, 1, 1.01)),
-					results_of("", 21, TIMES(1.04, 1.05, 1.06)), false);
+	g_autoptr(cJSON) one = compare(timed_result("", 1, TIMES(0.99, 1, 1.01)),
+				       timed_result("", 1, TIMES(1.04, 1.05, 1.06)), false);
+	g_autoptr(cJSON) many = compare(timed_result("", 20, TIMES(0.99, 1, 1.01)),
+					timed_result("", 21, TIMES(1.04, 1.05, 1.06)), false);
 	g_assert_true(json_flag(one, "regression"));
 	g_assert_false(json_flag(many, "regression"));
 	g_assert_true(mentions(at(many, "warnings"), "only new has it: a, 21 threads"));
@@ -81,27 +100,26 @@ static void many_comparisons_share_one_alpha(void)
 static void drift_is_no_regression_and_a_failed_round_is_left_out(void)
 {
 	g_autoptr(cJSON) comparison =
-		compare(results_of("", 1, TIMES(1.001, -1, 1.4, 1.601, 1.8, 2.001)),
-			results_of("", 1, TIMES(1, 1.2, 1.401, 1.6, 1.801, 2)), true);
+		compare(timed_result("", 1, TIMES(1.001, -1, 1.4, 1.601, 1.8, 2.001)),
+			timed_result("", 1, TIMES(1, 1.2, 1.401, 1.6, 1.801, 2)), true);
 	g_assert_cmpstr(text_at(comparison, "comparisons.0.verdict"), ==, "no difference");
 	g_assert_cmpfloat(number_at(comparison, "comparisons.0.base.failed"), ==, 1);
 	g_assert_true(mentions(at(comparison, "warnings"), "1 of its runs failed"));
 }
 
 /* Runs that each need so much CPU time, and wait up to as long again for a CPU. */
-static cJSON *crowded(GRand *random, const char *plan, int threads, double cpu)
+static struct result *crowded(GRand *random, const char *plan, int threads, double cpu)
 {
-	cJSON *results = json("[{'config': {'name': 'a'}, 'plan': {%s}}]", plan);
+	struct result *result = result_with(plan);
 	for (int i = 0; i < 10; i++) {
 		double wait = g_rand_double(random);
-		json_result_add_run(
-			results->child, 0,
-			run_of(cpu + wait,
-			       json("{'threads_seen': %d, 'time': {'cpu': %g, 'runnable': %.17g}}",
-				    threads, cpu, wait)));
+		list_add(&result_ensure_point(result, 0)->runs,
+			 run_of(cpu + wait,
+				json("{'threads_seen': %d, 'time': {'cpu': %g, 'runnable': %.17g}}",
+				     threads, cpu, wait)));
 	}
-	result_derive(results->child, NULL);
-	return results;
+	result_derive(result, NULL);
+	return result;
 }
 
 static void only_a_lone_threads_wait_for_a_cpu_is_left_out(void)
@@ -116,7 +134,7 @@ static void only_a_lone_threads_wait_for_a_cpu_is_left_out(void)
 		compare(crowded(random, "", 1, 1), crowded(random, "", 2, 1.03), true);
 	assert_near(number_at(timed, "comparisons.0.low"), 0.03, 1e-6);
 	assert_near(number_at(rated, "comparisons.0.high"), 1 / 1.03 - 1, 1e-6);
-	g_autofree char *text = printed_by(compare_print_text, timed);
+	const char *text = text_at(timed, "text");
 	g_assert_nonnull(strstr(text, "leaves out the time"));
 	g_assert_cmpfloat(number_at(threaded, "comparisons.0.cpu_wait_removed"), ==, 0);
 	g_assert_cmpstr(text_at(threaded, "comparisons.0.verdict"), ==, "cannot tell");
@@ -124,31 +142,31 @@ static void only_a_lone_threads_wait_for_a_cpu_is_left_out(void)
 
 static void unlike_things_are_not_compared(void)
 {
-	g_autoptr(cJSON) units = compare(results_of("", 1, TIMES(1, 1)),
-					 results_of("'work': 1", 1, TIMES(1, 1)), false);
-	g_autoptr(cJSON) failed =
-		compare(results_of("", 1, TIMES(1, 1)), results_of("", 1, TIMES(-1, -1)), false);
-	g_assert_false(comparison_is_complete(units));
-	g_assert_false(comparison_is_complete(failed));
+	g_autoptr(cJSON) units = compare(timed_result("", 1, TIMES(1, 1)),
+					 timed_result("'work': 1", 1, TIMES(1, 1)), false);
+	g_autoptr(cJSON) failed = compare(timed_result("", 1, TIMES(1, 1)),
+					  timed_result("", 1, TIMES(-1, -1)), false);
+	g_assert_false(json_flag(units, "complete"));
+	g_assert_false(json_flag(failed, "complete"));
 	g_assert_true(cJSON_IsNull(at(units, "comparisons.0.change")));
 }
 
 static void what_differs_is_listed_and_stays_text(void)
 {
-	cJSON *base = results_of("", 2, TIMES(0.999, 1, 1.001));
-	cJSON *changed = results_of("", 2, TIMES(1.199, 1.2, 1.201));
-	json_set(base->child, "env",
-		 json("{'load': [1], 'cpu_num': 2, 'binary': {'compiler': 'gcc'}}"));
-	json_set(changed->child, "env",
-		 json("{'load': [2], 'cpu_num': 2, 'binary': {'compiler': '<b>|\\u001b[2J'}}"));
+	struct result *base = timed_result("", 2, TIMES(0.999, 1, 1.001));
+	struct result *changed = timed_result("", 2, TIMES(1.199, 1.2, 1.201));
+	numbers_add(&base->env.load, 1);
+	numbers_add(&changed->env.load, 2);
+	text_set(&base->env.binary.compiler, "gcc");
+	text_set(&changed->env.binary.compiler, "<b>|\033[2J");
 	g_autoptr(cJSON) comparison = compare(base, changed, false);
 	g_assert_cmpint(cJSON_GetArraySize(at(comparison, "environment")), ==, 1);
 	g_assert_cmpstr(text_at(comparison, "environment.0.key"), ==, "env.binary.compiler");
 	g_assert_cmpint(cJSON_GetArraySize(at(comparison, "comparisons.0.counters")), ==, 1);
 	assert_near(number_at(comparison, "comparisons.0.counters.0.change"), 0.2, 1e-6);
 
-	g_autofree char *text = printed_by(compare_print_text, comparison);
-	g_autofree char *markdown = printed_by(compare_print_markdown, comparison);
+	const char *text = text_at(comparison, "text");
+	const char *markdown = text_at(comparison, "markdown");
 	g_assert_nonnull(strstr(text, "+20.0%"));
 	g_assert_nonnull(strstr(markdown, "\\<b\\>\\|"));
 	g_assert_true(!strchr(text, '\033') && !strchr(markdown, '\033'));

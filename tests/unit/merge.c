@@ -8,10 +8,10 @@ static cJSON *merge(const char *paths, GError **error)
 	g_autofree char *name = g_strdup_printf("merged-%d", count++);
 	g_autoptr(Folder) output = folder_create(name, NULL);
 	g_auto(GStrv) list = g_strsplit(paths, " ", -1);
-	g_autoptr(cJSON) results = merge_folders((const char *const *)list, output, error);
-	g_autoptr(cJSON) stored = results_load(output, NULL);
-	g_assert_cmpint(results != NULL, ==, stored != NULL);
-	return stored ? cJSON_DetachItemFromArray(stored, 0) : NULL;
+	g_auto(Results) results = { 0 }, stored = { 0 };
+	bool merged = merge_folders((const char *const *)list, output, &results, error);
+	g_assert_cmpint(merged, ==, results_load(output, &stored, NULL));
+	return merged ? model_to_json(result, stored.items[0]) : NULL;
 }
 
 static void assert_refused(const char *paths, const char *cause)
@@ -35,8 +35,11 @@ static void make_shard(const char *arguments, const char *env)
 			json("{'log': '%s', 'time': {'cpu': 4, 'blocked': 0, 'runnable': 0}}", log);
 		sweep_add(&sweep, threads, run_of(4.0 / threads, more), tree_of("main", 40), NULL);
 	}
-	cJSON *result = sweep_finish(&sweep);
-	json_set(result, "env", json("{%s}", env));
+	sweep_finish(&sweep);
+	struct result *result = result_of(&sweep);
+	g_autoptr(cJSON) facts = json("{%s}", env);
+	model_clear(environment, &result->env);
+	model_from_json(environment, &result->env, facts);
 	g_assert_true(result_write(store_folder(sweep.store), result, NULL, NULL));
 }
 
@@ -120,7 +123,7 @@ static void a_job_lasts_as_long_as_its_slowest_rank(void)
 	g_assert_cmpfloat(number_at(point, "bandwidth.total"), ==, 7);
 	g_assert_cmpfloat(number_at(point, "regions.r.calls"), ==, 4);
 	g_assert_cmpfloat(number_at(point, "regions.r.latency.max"), ==, 4);
-	g_assert_null(at(point, "regions.r.latency.median"));
+	g_assert_true(cJSON_IsNull(at(point, "regions.r.latency.median")));
 	g_assert_cmpfloat(number_at(point, "profile.samples"), ==, 30);
 	assert_near(number_at(point, "profile.hottest.0.share"), 2 / 3.0, 1e-9);
 	g_assert_cmpfloat(number_at(point, "ranks.1.result"), ==, 5);

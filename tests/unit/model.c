@@ -18,7 +18,7 @@ static void check_rule(const struct model_field *field, enum rule rule)
 			      (field->kind == FIELD_MAP && !holds_numbers));
 }
 
-static void check_type(const struct model_type *type)
+static void assert_sound_type(const struct model_type *type)
 {
 	g_autofree void *value = type_new(type);
 	g_autoptr(cJSON) json = type_to_json(type, value, NULL);
@@ -30,13 +30,13 @@ static void check_type(const struct model_type *type)
 		if (field->kind == FIELD_MAP)
 			g_assert_cmpint(field->type()->fields->kind, ==, FIELD_KEY);
 		if (field->type)
-			check_type(field->type());
+			assert_sound_type(field->type());
 	}
 }
 
 static void rules_suit_their_members_and_keys_are_distinct(void)
 {
-	check_type(result_type());
+	assert_sound_type(result_type());
 }
 
 static struct run *run_from(const char *text)

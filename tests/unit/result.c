@@ -90,8 +90,9 @@ static void seconds_never_mix_with_rates(void)
 	const cJSON *result = sweep_finish(&sweep);
 	g_assert_true(cJSON_IsNull(at(result, FIRST "summary.median")));
 	g_assert_cmpfloat(number_at(result, SECOND "summary.median"), ==, 5);
-	g_autoptr(cJSON) stored = results_load(store_folder(sweep.store), NULL);
-	g_assert_true(cJSON_IsNull(at(stored->child, FIRST "runs.0.result")));
+	g_auto(Results) stored = { 0 };
+	g_assert_true(results_load(store_folder(sweep.store), &stored, NULL));
+	g_assert_true(isnan(result_point(stored.items[0], 1)->runs.items[0]->result));
 }
 
 static void a_lower_score_can_be_the_better(void)
@@ -144,7 +145,9 @@ static cJSON *warnings_with(const char *members, const char *env)
 	static int count;
 	g_auto(Sweep) sweep = sweep_open("-o out-%d -t 1,2 -r 1 true", count++);
 	sweep_add_plain(&sweep, 1, 1, json("{'threads_seen': 1, 'time': {'cpu': 1}}"));
-	json_set(store_results(sweep.store)->child, "env", json("{%s}", env));
+	g_autoptr(cJSON) facts = json("{%s}", env);
+	model_clear(environment, &result_of(&sweep)->env);
+	model_from_json(environment, &result_of(&sweep)->env, facts);
 	sweep_add_plain(&sweep, 2, 0.5, json("{%s}", members));
 	return cJSON_Duplicate(at(sweep_finish(&sweep), "warnings"), true);
 }
@@ -166,7 +169,9 @@ static void each_warning_comes_only_when_it_applies(void)
 		{ "", "'governor': 'powersave'", "powersave" },
 		{ "'profile': {'overhead': 0.05}", "", "--frequency" },
 		{ "'time': {'cpu': 2}", "", "--work-per-thread" },
-		{ "'warnings': ['lost 3 samples', 'lost 41 samples']", "", "lost 3 samples" },
+		{ "'warnings': ['3 ends', '41 ends'], "
+		  "'warning_codes': ['mismatched_markers', 'mismatched_markers']",
+		  "", "3 ends" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autoptr(cJSON) warnings = warnings_with(cases[i][0], cases[i][1]);

@@ -200,17 +200,19 @@ static void functions_grow_only_beyond_sampling_noise(void)
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	int false_alarms = 0;
 	for (int trial = 0; trial < 100; trial++) {
-		g_autoptr(cJSON) same = cJSON_CreateObject();
-		g_autoptr(cJSON) grown = cJSON_CreateObject();
+		struct profile_change same = { 0 }, grown = { 0 };
 		g_autoptr(CallTree) base = sampled(random, 300, 0);
 		g_autoptr(CallTree) twin = sampled(random, 600, 0);
 		g_autoptr(CallTree) slower = sampled(random, 750, 0.2);
 		struct weighed_profile before = { base, 1 };
-		growth_describe(same, before, (struct weighed_profile){ twin, 1 },
+		growth_describe(&same, before, (struct weighed_profile){ twin, 1 },
 				GROWTH_EITHER_WAY);
-		growth_describe(grown, before, (struct weighed_profile){ slower, 1.25 }, GROWTH_UP);
-		false_alarms += at(same, "functions.0") != NULL;
-		g_assert_cmpstr(text_at(grown, "functions.0.name"), ==, "c");
+		growth_describe(&grown, before, (struct weighed_profile){ slower, 1.25 },
+				GROWTH_UP);
+		false_alarms += same.functions.len > 0;
+		g_assert_cmpstr(grown.functions.items[0]->place.name, ==, "c");
+		model_clear(profile_change, &same);
+		model_clear(profile_change, &grown);
 	}
 	g_assert_cmpint(false_alarms, <=, 3);
 }

@@ -1,6 +1,7 @@
 /* The result folder: what is on disk after each run, and what cannot be made to happen to it. */
 #include "synthetic.h"
 
+#include "analysis/derive.h"
 #include "store/journal.h"
 
 #include <signal.h>
@@ -19,17 +20,18 @@ static int runs_on_disk(const char *path)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Folder) folder = folder_open(path, &error);
-	g_autoptr(cJSON) results = results_load(folder, &error);
+	g_auto(Results) results = { 0 };
+	results_load(folder, &results, &error);
 	g_assert_no_error(error);
-	const cJSON *point = at(results, "0.bench_results.0");
-	g_autoptr(CallTree) tree = profile_load(folder, point, PROFILE_CPU, NULL, &error);
-	g_autoptr(GBytes) folded = folder_read(folder, text_at(point, "profile.folded"), &error);
+	const struct point *point = results.items[0]->points.items[0];
+	g_autoptr(CallTree) tree = profile_load(folder, &point->profile.cpu, &error);
+	g_autoptr(GBytes) folded = folder_read(folder, point->profile.cpu.folded, &error);
 	g_assert_no_error(error);
-	g_autofree char *expected = g_strdup_printf("main;work %d\n", 10 * point_run_count(point));
-	if (!profile_is_held(point))
+	g_autofree char *expected = g_strdup_printf("main;work %u\n", 10 * point->runs.len);
+	if (!point->profile.held)
 		g_assert_cmpstr(g_bytes_get_data(folded, NULL), ==, expected);
-	g_assert_cmpfloat(call_tree_total(tree), ==, number_at(point, "profile.samples"));
-	return point_run_count(point);
+	g_assert_cmpfloat(call_tree_total(tree), ==, point->profile.sampling.samples);
+	return (int)point->runs.len;
 }
 
 static void assert_files(const char *path, const char *expected)
@@ -106,8 +108,7 @@ static void a_full_disk_keeps_the_last_good_state(void)
 	g_assert_cmpint(runs_on_disk("out"), ==, 1);
 	g_assert_false(store_finish(sweep.store, NULL));
 	g_assert_cmpint(runs_on_disk("out"), ==, 1);
-	g_assert_cmpfloat(number_at(store_results(sweep.store), "0.bench_results.0.summary.count"),
-			  ==, 2);
+	g_assert_cmpint(result_point(result_of(&sweep), 0)->summary.count, ==, 2);
 }
 
 static void a_result_that_cannot_be_replaced_keeps_its_run_in_the_journal(void)
@@ -168,30 +169,33 @@ static void the_journal_holds_new_thread_counts_regions_and_notes(void)
 {
 	Sweep sweep = sweep_open("-o out -t 1,2 -r 2 true");
 	add_sampled_run(&sweep, 1);
-	struct journal *journal =
-		journal_new(store_folder(sweep.store), store_results(sweep.store)->child);
+	struct journal *journal = journal_new(store_folder(sweep.store), result_of(&sweep));
 	g_autoptr(CallTree) tree = tree_of("main;commit", 3);
 	g_autoptr(GHashTable) regions = g_hash_table_new(g_str_hash, g_str_equal);
 	g_hash_table_insert(regions, "commit", tree);
-	g_autoptr(cJSON) run = run_of(0.5, NULL);
-	g_autoptr(cJSON) notes = json("{'keys': 7}");
+	g_autoptr(Run) run = run_of(0.5, NULL);
+	struct notes notes = { 0 };
+	named_number_set(&notes.load_results, "keys", 7);
 	for (int number = 1; number <= 2; number++)
 		g_assert_true(journal_add_run(journal, 2, number, run,
 					      &(struct run_profiles){ tree, .regions = regions }));
-	g_assert_true(journal_add_notes(journal, "load_results", notes));
+	g_assert_true(journal_add_notes(journal, &notes));
+	model_clear(notes, &notes);
 	journal_free(journal);
 	sweep_close(&sweep);
 
 	for (int resumed = 0; resumed < 2; resumed++) {
 		g_autoptr(Folder) folder = folder_open("out", NULL);
-		g_autoptr(cJSON) results = results_load(folder, NULL);
-		const cJSON *point = at(results, "0.bench_results.1");
-		g_assert_cmpint(profile_is_held(point), ==, !resumed);
-		g_assert_cmpfloat(number_at(point, "summary.speedup"), ==, 2);
-		g_assert_cmpfloat(number_at(results, "0.load_results.keys"), ==, 7);
-		g_assert_cmpstr(text_at(point, "profile.hottest.0.name"), ==, "commit");
+		g_auto(Results) results = { 0 };
+		g_assert_true(results_load(folder, &results, NULL));
+		const struct point *point = result_point(results.items[0], 2);
+		g_assert_cmpint(point->profile.held, ==, !resumed);
+		g_assert_cmpfloat(point->summary.speedup, ==, 2);
+		g_assert_cmpfloat(named_number(&results.items[0]->notes.load_results, "keys"), ==,
+				  7);
+		g_assert_cmpstr(point->profile.hottest.items[0]->place.name, ==, "commit");
 		g_autoptr(CallTree) region =
-			profile_load(folder, point, PROFILE_REGION, "commit", NULL);
+			profile_load(folder, point_profile(point, PROFILE_REGION, "commit"), NULL);
 		g_assert_cmpfloat(call_tree_total(region), ==, 6);
 		sweep = sweep_open("-o out --resume -t 1,2 -r 2 true");
 		sweep_close(&sweep);
@@ -212,7 +216,8 @@ static void a_journal_cut_anywhere_gives_its_whole_runs(void)
 	}
 	g_assert_true(g_file_set_contents(JOURNAL, "something else\n", -1, NULL));
 	g_autoptr(GError) error = NULL;
-	g_assert_null(results_load(store_folder(sweep.store), &error));
+	g_auto(Results) results = { 0 };
+	g_assert_false(results_load(store_folder(sweep.store), &results, &error));
 	g_assert_nonnull(strstr(error->message, "journal is damaged"));
 }
 
@@ -250,10 +255,10 @@ static void a_long_config_is_kept_once(void)
 	for (guint i = 2; i-- > 0;)
 		g_assert_true(store_add_run(sweep.store, sweep.plan->configurations->pdata[i], 0,
 					    run_of(1, NULL), NULL, NULL));
-	const cJSON *results = store_results(sweep.store);
-	g_assert_cmpstr(text_at(results, "0.plan.config_text"), ==, config);
-	g_assert_null(text_at(results, "1.plan.config_text"));
-	g_assert_cmpstr(text_at(results, "1.plan.config_sha256"), ==, sweep.plan->config_sha256);
+	struct result *const *results = store_results(sweep.store)->items;
+	g_assert_cmpstr(results[0]->plan.config_text, ==, config);
+	g_assert_null(results[1]->plan.config_text);
+	g_assert_cmpstr(results[1]->plan.config_sha256, ==, sweep.plan->config_sha256);
 }
 
 static void a_folder_in_use_or_with_results_is_refused(void)
@@ -318,9 +323,10 @@ static int runs_until_precise(const char *options, double noise, int status)
 		sweep_add_plain(&sweep, 0, exp(noise * normal_value(random)),
 				json("{'status': %d}", status));
 	const cJSON *result = sweep_finish(&sweep);
-	double reached = estimate_precision(point_median(at(result, "bench_results.0")));
+	const struct point *point = result_point(result_of(&sweep), 0);
+	double reached = estimate_precision(point_median(point));
 	g_assert_cmpint(mentions(at(result, "warnings"), "--budget"), ==, reached > 0.01);
-	return point_run_count(at(result, "bench_results.0"));
+	return (int)point->runs.len;
 }
 
 static void precision_repeats_until_tight_or_out_of_time(void)
@@ -396,13 +402,48 @@ static void any_region_name_gets_files_of_its_own(void)
 		g_assert_true(store_add_run(sweep.store, configuration_of(&sweep), 0,
 					    run_of(1, NULL),
 					    &(struct run_profiles){ .regions = regions }, NULL));
-	const cJSON *point = at(sweep_finish(&sweep), "bench_results.0");
+	sweep_finish(&sweep);
+	profiles_drop(result_of(&sweep));
+	const struct point *point = result_point(result_of(&sweep), 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		g_autofree char *name = g_utf8_make_valid(names[i], -1);
 		g_autoptr(CallTree) tree =
-			profile_load(store_folder(sweep.store), point, PROFILE_REGION, name, NULL);
+			profile_load(store_folder(sweep.store),
+				     point_profile(point, PROFILE_REGION, name), NULL);
 		g_assert_cmpfloat(call_tree_total(tree), ==, 2 * (i + 1));
 	}
+}
+
+static void runs_without_codes_keep_their_meaning(void)
+{
+	g_autoptr(Folder) folder = folder_create("out", NULL);
+	g_autoptr(cJSON) old = json(
+		"{'format': 1, 'config': {'name': 'a'}, 'bench_results': [{'runs': ["
+		"{'status': 0, 'warnings': ['up to 11%% only fills a cold cache']}, "
+		"{'status': 0, 'warnings': ['up to 12%% only fills a cold cache']}, "
+		"{'status': 0, 'failure': 'interrupted'}, {'status': -1}, {'status': '0'}, {}]}]}");
+	g_assert_true(folder_write(folder, "a.json", json_print, old, NULL));
+	g_auto(Results) results = { 0 };
+	g_assert_true(results_load(folder, &results, NULL));
+	result_derive(results.items[0], NULL);
+	const struct point *point = result_point(results.items[0], 0);
+	g_assert_cmpint(point->failed_runs, ==, 4);
+	g_assert_cmpint(point_finished_runs(point), ==, 5);
+	g_assert_cmpint(results.items[0]->warnings.len, ==, 1);
+}
+
+static void only_the_latest_configuration_keeps_its_trees(void)
+{
+	g_assert_true(g_file_set_contents("two.toml", "size = [1, 2]\n", -1, NULL));
+	g_auto(Sweep) sweep = sweep_open("-o out -c two.toml true");
+	g_autoptr(CallTree) tree = tree_of("main", 10);
+	for (guint i = 0; i < 3; i++)
+		g_assert_true(store_add_run(sweep.store, sweep.plan->configurations->pdata[i % 2],
+					    0, run_of(1, NULL), &(struct run_profiles){ tree },
+					    NULL));
+	struct result *const *results = store_results(sweep.store)->items;
+	g_assert_cmpfloat(call_tree_total(result_point(results[0], 0)->profile.cpu.tree), ==, 20);
+	g_assert_null(result_point(results[1], 0)->profile.cpu.tree);
 }
 
 static void damage_is_named(void)
@@ -422,7 +463,8 @@ static void damage_is_named(void)
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autoptr(GError) error = NULL;
 		g_assert_true(g_file_set_contents("out/a.json", cases[i][0], -1, NULL));
-		g_assert_null(results_load(folder, &error));
+		g_auto(Results) results = { 0 };
+		g_assert_false(results_load(folder, &results, &error));
 		g_assert_true(g_str_has_prefix(error->message, "out/a.json: "));
 		g_assert_nonnull(strstr(error->message, cases[i][1]));
 	}
@@ -448,6 +490,8 @@ int main(int argc, char **argv)
 	ADD_TEST("store", only_another_users_link_to_the_folder_is_refused);
 	ADD_TEST("store", reads_stay_inside_the_folder);
 	ADD_TEST("store", any_region_name_gets_files_of_its_own);
+	ADD_TEST("store", runs_without_codes_keep_their_meaning);
+	ADD_TEST("store", only_the_latest_configuration_keeps_its_trees);
 	ADD_TEST("store", damage_is_named);
 	return g_test_run();
 }

@@ -4,15 +4,13 @@
 #include "base/pattern.h"
 #include "report/summary.h"
 #include "report/terminal.h"
-#include "store/bridge.h"
 
 static void print_summary(FILE *file, const void *results)
 {
-	g_auto(Results) typed = results_from_json(results);
-	summary_print(file, "out", &typed);
+	summary_print(file, "out", results);
 }
 
-static char *summary_of(const Sweep *sweep)
+static char *summary_of(Sweep *sweep)
 {
 	sweep_finish(sweep);
 	char *text = printed_by(print_summary, store_results(sweep->store));

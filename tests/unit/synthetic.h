@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #include "analysis/point.h"
+#include "base/json.h"
+#include "store/migration.h"
+#include "store/model_json.h"
 #include "store/result.h"
 #include "store/store.h"
 
@@ -70,15 +73,18 @@ static inline char *printed_by(void (*print)(FILE *, const void *), const void *
 }
 
 /* A successful run of that length; `more` adds or replaces members, and is taken. */
-static inline cJSON *run_of(double seconds, cJSON *more)
+static inline struct run *run_of(double seconds, cJSON *more)
 {
-	cJSON *run =
+	g_autoptr(cJSON) members =
 		json("{'status': 0, 'window': {'kind': 'markers', 'count': 1, 'seconds': %.17g}}",
 		     seconds);
 	const cJSON *member;
 	cJSON_ArrayForEach(member, more)
-		json_copy(run, more, member->string);
+		json_set(members, member->string, cJSON_Duplicate(member, true));
 	cJSON_Delete(more);
+	migrate_run(members);
+	struct run *run = model_new(run);
+	model_from_json(run, run, members);
 	return run;
 }
 
@@ -104,10 +110,12 @@ static inline struct call_tree *tree_of(const char *stack, double weight)
 typedef struct {
 	struct plan *plan;
 	struct store *store;
+	cJSON *finished;
 } Sweep;
 
 static inline void sweep_close(Sweep *sweep)
 {
+	g_clear_pointer(&sweep->finished, cJSON_Delete);
 	g_clear_pointer(&sweep->store, store_free);
 	g_clear_pointer(&sweep->plan, plan_free);
 }
@@ -143,19 +151,26 @@ static inline const struct configuration *configuration_of(const Sweep *sweep)
 	return sweep->plan->configurations->pdata[0];
 }
 
+static inline struct result *result_of(const Sweep *sweep)
+{
+	return store_results(sweep->store)->items[0];
+}
+
 /* Takes the run and the trees. */
-static inline void sweep_add(const Sweep *sweep, int threads, cJSON *run, struct call_tree *cpu,
-			     struct call_tree *wait)
+static inline void sweep_add(const Sweep *sweep, int threads, struct run *run,
+			     struct call_tree *cpu, struct call_tree *wait)
 {
 	g_autoptr(GError) error = NULL;
-	bool first = !store_results(sweep->store)->child;
+	bool first = !store_results(sweep->store)->len;
 	store_add_run(sweep->store, configuration_of(sweep), threads, run,
 		      &(struct run_profiles){ cpu, wait }, &error);
 	g_assert_no_error(error);
 	/* What follows must not depend on the machine that runs the test. */
-	static const char *const facts[] = { "usable_cpus", "cores", "governor" };
-	for (size_t i = 0; first && i < G_N_ELEMENTS(facts); i++)
-		json_set_text(json_get(store_results(sweep->store)->child, "env"), facts[i], NULL);
+	if (first) {
+		struct environment *env = &result_of(sweep)->env;
+		env->usable_cpus = env->cores = NAN;
+		text_set(&env->governor, NULL);
+	}
 	g_clear_pointer(&cpu, call_tree_free);
 	g_clear_pointer(&wait, call_tree_free);
 }
@@ -165,13 +180,14 @@ static inline void sweep_add_plain(const Sweep *sweep, int threads, double secon
 	sweep_add(sweep, threads, run_of(seconds, more), NULL, NULL);
 }
 
-/* The first result. */
-static inline cJSON *sweep_finish(const Sweep *sweep)
+/* The first result, as JSON that the sweep owns. */
+static inline cJSON *sweep_finish(Sweep *sweep)
 {
 	g_autoptr(GError) error = NULL;
 	store_finish(sweep->store, &error);
 	g_assert_no_error(error);
-	return store_results(sweep->store)->child;
+	cJSON_Delete(sweep->finished);
+	return sweep->finished = model_to_json(result, result_of(sweep));
 }
 
 static inline int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,

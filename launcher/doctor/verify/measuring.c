@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
-#include "store/bridge.h"
+#include "store/result.h"
 
 /* Other variables are left out, since a job's variables would make the run a rank or a shard. */
 static GStrv kept_environment(void)
@@ -54,9 +54,8 @@ static bool launch(const char *output, const char *const *options, const char *w
 static struct metrics *load_run(const char *output, GError **error)
 {
 	g_autoptr(Folder) folder = folder_open(output, error);
-	g_autoptr(cJSON) json = folder ? results_load(folder, error) : NULL;
-	g_auto(Results) results = results_from_json(json);
-	if (!json)
+	g_auto(Results) results = { 0 };
+	if (!folder || !results_load(folder, &results, error))
 		return NULL;
 	const struct point *point = result_point(results.items[0], 0);
 	if (point && point->runs.len)

@@ -1,0 +1,76 @@
+#include "store/differential.h"
+
+#include "analysis/scaling.h"
+#include "flamegraph/svg.h"
+#include "store/profiles.h"
+#include "store/provenance.h"
+
+struct graph {
+	const struct profile *before, *after;
+	struct profile_change *change;
+	const char *title;
+};
+
+static void print_graph(FILE *file, const void *data)
+{
+	const struct graph *graph = data;
+	struct svg_options options = { .title = graph->title,
+				       .subtitle = "At equal work: red costs more, blue less" };
+	svg_write_difference(graph->before->tree, graph->change->baseline_scale, graph->after->tree,
+			     &options, file);
+}
+
+/* Draws nothing for profiles that could not be compared. */
+static bool draw(const struct folder *folder, const struct result *result,
+		 const struct point *point, struct graph graph, const char *against, GError **error)
+{
+	if (isnan(graph.change->baseline_scale))
+		return true;
+	g_autofree char *label = point_label(result, point);
+	g_autofree char *title = g_strconcat(label, against, NULL);
+	g_autofree char *path = point_file_path(result, point->threads, "difference.svg");
+	graph.title = title;
+	if (!folder_write(folder, path, print_graph, &graph, error))
+		return false;
+	text_set(&graph.change->diff_svg, path);
+	return true;
+}
+
+bool differential_of_scaling(const struct folder *folder, struct result *result, GError **error)
+{
+	FOR_EACH(point, result->points) {
+		if (!profile_fetch(folder, &point->profile.cpu, error) ||
+		    !profile_fetch(folder, &point->profile.wait, error))
+			return false;
+	}
+	scaling_explain(result);
+	const struct point *baseline = result_point(result, result->scaling.baseline);
+	g_autofree char *against = g_strdup_printf(" against %d", result->scaling.baseline);
+	FOR_EACH(point, result->points) {
+		struct graph graph = { baseline ? &baseline->profile.cpu : NULL,
+				       &point->profile.cpu, &point->scaling.change };
+		if (!draw(folder, result, point, graph, against, error))
+			return false;
+	}
+	return true;
+}
+
+bool differential_of_comparison(struct comparison *comparison, const struct folder *const sides[2],
+				const struct folder *output, GError **error)
+{
+	FOR_EACH(entry, comparison->points) {
+		const struct point_pair *pair = entry->pair;
+		provenance_differences(&comparison->environment, pair->result[0], pair->result[1]);
+		struct profile *before = compared_profile(entry, 0),
+			       *after = compared_profile(entry, 1);
+		if (!profile_fetch(sides[0], before, error) ||
+		    !profile_fetch(sides[1], after, error))
+			return false;
+		compare_functions(entry);
+		if (!draw(output, pair->result[1], pair->point[1],
+			  (struct graph){ before, after, &entry->moved }, ": new against base",
+			  error))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,56 @@
+#include "store/migration.h"
+
+#include "base/error.h"
+#include "base/json.h"
+#include "model/model.h"
+
+/* Of the warnings whose text varies with their numbers, so that only a code tells their repeats. */
+static const struct {
+	const char *words;
+	enum warning_code code;
+} codes[] = {
+	{ "more threads (", WARNING_TOO_MANY_THREADS },
+	{ "ignore the thread count", WARNING_THREAD_COUNT_IGNORED },
+	{ "the machine was busy", WARNING_BUSY_MACHINE },
+	{ "the hypervisor stole", WARNING_STEAL_TIME },
+	{ "sampling took an estimated", WARNING_SAMPLING_COST },
+	{ "the result drifted", WARNING_DRIFT },
+	{ "the precision is", WARNING_IMPRECISE },
+	{ "many brief processes", WARNING_BRIEF_PROCESSES },
+	{ "only fills a cold cache", WARNING_COLD_CACHE },
+};
+
+static cJSON *code_of(const char *warning)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(codes); i++) {
+		if (strstr(warning, codes[i].words))
+			return cJSON_CreateString(warning_code_names()[codes[i].code]);
+	}
+	return cJSON_CreateNull();
+}
+
+void migrate_warnings(cJSON *parent)
+{
+	bool coded = json_items(parent, "warning_codes");
+	cJSON *warning;
+	cJSON_ArrayForEach(warning, json_items(parent, "warnings")) {
+		if (!cJSON_IsString(warning)) {
+			json_set(parent, "warnings", cJSON_CreateArray());
+			return;
+		}
+		if (!coded)
+			cJSON_AddItemToArray(json_array(parent, "warning_codes"),
+					     code_of(warning->valuestring));
+	}
+}
+
+void migrate_run(cJSON *run)
+{
+	/* The model would read a status that is missing or negative as 0, a success. */
+	if (json_number(run, "status") != 0 && !json_count(run, "status"))
+		json_set_number(run, "status", EXIT_OUR_ERROR);
+	if (!json_text(run, "failure_code") &&
+	    g_strcmp0(json_text(run, "failure"), "interrupted") == 0)
+		json_set_text(run, "failure_code", failure_code_names()[FAILURE_INTERRUPTED]);
+	migrate_warnings(run);
+}
