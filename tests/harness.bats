@@ -18,6 +18,15 @@ needs_two_cpus() {
 	scoped ';wanted;' unwanted 10
 }
 
+@test "a line that closes the window as its round ends belongs to that round" {
+	for options in "--start-on START --stop-on STOP" "--stop-on STOP"; do
+		rm -rf out
+		# shellcheck disable=SC2086
+		measure -t 1,2 -r 10 --time 0.02 $options "$(build rounds.c)" announced
+		[ "$(result '[.bench_results[].runs[] | select(.status == 0 and .window.count == 1)] | length')" = 20 ]
+	done
+}
+
 @test "a worker that skips the barrier meets it at its first shumai_running" {
 	measure -t 2 -r 1 --time 0.1 "$(build rounds.c)" harness "no barrier"
 	[ "$(point '.runs[0].window.count')" = 2 ]

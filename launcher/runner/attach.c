@@ -1,4 +1,5 @@
-/* The back end of a target that was running before we came, and runs on when we have left. */
+#include "runner/attach.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -7,18 +8,18 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "runner/attach_balance.h"
-#include "runner/injection.h"
+#include "runner/detach.h"
+#include "runner/native.h"
 #include "target/trace/denial.h"
 #include "target/trace/inject.h"
 
 #define WITHOUT_AGENT "\nWith --window whole and no function, nothing needs to be put into it."
 
 struct attach {
-	struct injection injection;
+	struct native native;
 	struct balance *balance;
 	GArray *wanted;	  /* the IDs of the processes that are to get an agent */
 	uint64_t arrived; /* when all hooks were set */
-	bool stopping;
 };
 
 static bool check_target(pid_t pid, GError **error)
@@ -41,46 +42,34 @@ static bool check_target(pid_t pid, GError **error)
 					 pid);
 }
 
-static bool create(struct session *session, GError **error)
+/* Finds the processes that need an agent. A named function need be in only one of them. */
+static bool inspect_family(struct attach *attach, GError **error)
 {
-	struct attach *attach = session->backend_state = g_new0(struct attach, 1);
-	int channel_fd = memfd_create(INJECT_CHANNEL_NAME, MFD_CLOEXEC);
-	injection_init(&attach->injection, session, channel_fd);
-	attach->balance = balance_new(session);
-	attach->wanted = g_array_new(false, false, sizeof(pid_t));
-	session->pid = session->request->plan->pid;
-	return check_target(session->pid, error) &&
-	       (session->channel = channel_new_in_file(channel_fd, error));
-}
-
-/* A name need be in one of the processes only. */
-static bool inspect_family(struct session *session, GError **error)
-{
-	struct attach *attach = session->backend_state;
-	g_autoptr(GArray) family = proc_tree(session->pid);
+	struct inferior *inferior = &attach->native.inferior;
+	g_autoptr(GArray) family = proc_tree(inferior->pid);
 	for (guint i = 0; i < family->len; i++) {
 		struct process process = { g_array_index(family, pid_t, i) };
 		bool wanted = false;
 		if (process.pid != getpid() &&
-		    !injection_is_wanted(session, &process, &wanted, error))
+		    !injection_is_wanted(inferior, &process, &wanted, error))
 			return false;
-		/* Its markers may be in a library that it has yet to load. */
+		/* The target's markers may be in a library that it has yet to load. */
 		if (wanted ||
-		    (process.pid == session->pid && session->settings->window == WINDOW_MARKERS))
+		    (process.pid == inferior->pid && inferior->settings->window == WINDOW_MARKERS))
 			g_array_append_val(attach->wanted, process.pid);
 	}
-	session->has_markers = attach->wanted->len > 0;
-	return probes_check_run(session->cache->probes, error);
+	return probes_check_run(inferior->probes, error);
 }
 
-static bool prepare_sampler(struct session *session, struct process *target, GError **error)
+static bool prepare_sampler(struct attach *attach, GError **error)
 {
-	struct attach *attach = session->backend_state;
-	injection_start_sampler(&attach->injection);
-	if (!attach->injection.sampler)
+	struct inferior *inferior = &attach->native.inferior;
+	injection_start_sampler(&attach->native.injection);
+	if (!attach->native.injection.sampler)
 		return true;
-	meters_sampled_by_ptrace(session->meters);
-	return injection_stop_process(&attach->injection, target, NULL, NULL, error);
+	meters_sampled_by_ptrace(inferior->meters);
+	struct process *target = tasks_find_process(inferior->tasks, inferior->pid);
+	return injection_stop_process(&attach->native.injection, target, NULL, NULL, error);
 }
 
 static bool start_agent(void *injection, struct process *process, struct ptrace_stop *stopped,
@@ -90,104 +79,117 @@ static bool start_agent(void *injection, struct process *process, struct ptrace_
 }
 
 /* A child that refuses is worth a warning, if there is anything else to measure. */
-static bool adopt_wanted(struct session *session, GError **error)
+static bool adopt_wanted(struct attach *attach, GError **error)
 {
-	struct attach *attach = session->backend_state;
-	struct injection *injection = &attach->injection;
-	for (guint i = 0; i < attach->wanted->len && !session->error; i++) {
+	struct inferior *inferior = &attach->native.inferior;
+	struct injection *injection = &attach->native.injection;
+	for (guint i = 0; i < attach->wanted->len && !inferior->session->error; i++) {
 		pid_t pid = g_array_index(attach->wanted, pid_t, i);
-		struct process *process = tasks_find_process(session->tasks, pid);
+		struct process *process = tasks_find_process(inferior->tasks, pid);
 		g_autoptr(GError) refusal = NULL;
 		if (!process ||
 		    injection_stop_process(injection, process, start_agent, injection, &refusal))
 			continue;
-		if (pid == session->pid || attach->wanted->len == 1)
+		if (pid == inferior->pid || attach->wanted->len == 1)
 			return FAIL(error, "%s%s", refusal->message,
-				    meters_use_perf(session->meters) ? WITHOUT_AGENT : "");
+				    meters_use_perf(inferior->meters) ? WITHOUT_AGENT : "");
 		if (proc_is_running(pid))
-			json_warn(session->run,
-				  "a child's markers and functions were not followed: %s",
-				  refusal->message);
+			warnings_add(&inferior->session->run->warnings, WARNING_NOT_FOLLOWED,
+				     "a child's markers and functions were not followed: %s",
+				     refusal->message);
 	}
 	attach->arrived = clock_now();
-	return !session->error;
+	return !inferior->session->error;
 }
 
-static bool start(struct session *session, GError **error)
+static bool start(void *state, struct session *session, GError **error)
 {
-	return inspect_family(session, error) && session_begin(session, error) &&
-	       prepare_sampler(session, tasks_find_process(session->tasks, session->pid), error) &&
-	       adopt_wanted(session, error);
+	struct attach *attach = state;
+	struct inferior *inferior = &attach->native.inferior;
+	int channel_fd = memfd_create(INJECT_CHANNEL_NAME, MFD_CLOEXEC);
+	native_init(&attach->native, session, channel_fd);
+	attach->balance = balance_new(inferior);
+	attach->wanted = g_array_new(false, false, sizeof(pid_t));
+	inferior->pid = session->request->plan->pid;
+	if (!check_target(inferior->pid, error) ||
+	    !(inferior->channel = channel_new_in_file(channel_fd, error)))
+		return false;
+	inferior->placement.shared = inferior->channel->shared;
+	return inferior_prepare(inferior, attach->native.cache->events, error) &&
+	       inspect_family(attach, error) &&
+	       inferior_start(inferior, attach->wanted->len > 0, error) &&
+	       prepare_sampler(attach, error) && adopt_wanted(attach, error);
 }
 
-static void poll_target(struct session *session)
+static void poll_target(void *state, const struct wakeups *woken, bool is_last)
 {
-	struct attach *attach = session->backend_state;
-	injection_poll(&attach->injection);
-	balance_poll(attach->balance);
+	native_poll(state, woken, is_last);
+	balance_poll(((struct attach *)state)->balance);
 }
 
-static void stop(struct session *session, int signal_number, bool has_it)
+/* --duration counts from the first window. We wait as long for that, or half a second at least. */
+static bool time_is_up(const struct attach *attach)
 {
-	(void)signal_number, (void)has_it;
-	((struct attach *)session->backend_state)->stopping = true;
-}
-
-/* The duration counts from the first window. For that we wait as long again, or half a second. */
-static bool time_is_up(const struct session *session)
-{
-	const struct attach *attach = session->backend_state;
-	const struct window *window = session->window;
-	const struct settings *settings = session->settings;
+	const struct window *window = attach->native.inferior.window;
+	const struct settings *settings = window->settings;
 	if (window->duration_ends)
 		return window->bounds.close != UINT64_MAX;
 	double patience = settings->delay + MAX(settings->duration, 0.5);
 	return settings->duration > 0 && window->now > attach->arrived + clock_ticks(patience);
 }
 
-static bool is_over(struct session *session)
+static bool is_over(void *state)
 {
-	const struct attach *attach = session->backend_state;
-	if (!attach->stopping && !time_is_up(session) && proc_is_running(session->pid))
+	const struct attach *attach = state;
+	const struct inferior *inferior = &attach->native.inferior;
+	if (!inferior->session->limits.kill_at && !time_is_up(attach) &&
+	    proc_is_running(inferior->pid))
 		return false;
-	/* The last poll then closes the time bounds, so that marks made as we leave do not count.
-	 */
-	session->window->duration_ends = session->window->now;
+	/* The last poll closes the time bounds, so marks made while we detach do not count. */
+	inferior->window->duration_ends = inferior->window->now;
 	return true;
 }
 
-static void leave(struct session *session)
+static void finish(void *state)
 {
-	struct attach *attach = session->backend_state;
-	injection_leave_all(&attach->injection);
+	struct attach *attach = state;
+	struct native *native = &attach->native;
+	struct session *session = native->inferior.session;
+	detach_all(&native->injection);
 	balance_finish(attach->balance);
-	injection_finish(&attach->injection);
-	json_set_number(session->run, "attach_pause", attach->injection.longest_pause);
-	session->ending.detached = true;
+	injection_finish(&native->injection);
+	session->run->attach_pause = native->injection.longest_pause;
+	session->detached = true;
+	rounds_end(native->rounds, &native->inferior, NULL);
 }
 
-static void destroy(struct session *session)
+static void release(void *state)
 {
-	struct attach *attach = session->backend_state;
-	injection_leave_all(&attach->injection);
-	/* A process that could not let go of the channel should at least not keep its memory. */
-	if (session->channel)
-		fallocate(attach->injection.channel_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-			  sizeof(struct shared), (off_t)channel_size(session->channel));
-	if (attach->injection.channel_fd >= 0)
-		close(attach->injection.channel_fd);
-	injection_clear(&attach->injection);
+	struct attach *attach = state;
+	const struct channel *channel = attach->native.inferior.channel;
+	int channel_fd = attach->native.injection.channel_fd;
+	detach_all(&attach->native.injection);
+	/* A process that could not unmap the channel should at least not keep its memory. */
+	if (channel)
+		fallocate(channel_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+			  sizeof(struct shared), (off_t)channel_size(channel));
+	if (channel_fd >= 0)
+		close(channel_fd);
+	native_clear(&attach->native);
 	balance_free(attach->balance);
 	g_array_unref(attach->wanted);
-	g_free(attach);
 }
 
-const struct backend attach_backend = {
-	.create = create,
-	.start = start,
-	.poll = poll_target,
-	.stop = stop,
-	.is_over = is_over,
-	.leave = leave,
-	.destroy = destroy,
-};
+int attach_run(struct runner *runner, const struct session_request *request, GError **error)
+{
+	static const struct backend backend = {
+		.start = start,
+		.set_wakeups = native_set_wakeups,
+		.is_over = is_over,
+		.poll = poll_target,
+		.finish = finish,
+		.release = release,
+	};
+	struct attach attach = { 0 };
+	return native_run(&backend, &attach.native, runner, request, error);
+}

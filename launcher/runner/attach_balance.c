@@ -8,14 +8,14 @@ enum {
 };
 
 struct balance {
-	struct session *session;
+	struct inferior *inferior;
 	GHashTable *forgiven; /* by thread ID: how many lone ends */
 	bool is_off;
 };
 
-struct balance *balance_new(struct session *session)
+struct balance *balance_new(struct inferior *inferior)
 {
-	struct balance balance = { session, g_hash_table_new(NULL, NULL) };
+	struct balance balance = { inferior, g_hash_table_new(NULL, NULL) };
 	return g_memdup2(&balance, sizeof balance);
 }
 
@@ -29,8 +29,7 @@ static void forgive(struct balance *balance, const struct thread *thread, struct
 {
 	void *tid = GINT_TO_POINTER(thread->tid);
 	uint64_t forgiven = GPOINTER_TO_UINT(g_hash_table_lookup(balance->forgiven, tid));
-	uint64_t most =
-		probes_are_best_effort(balance->session->cache->probes) ? 1 : DEEPEST_NESTING;
+	uint64_t most = probes_are_best_effort(balance->inferior->probes) ? 1 : DEEPEST_NESTING;
 	uint64_t more = MIN(slot->mismatches, most - MIN(forgiven, most));
 	if (!more)
 		return;
@@ -40,13 +39,13 @@ static void forgive(struct balance *balance, const struct thread *thread, struct
 
 void balance_poll(struct balance *balance)
 {
-	struct session *session = balance->session;
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+	struct inferior *inferior = balance->inferior;
+	FOR_EACH_THREAD(thread, &inferior->tasks->threads) {
 		if (!thread->slot)
 			continue;
-		struct slot *slot = channel_slot(session->channel, thread->slot_index);
+		struct slot *slot = channel_slot(inferior->channel, thread->slot_index);
 		/* A thread that began later was inside nothing, unless its program did too. */
-		if (thread->born <= session->window->started || thread->process->parent)
+		if (thread->born <= inferior->window->started || thread->process->parent)
 			forgive(balance, thread, slot);
 		balance->is_off |= slot->mismatches > 0 || slot->depth > DEEPEST_NESTING ||
 				   (slot->depth > 1 && slot->marks.count == 0 && thread->ended);
@@ -55,10 +54,10 @@ void balance_poll(struct balance *balance)
 
 void balance_finish(struct balance *balance)
 {
-	struct session *session = balance->session;
+	struct inferior *inferior = balance->inferior;
 	GError *error = NULL;
 	balance_poll(balance);
-	if (!probes_are_best_effort(session->cache->probes))
+	if (!probes_are_best_effort(inferior->probes))
 		return;
 	if (balance->is_off) {
 		(void)FAIL(
@@ -67,10 +66,11 @@ void balance_finish(struct balance *balance)
 			"and running code may still hold one of them as null; let shumai-exec "
 			"start the "
 			"program, include shumai.h in it, or use --function");
-		session_fail(session, error);
+		session_fail(inferior->session, error);
 	} else {
-		json_warn(session->run,
-			  "the markers are weak and undefined, so a loop that was running "
-			  "before the attach may not have called them; shumai.h has no such limit");
+		warnings_add(
+			&inferior->session->run->warnings, WARNING_WEAK_MARKERS,
+			"the markers are weak and undefined, so a loop that was running "
+			"before the attach may not have called them; shumai.h has no such limit");
 	}
 }

@@ -2,11 +2,11 @@
 #ifndef RUNNER_ATTACH_BALANCE_H
 #define RUNNER_ATTACH_BALANCE_H
 
-#include "runner/parts.h"
+#include "runner/inferior.h"
 
 struct balance;
 
-struct balance *balance_new(struct session *session);
+struct balance *balance_new(struct inferior *inferior);
 void balance_free(struct balance *balance);
 
 /* Takes those lone ends out of the threads' counts of mismatches. */

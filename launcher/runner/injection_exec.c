@@ -1,4 +1,5 @@
-/* Catches a static program between its exec and its first instruction, and lets go of it again. */
+#include "runner/injection_exec.h"
+
 #include <errno.h>
 #include <sys/shm.h>
 #include <unistd.h>
@@ -6,11 +7,10 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "preload/program.h"
-#include "runner/injection.h"
 #include "target/trace/denial.h"
 #include "target/trace/follow.h"
 
-struct pursuit {
+struct exec_trace {
 	struct injection *injection;
 	struct tracee tracee;
 	const char *program;
@@ -24,7 +24,7 @@ struct pursuit {
 	GError *unreached;   /* why there is no agent */
 };
 
-static void explain_set_id(struct session *session, const char *program)
+static void explain_set_id(struct inferior *inferior, const char *program)
 {
 	g_autofree char *name = injection_name_of(program);
 	g_autofree char *reason = g_strdup_printf(
@@ -32,117 +32,120 @@ static void explain_set_id(struct session *session, const char *program)
 		"measure a copy without them, or run shumai-exec as the user and group that it "
 		"becomes",
 		name);
-	json_unavailable(session->run, "agent", reason);
-	json_warn(session->run, "%s", reason);
+	reason_set(&inferior->session->run->metrics.unavailable, "agent", REASON_DENIED, reason);
+	warnings_add(&inferior->session->run->warnings, WARNING_NOT_FOLLOWED, "%s", reason);
 }
 
 /* Going on without markers that were to define the window would measure something else. */
-static void explain_unreached(struct pursuit *pursuit)
+static void explain_unreached(struct exec_trace *trace)
 {
-	struct session *session = pursuit->injection->session;
-	g_autofree char *name = injection_name_of(pursuit->program);
-	g_prefix_error(&pursuit->unreached,
-		       "%s %s, so only ptrace can put the agent into it: ", name,
-		       pursuit->kind == PROGRAM_STATIC
+	struct inferior *inferior = trace->injection->inferior;
+	g_autofree char *name = injection_name_of(trace->program);
+	g_prefix_error(&trace->unreached, "%s %s, so only ptrace can put the agent into it: ", name,
+		       trace->kind == PROGRAM_STATIC
 			       ? "is linked statically"
 			       : "starts where our library or shared memory is out of reach");
-	if (pursuit->defines_window) {
-		session_fail(session, g_steal_pointer(&pursuit->unreached));
+	if (trace->defines_window) {
+		session_fail(inferior->session, g_steal_pointer(&trace->unreached));
 		return;
 	}
-	json_warn(session->run, "%s", pursuit->unreached->message);
-	g_clear_error(&pursuit->unreached);
+	warnings_add(&inferior->session->run->warnings, WARNING_NOT_FOLLOWED, "%s",
+		     trace->unreached->message);
+	g_clear_error(&trace->unreached);
 }
 
-static void inject_at_exec(struct pursuit *pursuit, pid_t parent)
+static void inject_at_exec(struct exec_trace *trace, pid_t parent)
 {
-	struct session *session = pursuit->injection->session;
-	const struct tracee *tracee = &pursuit->tracee;
+	struct inferior *inferior = trace->injection->inferior;
+	const struct tracee *tracee = &trace->tracee;
 	uint64_t was_caught = clock_now();
 	struct process *process =
-		tasks_add(session->tasks, tracee->pid, tracee->tid,
-			  tracee->pid == parent ? 0 : parent, session->window->now)
+		tasks_add(inferior->tasks, tracee->pid, tracee->tid,
+			  tracee->pid == parent ? 0 : parent, inferior->window->now)
 			->process;
-	struct ptrace_stop *stopped = ptrace_stop_halted(process, tracee, &pursuit->unreached);
+	struct ptrace_stop *stopped = ptrace_stop_halted(process, tracee, &trace->unreached);
 	if (!stopped)
 		return;
-	injection_start_agent(pursuit->injection, process, stopped, &pursuit->unreached);
-	meters_settle(session->meters);
+	injection_start_agent(trace->injection, process, stopped, &trace->unreached);
+	meters_settle(inferior->meters);
 	ptrace_stop_end(stopped);
-	if (tracee->pid == session->pid)
-		session->window->stalled += clock_now() - was_caught;
+	if (tracee->pid == inferior->pid)
+		inferior->window->stalled += clock_now() - was_caught;
 }
 
 static void *release(void *context)
 {
-	struct pursuit *pursuit = context;
-	pursuit->released = spawn_release(pursuit->spawn, &pursuit->error);
+	struct exec_trace *trace = context;
+	trace->released = spawn_release(trace->spawn, &trace->error);
 	return NULL;
 }
 
-static void pursue(void *context)
+static void trace_exec(void *context)
 {
-	struct pursuit *pursuit = context;
-	struct tracee *tracee = &pursuit->tracee;
+	struct exec_trace *trace = context;
+	struct tracee *tracee = &trace->tracee;
 	pid_t parent = tracee->pid;
 	int failure = follow_begin(tracee);
 	if (failure && failure != ESRCH)
-		fail_to_trace(tracee->pid, tracee->tid, failure, &pursuit->unreached);
+		fail_to_trace(tracee->pid, tracee->tid, failure, &trace->unreached);
 	if (failure)
 		return;
-	/* A release returns only after the exec, for which the thread needs us. */
-	GThread *releasing = pursuit->spawn ? g_thread_new("release", release, pursuit) : NULL;
-	if (pursuit->received)
-		channel_answer(pursuit->injection->session->channel,
-			       g_steal_pointer(&pursuit->received), true);
+	/* `spawn_release` returns only after the exec, which waits for us as its tracer. */
+	GThread *releasing = trace->spawn ? g_thread_new("release", release, trace) : NULL;
+	if (trace->received)
+		channel_answer(trace->injection->inferior->channel,
+			       g_steal_pointer(&trace->received), true);
 	if (follow_to_exec(tracee))
-		inject_at_exec(pursuit, parent);
+		inject_at_exec(trace, parent);
 	else
 		tracee_detach(tracee);
 	if (releasing) {
 		g_thread_join(releasing);
-		pursuit->spawn = NULL;
+		trace->spawn = NULL;
 	}
 }
 
-static void pursue_if_needed(struct pursuit *pursuit, const char *path)
+static void trace_if_needed(struct exec_trace *trace, const char *path)
 {
-	const struct session *session = pursuit->injection->session;
-	if (!probes_need_agent(session->cache->probes, path))
+	const struct inferior *inferior = trace->injection->inferior;
+	if (!probes_need_agent(inferior->probes, path))
 		return;
-	pursuit->defines_window = injection_defines_window(session, path);
-	tracing_run(pursue, pursuit);
-	if (pursuit->unreached)
-		explain_unreached(pursuit);
+	trace->defines_window = injection_defines_window(inferior, path);
+	tracing_run(trace_exec, trace);
+	if (trace->unreached)
+		explain_unreached(trace);
 }
 
 bool injection_release(struct injection *injection, struct spawn *spawn, const char *program,
 		       GError **error)
 {
-	struct session *session = injection->session;
+	struct inferior *inferior = injection->inferior;
 	struct program file = program_open(AT_FDCWD, program);
 	/* For a script, it is the interpreter that counts. */
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file.fd);
-	struct pursuit pursuit = {
-		injection, { session->pid, session->pid }, path, file.kind, .spawn = spawn
+	struct exec_trace trace = {
+		injection, { inferior->pid, inferior->pid }, path, file.kind, .spawn = spawn
 	};
 	if (file.kind == PROGRAM_SET_ID)
-		explain_set_id(session, path);
+		explain_set_id(inferior, path);
 	if (file.kind == PROGRAM_STATIC || file.kind == PROGRAM_FOREIGN)
 		injection_start_sampler(injection);
 	if (file.kind == PROGRAM_STATIC)
-		pursue_if_needed(&pursuit, path);
+		trace_if_needed(&trace, path);
 	if (file.fd >= 0)
 		close(file.fd);
-	if (pursuit.spawn && !session->error)
-		release(&pursuit);
-	if (pursuit.error && !*error)
-		g_propagate_error(error, g_steal_pointer(&pursuit.error));
-	g_clear_error(&pursuit.error);
-	return pursuit.released;
+	if (trace.spawn && !inferior->session->error)
+		release(&trace);
+	if (trace.error && !*error)
+		g_propagate_error(error, g_steal_pointer(&trace.error));
+	g_clear_error(&trace.error);
+	return trace.released;
 }
 
-/* After `sudo -u` or the like. It has the channel mapped already, so this is no new trust. */
+/*
+ * Lets the next program attach the channel after the process has changed its user, as `sudo -u`
+ * does. The process has the channel mapped already, so it gains no access.
+ */
 static void admit_user_of(const struct channel *channel, const struct thread *thread)
 {
 	char status[4096] = "";
@@ -160,20 +163,20 @@ static void admit_user_of(const struct channel *channel, const struct thread *th
 void injection_answer(struct injection *injection, struct thread *thread,
 		      const struct received_message *received)
 {
-	struct session *session = injection->session;
+	struct inferior *inferior = injection->inferior;
 	pid_t pid = thread->process->pid;
 	uint64_t argument = received->message.argument;
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%u", thread->tid, (unsigned)argument);
 	g_autofree char *name = injection_name_of(path);
 	enum program_kind kind = (enum program_kind)(argument >> PROGRAM_KIND_SHIFT);
-	struct pursuit pursuit = { injection, { pid, thread->tid }, name, kind, received };
+	struct exec_trace trace = { injection, { pid, thread->tid }, name, kind, received };
 	if (kind == PROGRAM_SET_ID)
-		explain_set_id(session, name);
+		explain_set_id(inferior, name);
 	else
-		admit_user_of(session->channel, thread);
+		admit_user_of(inferior->channel, thread);
 	if (kind == PROGRAM_STATIC || kind == PROGRAM_CUT_OFF)
-		pursue_if_needed(&pursuit, path);
-	if (pursuit.received)
-		channel_answer(session->channel, received, false);
+		trace_if_needed(&trace, path);
+	if (trace.received)
+		channel_answer(inferior->channel, received, false);
 	injection->next_look = clock_now() + clock_ticks(0.002);
 }

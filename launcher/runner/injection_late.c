@@ -1,12 +1,10 @@
-/*
- * Finds the programs that started unseen: all that an attached process starts, and in a launch the
- * children of a program that has no preloaded library to tell of them.
- */
+#include "runner/injection_late.h"
+
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "preload/program.h"
-#include "runner/injection.h"
 #include "target/trace/inject.h"
 
 enum {
@@ -16,7 +14,7 @@ enum {
 	START_OF_CODE_FIELD = 26, /* of /proc/PID/stat */
 };
 
-/* From where its code and its stack start, which changes at every exec. 0 in the middle of one. */
+/* Hashes the addresses of the code and the stack, which every exec changes. 0 during an exec. */
 static guint hash_of_program(const struct process *process)
 {
 	char text[1024];
@@ -40,7 +38,10 @@ static bool was_given_our_variables(pid_t pid)
 	       memmem(variables, size, entry, strlen(entry));
 }
 
-/* Its loader may still be at work; and a program that has started may write over its variables. */
+/*
+ * Neither test is enough alone: the loader may not have mapped our library yet, and a running
+ * program may have overwritten its environment.
+ */
 static bool is_preloaded(const struct process *process, const char *program, const GArray *mappings)
 {
 	if (inject_finds_preloaded_agent(mappings))
@@ -52,7 +53,7 @@ static bool is_preloaded(const struct process *process, const char *program, con
 	       was_given_our_variables(process->pid);
 }
 
-/* Only now that it is held can it no longer start another program, which might be preloaded. */
+/* Until the ptrace stop, the process could exec another program, which might be preloaded. */
 static bool start_agent_if_unchanged(void *context, struct process *process,
 				     struct ptrace_stop *stopped, GError **error)
 {
@@ -62,26 +63,26 @@ static bool start_agent_if_unchanged(void *context, struct process *process,
 	       injection_start_agent(injection, process, stopped, error);
 }
 
-static void warn_of_unfollowed(struct session *session, const char *program, const GError *cause)
+static void warn_of_unfollowed(struct inferior *inferior, const char *program, const GError *cause)
 {
 	g_autofree char *name = injection_name_of(program);
-	json_warn(session->run, "the markers and functions of %s were not followed: %s", name,
-		  cause->message);
+	warnings_add(&inferior->session->run->warnings, WARNING_NOT_FOLLOWED,
+		     "the markers and functions of %s were not followed: %s", name, cause->message);
 }
 
 static void adopt(struct injection *injection, struct process *process, const char *program)
 {
-	struct session *session = injection->session;
+	struct inferior *inferior = injection->inferior;
 	bool attached = injection->channel_fd >= 0;
-	bool matters = attached || injection_defines_window(session, program);
+	bool matters = attached || injection_defines_window(inferior, program);
 	g_autofree char *name = injection_name_of(program);
 	g_autoptr(GError) error = NULL;
 	injection_stop_process(injection, process, start_agent_if_unchanged, injection, &error);
 	if (matters && error && proc_is_running(process->pid))
-		warn_of_unfollowed(session, program, error);
+		warn_of_unfollowed(inferior, program, error);
 	else if (matters && !attached)
-		json_warn(
-			session->run,
+		warnings_add(
+			&inferior->session->run->warnings, WARNING_NOT_FOLLOWED,
 			"%s was started by a program that could not tell us, such as a static one, "
 			"so its first windows may be missing; run it directly, or through a shell",
 			name);
@@ -89,7 +90,7 @@ static void adopt(struct injection *injection, struct process *process, const ch
 
 static void examine(struct injection *injection, struct process *process)
 {
-	struct session *session = injection->session;
+	struct inferior *inferior = injection->inferior;
 	bool attached = injection->channel_fd >= 0, wanted = false;
 	g_autofree char *program = g_strdup_printf("/proc/%d/exe", process->pid);
 	g_autoptr(GArray) mappings = proc_mappings(process->pid);
@@ -102,21 +103,21 @@ static void examine(struct injection *injection, struct process *process)
 	process->takes_snapshot_signal = false;
 	g_autoptr(GError) error = NULL;
 	if (!attached)
-		wanted = probes_need_agent(session->cache->probes, program);
-	if (attached && !injection_is_wanted(session, process, &wanted, &error))
-		warn_of_unfollowed(session, program, error);
+		wanted = probes_need_agent(inferior->probes, program);
+	if (attached && !injection_is_wanted(inferior, process, &wanted, &error))
+		warn_of_unfollowed(inferior, program, error);
 	else if (wanted)
 		adopt(injection, process, program);
 }
 
 void injection_look(struct injection *injection)
 {
-	struct session *session = injection->session;
+	struct inferior *inferior = injection->inferior;
 	g_autoptr(GHashTable) before = injection->programs;
 	g_autoptr(GPtrArray) changed = g_ptr_array_new();
 	uint64_t start = clock_now();
 	injection->programs = g_hash_table_new(NULL, NULL);
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+	FOR_EACH_THREAD(thread, &inferior->tasks->threads) {
 		struct process *process = thread->process;
 		void *pid = GINT_TO_POINTER(process->pid);
 		/* We are among the children when the user attaches to the shell that started us. */

@@ -1,4 +1,5 @@
-/* The back end of a target that we start. */
+#include "runner/launch.h"
+
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -6,18 +7,9 @@
 #include "plan/installed.h"
 #include "plan/program.h"
 #include "preload/variables.h"
-#include "runner/injection.h"
+#include "runner/injection_exec.h"
+#include "runner/native.h"
 #include "target/input.h"
-
-struct launch {
-	char *program;
-	GStrv arguments;
-	GStrv environment;
-	struct spawn_request request;
-	struct spawn *spawn;
-	struct injection injection;
-	bool stopping;
-};
 
 static GStrv prepend_to_list(GStrv environment, const struct list_item *item)
 {
@@ -27,7 +19,7 @@ static GStrv prepend_to_list(GStrv environment, const struct list_item *item)
 	return g_environ_setenv(environment, item->variable, list, true);
 }
 
-static bool add_agent(struct launch *launch, const struct channel *channel, GError **error)
+static bool add_agent(GStrv *environment, const struct channel *channel, GError **error)
 {
 	g_autofree char *library = installed_file(PRELOAD_LIBRARY, error);
 	if (!library)
@@ -40,129 +32,115 @@ static bool add_agent(struct launch *launch, const struct channel *channel, GErr
 			    library);
 	struct list_item items[MOST_LISTS];
 	for (size_t i = 0, count = preload_items(library, items); i < count; i++)
-		launch->environment = prepend_to_list(launch->environment, &items[i]);
+		*environment = prepend_to_list(*environment, &items[i]);
 	g_autofree char *address = channel_address(channel);
-	launch->environment = g_environ_setenv(launch->environment, SHARED_VARIABLE, address, true);
+	*environment = g_environ_setenv(*environment, SHARED_VARIABLE, address, true);
 	return true;
 }
 
-static bool create(struct session *session, GError **error)
+static bool start(void *state, struct session *session, GError **error)
 {
+	struct native *native = state;
+	struct inferior *inferior = &native->inferior;
 	const struct configuration *configuration = session->request->configuration;
-	struct launch *launch = session->backend_state = g_new0(struct launch, 1);
-	injection_init(&launch->injection, session, -1);
-	launch->arguments = configuration_command(configuration, session->threads);
-	launch->environment = configuration_environment(configuration, session->threads);
-	if (!(launch->program = program_find(configuration, session->threads, error)) ||
-	    !probes_inspect(session->cache->probes, launch->program, &session->has_markers,
-			    error) ||
-	    !(session->channel = channel_new(error)) || !add_agent(launch, session->channel, error))
+	native_init(native, session, -1);
+	g_auto(GStrv) arguments = configuration_command(configuration, session->threads);
+	g_auto(GStrv) environment = configuration_environment(configuration, session->threads);
+	g_autofree char *program = program_find(configuration, session->threads, error);
+	bool has_markers = false;
+	if (!program || !probes_inspect(inferior->probes, program, &has_markers, error) ||
+	    !(inferior->channel = channel_new(error)) ||
+	    !add_agent(&environment, inferior->channel, error))
 		return false;
-	launch->request = (struct spawn_request){ launch->program, launch->arguments,
-						  launch->environment, configuration->cwd,
-						  .cpus = session_place_threads(session) };
-	session->output = output_open(session->request->log_fd, lines_watch(session->settings),
-				      session_take_line, session, launch->request.fds, error);
-	if (!session->output || !(launch->spawn = spawn_held(&launch->request, error)))
+	inferior->placement.shared = inferior->channel->shared;
+	struct spawn_request request = { program, arguments, environment, configuration->cwd,
+					 .cpus = placement_choose(&inferior->placement,
+								  session->threads, NULL) };
+	g_autoptr(Spawn) spawn =
+		session_spawn(session, &request, lines_watch(session->settings), -1, error);
+	if (!spawn)
 		return false;
-	output_started(session->output);
-	session->pid = session->channel->shared->root_pid = spawn_pid(launch->spawn);
-	return true;
+	inferior->pid = inferior->channel->shared->root_pid = spawn_pid(spawn);
+	inferior->waits_for_us = 1; /* before its exec */
+	return inferior_prepare(inferior, native->cache->events, error) &&
+	       inferior_start(inferior, has_markers, error) &&
+	       injection_release(&native->injection, spawn, program, error);
 }
 
-static bool start(struct session *session, GError **error)
+static void signal_all(void *state, int signal_number)
 {
-	struct launch *launch = session->backend_state;
-	session->waits_for_us = 1;
-	return session_begin(session, error) &&
-	       injection_release(&launch->injection, launch->spawn, launch->program, error);
+	tasks_signal(((struct native *)state)->inferior.tasks, signal_number);
 }
 
-static void answer(struct session *session, struct thread *thread,
-		   const struct received_message *received)
-{
-	injection_answer(&((struct launch *)session->backend_state)->injection, thread, received);
-}
-
-static void poll_target(struct session *session)
-{
-	injection_poll(&((struct launch *)session->backend_state)->injection);
-}
-
-static void stop(struct session *session, int signal_number, bool has_it)
-{
-	struct launch *launch = session->backend_state;
-	launch->stopping = true;
-	if (!has_it)
-		tasks_signal(session->tasks, signal_number);
-}
-
-/* It is left unreaped, so that its last figures can still be read. */
-static bool is_over(struct session *session)
+/* The target is left unreaped, so that its last figures can still be read from /proc. */
+static bool is_over(void *state)
 {
 	siginfo_t info = { .si_pid = 0 };
-	return waitid(P_PID, session->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+	pid_t pid = ((struct native *)state)->inferior.pid;
+	return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
 	       (info.si_pid && info.si_code != CLD_TRAPPED);
 }
 
-static void deal_with_survivors(struct session *session)
+static void deal_with_survivors(const struct inferior *inferior)
 {
-	const struct launch *launch = session->backend_state;
-	if (launch->stopping && (!session->interrupted_by || session->request->log_fd >= 0)) {
-		tasks_signal(session->tasks, SIGKILL);
+	if (limits_kill_survivors(&inferior->session->limits)) {
+		tasks_signal(inferior->tasks, SIGKILL);
 		return;
 	}
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+	FOR_EACH_THREAD(thread, &inferior->tasks->threads) {
 		if (!thread->ended && proc_is_running(thread->process->pid)) {
-			session->left_processes = true;
-			json_warn(session->run,
-				  "the target left processes running, which were measured "
-				  "only until it ended");
+			warnings_add(&inferior->session->run->warnings, WARNING_PROCESSES_LEFT,
+				     "the target left processes running, which were measured "
+				     "only until it ended");
 			return;
 		}
 	}
 }
 
-static void leave(struct session *session)
+static struct whole_life reap(const struct inferior *inferior)
 {
-	struct ending *ending = &session->ending;
+	struct whole_life life = { .waits_for_us = inferior->waits_for_us };
 	struct rusage usage = { .ru_maxrss = 0 };
-	int status = 0;
-	proc_process_io(session->pid, &ending->usage);
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
-		if (thread->process->pid == session->pid)
-			tasks_end(session->tasks, thread, session->window->now);
+	proc_process_io(inferior->pid, &life.usage);
+	FOR_EACH_THREAD(thread, &inferior->tasks->threads) {
+		if (thread->process->pid == inferior->pid)
+			tasks_end(inferior->tasks, thread, inferior->window->now);
 	}
-	wait4(session->pid, &status, 0, &usage);
-	usage_from_rusage(&ending->usage, &usage);
-	ending->status = spawn_shell_status(status);
-	ending->by_signal = WIFSIGNALED(status);
-	ending->peak_memory = (uint64_t)usage.ru_maxrss * 1024;
-	deal_with_survivors(session);
-	if (session->request->log_fd >= 0 && input_is_withheld())
-		json_warn(session->run, "the target got no input, since ours cannot be read anew "
-					"for each run; redirect it from a file");
-	injection_finish(&((struct launch *)session->backend_state)->injection);
+	wait4(inferior->pid, &inferior->session->wait_status, 0, &usage);
+	usage_from_rusage(&life.usage, &usage);
+	life.peak_memory = (uint64_t)usage.ru_maxrss * 1024;
+	return life;
 }
 
-static void destroy(struct session *session)
+static void finish(void *state)
 {
-	struct launch *launch = session->backend_state;
-	g_clear_pointer(&launch->spawn, spawn_free);
-	injection_clear(&launch->injection);
-	g_free(launch->program);
-	g_strfreev(launch->arguments);
-	g_strfreev(launch->environment);
-	g_free(launch);
+	struct native *native = state;
+	struct session *session = native->inferior.session;
+	struct whole_life life = reap(&native->inferior);
+	deal_with_survivors(&native->inferior);
+	if (session->request->log_fd >= 0 && input_is_withheld())
+		warnings_add(&session->run->warnings, WARNING_NO_INPUT,
+			     "the target got no input, since ours cannot be read anew "
+			     "for each run; redirect it from a file");
+	injection_finish(&native->injection);
+	rounds_end(native->rounds, &native->inferior, &life);
 }
 
-const struct backend launch_backend = {
-	.create = create,
-	.start = start,
-	.answer = answer,
-	.poll = poll_target,
-	.stop = stop,
-	.is_over = is_over,
-	.leave = leave,
-	.destroy = destroy,
-};
+static void release(void *state)
+{
+	native_clear(state);
+}
+
+int launch_run(struct runner *runner, const struct session_request *request, GError **error)
+{
+	static const struct backend backend = {
+		.start = start,
+		.set_wakeups = native_set_wakeups,
+		.is_over = is_over,
+		.poll = native_poll,
+		.signal = signal_all,
+		.finish = finish,
+		.release = release,
+	};
+	return native_run(&backend, &(struct native){ 0 }, runner, request, error);
+}

@@ -4,22 +4,18 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "runner/characterize/characterize.h"
-#include "runner/progress.h"
-#include "runner/session.h"
-#include "store/migration.h"
-#include "store/model_json.h"
+#include "runner/job.h"
 #include "target/interrupts.h"
 
 /*
  * Stopping as soon as a verdict appears would find one by chance. So the verdict is looked at only
- * after 10, 20, 40... rounds, each time with a sliver of the risk; the end gets what is left.
+ * after 10, 20, 40... passes, each time with a small share of alpha; the end gets what is left.
  */
 enum {
-	LEAST_ROUNDS = 6,
+	LEAST_PASSES = 6,
 	FIRST_LOOK = 10,
 	MOST_LOOKS = 8,
-	MOST_ROUNDS = FIRST_LOOK << MOST_LOOKS,
+	MOST_PASSES = FIRST_LOOK << MOST_LOOKS,
 };
 static const double ALPHA_SHARE_OF_A_LOOK = 0.025;
 static const double DEFAULT_BUDGET = 25;
@@ -36,51 +32,23 @@ struct contest {
 	struct runner *runner;
 	struct progress progress;
 	GArray *pairings;
-	int round; /* from 1; warm-up rounds come before that */
+	int pass; /* from 1; warm-up passes come before that */
 	int runs;
 	int failures;
 	int status;
 };
 
-struct turn {
-	struct store *store; /* NULL in a warm-up */
-	const struct configuration *configuration;
-	struct progress *progress;
-	const char *log;
-	char *failure;
-};
-
-static bool deliver(void *context, int threads, cJSON *run, const struct run_profiles *profiles,
-		    GError **error)
-{
-	struct turn *turn = context;
-	turn->failure = g_strdup(json_text(run, "failure"));
-	json_set_text(run, "log", turn->failure ? turn->log : NULL);
-	g_autoptr(Run) typed = model_new(run);
-	migrate_run(run);
-	model_from_json(run, typed, run);
-	cJSON_Delete(run);
-	return !turn->store || store_add_run(turn->store, turn->configuration, threads,
-					     g_steal_pointer(&typed), profiles, error);
-}
-
-static void heartbeat(void *context)
-{
-	progress_refresh(((struct turn *)context)->progress);
-}
-
 /* A command that fails at once is a mistake, and one that mostly fails has nothing to compare. */
 static bool note_failure(struct contest *contest, const struct contestant *side, int status,
-			 const struct turn *turn, GError **error)
+			 const struct job *job, GError **error)
 {
 	if (!contest->status)
 		contest->status = status ? status : EXIT_OUR_ERROR;
-	if (contest->round > 1 && ++contest->failures < MAX(3, contest->runs / 4))
+	if (contest->pass > 1 && ++contest->failures < MAX(3, contest->runs / 4))
 		return true;
 	return FAIL(error, "`%s` %s: %s; its output is in %s/%s", side->label,
-		    contest->round > 1 ? "keeps failing" : "failed",
-		    turn->failure ? turn->failure : "it ended badly", side->plan->output,
-		    turn->log);
+		    contest->pass > 1 ? "keeps failing" : "failed",
+		    job->failure ? job->failure : "it ended badly", side->plan->output, job->log);
 }
 
 /* Only a run that failed keeps its output. */
@@ -90,36 +58,35 @@ static bool take_turn(struct contest *contest, const struct pairing *pairing,
 	const struct configuration *configuration =
 		side->plan->configurations->pdata[pairing->configuration];
 	const struct folder *folder = store_folder(side->store);
-	g_autofree char *log = g_strdup_printf("%s.files/output-%d.log", configuration->file_name,
-					       ++contest->runs);
-	struct turn turn = { contest->round >= 1 ? side->store : NULL, configuration,
-			     &contest->progress, log };
-	struct session_request request = { side->plan,	     configuration,
-					   pairing->threads, folder_create_file(folder, log, error),
-					   deliver,	     .heartbeat = heartbeat,
-					   .context = &turn };
-	if (request.log_fd < 0)
+	char *log = g_strdup_printf("%s.files/output-%d.log", configuration->file_name,
+				    ++contest->runs);
+	g_auto(Job) job = { { side->plan, configuration, pairing->threads,
+			      folder_create_file(folder, log, error) },
+			    side->store,
+			    &contest->progress,
+			    contest->pass < 1,
+			    .log = log,
+			    .logs_only_failures = true };
+	if (job.request.log_fd < 0)
 		return false;
-	progress_begin_run(&contest->progress, configuration->name, pairing->threads, !turn.store);
-	int status = (side->plan->characterize ? characterize_run : session_run)(contest->runner,
-										 &request, error);
-	close(request.log_fd);
-	g_autofree char *failure = turn.failure;
-	if (status >= 0 && (status || failure) && !interrupts_seen())
-		return note_failure(contest, side, status, &turn, error);
-	if (!failure)
+	progress_begin_run(&contest->progress, configuration->name, pairing->threads,
+			   job.is_warm_up);
+	int status = job_run(&job, contest->runner, error);
+	if (status >= 0 && (status || job.failure) && !interrupts_seen())
+		return note_failure(contest, side, status, &job, error);
+	if (!job.failure)
 		folder_remove(folder, log);
 	return status >= 0;
 }
 
-/* Each side goes first once in every two rounds, so an effect of the order cancels. */
-static bool play_round(struct contest *contest, GError **error)
+/* Each side goes first once in every two passes, so an effect of the order cancels. */
+static bool play_pass(struct contest *contest, GError **error)
 {
 	struct pairing *pairings = (struct pairing *)contest->pairings->data;
 	for (guint i = 0; i < contest->pairings->len; i++) {
 		guint drawn = g_random_int_range((int)i, (int)contest->pairings->len);
 		struct pairing pairing = pairings[drawn];
-		pairing.first = contest->round % 2 ? g_random_boolean() : !pairing.first;
+		pairing.first = contest->pass % 2 ? g_random_boolean() : !pairing.first;
 		pairings[drawn] = pairings[i];
 		pairings[i] = pairing;
 		for (int turn = 0; turn < 2 && !interrupts_seen(); turn++) {
@@ -153,15 +120,15 @@ static bool play_until_decided(struct contest *contest, double budget,
 	struct comparison_rules strict = *rules;
 	strict.alpha *= ALPHA_SHARE_OF_A_LOOK;
 	g_autoptr(GTimer) timer = g_timer_new();
-	for (int next_look = FIRST_LOOK; !interrupts_seen(); contest->round++) {
-		if (!play_round(contest, error))
+	for (int next_look = FIRST_LOOK; !interrupts_seen(); contest->pass++) {
+		if (!play_pass(contest, error))
 			return false;
 		double after_another =
-			g_timer_elapsed(timer, NULL) * (contest->round + 1) / contest->round;
-		if (contest->round == MOST_ROUNDS ||
-		    (contest->round >= LEAST_ROUNDS && after_another > budget))
+			g_timer_elapsed(timer, NULL) * (contest->pass + 1) / contest->pass;
+		if (contest->pass == MOST_PASSES ||
+		    (contest->pass >= LEAST_PASSES && after_another > budget))
 			break;
-		if (contest->round < next_look || interrupts_seen())
+		if (contest->pass < next_look || interrupts_seen())
 			continue;
 		bool decided = false;
 		if (!look(contest, &strict, &decided, error))
@@ -176,10 +143,10 @@ static bool play_until_decided(struct contest *contest, double budget,
 	return true;
 }
 
-static bool play_up_to(struct contest *contest, int last_round, GError **error)
+static bool play_up_to(struct contest *contest, int last_pass, GError **error)
 {
-	for (; contest->round <= last_round && !interrupts_seen(); contest->round++) {
-		if (!play_round(contest, error))
+	for (; contest->pass <= last_pass && !interrupts_seen(); contest->pass++) {
+		if (!play_pass(contest, error))
 			return false;
 	}
 	return true;
@@ -189,7 +156,7 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 {
 	const struct plan *plan = contest->sides[0].plan;
 	int warm_ups = 0;
-	int rounds = plan->characterize;
+	int passes = plan->characterize;
 	double budget = 0;
 	for (guint i = 0; i < plan->configurations->len; i++) {
 		const struct configuration *configuration = plan->configurations->pdata[i];
@@ -199,8 +166,7 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 				error,
 				"--bandwidth simulate does not apply to rounds of two commands; "
 				"measure each into a folder, and compare the folders");
-		if (!runner_check(configuration, error) ||
-		    !characterize_check(plan, configuration, error))
+		if (!job_check(plan, configuration, error))
 			return false;
 		for (guint t = 0; t < configuration->thread_counts->len; t++) {
 			struct pairing pairing = { i, g_array_index(configuration->thread_counts,
@@ -208,21 +174,21 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 			g_array_append_val(contest->pairings, pairing);
 		}
 		warm_ups = MAX(warm_ups, settings->warmup);
-		rounds = MAX(rounds, json_count(configuration->description, "repeat"));
+		passes = MAX(passes, json_count(configuration->description, "repeat"));
 		budget += json_get(configuration->description, "budget") ? settings->budget
 									 : DEFAULT_BUDGET;
 	}
-	contest->round = 1 - warm_ups;
-	if (!rounds)
+	contest->pass = 1 - warm_ups;
+	if (!passes)
 		fprintf(stderr,
 			"Running paired rounds until the verdict is clear, or for about %g s.\n",
 			budget);
 	/* A line for each of thousands of runs would bury a CI log. */
 	contest->progress =
 		progress_start(isatty(STDERR_FILENO),
-			       rounds ? 2 * (warm_ups + rounds) * (int)contest->pairings->len : 0);
-	return play_up_to(contest, rounds, error) &&
-	       (rounds || play_until_decided(contest, budget, rules, error));
+			       passes ? 2 * (warm_ups + passes) * (int)contest->pairings->len : 0);
+	return play_up_to(contest, passes, error) &&
+	       (passes || play_until_decided(contest, budget, rules, error));
 }
 
 int paired_runs_play(const struct contestant sides[2], struct comparison_rules *rules,

@@ -1,4 +1,4 @@
-/* Two plans, run against each other in shuffled, paired rounds. */
+/* Two plans, run against each other. A pass runs every point once on each side, in random order. */
 #ifndef RUNNER_PAIRED_RUNS_H
 #define RUNNER_PAIRED_RUNS_H
 
@@ -12,7 +12,7 @@ struct contestant {
 };
 
 /*
- * Runs as many rounds as --repeat says. Without it, runs until every verdict is clear or the budget
+ * Runs as many passes as --repeat says. Without it, runs until every verdict is clear or the budget
  * is spent, and lowers `rules->alpha` by what looking early has cost. Both stores are then
  * finished.
  *

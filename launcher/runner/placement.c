@@ -1,55 +1,47 @@
-/* --pin and --limit-cpus. The agent pins the threads that it sees start, and we any others. */
+#include "runner/placement.h"
+
 #include "base/clock.h"
-#include "runner/parts.h"
 
-/* With a thread count, only that many places are used, so that an idle main thread wastes none. */
-static unsigned places_in_use(const struct session *session)
+static void confine(struct tasks *tasks, const cpu_set_t *cpus)
 {
-	unsigned all = session->cache->cpus->len;
-	return session->threads ? MIN(all, (unsigned)session->threads) : all;
-}
-
-static void limit_running_threads(const struct session *session)
-{
-	if (!session->tasks)
-		return;
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+	FOR_EACH_THREAD(thread, &tasks->threads) {
 		if (!thread->ended)
-			sched_setaffinity(thread->tid, sizeof session->limited_cpus,
-					  &session->limited_cpus);
+			sched_setaffinity(thread->tid, sizeof *cpus, cpus);
 	}
 }
 
-const cpu_set_t *session_place_threads(struct session *session)
+const cpu_set_t *placement_choose(struct placement *placement, int threads, struct tasks *tasks)
 {
-	const struct settings *settings = session->settings;
-	struct shared *shared = session->channel->shared;
-	if (!session->cache->cpus)
+	struct shared *shared = placement->shared;
+	if (!placement->cpus)
 		return NULL;
-	unsigned count = places_in_use(session);
-	CPU_ZERO(&session->limited_cpus);
+	/* N threads get N CPUs, so an idle main thread shares one and wastes none. */
+	unsigned count =
+		threads ? MIN(placement->cpus->len, (unsigned)threads) : placement->cpus->len;
+	CPU_ZERO(&placement->used);
 	for (unsigned place = 0; place < count; place++) {
-		shared->pin_cpus[place] = g_array_index(session->cache->cpus, int, place);
+		shared->pin_cpus[place] = g_array_index(placement->cpus, int, place);
 		shared->pin_loads[place] = 0;
-		CPU_SET(shared->pin_cpus[place], &session->limited_cpus);
+		CPU_SET(shared->pin_cpus[place], &placement->used);
 	}
-	shared->pin_count = settings->pin ? count : 0;
-	shared->allowed_cpus = session->limited_cpus;
-	if (!settings->limit_cpus) {
+	shared->pin_count = placement->settings->pin ? count : 0;
+	shared->allowed_cpus = placement->used;
+	if (!placement->settings->limit_cpus) {
 		sched_getaffinity(0, sizeof shared->allowed_cpus, &shared->allowed_cpus);
 		return NULL;
 	}
 	shared->reported_cpus = count;
-	limit_running_threads(session);
-	return &session->limited_cpus;
+	if (tasks)
+		confine(tasks, &placement->used);
+	return &placement->used;
 }
 
-/* Where there is an agent, a new thread that is silent is most likely still waiting for a CPU. */
-static bool is_stray(const struct session *session, const struct thread *thread)
+/* An agent reports a new thread once that gets a CPU, which can take a while. */
+static bool is_overdue(const struct thread *thread, uint64_t now)
 {
-	double time_to_speak = thread->process->agent_table ? 0.25 : 0.002;
+	double patience = thread->process->agent_table ? 0.25 : 0.002;
 	return thread->pinned_cpu < 0 && !thread->ended &&
-	       thread->born + clock_ticks(time_to_speak) < session->window->now;
+	       thread->born + clock_ticks(patience) < now;
 }
 
 static void pin_to(struct thread *thread, int cpu)
@@ -61,31 +53,30 @@ static void pin_to(struct thread *thread, int cpu)
 	thread->pinned_cpu = cpu;
 }
 
-void session_pin_strays(struct session *session)
+void placement_poll(const struct placement *placement, struct tasks *tasks, uint64_t now)
 {
-	if (!session->settings->pin)
+	if (!placement->settings->pin)
 		return;
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
-		int place =
-			is_stray(session, thread) ? pin_take_place(session->channel->shared) : -1;
-		if (place < 0 || (unsigned)place >= session->cache->cpus->len)
+	FOR_EACH_THREAD(thread, &tasks->threads) {
+		int place = is_overdue(thread, now) ? pin_take_place(placement->shared) : -1;
+		if (place < 0 || (unsigned)place >= placement->cpus->len)
 			continue;
 		thread->pin_place = place;
-		pin_to(thread, g_array_index(session->cache->cpus, int, place));
+		pin_to(thread, g_array_index(placement->cpus, int, place));
 	}
 }
 
-void session_pinned_by_agent(struct session *session, struct thread *thread, int cpu)
+void placement_agent_pinned(const struct placement *placement, struct thread *thread, int cpu)
 {
-	/* If we took it for a stray meanwhile, our choice may have come last. */
+	/* If we pinned the thread too, our call may have overridden the agent's. */
 	if (thread->pin_place >= 0)
 		pin_to(thread, cpu);
-	session_unpin(session, thread);
+	placement_release(placement, thread);
 	thread->pinned_cpu = cpu;
 }
 
-void session_unpin(struct session *session, struct thread *thread)
+void placement_release(const struct placement *placement, struct thread *thread)
 {
-	pin_leave_place(session->channel->shared, thread->pin_place);
+	pin_leave_place(placement->shared, thread->pin_place);
 	thread->pin_place = -1;
 }

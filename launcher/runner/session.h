@@ -1,53 +1,60 @@
-/* One start of the target, or one attach to it, and the runs that it yields. */
+/*
+ * A session is one start of the target, or one attach to it. It delivers one run, or one for each
+ * round of shumai_run. This is the part that all back ends share: the target's output, the limits,
+ * and the run in progress with its verdict.
+ */
 #ifndef RUNNER_SESSION_H
 #define RUNNER_SESSION_H
 
-#include "plan/plan.h"
-#include "store/profiles.h"
-#include "symbolizer/symbolizer.h"
+#include "runner/limits.h"
+#include "runner/runner.h"
+#include "target/spawn.h"
+#include "window/lines.h"
 
-/* What lasts from one session to the next. Make it before any other thread starts. */
-struct runner;
+struct session {
+	struct runner *runner;
+	const struct session_request *request;
+	const struct settings *settings;
+	int threads; /* of the run in progress */
+	struct limits limits;
 
-struct runner *runner_new(void);
-void runner_free(struct runner *runner);
-typedef struct runner Runner;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)
+	struct output *output; /* NULL when attached */
+	struct lines *lines;
+	bool lines_say_open;
+	unsigned queued_edges; /* lines that opened or closed the window, and are not yet taken */
 
-struct symbolizer *runner_symbolizer(const struct runner *runner);
+	struct run *run;
+	gint64 run_started_us; /* by the calendar */
+	struct notes notes;
+	guint first_symbolizer_note;
 
-/* Finds what a configuration asks for that this machine cannot do, before anything runs. */
-bool runner_check(const struct configuration *configuration, GError **error);
-
-struct session_request {
-	const struct plan *plan;
-	const struct configuration *configuration;
-	int threads; /* 0: none was asked for */
-	int log_fd;  /* for the target's output; -1 passes its input and output through */
-
-	/* Takes the record of a run. The profiles are borrowed. */
-	bool (*deliver)(void *context, int threads, cJSON *run, const struct run_profiles *profiles,
-			GError **error);
-	/*
-	 * For a program that calls shumai_run, after each delivery: whether it is to run another
-	 * round, and at which thread count. NULL: it runs one.
-	 */
-	bool (*next_round)(void *context, int *threads);
-	/* Takes "load_results" or "cleanup_results". May be NULL. */
-	bool (*deliver_notes)(void *context, const char *key, cJSON *notes, GError **error);
-	/* Called a few times a second. May be NULL. */
-	void (*heartbeat)(void *context);
-	void *context;
+	int wait_status; /* once the target is reaped */
+	bool detached;	 /* the target runs on */
+	GError *error;	 /* of ours; it ends the session and the sweep */
 };
 
-/*
- * Runs `setup`, the target and `teardown`. Returns the target's status as a shell gives it, or 124
- * after a timeout; a run that failed is delivered like any other. An error of ours, which should
- * stop a sweep, gives -1, perhaps after a delivery. After Ctrl-C, `interrupts_seen` says so.
- */
-int session_run(struct runner *runner, const struct session_request *request, GError **error);
+void session_init(struct session *session, struct runner *runner,
+		  const struct session_request *request);
+void session_clear(struct session *session);
+/* Takes the error, if there is one. The first error is the one that is reported. */
+void session_fail(struct session *session, GError *error);
 
-/* Frees the members. */
-void run_profiles_clear(struct run_profiles *profiles);
+/* Makes the target's process, held before its exec, with its output led to the session. */
+struct spawn *session_spawn(struct session *session, struct spawn_request *request,
+			    enum output_watch watch, int input_fd, GError **error);
+/* Takes the oldest queued edge of --start-on or --stop-on. False if there is none. */
+bool session_take_edge(struct session *session, bool *open);
+/* Matches lines as if the target had just started. */
+void session_restart_lines(struct session *session);
+
+void session_start_run(struct session *session, uint64_t now);
+/* Records a timeout, an interrupt, a signal or an exit status as the run's failure. */
+void session_judge_exit(struct session *session);
+/* Sets the error and returns false. `cause` is the back end's explanation, or NULL. */
+bool session_explain_no_window(const struct session *session, const char *cause, GError **error);
+/* Completes the run, delivers it and frees its profiles. An error of ours becomes its failure. */
+void session_deliver_run(struct session *session, struct run_profiles *profiles);
+/* The target's status as a shell gives it, or EXIT_TIMED_OUT. */
+int session_status(const struct session *session);
 
 #endif

@@ -1,10 +1,13 @@
-/* The `setup` and `teardown` commands. */
+#include "runner/steps.h"
+
 #include <poll.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
-#include "runner/parts.h"
+
 #include "target/interrupts.h"
+#include "target/output.h"
+#include "target/proc.h"
 #include "target/spawn.h"
 
 static int wait_for_step(pid_t pid)
@@ -19,8 +22,8 @@ static int wait_for_step(pid_t pid)
 	return spawn_shell_status(status);
 }
 
-bool session_run_step(const struct session_request *request, const char *key, const char *command,
-		      GError **error)
+bool step_run(const struct session_request *request, const char *key, const char *command,
+	      GError **error)
 {
 	if (!command)
 		return true;

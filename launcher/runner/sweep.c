@@ -4,18 +4,12 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/json.h"
 #include "flamegraph/printable.h"
 #include "report/html.h"
 #include "report/summary.h"
-#include "runner/characterize/characterize.h"
 #include "runner/characterize/simulation.h"
-#include "runner/progress.h"
+#include "runner/job.h"
 #include "runner/schedule.h"
-#include "runner/session.h"
-#include "store/migration.h"
-#include "store/model_json.h"
-#include "store/store.h"
 #include "target/interrupts.h"
 
 enum {
@@ -24,13 +18,12 @@ enum {
 };
 
 struct sweep {
+	struct job job; /* in progress; first, so that its callbacks' context is the sweep too */
 	const struct plan *plan;
 	struct runner *runner;
 	struct store *store;
 	struct schedule schedule;
 	struct progress progress;
-	char *log_path;		/* of the session in progress, within the result folder */
-	char *failure;		/* of its last run */
 	GPtrArray *simulations; /* of the configuration in progress */
 	int status;
 };
@@ -50,45 +43,14 @@ static bool next_round(void *context, int *threads)
 	struct sweep *sweep = context;
 	bool more = advance(sweep);
 	*threads = sweep->schedule.threads;
+	sweep->job.is_warm_up = sweep->schedule.is_warm_up;
 	return more;
 }
 
-static bool deliver(void *context, int threads, cJSON *run, const struct run_profiles *profiles,
-		    GError **error)
+static bool deliver_notes(void *context, const struct notes *notes, GError **error)
 {
-	struct sweep *sweep = context;
-	g_free(sweep->failure);
-	sweep->failure = g_strdup(json_text(run, "failure"));
-	if (sweep->schedule.is_warm_up) {
-		cJSON_Delete(run);
-		return true;
-	}
-	json_set_text(run, "log", sweep->log_path);
-	struct run *typed = model_new(run);
-	migrate_run(run);
-	model_from_json(run, typed, run);
-	cJSON_Delete(run);
-	if (sweep->simulations && sweep->simulations->len)
-		simulations_apply(sweep->simulations, threads, typed);
-	return store_add_run(sweep->store, sweep->schedule.configuration, threads, typed, profiles,
-			     error);
-}
-
-static bool deliver_notes(void *context, const char *key, cJSON *notes, GError **error)
-{
-	struct sweep *sweep = context;
-	g_autoptr(cJSON) json = cJSON_CreateObject();
-	json_set(json, key, notes);
-	struct notes typed = { 0 };
-	model_from_json(notes, &typed, json);
-	bool added = store_add_notes(sweep->store, sweep->schedule.configuration, &typed, error);
-	model_clear(notes, &typed);
-	return added;
-}
-
-static void heartbeat(void *context)
-{
-	progress_refresh(&((struct sweep *)context)->progress);
+	const struct job *job = context;
+	return store_add_notes(job->store, job->request.configuration, notes, error);
 }
 
 static void show_log_tail(const struct sweep *sweep, int log_fd)
@@ -105,7 +67,7 @@ static void show_log_tail(const struct sweep *sweep, int log_fd)
 		*zero = ' ';
 	g_auto(GStrv) lines = g_strsplit(g_strchomp(tail), "\n", 0);
 	guint count = g_strv_length(lines);
-	fprintf(stderr, "The end of %s/%s:\n", sweep->plan->output, sweep->log_path);
+	fprintf(stderr, "The end of %s/%s:\n", sweep->plan->output, sweep->job.log);
 	for (guint i = count > LOG_TAIL_LINES ? count - LOG_TAIL_LINES : 0; i < count; i++) {
 		g_autofree char *line = printable(lines[i]);
 		fprintf(stderr, "  | %s\n", line);
@@ -130,8 +92,8 @@ static void hint_at_late_options(const struct configuration *configuration)
 static void report_failure(struct sweep *sweep, int status, int log_fd)
 {
 	progress_erase(&sweep->progress);
-	if (status >= 0 && sweep->failure)
-		fprintf(stderr, "shumai-exec: %s: %s\n", sweep->progress.label, sweep->failure);
+	if (status >= 0 && sweep->job.failure)
+		fprintf(stderr, "shumai-exec: %s: %s\n", sweep->progress.label, sweep->job.failure);
 	else if (status >= 0)
 		fprintf(stderr, "shumai-exec: %s: ended with status %d after its last round\n",
 			sweep->progress.label, status);
@@ -147,22 +109,20 @@ static void report_failure(struct sweep *sweep, int status, int log_fd)
 static bool run_session(struct sweep *sweep, GError **error)
 {
 	const struct schedule *schedule = &sweep->schedule;
-	struct session_request request = {
-		sweep->plan, schedule->configuration, schedule->threads, -1,   deliver,
-		next_round,  deliver_notes,	      heartbeat,	 sweep
-	};
-	g_clear_pointer(&sweep->log_path, g_free);
-	g_clear_pointer(&sweep->failure, g_free);
-	if (sweep->plan->sweep &&
-	    (request.log_fd = store_create_log(sweep->store, schedule->configuration,
-					       schedule->threads, &sweep->log_path, error)) < 0)
-		return false;
-	int status = (sweep->plan->characterize ? characterize_run : session_run)(sweep->runner,
-										  &request, error);
-	if (status || sweep->failure)
-		report_failure(sweep, status, request.log_fd);
-	if (request.log_fd >= 0)
-		close(request.log_fd);
+	struct job *job = &sweep->job;
+	*job = (struct job){ { sweep->plan, schedule->configuration, schedule->threads, -1,
+			       .next_round = next_round, .deliver_notes = deliver_notes },
+			     sweep->store,
+			     &sweep->progress,
+			     schedule->is_warm_up,
+			     sweep->simulations };
+	if (sweep->plan->sweep)
+		job->request.log_fd = store_create_log(sweep->store, schedule->configuration,
+						       schedule->threads, &job->log, error);
+	int status = *error ? -1 : job_run(job, sweep->runner, error);
+	if (status || job->failure)
+		report_failure(sweep, status, job->request.log_fd);
+	job_clear(job);
 	return status >= 0;
 }
 
@@ -196,7 +156,7 @@ static bool run_all(struct sweep *sweep, GError **error)
 	return true;
 }
 
-/* After an error too, since the runs before it are as good as any. */
+/* Writes the results. That follows an error too, since the runs before it still hold. */
 static bool finish(struct sweep *sweep, bool with_summary, GError **error)
 {
 	const char *folder = sweep->plan->output;
@@ -216,18 +176,15 @@ int sweep_run(const struct plan *plan, GError **error)
 {
 	g_autoptr(Runner) runner = runner_new();
 	for (guint i = 0; i < plan->configurations->len; i++) {
-		if (!runner_check(plan->configurations->pdata[i], error) ||
-		    !characterize_check(plan, plan->configurations->pdata[i], error))
+		if (!job_check(plan, plan->configurations->pdata[i], error))
 			return EXIT_OUR_ERROR;
 	}
 	g_autoptr(Store) store = store_open(plan, error);
 	if (!store)
 		return EXIT_OUR_ERROR;
-	struct sweep sweep = { plan, runner, store };
+	struct sweep sweep = { .plan = plan, .runner = runner, .store = store };
 	bool ran = run_all(&sweep, error);
 	bool finished = finish(&sweep, ran || sweep.progress.begun > 1, ran ? error : NULL);
-	g_free(sweep.log_path);
-	g_free(sweep.failure);
 	g_clear_pointer(&sweep.simulations, g_ptr_array_unref);
 	if (!ran || !finished)
 		return error_exit_status(*error);

@@ -40,6 +40,23 @@ static uint64_t careless_worker(void *mode, int thread_id, int thread_cnt)
 	return count;
 }
 
+static uint64_t announcing_worker(void *unused, int thread_id, int thread_cnt)
+{
+	(void)unused, (void)thread_cnt;
+	if (thread_id == 0)
+		puts("START");
+	while (shumai_running())
+		wanted(0.0005);
+	if (thread_id == 0)
+		puts("STOP");
+	return 1;
+}
+
+static void announced(void)
+{
+	REQUIRE(shumai_run(announcing_worker, NULL) == 0);
+}
+
 static void careless(void)
 {
 	REQUIRE(shumai_run(careless_worker, case_arguments[2]) == 0);
@@ -85,4 +102,4 @@ static void places(void)
 	shumai_end();
 }
 
-RUN_CASES(CASE(harness), CASE(careless), CASE(places))
+RUN_CASES(CASE(harness), CASE(announced), CASE(careless), CASE(places))

@@ -2,13 +2,13 @@
 #ifndef RUNNER_CHARACTERIZE_CHARACTERIZE_H
 #define RUNNER_CHARACTERIZE_CHARACTERIZE_H
 
-#include "runner/session.h"
+#include "runner/runner.h"
 
 /* If the configuration needs the tool: whether that is there, and can do what is asked. */
 bool characterize_check(const struct plan *plan, const struct configuration *configuration,
 			GError **error);
 
-/* As `session_run`. A program that calls shumai_run runs one round. */
+/* As `loop_run`. A program that calls shumai_run runs one round. */
 int characterize_run(struct runner *runner, const struct session_request *request, GError **error);
 
 #endif

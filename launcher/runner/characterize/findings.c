@@ -66,8 +66,7 @@ void findings_free(struct findings *findings)
 {
 	stacks_free(findings->stacks);
 	g_ptr_array_unref(findings->processes);
-	cJSON_Delete(findings->notes[0]);
-	cJSON_Delete(findings->notes[1]);
+	model_clear(notes, &findings->notes);
 	g_free(findings);
 }
 
@@ -111,12 +110,11 @@ static bool take_node(struct findings *findings, struct reporter *reporter,
 
 static void take_note(struct findings *findings, struct note_message *note)
 {
-	cJSON **notes = &findings->notes[note->after_window != 0];
-	if (!*notes)
-		*notes = cJSON_CreateObject();
+	struct notes *notes = &findings->notes;
 	TERMINATE(note->key);
 	g_autofree char *key = g_utf8_make_valid(note->key, -1);
-	json_set_number(*notes, key, note->value);
+	named_number_set(note->after_window ? &notes->cleanup_results : &notes->load_results, key,
+			 note->value);
 }
 
 static struct found_thread *thread_numbered(struct reporter *reporter, uint32_t number)

@@ -2,8 +2,8 @@
 #ifndef RUNNER_CHARACTERIZE_FINDINGS_H
 #define RUNNER_CHARACTERIZE_FINDINGS_H
 
-#include "base/json.h"
 #include "meters/stacks.h"
+#include "model/model.h"
 #include "runner/characterize/entropy.h"
 
 struct stack_weights {
@@ -41,7 +41,7 @@ struct findings {
 	struct symbolizer *symbolizer;
 	struct stacks *stacks;
 	GPtrArray *processes;
-	cJSON *notes[2]; /* before the window and after it; NULL if there are none */
+	struct notes notes;
 	/* The latest instruction that Valgrind could not run, if `undecoded_at` is not 0. */
 	struct undecoded_message undecoded;
 	location_t undecoded_at;

@@ -18,7 +18,7 @@ enum {
 	/* A process that outlives the target may never fall silent. */
 	STRAGGLER_MICROSECONDS = 2 * G_USEC_PER_SEC,
 	STRAGGLER_POLL_MILLISECONDS = 50,
-	MOST_ROUNDS_AT_END = 4096,
+	MOST_POLLS_AT_END = 4096,
 };
 
 struct connection {
@@ -130,7 +130,7 @@ void server_free(struct server *server)
 	g_free(server);
 }
 
-/* The tool is waiting for it, so this blocks only briefly. */
+/* The tool is waiting for the answer, so this blocks only briefly. */
 static bool answer(const struct connection *connection, const void *bytes, size_t size)
 {
 	for (size_t sent = 0; sent < size;) {
@@ -288,7 +288,7 @@ bool server_serve(struct server *server)
 	return count > 0;
 }
 
-/* The kernel vouches for the ID, and that the process is still there to hold the connection. */
+/* The ID comes from the kernel, not from the peer, whose open connection shows that it lives. */
 static void kill_peer(const struct connection *connection)
 {
 	struct ucred peer;
@@ -302,7 +302,8 @@ static bool was_measured(const struct server *server, uint32_t slot)
 	return server->board->processes[slot].measured == 1 + server->board->level;
 }
 
-/* Those that took part in the window, and are still running or between two programs. */
+/* Counts the processes that took part in the window, and are still running or between two programs.
+ */
 static guint count_awaited(const struct server *server)
 {
 	guint count = 0;
@@ -329,7 +330,7 @@ static void await_stragglers(struct server *server)
 
 void server_finish(struct server *server, bool kills)
 {
-	for (int round = 0; round < MOST_ROUNDS_AT_END && server_serve(server); round++)
+	for (int polls = 0; polls < MOST_POLLS_AT_END && server_serve(server); polls++)
 		;
 	if (!kills)
 		await_stragglers(server);

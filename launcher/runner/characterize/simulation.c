@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #include "base/format.h"
+#include "base/json.h"
 #include "flamegraph/printable.h"
 #include "meters/bandwidth/peak.h"
 #include "runner/characterize/host.h"
 #include "runner/characterize/metrics.h"
-#include "runner/characterize/verdict.h"
+#include "runner/characterize/trial.h"
 #include "store/model_json.h"
 #include "target/input.h"
 #include "target/interrupts.h"
@@ -75,21 +76,30 @@ static struct simulation *simulation_of(const struct trial *trial, struct run *r
 	return simulation;
 }
 
+static bool keep_run(void *context, int threads, struct run *run,
+		     const struct run_profiles *profiles, GError **error)
+{
+	(void)threads, (void)profiles, (void)error;
+	*(struct run **)context = run;
+	return true;
+}
+
 static struct simulation *simulate(struct runner *runner, const struct session_request *request,
 				   int threads, GError **error)
 {
-	struct session_request silent = *request;
-	silent.threads = threads;
-	silent.log_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	struct run *run = NULL;
+	struct session_request silent = { request->plan, request->configuration,
+					  threads,	 open("/dev/null", O_WRONLY | O_CLOEXEC),
+					  keep_run,	 .context = &run };
 	g_auto(Trial) trial = { &silent, true, input_reopen() };
 	struct simulation *simulation = NULL;
-	if (trial_run(&trial, runner, error)) {
-		g_autoptr(cJSON) verdict = cJSON_CreateObject();
-		verdict_record(&trial, verdict, NULL);
-		struct run *run = model_new(run);
-		model_from_json(run, run, verdict);
-		simulation = simulation_of(&trial, run);
+	/* An error that is the trial's failure costs only the bandwidth, so the sweep goes on. */
+	if (trial_run(&trial, runner, error) >= 0 ||
+	    (run && run->failure_code == FAILURE_NOT_MEASURED)) {
+		g_clear_error(error);
+		simulation = simulation_of(&trial, g_steal_pointer(&run));
 	}
+	g_clear_pointer(&run, run_free);
 	close(silent.log_fd);
 	if (trial.input_fd >= 0)
 		close(trial.input_fd);

@@ -3,7 +3,7 @@
 #define RUNNER_CHARACTERIZE_SIMULATION_H
 
 #include "model/model.h"
-#include "runner/session.h"
+#include "runner/runner.h"
 #include "store/store.h"
 
 /*

@@ -1,24 +1,21 @@
 #include "runner/characterize/trial.h"
 
-#include <poll.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "plan/program.h"
 #include "runner/characterize/host.h"
 #include "runner/characterize/valgrind.h"
-#include "runner/parts.h"
+#include "runner/characterize/verdict.h"
+#include "runner/loop.h"
 #include "target/cpus.h"
-#include "target/interrupts.h"
-#include "target/proc.h"
-#include "target/spawn.h"
 
-enum {
-	POLL_MILLISECONDS = 50,
-	/* What the tool gets to write its report in, before it is killed. */
-	GRACE_MICROSECONDS = 5 * G_USEC_PER_SEC,
-	/* --timeout is meant for the native runs, when there are any. */
-	SLOWDOWN_ALLOWED = 50,
-};
+/* The polls that no event asks for only keep the progress line moving. */
+static const double POLL_SECONDS = 0.05;
+/* The tool needs this time to write its report, before it is killed. */
+static const double GRACE_SECONDS = 5;
+/* Beside native runs --timeout is meant for those, and a trial gets this many times as long. */
+static const double SLOWDOWN_ALLOWED = 50;
 
 static const struct settings *settings_of(const struct trial *trial)
 {
@@ -74,70 +71,22 @@ static void set_output_window(struct trial *trial, bool open)
 	board->processes[0].inside = open;
 }
 
-static void take_line(void *context, const char *line, size_t length)
+static void take_edges(struct trial *trial)
 {
-	struct trial *trial = context;
-	set_output_window(trial, lines_take(trial->lines, line, length));
+	for (bool open; session_take_edge(trial->session, &open);)
+		set_output_window(trial, open);
 }
 
+/* The tool waits after each write of the target's, so that a line's edge falls exactly there. */
 static void read_output(void *context)
 {
-	const struct trial *trial = context;
+	struct trial *trial = context;
+	struct output *output = trial->session->output;
 	for (int stream = 0; stream < 2; stream++) {
-		struct pollfd watched = { output_fd(trial->output, stream), POLLIN };
-		for (; poll(&watched, 1, 0) > 0; watched.fd = output_fd(trial->output, stream))
-			output_pump(trial->output, stream);
+		while (poll(&(struct pollfd){ output_fd(output, stream), POLLIN }, 1, 0) > 0)
+			output_pump(output, stream);
 	}
-}
-
-static void ask_to_stop(struct trial *trial, int signal_number, bool has_it, gint64 grace)
-{
-	trial->kill_at = trial->kill_at ? 1 : g_get_monotonic_time() + grace;
-	if (!has_it)
-		proc_signal_tree(trial->pid, signal_number);
-}
-
-static void enforce_limits(struct trial *trial, gint64 started)
-{
-	struct interrupt interrupt = interrupts_take();
-	double timeout = settings_of(trial)->timeout * (trial->traffic_only ? SLOWDOWN_ALLOWED : 1);
-	gint64 now = g_get_monotonic_time();
-	if (interrupt.signal_number) {
-		bool is_up_to_target = interrupt.from_terminal && trial->request->log_fd < 0;
-		trial->interrupted = true;
-		ask_to_stop(trial, interrupt.signal_number, interrupt.from_terminal,
-			    is_up_to_target ? G_MAXINT64 / 2 : GRACE_MICROSECONDS);
-	} else if (!trial->kill_at && timeout > 0 && (double)(now - started) > timeout * 1e6) {
-		trial->timed_out = true;
-		ask_to_stop(trial, SIGTERM, false, GRACE_MICROSECONDS);
-	} else if (trial->kill_at && now >= trial->kill_at) {
-		proc_signal_tree(trial->pid, SIGKILL);
-	}
-}
-
-static void follow(struct trial *trial)
-{
-	const struct session_request *request = trial->request;
-	gint64 started = g_get_monotonic_time();
-	int status = 0;
-	while (waitpid(trial->pid, &status, WNOHANG) == 0) {
-		struct pollfd watched[] = { { output_fd(trial->output, 0), POLLIN },
-					    { output_fd(trial->output, 1), POLLIN },
-					    { trial->server->fd, POLLIN },
-					    { interrupts_fd(), POLLIN } };
-		poll(watched, G_N_ELEMENTS(watched), POLL_MILLISECONDS);
-		for (int stream = 0; stream < 2; stream++)
-			if (watched[stream].revents)
-				output_pump(trial->output, stream);
-		server_serve(trial->server);
-		enforce_limits(trial, started);
-		if (request->heartbeat)
-			request->heartbeat(request->context);
-	}
-	trial->status = spawn_shell_status(status);
-	trial->by_signal = WIFSIGNALED(status);
-	output_flush(trial->output);
-	server_finish(trial->server, trial->kill_at && (trial->timed_out || request->log_fd >= 0));
+	take_edges(trial);
 }
 
 /* Valgrind runs one thread at a time, so --limit-cpus matters only for what the target is told. */
@@ -151,7 +100,7 @@ static bool limit_cpus(const struct trial *trial, cpu_set_t *set, GError **error
 	return cpus;
 }
 
-static bool start_and_follow(struct trial *trial, GError **error)
+static bool spawn_valgrind(struct trial *trial, GError **error)
 {
 	const struct configuration *configuration = trial->request->configuration;
 	int threads = trial->request->threads;
@@ -168,44 +117,87 @@ static bool start_and_follow(struct trial *trial, GError **error)
 	if (request.cpus && !limit_cpus(trial, &cpus, error))
 		return false;
 	bool watches = trial->server->settings.opener == OPENED_BY_OUTPUT;
-	trial->output =
-		output_open(trial->request->log_fd, watches ? WATCH_LINES_ON_TIME : WATCH_NOTHING,
-			    take_line, trial, request.fds, error);
-	if (trial->input_fd >= 0)
-		request.fds[0] = trial->input_fd;
-	g_autoptr(Spawn) spawn = trial->output ? spawn_held(&request, error) : NULL;
+	g_autoptr(Spawn) spawn = session_spawn(trial->session, &request,
+					       watches ? WATCH_LINES_ON_TIME : WATCH_NOTHING,
+					       trial->input_fd, error);
 	if (!spawn)
 		return false;
-	output_started(trial->output);
 	trial->pid = spawn_pid(spawn);
-	if (!spawn_release(spawn, error))
-		return false;
-	follow(trial);
-	return true;
+	session_start_run(trial->session, clock_now());
+	return spawn_release(spawn, error);
 }
 
-bool trial_run(struct trial *trial, struct runner *runner, GError **error)
+static bool start(void *state, struct session *session, GError **error)
 {
-	const struct settings *settings = settings_of(trial);
-	symbolizer_allow_debuginfod(runner_symbolizer(runner), settings->debuginfod);
-	trial->lines = lines_new(settings);
+	struct trial *trial = state;
+	const struct settings *settings = session->settings;
 	struct tool_settings for_tool = tool_settings_of(trial);
-	trial->server = server_new(runner_symbolizer(runner), settings, &for_tool,
+	trial->session = session;
+	session->limits.grace = GRACE_SECONDS;
+	session->limits.timeout *= trial->traffic_only ? SLOWDOWN_ALLOWED : 1;
+	trial->server = server_new(session->runner->symbolizer, settings, &for_tool,
 				   first_level(settings), error);
-	if (!trial->server || !session_run_step(trial->request, "setup", settings->setup, error))
+	if (!trial->server)
 		return false;
 	trial->server->read_output = read_output;
 	trial->server->context = trial;
 	set_output_window(trial, settings->stop_on && !settings->start_on);
-	bool ran = trial->has_run = start_and_follow(trial, error);
-	return session_run_step(trial->request, "teardown", settings->teardown,
-				ran ? error : NULL) &&
-	       ran;
+	return spawn_valgrind(trial, error);
+}
+
+static void set_wakeups(void *state, struct wakeups *wakeups)
+{
+	wakeups->fds[0].fd = ((struct trial *)state)->server->fd;
+	wakeups->deadline = clock_now() + clock_ticks(POLL_SECONDS);
+}
+
+static bool is_over(void *state)
+{
+	struct trial *trial = state;
+	return waitpid(trial->pid, &trial->session->wait_status, WNOHANG) != 0;
+}
+
+static void serve(void *state, const struct wakeups *woken, bool is_last)
+{
+	struct trial *trial = state;
+	take_edges(trial);
+	if (is_last)
+		server_finish(trial->server, limits_kill_survivors(&trial->session->limits));
+	else if (woken->fds[0].revents)
+		server_serve(trial->server);
+}
+
+static void signal_all(void *state, int signal_number)
+{
+	proc_signal_tree(((struct trial *)state)->pid, signal_number);
+}
+
+static void finish(void *state)
+{
+	struct trial *trial = state;
+	struct session *session = trial->session;
+	struct run_profiles profiles = { 0 };
+	verdict_record(session, trial->server, trial->pid);
+	if (trial->describe)
+		trial->describe(trial, session->run, &profiles);
+	model_assign(notes, &session->notes, &trial->server->findings->notes);
+	session_deliver_run(session, &profiles);
+}
+
+int trial_run(struct trial *trial, struct runner *runner, GError **error)
+{
+	static const struct backend backend = {
+		.start = start,
+		.set_wakeups = set_wakeups,
+		.is_over = is_over,
+		.poll = serve,
+		.signal = signal_all,
+		.finish = finish,
+	};
+	return loop_run(&backend, trial, runner, trial->request, error);
 }
 
 void trial_clear(struct trial *trial)
 {
 	g_clear_pointer(&trial->server, server_free);
-	g_clear_pointer(&trial->lines, lines_free);
-	g_clear_pointer(&trial->output, output_free);
 }

@@ -1,28 +1,30 @@
 #include "runner/characterize/verdict.h"
 
-#include <math.h>
+#include <sys/wait.h>
 
 #include "base/error.h"
 #include "runner/characterize/host.h"
 #include "runner/characterize/valgrind.h"
 
-static const char *window_kind(const struct server *server, bool ran_round)
+static enum window_kind window_kind(const struct server *server, bool ran_round)
 {
-	static const char *const by_opener[] = {
-		[OPENED_BY_NOTHING] = "whole",	  [OPENED_BY_FUNCTION] = "function",
-		[OPENED_BY_START] = "start-stop", [OPENED_BY_THREADS] = "threads",
-		[OPENED_BY_OUTPUT] = "output",
+	static const enum window_kind by_opener[] = {
+		[OPENED_BY_NOTHING] = WINDOW_KIND_WHOLE,
+		[OPENED_BY_FUNCTION] = WINDOW_KIND_FUNCTION,
+		[OPENED_BY_START] = WINDOW_KIND_START_STOP,
+		[OPENED_BY_THREADS] = WINDOW_KIND_THREADS,
+		[OPENED_BY_OUTPUT] = WINDOW_KIND_OUTPUT,
 	};
 	if (server->settings.opener != OPENED_BY_MARKERS)
 		return by_opener[server->settings.opener];
 	if (server->board->level == LEVEL_WHOLE)
-		return "whole";
+		return WINDOW_KIND_WHOLE;
 	if (server->board->level == LEVEL_REGIONS)
-		return "regions";
-	return ran_round ? "harness" : "markers";
+		return WINDOW_KIND_REGIONS;
+	return ran_round ? WINDOW_KIND_HARNESS : WINDOW_KIND_MARKERS;
 }
 
-/* Sums the processes' totals. The windows are those of their threads too. */
+/* Sums the processes' totals. The count of windows includes their threads' own. */
 static struct process_message sum_processes(const struct findings *findings)
 {
 	struct process_message sum = { 0 };
@@ -35,7 +37,7 @@ static struct process_message sum_processes(const struct findings *findings)
 		for (guint j = 0; j < process->threads->len; j++)
 			sum.windows +=
 				((struct found_thread *)process->threads->pdata[j])->totals.windows;
-		/* The next program counts a window that is still open once more. */
+		/* A window that is open at an exec is counted again by the next program. */
 		sum.windows -= process->totals.mark_depth > 0 && sum.windows > 0;
 	}
 	return sum;
@@ -52,7 +54,7 @@ static guint count_threads(const struct findings *findings)
 	return g_hash_table_size(ids);
 }
 
-static uint64_t count_windows(const struct server *server, uint64_t reported, cJSON *run)
+static uint64_t count_windows(const struct server *server, uint64_t reported, struct run *run)
 {
 	if (server->board->level == LEVEL_WHOLE)
 		return 1;
@@ -62,71 +64,61 @@ static uint64_t count_windows(const struct server *server, uint64_t reported, cJ
 	if (server->settings.opener != OPENED_BY_THREADS)
 		return reported;
 	if (reported > 1 && server->findings->processes->len > 1)
-		json_warn(run,
-			  "the figures lack what a process ran while neither it nor an ancestor "
-			  "had a created thread, unless that was between two of its own");
+		warnings_add(&run->warnings, WARNING_UNCOUNTED_GAPS,
+			     "the figures lack what a process ran while neither it nor an ancestor "
+			     "had a created thread, unless that was between two of its own");
 	return MIN(reported, 1);
 }
 
-static void record_window(const struct server *server, cJSON *run)
+static void record_window(const struct server *server, struct run *run)
 {
 	struct process_message sum = sum_processes(server->findings);
-	uint64_t count = count_windows(server, sum.windows, run);
-	cJSON *window = json_object(run, "window");
-	json_set_text(window, "kind", window_kind(server, sum.ran_round));
-	json_set_number(window, "count", (double)count);
-	json_set_number(window, "seconds", NAN);
-	json_unavailable(run, "seconds", "times under Valgrind say nothing of the program's own");
-	json_set_number(window, "mismatches", (double)sum.mismatches);
-	json_set_number(run, "threads_seen", count_threads(server->findings));
+	struct window_metrics *window = &run->metrics.window;
+	window->kind = window_kind(server, sum.ran_round);
+	window->count = (double)count_windows(server, sum.windows, run);
+	window->mismatches = (double)sum.mismatches;
+	reason_set(&run->metrics.unavailable, "seconds", REASON_NOT_APPLICABLE,
+		   "times under Valgrind say nothing of the program's own");
+	run->threads_seen = count_threads(server->findings);
 	if (sum.operations || server->settings.opener == OPENED_BY_FUNCTION)
-		json_set_number(run, "operations",
-				(double)(sum.operations ? sum.operations : count));
+		run->metrics.operations = sum.operations ? (double)sum.operations : window->count;
 	if (sum.mismatches)
-		json_warn(run,
-			  "some begins and ends had no partner on their own thread: a lone end "
-			  "does nothing, and an open window closes with its thread");
+		warnings_add(&run->warnings, WARNING_MISMATCHED_MARKERS,
+			     "some begins and ends had no partner on their own thread: a lone end "
+			     "does nothing, and an open window closes with its thread");
 }
 
-static bool explain_no_window(const struct trial *trial, GError **error)
+static bool explain_no_window(const struct session *session, const struct server *server,
+			      GError **error)
 {
-	const struct settings *settings = &trial->request->configuration->settings;
+	const struct settings *settings = session->settings;
 	const char *function = settings->function ? settings->function : settings->start_at;
-	g_autofree char *reason = NULL;
-	if (settings->start_on)
-		reason = lines_explain_no_start(trial->lines);
-	else if (function)
-		reason = g_strdup_printf("%s was never called", function);
-	else if (settings->window == WINDOW_THREADS)
-		reason = g_strdup("the target started no thread");
-	else if (trial->server->unreported)
-		reason = g_strdup("no process that lived to report it fired a marker");
-	else
-		reason = g_strdup("no marker fired; --window whole measures the whole run");
-	return FAIL(error, "the window never opened: %s", reason);
+	g_autofree char *uncalled =
+		function ? g_strdup_printf("%s was never called", function) : NULL;
+	const char *unreported =
+		server->unreported ? "no process that lived to report it fired a marker" : NULL;
+	return session_explain_no_window(session, uncalled ? uncalled : unreported, error);
 }
 
-static bool check_window(const struct trial *trial, const cJSON *run, GError **error)
+static bool check_window(const struct session *session, const struct server *server, GError **error)
 {
-	const struct server *server = trial->server;
 	g_autofree char *problem = orders_explain_bad_name(server->orders);
 	if (problem)
 		return FAIL(error, "%s", problem);
-	bool opened = json_number(json_get(run, "window"), "count") > 0;
+	bool opened = session->run->metrics.window.count > 0;
 	if (server->settings.opener == OPENED_BY_MARKERS &&
 	    orders_saw_removed_markers(server->orders) &&
 	    (!opened || server->board->level == LEVEL_WHOLE))
 		return FAIL(error,
 			    "the markers are unreachable: the linker fixed the weak symbols to "
 			    "null; include shumai.h instead, or use --window whole");
-	return opened || explain_no_window(trial, error);
+	return opened || explain_no_window(session, server, error);
 }
 
-static bool check_instructions(const struct trial *trial, GError **error)
+static bool check_instructions(int wait_status, const struct findings *findings, GError **error)
 {
-	const struct findings *findings = trial->server->findings;
 	bool may_be_the_cause =
-		trial->status == 128 + SIGILL || (trial->status && !trial->by_signal);
+		WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) == SIGILL : wait_status != 0;
 	g_autofree char *problem = findings->undecoded_at && may_be_the_cause
 					   ? host_explain_instruction(findings->undecoded.bytes)
 					   : NULL;
@@ -138,52 +130,41 @@ static bool check_instructions(const struct trial *trial, GError **error)
 	return FAIL(error, "Valgrind cannot run an instruction in %s: %s", frames[0].name, problem);
 }
 
-static bool has_ended_properly(const struct trial *trial)
+static bool has_ended_properly(const struct findings *findings, pid_t pid)
 {
-	const GPtrArray *processes = trial->server->findings->processes;
+	const GPtrArray *processes = findings->processes;
 	for (guint i = processes->len; i-- > 0;) {
 		const struct found_process *process = processes->pdata[i];
-		if (process->pid == trial->pid)
+		if (process->pid == pid)
 			return !process->totals.before_exec;
 	}
 	return false;
 }
 
 /* The tool reports even on a fatal signal, unless that is SIGKILL. */
-static bool check_valgrind(const struct trial *trial, GError **error)
+static bool check_valgrind(const struct session *session, const struct server *server, pid_t pid,
+			   GError **error)
 {
-	if (has_ended_properly(trial) || trial->status == 128 + SIGKILL || trial->kill_at)
+	int status = spawn_shell_status(session->wait_status);
+	if (has_ended_properly(server->findings, pid) || status == 128 + SIGKILL ||
+	    session->limits.kill_at)
 		return true;
-	g_autofree char *complaint = valgrind_complaint(trial->server->folder, trial->pid);
-	return FAIL(error, "Valgrind could not run the target (status %d)%s%s", trial->status,
+	g_autofree char *complaint = valgrind_complaint(server->folder, pid);
+	return FAIL(error, "Valgrind could not run the target (status %d)%s%s", status,
 		    complaint ? ":\n" : "; it runs 64-bit programs that are not set-uid",
 		    complaint ? complaint : "");
 }
 
-static char *targets_failure(const struct trial *trial)
+void verdict_record(struct session *session, const struct server *server, pid_t pid)
 {
-	if (trial->timed_out)
-		return g_strdup("timed out under Valgrind, which is about ten times slower");
-	if (trial->interrupted && (trial->status || trial->request->log_fd >= 0))
-		return g_strdup("interrupted");
-	if (trial->by_signal)
-		return g_strdup_printf("killed by signal %d (%s)", trial->status - 128,
-				       g_strsignal(trial->status - 128));
-	return trial->status ? g_strdup_printf("exited with status %d", trial->status) : NULL;
-}
-
-bool verdict_record(const struct trial *trial, cJSON *run, GError **error)
-{
-	g_autofree char *failure = targets_failure(trial);
-	g_autoptr(GError) fault = NULL;
-	json_set_number(run, "status", trial->timed_out ? EXIT_TIMED_OUT : trial->status);
-	json_set_text(run, "failure", failure);
-	record_window(trial->server, run);
-	if (check_valgrind(trial, &fault) && check_instructions(trial, &fault) &&
-	    (failure || check_window(trial, run, &fault)))
-		return true;
-	json_set_number(run, "status", error_exit_status(fault));
-	json_set_text(run, "failure", fault->message);
-	g_propagate_error(error, g_steal_pointer(&fault));
-	return false;
+	struct run *run = session->run;
+	session_judge_exit(session);
+	if (run->failure_code == FAILURE_TIMEOUT)
+		text_set(&run->failure,
+			 "timed out under Valgrind, which is about ten times slower");
+	record_window(server, run);
+	if (check_valgrind(session, server, pid, &session->error) &&
+	    check_instructions(session->wait_status, server->findings, &session->error) &&
+	    !run->failure)
+		check_window(session, server, &session->error);
 }

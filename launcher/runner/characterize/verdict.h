@@ -1,13 +1,14 @@
-/* What became of a trial: its window, and whether its figures can be believed. */
+/* What became of a run under Valgrind: its window, and whether its figures can be believed. */
 #ifndef RUNNER_CHARACTERIZE_VERDICT_H
 #define RUNNER_CHARACTERIZE_VERDICT_H
 
-#include "runner/characterize/trial.h"
+#include "runner/characterize/server.h"
+#include "runner/session.h"
 
 /*
- * Sets "status", "failure", "window", "threads_seen", "operations" and warnings. Fails if the fault
- * is not the target's own, which should stop a sweep.
+ * Sets the run's failure, window, threads and operations. A fault that is not the target's own
+ * fails the session. `pid` is the target's first process.
  */
-bool verdict_record(const struct trial *trial, cJSON *run, GError **error);
+void verdict_record(struct session *session, const struct server *server, pid_t pid);
 
 #endif

@@ -1,11 +1,11 @@
-/* Takes our hooks and our memory out of the processes that we leave running. */
+#include "runner/detach.h"
+
 #include "hooks/probes_install.h"
-#include "runner/injection.h"
 #include "target/trace/agent_loader.h"
 #include "target/trace/inject.h"
 
 enum {
-	/* Moving one out of the agent may keep the others waiting for its turn on a CPU. */
+	/* Stepping a thread out of the agent keeps the others stopped until it gets a CPU. */
 	MOST_THREADS_TO_MOVE = 2,
 	RETRIES = 3,
 	FIRST_WAIT_US = 2000,
@@ -16,8 +16,7 @@ struct departure {
 	bool is_done;
 };
 
-/* A thread that `ptrace_stop_all` has spared may wake into the agent, which then keeps the channel.
- */
+/* The agent keeps the channel if a thread that was not stopped could still wake up inside it. */
 static bool depart(void *context, struct process *process, struct ptrace_stop *stopped,
 		   GError **error)
 {
@@ -39,21 +38,21 @@ static bool depart(void *context, struct process *process, struct ptrace_stop *s
 	return true;
 }
 
-/* What it has forked up to this moment has its hooks as well, and is next in the queue. */
-static void add_last_children(struct session *session, const struct process *process)
+/* Children forked up to now have copies of the hooks, so they join the tasks to detach from. */
+static void add_last_children(struct inferior *inferior, const struct process *process)
 {
 	g_autoptr(GArray) family = proc_tree(process->pid);
 	for (guint i = 1; i < family->len; i++) {
 		pid_t pid = g_array_index(family, pid_t, i);
-		if (!tasks_find_process(session->tasks, pid))
-			tasks_add(session->tasks, pid, pid, 0, session->window->now);
+		if (!tasks_find_process(inferior->tasks, pid))
+			tasks_add(inferior->tasks, pid, pid, 0, inferior->window->now);
 	}
 }
 
-static void leave_process(struct injection *injection, struct process *process)
+static void detach_process(struct injection *injection, struct process *process)
 {
-	struct session *session = injection->session;
-	struct departure departure = { session->cache->probes };
+	struct inferior *inferior = injection->inferior;
+	struct departure departure = { inferior->probes };
 	g_autoptr(GError) error = NULL;
 	probes_prepare_to_remove(process);
 	for (int attempt = 0;
@@ -62,9 +61,10 @@ static void leave_process(struct injection *injection, struct process *process)
 	     attempt++)
 		g_usleep(FIRST_WAIT_US << 2 * attempt);
 	if (error && departure.probes && proc_is_running(process->pid))
-		json_warn(session->run, "the hooks, which now do nothing, could not be removed: %s",
-			  error->message);
-	add_last_children(session, process);
+		warnings_add(&inferior->session->run->warnings, WARNING_HOOKS_LEFT,
+			     "the hooks, which now do nothing, could not be removed: %s",
+			     error->message);
+	add_last_children(inferior, process);
 	process->agent_table = 0;
 }
 
@@ -76,14 +76,14 @@ static void dismiss_agents(struct channel *channel)
 		channel_answer(channel, &g_array_index(messages, struct received_message, i), 0);
 }
 
-void injection_leave_all(struct injection *injection)
+void detach_all(struct injection *injection)
 {
-	struct session *session = injection->session;
-	if (!session->tasks)
+	struct inferior *inferior = injection->inferior;
+	if (!inferior->tasks)
 		return;
-	dismiss_agents(session->channel);
-	FOR_EACH_THREAD(thread, &session->tasks->threads) {
+	dismiss_agents(inferior->channel);
+	FOR_EACH_THREAD(thread, &inferior->tasks->threads) {
 		if (thread->process->agent_table && !thread->ended)
-			leave_process(injection, thread->process);
+			detach_process(injection, thread->process);
 	}
 }

@@ -1,0 +1,114 @@
+#include "runner/collect.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "store/migration.h"
+#include "store/model_json.h"
+
+static bool left_processes(const struct run *run)
+{
+	return warnings_have(&run->warnings, &(struct warning){ "", WARNING_PROCESSES_LEFT });
+}
+
+static bool explain_no_window(const struct inferior *inferior, GError **error)
+{
+	const struct run *run = inferior->session->run;
+	double delay = inferior->settings->delay;
+	if (inferior->window->bounds.open == UINT64_MAX)
+		return FAIL(error,
+			    "the window never opened: the run ended before --delay %g s had passed",
+			    delay);
+	if (delay > 0 && inferior->has_had_window)
+		return FAIL(error, "no window was open after --delay %g s", delay);
+	const char *cause = reason_text(&run->metrics.unavailable, "agent");
+	if (run->metrics.window.kind == WINDOW_KIND_HARNESS)
+		cause = "no worker of shumai_run called shumai_wait_for_start or shumai_running";
+	else if (!cause && left_processes(run))
+		cause = "the run ends with the first process, which left others running; keep a "
+			"daemon in the foreground, or attach to it with -p";
+	if (!cause && inferior->window->source && probes_explain_no_window(inferior->probes, error))
+		return false;
+	return session_explain_no_window(inferior->session, cause, error);
+}
+
+static bool check_figures(const struct inferior *inferior, bool had_window, GError **error)
+{
+	const struct shared *shared = inferior->channel->shared;
+	if (shared->token != inferior->channel->token || inferior->window->totals.damaged)
+		return FAIL(error, "the target overwrote the memory that its marks are kept in");
+	if (shared->threads_without_slot)
+		return FAIL(error,
+			    "over %u threads used markers at once, or their memory could not be "
+			    "mapped; mark on one thread, which measures all",
+			    inferior->channel->slot_count);
+	if (inferior->window->totals.regions_dropped)
+		return FAIL(error,
+			    "a thread has more than %d regions, counted by nesting path; give "
+			    "regions of one kind one name",
+			    REGION_NODES - 1);
+	if (shared->lost_messages)
+		return FAIL(
+			error,
+			"the target started and ended threads faster than they could be followed");
+	return had_window ? probes_check_run(inferior->probes, error)
+			  : explain_no_window(inferior, error);
+}
+
+static void judge(const struct inferior *inferior, bool had_window)
+{
+	struct session *session = inferior->session;
+	g_autoptr(GError) no_score = NULL;
+	/* Under MPI it is usual for rank 0 alone to print the score. */
+	g_autoptr(cJSON) json = cJSON_CreateObject();
+	lines_report_score(session->lines, json,
+			   session->request->plan->rank > 0 ? NULL : &no_score);
+	session->run->score = json_number(json, "score");
+	if (!session->run->failure && !session->error &&
+	    check_figures(inferior, had_window, &session->error))
+		session_fail(session, g_steal_pointer(&no_score));
+}
+
+/* Each meter gives a reason of its own for having nothing, but the missing window is the cause. */
+static void blame_window(struct reason_list *reasons)
+{
+	FOR_EACH(reason, *reasons) {
+		if (g_str_equal(reason->name, "agent"))
+			continue;
+		reason->code = REASON_NO_WINDOW;
+		text_set(&reason->text, "the window never opened");
+	}
+}
+
+void collect_run(struct inferior *inferior, const struct whole_life *life)
+{
+	struct session *session = inferior->session;
+	struct window *window = inferior->window;
+	struct run *run = session->run;
+	struct run_profiles profiles = { 0 };
+	if (session->detached || session->limits.interrupted)
+		window_cut_here(window);
+	g_autoptr(cJSON) json = cJSON_CreateObject();
+	if (reason_text(&run->metrics.unavailable, "agent"))
+		json_unavailable(json, "agent", reason_text(&run->metrics.unavailable, "agent"));
+	bool had_window = meters_collect(inferior->meters, life, json, &profiles);
+	migrate_run(json);
+	g_autoptr(Run) before = run;
+	model_from_json(run, run = session->run = model_new(run), json);
+	warnings_merge(&run->warnings, &before->warnings);
+	run->attach_pause = before->attach_pause;
+	run->failure_code = before->failure_code;
+	text_set(&run->failure, before->failure);
+	run->wall_seconds = clock_seconds((double)(window->now - window->started));
+	if (inferior->settings->limit_cpus && inferior->channel->shared->reported_cpus)
+		run->usable_cpus = CPU_COUNT(&inferior->placement.used);
+	stalls_report(&inferior->stalls, run);
+	const GPtrArray *warnings = probes_warnings(inferior->probes);
+	for (guint i = 0; i < warnings->len; i++)
+		warnings_add(&run->warnings, WARNING_PROBES, "%s",
+			     (const char *)warnings->pdata[i]);
+	judge(inferior, had_window);
+	if (!had_window)
+		blame_window(&run->metrics.unavailable);
+	session_deliver_run(session, &profiles);
+}
