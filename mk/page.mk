@@ -30,6 +30,7 @@ $(call objects_of,launcher/report/html.c) tidy/launcher/report/html.c: $(addpref
 
 # Tests and benchmarks of the page and the exports need result folders with known contents.
 unit-tests bench: $(BUILD)/fixtures/make_results
+unit-tests: $(BUILD)/fixtures/print_breakdown
 
 $(BUILD)/fixtures/%: $(BUILD)/obj/tests/fixtures/%.c.o $(ARCHIVE)
 	@mkdir -p $(@D)
