@@ -40,8 +40,9 @@ make_dead_pmu() {
 @test "the known loop does what it is said to, by Cachegrind's count" {
 	needs valgrind
 	[[ $(ldd "$SHUMAI") != *libasan* ]] || skip "Valgrind cannot run a sanitized program"
-	valgrind -q --tool=cachegrind --cache-sim=yes --branch-sim=yes --cachegrind-out-file=counts \
-		"$SHUMAI" doctor --workload plain=1000000
+	# When it follows jumps, Valgrind may fuse two conditional branches into one.
+	valgrind -q --tool=cachegrind --cache-sim=yes --branch-sim=yes --vex-guest-chase=no \
+		--cachegrind-out-file=counts "$SHUMAI" doctor --workload plain=1000000
 	awk '/^events:/ { split($0, names) } /^fn=/ { inside = $0 == "fn=known_loop" }
 		inside && /^[0-9]/ { for (i = 2; i <= NF; i++) sum[names[i]] += $i }
 		END { for (name in sum) printf "%s=%d\n", name, sum[name] }' counts >stdout
