@@ -140,7 +140,7 @@ struct description sample_describe(const GArray *sample)
 	g_autoptr(GArray) distances = sample_new();
 	for (guint i = 0; i < sorted->len; i++)
 		sample_add(distances, fabs(at(sorted, i) - median));
-	/* Among so few, two close values would make the median distance tiny. */
+	/* In a small sample, two close values would make the median absolute deviation tiny. */
 	double deviation = sorted->len < 5 ? sqrt(plain.variance * sorted->len)
 					   : MAD_TO_DEVIATION * sample_median(distances);
 	description.spread = deviation / fabs(median);
@@ -170,7 +170,7 @@ struct estimate estimate_ratio(struct estimate numerator, struct estimate denomi
 	return (struct estimate){ ratio, ratio * exp(-down), ratio * exp(up) };
 }
 
-/* A fifth at each end: disturbed runs cannot move it, and on clean data it loses little. */
+/* Trims a fifth at each end: that resists disturbed runs, and loses little on clean data. */
 static struct location robust_mean(const GArray *sample)
 {
 	return trimmed_mean(sample, sample->len / 5);

@@ -126,7 +126,7 @@ static char *draft_name(void)
 	return g_strdup_printf(".draft-%08x", g_random_int());
 }
 
-/* Only a write tells of a full disk or a spent quota. */
+/* A trial write, since no other call reports a full disk or a spent quota. */
 static bool takes_a_byte(const struct folder *folder)
 {
 	g_autofree char *draft = draft_name();
@@ -286,7 +286,7 @@ static bool fill(int fd, void (*print)(FILE *, const void *), const void *data)
 	return fclose(file) == 0 && !failed;
 }
 
-/* Nothing is synced: the rename is what makes a file survive our death whole. */
+/* There is no fsync: the rename alone keeps the file whole if this process is killed. */
 bool folder_write(const struct folder *folder, const char *relative,
 		  void (*print)(FILE *file, const void *data), const void *data, GError **error)
 {

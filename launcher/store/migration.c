@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "model/model.h"
 
-/* Of the warnings whose text varies with their numbers, so that only a code tells their repeats. */
+/* Warnings with numbers in their text: without a code, each repeat would count as a new one. */
 static const struct {
 	const char *words;
 	enum warning_code code;
