@@ -17,7 +17,7 @@
 
 struct attach {
 	struct native native;
-	struct balance *balance;
+	struct balance balance;
 	GArray *wanted;	  /* the IDs of the processes that are to get an agent */
 	uint64_t arrived; /* when all hooks were set */
 };
@@ -78,7 +78,7 @@ static bool start_agent(void *injection, struct process *process, struct ptrace_
 	return injection_start_agent(injection, process, stopped, error);
 }
 
-/* A child that refuses is worth a warning, if there is anything else to measure. */
+/* A child that cannot be traced is only a warning, if there is anything else to measure. */
 static bool adopt_wanted(struct attach *attach, GError **error)
 {
 	struct inferior *inferior = &attach->native.inferior;
@@ -108,7 +108,7 @@ static bool start(void *state, struct session *session, GError **error)
 	struct inferior *inferior = &attach->native.inferior;
 	int channel_fd = memfd_create(INJECT_CHANNEL_NAME, MFD_CLOEXEC);
 	native_init(&attach->native, session, channel_fd);
-	attach->balance = balance_new(inferior);
+	attach->balance = (struct balance){ inferior, g_hash_table_new(NULL, NULL) };
 	attach->wanted = g_array_new(false, false, sizeof(pid_t));
 	inferior->pid = session->request->plan->pid;
 	if (!check_target(inferior->pid, error) ||
@@ -124,7 +124,7 @@ static bool start(void *state, struct session *session, GError **error)
 static void poll_target(void *state, const struct wakeups *woken, bool is_last)
 {
 	native_poll(state, woken, is_last);
-	balance_poll(((struct attach *)state)->balance);
+	balance_poll(&((struct attach *)state)->balance);
 }
 
 /* --duration counts from the first window. We wait as long for that, or half a second at least. */
@@ -156,7 +156,7 @@ static void finish(void *state)
 	struct native *native = &attach->native;
 	struct session *session = native->inferior.session;
 	detach_all(&native->injection);
-	balance_finish(attach->balance);
+	balance_finish(&attach->balance);
 	injection_finish(&native->injection);
 	session->run->attach_pause = native->injection.longest_pause;
 	session->detached = true;
@@ -176,7 +176,7 @@ static void release(void *state)
 	if (channel_fd >= 0)
 		close(channel_fd);
 	native_clear(&attach->native);
-	balance_free(attach->balance);
+	g_hash_table_unref(attach->balance.forgiven);
 	g_array_unref(attach->wanted);
 }
 

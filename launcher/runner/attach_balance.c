@@ -7,24 +7,6 @@ enum {
 	DEEPEST_NESTING = 16
 };
 
-struct balance {
-	struct inferior *inferior;
-	GHashTable *forgiven; /* by thread ID: how many lone ends */
-	bool is_off;
-};
-
-struct balance *balance_new(struct inferior *inferior)
-{
-	struct balance balance = { inferior, g_hash_table_new(NULL, NULL) };
-	return g_memdup2(&balance, sizeof balance);
-}
-
-void balance_free(struct balance *balance)
-{
-	g_hash_table_unref(balance->forgiven);
-	g_free(balance);
-}
-
 static void forgive(struct balance *balance, const struct thread *thread, struct slot *slot)
 {
 	void *tid = GINT_TO_POINTER(thread->tid);
@@ -44,7 +26,7 @@ void balance_poll(struct balance *balance)
 		if (!thread->slot)
 			continue;
 		struct slot *slot = channel_slot(inferior->channel, thread->slot_index);
-		/* A thread that began later was inside nothing, unless its program did too. */
+		/* Only a thread older than the attach, or in a child, can have begun unseen. */
 		if (thread->born <= inferior->window->started || thread->process->parent)
 			forgive(balance, thread, slot);
 		balance->is_off |= slot->mismatches > 0 || slot->depth > DEEPEST_NESTING ||
@@ -64,8 +46,7 @@ void balance_finish(struct balance *balance)
 			&error,
 			"the markers' begins and ends do not balance: they are weak and undefined, "
 			"and running code may still hold one of them as null; let shumai-exec "
-			"start the "
-			"program, include shumai.h in it, or use --function");
+			"start the program, include shumai.h in it, or use --function");
 		session_fail(inferior->session, error);
 	} else {
 		warnings_add(

@@ -4,12 +4,14 @@
 
 #include "runner/inferior.h"
 
-struct balance;
+struct balance {
+	struct inferior *inferior;
+	GHashTable *
+		forgiven; /* by thread ID: how many of its ends had their begin before the attach */
+	bool is_off;
+};
 
-struct balance *balance_new(struct inferior *inferior);
-void balance_free(struct balance *balance);
-
-/* Takes those lone ends out of the threads' counts of mismatches. */
+/* Takes the ends whose begins we missed out of the threads' counts of mismatches. */
 void balance_poll(struct balance *balance);
 /* Fails the session if weak undefined markers, of which we may miss some, did not pair up. */
 void balance_finish(struct balance *balance);

@@ -20,7 +20,8 @@ void injection_clear(struct injection *injection);
 void injection_sample(struct injection *injection);
 /* Reports what the ptrace sampler was refused. */
 void injection_finish(struct injection *injection);
-/* From now on, processes without the agent's timers are sampled by ptrace where that is needed. */
+/* From this call on, processes without the agent's timers are sampled by ptrace where that is
+ * needed. */
 void injection_start_sampler(struct injection *injection);
 
 /* Injects the agent and sets its hooks. */

@@ -74,7 +74,7 @@ static void show_log_tail(const struct sweep *sweep, int log_fd)
 	}
 }
 
-/* Many programs have a -t or an -o of their own, so this is said only once one has failed. */
+/* Many programs have a -t or an -o of their own, so the hint comes only after a failure. */
 static void hint_at_late_options(const struct configuration *configuration)
 {
 	static const char *const ours[] = { "-t", "--threads", "-r", "--repeat",

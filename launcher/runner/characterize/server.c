@@ -318,7 +318,7 @@ static guint count_awaited(const struct server *server)
 	return count;
 }
 
-/* Helpers, such as MPI's daemon, end when they see that the target has. */
+/* A target's helper processes, such as MPI's daemon, end when they see that the target has. */
 static void await_stragglers(struct server *server)
 {
 	gint64 deadline = g_get_monotonic_time() + STRAGGLER_MICROSECONDS;

@@ -89,7 +89,7 @@ static void read_output(void *context)
 	take_edges(trial);
 }
 
-/* Valgrind runs one thread at a time, so --limit-cpus matters only for what the target is told. */
+/* Valgrind runs one thread at a time, so --limit-cpus only sets the CPU count a target sees. */
 static bool limit_cpus(const struct trial *trial, cpu_set_t *set, GError **error)
 {
 	g_autoptr(GArray) cpus = cpus_in_order(settings_of(trial)->pin, error);
