@@ -86,7 +86,8 @@ static bool parse_working_set(double *bytes, GError **error)
 }
 
 /* Why the measured peaks must not be cached as the machine's; NULL if they may be. */
-static const char *objection_to_keeping(const GArray *peaks, const cJSON *machine, double bytes)
+static const char *objection_to_keeping(const GArray *peaks, const struct environment *machine,
+					double bytes)
 {
 	if (bytes < peak_smallest_working_set(machine))
 		return "the caches hold much of it";
@@ -100,7 +101,7 @@ static const char *objection_to_keeping(const GArray *peaks, const cJSON *machin
 
 static bool measure_bandwidth(GError **error)
 {
-	g_autoptr(cJSON) machine = model_to_json(environment, environment_machine());
+	const struct environment *machine = environment_machine();
 	double bytes = peak_usual_working_set(machine);
 	if (working_set && !parse_working_set(&bytes, error))
 		return false;

@@ -29,9 +29,11 @@ static void examine_core(struct checkup *checkup)
 {
 	g_autoptr(GError) error = NULL;
 	if (!source_starts(&core_source, false, &error) && source_starts(&core_source, true, NULL))
-		checkup_add(checkup, core_source.name, STATUS_LIMITED, NULL, "%s", error->message);
+		checkup_add(checkup, source_name(&core_source), STATUS_LIMITED, NULL, "%s",
+			    error->message);
 	else
-		add_source(checkup, core_source.name, error, "an estimate for the target alone");
+		add_source(checkup, source_name(&core_source), error,
+			   "an estimate for the target alone");
 }
 
 static void examine_peak(struct checkup *checkup)
@@ -53,16 +55,18 @@ void examine_bandwidth(struct checkup *checkup)
 {
 	g_autoptr(GError) error = NULL;
 	source_starts(&uncore_source, true, &error);
-	add_source(checkup, uncore_source.name, error, "the memory controllers of each socket");
+	add_source(checkup, source_name(&uncore_source), error,
+		   "the memory controllers of each socket");
 	g_clear_error(&error);
 	resctrl_check(&error);
-	add_source(checkup, resctrl_source.name, error, "the target's reads and writes together");
+	add_source(checkup, source_name(&resctrl_source), error,
+		   "the target's reads and writes together");
 	g_clear_error(&error);
 	examine_core(checkup);
 	if (http_load(&error))
-		checkup_add(checkup, pcm_source.name, STATUS_LIMITED, NULL,
+		checkup_add(checkup, source_name(&pcm_source), STATUS_LIMITED, NULL,
 			    "not tried; --pcm-url names a pcm-sensor-server");
 	else
-		add_source(checkup, pcm_source.name, error, NULL);
+		add_source(checkup, source_name(&pcm_source), error, NULL);
 	examine_peak(checkup);
 }

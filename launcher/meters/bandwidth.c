@@ -1,9 +1,6 @@
-#include "meters/bandwidth.h"
-
-#include <math.h>
-
-#include "base/error.h"
-#include "base/json.h"
+/* Memory bandwidth over the window, from the best source that the machine has. */
+#include "meters/bandwidth/pcm_reading.h"
+#include "meters/bandwidth/peak.h"
 #include "meters/bandwidth/source.h"
 
 /* How long the idle level is watched: `auto` must not slow down the start. */
@@ -24,49 +21,50 @@ static const struct bandwidth_source *const local_sources[] = {
 };
 
 /* One source in use. After a failure it is left alone until the next run. */
-struct gauge {
+struct traffic_reader {
 	const struct bandwidth_source *source;
 	void *state;
 	GError *failure;
 	gint64 opened_at;
 	double seconds;
-	cJSON *idle;
+	struct traffic_rates idle; /* zeroed if it was not measured */
 };
 
 struct bandwidth {
-	struct gauge main;
-	struct gauge server; /* a pcm server that was named beside another source */
-	bool asked;
-	bool wanted; /* "bandwidth" is ours to write */
+	struct traffic_reader main;
+	struct traffic_reader server; /* a pcm server that was named beside another source */
+	enum reason_code if_missing;
+	bool asked;  /* the source was named */
+	bool wanted; /* false under --bandwidth simulate, which has a run of its own */
 	int threads;
 };
 
-static void gauge_read(struct gauge *gauge, bool ends_interval)
+static void reader_read(struct traffic_reader *reader, bool ends_interval)
 {
-	if (!gauge->state || gauge->failure)
+	if (!reader->state || reader->failure)
 		return;
 	/* Many counters take a while to read; each is read at the same point of either pass. */
 	gint64 now = g_get_monotonic_time();
-	gauge->source->read(gauge->state, ends_interval, &gauge->failure);
+	reader->source->read(reader->state, ends_interval, &reader->failure);
 	if (ends_interval)
-		gauge->seconds += (double)(now - gauge->opened_at) / G_USEC_PER_SEC;
-	gauge->opened_at = now;
+		reader->seconds += (double)(now - reader->opened_at) / G_USEC_PER_SEC;
+	reader->opened_at = now;
 }
 
-static bool gauge_take(struct gauge *gauge, struct traffic *traffic, GError **error)
+static bool reader_take(struct traffic_reader *reader, struct traffic *traffic, GError **error)
 {
 	*traffic = (struct traffic){ .bytes = { NAN, NAN, NAN }, .coverage = 1 };
-	double seconds = gauge->seconds;
-	gauge->seconds = 0;
-	if (!gauge->state)
-		return FAIL(error, "%s", gauge->failure->message);
-	g_autoptr(GError) failure = g_steal_pointer(&gauge->failure);
+	double seconds = reader->seconds;
+	reader->seconds = 0;
+	if (!reader->state)
+		return FAIL(error, "%s", reader->failure->message);
+	g_autoptr(GError) failure = g_steal_pointer(&reader->failure);
 	if (!failure && seconds <= 0)
 		(void)FAIL(&failure, "the window never opened");
-	gauge->source->take(gauge->state, traffic, failure ? NULL : &failure);
+	reader->source->take(reader->state, traffic, failure ? NULL : &failure);
 	if (failure) {
-		g_clear_pointer(&traffic->details, cJSON_Delete);
-		return FAIL(error, "%s: %s", gauge->source->name, failure->message);
+		g_clear_pointer(&traffic->pcm, pcm_reading_free);
+		return FAIL(error, "%s: %s", source_name(reader->source), failure->message);
 	}
 	if (traffic->seconds <= 0)
 		traffic->seconds = seconds;
@@ -76,62 +74,62 @@ static bool gauge_take(struct gauge *gauge, struct traffic *traffic, GError **er
 	return true;
 }
 
-static cJSON *rates_of(const struct traffic *traffic)
+static struct traffic_rates rates_of(const struct traffic *traffic)
 {
-	static const char *const keys[DIRECTION_COUNT] = { "read", "write", "total" };
-	cJSON *rates = cJSON_CreateObject();
-	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
-		json_set_number(rates, keys[direction],
-				traffic->bytes[direction] / traffic->seconds);
-	json_set_number(rates, "seconds", traffic->seconds);
-	return rates;
+	const double *bytes = traffic->bytes, seconds = traffic->seconds;
+	return (struct traffic_rates){ bytes[TRAFFIC_READ] / seconds,
+				       bytes[TRAFFIC_WRITE] / seconds,
+				       bytes[TRAFFIC_TOTAL] / seconds, seconds };
 }
 
 /* The target is held before its exec, so whatever moves now is somebody else's. */
-static void measure_idle(struct gauge *gauge, gulong microseconds)
+static void measure_idle(struct traffic_reader *reader, gulong microseconds)
 {
-	gauge_read(gauge, false);
-	if (gauge->failure)
+	reader_read(reader, false);
+	if (reader->failure)
 		return;
 	g_usleep(microseconds);
-	gauge_read(gauge, true);
+	reader_read(reader, true);
 	struct traffic traffic;
-	if (gauge_take(gauge, &traffic, NULL))
-		gauge->idle = rates_of(&traffic);
-	cJSON_Delete(traffic.details);
+	if (reader_take(reader, &traffic, NULL))
+		reader->idle = rates_of(&traffic);
+	pcm_reading_free(traffic.pcm);
 }
 
-static void gauge_start(struct gauge *gauge, const struct bandwidth_source *source,
-			const struct meter_context *context, bool asked)
+static void reader_start(struct traffic_reader *reader, const struct bandwidth_source *source,
+			 const struct meter_context *context, bool asked)
 {
-	gauge->source = source;
-	gauge->state = source->start(context, asked, &gauge->failure);
-	g_prefix_error(&gauge->failure, "%s: ", source->name);
+	reader->source = source;
+	reader->state = source->start(context, asked, &reader->failure);
+	g_prefix_error(&reader->failure, "%s: ", source_name(source));
 }
 
-static void start_best(struct gauge *gauge, const struct meter_context *context)
+/* Returns the code of the reason, should no source start or the best one fail later. */
+static enum reason_code start_best(struct traffic_reader *reader,
+				   const struct meter_context *context)
 {
 	g_autoptr(GString) reasons = g_string_new(NULL);
 	for (const struct bandwidth_source *const *source = local_sources; *source; source++) {
-		gauge_start(gauge, *source, context, false);
-		if (gauge->state)
-			return;
-		if (!error_is(gauge->failure, ERROR_NO_HARDWARE))
-			g_string_append_printf(reasons, "%s. ", gauge->failure->message);
-		g_clear_error(&gauge->failure);
+		reader_start(reader, *source, context, false);
+		if (reader->state)
+			return REASON_FAILED;
+		if (!error_is(reader->failure, ERROR_NO_HARDWARE))
+			g_string_append_printf(reasons, "%s. ", reader->failure->message);
+		g_clear_error(&reader->failure);
 	}
-	(void)FAIL(&gauge->failure, "%s--bandwidth simulate works anywhere",
+	(void)FAIL(&reader->failure, "%s--bandwidth simulate works anywhere",
 		   reasons->len ? reasons->str
 				: "this machine has no PMU or other counters for it; ");
+	return reasons->len ? REASON_FAILED : REASON_UNSUPPORTED;
 }
 
 static const struct bandwidth_source *source_named(const char *name)
 {
 	for (const struct bandwidth_source *const *source = local_sources; *source; source++) {
-		if (g_str_equal((*source)->name, name))
+		if (g_str_equal(source_name(*source), name))
 			return *source;
 	}
-	return g_str_equal(name, pcm_source.name) ? &pcm_source : NULL;
+	return g_str_equal(name, source_name(&pcm_source)) ? &pcm_source : NULL;
 }
 
 static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
@@ -143,15 +141,16 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 	struct bandwidth *meter = g_new0(struct bandwidth, 1);
 	meter->threads = context->threads;
 	meter->asked = source;
+	meter->if_missing = source ? REASON_FAILED : REASON_SWITCHED_OFF;
 	meter->wanted = !g_str_equal(settings->bandwidth, "simulate");
 	if (source)
-		gauge_start(&meter->main, source, context, true);
+		reader_start(&meter->main, source, context, true);
 	else if (automatic)
-		start_best(&meter->main, context);
+		meter->if_missing = start_best(&meter->main, context);
 	else
 		(void)FAIL(&meter->main.failure, "switched off by --bandwidth none");
 	if (settings->pcm_url && source != &pcm_source)
-		gauge_start(&meter->server, &pcm_source, context, true);
+		reader_start(&meter->server, &pcm_source, context, true);
 	if (meter->main.state && meter->main.source->whole_socket && !context->attached)
 		measure_idle(&meter->main,
 			     meter->asked ? IDLE_MICROSECONDS_ASKED : IDLE_MICROSECONDS_AUTO);
@@ -162,144 +161,146 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 static void open_window(void *state)
 {
 	struct bandwidth *meter = state;
-	gauge_read(&meter->server, false);
-	gauge_read(&meter->main, false);
+	reader_read(&meter->server, false);
+	reader_read(&meter->main, false);
 }
 
 static void close_window(void *state)
 {
 	struct bandwidth *meter = state;
-	gauge_read(&meter->main, true);
-	gauge_read(&meter->server, true);
+	reader_read(&meter->main, true);
+	reader_read(&meter->server, true);
 }
 
-static void gauge_discard(struct gauge *gauge)
+static void reader_discard(struct traffic_reader *reader)
 {
 	struct traffic traffic = { 0 };
-	if (gauge->state)
-		gauge->source->take(gauge->state, &traffic, NULL);
-	cJSON_Delete(traffic.details);
-	gauge->seconds = 0;
+	if (reader->state)
+		reader->source->take(reader->state, &traffic, NULL);
+	pcm_reading_free(traffic.pcm);
+	reader->seconds = 0;
 }
 
-static void discard(void *state)
+static void forget(void *state, struct thread *thread)
 {
 	struct bandwidth *meter = state;
-	gauge_discard(&meter->main);
-	gauge_discard(&meter->server);
+	if (thread)
+		return;
+	reader_discard(&meter->main);
+	reader_discard(&meter->server);
 }
 
-/* Takes the gauge's sum, and records what a pcm server told beside it. */
-static bool take_into(struct gauge *gauge, struct traffic *traffic, cJSON *run, GError **error)
+/* Takes the reader's sum, and stores what else a pcm server counted. */
+static bool take_into(struct traffic_reader *reader, struct traffic *traffic, struct run *run,
+		      GError **error)
 {
-	bool taken = gauge_take(gauge, traffic, error);
-	if (gauge->source == &pcm_source) {
-		json_set(run, "pcm", taken ? traffic->details : cJSON_CreateNull());
-		if (!taken)
-			json_unavailable(run, "pcm", (*error)->message);
-	}
+	bool taken = reader_take(reader, traffic, error);
+	g_autoptr(PcmReading) pcm = g_steal_pointer(&traffic->pcm);
+	if (pcm)
+		model_assign(pcm_reading, &run->pcm, pcm);
+	else if (reader->source == &pcm_source && !taken)
+		reason_set(&run->metrics.unavailable, "pcm", REASON_FAILED, (*error)->message);
 	return taken;
 }
 
-static void explain_gaps(const struct gauge *gauge, const struct traffic *traffic, cJSON *run)
+static void explain_gaps(const struct bandwidth_metrics *bandwidth, struct reason_list *reasons)
 {
-	if (isnan(traffic->bytes[TRAFFIC_READ])) {
-		json_unavailable(run, "bandwidth.read",
-				 "this source cannot tell reads from writes");
-		json_unavailable(run, "bandwidth.write",
-				 "this source cannot tell reads from writes");
-	} else if (isnan(traffic->bytes[TRAFFIC_WRITE])) {
-		json_unavailable(run, "bandwidth.write", "this source counts reads only");
-		json_unavailable(run, "bandwidth.total", "this source counts reads only");
-	}
-	if (gauge->source->whole_socket && !gauge->idle)
-		json_unavailable(run, "bandwidth.idle",
-				 "no reading was taken while the target was still");
+	bool has_reads = !isnan(bandwidth->rates.read);
+	const char *gap = has_reads ? "this source counts reads only"
+				    : "this source cannot tell reads from writes";
+	if (!has_reads)
+		reason_set(reasons, "bandwidth.read", REASON_UNSUPPORTED, gap);
+	if (!has_reads || isnan(bandwidth->rates.write))
+		reason_set(reasons, "bandwidth.write", REASON_UNSUPPORTED, gap);
+	if (has_reads && isnan(bandwidth->rates.write))
+		reason_set(reasons, "bandwidth.total", REASON_UNSUPPORTED, gap);
+	if (bandwidth->scope == SCOPE_SOCKET && isnan(bandwidth->idle.seconds))
+		reason_set(reasons, "bandwidth.idle", REASON_NOT_APPLICABLE,
+			   "no reading was taken while the target was still");
 }
 
-static cJSON *describe(const struct gauge *gauge, const struct traffic *traffic, const cJSON *run)
+static void describe(const struct traffic_reader *reader, const struct traffic *traffic,
+		     struct metrics *metrics)
 {
-	double window = json_number(json_get(run, "window"), "seconds");
-	bool wider = traffic->seconds > WIDER_THAN_WINDOW * window;
-	g_autoptr(GString) bias = g_string_new(traffic->bias);
-	if (wider)
-		g_string_append(bias,
-				"; averaged over more than the window, which was too short or "
-				"too scattered to follow");
-	cJSON *bandwidth = rates_of(traffic);
-	json_set_text(bandwidth, "source", gauge->source->name);
-	json_set_text(bandwidth, "scope", gauge->source->whole_socket ? "socket" : "process");
-	json_set_text(bandwidth, "bias", bias->str);
-	cJSON_AddBoolToObject(bandwidth, "estimated",
-			      traffic->inferred || wider || traffic->coverage < 1);
-	if (traffic->coverage < 1)
-		json_set_number(bandwidth, "coverage", traffic->coverage);
-	if (gauge->idle)
-		json_set(bandwidth, "idle", cJSON_Duplicate(gauge->idle, true));
-	return bandwidth;
+	struct bandwidth_metrics *bandwidth = &metrics->bandwidth;
+	bool wider = traffic->seconds > WIDER_THAN_WINDOW * metrics->window.seconds;
+	bandwidth->rates = rates_of(traffic);
+	bandwidth->source = reader->source->kind;
+	bandwidth->scope = reader->source->whole_socket ? SCOPE_SOCKET : SCOPE_PROCESS;
+	bandwidth->bias =
+		g_strconcat(traffic->bias,
+			    wider ? "; averaged over more than the window, which was too short or "
+				    "too scattered to follow"
+				  : NULL,
+			    NULL);
+	bandwidth->estimated = traffic->inferred || wider || traffic->coverage < 1;
+	bandwidth->coverage = traffic->coverage < 1 ? traffic->coverage : NAN;
+	if (reader->idle.seconds > 0)
+		bandwidth->idle = reader->idle;
 }
 
 /* No socket is ever wholly still: a counter that stays at 0 is a dummy. */
-static bool is_believable(const struct gauge *gauge, const struct traffic *traffic, GError **error)
+static bool is_believable(const struct traffic_reader *reader, const struct traffic *traffic,
+			  GError **error)
 {
-	if (gauge->source->whole_socket && !(traffic->bytes[TRAFFIC_TOTAL] > 0))
+	if (reader->source->whole_socket && !(traffic->bytes[TRAFFIC_TOTAL] > 0))
 		return FAIL(error, "%s: its memory counters do not count on this machine",
-			    gauge->source->name);
+			    source_name(reader->source));
 	return true;
 }
 
-static void collect_main(struct bandwidth *meter, cJSON *run)
+static void collect_main(struct bandwidth *meter, struct run *run)
 {
 	struct traffic traffic;
 	g_autoptr(GError) error = NULL;
 	if (!take_into(&meter->main, &traffic, run, &error) ||
 	    !is_believable(&meter->main, &traffic, &error)) {
-		json_set(run, "bandwidth", cJSON_CreateNull());
-		json_unavailable(run, "bandwidth", error->message);
+		reason_set(&run->metrics.unavailable, "bandwidth", meter->if_missing,
+			   error->message);
 		if (meter->asked)
-			json_warn(run, "no memory bandwidth from %s", error->message);
+			warnings_add(&run->warnings, WARNING_NO_BANDWIDTH,
+				     "no memory bandwidth from %s", error->message);
 		return;
 	}
-	cJSON *bandwidth = describe(&meter->main, &traffic, run);
-	double seen = json_number(run, "threads_seen");
-	bandwidth_add_peak(bandwidth, !meter->threads && seen >= 1 ? (int)seen : meter->threads);
-	json_set(run, "bandwidth", bandwidth);
-	explain_gaps(&meter->main, &traffic, run);
+	describe(&meter->main, &traffic, &run->metrics);
+	bandwidth_add_peak(&run->metrics.bandwidth, !meter->threads && run->threads_seen >= 1
+							    ? (int)run->threads_seen
+							    : meter->threads);
+	explain_gaps(&run->metrics.bandwidth, &run->metrics.unavailable);
 }
 
-static void collect(void *state, cJSON *run)
+static void collect(void *state, struct meter_output *output)
 {
 	struct bandwidth *meter = state;
+	struct run *run = output->run;
 	if (meter->wanted)
 		collect_main(meter, run);
 	struct traffic traffic;
 	g_autoptr(GError) error = NULL;
 	if (meter->server.source && !take_into(&meter->server, &traffic, run, &error))
-		json_warn(run, "no figures from %s", error->message);
+		warnings_add(&run->warnings, WARNING_NO_PCM, "no figures from %s", error->message);
 }
 
-static void gauge_stop(struct gauge *gauge)
+static void reader_stop(struct traffic_reader *reader)
 {
-	if (gauge->state)
-		gauge->source->stop(gauge->state);
-	g_clear_error(&gauge->failure);
-	cJSON_Delete(gauge->idle);
+	if (reader->state)
+		reader->source->stop(reader->state);
+	g_clear_error(&reader->failure);
 }
 
 static void destroy(void *state)
 {
 	struct bandwidth *meter = state;
-	gauge_stop(&meter->main);
-	gauge_stop(&meter->server);
+	reader_stop(&meter->main);
+	reader_stop(&meter->server);
 	g_free(meter);
 }
 
 const struct meter bandwidth_meter = {
-	.name = "bandwidth",
 	.prepare = prepare,
 	.open = open_window,
 	.close = close_window,
-	.discard = discard,
+	.forget = forget,
 	.collect = collect,
 	.destroy = destroy,
 };

@@ -1,7 +1,25 @@
-#include "meters/memory.h"
-
-#include <math.h>
+/* Peak memory: the most that the measured processes had resident in the window. */
 #include <unistd.h>
+
+#include "meters/meter.h"
+
+struct memory_peak {
+	const struct window *window;
+	uint64_t bytes;
+	bool was_open; /* at the last checkpoint */
+};
+
+static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
+{
+	return g_memdup2(&(struct memory_peak){ context->window }, sizeof(struct memory_peak));
+}
+
+/* A window that is open from the start has no checkpoint at its opening. */
+static void open_window(void *state)
+{
+	struct memory_peak *peak = state;
+	peak->was_open |= !peak->window->started;
+}
 
 static const struct part_type last_peak_part = { sizeof(uint64_t), g_free };
 
@@ -9,14 +27,13 @@ static const struct part_type last_peak_part = { sizeof(uint64_t), g_free };
  * The kernel's high-water mark cannot be reset without the target noticing. If it rose while the
  * window was open, it is the window's; otherwise the readings themselves are all we know.
  */
-struct resident memory_peak_poll_process(struct memory_peak *peak, const struct window *window,
-					 struct process *process)
+static struct resident read_process(struct memory_peak *peak, struct process *process)
 {
 	struct resident resident, nothing = { 0 };
 	if (!proc_memory(process_live_id(process), &resident))
 		return nothing;
 	uint64_t *last = task_part(&process->parts, &last_peak_part);
-	bool covered = window_covers_process(window, process);
+	bool covered = window_covers_process(peak->window, process);
 	if (covered && peak->was_open)
 		peak->bytes =
 			MAX(peak->bytes, resident.peak > *last ? resident.peak : resident.now);
@@ -25,14 +42,18 @@ struct resident memory_peak_poll_process(struct memory_peak *peak, const struct 
 }
 
 /* A program's processes map the same files and shared memory, as a rule, so those count once. */
-void memory_peak_poll(struct memory_peak *peak, const struct window *window)
+static void checkpoint(void *state, struct thread *only)
 {
+	struct memory_peak *peak = state;
+	const struct window *window = peak->window;
+	if (only)
+		return;
 	bool open = window_is_open(window);
 	uint64_t own = 0, shared = 0;
 	FOR_EACH_THREAD(thread, &window->tasks->threads) {
 		if (!thread_stands_for_process(thread))
 			continue;
-		struct resident resident = memory_peak_poll_process(peak, window, thread->process);
+		struct resident resident = read_process(peak, thread->process);
 		own += resident.anonymous;
 		shared = MAX(shared, resident.now - resident.anonymous);
 	}
@@ -41,14 +62,42 @@ void memory_peak_poll(struct memory_peak *peak, const struct window *window)
 	peak->was_open = open;
 }
 
-void memory_peak_collect(struct memory_peak *peak, uint64_t whole_run, cJSON *run)
+static void take_message(void *state, struct thread *thread, const struct message *message)
 {
-	/* The kernel's figure starts from ours, since the process began as a part of us. */
+	struct memory_peak *peak = state;
+	if (message->kind == MESSAGE_PROCESS_ENDING && window_is_open(peak->window))
+		read_process(peak, thread->process);
+}
+
+static void forget(void *state, struct thread *thread)
+{
+	struct memory_peak *peak = state;
+	if (!thread)
+		*peak = (struct memory_peak){ peak->window };
+}
+
+static void collect(void *state, struct meter_output *output)
+{
+	struct memory_peak *peak = state;
+	struct metrics *metrics = &output->run->metrics;
+	/* wait4's peak starts from the launcher's own, since the target began as a copy of it. */
 	struct resident ours;
-	if (whole_run && proc_memory(getpid(), &ours) && whole_run > ours.peak)
-		peak->bytes = MAX(peak->bytes, whole_run);
-	json_set_number(run, "peak_memory", peak->bytes ? (double)peak->bytes : NAN);
-	if (!peak->bytes)
-		json_unavailable(run, "peak_memory", "the target ended before it could be read");
+	if (output->life && proc_memory(getpid(), &ours) && output->life->peak_memory > ours.peak)
+		peak->bytes = MAX(peak->bytes, output->life->peak_memory);
+	if (peak->bytes)
+		metrics->peak_memory = (double)peak->bytes;
+	else
+		reason_set(&metrics->unavailable, "peak_memory", REASON_TOO_BRIEF,
+			   "the target ended before it could be read");
 	peak->bytes = 0;
 }
+
+const struct meter memory_meter = {
+	.prepare = prepare,
+	.open = open_window,
+	.checkpoint = checkpoint,
+	.message = take_message,
+	.forget = forget,
+	.collect = collect,
+	.destroy = g_free,
+};

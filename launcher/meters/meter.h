@@ -1,36 +1,115 @@
-/* A meter measures one thing over the window and writes it into the run's record. */
+/*
+ * A meter measures one thing over the window, and writes it into the run. A new one takes a file
+ * that defines `const struct meter NAME_meter`, a row of METERS, and rows in model/metrics.def. It
+ * keeps its state with each thread and process through target/task_parts.h.
+ */
 #ifndef METERS_METER_H
 #define METERS_METER_H
 
-#include <sys/types.h>
-
-#include "plan/plan.h"
-
-struct meter_context {
-	const struct settings *settings;
-	pid_t pid;     /* the target */
-	bool attached; /* it runs already; otherwise it is held before its exec */
-	int threads;   /* the thread count asked for, or 0 */
-};
+#include "model/model.h"
+#include "model/profiles.h"
+#include "perf/events.h"
+#include "window/window.h"
 
 /*
- * All calls come from the runner's one thread. Any member but `prepare` may be NULL.
- *
- * `open` and `close` alternate, and bracket the time in which any thread is inside. Where windows
- * are too short and many to follow, one pair spans many of them. The target waits during `open`
- * and `close` when it can, for at most a few seconds.
+ * The meter table. Hooks are called in this order, but `close` in the reverse. So each meter finds
+ * the window's metrics and the threads' usage already filled in.
  */
+// clang-format off
+#define METERS(ROW) \
+	ROW(entries)	/* the window's count, length, latency and operations */ \
+	ROW(usage)	/* thread time, counters and I/O */ \
+	ROW(regions) \
+	ROW(memory) \
+	ROW(bandwidth) \
+	ROW(load)	/* what else the machine did */ \
+	ROW(cpu)	/* the CPU profile */ \
+	ROW(offcpu)	/* the profile of blocked time */
+// clang-format on
+
+struct sample;
+
+/* What all meters share. It outlives them. */
+struct meter_context {
+	const struct settings *settings;
+	pid_t pid;	       /* the target */
+	bool attached;	       /* it runs already; otherwise it is held before its exec */
+	int threads;	       /* the thread count asked for, or 0 */
+	struct window *window; /* leads to the tasks and the channel */
+	const struct event_list *events;
+	struct sampling *sampling; /* leads to the unwinder and the table of stacks */
+};
+
+/* A thread's time inside the window. The usage meter fills it in for those after it. */
+struct thread_summary {
+	double cpu_ns;
+	double blocked_ns; /* NAN if it is not known */
+	bool was_inside;
+	bool idle; /* it slept through the whole window */
+};
+
+/* What wait4 and /proc told of a target that has ended. */
+struct whole_life {
+	struct usage usage;   /* of the target and its children */
+	double waits_for_us;  /* the context switches in it that we caused */
+	uint64_t peak_memory; /* of the largest process */
+};
+
+/* What the meters fill in when a run ends. */
+struct meter_output {
+	struct run *run;
+	struct run_profiles *profiles;
+	const struct whole_life *life; /* NULL unless the window was the target's whole life */
+	double most_system_ns; /* an upper bound on the time in the kernel, by the usage meter */
+};
+
+/* All calls come from the runner's one thread. Any hook but `prepare` may be NULL. */
 struct meter {
-	const char *name;
-	/* An error stops the sweep: what merely cannot be measured is reported by `collect`. */
+	/*
+	 * Returns the state that the other hooks get, or NULL to sit out this session. An error
+	 * stops the sweep, so what merely cannot be measured is left for `collect` to explain.
+	 */
 	void *(*prepare)(const struct meter_context *context, GError **error);
+	/* Comes once, before the window's clock starts. An attached target's threads are known. */
+	void (*start)(void *state);
+	/* Comes before each round of shumai_run. */
+	void (*start_round)(void *state);
+
+	/*
+	 * These alternate, and bracket the time in which any thread is inside. Where windows are
+	 * too short and many to follow, one pair spans many. The target waits meanwhile if it can.
+	 */
 	void (*open)(void *state);
 	void (*close)(void *state);
-	/* Forgets what was measured so far: a marker fired, so that was not the window. */
-	void (*discard)(void *state);
-	/* Adds its keys to the run's record and starts afresh: one process may run many rounds. */
-	void (*collect)(void *state, cJSON *run);
+	/*
+	 * Takes readings: whenever who is inside changes, and now and then besides. `only` is a
+	 * thread that waits at the edge of its own window, or NULL for all.
+	 */
+	void (*checkpoint)(void *state, struct thread *only);
+	/* Comes every few milliseconds, with jitter. */
+	void (*poll)(void *state);
+	/* Any message from the agent. */
+	void (*message)(void *state, struct thread *thread, const struct message *message);
+	/* Any sampler's sample, with its registers and stack. It may lie outside the window. */
+	void (*sample)(void *state, struct thread *thread, const struct sample *sample);
+
+	/* Whether a new thread must wait until its MESSAGE_THREAD_STARTED has been answered. */
+	bool (*holds_new_threads)(void *state);
+	void (*thread_started)(void *state, struct thread *thread);
+	void (*thread_ended)(void *state, struct thread *thread);
+	/* Adds a thread's part to the meter's totals, once it has gone or the run is over. */
+	void (*harvest)(void *state, struct thread *thread, struct thread_summary *summary);
+
+	/* As those of `struct window_listener`. */
+	void (*forget)(void *state, struct thread *thread);
+	void (*confirm)(void *state);
+
+	/* Writes the metrics and profiles, and starts afresh: a process may run many rounds. */
+	void (*collect)(void *state, struct meter_output *output);
 	void (*destroy)(void *state);
 };
+
+#define DECLARE_METER(name) extern const struct meter name##_meter;
+METERS(DECLARE_METER)
 
 #endif

@@ -2,10 +2,8 @@
 #ifndef METERS_METERS_H
 #define METERS_METERS_H
 
-#include "model/profiles.h"
-#include "perf/events.h"
+#include "meters/meter.h"
 #include "target/code.h"
-#include "window/window.h"
 
 struct meters;
 struct samples;
@@ -53,23 +51,17 @@ uint64_t meters_opened_at(const struct meters *meters);
 
 /* Whether perf_event samples, and so reports every mapping, start and end. */
 bool meters_use_perf(const struct meters *meters);
-/* Where a ptrace sampler puts its samples. */
+/* For the ptrace sampler. */
+struct sampling *meters_sampling(const struct meters *meters);
 struct samples *meters_samples(const struct meters *meters);
 /* Names ptrace as the run's sampler. */
 void meters_sampled_by_ptrace(struct meters *meters);
-
-/* What wait4 and /proc told of a target that has ended. */
-struct whole_life {
-	struct usage usage;   /* of the target and its children */
-	double waits_for_us;  /* the context switches in it that we caused */
-	uint64_t peak_memory; /* of the largest process */
-};
 
 /*
  * Fills in the run and its profiles, and starts afresh. `life` is NULL unless the run was the
  * target's whole life. Returns false if no window opened.
  */
-bool meters_collect(struct meters *meters, const struct whole_life *life, cJSON *run,
+bool meters_collect(struct meters *meters, const struct whole_life *life, struct run *run,
 		    struct run_profiles *profiles);
 
 #endif

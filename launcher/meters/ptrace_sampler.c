@@ -44,7 +44,7 @@ struct capture {
 };
 
 struct ptrace_sampler {
-	struct samples *samples;
+	struct sampling *sampling;
 	struct window *window;
 	GArray *captures;
 	uint64_t spell, spell_start;
@@ -58,12 +58,12 @@ static void clear_capture(void *capture)
 	g_free((void *)((struct capture *)capture)->snapshot.pieces[0].bytes);
 }
 
-struct ptrace_sampler *ptrace_sampler_new(struct samples *samples, bool beside_perf)
+struct ptrace_sampler *ptrace_sampler_new(struct sampling *sampling, bool beside_perf)
 {
 	struct ptrace_sampler *sampler = g_new0(struct ptrace_sampler, 1);
-	sampler->samples = samples;
+	sampler->sampling = sampling;
 	sampler->beside_perf = beside_perf;
-	sampler->window = samples->window;
+	sampler->window = sampling->window;
 	sampler->captures = g_array_new(false, false, sizeof(struct capture));
 	g_array_set_clear_func(sampler->captures, clear_capture);
 	return sampler;
@@ -181,7 +181,8 @@ static bool adapt_copy_size(struct ptrace_sampler *sampler, struct thread *threa
 			    const struct capture *capture)
 {
 	struct watch *watch = watch_of(sampler, thread);
-	enum unwind_end end = samples_unwind(sampler->samples, thread->process, &capture->snapshot);
+	enum unwind_end end =
+		samples_unwind(sampler->sampling->samples, thread->process, &capture->snapshot);
 	bool too_short = end == UNWIND_OUT_OF_SNAPSHOT && capture->copy_size < LARGEST_COPY &&
 			 capture->snapshot.pieces[0].size == capture->copy_size;
 	if (too_short)
@@ -200,14 +201,14 @@ static void hand_on(struct ptrace_sampler *sampler, const struct capture *captur
 	struct watch *watch = watch_of(sampler, thread);
 	if (capture->cpu_ns <= watch->weighed_ns)
 		return;
-	/* Whole copies only share out the kernel's samples, and much time may lie between two. */
-	if (sampler->beside_perf)
-		samples_add(sampler->samples, thread,
-			    &(struct sample){ SAMPLE_OF_DEEP_STACK, capture->time, 1,
-					      &capture->snapshot });
-	else
-		samples_add_snapshot(sampler->samples, thread, &capture->snapshot, capture->time,
-				     capture->cpu_ns - watch->weighed_ns);
+	struct sampling *sampling = sampler->sampling;
+	double periods = (double)(capture->cpu_ns - watch->weighed_ns) /
+			 (double)sampling->samples->period_ns;
+	/* Beside perf, whole stacks only share out its samples, so each weighs the same. */
+	struct sample sample = { sampler->beside_perf ? SAMPLE_OF_DEEP_STACK : SAMPLE_ON_TIME,
+				 capture->time, sampler->beside_perf ? 1 : periods,
+				 &capture->snapshot };
+	sampling->deliver(sampling->context, thread, &sample);
 	watch->weighed_ns = capture->cpu_ns;
 	sampler->has_sampled = true;
 }
@@ -226,7 +227,8 @@ static bool is_ours(const struct ptrace_sampler *sampler, const struct thread *t
 	if (!sampler->beside_perf)
 		return !has_own_timer(thread);
 	return thread->too_deep_at &&
-	       (!thread->process->takes_snapshot_signal || sampler->samples->lacks_deep_signal) &&
+	       (!thread->process->takes_snapshot_signal ||
+		sampler->sampling->samples->lacks_deep_signal) &&
 	       thread->too_deep_at + clock_ticks(DEEP_FOR_MS * 1e-3) > sampler->window->now;
 }
 

@@ -4,12 +4,12 @@
 #ifndef METERS_PTRACE_SAMPLER_H
 #define METERS_PTRACE_SAMPLER_H
 
-#include "meters/samples.h"
+#include "meters/sampling.h"
 
 struct ptrace_sampler;
 
 /* Beside perf_event, it only takes whole copies of stacks that are too deep for the kernel's. */
-struct ptrace_sampler *ptrace_sampler_new(struct samples *samples, bool beside_perf);
+struct ptrace_sampler *ptrace_sampler_new(struct sampling *sampling, bool beside_perf);
 void ptrace_sampler_free(struct ptrace_sampler *sampler);
 
 /*

@@ -1,6 +1,9 @@
-#include "meters/regions.h"
-
+/* The calls, time, counts and latency of each named region. */
 #include "base/clock.h"
+#include "meters/latency.h"
+#include "meters/meter.h"
+#include "meters/sampling.h"
+#include "meters/usage/totals.h"
 
 enum {
 	MOST_REGIONS = 4096,
@@ -16,103 +19,49 @@ struct region_sum {
 struct region {
 	struct region_sum sum;
 	struct latency latency;
-	cJSON *threads;
-	unsigned listed;
+	struct region_metrics *metrics; /* only its name and threads until the run ends */
 };
 
-struct regions {
-	const struct event_list *events;
-	const struct window *window;
-	GStringChunk *names;
-	GPtrArray *order;     /* of names, as first harvested */
-	GHashTable *by_name;  /* names are compared as pointers */
-	GPtrArray *paths;     /* each an array of names */
-	GHashTable *path_ids; /* by "PARENT NAME" */
+struct region_table {
+	const struct meter_context *context;
+	GPtrArray *regions;  /* in the order of their first harvest */
+	GHashTable *by_name; /* names are compared as pointers */
 	bool dropped;
 };
 
 static void free_region(void *region)
 {
-	cJSON_Delete(((struct region *)region)->threads);
+	model_free(region_metrics, ((struct region *)region)->metrics);
 	g_free(region);
 }
 
-struct regions *regions_new(const struct event_list *events, const struct window *window)
+static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
 {
-	struct regions *regions = g_new(struct regions, 1);
-	*regions = (struct regions){
-		.events = events,
-		.window = window,
-		.names = g_string_chunk_new(1024),
-		.order = g_ptr_array_new(),
-		.by_name = g_hash_table_new_full(NULL, NULL, NULL, free_region),
-		.paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-		.path_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-	};
-	g_ptr_array_add(regions->paths, g_ptr_array_new());
-	return regions;
+	struct region_table table = { context, g_ptr_array_new_with_free_func(free_region),
+				      g_hash_table_new(NULL, NULL) };
+	return g_memdup2(&table, sizeof table);
 }
 
-void regions_free(struct regions *regions)
+static void destroy(void *state)
 {
-	g_string_chunk_free(regions->names);
-	g_ptr_array_unref(regions->order);
-	g_hash_table_unref(regions->by_name);
-	g_ptr_array_unref(regions->paths);
-	g_hash_table_unref(regions->path_ids);
-	g_free(regions);
+	struct region_table *table = state;
+	g_ptr_array_unref(table->regions);
+	g_hash_table_unref(table->by_name);
+	g_free(table);
 }
 
-static char *name_of(struct regions *regions, const struct slot *slot, unsigned node)
+static struct region *region_named(struct region_table *table, char *name)
 {
-	g_autofree char *bytes = g_strndup(slot->regions[node].name, REGION_NAME_SIZE - 1);
-	g_autofree char *name = g_utf8_make_valid(bytes, -1);
-	return g_string_chunk_insert_const(regions->names, name);
-}
-
-uint16_t regions_path(struct regions *regions, const struct slot *slot, unsigned node)
-{
-	if (!node || !slot || node >= slot_region_count(slot))
-		return 0;
-	uint16_t parent = regions_path(regions, slot, slot_region_parent(slot, node));
-	char *name = name_of(regions, slot, node);
-	g_autofree char *key = g_strdup_printf("%u %s", parent, name);
-	guint path = GPOINTER_TO_UINT(g_hash_table_lookup(regions->path_ids, key));
-	if (path || regions->paths->len > UINT16_MAX)
-		return path ? path : parent;
-
-	GPtrArray *names = g_ptr_array_copy(regions->paths->pdata[parent], NULL, NULL);
-	if (!g_ptr_array_find(names, name, NULL))
-		g_ptr_array_add(names, name);
-	path = regions->paths->len;
-	g_ptr_array_add(regions->paths, names);
-	g_hash_table_insert(regions->path_ids, g_steal_pointer(&key), GUINT_TO_POINTER(path));
-	return path;
-}
-
-const GPtrArray *regions_path_names(const struct regions *regions, uint16_t path)
-{
-	return regions->paths->pdata[path];
-}
-
-static struct region *region_named(struct regions *regions, char *name)
-{
-	struct region *region = g_hash_table_lookup(regions->by_name, name);
-	regions->dropped |= !region && regions->order->len >= MOST_REGIONS;
-	if (region || regions->order->len >= MOST_REGIONS)
+	struct region *region = g_hash_table_lookup(table->by_name, name);
+	table->dropped |= !region && table->regions->len >= MOST_REGIONS;
+	if (region || table->regions->len >= MOST_REGIONS)
 		return region;
 	region = g_new0(struct region, 1);
-	region->threads = cJSON_CreateArray();
-	g_hash_table_insert(regions->by_name, name, region);
-	g_ptr_array_add(regions->order, name);
+	region->metrics = model_new(region_metrics);
+	region->metrics->name = g_strdup(name);
+	g_hash_table_insert(table->by_name, name, region);
+	g_ptr_array_add(table->regions, region);
 	return region;
-}
-
-static void report_sum(const struct regions *regions, const struct region_sum *sum, cJSON *into)
-{
-	json_set_number(into, "calls", sum->calls);
-	json_set_number(into, "seconds", clock_seconds(sum->ticks));
-	usage_totals_report(&sum->totals, regions->events, into, NULL);
 }
 
 static bool is_inside_namesake(const struct slot *slot, char *const *names, unsigned node)
@@ -136,64 +85,87 @@ static void add_node(const struct window *window, const struct thread *thread, u
 	if (time_is_counted)
 		return;
 	sum->ticks += (double)intervals.inside;
-	/* Time with no reading at all still belongs to the basis, and so lowers the coverage. */
+	/* Time with no reading at all still counts as CPU time, and so lowers the coverage. */
 	if (!usage_totals_add_tally(&sum->totals, &region->tally, &intervals))
 		sum->totals.cpu_ns += clock_seconds((double)intervals.inside) * 1e9;
 }
 
-static void add_thread(struct regions *regions, struct region *region, const struct thread *thread,
-		       const struct region_sum *sum)
+static void add_thread(const struct event_list *events, struct region *region,
+		       const struct thread *thread, const struct region_sum *sum)
 {
 	region->sum.calls += sum->calls;
 	region->sum.ticks += sum->ticks;
 	usage_totals_add(&region->sum.totals, &sum->totals);
-	if (sum->calls <= 0 || region->listed++ >= LISTED_THREADS)
+	if (sum->calls <= 0 || region->metrics->threads.len >= LISTED_THREADS)
 		return;
-	cJSON *row = json_append(region->threads);
-	json_set_number(row, "tid", thread->tid);
-	if (thread->pinned_cpu >= 0)
-		json_set_number(row, "pinned_cpu", thread->pinned_cpu);
-	report_sum(regions, sum, row);
+	struct region_thread *row = model_append(region_thread, &region->metrics->threads);
+	row->tid = thread->tid;
+	row->pinned_cpu = thread->pinned_cpu;
+	row->calls = sum->calls;
+	row->seconds = clock_seconds(sum->ticks);
+	usage_totals_report(&sum->totals, events, &row->counts, NULL);
 }
 
-void regions_harvest(struct regions *regions, struct thread *thread)
+static void harvest(void *state, struct thread *thread,
+		    struct thread_summary *summary G_GNUC_UNUSED)
 {
+	struct region_table *table = state;
+	const struct meter_context *context = table->context;
 	unsigned count = thread->slot ? slot_region_count(thread->slot) : 0;
 	char *names[REGION_NODES];
 	bool done[REGION_NODES] = { false };
 	for (unsigned node = 1; node < count; node++)
-		names[node] = name_of(regions, thread->slot, node);
+		names[node] = region_paths_intern(context->sampling->samples->regions, thread->slot,
+						  node);
 	for (unsigned first = 1; first < count; first++) {
-		struct region *region = done[first] ? NULL : region_named(regions, names[first]);
+		struct region *region = done[first] ? NULL : region_named(table, names[first]);
 		struct region_sum sum = { 0 };
 		for (unsigned node = first; region && node < count; node++) {
 			if (names[node] != names[first])
 				continue;
 			done[node] = true;
-			add_node(regions->window, thread, node,
+			add_node(context->window, thread, node,
 				 is_inside_namesake(thread->slot, names, node), &sum,
 				 &region->latency);
 		}
 		if (region)
-			add_thread(regions, region, thread, &sum);
+			add_thread(context->events, region, thread, &sum);
 	}
 }
 
-void regions_collect(struct regions *regions, cJSON *run)
+static void clear(void *state)
 {
-	for (guint i = 0; run && i < regions->order->len; i++) {
-		const char *name = regions->order->pdata[i];
-		struct region *region = g_hash_table_lookup(regions->by_name, name);
+	struct region_table *table = state;
+	g_ptr_array_set_size(table->regions, 0);
+	g_hash_table_remove_all(table->by_name);
+	table->dropped = false;
+}
+
+static void collect(void *state, struct meter_output *output)
+{
+	struct region_table *table = state;
+	for (guint i = 0; i < table->regions->len; i++) {
+		struct region *region = table->regions->pdata[i];
 		if (region->sum.calls <= 0)
 			continue;
-		cJSON *figures = cJSON_AddObjectToObject(json_object(run, "regions"), name);
-		report_sum(regions, &region->sum, figures);
-		latency_report(&region->latency, figures);
-		json_set(figures, "threads", g_steal_pointer(&region->threads));
+		struct region_metrics *metrics = g_steal_pointer(&region->metrics);
+		metrics->calls = region->sum.calls;
+		metrics->seconds = clock_seconds(region->sum.ticks);
+		usage_totals_report(&region->sum.totals, table->context->events, &metrics->counts,
+				    NULL);
+		latency_report(&region->latency, &metrics->latency);
+		list_add(&output->run->metrics.regions, metrics);
 	}
-	if (run && regions->dropped)
-		json_warn(run, "only the first %d region names are reported", MOST_REGIONS);
-	g_ptr_array_set_size(regions->order, 0);
-	g_hash_table_remove_all(regions->by_name);
-	regions->dropped = false;
+	if (table->dropped)
+		warnings_add(&output->run->warnings, WARNING_TOO_MANY_REGIONS,
+			     "only the first %d region names are reported", MOST_REGIONS);
+	clear(table);
 }
+
+const struct meter regions_meter = {
+	.prepare = prepare,
+	.start_round = clear,
+	.harvest = harvest,
+	.collect = collect,
+	.destroy = destroy,
+};

@@ -45,7 +45,7 @@ struct thread_samples {
 	uint64_t deep_agent; /* the agent that was asked: after an exec there is another */
 };
 
-struct samples *samples_new(struct window *window, struct code *code, struct regions *regions,
+struct samples *samples_new(struct window *window, struct code *code, struct region_paths *regions,
 			    struct stacks *stacks)
 {
 	int frequency = window->settings->frequency;
@@ -227,17 +227,9 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 	if (!take_user_stack(samples, thread, sample, &key))
 		return;
 	push_kernel_frames(samples, sample, &key);
-	key.region_path = regions_path(samples->regions, thread->slot, region_node);
+	key.region_path = region_paths_id(samples->regions, thread->slot, region_node);
 	double seconds = samples_seconds(samples, sample->time);
 	weights_add(&thread_samples(thread)->weights, key.packed, seconds, seconds, sample->weight);
-}
-
-void samples_add_snapshot(struct samples *samples, struct thread *thread,
-			  const struct snapshot *snapshot, uint64_t time, uint64_t weight_ns)
-{
-	struct sample sample = { SAMPLE_ON_TIME, time,
-				 (double)weight_ns / (double)samples->period_ns, snapshot };
-	samples_add(samples, thread, &sample);
 }
 
 void samples_forget(struct samples *samples, struct thread *thread)
@@ -325,7 +317,7 @@ void samples_harvest(struct samples *samples, struct thread *thread, double cpu_
 static void add_to_regions(const struct samples *samples, GHashTable *trees, GHashTable *namers,
 			   union key key, struct timed_weight weight)
 {
-	const GPtrArray *names = regions_path_names(samples->regions, key.region_path);
+	const GPtrArray *names = region_paths_names(samples->regions, key.region_path);
 	for (guint i = 0; i < names->len; i++) {
 		struct stack_namer *namer = g_hash_table_lookup(namers, names->pdata[i]);
 		if (!namer) {
@@ -338,7 +330,8 @@ static void add_to_regions(const struct samples *samples, GHashTable *trees, GHa
 	}
 }
 
-void samples_collect(struct samples *samples, struct run_profiles *profiles, cJSON *profile)
+void samples_collect(struct samples *samples, struct run_profiles *profiles,
+		     struct sampling_metrics *profile)
 {
 	profiles->cpu = call_tree_new();
 	profiles->regions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
@@ -360,8 +353,8 @@ void samples_collect(struct samples *samples, struct run_profiles *profiles, cJS
 		add_to_regions(samples, profiles->regions, region_namers, key, timed);
 		truncated += stacks_is_truncated(samples->stacks, key.stack) ? timed.value : 0;
 	}
-	json_set_number(profile, "samples", round(call_tree_total(profiles->cpu)));
-	json_set_number(profile, "lost", round(samples->lost));
-	json_set_number(profile, "truncated", round(truncated));
+	profile->samples = round(call_tree_total(profiles->cpu));
+	profile->lost = round(samples->lost);
+	profile->truncated = round(truncated);
 	samples_forget(samples, NULL);
 }

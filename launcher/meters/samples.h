@@ -2,10 +2,11 @@
 #ifndef METERS_SAMPLES_H
 #define METERS_SAMPLES_H
 
-#include "meters/regions.h"
+#include "meters/region_paths.h"
 #include "meters/stacks.h"
 #include "model/profiles.h"
 #include "target/code.h"
+#include "window/window.h"
 
 /* Why a sample was taken, which decides what it stands for. */
 enum sample_cause {
@@ -30,7 +31,7 @@ struct sample {
 struct samples {
 	struct window *window;
 	struct code *code;
-	struct regions *regions;
+	struct region_paths *regions;
 	struct stacks *stacks;
 	struct chain chain;
 	struct weights weights; /* of harvested threads */
@@ -46,14 +47,11 @@ struct samples {
 	double pooled_for_brief;
 };
 
-struct samples *samples_new(struct window *window, struct code *code, struct regions *regions,
+struct samples *samples_new(struct window *window, struct code *code, struct region_paths *regions,
 			    struct stacks *stacks);
 void samples_free(struct samples *samples);
 
 void samples_add(struct samples *samples, struct thread *thread, const struct sample *sample);
-/* A sample that stands for this much CPU time. */
-void samples_add_snapshot(struct samples *samples, struct thread *thread,
-			  const struct snapshot *snapshot, uint64_t time, uint64_t weight_ns);
 /* Unwinds the snapshot into `samples->chain`. */
 enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 			       const struct snapshot *snapshot);
@@ -81,6 +79,7 @@ void samples_confirm(struct samples *samples);
 void samples_harvest(struct samples *samples, struct thread *thread, double cpu_ns);
 
 /* Makes `profiles->cpu` and `->regions`, sets the counts in `profile`, and starts afresh. */
-void samples_collect(struct samples *samples, struct run_profiles *profiles, cJSON *profile);
+void samples_collect(struct samples *samples, struct run_profiles *profiles,
+		     struct sampling_metrics *profile);
 
 #endif

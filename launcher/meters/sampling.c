@@ -1,35 +1,19 @@
 #include "meters/sampling.h"
 
-#include <math.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "meters/perf_sampler.h"
-#include "meters/sample_cost.h"
 #include "preload/arch.h"
-
-enum {
-	WORTH_CALIBRATING_NS = 100000000
-};
 
 struct waiting_snapshot {
 	uint64_t time;
 	unsigned entry;
 };
 
-struct sampling {
-	struct samples *samples;
-	struct window *window;
-	struct perf_sampler *perf;
-	char *why_not_perf;
-	const char *name;
-	struct perf_sampler_facts at_last_collect;
-	GArray *snapshots; /* those of the drain in progress, newest first */
-	uint64_t lost_snapshot_ns;
-};
-
-/* Before that, a CPU timer could signal a thread in the middle of a system call. */
+/* On kernels before ARCH_TIMERS_WAIT_SINCE, a CPU timer can signal a thread in the middle of a
+ * system call. */
 static bool cpu_timers_spare_system_calls(void)
 {
 	struct utsname system;
@@ -55,25 +39,30 @@ static void choose_snapshots(struct sampling *sampling)
 		shared->period_ns = 0;
 }
 
-struct sampling *sampling_new(struct samples *samples, GError **error)
+struct sampling *sampling_new(struct window *window, struct code *code, sample_handler *deliver,
+			      void *context, GError **error)
 {
-	const struct settings *settings = samples->window->settings;
+	const struct settings *settings = window->settings;
 	g_autoptr(GError) refusal = NULL;
 	struct perf_sampler *perf = NULL;
 	if (settings->frequency && settings->sampler != SAMPLER_SIGNAL)
-		perf = perf_sampler_new(settings, samples->window->tasks->root_pid, &refusal);
+		perf = perf_sampler_new(settings, window->tasks->root_pid, &refusal);
 	if (refusal && (settings->sampler == SAMPLER_PERF || settings->sample_event)) {
 		g_propagate_prefixed_error(error, g_steal_pointer(&refusal), "cannot sample: ");
 		return NULL;
 	}
 	struct sampling *sampling = g_new(struct sampling, 1);
-	*sampling = (struct sampling){ samples,
-				       samples->window,
-				       perf,
-				       refusal ? g_strdup(refusal->message) : NULL,
-				       perf ? "perf" : "signal",
-				       .snapshots = g_array_new(false, false,
-								sizeof(struct waiting_snapshot)) };
+	*sampling = (struct sampling){
+		.window = window,
+		.deliver = deliver,
+		.context = context,
+		.perf = perf,
+		.why_not_perf = refusal ? g_strdup(refusal->message) : NULL,
+		.kind = perf ? SAMPLED_BY_PERF : SAMPLED_BY_SIGNAL,
+		.samples = samples_new(window, code, region_paths_new(),
+				       stacks_new(window->tasks->symbolizer)),
+		.snapshots = g_array_new(false, false, sizeof(struct waiting_snapshot)),
+	};
 	if (settings->frequency)
 		choose_snapshots(sampling);
 	return sampling;
@@ -82,19 +71,38 @@ struct sampling *sampling_new(struct samples *samples, GError **error)
 void sampling_free(struct sampling *sampling)
 {
 	g_clear_pointer(&sampling->perf, perf_sampler_free);
+	region_paths_free(sampling->samples->regions);
+	stacks_free(sampling->samples->stacks);
+	samples_free(sampling->samples);
 	g_array_unref(sampling->snapshots);
 	g_free(sampling->why_not_perf);
 	g_free(sampling);
 }
 
-bool sampling_uses_perf(const struct sampling *sampling)
-{
-	return sampling->perf != NULL;
-}
-
-bool sampling_follow(struct sampling *sampling, pid_t tid, bool held, GError **error)
+static bool follow(struct sampling *sampling, pid_t tid, bool held, GError **error)
 {
 	return !sampling->perf || perf_sampler_follow(sampling->perf, tid, held, error);
+}
+
+bool sampling_start(struct sampling *sampling, bool attached, GError **error)
+{
+	struct window *window = sampling->window;
+	struct tasks *tasks = window->tasks;
+	sampling_switch(sampling, !attached && window_wants_samples_at_once(window));
+	if (!attached)
+		return follow(sampling, tasks->root_pid, true, error);
+	window->now = clock_now();
+	tasks_add(tasks, tasks->root_pid, tasks->root_pid, 0, window->now);
+	tasks_scan(tasks, window->now);
+	FOR_EACH_THREAD(thread, &tasks->threads) {
+		if (!follow(sampling, thread->tid, false, error))
+			return false;
+	}
+	FOR_EACH_THREAD(thread, &tasks->threads) {
+		if (thread_stands_for_process(thread))
+			code_reread(sampling->samples->code, thread->process, window->now);
+	}
+	return true;
 }
 
 int sampling_fd(const struct sampling *sampling)
@@ -102,21 +110,11 @@ int sampling_fd(const struct sampling *sampling)
 	return sampling->perf ? perf_sampler_fd(sampling->perf) : -1;
 }
 
-void sampling_set_name(struct sampling *sampling, const char *name)
-{
-	sampling->name = name;
-}
-
-void sampling_expect(struct sampling *sampling, bool on)
+void sampling_switch(struct sampling *sampling, bool on)
 {
 	if (sampling->perf)
 		perf_sampler_switch(sampling->perf, on);
 	sampling->window->channel->shared->sampling = on;
-}
-
-void sampling_update(struct sampling *sampling)
-{
-	sampling_expect(sampling, window_wants_samples(sampling->window));
 }
 
 static void take_snapshot(struct sampling *sampling, unsigned entry)
@@ -144,7 +142,7 @@ static void take_snapshot(struct sampling *sampling, unsigned entry)
 		sample.weight = copy.weight_ns ? periods : 1;
 	}
 	if (thread)
-		samples_add(sampling->samples, thread, &sample);
+		sampling->deliver(sampling->context, thread, &sample);
 	pool_entry_set(&channel->shared->snapshot_states[entry], ENTRY_FREE);
 }
 
@@ -167,7 +165,7 @@ static void find_snapshots(struct sampling *sampling)
 	g_array_sort(sampling->snapshots, newest_first);
 }
 
-/* In step with the kernel's records, so that each is unwound with the mappings of its time. */
+/* Snapshots are taken in step with perf's records, so each meets the mappings of its time. */
 static void take_snapshots(struct sampling *sampling, uint64_t until)
 {
 	GArray *snapshots = sampling->snapshots;
@@ -213,7 +211,7 @@ static void take_record(void *context, const struct perf_record *record, uint64_
 								       : NULL,
 					 record->sample.kernel_frames,
 					 record->sample.kernel_depth };
-		samples_add(sampling->samples, thread, &sample);
+		sampling->deliver(sampling->context, thread, &sample);
 	} else if (record->type == PERF_RECORD_MMAP2) {
 		take_mapping(sampling->samples->code, thread->process, record);
 	} else if (record->type == PERF_RECORD_COMM) {
@@ -235,88 +233,4 @@ void sampling_drain(struct sampling *sampling)
 	if (sampling->perf)
 		perf_sampler_drain(sampling->perf, sampling->window->now, take_record, sampling);
 	take_snapshots(sampling, sampling->window->now);
-}
-
-/*
- * CPU time that no sample accounts for gets a row of its own. The kernel's figure for system time
- * is coarse, but keeps chance in the number of samples from being called kernel time.
- */
-static void add_unsampled_time(const struct sampling *sampling, const struct cpu_totals *totals,
-			       struct call_tree *tree, cJSON *profile)
-{
-	double period = (double)sampling->samples->period_ns, due = totals->cpu_ns / period;
-	double missing = due - call_tree_total(tree) - json_number(profile, "lost");
-	double kernel = round(MIN(missing, 1.5 * totals->most_system_ns / period));
-	if (sampling->perf && !sampling->at_last_collect.sees_kernel && kernel >= 1) {
-		call_tree_add_row(tree, "[kernel]", FRAME_KERNEL, kernel);
-		missing -= kernel;
-	}
-	double sample_size =
-		sampling->perf
-			? 1
-			: MAX((double)sampling->window->channel->shared->kernel_tick_ns / period,
-			      1);
-	if (missing > MAX(due / 10, 4 * sqrt(due * sample_size)))
-		call_tree_add_row(tree, "[not sampled]", FRAME_NATIVE, round(missing));
-}
-
-static void warn_of_other_cpus(const struct sampling *sampling,
-			       const struct perf_sampler_facts *facts, cJSON *run)
-{
-	if (facts->lost_outside_affinity > sampling->at_last_collect.lost_outside_affinity)
-		json_warn(run, "samples were lost on CPUs outside the target's first affinity, "
-			       "which get little locked memory; give it those CPUs from the start, "
-			       "with taskset or the MPI launcher's binding");
-	if (facts->cores_lack_event)
-		json_warn(run, "only one kind of core has the sampled event, so the profile leaves "
-			       "out what ran on the others; choose the cores with taskset");
-	if (facts->lacks_cpus)
-		json_warn(run, "CPUs came online during the run, and were not sampled");
-}
-
-static void count_losses(struct sampling *sampling, cJSON *run, cJSON *profile)
-{
-	uint64_t lost_snapshot_ns = sampling->window->channel->shared->lost_snapshot_ns;
-	uint64_t throttled = 0;
-	if (sampling->perf) {
-		struct perf_sampler_facts facts = perf_sampler_facts(sampling->perf);
-		sampling->samples->lost += (double)(facts.lost - sampling->at_last_collect.lost);
-		throttled = facts.throttled - sampling->at_last_collect.throttled;
-		warn_of_other_cpus(sampling, &facts, run);
-		sampling->at_last_collect = facts;
-	}
-	sampling->samples->lost += (double)(lost_snapshot_ns - sampling->lost_snapshot_ns) /
-				   (double)sampling->samples->period_ns;
-	sampling->lost_snapshot_ns = lost_snapshot_ns;
-	json_set_number(profile, "throttled", (double)throttled);
-}
-
-void sampling_collect(struct sampling *sampling, const struct cpu_totals *totals,
-		      struct run_profiles *profiles, cJSON *run)
-{
-	const struct settings *settings = sampling->window->settings;
-	if (!settings->frequency) {
-		json_unavailable(run, "profile", "no samples were asked for (--frequency 0)");
-		return;
-	}
-	cJSON *profile = json_object(run, "profile");
-	json_set_text(profile, "sampler", sampling->name);
-	json_set_number(profile, "frequency", settings->sample_event ? NAN : settings->frequency);
-	count_losses(sampling, run, profile);
-	samples_collect(sampling->samples, profiles, profile);
-
-	const struct perf_sampler_facts *facts = &sampling->at_last_collect;
-	if (settings->sample_event) {
-		json_set_text(profile, "event", settings->sample_event);
-		json_set_number(profile, "period", (double)facts->period);
-	} else {
-		add_unsampled_time(sampling, totals, profiles->cpu, profile);
-	}
-	if (sampling->perf && !settings->sample_event && totals->cpu_ns > WORTH_CALIBRATING_NS)
-		json_set_number(profile, "overhead", sample_cost_seconds() * settings->frequency);
-	if (sampling->why_not_perf)
-		json_warn(run,
-			  "sampled by %s, more coarsely and without kernel frames or hardware "
-			  "counters, because %s",
-			  sampling->name, sampling->why_not_perf);
 }

@@ -7,7 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/json.h"
 #include "base/kernel_files.h"
 #include "base/virtualization.h"
 #include "perf/open.h"

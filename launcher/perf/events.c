@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/json.h"
 #include "perf/group.h"
 #include "perf/presets.h"
 #include "perf/probe.h"
@@ -31,7 +30,7 @@ struct event_list {
 	struct term sampled; /* it takes a counter too, if it is on the cores */
 };
 
-/* The kernel's own figures that add up to the event, a bit for each; 0 if it needs a counter. */
+/* The kernel's own counts that add up to the event, a bit for each; 0 if it needs a counter. */
 static unsigned accounted_parts(const struct event *event)
 {
 	if (event->terms->len != 1)
@@ -297,30 +296,30 @@ double count_coverage(const struct count *count)
 	return coverage >= FULL_COVERAGE ? 1 : fmax(coverage, 0);
 }
 
-struct formatted {
+struct event_value {
 	double value;
 	double coverage;
 	const char *reason; /* when the value is NAN */
 };
 
-static struct formatted accounted_figure(unsigned parts, const struct counts *counts)
+static struct event_value accounted_value(unsigned parts, const struct counts *counts)
 {
-	struct formatted figure = { 0, 1, "the kernel's accounting of it could not be read" };
+	struct event_value count = { 0, 1, "the kernel's accounting of it could not be read" };
 	for (int part = 0; part < ACCOUNTED_COUNT; part++) {
 		if (parts >> part & 1) {
-			figure.value += counts->accounted[part];
-			figure.coverage = fmin(figure.coverage, counts->accounted_coverage[part]);
+			count.value += counts->accounted[part];
+			count.coverage = fmin(count.coverage, counts->accounted_coverage[part]);
 		}
 	}
-	figure.value = round(figure.value);
-	return figure;
+	count.value = round(count.value);
+	return count;
 }
 
 /*
  * On a hybrid CPU each kind of core counts only while the thread is on it, so the times add up
  * before anything is scaled: scaling each and adding would count the run twice.
  */
-static struct formatted term_figure(const struct term *term, const struct counts *counts)
+static struct event_value term_value(const struct term *term, const struct counts *counts)
 {
 	struct count sum = { 0 };
 	for (int i = 0; i < term->attr_count; i++) {
@@ -330,10 +329,10 @@ static struct formatted term_figure(const struct term *term, const struct counts
 		sum.enabled = fmax(sum.enabled, count->enabled);
 	}
 	if (isnan(sum.value))
-		return (struct formatted){ NAN, 0, "its counter could not be read" };
+		return (struct event_value){ NAN, 0, "its counter could not be read" };
 	double coverage = count_coverage(&sum);
 	if (coverage <= 0) {
-		return (struct formatted){
+		return (struct event_value){
 			NAN, 0,
 			term->some_cores ? "nothing ran on the kind of core that counts it"
 					 : "it never got a counter; count fewer events, or "
@@ -341,54 +340,56 @@ static struct formatted term_figure(const struct term *term, const struct counts
 		};
 	}
 	/* Time on other cores cannot be told from time without a counter, so neither is made up. */
-	return (struct formatted){ round(term->some_cores ? sum.value : sum.value / coverage),
-				   coverage };
+	return (struct event_value){ round(term->some_cores ? sum.value : sum.value / coverage),
+				     coverage };
 }
 
-static struct formatted counted_figure(const struct event *event, const struct counts *counts)
+static struct event_value counted_value(const struct event *event, const struct counts *counts)
 {
-	struct formatted sum = { 0, 1 };
+	struct event_value sum = { 0, 1 };
 	for (guint i = 0; i < event->terms->len; i++) {
 		const struct term *term = &g_array_index(event->terms, struct term, i);
-		struct formatted figure = term_figure(term, counts);
-		if (isnan(figure.value))
-			return figure;
-		sum.value += term->factor * figure.value;
-		sum.coverage = fmin(sum.coverage, figure.coverage);
+		struct event_value count = term_value(term, counts);
+		if (isnan(count.value))
+			return count;
+		sum.value += term->factor * count.value;
+		sum.coverage = fmin(sum.coverage, count.coverage);
 	}
 	if (sum.value < 0)
-		return (struct formatted){ NAN, 0,
-					   "the difference of its two counters is negative" };
+		return (struct event_value){ NAN, 0,
+					     "the difference of its two counters is negative" };
 	sum.coverage *= counts->counter_coverage;
 	return sum;
 }
 
-static struct formatted figure_of(const struct event *event, const struct counts *counts)
+static struct event_value value_of(const struct event *event, const struct counts *counts)
 {
 	if (event->reason)
-		return (struct formatted){ NAN, 0, event->reason };
+		return (struct event_value){ NAN, 0, event->reason };
 	unsigned parts = accounted_parts(event);
-	return parts ? accounted_figure(parts, counts) : counted_figure(event, counts);
+	return parts ? accounted_value(parts, counts) : counted_value(event, counts);
 }
 
-void event_list_report(const struct event_list *list, const struct counts *counts, cJSON *into,
-		       cJSON *run)
+void event_list_report(const struct event_list *list, const struct counts *counts,
+		       struct event_counts *into, struct metrics *metrics)
 {
-	cJSON *perf = json_object(into, "perf");
 	for (guint i = 0; i < list->events->len; i++) {
 		const struct event *event = list->events->pdata[i];
-		struct formatted figure = figure_of(event, counts);
-		json_set_number(perf, event->name, figure.value);
-		if (isnan(figure.value)) {
-			if (run)
-				json_unavailable(run, event->name, figure.reason);
+		struct event_value total = value_of(event, counts);
+		named_number_set(&into->perf, event->name, total.value);
+		if (isnan(total.value)) {
+			enum reason_code code = !event->reason	? REASON_FAILED
+						: event->denied ? REASON_DENIED
+								: REASON_UNSUPPORTED;
+			if (metrics)
+				reason_set(&metrics->unavailable, event->name, code, total.reason);
 			continue;
 		}
-		if (figure.coverage < FULL_COVERAGE)
-			json_set_number(json_object(into, "coverage"), event->name,
-					figure.coverage);
-		if (run && event->label)
-			json_set_text(json_object(run, "event_labels"), event->name, event->label);
+		if (total.coverage < FULL_COVERAGE)
+			named_number_set(&into->coverage, event->name, total.coverage);
+		if (metrics && event->label)
+			text_set(&map_item(named_text, &metrics->event_labels, event->name)->text,
+				 event->label);
 	}
 }
 

@@ -2,12 +2,12 @@
 #ifndef PERF_EVENTS_H
 #define PERF_EVENTS_H
 
-#include <cjson/cJSON.h>
 #include <glib.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "model/model.h"
 #include "perf/access.h"
 #include "perf/open.h"
 
@@ -81,12 +81,11 @@ bool event_lists_fit(const struct event_list *const *lists);
 const char *event_list_first_reason(const struct event_list *list);
 
 /*
- * Writes "perf" (by name as typed; scaled if multiplexed, null if not counted) into `into`, and
- * "coverage" for the names that are estimates. Reasons and labels go to `run`, under
- * "unavailable" and "event_labels"; it may be NULL.
+ * Writes each event's count (scaled if multiplexed, NAN if not counted), and the coverage of those
+ * that are estimates. Reasons and labels go to `metrics`, which may be NULL.
  */
-void event_list_report(const struct event_list *list, const struct counts *counts, cJSON *into,
-		       cJSON *run);
+void event_list_report(const struct event_list *list, const struct counts *counts,
+		       struct event_counts *into, struct metrics *metrics);
 
 /*
  * What to sample on for one name: an attr per core PMU (two on a hybrid CPU), as a GArray of

@@ -60,12 +60,12 @@ static struct obstacle probe_attr(struct perf_event_attr *attr, bool mode_typed)
 }
 
 /* NULL if any of its attrs opens; otherwise the reason. */
-static char *probe_term(const struct cores *cores, struct term *term, bool mode_typed)
+static char *probe_term(const struct cores *cores, struct event *event, struct term *term)
 {
 	struct obstacle obstacle = { 0 };
 	int kept = 0;
 	for (int i = 0; i < term->attr_count; i++) {
-		obstacle = probe_attr(&term->attrs[i], mode_typed);
+		obstacle = probe_attr(&term->attrs[i], event->mode_typed);
 		if (!obstacle.error_number)
 			term->attrs[kept++] = term->attrs[i];
 	}
@@ -76,6 +76,7 @@ static char *probe_term(const struct cores *cores, struct term *term, bool mode_
 	/* No permission would help, so name none. */
 	if (term->on_cores && !*cores->pmus)
 		return g_strdup(NO_PMU);
+	event->denied = obstacle.error_number == EACCES || obstacle.error_number == EPERM;
 	return refusal_to_text(perf_refusal(obstacle.error_number, obstacle.wanted));
 }
 
@@ -84,7 +85,7 @@ void event_probe(const struct cores *cores, struct event *event)
 	bool narrowed = false, some_cores = false;
 	for (guint i = 0; i < event->terms->len && !event->reason; i++) {
 		struct term *term = &g_array_index(event->terms, struct term, i);
-		event->reason = probe_term(cores, term, event->mode_typed);
+		event->reason = probe_term(cores, event, term);
 		narrowed |= !event->mode_typed && term->attrs[0].exclude_kernel;
 		some_cores |= term->some_cores;
 	}

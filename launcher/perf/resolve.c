@@ -200,6 +200,7 @@ static bool as_tracepoint(const struct cores *cores, const char *name, struct ev
 		add_attr(cores, event,
 			 (struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT, .config = id });
 	} else if (access(events, X_OK) != 0 || (access(path, R_OK) != 0 && errno == EACCES)) {
+		event->denied = errno == EACCES;
 		event->reason = g_strdup(
 			access(events, F_OK) != 0 && errno == ENOENT
 				? "tracefs is not mounted" REMEDY_FOLLOWS

@@ -29,6 +29,7 @@ struct event {
 	char *reason;  /* why it cannot be counted here, or NULL */
 	struct perf_event_attr
 		generic; /* what a generic name stands for, if a substitute counts it */
+	bool denied;	 /* the reason is a missing permission */
 	bool substituted;
 	bool mode_typed; /* the name says whether the kernel's share counts */
 };

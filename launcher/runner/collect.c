@@ -2,9 +2,6 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "store/migration.h"
-#include "store/model_json.h"
 
 static bool left_processes(const struct run *run)
 {
@@ -60,10 +57,8 @@ static void judge(const struct inferior *inferior, bool had_window)
 	struct session *session = inferior->session;
 	g_autoptr(GError) no_score = NULL;
 	/* Under MPI it is usual for rank 0 alone to print the score. */
-	g_autoptr(cJSON) json = cJSON_CreateObject();
-	lines_report_score(session->lines, json,
+	lines_report_score(session->lines, &session->run->score,
 			   session->request->plan->rank > 0 ? NULL : &no_score);
-	session->run->score = json_number(json, "score");
 	if (!session->run->failure && !session->error &&
 	    check_figures(inferior, had_window, &session->error))
 		session_fail(session, g_steal_pointer(&no_score));
@@ -88,17 +83,7 @@ void collect_run(struct inferior *inferior, const struct whole_life *life)
 	struct run_profiles profiles = { 0 };
 	if (session->detached || session->limits.interrupted)
 		window_cut_here(window);
-	g_autoptr(cJSON) json = cJSON_CreateObject();
-	if (reason_text(&run->metrics.unavailable, "agent"))
-		json_unavailable(json, "agent", reason_text(&run->metrics.unavailable, "agent"));
-	bool had_window = meters_collect(inferior->meters, life, json, &profiles);
-	migrate_run(json);
-	g_autoptr(Run) before = run;
-	model_from_json(run, run = session->run = model_new(run), json);
-	warnings_merge(&run->warnings, &before->warnings);
-	run->attach_pause = before->attach_pause;
-	run->failure_code = before->failure_code;
-	text_set(&run->failure, before->failure);
+	bool had_window = meters_collect(inferior->meters, life, run, &profiles);
 	run->wall_seconds = clock_seconds((double)(window->now - window->started));
 	if (inferior->settings->limit_cpus && inferior->channel->shared->reported_cpus)
 		run->usable_cpus = CPU_COUNT(&inferior->placement.used);

@@ -122,7 +122,7 @@ void injection_start_sampler(struct injection *injection)
 	if (!injection->sampler && inferior->settings->frequency &&
 	    !(beside_perf && injection->channel_fd >= 0))
 		injection->sampler =
-			ptrace_sampler_new(meters_samples(inferior->meters), beside_perf);
+			ptrace_sampler_new(meters_sampling(inferior->meters), beside_perf);
 }
 
 void injection_sample(struct injection *injection)

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "base/json.h"
 #include "base/pattern.h"
 
 struct lines {
@@ -121,7 +120,7 @@ double score_parse(const char *text)
 	return *rest ? NAN : value;
 }
 
-bool lines_report_score(struct lines *lines, cJSON *run, GError **error)
+bool lines_report_score(struct lines *lines, double *score, GError **error)
 {
 	g_autoptr(GString) line = g_steal_pointer(&lines->score_line);
 	if (!lines->score)
@@ -137,11 +136,10 @@ bool lines_report_score(struct lines *lines, cJSON *run, GError **error)
 			    "--score captured \"%s\", which is only part of a number; "
 			    "([\\d.,e+-]+) takes all of one",
 			    text);
-	double score = score_parse(text);
-	if (isnan(score))
+	*score = score_parse(text);
+	if (isnan(*score))
 		return FAIL(error, "--score captured \"%s\", which is not %s", text,
 			    strchr(text, ',') ? "clear: the comma may be decimal or mark thousands"
 					      : "a number");
-	json_set_number(run, "score", score);
 	return true;
 }

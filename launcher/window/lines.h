@@ -17,8 +17,8 @@ bool lines_take(struct lines *lines, const char *line, size_t length);
 /* Why no line has opened the window. */
 char *lines_explain_no_start(const struct lines *lines);
 
-/* Sets "score" from the last line that matched, or says why it cannot; then forgets that line. */
-bool lines_report_score(struct lines *lines, cJSON *run, GError **error);
+/* Sets `*score` from the last line that matched, or says why it cannot; then forgets that line. */
+bool lines_report_score(struct lines *lines, double *score, GError **error);
 
 /* "1,234.5", "2.5M" or "1e6"; NAN if the text is anything else. */
 double score_parse(const char *text);

@@ -1,6 +1,7 @@
-/* The windows that threads open for themselves, and the threads that follow them. */
+#include "window/marks.h"
+
 #include "base/clock.h"
-#include "window/parts.h"
+#include "window/operations.h"
 
 enum {
 	/* The sampler stays on this long after a window, so that the next need not wait for it. */
@@ -9,7 +10,23 @@ enum {
 	PROBES_PER_POLL = 16,
 };
 
-struct thread_window *thread_window(struct thread *thread)
+struct thread_window {
+	bool marks;
+	bool superseded; /* under --keep last, by windows that others opened after its end */
+	uint64_t entries_seen;
+	uint64_t since; /* nothing earlier counts for it */
+};
+
+struct process_window {
+	GPtrArray *markers; /* its threads that mark */
+	bool announced;	    /* it has said that one of them is inside */
+	uint64_t announced_since;
+	double followed; /* ticks inside, up to the last poll */
+	double share;	 /* of the time between the last two polls */
+	uint64_t updated;
+};
+
+static struct thread_window *thread_window(struct thread *thread)
 {
 	static const struct part_type thread_part = { sizeof(struct thread_window), g_free };
 	return task_part(&thread->parts, &thread_part);
@@ -23,7 +40,7 @@ static void free_process_window(void *part)
 
 static const struct part_type process_part = { sizeof(struct process_window), free_process_window };
 
-struct process_window *process_window(struct process *process)
+static struct process_window *process_window(struct process *process)
 {
 	struct process_window *part = task_part(&process->parts, &process_part);
 	if (!part->markers) {
@@ -80,7 +97,6 @@ static void forget_followers(struct window *window)
 	forget(window, NULL);
 	g_array_set_size(window->activities, 0);
 	totals->count = 0;
-	totals->latency = (struct latency){ 0 };
 	totals->early.operations += totals->reported.operations;
 	totals->early.reports += totals->reported.reports;
 	totals->reported = (struct reported){ 0 };
@@ -144,15 +160,13 @@ static void take_source(struct window *window, enum window_source source)
 		marks_restart(window, source);
 	}
 	if (window->weakest_source == SOURCE_REGIONS)
-		window->kind = source == SOURCE_MARKS ? "markers" : "regions";
+		window->kind = source == SOURCE_MARKS ? WINDOW_KIND_MARKERS : WINDOW_KIND_REGIONS;
 	window->weakest_source = source;
 }
 
-void window_opening(struct window *window, struct thread *thread, enum window_source source,
-		    bool first)
+void marks_opening(struct window *window, struct thread *thread, enum window_source source,
+		   bool first)
 {
-	if (source < window->weakest_source || source > SOURCE_MARKS)
-		return;
 	take_source(window, source);
 	start_marking(window, thread);
 	window->totals.cut |= window->bounds.close != UINT64_MAX;
@@ -165,7 +179,6 @@ void window_opening(struct window *window, struct thread *thread, enum window_so
 		set_announced(window, thread->process, true);
 	window->missed_last_opening = false;
 	arm(window);
-	window_update(window, window->now);
 }
 
 void window_closed(struct window *window, struct process *process, enum window_source source)
@@ -189,7 +202,13 @@ bool marks_is_inside(const struct window *window, const struct thread *thread)
 	       slot_intervals(thread->slot, window->source, window->bounds, window->now).open;
 }
 
-/* A thread that is killed inside says nothing. */
+void marks_reset(struct thread *thread)
+{
+	g_ptr_array_remove_fast(process_window(thread->process)->markers, thread);
+	*thread_window(thread) = (struct thread_window){ 0 };
+}
+
+/* A thread that is killed inside sends no message, so the last marker's end closes the window. */
 void marks_thread_ended(struct window *window, struct thread *thread)
 {
 	const struct process_window *part = process_window(thread->process);
@@ -291,7 +310,8 @@ static bool poll_thread(struct window *window, struct thread *thread)
 	return entered || (intervals.open && !thread->ended);
 }
 
-/* A thread that has just seen us armed may not have logged its entry yet: so in two steps. */
+/* Sampling stops a poll after `armed`: a thread that saw that flag may have yet to log its entry.
+ */
 static void disarm_when_idle(struct window *window)
 {
 	window->sampling = window->armed;

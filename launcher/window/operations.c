@@ -1,13 +1,26 @@
-/*
- * Which reported operations are the window's. A thread may report them as it goes, or sum them up
- * outside the window. One that does the former reports its warm-up and its cool-down too.
- */
-#include "window/parts.h"
+#include "window/operations.h"
 
-enum {
-	/* Fewer reports are sums, and when they came says little about when the work was done. */
-	FEWEST_RUNNING_REPORTS = 20
+struct thread_operations {
+	struct reported read; /* from the slot */
+	struct reported seen; /* as much of that as is filed below */
+	uint64_t until_bounds_closed;
+	struct reported kept;
+	struct reported pause;	 /* since the window last closed */
+	struct reported outside; /* they count only if the thread reports none inside */
+	bool reports_inside;
+	bool reports_since_opening;
 };
+
+static struct thread_operations *operations_of(struct thread *thread)
+{
+	static const struct part_type part = { sizeof(struct thread_operations), g_free };
+	return task_part(&thread->parts, &part);
+}
+
+void operations_reset(struct thread *thread)
+{
+	*operations_of(thread) = (struct thread_operations){ 0 };
+}
 
 static void move(struct reported *from, struct reported *to)
 {
@@ -25,7 +38,7 @@ void operations_read(struct window *window)
 {
 	FOR_EACH_THREAD(thread, &window->tasks->threads) {
 		if (thread->slot)
-			thread_window(thread)->operations.read =
+			operations_of(thread)->read =
 				(struct reported){ thread->slot->operations,
 						   thread->slot->operation_reports };
 	}
@@ -33,11 +46,11 @@ void operations_read(struct window *window)
 
 static void take_reports(const struct window *window, struct thread *thread, bool was_open)
 {
-	struct thread_operations *own = &thread_window(thread)->operations;
+	struct thread_operations *own = operations_of(thread);
 	struct reported fresh = { own->read.operations - own->seen.operations,
 				  own->read.reports - own->seen.reports };
 	own->seen = own->read;
-	if (!window_bounds_is_open(window))
+	if (!window_within_bounds(window))
 		return;
 	own->until_bounds_closed = own->read.operations;
 	own->reports_since_opening |= window->has_opened && fresh.operations > 0;
@@ -59,7 +72,7 @@ void operations_file(struct window *window, bool was_open)
 
 void operations_forget(const struct window *window, struct thread *thread)
 {
-	struct thread_operations *own = &thread_window(thread)->operations;
+	struct thread_operations *own = operations_of(thread);
 	move(&own->kept, &own->outside);
 	move(&own->pause, &own->outside);
 	own->reports_inside = own->reports_since_opening = false;
@@ -69,7 +82,7 @@ void operations_forget(const struct window *window, struct thread *thread)
 
 static struct reported counted(const struct window *window, struct thread *thread)
 {
-	struct thread_operations own = thread_window(thread)->operations;
+	struct thread_operations own = *operations_of(thread);
 	if (!thread->slot)
 		return (struct reported){ 0 };
 	uint64_t end = own.until_bounds_closed;
@@ -89,30 +102,13 @@ uint64_t window_operations(const struct window *window, struct thread *thread)
 	return counted(window, thread).operations;
 }
 
-void operations_harvest(struct window *window, struct thread *thread)
+void operations_harvest(struct window *window, struct thread *thread, bool marks)
 {
-	const struct thread_operations *own = &thread_window(thread)->operations;
+	const struct thread_operations *own = operations_of(thread);
 	struct reported reported = counted(window, thread);
-	bool only_before = !own->reports_since_opening && !window_thread_marks(window, thread);
+	bool only_before = !own->reports_since_opening && !marks;
 	window->totals.all.reports += own->seen.reports;
 	window->totals.all.operations += own->seen.operations;
-	window->totals.followers_reported |=
-		own->reports_inside && !window_thread_marks(window, thread);
+	window->totals.followers_reported |= own->reports_inside && !marks;
 	move(&reported, only_before ? &window->totals.early : &window->totals.reported);
-}
-
-void operations_report(const struct window *window, cJSON *run)
-{
-	const struct window_totals *totals = &window->totals;
-	struct reported sum = totals->reported.operations ? totals->reported : totals->early;
-	if (totals->all.operations && totals->cut && sum.reports < FEWEST_RUNNING_REPORTS)
-		json_warn(run, "the operations were reported in too few steps to tell how many "
-			       "fell inside the bounds in time");
-	else if (totals->followers_reported && window->missed_last_opening)
-		json_warn(run, "the windows came too fast to tell which operations of the threads "
-			       "that do not mark were the last one's");
-	else if (sum.operations)
-		json_set_number(run, "operations", (double)sum.operations);
-	else if (window->settings->function)
-		json_set_number(run, "operations", (double)totals->count);
 }

@@ -1,5 +1,4 @@
-/* Which thread each slot belongs to. */
-#include "window/parts.h"
+#include "window/slot_ownership.h"
 
 static void adopt_slot(struct window *window, unsigned index)
 {
@@ -37,9 +36,8 @@ void slot_ownership_adopt(struct window *window)
 	}
 }
 
-void window_release_slot(struct window *window, struct thread *thread)
+void slot_ownership_release(struct window *window, struct thread *thread)
 {
-	g_ptr_array_remove_fast(process_window(thread->process)->markers, thread);
 	if (!thread->slot)
 		return;
 	g_hash_table_remove(window->claimed_slots, GUINT_TO_POINTER(thread->slot_index));
@@ -47,15 +45,11 @@ void window_release_slot(struct window *window, struct thread *thread)
 	thread->slot = NULL;
 }
 
-void slot_ownership_abandon(struct window *window)
+void slot_ownership_abandon(struct window *window, struct thread *thread)
 {
-	FOR_EACH_THREAD(thread, &window->tasks->threads) {
-		*thread_window(thread) = (struct thread_window){ 0 };
-		if (!thread->slot)
-			continue;
-		channel_slot(window->channel, thread->slot_index)->tid = 0;
-		g_hash_table_insert(window->claimed_slots, GUINT_TO_POINTER(thread->slot_index),
-				    NULL);
-		thread->slot = NULL;
-	}
+	if (!thread->slot)
+		return;
+	channel_slot(window->channel, thread->slot_index)->tid = 0;
+	g_hash_table_insert(window->claimed_slots, GUINT_TO_POINTER(thread->slot_index), NULL);
+	thread->slot = NULL;
 }

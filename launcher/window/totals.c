@@ -1,13 +1,6 @@
-/* The window's own figures: how many entries, and how long. */
-#include <math.h>
-
+/* The sums over harvested threads: how many entries, and how long. */
 #include "base/clock.h"
-#include "window/parts.h"
-
-static void add_latency(const struct tally *tally, void *latency)
-{
-	latency_add(latency, tally);
-}
+#include "window/operations.h"
 
 static bool is_possible(const struct window *window, const struct interval_stats *intervals)
 {
@@ -23,7 +16,7 @@ void window_harvest(struct window *window, struct thread *thread)
 	struct window_totals *totals = &window->totals;
 	if (!thread->slot)
 		return;
-	operations_harvest(window, thread);
+	operations_harvest(window, thread, window_thread_marks(window, thread));
 	totals->mismatches += thread->slot->mismatches;
 	if (thread->slot->stray_end[0])
 		memcpy(totals->stray_end, thread->slot->stray_end, REGION_NAME_SIZE - 1);
@@ -41,8 +34,6 @@ void window_harvest(struct window *window, struct thread *thread)
 	totals->count += intervals.count;
 	totals->mismatches +=
 		intervals.open && thread->ended && window->channel->shared->markers_mark;
-	if (window->settings->keep == KEEP_ALL)
-		slot_each_tally(thread->slot, window->source, add_latency, &totals->latency);
 }
 
 struct activity window_span(const struct window *window)
@@ -65,55 +56,17 @@ struct activity window_span(const struct window *window)
 	return span;
 }
 
-static double length_in_ticks(struct window *window, uint64_t stalled)
+double window_length(struct window *window)
 {
 	if (window->source)
 		return activities_length(window->activities);
 	uint64_t end = window->lingering_since ? window->lingering_since : window->now;
 	uint64_t length = timeline_length(window->timeline, end);
-	bool is_whole = g_str_equal(window->kind, "whole") && !window->totals.cut;
-	return (double)(is_whole && stalled < length ? length - stalled : length);
+	uint64_t stalled = window->stalled;
+	return (double)(window_is_whole(window) && stalled < length ? length - stalled : length);
 }
 
-static void warn(const struct window *window, double cost, cJSON *run)
+uint64_t window_count(const struct window *window)
 {
-	const struct window_totals *totals = &window->totals;
-	double median = clock_seconds(latency_quantile(&totals->latency, 0.5));
-	int frequency = window->settings->frequency;
-	if (totals->mismatches)
-		json_warn(run,
-			  "some begins and ends had no partner on their own thread: a lone end "
-			  "does nothing, and an open window closes with its thread");
-	if (totals->stray_end[0])
-		json_warn(run, "the region \"%s\" was ended where it was not open",
-			  totals->stray_end);
-	if (totals->latency.count > 0 && median < 10 * cost)
-		json_warn(run,
-			  "the windows are so short that the markers' own cost is over a tenth "
-			  "of them; mark a batch of operations instead");
-	if (totals->latency.count > 1 && frequency && median < 1.0 / frequency)
-		json_warn(run, "the windows are shorter than the sampling period: the flamegraph "
-			       "describes them together, not any one");
-}
-
-bool window_report(struct window *window, uint64_t stalled, cJSON *run)
-{
-	const struct window_totals *totals = &window->totals;
-	uint64_t count = window->source ? totals->count : window->timeline->len;
-	double seconds = clock_seconds(length_in_ticks(window, stalled));
-	double cost = clock_seconds((double)window->channel->shared->thousand_pairs_ticks / 1000);
-
-	cJSON *figures = json_object(run, "window");
-	json_set_text(figures, "kind", window->kind);
-	json_set_number(figures, "count", (double)count);
-	json_set_number(figures, "seconds", count ? seconds : NAN);
-	bool lasted_as_told = g_str_equal(window->kind, "harness") && !totals->all.reports;
-	json_set(figures, "cut", cJSON_CreateBool(totals->cut || lasted_as_told));
-	json_set_number(figures, "mismatches", (double)totals->mismatches);
-	latency_report(&totals->latency, figures);
-	if (cost > 0)
-		json_set_number(figures, "marker_cost", cost);
-	operations_report(window, run);
-	warn(window, cost, run);
-	return count > 0;
+	return window->source ? window->totals.count : window->timeline->len;
 }

@@ -1,6 +1,10 @@
 /* The choice of window, its bounds in time, and the timeline. */
+#include "window/window.h"
+
 #include "base/clock.h"
-#include "window/parts.h"
+#include "window/marks.h"
+#include "window/operations.h"
+#include "window/slot_ownership.h"
 
 struct window *window_new(const struct settings *settings, struct channel *channel,
 			  struct tasks *tasks)
@@ -11,7 +15,7 @@ struct window *window_new(const struct settings *settings, struct channel *chann
 		.channel = channel,
 		.tasks = tasks,
 		.claimed_slots = g_hash_table_new(NULL, NULL),
-		.kind = "whole",
+		.kind = WINDOW_KIND_WHOLE,
 		.weakest_source = SOURCE_COUNT,
 		.bounds = { UINT64_MAX, UINT64_MAX },
 		.timeline = timeline_new(),
@@ -33,9 +37,11 @@ static bool follows_threads(const struct window *window)
 	return window->settings->window == WINDOW_THREADS;
 }
 
-bool window_bounds_is_open(const struct window *window)
+/* Under --window threads: whether `created_threads` includes this one. */
+static bool *counted_as_created(struct thread *thread)
 {
-	return window->bounds.open != UINT64_MAX && window->bounds.close == UINT64_MAX;
+	static const struct part_type part = { sizeof(bool), g_free };
+	return task_part(&thread->parts, &part);
 }
 
 void window_choose(struct window *window, bool has_markers)
@@ -43,15 +49,15 @@ void window_choose(struct window *window, bool has_markers)
 	const struct settings *settings = window->settings;
 	window->channel->shared->markers_mark = false;
 	if (settings->function || settings->start_at || settings->stop_at) {
-		window->kind = settings->function ? "function" : "start-stop";
+		window->kind = settings->function ? WINDOW_KIND_FUNCTION : WINDOW_KIND_START_STOP;
 		window->source = window->weakest_source = SOURCE_MARKS;
 	} else if (settings->start_on || settings->stop_on) {
-		window->kind = "output";
+		window->kind = WINDOW_KIND_OUTPUT;
 		window->wanted = !settings->start_on;
 	} else if (follows_threads(window)) {
-		window->kind = "threads";
+		window->kind = WINDOW_KIND_THREADS;
 	} else if (settings->window == WINDOW_WHOLE) {
-		window->kind = "whole";
+		window->kind = WINDOW_KIND_WHOLE;
 		window->wanted = true;
 	} else {
 		window->channel->shared->markers_mark = true;
@@ -59,11 +65,11 @@ void window_choose(struct window *window, bool has_markers)
 			settings->window == WINDOW_AUTO ? SOURCE_REGIONS : SOURCE_MARKS;
 		window->wanted = settings->window == WINDOW_AUTO && !has_markers;
 		window->source = window->wanted ? SOURCE_NONE : window->weakest_source;
-		window->kind = window->wanted ? "whole" : "markers";
+		window->kind = window->wanted ? WINDOW_KIND_WHOLE : WINDOW_KIND_MARKERS;
 	}
 }
 
-static bool bounds_cuts_a_window(const struct window *window, bool opening)
+static bool bounds_cut_a_window(const struct window *window, bool opening)
 {
 	if (!window->source)
 		return window->wanted && !window->lingering_since;
@@ -75,7 +81,7 @@ static bool bounds_cuts_a_window(const struct window *window, bool opening)
 	return window->unannounced_activity;
 }
 
-/* The edges are at the polls that notice them, so that they coincide with readings of counters. */
+/* --delay and --duration take effect at the poll that notices them, where counters are read. */
 static void move_bounds(struct window *window)
 {
 	const struct settings *settings = window->settings;
@@ -84,7 +90,7 @@ static void move_bounds(struct window *window)
 		return;
 	*(opening ? &window->bounds.open : &window->bounds.close) = window->now;
 	if (!opening || settings->delay > 0)
-		window->totals.cut |= bounds_cuts_a_window(window, opening);
+		window->totals.cut |= bounds_cut_a_window(window, opening);
 	window->changed = true;
 }
 
@@ -92,14 +98,14 @@ uint64_t window_next_deadline(const struct window *window)
 {
 	if (window->bounds.open == UINT64_MAX)
 		return window->started + clock_ticks(window->settings->delay);
-	return window_bounds_is_open(window) && window->duration_ends ? window->duration_ends
-								      : UINT64_MAX;
+	return window_within_bounds(window) && window->duration_ends ? window->duration_ends
+								     : UINT64_MAX;
 }
 
-void window_update(struct window *window, uint64_t time)
+static void window_update(struct window *window, uint64_t time)
 {
 	struct shared *shared = window->channel->shared;
-	bool open = !window->source && window->wanted && window_bounds_is_open(window);
+	bool open = !window->source && window->wanted && window_within_bounds(window);
 	window->changed |= timeline_set(window->timeline, open, time);
 	if (window->settings->duration > 0 && !window->duration_ends && window_is_open(window))
 		window->duration_ends = time + clock_ticks(window->settings->duration);
@@ -124,18 +130,23 @@ bool window_wants_samples_at_once(const struct window *window)
 
 void window_cut_here(struct window *window)
 {
-	window->totals.cut |= window_bounds_is_open(window) && bounds_cuts_a_window(window, false);
+	window->totals.cut |= window_within_bounds(window) && bounds_cut_a_window(window, false);
 }
 
 void window_start_round(struct window *window, uint64_t now)
 {
-	slot_ownership_abandon(window);
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		marks_reset(thread);
+		operations_reset(thread);
+		slot_ownership_abandon(window, thread);
+		*counted_as_created(thread) = false;
+	}
 	window->created_threads = 0;
 	window->wanted &= !follows_threads(window);
 	if (window->channel->shared->markers_mark) {
 		window->weakest_source = SOURCE_MARKS;
 		marks_restart(window, SOURCE_MARKS);
-		window->kind = "harness";
+		window->kind = WINDOW_KIND_HARNESS;
 	} else {
 		marks_restart(window, window->source);
 	}
@@ -157,9 +168,18 @@ void window_poll(struct window *window, uint64_t now)
 	window_update(window, now);
 }
 
+void window_opening(struct window *window, struct thread *thread, enum window_source source,
+		    bool first)
+{
+	if (source < window->weakest_source || source > SOURCE_MARKS)
+		return;
+	marks_opening(window, thread, source, first);
+	window_update(window, window->now);
+}
+
 static void want(struct window *window, bool wanted, uint64_t time)
 {
-	/* The duration has cut off this one, if it cut none in progress. */
+	/* A window that would open after --duration has passed counts as cut. */
 	window->totals.cut |= wanted && window->bounds.close != UINT64_MAX;
 	window->wanted = wanted;
 	window_update(window, time);
@@ -169,7 +189,7 @@ void window_output_says(struct window *window, bool open)
 {
 	if (open == window->wanted)
 		return;
-	if (open && window->settings->keep == KEEP_LAST && window_bounds_is_open(window))
+	if (open && window->settings->keep == KEEP_LAST && window_within_bounds(window))
 		marks_restart(window, SOURCE_NONE);
 	want(window, open, window->now);
 }
@@ -184,7 +204,7 @@ void window_thread_started(struct window *window, struct thread *thread)
 {
 	if (!follows_threads(window) || !window->started || thread->tid == thread->process->pid)
 		return;
-	thread_window(thread)->counted_as_created = true;
+	*counted_as_created(thread) = true;
 	window->created_threads++;
 	if (window->lingering_since) {
 		window->lingering_since = 0;
@@ -196,18 +216,24 @@ void window_thread_started(struct window *window, struct thread *thread)
 void window_thread_ended(struct window *window, struct thread *thread)
 {
 	marks_thread_ended(window, thread);
-	if (thread_window(thread)->counted_as_created && window->created_threads &&
+	if (*counted_as_created(thread) && window->created_threads &&
 	    --window->created_threads == 0) {
 		window->lingering_since = edge_time(window, thread, thread->ended);
 		window->changed = true;
 	}
 }
 
+void window_release_slot(struct window *window, struct thread *thread)
+{
+	marks_reset(thread);
+	slot_ownership_release(window, thread);
+}
+
 bool window_is_open(const struct window *window)
 {
 	if (!window->source)
 		return timeline_is_open(window->timeline) && !window->lingering_since;
-	return window_bounds_is_open(window) && (window->announced || window->unannounced_activity);
+	return window_within_bounds(window) && (window->announced || window->unannounced_activity);
 }
 
 bool window_wants_samples(const struct window *window)
@@ -215,6 +241,6 @@ bool window_wants_samples(const struct window *window)
 	const struct process *root = tasks_find_process(window->tasks, window->tasks->root_pid);
 	/* Without an agent, the first thread is noticed only after it has started. */
 	bool unwarned = follows_threads(window) && !(root && root->agent_table);
-	return window_bounds_is_open(window) &&
+	return window_within_bounds(window) &&
 	       (window->source ? window->sampling : window->wanted || unwarned);
 }

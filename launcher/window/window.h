@@ -6,24 +6,27 @@
 #ifndef WINDOW_WINDOW_H
 #define WINDOW_WINDOW_H
 
+#include "model/model.h"
 #include "plan/plan.h"
 #include "target/channel.h"
 #include "target/tasks.h"
-#include "window/latency.h"
 #include "window/slots.h"
 #include "window/timeline.h"
 
 struct window_listener {
-	/*
-	 * What was gathered for this thread was not the window after all. NULL: for those retired.
-	 */
+	/* What was gathered for this thread (NULL: for all harvested) was not the window. */
 	void (*forget)(void *context, struct thread *thread);
 	/* What was gathered as tentative belongs to the window. */
 	void (*confirm)(void *context);
 	void *context;
 };
 
-/* By shumai_add_ops. */
+enum {
+	/* Fewer reports are sums, and when they came says little about when the work was done. */
+	FEWEST_RUNNING_REPORTS = 20
+};
+
+/* What was reported by shumai_add_ops. */
 struct reported {
 	uint64_t operations;
 	uint64_t reports;
@@ -41,7 +44,6 @@ struct window_totals {
 	bool followers_reported;
 	bool cut;
 	bool damaged; /* a slot held what cannot be */
-	struct latency latency;
 };
 
 struct window {
@@ -52,13 +54,13 @@ struct window {
 	GHashTable *claimed_slots; /* index to thread; to NULL if the slot only waits to be left */
 	unsigned highest_slot;
 
-	const char *kind;
+	enum window_kind kind;
 	enum window_source source; /* SOURCE_NONE: the timeline */
 	enum window_source weakest_source;
 	uint64_t started;
 	uint64_t since; /* nothing earlier counts */
 	uint64_t now;	/* of the last poll */
-	bool changed;	/* who is inside has; for the caller to clear */
+	bool changed;	/* who is inside has changed; the caller clears it */
 	bool has_opened;
 	bool missed_last_opening; /* under --keep last: the followers were not read at it */
 	struct time_bounds bounds;
@@ -67,17 +69,17 @@ struct window {
 	uint64_t stalled_at_start; /* the part of that before its exit message */
 
 	GArray *timeline;
-	bool wanted;		  /* by the timeline's own source, whatever the time bounds says */
+	bool wanted;		  /* by the timeline's own source, whatever the time bounds say */
 	unsigned created_threads; /* that are alive */
 	uint64_t lingering_since; /* after the last thread's end, in case another starts */
 
 	unsigned announced; /* processes that have said that they are inside */
 	bool unannounced_activity;
 	uint64_t last_activity;
-	bool armed;
-	bool sampling;
+	bool armed;    /* threads may open windows without waiting for the launcher */
+	bool sampling; /* follows `armed` one poll later */
 
-	GArray *activities;
+	GArray *activities; /* of the harvested threads that marked */
 	struct window_totals totals;
 };
 
@@ -108,8 +110,20 @@ void window_output_says(struct window *window, bool open);
 void window_thread_started(struct window *window, struct thread *thread);
 void window_thread_ended(struct window *window, struct thread *thread);
 
-/* We are leaving: what is in progress is cut short. */
+/* Notes that the launcher stops measuring now, which cuts any window in progress. */
 void window_cut_here(struct window *window);
+
+/* Whether --delay has passed, and --duration has not. */
+static inline bool window_within_bounds(const struct window *window)
+{
+	return window->bounds.open != UINT64_MAX && window->bounds.close == UINT64_MAX;
+}
+
+/* Whether the window is the whole run, uncut. */
+static inline bool window_is_whole(const struct window *window)
+{
+	return window->kind == WINDOW_KIND_WHOLE && !window->totals.cut;
+}
 
 /* Whether any thread is inside, or has lately been going in and out. */
 bool window_is_open(const struct window *window);
@@ -145,15 +159,13 @@ uint64_t window_operations(const struct window *window, struct thread *thread);
 
 /* Adds a thread to the totals, once it has gone or the run is over. */
 void window_harvest(struct window *window, struct thread *thread);
-/* For a thread that has gone. */
+/* Lets go of a thread that has gone. */
 void window_release_slot(struct window *window, struct thread *thread);
 
 /* From the first open that counts to the last close. */
 struct activity window_span(const struct window *window);
-/*
- * Sets "window" and "operations", with `stalled` ticks of our making left out of a whole run.
- * Returns false if no window opened.
- */
-bool window_report(struct window *window, uint64_t stalled, cJSON *run);
+/* How often the window opened, and for how many ticks in all. */
+uint64_t window_count(const struct window *window);
+double window_length(struct window *window);
 
 #endif

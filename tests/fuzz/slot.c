@@ -2,7 +2,9 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
-#include "meters/regions.h"
+#include "meters/latency.h"
+#include "meters/meter.h"
+#include "meters/sampling.h"
 
 struct poke {
 	uint8_t part;
@@ -27,21 +29,26 @@ static void read_everything(struct slot *slot, const struct event_list *events)
 {
 	struct window window = { .now = 1 << 20, .bounds = { 0, UINT64_MAX } };
 	struct thread thread = { .slot = slot, .pinned_cpu = -1 };
-	struct regions *regions = regions_new(events, &window);
+	struct samples samples = { .regions = region_paths_new() };
+	struct meter_context context = { .window = &window,
+					 .events = events,
+					 .sampling = &(struct sampling){ .samples = &samples } };
+	void *regions = regions_meter.prepare(&context, NULL);
 	g_autofree struct latency *latency = g_new0(struct latency, 1);
-	g_autoptr(cJSON) run = cJSON_CreateObject();
+	g_autoptr(Run) run = model_new(run);
 	for (uint64_t time = 1; time; time <<= 4) {
 		unsigned state;
 		slot_state_at(slot, 0, time, &state);
-		regions_path(regions, slot, state >> STATE_REGION_SHIFT);
+		region_paths_id(samples.regions, slot, state >> STATE_REGION_SHIFT);
 	}
 	slot_intervals(slot, SOURCE_MARKS, window.bounds, window.now);
 	slot_intervals(slot, SOURCE_REGIONS, window.bounds, window.now);
 	latency_add(latency, &slot->marks);
-	latency_report(latency, run);
-	regions_harvest(regions, &thread);
-	regions_collect(regions, run);
-	regions_free(regions);
+	latency_report(latency, &run->metrics.window.latency);
+	regions_meter.harvest(regions, &thread, NULL);
+	regions_meter.collect(regions, &(struct meter_output){ run });
+	regions_meter.destroy(regions);
+	region_paths_free(samples.regions);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

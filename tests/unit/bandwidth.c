@@ -1,9 +1,10 @@
-#include "meters/bandwidth.h"
 #include "isolated.h"
 
 #include <math.h>
 
 #include "fake_machine.h"
+#include "meters/meter.h"
+#include "store/model_json.h"
 
 #define IMC_FORMATS "event=config:0-7 umask=config:8-15"
 #define MEBIBYTE_SCALE(event) " " event ".scale=6.103515625e-5 " event ".unit=MiB"
@@ -32,11 +33,17 @@ static void pass_window(void *meter)
 	bandwidth_meter.close(meter);
 }
 
+static cJSON *collect_window(void *meter, double seconds)
+{
+	g_autoptr(Run) run = model_new(run);
+	run->metrics.window.seconds = seconds;
+	bandwidth_meter.collect(meter, &(struct meter_output){ run });
+	return model_to_json(run, run);
+}
+
 static cJSON *collect(void *meter)
 {
-	cJSON *run = cJSON_CreateObject();
-	bandwidth_meter.collect(meter, run);
-	return run;
+	return collect_window(meter, NAN);
 }
 
 static cJSON *measure(const char *source, const char *events)
@@ -237,7 +244,7 @@ static void windows_add_up_and_rounds_start_afresh(void)
 	build_platform(&platforms[1]);
 	void *meter = prepare("uncore", NULL);
 	pass_window(meter);
-	bandwidth_meter.discard(meter);
+	bandwidth_meter.forget(meter, NULL);
 	pass_window(meter);
 	pass_window(meter);
 	g_autoptr(cJSON) first = collect(meter);
@@ -245,8 +252,7 @@ static void windows_add_up_and_rounds_start_afresh(void)
 	g_assert_true(cJSON_IsFalse(json_get(json_get(first, "bandwidth"), "estimated")));
 
 	pass_window(meter);
-	g_autoptr(cJSON) second = cJSON_Parse("{\"window\": {\"seconds\": 1e-6}}");
-	bandwidth_meter.collect(meter, second);
+	g_autoptr(cJSON) second = collect_window(meter, 1e-6);
 	assert_bytes(second, 64000, 64000, 128000);
 	g_assert_true(cJSON_IsTrue(json_get(json_get(second, "bandwidth"), "estimated")));
 
@@ -288,7 +294,7 @@ static void without_a_source_it_is_null_with_the_reason(void)
 	g_autoptr(cJSON) unasked = measure("auto", NULL);
 	g_assert_true(cJSON_IsNull(json_get(unasked, "bandwidth")));
 	assert_contains(reason_for(unasked, "bandwidth"), "no PMU");
-	g_assert_null(json_get(unasked, "warnings"));
+	g_assert_null(json_get(unasked, "warnings")->child);
 	g_assert_null(json_get(unasked, "pcm"));
 	g_autoptr(cJSON) asked = measure("uncore", NULL);
 	assert_contains(reason_for(asked, "bandwidth"), "no memory controller");
@@ -296,7 +302,8 @@ static void without_a_source_it_is_null_with_the_reason(void)
 
 	build_platform(&platforms[0]);
 	g_autoptr(cJSON) simulated = measure("simulate", NULL);
-	g_assert_null(simulated->child);
+	g_assert_true(cJSON_IsNull(json_get(simulated, "bandwidth")));
+	g_assert_null(reason_for(simulated, "bandwidth"));
 	g_autoptr(cJSON) off = measure("none", NULL);
 	assert_contains(reason_for(off, "bandwidth"), "switched off");
 	g_assert_cmpuint(fake.opened->len, ==, 0);

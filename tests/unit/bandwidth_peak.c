@@ -4,6 +4,7 @@
 #include "isolated.h"
 #include "meters/bandwidth/kernels.h"
 #include "meters/bandwidth/peak.h"
+#include "store/model_json.h"
 
 enum {
 	BYTES = 3 * KERNEL_GRAIN,
@@ -30,9 +31,12 @@ static void every_style_touches_the_whole_buffer_and_no_more(void)
 
 static double share_of_peak(const char *rates, int threads)
 {
-	g_autoptr(cJSON) bandwidth = cJSON_Parse(rates);
-	bandwidth_add_peak(bandwidth, threads);
-	return json_number(json_get(bandwidth, "peak"), "share");
+	g_autoptr(cJSON) json = cJSON_Parse(rates);
+	struct bandwidth_metrics bandwidth;
+	model_init(bandwidth_metrics, &bandwidth);
+	model_from_json(bandwidth_metrics, &bandwidth, json);
+	bandwidth_add_peak(&bandwidth, threads);
+	return bandwidth.peak.share;
 }
 
 static void results_show_their_share_of_the_cached_peak(void)

@@ -6,6 +6,7 @@
 #include "perf/native.h"
 #include "perf/presets.h"
 #include "preload/core/count_change.h"
+#include "store/model_json.h"
 
 static struct event_list *parse(const char *names)
 {
@@ -28,9 +29,9 @@ static cJSON *report(const struct event_list *list, struct counts counts)
 		counts.accounted_coverage[i] =
 			counts.accounted_coverage[i] > 0 ? counts.accounted_coverage[i] : 1;
 	counts.counter_coverage = counts.counter_coverage > 0 ? counts.counter_coverage : 1;
-	cJSON *run = cJSON_CreateObject();
-	event_list_report(list, &counts, run, run);
-	return run;
+	g_autoptr(Run) run = model_new(run);
+	event_list_report(list, &counts, &run->metrics.counts, &run->metrics);
+	return model_to_json(run, run);
 }
 
 static double figure(const cJSON *run, const char *part, const char *name)

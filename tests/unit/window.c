@@ -1,7 +1,7 @@
 /* The window's arithmetic, against brute force on random input. */
 #include <math.h>
 
-#include "window/latency.h"
+#include "meters/latency.h"
 #include "window/lines.h"
 #include "window/slots.h"
 #include "window/timeline.h"
@@ -140,10 +140,9 @@ static bool scores(const char *pattern, const char *line)
 {
 	struct settings settings = { .score = (char *)pattern };
 	struct lines *lines = lines_new(&settings);
-	cJSON *run = cJSON_CreateObject();
+	double score;
 	lines_take(lines, line, strlen(line));
-	bool scored = lines_report_score(lines, run, NULL);
-	cJSON_Delete(run);
+	bool scored = lines_report_score(lines, &score, NULL);
 	lines_free(lines);
 	return scored;
 }
@@ -168,7 +167,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/window/length/known", test_length_of_known_arrangements);
 	g_test_add_func("/window/length/bounds", test_length_lies_between_one_thread_and_all);
 	g_test_add_func("/window/log", test_log_gives_the_state_or_admits_its_loss);
-	g_test_add_func("/window/latency", test_quantiles_are_close);
+	g_test_add_func("/meters/latency", test_quantiles_are_close);
 	g_test_add_func("/window/score", test_scores_as_programs_print_them);
 	g_test_add_func("/window/score/whole", test_part_of_a_number_is_no_score);
 	return g_test_run();

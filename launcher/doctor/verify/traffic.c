@@ -102,8 +102,8 @@ static void check_source(struct check_list *checks, const struct bandwidth_sourc
 	g_autoptr(GError) error = NULL;
 	uint64_t bytes = 0;
 	if (!is_usable(source, pcm_url, &error) || !size_buffer(machine, &bytes, &error)) {
-		check_conclude(check_add(checks, source->name, both.quantity), CHECK_NOT_AVAILABLE,
-			       error->message);
+		check_conclude(check_add(checks, source_name(source), both.quantity),
+			       CHECK_NOT_AVAILABLE, error->message);
 		return;
 	}
 	/* No other event competes with the source's own. */
@@ -112,15 +112,15 @@ static void check_source(struct check_list *checks, const struct bandwidth_sourc
 				  "--window",
 				  "markers",
 				  "--bandwidth",
-				  source->name,
+				  source_name(source),
 				  source == &pcm_source ? "--pcm-url" : NULL,
 				  pcm_url,
 				  NULL };
 	struct metrics *run = measure_workload(options, WORKLOAD_STREAM, bytes, &error);
 	if (run)
-		check_traffic(checks, source->name, run, (double)bytes);
+		check_traffic(checks, source_name(source), run, (double)bytes);
 	else
-		check_conclude(check_add(checks, source->name, both.quantity), CHECK_FAILED,
+		check_conclude(check_add(checks, source_name(source), both.quantity), CHECK_FAILED,
 			       error->message);
 	model_free(metrics, run);
 }

@@ -142,7 +142,7 @@ static void *start(const struct meter_context *context, bool asked, GError **err
 }
 
 const struct bandwidth_source core_source = {
-	.name = "core",
+	.kind = BANDWIDTH_CORE,
 	.start = start,
 	.read = event_sum_read,
 	.take = event_sum_take,

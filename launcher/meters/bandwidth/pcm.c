@@ -1,6 +1,5 @@
 /* Intel's pcm-sensor-server: the difference of two cumulative readings. */
 #include "base/error.h"
-#include "base/json.h"
 #include "base/pattern.h"
 #include "meters/bandwidth/http.h"
 #include "meters/bandwidth/pcm_reading.h"
@@ -11,8 +10,7 @@
 struct server {
 	char *url;
 	struct http_client *client;
-	cJSON *last;
-	cJSON *sum;
+	struct pcm_reading *last, *sum;
 };
 
 /* Only the root is cumulative; people paste the address of the page that they have open. */
@@ -42,7 +40,7 @@ static void *start(const struct meter_context *context, bool asked G_GNUC_UNUSED
 static bool read_server(void *state, bool ends_interval, GError **error)
 {
 	struct server *server = state;
-	g_autoptr(cJSON) before = g_steal_pointer(&server->last);
+	g_autoptr(PcmReading) before = g_steal_pointer(&server->last);
 	g_autoptr(GString) body = http_get_json(server->client, error);
 	server->last = body ? pcm_reading_parse(body->str, body->len, error) : NULL;
 	if (server->last && (!ends_interval || !before ||
@@ -55,10 +53,12 @@ static bool read_server(void *state, bool ends_interval, GError **error)
 static bool take(void *state, struct traffic *traffic, GError **error)
 {
 	struct server *server = state;
-	traffic->details = g_steal_pointer(&server->sum);
-	traffic->seconds = json_number(traffic->details, "seconds");
-	traffic->bytes[TRAFFIC_READ] = json_number(traffic->details, "dram_read");
-	traffic->bytes[TRAFFIC_WRITE] = json_number(traffic->details, "dram_write");
+	const struct pcm_reading *sum = traffic->pcm = g_steal_pointer(&server->sum);
+	if (sum) {
+		traffic->seconds = sum->seconds;
+		traffic->bytes[TRAFFIC_READ] = sum->counts.dram_read;
+		traffic->bytes[TRAFFIC_WRITE] = sum->counts.dram_write;
+	}
 	traffic->bias =
 		"DRAM traffic of the server's machine, other processes and devices included";
 	return traffic->seconds > 0 || FAIL(error, "%s: its clock stands still", server->url);
@@ -68,14 +68,14 @@ static void stop(void *state)
 {
 	struct server *server = state;
 	http_client_free(server->client);
-	cJSON_Delete(server->last);
-	cJSON_Delete(server->sum);
+	pcm_reading_free(server->last);
+	pcm_reading_free(server->sum);
 	g_free(server->url);
 	g_free(server);
 }
 
 const struct bandwidth_source pcm_source = {
-	.name = "pcm",
+	.kind = BANDWIDTH_PCM,
 	.whole_socket = true,
 	.start = start,
 	.read = read_server,

@@ -6,29 +6,17 @@
 #include "base/json.h"
 #include "base/pattern.h"
 
-static const struct {
-	const char *key, *part, *counters, *name;
-} figures[] = {
-	{ "l3_hits", "Core Aggregate", "Core Counters", "L3 Cache Hits" },
-	{ "l3_misses", "Core Aggregate", "Core Counters", "L3 Cache Misses" },
-	{ "dram_read", "Uncore", "Uncore Counters", "DRAM Reads" },
-	{ "dram_write", "Uncore", "Uncore Counters", "DRAM Writes" },
-	{ "pmem_read", "Uncore", "Uncore Counters", "Persistent Memory Reads" },
-	{ "pmem_write", "Uncore", "Uncore Counters", "Persistent Memory Writes" },
-};
-
 /* The server prints 0 for what the machine cannot count. */
 static double counted(const cJSON *parent, const char *name)
 {
 	double value = json_number(parent, name);
-	return value > 0 ? value : NAN;
+	return value > 0 && isfinite(value) ? value : NAN;
 }
 
-static void add_links(cJSON *socket, const cJSON *reply, double id)
+static void add_links(struct pcm_socket *socket, const cJSON *reply)
 {
-	g_autofree char *name = g_strdup_printf("QPI Counters Socket %.0f", id);
+	g_autofree char *name = g_strdup_printf("QPI Counters Socket %d", socket->socket);
 	const cJSON *counters = json_get(json_get(reply, "QPI/UPI Links"), name);
-	cJSON *links = json_array(socket, "links");
 	for (int number = 0;; number++) {
 		g_autofree char *incoming =
 			g_strdup_printf("Incoming Data Traffic On Link %d", number);
@@ -36,31 +24,40 @@ static void add_links(cJSON *socket, const cJSON *reply, double id)
 			g_strdup_printf("Outgoing Data And Non-Data Traffic On Link %d", number);
 		if (!json_get(counters, incoming) && !json_get(counters, outgoing))
 			return;
-		cJSON *link = cJSON_CreateObject();
-		json_set_number(link, "link", number);
-		json_set_number(link, "incoming", counted(counters, incoming));
-		json_set_number(link, "outgoing", counted(counters, outgoing));
-		cJSON_AddItemToArray(links, link);
+		*model_append(pcm_link, &socket->links) =
+			(struct pcm_link){ number, counted(counters, incoming),
+					   counted(counters, outgoing) };
 	}
 }
 
-static void add_socket(cJSON *reading, const cJSON *reply, const cJSON *source)
+static double zero_if_nan(double value)
 {
-	cJSON *socket = cJSON_CreateObject();
-	json_set_number(socket, "socket", json_number(source, "Socket ID"));
-	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-		double value =
-			counted(json_get(json_get(source, figures[i].part), figures[i].counters),
-				figures[i].name);
-		json_set_number(socket, figures[i].key, value);
+	return isnan(value) ? 0 : value;
+}
+
+static void add_socket(struct pcm_reading *reading, const cJSON *reply, const cJSON *source)
+{
+	struct pcm_socket *socket = model_append(pcm_socket, &reading->sockets);
+	const cJSON *core = json_get(json_get(source, "Core Aggregate"), "Core Counters");
+	const cJSON *uncore = json_get(json_get(source, "Uncore"), "Uncore Counters");
+	double id = json_number(source, "Socket ID");
+	socket->socket = id >= 0 && id <= INT_MAX ? (int)id : -1;
+	socket->counts = (struct pcm_counts){
+		.l3_hits = counted(core, "L3 Cache Hits"),
+		.l3_misses = counted(core, "L3 Cache Misses"),
+		.dram_read = counted(uncore, "DRAM Reads"),
+		.dram_write = counted(uncore, "DRAM Writes"),
+		.pmem_read = counted(uncore, "Persistent Memory Reads"),
+		.pmem_write = counted(uncore, "Persistent Memory Writes"),
+	};
+	add_links(socket, reply);
+	FOR_EACH_FIELD(field, pcm_counts_type()) {
+		double *total = field_in(field, &reading->counts);
+		const double *value = field_in(field, &socket->counts);
 		/* A socket may lack a kind of memory that another has. */
-		double total = json_number(reading, figures[i].key);
-		if (!isnan(value))
-			json_set_number(reading, figures[i].key,
-					isnan(total) ? value : total + value);
+		if (!isnan(*value))
+			*total = zero_if_nan(*total) + *value;
 	}
-	add_links(socket, reply, json_number(source, "Socket ID"));
-	cJSON_AddItemToArray(json_array(reading, "sockets"), socket);
 }
 
 /* The server streams its ratios unguarded, and JSON has no word for 0/0. */
@@ -77,7 +74,7 @@ static cJSON *parse_with_non_numbers(const char *body, size_t size)
 	return cJSON_Parse(g_string_append_len(text, body, end - body)->str);
 }
 
-cJSON *pcm_reading_parse(const char *body, size_t size, GError **error)
+struct pcm_reading *pcm_reading_parse(const char *body, size_t size, GError **error)
 {
 	g_autoptr(cJSON) reply = parse_with_non_numbers(body, size);
 	const cJSON *sockets = json_get(reply, "Sockets");
@@ -88,52 +85,69 @@ cJSON *pcm_reading_parse(const char *body, size_t size, GError **error)
 					: "its reply is not JSON");
 		return NULL;
 	}
-	cJSON *reading = cJSON_CreateObject();
-	json_set_number(reading, "seconds", clock / G_USEC_PER_SEC);
-	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-		cJSON_AddNullToObject(reading, figures[i].key);
+	struct pcm_reading *reading = model_new(pcm_reading);
+	reading->seconds = clock / G_USEC_PER_SEC;
 	const cJSON *socket;
 	cJSON_ArrayForEach(socket, sockets)
 		add_socket(reading, reply, socket);
 	return reading;
 }
 
-static bool is_identifier(const cJSON *member)
+/* A count that is NAN has counted nothing yet. */
+static bool add_difference(double *sum, double before, double after, const char *name,
+			   GError **error)
 {
-	return g_strcmp0(member->string, "socket") == 0 || g_strcmp0(member->string, "link") == 0;
+	double difference = zero_if_nan(after) - zero_if_nan(before);
+	*sum = isnan(after) ? NAN : zero_if_nan(*sum) + difference;
+	return difference >= 0 || FAIL(error, "its %s went backwards, as after a restart", name);
 }
 
-/* Walks the three in step. A `fresh` sum is a copy of `after`, and is overwritten. */
-static bool add_differences(cJSON *sum, bool fresh, const cJSON *before, const cJSON *after,
-			    GError **error)
+static bool fail_on_change(GError **error)
 {
-	sum = sum->child, before = before->child, after = after->child;
-	for (; sum && before && after;
-	     sum = sum->next, before = before->next, after = after->next) {
-		if (cJSON_IsArray(after) || cJSON_IsObject(after)) {
-			if (!add_differences(sum, fresh, before, after, error))
-				return false;
-		} else if (is_identifier(after)) {
-			if (!cJSON_Compare(before, after, true))
-				break;
-		} else {
-			/* A null's value is 0: nothing had been counted yet. */
-			double difference = after->valuedouble - before->valuedouble;
-			if (difference < 0)
-				return FAIL(error, "its %s went backwards, as after a restart",
-					    after->string);
-			sum->type = after->type;
-			cJSON_SetNumberHelper(sum, (fresh ? 0 : sum->valuedouble) + difference);
-		}
+	return FAIL(error, "its sockets or links changed between two replies");
+}
+
+static bool add_differences(const struct model_type *type, void *sum, const void *before,
+			    const void *after, GError **error);
+
+static bool add_items(const struct model_type *type, struct list *sum, const struct list *before,
+		      const struct list *after, GError **error)
+{
+	if (before->len != after->len || (sum->len && sum->len != after->len))
+		return fail_on_change(error);
+	for (unsigned i = 0; i < after->len; i++) {
+		void *item = i < sum->len ? sum->items[i] : list_append(sum, type_new(type));
+		if (!add_differences(type, item, before->items[i], after->items[i], error))
+			return false;
 	}
-	return !(sum || before || after) ||
-	       FAIL(error, "its sockets or links changed between two replies");
+	return true;
 }
 
-bool pcm_reading_accumulate(cJSON **sum, const cJSON *before, const cJSON *after, GError **error)
+/* Walks three structs of one type in step. Their integers name a socket or a link. */
+static bool add_differences(const struct model_type *type, void *sum, const void *before,
+			    const void *after, GError **error)
 {
-	bool fresh = !*sum;
-	if (fresh)
-		*sum = cJSON_Duplicate(after, true);
-	return add_differences(*sum, fresh, before, after, error);
+	bool added = true;
+	for (const struct model_field *field = type->fields; added && field->kind; field++) {
+		void *to = field_in(field, sum), *old = field_in(field, before),
+		     *new = field_in(field, after);
+		if (field->kind == FIELD_NUMBER)
+			added = add_difference(to, *(double *)old, *(double *)new, field->name,
+					       error);
+		else if (field->kind == FIELD_INTEGER)
+			added = (*(int *)to = *(int *)new) == *(int *)old || fail_on_change(error);
+		else if (field->kind == FIELD_LIST)
+			added = add_items(field->type(), to, old, new, error);
+		else
+			added = add_differences(field->type(), to, old, new, error);
+	}
+	return added;
+}
+
+bool pcm_reading_accumulate(struct pcm_reading **sum, const struct pcm_reading *before,
+			    const struct pcm_reading *after, GError **error)
+{
+	if (!*sum)
+		*sum = model_new(pcm_reading);
+	return add_differences(pcm_reading_type(), *sum, before, after, error);
 }

@@ -72,7 +72,7 @@ bool peak_cache_store(const GArray *peaks, GError **error)
 	return g_file_set_contents(path, text, -1, error);
 }
 
-void bandwidth_add_peak(cJSON *bandwidth, int threads)
+void bandwidth_add_peak(struct bandwidth_metrics *bandwidth, int threads)
 {
 	g_autoptr(GArray) peaks = peak_cache_load();
 	if (!peaks)
@@ -85,10 +85,9 @@ void bandwidth_add_peak(cJSON *bandwidth, int threads)
 	/* It was measured on a part of the machine. */
 	if (peak->threads < wanted)
 		return;
-	double share =
-		json_number(bandwidth, "total") / fmax(peak->read, fmax(peak->write, peak->triad));
-	cJSON *row = peak_to_json(peak);
-	json_set_number(row, "share",
-			isnan(share) ? json_number(bandwidth, "read") / peak->read : share);
-	json_set(bandwidth, "peak", row);
+	double share = bandwidth->rates.total / fmax(peak->read, fmax(peak->write, peak->triad));
+	bandwidth->peak =
+		(struct bandwidth_peak){ peak->threads, peak->read, peak->write, peak->triad,
+					 isnan(share) ? bandwidth->rates.read / peak->read
+						      : share };
 }

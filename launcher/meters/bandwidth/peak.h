@@ -2,9 +2,7 @@
 #ifndef METERS_BANDWIDTH_PEAK_H
 #define METERS_BANDWIDTH_PEAK_H
 
-#include <cjson/cJSON.h>
-#include <glib.h>
-#include <stdbool.h>
+#include "model/model.h"
 
 /* Bytes per second that the program asked for. */
 struct peak {
@@ -21,11 +19,10 @@ char *peak_cache_path(void);
 cJSON *peaks_to_json(const GArray *peaks);
 
 /*
- * Adds "peak": {"threads", "read", "write", "triad", "share"} to a "bandwidth" object whose rates
- * are set, if a peak is cached. It is that of the fewest threads measured that are at least
- * `threads`; 0 means all, and so do more than there are CPUs. The share is the total's of the
+ * Sets `bandwidth->peak`, if one is cached. It is that of the fewest threads measured that are at
+ * least `threads`; 0 means all, and so do more than there are CPUs. The share is the total's of the
  * highest of the three.
  */
-void bandwidth_add_peak(cJSON *bandwidth, int threads);
+void bandwidth_add_peak(struct bandwidth_metrics *bandwidth, int threads);
 
 #endif

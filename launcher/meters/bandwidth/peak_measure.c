@@ -9,7 +9,6 @@
 #include <time.h>
 
 #include "base/error.h"
-#include "base/json.h"
 #include "base/number_list.h"
 #include "meters/bandwidth/kernels.h"
 #include "target/cpus.h"
@@ -192,27 +191,23 @@ static bool measure(const int *cpus, int threads, double working_set, struct pea
 }
 
 /* Half of the free memory. */
-static double room_on(const cJSON *machine)
+static double room_on(const struct environment *machine)
 {
-	return fmin(json_number(machine, "memory_available"),
-		    json_number(machine, "memory_limit")) /
-	       2;
+	return fmin(machine->memory_available, machine->memory_limit) / 2;
 }
 
-double peak_smallest_working_set(const cJSON *machine)
+double peak_smallest_working_set(const struct environment *machine)
 {
 	double cached = 0;
-	const cJSON *caches = json_get(machine, "caches"), *cache;
-	cJSON_ArrayForEach(cache, caches) {
-		double instances =
-			fmax(json_number(machine, "cpu_num") / json_number(cache, "shared_by"), 1);
-		cached = fmax(cached, instances * json_number(cache, "bytes"));
+	FOR_EACH(cache, machine->caches) {
+		double instances = fmax(machine->cpu_num / cache->shared_by, 1);
+		cached = fmax(cached, instances * cache->bytes);
 	}
 	return SET_OVER_CACHES * cached;
 }
 
 /* A guest may be told less than the truth about its caches, so take plenty where there is room. */
-double peak_usual_working_set(const cJSON *machine)
+double peak_usual_working_set(const struct environment *machine)
 {
 	return fmax(2 * peak_smallest_working_set(machine), fmin(AMPLE_SET, room_on(machine)));
 }
@@ -224,7 +219,7 @@ static int next_thread_count(int threads, int cores, int cpus)
 	return threads == cpus ? 0 : MIN(2 * threads, limit);
 }
 
-GArray *peaks_measure(const cJSON *machine, double working_set,
+GArray *peaks_measure(const struct environment *machine, double working_set,
 		      void (*progress)(const struct peak *peak), GError **error)
 {
 	if (working_set > room_on(machine)) {
@@ -235,14 +230,14 @@ GArray *peaks_measure(const cJSON *machine, double working_set,
 			   working_set / 1e6, 2 * room_on(machine) / 1e6);
 		return NULL;
 	}
-	const char *affinity = json_text(machine, "affinity");
+	const char *affinity = machine->affinity;
 	g_autoptr(GArray) cpus =
 		number_list_parse(affinity ? affinity : "0", 0, G_MAXUINT16, error);
 	if (!cpus)
 		return NULL;
 	cpus_sort(cpus, CPUS_SPREAD);
-	int usable = (int)fmax(fmin(json_number(machine, "usable_cpus"), cpus->len), 1);
-	int cores = (int)fmin(json_number(machine, "cores"), usable);
+	int usable = (int)fmax(fmin(machine->usable_cpus, cpus->len), 1);
+	int cores = (int)fmin(machine->cores, usable);
 	g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(struct peak));
 	for (int threads = 1; threads; threads = next_thread_count(threads, cores, usable)) {
 		struct peak peak;

@@ -4,15 +4,15 @@
 
 #include "meters/bandwidth/peak.h"
 
-/* Working sets that the caches of this machine ("env") help little with, and hardly at all. */
-double peak_smallest_working_set(const cJSON *machine);
-double peak_usual_working_set(const cJSON *machine);
+/* Working sets that the caches of this machine  help little with, and hardly at all. */
+double peak_smallest_working_set(const struct environment *machine);
+double peak_usual_working_set(const struct environment *machine);
 
 /*
  * An array of struct peak, for 1, 2, 4... threads up to all usable CPUs. The working set, in bytes,
  * is that of all threads together. `progress` hears of each as it is done.
  */
-GArray *peaks_measure(const cJSON *machine, double working_set,
+GArray *peaks_measure(const struct environment *machine, double working_set,
 		      void (*progress)(const struct peak *peak), GError **error);
 
 #endif

@@ -166,7 +166,7 @@ static bool take(void *state, struct traffic *traffic, GError **error G_GNUC_UNU
 }
 
 const struct bandwidth_source resctrl_source = {
-	.name = "resctrl",
+	.kind = BANDWIDTH_RESCTRL,
 	.start = start,
 	.read = read_group,
 	.take = take,

@@ -21,12 +21,12 @@ struct traffic {
 	double seconds;		       /* by the source's own clock; 0 if it has none */
 	double coverage;	       /* below 1 if counters took turns */
 	const char *bias;
-	bool inferred;	/* from something else, or with a size per count that is only assumed */
-	cJSON *details; /* all else that it measured, or NULL; the caller's to free */
+	bool inferred; /* from something else, or with a size per count that is only assumed */
+	struct pcm_reading *pcm; /* all that a pcm server counted, or NULL; the caller frees it */
 };
 
 struct bandwidth_source {
-	const char *name;
+	enum bandwidth_source_kind kind;
 	bool whole_socket; /* rather than the target's processes alone */
 	/* `asked`: by name, so that it may cost other counters their exactness. */
 	void *(*start)(const struct meter_context *context, bool asked, GError **error);
@@ -38,6 +38,11 @@ struct bandwidth_source {
 };
 
 extern const struct bandwidth_source uncore_source, resctrl_source, core_source, pcm_source;
+
+static inline const char *source_name(const struct bandwidth_source *source)
+{
+	return bandwidth_source_kind_names()[source->kind];
+}
 
 /* Whether resctrl could be used, found out without making a group. */
 bool resctrl_check(GError **error);

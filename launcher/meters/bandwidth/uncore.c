@@ -239,7 +239,7 @@ static void *start(const struct meter_context *context G_GNUC_UNUSED, bool asked
 }
 
 const struct bandwidth_source uncore_source = {
-	.name = "uncore",
+	.kind = BANDWIDTH_UNCORE,
 	.whole_socket = true,
 	.start = start,
 	.read = event_sum_read,

@@ -4,7 +4,6 @@
 
 #include "meters/bandwidth/peak.h"
 #include "store/environment.h"
-#include "store/model_json.h"
 
 enum {
 	ASSUMED_CACHE_BYTES = 32 << 20,
@@ -48,12 +47,10 @@ static double flops_of_one_core(void)
 
 bool host_roofs(int threads, struct roofs *roofs)
 {
-	cJSON *bandwidth = cJSON_CreateObject();
-	bandwidth_add_peak(bandwidth, threads);
-	struct bandwidth_peak peak;
-	model_init(bandwidth_peak, &peak);
-	model_from_json(bandwidth_peak, &peak, cJSON_GetObjectItem(bandwidth, "peak"));
-	cJSON_Delete(bandwidth);
+	struct bandwidth_metrics bandwidth;
+	model_init(bandwidth_metrics, &bandwidth);
+	bandwidth_add_peak(&bandwidth, threads);
+	struct bandwidth_peak peak = bandwidth.peak;
 	roofs->bandwidth = fmax(peak.triad, fmax(peak.read, peak.write));
 	if (isnan(roofs->bandwidth))
 		return false;

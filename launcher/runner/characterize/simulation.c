@@ -180,10 +180,8 @@ static void set_bandwidth(const struct simulation *simulation, struct run *run)
 					  host_knows_caches() ? "a" : "an assumed",
 					  format_bytes(simulation->cache_bytes).text,
 					  ratio != 1 ? ", and scaled by operations" : "");
-	g_autoptr(cJSON) json = model_to_json(bandwidth_metrics, bandwidth);
-	bandwidth_add_peak(json, simulation->threads ? simulation->threads
-						     : (int)fmax(run->threads_seen, 0));
-	model_from_json(bandwidth_peak, &bandwidth->peak, json_get(json, "peak"));
+	bandwidth_add_peak(bandwidth, simulation->threads ? simulation->threads
+							  : (int)fmax(run->threads_seen, 0));
 	warn_of_cold_cache(simulation, run);
 }
 

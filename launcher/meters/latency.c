@@ -1,4 +1,4 @@
-#include "window/latency.h"
+#include "meters/latency.h"
 
 #include <math.h>
 
@@ -33,13 +33,13 @@ double latency_quantile(const struct latency *latency, double share)
 	return CLAMP(bucket_middle(bucket), (double)latency->shortest, (double)latency->longest);
 }
 
-void latency_report(const struct latency *latency, cJSON *into)
+void latency_report(const struct latency *latency, struct latency_metrics *metrics)
 {
 	if (latency->count <= 0)
 		return;
-	cJSON *figures = json_object(into, "latency");
-	json_set_number(figures, "min", clock_seconds((double)latency->shortest));
-	json_set_number(figures, "median", clock_seconds(latency_quantile(latency, 0.5)));
-	json_set_number(figures, "p99", clock_seconds(latency_quantile(latency, 0.99)));
-	json_set_number(figures, "max", clock_seconds((double)latency->longest));
+
+	metrics->min = clock_seconds((double)latency->shortest);
+	metrics->median = clock_seconds(latency_quantile(latency, 0.5));
+	metrics->p99 = clock_seconds(latency_quantile(latency, 0.99));
+	metrics->max = clock_seconds((double)latency->longest);
 }

@@ -1,4 +1,4 @@
-#include "meters/own_readings.h"
+#include "meters/usage/own_readings.h"
 
 #include "base/clock.h"
 

@@ -1,9 +1,13 @@
-#include "meters/waits.h"
-
-#include <math.h>
+/*
+ * Where threads were blocked. Each poll unwinds the threads that sleep inside the window, from
+ * outside and without waking them. The kernel's accounting says how long each was blocked in all,
+ * and that time is shared out among the stacks that were seen.
+ */
 #include <sys/uio.h>
 
 #include "base/clock.h"
+#include "meters/meter.h"
+#include "meters/sampling.h"
 #include "preload/arch.h"
 #include "preload/clock.h"
 
@@ -30,7 +34,7 @@ struct waits {
 	bool any_busy;
 	uint64_t last_look;
 	uint64_t last_poll;
-	double credit_ns;
+	double credit_ns; /* the CPU time that looking may still take */
 };
 
 struct live_stack {
@@ -39,18 +43,21 @@ struct live_stack {
 	uint64_t words[CHUNK_SIZE / sizeof(uint64_t)];
 };
 
-struct waits *waits_new(struct samples *samples)
+static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
 {
+	struct samples *samples = context->sampling->samples;
+	if (!context->settings->frequency || context->settings->no_waits)
+		return NULL;
 	struct waits *waits = g_new(struct waits, 1);
 	*waits = (struct waits){ samples, samples->window, WEIGHTS_EMPTY,
 				 .credit_ns = FREE_LOOKING_NS };
 	return waits;
 }
 
-void waits_free(struct waits *waits)
+static void destroy(void *state)
 {
-	weights_clear(&waits->weights);
-	g_free(waits);
+	weights_clear(&((struct waits *)state)->weights);
+	g_free(state);
 }
 
 static void free_thread_waits(void *part)
@@ -118,7 +125,7 @@ static void look_at(struct waits *waits, struct thread *thread, double weight)
 		part->last_stack = sleeping_stack(waits, thread);
 		memcpy(part->last_schedstat, schedstat, sizeof schedstat);
 	}
-	/* It may have left the window just before it fell asleep. */
+	/* The thread may have left the window just before it fell asleep. */
 	if (part->last_stack && is_inside(waits->window, thread)) {
 		uint64_t now = waits->window->now;
 		double from = samples_seconds(waits->samples,
@@ -129,8 +136,9 @@ static void look_at(struct waits *waits, struct thread *thread, double weight)
 	}
 }
 
-void waits_poll(struct waits *waits)
+static void poll_sleepers(void *state)
 {
+	struct waits *waits = state;
 	const struct window *window = waits->window;
 	double elapsed_ns = waits->last_poll
 				    ? clock_seconds((double)(window->now - waits->last_poll)) * 1e9
@@ -152,8 +160,9 @@ void waits_poll(struct waits *waits)
 	waits->credit_ns -= (double)(system_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
 }
 
-void waits_forget(struct waits *waits, struct thread *thread)
+static void forget(void *state, struct thread *thread)
 {
+	struct waits *waits = state;
 	if (!thread) {
 		weights_clear(&waits->weights);
 		waits->unseen_us = 0;
@@ -164,13 +173,14 @@ void waits_forget(struct waits *waits, struct thread *thread)
 	}
 }
 
-void waits_harvest(struct waits *waits, struct thread *thread, struct thread_verdict verdict)
+static void harvest(void *state, struct thread *thread, struct thread_summary *summary)
 {
+	struct waits *waits = state;
 	struct thread_waits *part = thread_waits(thread);
-	double blocked_us = isnan(verdict.blocked_ns) ? clock_seconds(part->total) * 1e6
-						      : verdict.blocked_ns / 1e3;
-	waits->any_busy |= verdict.measured && !verdict.idle;
-	if (part->total <= 0 && !verdict.idle)
+	double blocked_us = isnan(summary->blocked_ns) ? clock_seconds(part->total) * 1e6
+						       : summary->blocked_ns / 1e3;
+	waits->any_busy |= summary->was_inside && !summary->idle;
+	if (part->total <= 0 && !summary->idle)
 		waits->unseen_us += blocked_us;
 	struct profile_thread described = samples_describe_thread(thread);
 	struct weight weight;
@@ -179,13 +189,15 @@ void waits_harvest(struct waits *waits, struct thread *thread, struct thread_ver
 		timed.thread = &described;
 		timed.value *= blocked_us / part->total;
 		weights_add_timed(&waits->weights,
-				  (uint64_t)verdict.idle << IDLE_KEY_SHIFT | weight.key, timed);
+				  (uint64_t)summary->idle << IDLE_KEY_SHIFT | weight.key, timed);
 	}
-	waits_forget(waits, thread);
+	forget(waits, thread);
 }
 
-void waits_collect(struct waits *waits, struct run_profiles *profiles)
+static void collect(void *state, struct meter_output *output)
 {
+	struct waits *waits = state;
+	struct run_profiles *profiles = output->profiles;
 	profiles->wait = call_tree_new();
 	profiles->idle = call_tree_new();
 	g_autoptr(StackNamer) busy = stack_namer_new(waits->samples->stacks, profiles->wait);
@@ -202,5 +214,14 @@ void waits_collect(struct waits *waits, struct run_profiles *profiles)
 		call_tree_add_row(profiles->wait, "[not sampled]", FRAME_NATIVE, waits->unseen_us);
 	if (call_tree_total(profiles->idle) <= 0)
 		g_clear_pointer(&profiles->idle, call_tree_free);
-	waits_forget(waits, NULL);
+	forget(waits, NULL);
 }
+
+const struct meter offcpu_meter = {
+	.prepare = prepare,
+	.poll = poll_sleepers,
+	.harvest = harvest,
+	.forget = forget,
+	.collect = collect,
+	.destroy = destroy,
+};

@@ -1,21 +1,20 @@
 /*
- * Others' share is what is left of our CPUs' time after idling, theft, the target and ourselves.
- * It starts from idle time because the kernel measures that, whereas it only samples busy time.
+ * What else the machine did during a run. Other programs' share is what is left of our CPUs' time
+ * after idle time, steal time, the target and the launcher. It starts from idle time because the
+ * kernel measures that, whereas it only samples busy time.
  */
-#include "meters/machine_load.h"
 
-#include <math.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/json.h"
+#include "meters/meter.h"
 
 /* /proc counts in hundredths of a second. */
 static const double SHORTEST_SPAN = 0.2;
 
 /* All in seconds. */
-struct reading {
+struct cpu_times {
 	double now;
 	double idle;
 	double stolen;
@@ -24,8 +23,8 @@ struct reading {
 	int cpus;
 };
 
-/* Runs too short for a figure of their own share a span, and the last of them gets its figure. */
-static struct reading span_start;
+/* Runs that are each too short to judge share one span, and the last of them reports it. */
+static struct cpu_times span_start;
 
 static double seconds_now(void)
 {
@@ -40,7 +39,7 @@ static void read_ticks(const char *text, double *seconds, int count)
 		seconds[i] = g_ascii_strtod(fields[i], NULL) / (double)sysconf(_SC_CLK_TCK);
 }
 
-static void read_cpus(struct reading *reading)
+static void read_cpus(struct cpu_times *reading)
 {
 	cpu_set_t allowed[8];
 	g_autofree char *text = NULL;
@@ -74,7 +73,7 @@ static double used_by(int who)
 	       (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-/* With the children that it has reaped; 0 once it is reaped itself, and counts among ours. */
+/* A process's CPU time, with its reaped children's. Once reaped, it is in RUSAGE_CHILDREN. */
 static double used_by_process(pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
@@ -93,9 +92,9 @@ static double used_by_process(pid_t pid)
 	return seconds[USER] + seconds[SYSTEM] + seconds[CHILD_USER] + seconds[CHILD_SYSTEM];
 }
 
-static struct reading read_machine(pid_t pid)
+static struct cpu_times read_machine(pid_t pid)
 {
-	struct reading reading = {
+	struct cpu_times reading = {
 		.now = seconds_now(),
 		.launcher = used_by(RUSAGE_SELF),
 		.target = used_by(RUSAGE_CHILDREN) + used_by_process(pid),
@@ -111,31 +110,29 @@ static void *prepare(const struct meter_context *context, G_GNUC_UNUSED GError *
 	return g_memdup2(&context->pid, sizeof context->pid);
 }
 
-static void collect(void *state, cJSON *run)
+static void collect(void *state, struct meter_output *output)
 {
-	struct reading start = span_start;
+	struct metrics *metrics = &output->run->metrics;
+	struct cpu_times start = span_start;
 	if (seconds_now() - start.now >= SHORTEST_SPAN)
 		span_start = read_machine(*(const pid_t *)state);
-	struct reading end = span_start;
+	struct cpu_times end = span_start;
 	if (end.now == start.now || !end.cpus || end.cpus != start.cpus) {
-		json_set(run, "machine", cJSON_CreateNull());
-		json_unavailable(run, "machine",
-				 "the run was too short to tell the machine's load");
+		reason_set(&metrics->unavailable, "machine", REASON_TOO_BRIEF,
+			   "the run was too short to tell the machine's load");
 		return;
 	}
 	double capacity = (end.now - start.now) * end.cpus;
 	double stolen = end.stolen - start.stolen;
 	/* Descendants that still run show in the window's time only. */
-	double target = fmax(end.target - start.target, json_number(json_get(run, "time"), "cpu"));
+	double target = fmax(end.target - start.target, metrics->time.cpu);
 	double others = capacity - (end.idle - start.idle) - stolen - fmax(target, 0) -
 			(end.launcher - start.launcher);
-	cJSON *shares = json_object(run, "machine");
-	json_set_number(shares, "busy", CLAMP(others / capacity, 0, 1));
-	json_set_number(shares, "stolen", CLAMP(stolen / capacity, 0, 1));
+	metrics->machine = (struct machine_load){ CLAMP(others / capacity, 0, 1),
+						  CLAMP(stolen / capacity, 0, 1) };
 }
 
-const struct meter machine_load_meter = {
-	.name = "machine",
+const struct meter load_meter = {
 	.prepare = prepare,
 	.collect = collect,
 	.destroy = g_free,

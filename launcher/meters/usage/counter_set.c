@@ -1,4 +1,4 @@
-#include "meters/counter_set.h"
+#include "meters/usage/counter_set.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "meters/usage_totals.h"
+#include "meters/usage/totals.h"
 
 #include <math.h>
 
@@ -6,10 +6,10 @@
 
 G_STATIC_ASSERT((int)MAX_COUNTERS == (int)SHARED_COUNTERS);
 
-/* Less than this share of estimate does not make a figure one. */
+/* A value of which less than this share is estimated counts as exact. */
 static const double NEGLIGIBLE = 0.005;
-static const double TRIFLE_NS = 1;
-/* To an entry that is read, which runs with colder caches than the rest. */
+static const double LEAST_CPU_NS = 1;
+/* The most that reading adds to an entry, which then runs with colder caches than the rest. */
 static const double MOST_ADDED_BY_READING_NS = 2000;
 
 static void add_coverage(struct cpu_coverage *sum, double known, double exact)
@@ -52,7 +52,7 @@ void usage_totals_add_change(struct usage_totals *sum, const struct reading *bef
 	const uint64_t *from = before->usage.values, *to = after->usage.values;
 	if (share <= 0)
 		return;
-	double cpu = growth(from[USAGE_CPU_NS], to[USAGE_CPU_NS]) * share + TRIFLE_NS;
+	double cpu = growth(from[USAGE_CPU_NS], to[USAGE_CPU_NS]) * share + LEAST_CPU_NS;
 	double exact = cpu * share;
 	sum->cpu_ns += cpu;
 	for (int which = 0; which < USAGE_VALUES; which++) {
@@ -72,7 +72,7 @@ void usage_totals_add_change(struct usage_totals *sum, const struct reading *bef
 	add_coverage(&sum->counter_coverage, cpu, exact);
 }
 
-/* By entries, not by time: one preemption in an entry that was read would skew that. */
+/* Readings are scaled up by entries, since one preemption would skew a scale by time. */
 static double scale_of(const struct coverage *coverage, const struct interval_stats *intervals)
 {
 	return coverage->entries ? (double)intervals->count / (double)coverage->entries : 0;
@@ -90,12 +90,10 @@ bool usage_totals_add_tally(struct usage_totals *sum, const struct tally *tally,
 	double cpu_scale = scale_of(&tally->usage_coverage[USAGE_CPU_NS], intervals);
 	if (cpu_scale <= 0)
 		return false;
-	/*
-	 * An entry that is read runs slower than the rest, so scaling may overshoot the possible.
-	 */
+	/* An entry that is read runs slower than the rest, so scaling may overshoot. */
 	double inside_ns = clock_seconds((double)intervals->inside) * 1e9;
 	cpu_scale = MIN(cpu_scale, MAX(inside_ns / (double)MAX(values[USAGE_CPU_NS], 1), 1));
-	double cpu = (double)values[USAGE_CPU_NS] * cpu_scale + TRIFLE_NS;
+	double cpu = (double)values[USAGE_CPU_NS] * cpu_scale + LEAST_CPU_NS;
 	double most_runnable = sum->values[USAGE_RUNNABLE_NS] + MAX(inside_ns - cpu, 0);
 	sum->cpu_ns += cpu;
 	for (int which = 0; which < USAGE_VALUES; which++) {
@@ -176,7 +174,7 @@ double usage_totals_coverage(const struct usage_totals *totals, enum usage_value
 }
 
 void usage_totals_report(const struct usage_totals *totals, const struct event_list *events,
-			 cJSON *into, cJSON *run)
+			 struct event_counts *into, struct metrics *metrics)
 {
 	static const enum usage_value sources[ACCOUNTED_COUNT] = {
 		[ACCOUNTED_CPU_NS] = USAGE_CPU_NS,
@@ -196,5 +194,5 @@ void usage_totals_report(const struct usage_totals *totals, const struct event_l
 		counts.counters[i] = totals->counters[i];
 		counts.counters[i].value *= scale;
 	}
-	event_list_report(events, &counts, into, run);
+	event_list_report(events, &counts, into, metrics);
 }

@@ -1,13 +1,12 @@
 /* What a thread that marks has read of itself, at the edges of its windows. */
-#ifndef METERS_OWN_READINGS_H
-#define METERS_OWN_READINGS_H
+#ifndef METERS_USAGE_OWN_READINGS_H
+#define METERS_USAGE_OWN_READINGS_H
 
-#include "meters/marker_counts.h"
-#include "meters/thread_usage.h"
+#include "meters/usage/marker_counts.h"
 
 /*
  * Replaces the figures in `share`, which were read from outside, unless the thread missed an entry
- * that those enclose: one cut short, as a rule. It used `most_cpu_ns` at most.
+ * that those enclose: one cut short, as a rule. `most_cpu_ns` bounds its CPU time.
  * `outside_counts` is NULL if it reads its perf events itself.
  */
 void own_readings_prefer(const struct window *window, struct thread *thread, double most_cpu_ns,

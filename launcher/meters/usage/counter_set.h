@@ -1,6 +1,6 @@
 /* The listed perf events, opened from outside on one thread. */
-#ifndef METERS_COUNTER_SET_H
-#define METERS_COUNTER_SET_H
+#ifndef METERS_USAGE_COUNTER_SET_H
+#define METERS_USAGE_COUNTER_SET_H
 
 #include "perf/events.h"
 #include "preload/shared.h"

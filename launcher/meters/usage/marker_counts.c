@@ -1,10 +1,10 @@
-#include "meters/marker_counts.h"
+#include "meters/usage/marker_counts.h"
 
 #include "base/clock.h"
 
-void marker_counts_book(struct marker_counts *counts, const struct window *window,
-			const struct thread *thread, const struct position *last,
-			const struct position *now)
+void marker_counts_add(struct marker_counts *counts, const struct window *window,
+		       const struct thread *thread, const struct timed_reading *last,
+		       const struct timed_reading *now)
 {
 	struct interval_stats intervals = { 0 };
 	if (thread->slot)

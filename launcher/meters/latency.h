@@ -1,8 +1,8 @@
 /* The distribution of entries' lengths, summed over tallies in constant memory. */
-#ifndef WINDOW_LATENCY_H
-#define WINDOW_LATENCY_H
+#ifndef METERS_LATENCY_H
+#define METERS_LATENCY_H
 
-#include "base/json.h"
+#include "model/model.h"
 #include "preload/shared.h"
 
 struct latency {
@@ -14,10 +14,10 @@ struct latency {
 
 void latency_add(struct latency *latency, const struct tally *tally);
 
-/* In ticks, to within 1.6%. */
+/* The quantile in ticks, to within 1.6%. */
 double latency_quantile(const struct latency *latency, double share);
 
-/* Sets "latency", in seconds, unless no entry was completed. */
-void latency_report(const struct latency *latency, cJSON *into);
+/* Leaves `metrics` unset if no entry was completed. */
+void latency_report(const struct latency *latency, struct latency_metrics *metrics);
 
 #endif
