@@ -245,23 +245,30 @@ void summary_print_bandwidth(FILE *file, const struct point_list *points)
 		terminal_print(file, "  Bandwidth: %s", bias);
 }
 
-static void print_shared_reason(FILE *file, const struct reason_list *reasons,
-				const struct reason *first)
+/* Only a named source's failure needs the advice: under `auto`, the reason itself gives it. */
+static bool named_source_failed(const struct point *point, const struct reason *reason)
+{
+	return g_str_equal(reason->name, "bandwidth") && reason->code == REASON_FAILED &&
+	       point->runs.len &&
+	       warnings_have(&point->runs.items[0]->warnings,
+			     &(struct warning){ .code = WARNING_NO_BANDWIDTH });
+}
+
+static void print_shared_reason(FILE *file, const struct point *point, const struct reason *first)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 	int count = 0;
-	FOR_EACH(other, *reasons) {
+	FOR_EACH(other, point->metrics.unavailable) {
 		if (reason_is_listed(other) && g_str_equal(other->text, first->text) &&
 		    ++count <= 2)
 			g_string_append_printf(names, "%s%s", count > 1 ? ", " : "", other->name);
 	}
 	if (count > 2)
 		g_string_append_printf(names, " and %d more", count - 2);
-	/* Simulation does not help with a reason that other metrics share. */
-	bool simulation_helps = count == 1 && g_str_equal(first->name, "bandwidth") &&
-				first->code == REASON_TOO_BRIEF;
 	terminal_print(file, "  No %s: %s%s.", names->str, first->text,
-		       simulation_helps ? "; --bandwidth simulate works anywhere" : "");
+		       count == 1 && named_source_failed(point, first)
+			       ? "; --bandwidth simulate works anywhere"
+			       : "");
 }
 
 void summary_print_unmeasured(FILE *file, const struct point *point)
@@ -270,6 +277,6 @@ void summary_print_unmeasured(FILE *file, const struct point *point)
 	FOR_EACH(reason, point->metrics.unavailable) {
 		if (reason_is_listed(reason) && g_hash_table_add(told, reason->text) &&
 		    g_hash_table_size(told) <= MOST_REASONS)
-			print_shared_reason(file, &point->metrics.unavailable, reason);
+			print_shared_reason(file, point, reason);
 	}
 }

@@ -51,7 +51,8 @@ static void estimates_nulls_and_lost_samples_are_shown_as_such(void)
 		  run_of(1, json("{'perf': {'cycles': 2e9, 'branches': null, 'page-faults': 12}, "
 				 "'coverage': {'cycles': 0.5}, "
 				 "'unavailable': {'branches': 'no such counter', 'bandwidth': 'no "
-				 "source'}, 'unavailable_codes': {'bandwidth': 'too_brief'}, "
+				 "source'}, 'unavailable_codes': {'bandwidth': 'failed'}, "
+				 "'warnings': ['no bandwidth'], 'warning_codes': ['no_bandwidth'], "
 				 "'profile': {'sampler': 'perf', 'frequency': 997, 'samples': 90, "
 				 "'lost': 4, 'throttled': 5, 'truncated': 6}}")),
 		  tree_of("main;work", 90), NULL);
@@ -59,7 +60,7 @@ static void estimates_nulls_and_lost_samples_are_shown_as_such(void)
 	assert_shows(text, "window: markers");
 	assert_shows(text, "~2G +12\n");
 	assert_shows(text, "No branches: no such counter");
-	assert_shows(text, "No bandwidth: no source");
+	assert_shows(text, "No bandwidth: no source; --bandwidth simulate");
 	assert_shows(text, "90 samples \\(perf, 997 Hz\\), 4 lost, 5 throttled, 6 truncated");
 	assert_shows(text, "100% +work +program.c:7");
 	assert_shows(text, "out/true.files/cpu.svg");
