@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/kernel_files.h"
+#include "model/result.h"
 
 /* Homes are shared between machines and machines are resized, so the name says which this is. */
 char *peak_cache_path(void)
@@ -85,9 +86,9 @@ void bandwidth_add_peak(struct bandwidth_metrics *bandwidth, int threads)
 	/* It was measured on a part of the machine. */
 	if (peak->threads < wanted)
 		return;
-	double share = bandwidth->rates.total / fmax(peak->read, fmax(peak->write, peak->triad));
 	bandwidth->peak =
-		(struct bandwidth_peak){ peak->threads, peak->read, peak->write, peak->triad,
-					 isnan(share) ? bandwidth->rates.read / peak->read
-						      : share };
+		(struct bandwidth_peak){ peak->threads, peak->read, peak->write, peak->triad };
+	double counted =
+		isnan(bandwidth->rates.total) ? bandwidth->rates.read : bandwidth->rates.total;
+	bandwidth->peak.share = counted / comparable_peak(bandwidth);
 }
