@@ -12,7 +12,6 @@
 #include "runner/characterize/host.h"
 #include "runner/characterize/metrics.h"
 #include "runner/characterize/trial.h"
-#include "store/model_json.h"
 #include "target/input.h"
 #include "target/interrupts.h"
 
