@@ -20,14 +20,14 @@ static const GOptionEntry options[] = {
 	G_OPTION_ENTRY_NULL,
 };
 
-static void print_event(const cJSON *event)
+static void print_event(const struct catalog_event *event)
 {
-	const char *reason = json_text(event, "unavailable"), *label = json_text(event, "label");
-	g_autofree char *line = g_strdup_printf("  %-*s %s%s", NAME_COLUMNS,
-						json_text(event, "name"), reason ? "no: " : "",
-						reason	? reason
-						: label ? label
-							: "");
+	const char *reason = event->reason, *label = event->label;
+	g_autofree char *line =
+		g_strdup_printf("  %-*s %s%s", NAME_COLUMNS, event->name, reason ? "no: " : "",
+				reason	? reason
+				: label ? label
+					: "");
 	g_autofree char *shown = terminal_text_within(g_strchomp(line), G_MAXINT);
 	puts(shown);
 }
@@ -45,20 +45,20 @@ static void print_left_out(GPtrArray *reasons)
 	}
 }
 
-static void print_catalog(const cJSON *catalog, bool in_full)
+static void print_catalog(const GPtrArray *catalog, bool in_full)
 {
 	g_autoptr(GPtrArray) reasons = g_ptr_array_new();
 	const char *heading = NULL;
-	const cJSON *event;
-	cJSON_ArrayForEach(event, catalog) {
-		const char *reason = json_text(event, "unavailable");
+	for (guint i = 0; i < catalog->len; i++) {
+		const struct catalog_event *event = catalog->pdata[i];
+		const char *reason = event->reason;
 		if (reason && !in_full) {
 			g_ptr_array_add(reasons, (char *)reason);
 			continue;
 		}
-		if (g_strcmp0(heading, json_text(event, "kind")) != 0)
-			printf("%s%s\n", heading ? "\n" : "", json_text(event, "kind"));
-		heading = json_text(event, "kind");
+		if (g_strcmp0(heading, event->kind) != 0)
+			printf("%s%s\n", heading ? "\n" : "", event->kind);
+		heading = event->kind;
 		print_event(event);
 	}
 	if (in_full)
@@ -68,6 +68,21 @@ static void print_catalog(const cJSON *catalog, bool in_full)
 	puts("--all lists every event, the vendor's too; `shumai-exec events WORD` searches them.");
 }
 
+static void print_json(const GPtrArray *catalog)
+{
+	g_autoptr(cJSON) rows = cJSON_CreateArray();
+	for (guint i = 0; i < catalog->len; i++) {
+		const struct catalog_event *event = catalog->pdata[i];
+		cJSON *row = cJSON_CreateObject();
+		json_set_text(row, "name", event->name);
+		json_set_text(row, "kind", event->kind);
+		json_set_text(row, "label", event->label);
+		json_set_text(row, "unavailable", event->reason);
+		cJSON_AddItemToArray(rows, row);
+	}
+	json_print(stdout, rows);
+}
+
 static int run(int argc, char **argv, GError **error)
 {
 	if (argc > 2) {
@@ -75,13 +90,13 @@ static int run(int argc, char **argv, GError **error)
 		return EXIT_OUR_ERROR;
 	}
 	const char *word = argc > 1 ? argv[1] : NULL;
-	g_autoptr(cJSON) catalog = event_catalog(all || word, word);
-	if (word && !catalog->child) {
+	g_autoptr(GPtrArray) catalog = event_catalog(all || word, word);
+	if (word && !catalog->len) {
 		(void)FAIL(error, "no event has \"%s\" in its name or description", word);
 		return EXIT_OUR_ERROR;
 	}
 	if (as_json)
-		json_print(stdout, catalog);
+		print_json(catalog);
 	else
 		print_catalog(catalog, all || word);
 	return 0;

@@ -28,6 +28,7 @@
 // clang-format on
 
 struct sample;
+struct sampling;
 
 /* What all meters share. It outlives them. */
 struct meter_context {

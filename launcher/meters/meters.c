@@ -103,8 +103,7 @@ bool meters_start(struct meters *meters, GError **error)
 	pid_t pid = meters->context.pid;
 	if (!sampling_start(meters->sampling, meters->context.attached, error))
 		return false;
-	/* Counters come after the sampler, since they may take all the descriptors that are left.
-	 */
+	/* Counters open after the sampler, since they may take all remaining descriptors. */
 	CALL(meters, start);
 	/* A running target's usage so far is the baseline, read while no window is open yet. */
 	if (meters->context.attached)

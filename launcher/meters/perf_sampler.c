@@ -112,7 +112,7 @@ static size_t wanted_ring_size(int frequency)
 }
 
 /*
- * Locked memory is limited: smaller rings first, and then smaller copies of the stack. Only a
+ * When locked memory runs short, the rings shrink first, and then the stack dumps. Only a
  * refusal tells how much of it the user's other programs hold.
  */
 static bool make_rings(struct perf_sampler *sampler, pid_t target, int frequency, GError **error)

@@ -37,8 +37,7 @@ struct perf_sampler_facts {
 	uint64_t lost;			/* records, so far */
 	uint64_t lost_outside_affinity; /* those on CPUs that the target did not have at first */
 	uint64_t throttled;
-	bool cores_lack_event; /* some of the target's CPUs are of a kind that cannot sample on it
-				*/
+	bool cores_lack_event; /* some of the target's cores lack the sampled event */
 	bool lacks_cpus;       /* some have come online since the rings were made */
 };
 

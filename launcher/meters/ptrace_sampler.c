@@ -120,7 +120,7 @@ static struct watch *watch_of(const struct ptrace_sampler *sampler, struct threa
 	return watch;
 }
 
-/* Its past CPU time was spent anywhere but in the sleep that it has yet to return from. */
+/* A thread in a sleep that it has yet to return from spent its past CPU time elsewhere. */
 static bool has_only_just_woken(const struct capture *capture)
 {
 	const struct tracee *tracee = &capture->tracee;
@@ -146,7 +146,7 @@ static void copy_stack(struct capture *capture)
 		};
 }
 
-/* One after the other, so that none stands still while we wait for another to get a CPU. */
+/* Threads are stopped one at a time, so that none stands still while another waits for a CPU. */
 static void capture_all(void *context)
 {
 	GArray *captures = context;
@@ -252,7 +252,7 @@ static void choose_thread(struct ptrace_sampler *sampler, struct thread *thread)
 	sampler->was_needed = true;
 }
 
-/* At uneven intervals, lest the rounds fall into step with the target's own loop. */
+/* Sampling comes at uneven intervals, lest it fall into step with the target's own loop. */
 static void take_round(struct ptrace_sampler *sampler)
 {
 	uint64_t start = clock_now();

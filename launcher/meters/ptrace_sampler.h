@@ -8,7 +8,7 @@
 
 struct ptrace_sampler;
 
-/* Beside perf_event, it only takes whole copies of stacks that are too deep for the kernel's. */
+/* Beside perf_event, the sampler takes only stacks that are too deep for perf's stack dump. */
 struct ptrace_sampler *ptrace_sampler_new(struct sampling *sampling, bool beside_perf);
 void ptrace_sampler_free(struct ptrace_sampler *sampler);
 

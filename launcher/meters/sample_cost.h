@@ -2,7 +2,7 @@
 #ifndef METERS_SAMPLE_COST_H
 #define METERS_SAMPLE_COST_H
 
-/* Measured on ourselves, once, in two milliseconds. NAN if that failed. */
+/* The cost is measured once, on the launcher, in two milliseconds. NAN if that failed. */
 double sample_cost_seconds(void);
 
 #endif

@@ -103,7 +103,7 @@ static void close_all_but(const GArray *batch, int socket)
 	closefrom(highest + 1);
 }
 
-/* Out of reach of Ctrl-C, and holding no pipe or socket that somebody waits to see closed. */
+/* A keeper is out of reach of Ctrl-C, and holds no pipe that somebody waits to see closed. */
 G_GNUC_NORETURN static void keep(const GArray *batch, int socket)
 {
 	setsid();

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/json.h"
 #include "perf/events.h"
 #include "perf/generic.h"
 #include "perf/native.h"
@@ -10,9 +9,18 @@
 #include "perf/presets.h"
 
 struct catalog {
-	cJSON *rows;
+	GPtrArray *rows;
 	const char *word;
 };
+
+static void free_row(void *row)
+{
+	struct catalog_event *event = row;
+	g_free(event->name);
+	g_free(event->label);
+	g_free(event->reason);
+	g_free(event);
+}
 
 static void add_row(const struct catalog *catalog, const char *kind, const char *name,
 		    const char *label, const char *reason)
@@ -20,12 +28,8 @@ static void add_row(const struct catalog *catalog, const char *kind, const char 
 	if (catalog->word && !strcasestr(name, catalog->word) &&
 	    !(label && strcasestr(label, catalog->word)))
 		return;
-	cJSON *row = cJSON_CreateObject();
-	json_set_text(row, "name", name);
-	json_set_text(row, "kind", kind);
-	json_set_text(row, "label", label);
-	json_set_text(row, "unavailable", reason);
-	cJSON_AddItemToArray(catalog->rows, row);
+	struct catalog_event event = { g_strdup(name), kind, g_strdup(label), g_strdup(reason) };
+	g_ptr_array_add(catalog->rows, g_memdup2(&event, sizeof event));
 }
 
 static void add_event(const struct catalog *catalog, const char *kind, const char *name,
@@ -71,9 +75,9 @@ static void add_vendor_event(const char *name, const char *description, void *ca
 	add_event(catalog, "The vendor's events", name, description);
 }
 
-cJSON *event_catalog(bool with_vendor_events, const char *word)
+GPtrArray *event_catalog(bool with_vendor_events, const char *word)
 {
-	struct catalog catalog = { cJSON_CreateArray(), word };
+	struct catalog catalog = { g_ptr_array_new_with_free_func(free_row), word };
 	add_events(&catalog, "Generic events", generic_event_names());
 	add_events(&catalog, "PAPI presets", preset_names());
 	for (const struct event_group *group = event_groups; group->name; group++)

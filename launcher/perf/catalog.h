@@ -2,13 +2,20 @@
 #ifndef PERF_CATALOG_H
 #define PERF_CATALOG_H
 
-#include <cjson/cJSON.h>
+#include <glib.h>
 #include <stdbool.h>
 
+struct catalog_event {
+	char *name;
+	const char *kind;
+	char *label;  /* or NULL */
+	char *reason; /* why it cannot be counted, or NULL */
+};
+
 /*
- * An array of {"name", "kind", "label", "unavailable"}, with each kind together; every event has
- * been tried. With a `word`, only those that have it in their name or label.
+ * An array of struct catalog_event, with each kind together; every event has been tried. With a
+ * `word`, only those that have it in their name or label.
  */
-cJSON *event_catalog(bool with_vendor_events, const char *word);
+GPtrArray *event_catalog(bool with_vendor_events, const char *word);
 
 #endif

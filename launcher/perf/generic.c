@@ -111,8 +111,7 @@ struct substitute {
 static const struct substitute substitutes[] = {
 	/* The kernel's choice includes the L2 prefetcher, whose misses cache-misses leaves out. */
 	{ HARDWARE(CACHE_REFERENCES), CPU_ZEN, "rff64" },
-	/* Older kernels choose an event that counts taken branches only, and that Neoverse lacks.
-	 */
+	/* Older kernels choose an event for taken branches only, which Neoverse lacks. */
 	{ HARDWARE(BRANCH_INSTRUCTIONS), CPU_ARM, "br_retired" },
 	ON_BIG_LITTLE(HARDWARE(CPU_CYCLES), "cpu_cycles"),
 	ON_BIG_LITTLE(HARDWARE(INSTRUCTIONS), "inst_retired"),

@@ -17,8 +17,7 @@ GStrv generic_event_names(void);
 /* What the kernel maps the event to on this kind of CPU, where its name misleads; or NULL. */
 const char *generic_event_meaning(const struct perf_event_attr *attr, enum cpu_kind kind);
 
-/* The raw code or sysfs name to count instead, where the kernel's mapping does not serve; or NULL.
- */
+/* The raw code or sysfs name to count where the kernel's mapping does not serve, or NULL. */
 const char *generic_event_substitute(const struct perf_event_attr *attr, enum cpu_kind kind,
 				     bool hybrid);
 

@@ -38,8 +38,7 @@ static const struct preset presets[] = {
 
 	{ "PAPI_L1_DCA", CPU_INTEL, "L1-dcache-loads + L1-dcache-stores", "L1 data accesses" },
 	{ "PAPI_L1_DCA", CPU_ZEN | CPU_ARM, "L1-dcache-loads", "L1 data accesses" },
-	/* On Intel's other cores the generic event leaves out stores, which the accesses include.
-	 */
+	/* On Intel's other cores the generic event omits stores, which accesses include. */
 	{ "PAPI_L1_DCM", CPU_SANDY_BRIDGE_TO_ICE_LAKE | CPU_ANY_RAPIDS, "r0151",
 	  "lines brought into L1, prefetches too" },
 	{ "PAPI_L1_DCM", CPU_ANY & ~CPU_INTEL, "L1-dcache-load-misses", "L1 data misses" },

@@ -22,7 +22,8 @@ void ring_unmap(struct ring *ring);
 void ring_refresh(struct ring *ring);
 /* The time stamp of the oldest record, or UINT64_MAX if there is none. */
 __u64 ring_next_time(const struct ring *ring);
-/* That record in one piece. It is valid until `ring_advance`, or the next call on any ring. */
+/* The oldest record, in one piece. It is valid until `ring_advance`, or the next call on any ring.
+ */
 const struct perf_event_header *ring_peek(const struct ring *ring);
 void ring_advance(struct ring *ring);
 

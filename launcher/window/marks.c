@@ -310,8 +310,7 @@ static bool poll_thread(struct window *window, struct thread *thread)
 	return entered || (intervals.open && !thread->ended);
 }
 
-/* Sampling stops a poll after `armed`: a thread that saw that flag may have yet to log its entry.
- */
+/* Sampling outlasts `armed` by a poll: a thread that saw the flag may log its entry late. */
 static void disarm_when_idle(struct window *window)
 {
 	window->sampling = window->armed;

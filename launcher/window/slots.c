@@ -40,7 +40,7 @@ bool slot_has_marked(const struct slot *slot, enum window_source source)
 	return source == SOURCE_REGIONS && slot_region_count(slot) > 1;
 }
 
-/* In a hot loop the fields may be an entry apart, which is nothing there. */
+/* The fields are read unlocked, so in a hot loop they may be one entry apart, of many. */
 struct interval_stats tally_intervals(const struct tally *tally, struct time_bounds bounds,
 				      uint64_t now)
 {

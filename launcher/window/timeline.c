@@ -35,7 +35,7 @@ bool timeline_set(GArray *timeline, bool open, uint64_t time)
 	return true;
 }
 
-/* From the end, since the times asked about are recent. */
+/* The search starts from the end, since the times asked about are recent. */
 static const struct interval *latest_begun(const GArray *timeline, uint64_t time)
 {
 	for (guint i = timeline->len; i-- > 0;) {

@@ -99,8 +99,7 @@ static void report_io(const struct usage_totals *sum, struct metrics *metrics)
 /* The kernel's totals for the target's whole life replace the sums of the readings. */
 static void take_whole(struct usage_report *report, const struct whole_life *life)
 {
-	/* An exit takes up to this long after the exit message; that does not lower the coverage.
-	 */
+	/* The CPU time between an exit message and the exit does not lower the coverage. */
 	const double exit_ns = 1e6;
 	const struct usage *whole = &life->usage;
 	struct usage_totals *sum = &report->sum;
