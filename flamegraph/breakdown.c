@@ -1,6 +1,8 @@
-#include "flamegraph/tree_layout.h"
+#include "flamegraph/breakdown.h"
 
 #include <string.h>
+
+#include "flamegraph/tree_layout.h"
 
 uint32_t call_tree_add_mapping(struct call_tree *tree, const struct code_mapping *mapping)
 {

@@ -26,22 +26,6 @@ struct code_mapping {
 	uint64_t file_size, modified_seconds;
 };
 
-/*
- * One machine-level frame of a stack. Its function and those inlined into it are the tree's nodes
- * from `node` up to, but without, the parent's `node`.
- */
-struct address_node {
-	/*
-	 * As objdump shows it; a file offset if the file could not be read; absolute in generated
-	 * code. It is 0 in the kernel, so that a shared result does not reveal the kernel's layout.
-	 */
-	uint64_t address;
-	uint32_t parent;  /* a lower number; 0 for the outermost frame */
-	uint32_t node;	  /* in the call tree */
-	uint32_t mapping; /* 0 for a frame that is no code, such as "[truncated]" */
-	uint32_t is_call; /* the address is a call's last byte, not an instruction's first */
-};
-
 /* Mappings and address nodes are numbered from 1. The mapping's texts are copied. */
 uint32_t call_tree_add_mapping(struct call_tree *tree, const struct code_mapping *mapping);
 uint32_t call_tree_add_address(struct call_tree *tree, struct address_node address);

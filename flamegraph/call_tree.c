@@ -1,3 +1,4 @@
+#include "flamegraph/call_tree.h"
 #include "flamegraph/tree_layout.h"
 
 #include <string.h>

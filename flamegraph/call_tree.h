@@ -4,22 +4,8 @@
 
 #include <glib.h>
 #include <stdbool.h>
-#include <stdint.h>
 
-enum frame_kind {
-	FRAME_NATIVE,
-	FRAME_INLINED,
-	FRAME_KERNEL,
-	FRAME_JIT,
-};
-
-/* The name is any bytes, without a suffix for the kind; each format escapes it in its own way. */
-struct frame {
-	const char *name;
-	const char *file; /* or NULL */
-	uint32_t line;	  /* being executed in this frame, or 0 */
-	enum frame_kind kind;
-};
+#include "flamegraph/frame.h"
 
 struct call_tree;
 

@@ -1,5 +1,6 @@
 #include "flamegraph/folded.h"
 
+#include "flamegraph/call_tree.h"
 #include "flamegraph/printable.h"
 #include "flamegraph/stack_batch.h"
 #include "flamegraph/tree_layout.h"

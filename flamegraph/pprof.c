@@ -1,6 +1,7 @@
 /* The field numbers are those of profile.proto in google/pprof. */
 #include "flamegraph/exchange.h"
 
+#include "flamegraph/call_tree.h"
 #include "flamegraph/printable.h"
 #include "flamegraph/rounding.h"
 #include "flamegraph/tree_layout.h"

@@ -1,5 +1,6 @@
 #include "flamegraph/exchange.h"
 
+#include "flamegraph/call_tree.h"
 #include "flamegraph/json_text.h"
 #include "flamegraph/tree_layout.h"
 

@@ -5,6 +5,7 @@
  */
 #include "flamegraph/stored.h"
 
+#include "flamegraph/breakdown.h"
 #include "flamegraph/tree_layout.h"
 
 #include <string.h>

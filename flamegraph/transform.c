@@ -1,4 +1,5 @@
 /* Trees made from other trees. */
+#include "flamegraph/breakdown.h"
 #include "flamegraph/tree_layout.h"
 
 static uint32_t copy_text(struct call_tree *into, const struct call_tree *from, uint32_t text,

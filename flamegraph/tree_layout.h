@@ -2,7 +2,11 @@
 #ifndef FLAMEGRAPH_TREE_LAYOUT_H
 #define FLAMEGRAPH_TREE_LAYOUT_H
 
-#include "flamegraph/breakdown.h"
+#include <glib.h>
+#include <stdbool.h>
+
+#include "flamegraph/frame.h"
+#include "flamegraph/weights.h"
 
 /* Whole numbers up to this total fit the 64-bit counts of every format. */
 #define MAX_TOTAL_WEIGHT 4e18

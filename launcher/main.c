@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/nearest.h"
-#include "commands/command.h"
+#include "commands/dispatch.h"
 #include "commands/help.h"
 #include "flamegraph/printable.h"
 

@@ -18,11 +18,6 @@ const char *json_text(const cJSON *parent, const char *key)
 	return cJSON_GetStringValue(json_get(parent, key));
 }
 
-bool json_flag(const cJSON *parent, const char *key)
-{
-	return cJSON_IsTrue(json_get(parent, key));
-}
-
 int json_count(const cJSON *parent, const char *key)
 {
 	double count = json_number(parent, key);
@@ -95,31 +90,6 @@ cJSON *json_append(cJSON *array)
 	return item;
 }
 
-void json_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *))
-{
-	g_autoptr(GSList) items = NULL;
-	while (array->child)
-		items = g_slist_prepend(items, cJSON_DetachItemViaPointer(array, array->child));
-	items = g_slist_sort(g_slist_reverse(items), (GCompareFunc)compare);
-	for (const GSList *item = items; item; item = item->next)
-		cJSON_AddItemToArray(array, item->data);
-}
-
-void json_truncate(cJSON *array, int length)
-{
-	while (cJSON_GetArrayItem(array, length))
-		cJSON_DeleteItemFromArray(array, length);
-}
-
-void json_insert(cJSON *array, cJSON *item, int (*compare)(const cJSON *, const cJSON *))
-{
-	/* cJSON links the first item's `prev` to the last. */
-	bool in_order = !array->child || compare(array->child->prev, item) <= 0;
-	cJSON_AddItemToArray(array, item);
-	if (!in_order)
-		json_sort(array, compare);
-}
-
 static bool is_sound(const cJSON *value, int depth)
 {
 	if (depth > 64 || (cJSON_IsNumber(value) && !isfinite(value->valuedouble)))
@@ -135,28 +105,4 @@ static bool is_sound(const cJSON *value, int depth)
 bool json_is_sound(const cJSON *value)
 {
 	return is_sound(value, 0);
-}
-
-const char *const json_note_keys[2] = { "load_results", "cleanup_results" };
-
-void json_unavailable(cJSON *run, const char *key, const char *reason)
-{
-	json_set_text(json_object(run, "unavailable"), key, reason);
-}
-
-void json_warn(cJSON *run, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	g_autofree char *bytes = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	g_autofree char *text = g_utf8_make_valid(bytes, -1);
-
-	cJSON *warnings = json_array(run, "warnings");
-	const cJSON *known;
-	cJSON_ArrayForEach(known, warnings) {
-		if (g_strcmp0(cJSON_GetStringValue(known), text) == 0)
-			return;
-	}
-	cJSON_AddItemToArray(warnings, cJSON_CreateString(text));
 }

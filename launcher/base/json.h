@@ -1,4 +1,4 @@
-/* The record of one run: the object that meters fill, stored under "runs" in the result. */
+/* Reading and building free-form JSON: configs, and the files and replies of other programs. */
 #ifndef BASE_JSON_H
 #define BASE_JSON_H
 
@@ -22,7 +22,6 @@ void json_set_text(cJSON *parent, const char *key, const char *text);
 cJSON *json_get(const cJSON *parent, const char *key);
 double json_number(const cJSON *parent, const char *key);
 const char *json_text(const cJSON *parent, const char *key);
-bool json_flag(const cJSON *parent, const char *key);
 /* A number of things, such as threads: 0 unless it is positive and fits an int. */
 int json_count(const cJSON *parent, const char *key);
 /* The member if it is an object, so that each of its children has a name, or if it is an array. */
@@ -36,21 +35,8 @@ bool json_same(const cJSON *a, const cJSON *b, const char *key);
 void json_copy(cJSON *parent, const cJSON *from, const char *key);
 /* Appends an empty object to an array, and returns it. */
 cJSON *json_append(cJSON *array);
-/* Sorts an array in place; equal items keep their order. */
-void json_sort(cJSON *array, int (*compare)(const cJSON *, const cJSON *));
-void json_truncate(cJSON *array, int length);
-/* Where a target's notes go: those before its first window, and those after. */
-extern const char *const json_note_keys[2];
-
-/* Takes an item into a sorted array. That is quick where it belongs last. */
-void json_insert(cJSON *array, cJSON *item, int (*compare)(const cJSON *, const cJSON *));
 
 /* Whether all its numbers are finite, and it is shallow enough for every recursive walk. */
 bool json_is_sound(const cJSON *value);
-
-/* Gives the reason why `key` was not measured. */
-void json_unavailable(cJSON *run, const char *key, const char *reason);
-/* Adds a warning, unless the same one is there already. */
-void json_warn(cJSON *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

@@ -39,8 +39,7 @@ gboolean command_runs_target(const struct command *command);
 
 /* Its own options that are not hidden, and --help, as an array of struct flag. */
 GArray *command_own_flags(const struct command *command);
-
-/* Parses the options and runs it, or prints its help. argv[0] is skipped. */
-int command_run(const struct command *command, int argc, char **argv, GError **error);
+/* The same, but it leaves out those with any of these G_OPTION_FLAG bits instead. */
+GArray *command_flags_but(const struct command *command, GOptionFlags unwanted);
 
 #endif

@@ -6,8 +6,8 @@
 
 #include "base/kernel_files.h"
 #include "doctor/checkup.h"
+#include "meters/ring_sizes.h"
 #include "perf/access.h"
-#include "perf/ring_sizes.h"
 
 enum {
 	DEFAULT_FREQUENCY = 997,

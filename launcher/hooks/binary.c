@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "hooks/patch.h"
 #include "hooks/symbols.h"
+#include "preload/arch.h"
 #include "symbolizer/debug_files.h"
 
 static void binary_free(void *pointer)
@@ -41,7 +41,7 @@ static char *identity_of(const struct stat *status)
 static struct binary *binary_new(int fd, const char *path)
 {
 	g_autoptr(ElfFile) file = elf_file_open(fd);
-	if (!file || file->header.e_machine != patch_machine ||
+	if (!file || file->header.e_machine != ARCH_ELF_MACHINE ||
 	    file->header.e_ident[EI_CLASS] != ELFCLASS64)
 		return NULL;
 	struct binary *binary = g_new0(struct binary, 1);

@@ -56,8 +56,7 @@ void writer_put(struct writer *writer, const void *bytes, size_t size);
 
 /* The rest is in patch_arch_*.c. */
 
-extern const unsigned patch_machine; /* as in an ELF header */
-extern const uint64_t patch_reach;   /* how far from its function a trampoline may lie */
+extern const uint64_t patch_reach; /* how far from its function a trampoline may lie */
 /* From this offset on, a stub has the true return address where a function has it on entry. */
 extern const unsigned patch_stub_has_return_address;
 /* Whether LLVM's unwinder can follow the unwind rules of the agent's stubs. */

@@ -16,7 +16,6 @@ enum {
 #define SIGN_WITH_B 0xd503237fU
 #define SIGN_TO_AUTHENTICATE 0x80U
 
-const unsigned patch_machine = EM_AARCH64;
 const uint64_t patch_reach = 120 << 20;
 const unsigned patch_stub_has_return_address = HOOK_STUB_SIZE;
 /* It does not keep x30 up to date as it goes. */

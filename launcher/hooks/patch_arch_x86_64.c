@@ -13,7 +13,6 @@ enum {
 	INDIRECT_CALL_TO_JUMP = 0x30, /* the bits in which their second bytes differ */
 };
 
-const unsigned patch_machine = EM_X86_64;
 const uint64_t patch_reach = 1 << 30;
 const unsigned patch_stub_has_return_address = 10;
 const bool patch_suits_llvm_unwinder = true;

@@ -7,10 +7,10 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "meters/ring_sizes.h"
 #include "meters/sampler_events.h"
 #include "perf/events.h"
 #include "perf/ring.h"
-#include "perf/ring_sizes.h"
 #include "plan/cluster.h"
 
 enum {

@@ -6,6 +6,7 @@
 #include "preload/arch.h"
 #include "target/trace/denial.h"
 #include "target/trace/registers.h"
+#include "target/trace/tracee.h"
 
 enum {
 	/* A stop costs several times what an interrupt does. Weights make up the rest. */

@@ -5,7 +5,7 @@
 #ifndef WINDOW_OPERATIONS_H
 #define WINDOW_OPERATIONS_H
 
-#include "window/window.h"
+#include "window/state.h"
 
 /* Call it before the marks are polled, so that the poll sees any window that these were in. */
 void operations_read(struct window *window);
@@ -17,5 +17,7 @@ void operations_forget(const struct window *window, struct thread *thread);
 void operations_reset(struct thread *thread);
 /* `marks`: whether the thread is measured by its own marks. */
 void operations_harvest(struct window *window, struct thread *thread, bool marks);
+
+uint64_t window_operations(const struct window *window, struct thread *thread);
 
 #endif

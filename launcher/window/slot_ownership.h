@@ -2,7 +2,7 @@
 #ifndef WINDOW_SLOT_OWNERSHIP_H
 #define WINDOW_SLOT_OWNERSHIP_H
 
-#include "window/window.h"
+#include "window/state.h"
 
 /* Gives the slots that are newly in use to their threads. */
 void slot_ownership_adopt(struct window *window);

@@ -1,6 +1,6 @@
 /* The sums over harvested threads: how many entries, and how long. */
 #include "base/clock.h"
-#include "window/operations.h"
+#include "window/window.h"
 
 static bool is_possible(const struct window *window, const struct interval_stats *intervals)
 {

@@ -2,8 +2,6 @@
 #include "window/window.h"
 
 #include "base/clock.h"
-#include "window/marks.h"
-#include "window/operations.h"
 #include "window/slot_ownership.h"
 
 struct window *window_new(const struct settings *settings, struct channel *channel,

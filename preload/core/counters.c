@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "preload/core/reading.h"
+#include "preload/core/counters.h"
 
 enum {
 	MAPPED_SIZE = 4096 /* the kernel rounds it up to its one page */

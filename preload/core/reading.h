@@ -2,6 +2,7 @@
 #ifndef PRELOAD_CORE_READING_H
 #define PRELOAD_CORE_READING_H
 
+#include "preload/core/counters.h"
 #include "preload/core/threads.h"
 
 #pragma GCC visibility push(hidden)
@@ -15,11 +16,6 @@ void read_at_close(struct thread *thread, struct reading *reading, bool with_io)
 
 /* Everything since the thread began, the agent's part included. */
 void read_lifetime_usage(struct thread *thread, struct usage *usage);
-
-/* The thread's own perf events. A read in user space gives no times: both are 0. */
-void counters_open(struct thread *thread);
-bool counters_read(struct thread *thread, struct raw_count *counts);
-void counters_close(struct thread *thread);
 
 /*
  * What /proc says of a running thread's CPU time is up to a scheduler tick old. Reading the

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "preload/core/reading.h"
+#include "preload/core/counters.h"
 
 enum {
 	PROBES = 64,

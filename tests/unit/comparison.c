@@ -59,7 +59,8 @@ static void assert_verdict(const char *plan, double factor, double noise, const 
 		timed_result(plan, 1, TIMES(1 - noise, 1, 1 + noise)),
 		timed_result(plan, 1, TIMES(factor - noise, factor, factor + noise)), false);
 	g_assert_cmpstr(text_at(comparison, "comparisons.0.verdict"), ==, verdict);
-	g_assert_cmpint(json_flag(comparison, "regression"), ==, g_str_equal(verdict, "slower"));
+	g_assert_cmpint(cJSON_IsTrue(json_get(comparison, "regression")), ==,
+			g_str_equal(verdict, "slower"));
 }
 
 static void the_whole_interval_decides(void)
@@ -83,7 +84,7 @@ static void one_run_decides_only_for_instructions(void)
 	static const char counted[] = "'characterize': true";
 	g_autoptr(cJSON) exact = compare(timed_result(counted, 1, TIMES(1)),
 					 timed_result(counted, 1, TIMES(1.02)), false);
-	g_assert_true(json_flag(exact, "regression"));
+	g_assert_true(cJSON_IsTrue(json_get(exact, "regression")));
 }
 
 static void many_comparisons_share_one_alpha(void)
@@ -92,8 +93,8 @@ static void many_comparisons_share_one_alpha(void)
 				       timed_result("", 1, TIMES(1.04, 1.05, 1.06)), false);
 	g_autoptr(cJSON) many = compare(timed_result("", 20, TIMES(0.99, 1, 1.01)),
 					timed_result("", 21, TIMES(1.04, 1.05, 1.06)), false);
-	g_assert_true(json_flag(one, "regression"));
-	g_assert_false(json_flag(many, "regression"));
+	g_assert_true(cJSON_IsTrue(json_get(one, "regression")));
+	g_assert_false(cJSON_IsTrue(json_get(many, "regression")));
 	g_assert_true(mentions(at(many, "warnings"), "only new has it: a, 21 threads"));
 }
 
@@ -146,8 +147,8 @@ static void unlike_things_are_not_compared(void)
 					 timed_result("'work': 1", 1, TIMES(1, 1)), false);
 	g_autoptr(cJSON) failed = compare(timed_result("", 1, TIMES(1, 1)),
 					  timed_result("", 1, TIMES(-1, -1)), false);
-	g_assert_false(json_flag(units, "complete"));
-	g_assert_false(json_flag(failed, "complete"));
+	g_assert_false(cJSON_IsTrue(json_get(units, "complete")));
+	g_assert_false(cJSON_IsTrue(json_get(failed, "complete")));
 	g_assert_true(cJSON_IsNull(at(units, "comparisons.0.change")));
 }
 

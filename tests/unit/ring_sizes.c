@@ -1,7 +1,7 @@
 #include <stdint.h>
 #include <unistd.h>
 
-#include "perf/ring_sizes.h"
+#include "meters/ring_sizes.h"
 #include "plan/cluster.h"
 
 #define KIB ((size_t)1 << 10)

@@ -10,10 +10,10 @@ enum {
 	FLOP_ROUNDS = 40,
 };
 
-static const struct cpu_cache *last_level(void)
+static const struct cpu_cache *last_level(const struct environment *machine)
 {
 	const struct cpu_cache *last = NULL;
-	FOR_EACH(cache, environment_machine()->caches) {
+	FOR_EACH(cache, machine->caches) {
 		if (cache->bytes > 0 && !(last && cache->level <= last->level))
 			last = cache;
 	}
@@ -22,15 +22,15 @@ static const struct cpu_cache *last_level(void)
 
 bool host_knows_caches(void)
 {
-	return last_level();
+	return last_level(environment_machine());
 }
 
-uint64_t host_cache_bytes(int threads)
+uint64_t host_cache_bytes(const struct environment *machine, int threads)
 {
-	const struct cpu_cache *cache = last_level();
+	const struct cpu_cache *cache = last_level(machine);
 	if (!cache)
 		return ASSUMED_CACHE_BYTES;
-	int instances = (int)(environment_machine()->cpu_num / fmax(cache->shared_by, 1));
+	int instances = (int)(machine->cpu_num / fmax(cache->shared_by, 1));
 	return (uint64_t)cache->bytes * MAX(MIN(instances, threads), 1);
 }
 

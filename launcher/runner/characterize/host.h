@@ -9,7 +9,7 @@
 /* Whether the kernel describes the caches. If not, the model assumes a common size. */
 bool host_knows_caches(void);
 /* The last-level cache that this many threads have between them, if each gets its own. */
-uint64_t host_cache_bytes(int threads);
+uint64_t host_cache_bytes(const struct environment *machine, int threads);
 /* Sets the roofline's peaks for this many threads. False if no bandwidth has been measured. */
 bool host_roofs(int threads, struct roofs *roofs);
 

@@ -8,6 +8,7 @@
 #include "runner/characterize/valgrind.h"
 #include "runner/characterize/verdict.h"
 #include "runner/loop.h"
+#include "store/environment.h"
 #include "target/cpus.h"
 
 /* The polls that no event asks for only keep the progress line moving. */
@@ -55,7 +56,8 @@ static struct tool_settings tool_settings_of(const struct trial *trial)
 		.mark_depth = settings->stop_at && !settings->start_at,
 		.round_threads = MAX(trial->request->threads, 1),
 		.round_nanoseconds = (uint64_t)(settings->time * 1e9),
-		.cache_lines = host_cache_bytes(trial->request->threads) / LINE_BYTES,
+		.cache_lines = host_cache_bytes(environment_machine(), trial->request->threads) /
+			       LINE_BYTES,
 	};
 	const GArray *windows = settings->ilp_windows;
 	for (guint lane = 1; lane < ILP_LANES; lane++)

@@ -3,7 +3,7 @@
 #include <ucontext.h>
 
 #include "target/proc.h"
-#include "target/trace/registers.h"
+#include "target/trace/stub.h"
 
 enum {
 	ROOM = 8 << 10, /* more than any frame */

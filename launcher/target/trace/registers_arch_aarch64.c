@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
-#include "target/trace/registers.h"
+#include "target/trace/stub.h"
 
 enum {
 	INSTRUCTION_SIZE = 4,

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-#include "target/trace/registers.h"
+#include "target/trace/stub.h"
 
 enum {
 	SYSCALL_SIZE = 2,

@@ -8,7 +8,7 @@
 
 #include "target/proc.h"
 #include "target/trace/frame_place.h"
-#include "target/trace/registers.h"
+#include "target/trace/stub.h"
 
 #ifndef PTRACE_GET_RSEQ_CONFIGURATION
 #define PTRACE_GET_RSEQ_CONFIGURATION 0x420f

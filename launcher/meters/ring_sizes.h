@@ -1,6 +1,6 @@
 /* Shares locked memory out among the rings of one launcher, and among the launchers of a node. */
-#ifndef PERF_RING_SIZES_H
-#define PERF_RING_SIZES_H
+#ifndef METERS_RING_SIZES_H
+#define METERS_RING_SIZES_H
 
 #include <stddef.h>
 

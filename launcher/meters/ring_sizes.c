@@ -1,4 +1,4 @@
-#include "perf/ring_sizes.h"
+#include "meters/ring_sizes.h"
 
 #include <linux/capability.h>
 #include <stdint.h>
