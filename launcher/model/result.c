@@ -77,7 +77,8 @@ const struct run *point_typical_run(const struct point *point)
 	const struct run *typical = NULL;
 	FOR_EACH(run, point->runs) {
 		double distance = fabs(run->result - point->summary.median);
-		if (distance < nearest) {
+		/* The two middle runs of an even number tie, and rounding must not choose. */
+		if (distance < nearest - 1e-9 * fabs(point->summary.median)) {
 			nearest = distance;
 			typical = run;
 		}
