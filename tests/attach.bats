@@ -54,7 +54,7 @@ cpu_passes() {
 	while (($(cpu_ticks "$1") < until)); do sleep 0.02; done
 }
 
-teardown() {
+clean_up() {
 	[[ -z ${TARGET:-} ]] || kill -KILL "$TARGET" || true
 }
 

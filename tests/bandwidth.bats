@@ -7,7 +7,7 @@ setup() {
 	export XDG_CACHE_HOME=$PWD/cache
 }
 
-teardown() {
+clean_up() {
 	stop_server
 }
 

@@ -13,7 +13,7 @@ setup() {
 	"$SHUMAI" -o out --pid "$SERVER" --duration 0.01 2>stderr
 }
 
-teardown() {
+clean_up() {
 	kill -KILL "$SERVER" ${LAUNCHER:+"$LAUNCHER"} 2>/dev/null || true
 }
 

@@ -18,6 +18,29 @@ setup() {
 	enter_scratch
 }
 
+stolen_ticks() {
+	local steal
+	read -r _ _ _ _ _ _ _ _ steal _ </proc/stat
+	echo "$steal"
+}
+STOLEN_BEFORE=$(stolen_ticks)
+
+# A file that starts processes defines its own.
+clean_up() {
+	:
+}
+
+# A hypervisor that stops a CPU for tens of milliseconds spoils any short measurement. So a test
+# that fails after such a stop is run again, twice at most, and the output says so.
+teardown() {
+	local stolen=$(($(stolen_ticks) - STOLEN_BEFORE))
+	if [[ -z ${BATS_TEST_COMPLETED:-} ]] && ((stolen >= 3)); then
+		echo "# \"$BATS_TEST_DESCRIPTION\" failed while the hypervisor stole $stolen ticks" >&3
+		export BATS_TEST_RETRIES=2
+	fi
+	clean_up
+}
+
 # needs PROGRAM...: skips the test unless all are installed.
 needs() {
 	local program

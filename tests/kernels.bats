@@ -3,7 +3,7 @@
 # shellcheck disable=SC2030,SC2031 # each test has a TARGET of its own
 load helpers
 
-teardown() {
+clean_up() {
 	[[ -z ${TARGET:-} ]] || kill "$TARGET" 2>/dev/null || true
 }
 

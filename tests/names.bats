@@ -29,7 +29,7 @@ needs_mount_namespace() {
 	unshare --mount true 2>/dev/null || skip "mount namespaces are not allowed"
 }
 
-teardown() {
+clean_up() {
 	[[ -z ${SERVER:-} ]] || kill "$SERVER" 2>/dev/null || true
 	[[ -z ${PERF_MAP:-} ]] || rm -f "$PERF_MAP" "$PERF_MAP.link"
 }

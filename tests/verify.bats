@@ -2,7 +2,7 @@
 # doctor --verify. tests/arm64/verify.bats runs it on an emulated PMU.
 load helpers
 
-teardown() {
+clean_up() {
 	[[ -z ${server:-} ]] || kill "$server"
 }
 
