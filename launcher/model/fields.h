@@ -86,9 +86,10 @@ struct model_type {
 	const struct model_field *fields;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_FIELD(field, type)                                                                \
-	for (const struct model_field *field = (type)->fields; (field)->kind;                      \
-	     (field)++) /* NOLINT */
+	for (const struct model_field *field = (type)->fields; field->kind; field++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void *field_in(const struct model_field *field, const void *parent)
 {
@@ -104,7 +105,7 @@ static inline const char *field_key(const struct model_field *field)
 const struct model_field *type_field(const struct model_type *type, const char *name);
 /* The list that a column belongs to; any other field is its own. */
 const struct model_field *field_owner(const struct model_type *type,
-				      const struct model_field *field);
+				      const struct model_field *column);
 
 bool field_is_set(const struct model_field *field, const void *member);
 /* `to` must be unset. What a struct merely owns is not copied. */

@@ -15,7 +15,7 @@ struct call_tree;
 struct point_pair;
 
 // clang-format off
-#define ENUM(name) const char *const *name##_names(void); enum name {
+#define ENUM(name) const char *const *name##_names(void); enum name { /* NOLINT */
 #define VALUE(constant, text) constant,
 #define END_ENUM };
 #define STRUCT(name) \
