@@ -132,14 +132,14 @@ static int costlier_first(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
-GArray *call_tree_functions(const struct call_tree *tree)
+GArray *tree_functions(const struct call_tree *tree, const double *self)
 {
-	g_autofree double *totals = tree_totals(tree, NULL);
+	g_autofree double *totals = tree_totals(tree, self);
 	g_autofree double *frame_selves = g_new0(double, tree->frame_count);
 	g_autofree double *frame_totals = g_new0(double, tree->frame_count);
 	g_autofree uint32_t *firsts = find_first_copies(tree);
 	for (uint32_t node = 1; node < tree->node_count; node++) {
-		frame_selves[firsts[tree->nodes[node].frame]] += tree->nodes[node].self;
+		frame_selves[firsts[tree->nodes[node].frame]] += self ? self[node] : tree->nodes[node].self;
 		frame_totals[firsts[tree->nodes[node].frame]] += totals[node];
 	}
 	GArray *costs = g_array_new(FALSE, FALSE, sizeof(struct function_cost));
@@ -150,4 +150,9 @@ GArray *call_tree_functions(const struct call_tree *tree)
 	add_lines(tree, frame_selves, frame_totals, rows, costs);
 	g_array_sort(costs, costlier_first);
 	return costs;
+}
+
+GArray *call_tree_functions(const struct call_tree *tree)
+{
+	return tree_functions(tree, NULL);
 }

@@ -24,6 +24,9 @@ struct function_cost {
 	const char *file;
 	uint32_t line;
 	struct hot_line lines[HOT_LINE_COUNT]; /* hottest first; the unused have no weight */
+	/* From call_tree_own_functions: the callee that has the most of `self`, or NULL. */
+	const char *call;
+	double in_call;
 };
 
 /*

@@ -81,5 +81,7 @@ void tree_merge_breakdown(struct call_tree *into, const struct call_tree *from,
 
 /* For each node, the sum of `self` over it and all below it; NULL stands for the nodes' own. */
 double *tree_totals(const struct call_tree *tree, const double *self);
+/* As call_tree_functions, with `self` as for tree_totals. */
+GArray *tree_functions(const struct call_tree *tree, const double *self);
 
 #endif

@@ -1,5 +1,6 @@
 #include "address_space.h"
 
+#include "data_names.h"
 #include "root_frames.h"
 
 struct mapping {
@@ -86,6 +87,36 @@ static const struct mapping *mapping_at(const struct address_space *space, uint6
 bool address_space_covers(const struct address_space *space, uint64_t address)
 {
 	return mapping_at(space, address) != NULL;
+}
+
+/* Only code is mapped here, but a module's segments all move by the same distance. */
+static bool locate_in_module(const struct mapping *mapping, uint64_t address,
+			     struct data_location *location)
+{
+	const struct elf_file *file = mapping->module->file;
+	for (guint i = 0; file && i < file->segments->len; i++) {
+		const GElf_Phdr *code = &g_array_index(file->segments, GElf_Phdr, i);
+		if (code->p_offset + code->p_filesz <= mapping->file_offset ||
+		    code->p_offset >= mapping->file_offset + (mapping->end - mapping->start))
+			continue;
+		uint64_t own = address - mapping->start + mapping->file_offset - code->p_offset +
+			       code->p_vaddr;
+		if (own < file->load_start || own >= file->load_end)
+			return false;
+		*location = (struct data_location){ mapping->module, own };
+		return true;
+	}
+	return false;
+}
+
+bool address_space_locate_data(const struct address_space *space, uint64_t address,
+			       struct data_location *location)
+{
+	/* Variables follow their module's code, and constants may come before it. */
+	guint next = first_ending_after(space, address);
+	return (next > 0 && locate_in_module(mapping_number(space, next - 1), address, location)) ||
+	       (next < space->mappings->len &&
+		locate_in_module(mapping_number(space, next), address, location));
 }
 
 void address_space_set_translator(struct address_space *space, address_translator translate,

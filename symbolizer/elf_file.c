@@ -15,10 +15,15 @@ static void read_segments(struct elf_file *file)
 {
 	file->segments = g_array_new(false, false, sizeof(GElf_Phdr));
 	GElf_Phdr segment;
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
-		    lies_inside(file, segment.p_offset, segment.p_filesz))
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		if (!file->load_end)
+			file->load_start = segment.p_vaddr;
+		file->load_end = segment.p_vaddr + segment.p_memsz;
+		if ((segment.p_flags & PF_X) && lies_inside(file, segment.p_offset, segment.p_filesz))
 			g_array_append_val(file->segments, segment);
+	}
 }
 
 static void read_build_id(struct elf_file *file)

@@ -18,7 +18,7 @@ struct source {
 struct symbol_table {
 	GArray *sources;
 	/* Each value is a source's number in the upper half and a symbol's in the lower. */
-	struct range_index sized, labels;
+	struct range_index sized, labels, variables;
 };
 
 void symbol_table_free(struct symbol_table *table)
@@ -26,6 +26,7 @@ void symbol_table_free(struct symbol_table *table)
 	g_array_unref(table->sources);
 	range_index_clear(&table->sized);
 	range_index_clear(&table->labels);
+	range_index_clear(&table->variables);
 	g_free(table);
 }
 
@@ -65,6 +66,9 @@ static void add_symbols(struct symbol_table *table, const struct source *source)
 	for (int i = 0; gelf_getsym(source->symbols, i, &symbol); i++) {
 		int type = GELF_ST_TYPE(symbol.st_info);
 		bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+		if (type == STT_OBJECT && symbol.st_shndx != SHN_UNDEF && symbol.st_size)
+			range_index_add(&table->variables, symbol.st_value,
+					symbol.st_value + symbol.st_size, number | i);
 		if (symbol.st_shndx == SHN_UNDEF || (!is_function && type != STT_NOTYPE))
 			continue;
 		uint64_t end = is_function && symbol.st_size ? 1 : end_of_code(source, &symbol);
@@ -166,6 +170,12 @@ bool symbol_table_find(struct module *module, uint64_t address, struct function 
 	return best_alias(table, &table->sized, address, function) ||
 	       go_table_function(module, address, function) ||
 	       find_label(module, table, address, function);
+}
+
+bool symbol_table_find_variable(struct module *module, uint64_t address, struct function *variable)
+{
+	struct symbol_table *table = table_of(module);
+	return best_alias(table, &table->variables, address, variable);
 }
 
 bool module_function_at(struct module *module, uint64_t address, struct function *function)

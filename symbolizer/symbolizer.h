@@ -120,6 +120,12 @@ void symbolizer_prefetch_kernel(struct symbolizer *symbolizer);
  */
 const struct frame *symbolizer_resolve(struct symbolizer *symbolizer, location_t location,
 				       size_t *count);
+/*
+ * The own frame (flamegraph/own_code.h) of these locations, innermost first; NULL if all are
+ * library code. One chain shows no other callers, so a call tree reveals more wrappers.
+ */
+const struct frame *symbolizer_own_frame(struct symbolizer *symbolizer, const location_t *locations,
+					 size_t count);
 struct module *symbolizer_module_of(struct symbolizer *symbolizer, location_t location);
 /* Sets `address` and `is_call`, and returns the mapping, whose texts are the symbolizer's. */
 struct code_mapping symbolizer_address_of(location_t location, struct address_node *node);

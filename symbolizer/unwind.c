@@ -3,6 +3,7 @@
 #include "code_walk.h"
 #include "cursor.h"
 #include "expression.h"
+#include "frame_values.h"
 
 enum {
 	/* Signal stacks and growable stacks lead downwards now and then; a cycle always does. */
@@ -189,12 +190,22 @@ static inline void append(GArray *locations, guint *count, struct place *place)
 	g_array_index(locations, location_t, (*count)++) = (uintptr_t)place;
 }
 
+static void keep_frame(struct frame_values *values, const struct cursor *cursor, struct place *place)
+{
+	if (values->count && !values->frames[values->count - 1].cfa)
+		values->frames[values->count - 1].cfa = cursor->floor;
+	if (values->count < MOST_KEPT_FRAMES)
+		values->frames[values->count++] = (struct kept_frame){ place, cursor->registers };
+}
+
 static enum unwind_end walk(struct address_space *space, struct cursor *cursor, GArray *locations,
-			    guint *count)
+			    guint *count, struct frame_values *values)
 {
 	struct place *place = address_space_find(space, cursor->pc, false)->place;
 	for (int switches = 0; switches <= MAX_STACK_SWITCHES;) {
 		append(locations, count, place);
+		if (G_UNLIKELY(values))
+			keep_frame(values, cursor, place);
 		const struct rule *rule = &place->rule;
 		if (G_UNLIKELY(rule->kind == RULE_PENDING))
 			rule_find(place);
@@ -235,7 +246,7 @@ static enum unwind_end walk(struct address_space *space, struct cursor *cursor, 
 }
 
 static enum unwind_end unwind_once(struct address_space *space, const struct snapshot *snapshot,
-				   struct chain *chain)
+				   struct chain *chain, struct frame_values *values)
 {
 	uint64_t sp = snapshot->registers[MACHINE_SP];
 	struct cursor cursor = {
@@ -250,7 +261,7 @@ static enum unwind_end unwind_once(struct address_space *space, const struct sna
 	memcpy(cursor.registers.values, snapshot->registers, sizeof snapshot->registers);
 
 	guint count = 0;
-	enum unwind_end end = walk(space, &cursor, chain->locations, &count);
+	enum unwind_end end = walk(space, &cursor, chain->locations, &count, values);
 	g_array_set_size(chain->locations, count);
 	chain->reach = cursor.left_stack ? UINT64_MAX : cursor.highest_read - sp;
 	return end;
@@ -259,12 +270,31 @@ static enum unwind_end unwind_once(struct address_space *space, const struct sna
 enum unwind_end unwind(struct address_space *space, const struct snapshot *snapshot,
 		       struct chain *chain)
 {
-	enum unwind_end end = unwind_once(space, snapshot, chain);
+	enum unwind_end end = unwind_once(space, snapshot, chain, NULL);
 	const location_t *locations = (const location_t *)chain->locations->data;
 	guint count = chain->locations->len;
 	/* A root right above the leaf may be a function pointer that the leaf has pushed. */
 	bool in_doubt = end == UNWIND_LOST || (end == UNWIND_ROOT && count <= 2);
 	if (in_doubt && rule_correct(place_of(locations[end == UNWIND_LOST ? count - 1 : 0])))
-		return unwind_once(space, snapshot, chain);
+		return unwind_once(space, snapshot, chain, NULL);
 	return end;
+}
+
+struct frame_values *frame_values_capture(struct address_space *space,
+					  const struct snapshot *snapshot)
+{
+	struct frame_values *values = g_new0(struct frame_values, 1);
+	g_autoptr(GArray) locations = g_array_new(false, false, sizeof(location_t));
+	unwind_once(space, snapshot, &(struct chain){ locations }, values);
+	struct stack_piece piece = snapshot->pieces[0];
+	piece.bytes = g_memdup2(piece.bytes, piece.size);
+	values->snapshot.pieces[0] = piece;
+	return values;
+}
+
+void frame_values_free(struct frame_values *values)
+{
+	if (values)
+		g_free((void *)values->snapshot.pieces[0].bytes);
+	g_free(values);
 }
