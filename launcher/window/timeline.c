@@ -59,8 +59,8 @@ uint64_t timeline_length(const GArray *timeline, uint64_t time)
 
 static int earlier_first(const void *a, const void *b)
 {
-	return clock_order(((const struct activity *)a)->first_open,
-			   ((const struct activity *)b)->first_open);
+	return clock_order(((const struct open_span *)a)->first_open,
+			   ((const struct open_span *)b)->first_open);
 }
 
 double activities_length(GArray *activities)
@@ -69,7 +69,7 @@ double activities_length(GArray *activities)
 	uint64_t reached = 0;
 	g_array_sort(activities, earlier_first);
 	for (guint i = 0; i < activities->len; i++) {
-		const struct activity *thread = &g_array_index(activities, struct activity, i);
+		const struct open_span *thread = &g_array_index(activities, struct open_span, i);
 		uint64_t from = MAX(thread->first_open, reached);
 		reached = MAX(reached, thread->last_close);
 		any_active += reached > from ? (double)(reached - from) : 0;

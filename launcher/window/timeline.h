@@ -27,7 +27,7 @@ uint64_t timeline_length(const GArray *timeline, uint64_t time);
  * to its last close. The length is the time in which any thread is active, times the share of their
  * active time that they spend inside, and never less than one thread's own time inside.
  */
-struct activity {
+struct open_span {
 	uint64_t first_open;
 	uint64_t last_close;
 	uint64_t inside;

@@ -29,16 +29,16 @@ void window_harvest(struct window *window, struct thread *thread)
 		totals->damaged = true;
 		return;
 	}
-	struct activity activity = { intervals.first_open, intervals.last_close, intervals.inside };
+	struct open_span activity = { intervals.first_open, intervals.last_close, intervals.inside };
 	g_array_append_val(window->activities, activity);
 	totals->count += intervals.count;
 	totals->mismatches +=
 		intervals.open && thread->ended && window->channel->shared->markers_mark;
 }
 
-struct activity window_span(const struct window *window)
+struct open_span window_span(const struct window *window)
 {
-	struct activity span = { window->now, 0, 0 };
+	struct open_span span = { window->now, 0, 0 };
 	const GArray *timeline = window->timeline;
 	if (timeline->len) {
 		span.first_open = g_array_index(timeline, struct interval, 0).from;
@@ -47,8 +47,8 @@ struct activity window_span(const struct window *window)
 			    window->lingering_since ? window->lingering_since : window->now);
 	}
 	for (guint i = 0; i < window->activities->len; i++) {
-		const struct activity *thread =
-			&g_array_index(window->activities, struct activity, i);
+		const struct open_span *thread =
+			&g_array_index(window->activities, struct open_span, i);
 		span.first_open = MIN(span.first_open, thread->first_open);
 		span.last_close = MAX(span.last_close, thread->last_close);
 	}

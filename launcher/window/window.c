@@ -17,7 +17,7 @@ struct window *window_new(const struct settings *settings, struct channel *chann
 		.weakest_source = SOURCE_COUNT,
 		.bounds = { UINT64_MAX, UINT64_MAX },
 		.timeline = timeline_new(),
-		.activities = g_array_new(false, false, sizeof(struct activity)),
+		.activities = g_array_new(false, false, sizeof(struct open_span)),
 	};
 	return window;
 }

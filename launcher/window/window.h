@@ -46,7 +46,7 @@ void window_harvest(struct window *window, struct thread *thread);
 void window_release_slot(struct window *window, struct thread *thread);
 
 /* From the first open that counts to the last close. */
-struct activity window_span(const struct window *window);
+struct open_span window_span(const struct window *window);
 /* How often the window opened, and for how many ticks in all. */
 uint64_t window_count(const struct window *window);
 double window_length(struct window *window);

@@ -32,7 +32,7 @@ static void test_timeline_agrees_with_counting(void)
 	}
 }
 
-static double length_of(const struct activity *threads, guint count)
+static double length_of(const struct open_span *threads, guint count)
 {
 	g_autoptr(GArray) array = g_array_new(false, false, sizeof *threads);
 	return activities_length(g_array_append_vals(array, threads, count));
@@ -40,16 +40,16 @@ static double length_of(const struct activity *threads, guint count)
 
 static void test_length_of_known_arrangements(void)
 {
-	g_assert_cmpfloat(length_of((struct activity[]){ { 100, 900, 300 } }, 1), ==, 300);
+	g_assert_cmpfloat(length_of((struct open_span[]){ { 100, 900, 300 } }, 1), ==, 300);
 	/* Phases that overlap, and phases with a gap between them. */
-	g_assert_cmpfloat(length_of((struct activity[]){ { 50, 150, 100 }, { 0, 100, 100 } }, 2),
+	g_assert_cmpfloat(length_of((struct open_span[]){ { 50, 150, 100 }, { 0, 100, 100 } }, 2),
 			  ==, 150);
-	g_assert_cmpfloat(length_of((struct activity[]){ { 0, 100, 100 }, { 500, 600, 100 } }, 2),
+	g_assert_cmpfloat(length_of((struct open_span[]){ { 0, 100, 100 }, { 500, 600, 100 } }, 2),
 			  ==, 200);
 	/* Each is inside for a quarter of the same time, whenever that was. */
-	g_assert_cmpfloat(length_of((struct activity[]){ { 0, 400, 100 }, { 0, 400, 100 } }, 2), ==,
+	g_assert_cmpfloat(length_of((struct open_span[]){ { 0, 400, 100 }, { 0, 400, 100 } }, 2), ==,
 			  100);
-	g_assert_cmpfloat(length_of((struct activity[]){ { 0, 400, 400 }, { 0, 400, 4 } }, 2), ==,
+	g_assert_cmpfloat(length_of((struct open_span[]){ { 0, 400, 400 }, { 0, 400, 4 } }, 2), ==,
 			  400);
 }
 
@@ -57,7 +57,7 @@ static void test_length_lies_between_one_thread_and_all(void)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(2);
 	for (int trial = 0; trial < 500; trial++) {
-		struct activity threads[8];
+		struct open_span threads[8];
 		bool active[SPAN] = { false };
 		double longest = 0, all_inside = 0, any_active = 0;
 		guint count = g_rand_int_range(random, 1, 9);
@@ -65,7 +65,7 @@ static void test_length_lies_between_one_thread_and_all(void)
 			int from = g_rand_int_range(random, 0, SPAN - 1),
 			    to = g_rand_int_range(random, from + 1, SPAN);
 			threads[i] =
-				(struct activity){ from, to,
+				(struct open_span){ from, to,
 						   g_rand_int_range(random, 1, to - from + 1) };
 			longest = MAX(longest, (double)threads[i].inside);
 			all_inside += (double)threads[i].inside;

@@ -87,7 +87,7 @@ static void shift(double *from, double *to, double origin, double length)
 
 void thread_list_collect(struct thread_list *list, const struct window *window, struct run *run)
 {
-	struct activity span = window_span(window);
+	struct open_span span = window_span(window);
 	double origin = since_epoch(window, span.first_open);
 	double length = since_epoch(window, span.last_close) - origin;
 	keep_the_busiest(&list->rows);
