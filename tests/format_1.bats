@@ -13,14 +13,14 @@ setup() {
 }
 
 # keeps OLD NEW: NEW has every key and value of OLD. Numbers that
-# are derived again may differ in their last digits.
+# are derived again may differ in their last digits, and an `overhead` that was null may go.
 keeps() {
 	run -0 jq -rn --slurpfile old "$1" --slurpfile new "$2" '
 		def same($a; $b): $a == $b or
 			([$a, $b | numbers] | length == 2 and (($a - $b) | fabs) <= 1e-9 * ($a | fabs));
 		def by_path: [tostream | select(length == 2) | {key: (.[0] | tojson), value: .[1]}];
 		($new[0] | by_path | from_entries) as $kept
-		| $old[0] | by_path[] | .key as $path
+		| $old[0] | by_path[] | select(.value != null or (.key | endswith("\"overhead\"]") | not)) | .key as $path
 		| select(($kept | has($path)) and same(.value; $kept[$path]) | not)
 		| "\($path): \(.value) became \($kept[$path])"'
 	[[ ! $output ]]

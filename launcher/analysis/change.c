@@ -7,7 +7,7 @@
  */
 static bool waits_only_for_others(const struct point *point)
 {
-	FOR_EACH(run, point->runs) {
+	FOR_EACH_TIMED_RUN(run, point) {
 		if (run_succeeded(run) && run->threads_seen != 1)
 			return false;
 	}
@@ -41,6 +41,14 @@ static double read_value(struct reader *reader, const struct run *run)
 	return reader->measure == MEASURE_SECONDS ? value * share : value / share;
 }
 
+static GPtrArray *timed_runs(const struct point *point)
+{
+	GPtrArray *runs = g_ptr_array_new();
+	FOR_EACH_TIMED_RUN(run, point)
+		g_ptr_array_add(runs, run);
+	return runs;
+}
+
 struct change change_between(const struct point_pair *pair, bool paired, double alpha)
 {
 	enum measure_kind measure = pair->result[0]->measure.kind;
@@ -50,9 +58,10 @@ struct change change_between(const struct point_pair *pair, bool paired, double 
 						  waits_only_for_others(points[1]) };
 	g_autoptr(GArray) base = sample_new();
 	g_autoptr(GArray) changed = sample_new();
-	for (unsigned i = 0; i < MAX(points[0]->runs.len, points[1]->runs.len); i++) {
-		const struct run *a = i < points[0]->runs.len ? points[0]->runs.items[i] : NULL;
-		const struct run *b = i < points[1]->runs.len ? points[1]->runs.items[i] : NULL;
+	g_autoptr(GPtrArray) before = timed_runs(points[0]), after = timed_runs(points[1]);
+	for (unsigned i = 0; i < MAX(before->len, after->len); i++) {
+		const struct run *a = i < before->len ? before->pdata[i] : NULL;
+		const struct run *b = i < after->len ? after->pdata[i] : NULL;
 		/* A round in which either run failed is left out whole. */
 		if (paired && !(a && b && isfinite(a->result) && isfinite(b->result)))
 			continue;

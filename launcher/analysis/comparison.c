@@ -82,6 +82,14 @@ static enum change_verdict verdict_of(struct estimate worse, double threshold, c
 	return VERDICT_UNDECIDED;
 }
 
+/* Sampling slows a side down, so only the verdict that the other side is slower is safe from it. */
+static bool sampling_may_explain(const struct point_pair *pair, enum change_verdict verdict)
+{
+	bool base = point_includes_sampling(pair->point[0]),
+	     changed = point_includes_sampling(pair->point[1]);
+	return base != changed && verdict != (base ? VERDICT_SLOWER : VERDICT_FASTER);
+}
+
 static void compare_pair(struct compared_point *entry, const struct point_pair *pair,
 			 const struct comparison_rules *rules, double alpha)
 {
@@ -106,6 +114,10 @@ static void compare_pair(struct compared_point *entry, const struct point_pair *
 			? (struct estimate){ entry->change, entry->low, entry->high }
 			: (struct estimate){ -entry->change, -entry->high, -entry->low };
 	entry->verdict = reason ? VERDICT_UNDECIDED : verdict_of(worse, rules->threshold, &reason);
+	if (!reason && sampling_may_explain(pair, entry->verdict)) {
+		entry->verdict = VERDICT_UNDECIDED;
+		reason = "only one side's result includes the sampling; measure both alike";
+	}
 	entry->reason = g_strdup(reason);
 	differences_of_counters(&entry->counters, pair);
 }

@@ -21,7 +21,7 @@ static GArray *counter_per_work(const struct result *result, const struct point 
 				struct compared_counter counter)
 {
 	GArray *values = sample_new();
-	FOR_EACH(run, point->runs) {
+	FOR_EACH_TIMED_RUN(run, point) {
 		const struct metrics *metrics = &run->metrics;
 		double count = counter.exact ? G_STRUCT_MEMBER(double, &metrics->characterization,
 							       counter.offset)

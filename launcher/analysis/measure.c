@@ -67,6 +67,8 @@ static const char *why_no_value(const struct result *result, const struct point 
 	enum measure_kind measure = result->measure.kind;
 	if (!run_succeeded(run))
 		return "the run failed";
+	if (run->suspended)
+		return "the run was suspended, and its time went on meanwhile";
 	if (measure == MEASURE_SCORE)
 		return "the run printed no score";
 	if (measure == MEASURE_INSTRUCTIONS)
@@ -85,7 +87,7 @@ static const char *why_no_value(const struct result *result, const struct point 
 
 static void derive_run(const struct result *result, const struct point *point, struct run *run)
 {
-	double value = run_succeeded(run) ? value_of(result, point, run) : NAN;
+	double value = run_succeeded(run) && !run->suspended ? value_of(result, point, run) : NAN;
 	if (value == run->result)
 		return;
 	run->result = isfinite(value) ? value : NAN;

@@ -7,7 +7,7 @@
 GArray *point_values(const struct point *point)
 {
 	GArray *values = sample_new();
-	FOR_EACH(run, point->runs)
+	FOR_EACH_TIMED_RUN(run, point)
 		sample_add(values, run_succeeded(run) ? run->result : NAN);
 	return values;
 }
@@ -20,7 +20,7 @@ struct estimate point_median(const struct point *point)
 double point_cpu_per_work(const struct result *result, const struct point *point)
 {
 	g_autoptr(GArray) costs = sample_new();
-	FOR_EACH(run, point->runs) {
+	FOR_EACH_TIMED_RUN(run, point) {
 		double work = run->metrics.window.seconds * measure_speed(result, run->result);
 		sample_add(costs, run->metrics.time.cpu / work);
 	}
@@ -69,14 +69,66 @@ static void derive_fairness(struct run *run)
 						   done.min, done.max };
 }
 
+unsigned point_profiled_metrics(const struct point *point, struct metrics *into)
+{
+	g_autofree const struct metrics **each = g_new(const struct metrics *, point->runs.len);
+	unsigned count = 0;
+	FOR_EACH_PROFILED_RUN(run, point) {
+		if (run_succeeded(run))
+			each[count++] = &run->metrics;
+	}
+	model_combine(metrics, into, each, count, ACROSS_REPEATS);
+	return count;
+}
+
+static void borrow(struct point *point, const char *name, double *own, double profiled)
+{
+	if (isfinite(*own) || isnan(profiled))
+		return;
+	*own = profiled;
+	texts_add(&point->from_profiled_runs, name);
+}
+
+/* Fills in what only following the target's threads can tell. */
+static void borrow_from_profiled_runs(struct point *point)
+{
+	struct metrics *own = &point->metrics, profiled;
+	model_init(metrics, &profiled);
+	if (!point_includes_sampling(point) && point_profiled_metrics(point, &profiled)) {
+		/* Where the peak was before the window, only readings within it find the window's.
+		 */
+		if (own->window.kind != WINDOW_KIND_WHOLE &&
+		    profiled.peak_memory > own->peak_memory)
+			own->peak_memory = NAN;
+		borrow(point, "peak_memory", &own->peak_memory, profiled.peak_memory);
+		borrow(point, "time.blocked", &own->time.blocked, profiled.time.blocked);
+		borrow(point, "time.runnable", &own->time.runnable, profiled.time.runnable);
+		borrow(point, "time.idle", &own->time.idle, profiled.time.idle);
+		FOR_EACH(count, own->counts.perf)
+			borrow(point, count->name, &count->value,
+			       named_number(&profiled.counts.perf, count->name));
+	}
+	model_clear(metrics, &profiled);
+}
+
+static void derive_slowdown(const struct result *result, struct point *point)
+{
+	g_autoptr(GArray) values = sample_new();
+	FOR_EACH(run, point->runs)
+		sample_add(values, run_is_timed(run) ? NAN : run->result);
+	double slowdown = measure_speed(result, point->summary.median) /
+			  measure_speed(result, sample_median(values));
+	point->profile.slowdown = isfinite(slowdown) && slowdown > 0 ? slowdown : NAN;
+}
+
 static void derive_means(const struct result *result, struct point *point)
 {
 	/* Where every run failed, their counters are still the best account of what happened. */
-	bool all_failed = point->failed_runs == (int)point->runs.len;
+	bool all_failed = point->failed_runs == point_timed_runs(point);
 	g_autofree const struct metrics **each = g_new(const struct metrics *, point->runs.len);
 	g_autoptr(GArray) operations = sample_new();
 	unsigned count = 0;
-	FOR_EACH(run, point->runs) {
+	FOR_EACH_TIMED_RUN(run, point) {
 		if (!run_succeeded(run) && !all_failed)
 			continue;
 		if (isnan(run->metrics.fairness.index))
@@ -87,12 +139,16 @@ static void derive_means(const struct result *result, struct point *point)
 	struct metrics *metrics = &point->metrics;
 	model_combine(metrics, metrics, each, count, ACROSS_REPEATS);
 	metrics->operations = sample_describe(operations).mean;
+	while (point->from_profiled_runs.len)
+		g_free(point->from_profiled_runs.items[--point->from_profiled_runs.len]);
+	if (count)
+		borrow_from_profiled_runs(point);
 	derived_metrics_set(&point->derived, &metrics->counts.perf, metrics->operations);
 	FOR_EACH(region, metrics->regions)
 		derived_metrics_set(&region->derived, &region->counts.perf, NAN);
 }
 
-/* The profile holds every run, failed ones too, and so do its counts. */
+/* The profile holds every profiled run, failed ones too, and so do its counts. */
 static void derive_sampling(struct point *point)
 {
 	g_autofree const struct sampling_metrics **each =
@@ -108,7 +164,7 @@ static void derive_sampling(struct point *point)
 static void derive_pcm(struct point *point)
 {
 	model_truncate(pcm_reading, &point->pcm, 0);
-	FOR_EACH(run, point->runs) {
+	FOR_EACH_TIMED_RUN(run, point) {
 		if (model_is_set(pcm_reading, &run->pcm) ||
 		    map_find(&run->metrics.unavailable, "pcm"))
 			list_add(&point->pcm, model_copy(pcm_reading, &run->pcm));
@@ -123,6 +179,15 @@ static void derive_reasons(struct point *point)
 		if (isfinite(count->value))
 			reason_remove(&metrics->unavailable, count->name);
 	}
+	if (isfinite(metrics->time.runnable))
+		reason_remove(&metrics->unavailable, "time");
+	if (isfinite(metrics->peak_memory))
+		reason_remove(&metrics->unavailable, "peak_memory");
+	FOR_EACH(run, point->runs) {
+		const struct reason *reason = map_find(&run->metrics.unavailable, "profile");
+		if (reason && !point->profile.sampling.sampler)
+			reason_set(&metrics->unavailable, "profile", reason->code, reason->text);
+	}
 	if (model_is_set(machine_load, &metrics->machine))
 		reason_remove(&metrics->unavailable, "machine");
 	if (point->summary.count)
@@ -135,11 +200,12 @@ static void derive_reasons(struct point *point)
 void point_derive(const struct result *result, struct point *point)
 {
 	point->failed_runs = 0;
-	FOR_EACH(run, point->runs)
+	FOR_EACH_TIMED_RUN(run, point)
 		point->failed_runs += !run_succeeded(run);
 	derive_summary(point);
 	derive_means(result, point);
 	derive_pcm(point);
 	derive_sampling(point);
+	derive_slowdown(result, point);
 	derive_reasons(point);
 }

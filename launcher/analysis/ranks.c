@@ -27,6 +27,7 @@ static struct run *add_run(struct run *earlier, const struct run *added, int ran
 	warnings_merge(&sum->warnings, &added->warnings);
 
 	const struct run *outcome = run_succeeded(parts[0]) ? added : parts[0];
+	sum->suspended = parts[0]->suspended || added->suspended;
 	sum->status = outcome->status;
 	sum->failure_code = outcome->failure_code;
 	if (outcome == taken)

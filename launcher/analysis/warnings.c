@@ -85,12 +85,6 @@ static double stolen_share(G_GNUC_UNUSED const struct result *result, const stru
 	return point->metrics.machine.stolen;
 }
 
-static double sampling_overhead(G_GNUC_UNUSED const struct result *result,
-				const struct point *point)
-{
-	return point->profile.sampling.overhead;
-}
-
 static void warn_of_disturbances(struct result *result)
 {
 	double busy = find_worst(result, busy_share).value;
@@ -103,11 +97,20 @@ static void warn_of_disturbances(struct result *result)
 	if (stolen > 0.02)
 		warnings_add(&result->warnings, WARNING_STEAL_TIME,
 			     "the hypervisor stole up to %.0f%% of the CPU time", 100 * stolen);
-	double overhead = find_worst(result, sampling_overhead).value;
-	if (overhead > 0.03)
-		warnings_add(&result->warnings, WARNING_SAMPLING_COST,
-			     "sampling took an estimated %.1f%% of the CPU time; lower --frequency",
-			     100 * overhead);
+}
+
+static void warn_of_partial_sampling(struct result *result)
+{
+	unsigned sampled = 0, apart = 0;
+	FOR_EACH(point, result->points) {
+		sampled += point_includes_sampling(point);
+		apart += isfinite(point->profile.slowdown);
+	}
+	if (sampled && apart)
+		warnings_add(
+			&result->warnings, WARNING_PARTLY_SAMPLED,
+			"only some thread counts' results include the sampling, which skews the "
+			"speed-up; give all shards the same --profile-runs");
 }
 
 static void warn_of_governor(struct result *result)
@@ -182,12 +185,23 @@ static void warn_of_mixed_hardware(struct result *result)
 			     "not form one speed-up curve");
 }
 
+/* What spoils only a run's time or counters is no reason for doubt unless the run is timed. */
+static void add_warnings_of(struct warning_list *warnings, const struct run *run)
+{
+	FOR_EACH(warning, run->warnings) {
+		bool of_figures = warning->code == WARNING_BRIEF_PROCESSES ||
+				  warning->code == WARNING_UNREAD_THREADS;
+		if (warning->text && (run_is_timed(run) || !of_figures))
+			warnings_add(warnings, warning->code, "%s", warning->text);
+	}
+}
+
 void warnings_derive(struct result *result)
 {
 	model_truncate(warning, &result->warnings, 0);
 	FOR_EACH(point, result->points) {
 		FOR_EACH(run, point->runs)
-			warnings_merge(&result->warnings, &run->warnings);
+			add_warnings_of(&result->warnings, run);
 	}
 	warn_of_mixed_hardware(result);
 	/* What follows disturbs times, and a characterization reports none. */
@@ -197,6 +211,7 @@ void warnings_derive(struct result *result)
 	warn_of_ignored_count(result);
 	warn_of_work_per_thread(result);
 	warn_of_disturbances(result);
+	warn_of_partial_sampling(result);
 	warn_of_governor(result);
 	warn_of_drift(result);
 	warn_of_imprecision(result);

@@ -1,12 +1,7 @@
 /* The CPU profile, the regions' profiles, and how well they were sampled. */
 #include "meters/meter.h"
 #include "meters/perf_sampler.h"
-#include "meters/sample_cost.h"
 #include "meters/sampling.h"
-
-enum {
-	WORTH_CALIBRATING_NS = 100000000
-};
 
 struct cpu {
 	const struct sampling *sampling;
@@ -18,6 +13,8 @@ struct cpu {
 
 static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
 {
+	if (!context->profiled)
+		return NULL;
 	return g_memdup2(&(struct cpu){ context->sampling, context->sampling->samples },
 			 sizeof(struct cpu));
 }
@@ -123,8 +120,6 @@ static void collect(void *state, struct meter_output *output)
 	} else {
 		profile->frequency = settings->frequency;
 		add_unsampled_time(cpu, output);
-		if (sampling->perf && run->metrics.time.cpu * 1e9 > WORTH_CALIBRATING_NS)
-			profile->overhead = sample_cost_seconds() * settings->frequency;
 	}
 	if (sampling->why_not_perf)
 		warnings_add(&run->warnings, WARNING_FALLBACK_SAMPLER,

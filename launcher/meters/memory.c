@@ -7,11 +7,14 @@ struct memory_peak {
 	const struct window *window;
 	uint64_t bytes;
 	bool was_open; /* at the last checkpoint */
+	bool sees_all; /* a timed run with no agent may have had processes that we never saw */
 };
 
 static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
 {
-	return g_memdup2(&(struct memory_peak){ context->window }, sizeof(struct memory_peak));
+	return g_memdup2(&(struct memory_peak){ context->window,
+						.sees_all = context->agent_need != AGENT_NEEDLESS },
+			 sizeof(struct memory_peak));
 }
 
 /* A window that is open from the start has no checkpoint at its opening. */
@@ -73,7 +76,7 @@ static void forget(void *state, struct thread *thread)
 {
 	struct memory_peak *peak = state;
 	if (!thread)
-		*peak = (struct memory_peak){ peak->window };
+		*peak = (struct memory_peak){ peak->window, .sees_all = peak->sees_all };
 }
 
 static void collect(void *state, struct meter_output *output)
@@ -84,7 +87,10 @@ static void collect(void *state, struct meter_output *output)
 	struct resident ours;
 	if (output->life && proc_memory(getpid(), &ours) && output->life->peak_memory > ours.peak)
 		peak->bytes = MAX(peak->bytes, output->life->peak_memory);
-	if (peak->bytes)
+	if (!peak->sees_all)
+		reason_set(&metrics->unavailable, "peak_memory", REASON_NOT_APPLICABLE,
+			   "a timed run does not follow the target's processes");
+	else if (peak->bytes)
 		metrics->peak_memory = (double)peak->bytes;
 	else
 		reason_set(&metrics->unavailable, "peak_memory", REASON_TOO_BRIEF,

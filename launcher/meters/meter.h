@@ -39,6 +39,8 @@ struct meter_context {
 	struct window *window; /* leads to the tasks and the channel */
 	const struct event_list *events;
 	struct sampling *sampling; /* leads to the unwinder and the table of stacks */
+	bool profiled; /* otherwise the run is timed, and nothing may disturb the target */
+	enum agent_need agent_need; /* unless AGENT_NEEDED, the target has no agent */
 };
 
 /* A thread's time inside the window. The usage meter fills it in for those after it. */
@@ -83,11 +85,11 @@ struct meter {
 	void (*open)(void *state);
 	void (*close)(void *state);
 	/*
-	 * Takes readings: whenever who is inside changes, and now and then besides. `only` is a
-	 * thread that waits at the edge of its own window, or NULL for all.
+	 * Takes readings: whenever who is inside changes, and in a profiled run now and then.
+	 * `only` is a thread that waits at the edge of its own window, or NULL for all.
 	 */
 	void (*checkpoint)(void *state, struct thread *only);
-	/* Comes every few milliseconds, with jitter. */
+	/* Comes every few milliseconds, with jitter; in a timed run seldom or never. */
 	void (*poll)(void *state);
 	/* Any message from the agent. */
 	void (*message)(void *state, struct thread *thread, const struct message *message);

@@ -76,10 +76,15 @@ struct meters *meters_new(const struct meters_setup *setup, GError **error)
 	struct meters *meters = g_new0(struct meters, 1);
 	meters->window = window;
 	meters->sampling = sampling_new(window, setup->code, on_sample, meters, &failure);
-	meters->context = (struct meter_context){ window->settings, window->tasks->root_pid,
-						  setup->attached,  setup->threads,
-						  window,	    setup->events,
-						  meters->sampling };
+	meters->context = (struct meter_context){ window->settings,
+						  window->tasks->root_pid,
+						  setup->attached,
+						  setup->threads,
+						  window,
+						  setup->events,
+						  meters->sampling,
+						  .profiled = setup->profiled,
+						  .agent_need = setup->agent_need };
 	window->listener = (struct window_listener){ on_forget, on_confirm, meters };
 	for (size_t row = 0; !failure && row < G_N_ELEMENTS(table); row++)
 		meters->states[row] = table[row]->prepare(&meters->context, &failure);
@@ -217,7 +222,8 @@ void meters_settle_waiting(struct meters *meters, struct thread *thread,
 void meters_poll(struct meters *meters)
 {
 	struct window *window = meters->window;
-	if (window->now >= meters->next_checkpoint && window_is_open(window))
+	if (meters->context.profiled && window->now >= meters->next_checkpoint &&
+	    window_is_open(window))
 		meters_checkpoint(meters);
 	else if (window->now >= meters->next_scan)
 		scan(meters);

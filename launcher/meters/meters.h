@@ -15,6 +15,8 @@ struct meters_setup {
 	const struct event_list *events;
 	bool attached; /* the target runs already; otherwise it is held before its exec */
 	int threads;   /* the thread count asked for, or 0 */
+	bool profiled; /* otherwise the run is timed, and nothing may disturb the target */
+	enum agent_need agent_need; /* unless AGENT_NEEDED, the target has no agent */
 };
 
 struct meters *meters_new(const struct meters_setup *setup, GError **error);

@@ -67,23 +67,58 @@ int point_finished_runs(const struct point *point)
 {
 	int finished = 0;
 	for (unsigned i = 0; point && i < point->runs.len; i++)
-		finished += point->runs.items[i]->failure_code != FAILURE_INTERRUPTED;
+		finished += run_is_timed(point->runs.items[i]) &&
+			    point->runs.items[i]->failure_code != FAILURE_INTERRUPTED;
 	return finished;
+}
+
+int point_timed_runs(const struct point *point)
+{
+	int count = 0;
+	FOR_EACH_TIMED_RUN(run, point)
+		count++;
+	return count;
+}
+
+bool point_includes_sampling(const struct point *point)
+{
+	FOR_EACH_PROFILED_RUN(run, point) {
+		if (run_is_timed(run))
+			return true;
+	}
+	return false;
+}
+
+bool point_was_profiled(const struct point *point)
+{
+	FOR_EACH_PROFILED_RUN(run, point)
+		return true;
+	return false;
+}
+
+static int by_result(const void *a, const void *b)
+{
+	double left = (*(struct run *const *)a)->result, right = (*(struct run *const *)b)->result;
+	return (left > right) - (left < right);
 }
 
 const struct run *point_typical_run(const struct point *point)
 {
-	double nearest = INFINITY;
-	const struct run *typical = NULL;
+	bool any_profiled = point_was_profiled(point);
+	g_autoptr(GPtrArray) runs = g_ptr_array_new();
 	FOR_EACH(run, point->runs) {
-		double distance = fabs(run->result - point->summary.median);
-		/* The two middle runs of an even number tie, and rounding must not choose. */
-		if (distance < nearest - 1e-9 * fabs(point->summary.median)) {
-			nearest = distance;
-			typical = run;
-		}
+		if (isfinite(run->result) && run->profiled == any_profiled)
+			g_ptr_array_add(runs, run);
 	}
-	return typical;
+	g_ptr_array_sort(runs, by_result);
+	if (!runs->len)
+		return NULL;
+	/* Of the two middle runs of an even number, the one that ran first. */
+	FOR_EACH(run, point->runs) {
+		if (run == runs->pdata[(runs->len - 1) / 2] || run == runs->pdata[runs->len / 2])
+			return run;
+	}
+	return NULL;
 }
 
 double point_workers(const struct result *result, const struct point *point)

@@ -27,10 +27,16 @@ void result_add_notes(struct result *result, const struct notes *notes);
 
 /* "NAME, 2 threads", or the name alone. */
 char *point_label(const struct result *result, const struct point *point);
-/* The runs that count towards --repeat: all that were not interrupted. 0 for a NULL point. */
+/* The runs that count towards --repeat: all timed ones that were not interrupted. 0 for a NULL
+ * point. */
 int point_finished_runs(const struct point *point);
-/* The run whose result is nearest the median, or NULL. */
+/* Whether the point's result includes the cost of sampling: a timed run was profiled too. */
+bool point_includes_sampling(const struct point *point);
+/* Of the profiled runs, or of all if none was: the one nearest their median result, or NULL. */
 const struct run *point_typical_run(const struct point *point);
+int point_timed_runs(const struct point *point);
+/* Whether any of its runs was profiled. */
+bool point_was_profiled(const struct point *point);
 /* The threads that were asked for, over all merged ranks. */
 double point_workers(const struct result *result, const struct point *point);
 /* How many CPUs the point's runs could use, by affinity and quota; NAN if that is not known. */
@@ -43,6 +49,22 @@ static inline bool run_succeeded(const struct run *run)
 {
 	return run->status == 0 && !run->failure && !run->failure_code;
 }
+
+/*
+ * Timed runs give the result and the counters; profiled runs give the profiles and the threads. A
+ * run is both where the target runs once, under --profile-runs all, and in older results.
+ */
+static inline bool run_is_timed(const struct run *run)
+{
+	return !run->profile_only;
+}
+
+#define FOR_EACH_TIMED_RUN(run, point)                                                             \
+	FOR_EACH(run, (point)->runs)                                                               \
+		if (run_is_timed(run))
+#define FOR_EACH_PROFILED_RUN(run, point)                                                          \
+	FOR_EACH(run, (point)->runs)                                                               \
+		if ((run)->profiled)
 
 /* What every report calls "blocked": threads that slept through the whole window are left out. */
 static inline double blocked_without_idle(const struct thread_time *time)

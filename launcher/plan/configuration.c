@@ -75,7 +75,7 @@ static cJSON *describe(const struct configuration *configuration, const struct b
 	cJSON_AddItemToObject(config, "threads", threads ? threads : cJSON_CreateArray());
 	cJSON_AddNumberToObject(config, "time", settings->time);
 	/* These say how often to measure, not what: results that differ in them can be joined. */
-	static const char *const extent[] = { "repeat", "precision", "budget" };
+	static const char *const extent[] = { "repeat", "profile_runs", "precision", "budget" };
 	for (size_t i = 0; i < G_N_ELEMENTS(extent); i++)
 		cJSON_AddItemToObject(config, extent[i],
 				      cJSON_DetachItemFromObjectCaseSensitive(options, extent[i]));

@@ -58,6 +58,7 @@ static bool check_pairs(const struct settings *settings, const struct benchmark 
 		  "the run would end before its window opens" },
 		{ plan->pid && settings->threads->len, "threads", "pid", runs_once },
 		{ plan->pid && settings->repeat > 1, "repeat", "pid", runs_once },
+		{ plan->pid && settings->profile_runs >= 0, "profile-runs", "pid", runs_once },
 		{ plan->pid && settings->warmup, "warmup", "pid", runs_once },
 		{ plan->pid && settings->precision, "precision", "pid", runs_once },
 		{ plan->pid && settings->pin, "pin", "pid", runs_once },

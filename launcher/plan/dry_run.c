@@ -2,6 +2,7 @@
 
 #include "base/quoting.h"
 #include "flamegraph/printable.h"
+#include "plan/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,14 +73,18 @@ static void print_configuration(FILE *out, const struct plan *plan,
 
 void dry_run_print(const struct plan *plan, FILE *out)
 {
-	size_t runs = 0, warmups = 0;
-	bool open_ended = false;
+	size_t runs = 0, warmups = 0, profiled = 0;
+	bool open_ended = false, may_profile_more = false;
 	for (size_t i = 0; i < plan->configurations->len; i++) {
 		const struct configuration *configuration = plan->configurations->pdata[i];
 		print_configuration(out, plan, configuration);
 		runs += (size_t)configuration->settings.repeat * configuration->thread_counts->len;
 		warmups +=
 			(size_t)configuration->settings.warmup * configuration->thread_counts->len;
+		profiled += (size_t)settings_least_profiled_runs(&configuration->settings) *
+			    configuration->thread_counts->len;
+		may_profile_more |= configuration->settings.profile_runs == PROFILE_RUNS_AUTO &&
+				    configuration->settings.repeat > 1;
 		open_ended |= configuration->settings.precision > 0;
 	}
 	g_autofree char *before =
@@ -87,4 +92,7 @@ void dry_run_print(const struct plan *plan, FILE *out)
 	print_line(out, "%u configuration%s, %s%zu run%s%s, into %s", plan->configurations->len,
 		   plan->configurations->len == 1 ? "" : "s", open_ended ? "at least " : "", runs,
 		   runs == 1 ? "" : "s", before, plan->output);
+	if (profiled)
+		print_line(out, "%s%zu profiled run%s on top", may_profile_more ? "At least " : "",
+			   profiled, profiled == 1 ? "" : "s");
 }

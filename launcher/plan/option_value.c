@@ -71,6 +71,15 @@ static bool read_count(const struct run_option *option, const char *text, int *v
 	return true;
 }
 
+static bool read_count_or_all(const struct run_option *option, const char *text, int *value,
+			      GError **error)
+{
+	*value = PROFILE_RUNS_ALL;
+	return g_ascii_strcasecmp(text, "all") == 0 || read_count(option, text, value, NULL) ||
+	       FAIL(error, "\"%s\" will not do; give all, or a whole number from %d to %d", text,
+		    option->least, option->most);
+}
+
 static bool read_seconds(const struct run_option *option, const char *text, double *value,
 			 GError **error)
 {
@@ -195,6 +204,8 @@ bool option_set(const struct run_option *option, void *owner, const char *text, 
 		return read_switch(word, member, error);
 	case OPTION_COUNT:
 		return read_count(option, word, member, error);
+	case OPTION_COUNT_OR_ALL:
+		return read_count_or_all(option, word, member, error);
 	case OPTION_SECONDS:
 		return read_seconds(option, word, member, error);
 	case OPTION_AMOUNT:

@@ -13,19 +13,20 @@ enum {
 
 /* How a value is read, and the type of the member that receives it. */
 enum option_kind {
-	OPTION_SWITCH,	 /* bool */
-	OPTION_COUNT,	 /* int, from `least` to `most` */
-	OPTION_SECONDS,	 /* double; 0 only if `least` is */
-	OPTION_AMOUNT,	 /* double */
-	OPTION_SHARE,	 /* double */
-	OPTION_CHOICE,	 /* int: the place among the flag's choices */
-	OPTION_NUMBERS,	 /* GArray of at most `longest` ints, ascending */
-	OPTION_SHARD,	 /* `shard` and `shard_count` of the plan */
-	OPTION_TEXT,	 /* char *, as are all below */
-	OPTION_WORD,	 /* one of the flag's choices */
-	OPTION_PATTERN,	 /* with at least `least` capture groups */
-	OPTION_NAMES,	 /* with commas between them */
-	OPTION_PLACEMENT /* compact, spread or a CPU list */
+	OPTION_SWITCH,	     /* bool */
+	OPTION_COUNT,	     /* int, from `least` to `most` */
+	OPTION_COUNT_OR_ALL, /* the same, or PROFILE_RUNS_ALL */
+	OPTION_SECONDS,	     /* double; 0 only if `least` is */
+	OPTION_AMOUNT,	     /* double */
+	OPTION_SHARE,	     /* double */
+	OPTION_CHOICE,	     /* int: the place among the flag's choices */
+	OPTION_NUMBERS,	     /* GArray of at most `longest` ints, ascending */
+	OPTION_SHARD,	     /* `shard` and `shard_count` of the plan */
+	OPTION_TEXT,	     /* char *, as are all below */
+	OPTION_WORD,	     /* one of the flag's choices */
+	OPTION_PATTERN,	     /* with at least `least` capture groups */
+	OPTION_NAMES,	     /* with commas between them */
+	OPTION_PLACEMENT     /* compact, spread or a CPU list */
 };
 
 struct run_option {

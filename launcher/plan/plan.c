@@ -64,8 +64,9 @@ static void apply_command_line(struct benchmark *benchmark, const GArray *given,
 static bool has_several_runs(const struct plan *plan)
 {
 	const struct configuration *first = plan->configurations->pdata[0];
-	return plan->configurations->len > 1 || first->thread_counts->len > 1 ||
-	       first->settings.repeat > 1 || first->settings.warmup || first->settings.precision;
+	return settings_least_profiled_runs(&first->settings) || plan->configurations->len > 1 ||
+	       first->thread_counts->len > 1 || first->settings.repeat > 1 ||
+	       first->settings.warmup || first->settings.precision;
 }
 
 static bool add_configurations(struct plan *plan, const GArray *given, GStrv command,

@@ -39,15 +39,24 @@ static bool apply_all(const struct benchmark *benchmark, bool whole_plan, void *
 	return true;
 }
 
+/* A characterization has no noise to average out, and a rank can join its MPI job only once. */
+static bool runs_once(const struct plan *plan)
+{
+	return plan->characterize || plan->pid || (plan->rank >= 0 && plan->rank_count != 1);
+}
+
 static int default_repeat(const struct settings *settings, const struct plan *plan)
 {
-	/*
-	 * A characterization has no noise to average out, and a rank can join its MPI job only
-	 * once.
-	 */
-	if (plan->characterize || plan->pid || (plan->rank >= 0 && plan->rank_count != 1))
-		return 1;
-	return plan->config_path || settings->threads->len ? REPEAT_IN_SWEEP : 1;
+	return !runs_once(plan) && (plan->config_path || settings->threads->len) ? REPEAT_IN_SWEEP
+										 : 1;
+}
+
+static bool profiles_apart(const struct settings *settings, const struct plan *plan)
+{
+	if (runs_once(plan) || settings->profile_runs == PROFILE_RUNS_ALL)
+		return false;
+	return plan->config_path || settings->threads->len || settings->repeat > 1 ||
+	       settings->precision || settings->profile_runs != PROFILE_RUNS_AUTO;
 }
 
 bool settings_read(struct settings *settings, const struct benchmark *benchmark,
@@ -60,14 +69,23 @@ bool settings_read(struct settings *settings, const struct benchmark *benchmark,
 		if (option->fallback)
 			option_set(option, settings, option->fallback, NULL);
 	}
+	settings->profile_runs = PROFILE_RUNS_AUTO;
 	if (!apply_all(benchmark, false, settings, error))
 		return false;
 
 	if (!settings->repeat)
 		settings->repeat = default_repeat(settings, plan);
+	settings->profiles_apart = profiles_apart(settings, plan);
 	if (!settings->pcm_url && strcmp(settings->bandwidth, "pcm") == 0)
 		settings->pcm_url = g_strdup(DEFAULT_PCM_URL);
 	return conflicts_check(settings, benchmark, plan, error);
+}
+
+int settings_least_profiled_runs(const struct settings *settings)
+{
+	if (!settings->profiles_apart)
+		return 0;
+	return settings->profile_runs == PROFILE_RUNS_AUTO ? 1 : settings->profile_runs;
 }
 
 void settings_copy(struct settings *copy, const struct settings *settings)
@@ -100,6 +118,10 @@ static cJSON *describe_member(const struct run_option *option, const void *membe
 		return cJSON_CreateBool(*(const bool *)member);
 	case OPTION_COUNT:
 		return cJSON_CreateNumber(*(const int *)member);
+	case OPTION_COUNT_OR_ALL:
+		return *(const int *)member == PROFILE_RUNS_ALL
+			       ? cJSON_CreateString("all")
+			       : cJSON_CreateNumber(*(const int *)member);
 	case OPTION_SECONDS:
 	case OPTION_AMOUNT:
 	case OPTION_SHARE:

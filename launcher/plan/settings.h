@@ -18,4 +18,7 @@ cJSON *settings_describe(const struct settings *settings, const struct benchmark
 /* Sets the options that hold for the whole plan. The benchmarks must agree on them. */
 bool settings_read_whole_plan(struct plan *plan, const GPtrArray *benchmarks, GError **error);
 
+/* The profiled runs that each thread count gets on top of its timed ones, at the least. */
+int settings_least_profiled_runs(const struct settings *settings);
+
 #endif

@@ -24,6 +24,12 @@ enum keep_choice {
 	KEEP_LAST,
 };
 
+/* Values of `profile_runs` besides a number. */
+enum {
+	PROFILE_RUNS_ALL = -1,
+	PROFILE_RUNS_AUTO = -2,
+};
+
 /*
  * The options of one configuration, with defaults applied. Text that was not given is NULL and a
  * number 0. Times are seconds. Patterns are known to compile.
@@ -31,6 +37,8 @@ enum keep_choice {
 struct settings {
 	GArray *threads; /* of int, ascending; empty for "one run, as is" */
 	int repeat;
+	int profile_runs;
+	bool profiles_apart; /* profiled runs come on top of the timed ones */
 	int warmup;
 	double time;
 	double timeout;

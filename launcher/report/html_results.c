@@ -29,12 +29,12 @@ void html_put_json(FILE *out, const cJSON *value)
 	}
 }
 
-/* The run whose threads the timeline shows: the last that succeeded, else the last. */
+/* The run whose threads the timeline shows: of those that list any, the last that succeeded. */
 static const struct run *timeline_run(const struct point *point)
 {
 	const struct run *shown = NULL;
 	FOR_EACH(run, point->runs) {
-		if (!shown || run_succeeded(run) || !run_succeeded(shown))
+		if (!shown || (run->threads.len && (run_succeeded(run) || !run_succeeded(shown))))
 			shown = run;
 	}
 	return shown;
@@ -44,6 +44,8 @@ static void add_run(cJSON *runs, const struct run *run, bool with_threads)
 {
 	cJSON *json = json_append(runs);
 	cJSON_AddBoolToObject(json, "succeeded", run_succeeded(run));
+	cJSON_AddBoolToObject(json, "profiled", run->profiled);
+	cJSON_AddBoolToObject(json, "timed", run_is_timed(run));
 	json_set_number(json, "status", run->status);
 	json_set_text(json, "failure", run->failure);
 	json_set_number(json, "result", run->result);

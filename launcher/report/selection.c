@@ -99,8 +99,10 @@ static bool add_profile(struct selected_profile *sum, const struct folder *folde
 		sum->tree = g_steal_pointer(&tree);
 		sum->meaning = listed->meaning;
 	}
+	bool any_profiled = point_was_profiled(point);
 	FOR_EACH(run, point->runs)
-		sum->meaning.seconds += fmax(0, run->metrics.window.seconds);
+		sum->meaning.seconds +=
+			run->profiled == any_profiled ? fmax(0, run->metrics.window.seconds) : 0;
 	sum->point_count++;
 	return true;
 }

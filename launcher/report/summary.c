@@ -68,7 +68,7 @@ static void add_result(struct table *table, const char *unit, const struct point
 		       bool intervals)
 {
 	const struct summary *summary = &point->summary;
-	int runs = (int)point->runs.len;
+	int runs = point_timed_runs(point);
 	if (point->failed_runs)
 		table_number(table, "runs", "%d of %d", runs - point->failed_runs, runs);
 	else
@@ -159,6 +159,15 @@ static void print_finding(FILE *file, const struct result *result)
 	}
 }
 
+static void print_borrowed(FILE *file, const struct point *point)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	FOR_EACH(name, point->from_profiled_runs)
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", name ?: "");
+	if (names->len)
+		terminal_print(file, "  From the profiled runs: %s.", names->str);
+}
+
 static void print_details(FILE *file, const struct result *result)
 {
 	struct point *room[MOST_DETAIL_ROWS];
@@ -173,6 +182,7 @@ static void print_details(FILE *file, const struct result *result)
 		summary_print_ranks(file, &points);
 		summary_print_bandwidth(file, &points);
 	}
+	print_borrowed(file, last_point(result));
 	summary_print_generic(file, &points);
 	summary_print_unmeasured(file, last_point(result));
 	FOR_EACH(point, points)
@@ -228,8 +238,11 @@ static char *describe_failure(const char *directory, const struct result *result
 			      const struct point *point, const struct run *run)
 {
 	GString *text = g_string_new(NULL);
-	g_string_printf(text, "Failed and left out: %d of the runs of %s", point->failed_runs,
-			result_name(result));
+	if (point->failed_runs)
+		g_string_printf(text, "Failed and left out: %d of the runs of %s",
+				point->failed_runs, result_name(result));
+	else
+		g_string_printf(text, "Failed: a profiled run of %s", result_name(result));
 	if (point->threads)
 		g_string_append_printf(text, " at -t %d", point->threads);
 	if (run->failure)

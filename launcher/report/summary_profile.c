@@ -45,6 +45,23 @@ static void add_fault(GString *faults, double count, const char *kind)
 		g_string_append_printf(faults, ", %.0f %s", count, kind);
 }
 
+static void print_sampling_cost(FILE *file, const struct result *result)
+{
+	double slowdown = NAN;
+	bool included = false;
+	FOR_EACH(point, result->points) {
+		slowdown = fmax(slowdown, point->profile.slowdown);
+		included |= point_includes_sampling(point);
+	}
+	if (included)
+		terminal_print(file, "  The result includes the sampling.");
+	else if (isfinite(slowdown))
+		terminal_print(file,
+			       "  The profiled runs took %s%.2fx the time of the timed ones, and "
+			       "are no part of the result.",
+			       result->points.len > 1 ? "up to " : "", slowdown);
+}
+
 void summary_print_sampling(FILE *file, const struct result *result, bool only_faults)
 {
 	double samples = 0, lost = 0, throttled = 0, truncated = 0;
@@ -67,4 +84,5 @@ void summary_print_sampling(FILE *file, const struct result *result, bool only_f
 			     : g_strdup_printf("%.0f Hz", floor(fmax(0, first->frequency)));
 	terminal_print(file, "  %.0f sample%s (%s, %s)%s.", samples, samples == 1 ? "" : "s",
 		       sampler_kind_names()[first->sampler], rate, faults->str);
+	print_sampling_cost(file, result);
 }

@@ -75,6 +75,26 @@ static void blame_window(struct reason_list *reasons)
 	}
 }
 
+/* Whether the kernel's totals for the first process would do, in place of all that the agent told.
+ */
+static enum agent_need judge_agent_need(const struct inferior *inferior,
+					const struct whole_life *life)
+{
+	const struct settings *settings = inferior->settings;
+	const struct session *session = inferior->session;
+	const struct run *run = session->run;
+	if (!life || !window_is_whole(inferior->window) || settings->delay > 0 ||
+	    settings->duration > 0 || settings->pin || settings->limit_cpus ||
+	    inferior->window->highest_slot || model_is_set(notes, &session->notes) ||
+	    left_processes(run))
+		return AGENT_NEEDED;
+	/* The totals lack the processes that nobody has waited for. */
+	double reaped = (double)life->usage.values[USAGE_CPU_NS] / 1e9;
+	if (!(run->metrics.time.cpu <= 1.01 * reaped + 0.001))
+		return AGENT_NEEDED;
+	return run->threads_seen == 1 ? AGENT_NEEDLESS_ALONE : AGENT_NEEDLESS;
+}
+
 void collect_run(struct inferior *inferior, const struct whole_life *life)
 {
 	struct session *session = inferior->session;
@@ -93,6 +113,8 @@ void collect_run(struct inferior *inferior, const struct whole_life *life)
 		warnings_add(&run->warnings, WARNING_PROBES, "%s",
 			     (const char *)warnings->pdata[i]);
 	judge(inferior, had_window);
+	if (session->request->purpose == RUN_PROFILED)
+		run->unmarked = judge_agent_need(inferior, life);
 	if (!had_window)
 		blame_window(&run->metrics.unavailable);
 	session_deliver_run(session, &profiles);

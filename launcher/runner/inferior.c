@@ -28,6 +28,11 @@ bool inferior_is_attached(const struct inferior *inferior)
 	return inferior->session->request->plan->pid;
 }
 
+bool inferior_is_bare(const struct inferior *inferior)
+{
+	return inferior->session->request->agent_need != AGENT_NEEDED;
+}
+
 bool inferior_prepare(struct inferior *inferior, const struct event_list *events, GError **error)
 {
 	struct symbolizer *symbolizer = inferior->session->runner->symbolizer;
@@ -36,8 +41,13 @@ bool inferior_prepare(struct inferior *inferior, const struct event_list *events
 			  &(struct tasks_listener){ on_started, on_ended, on_retiring, inferior });
 	inferior->code = code_new(symbolizer);
 	inferior->window = window_new(inferior->settings, inferior->channel, inferior->tasks);
-	struct meters_setup setup = { inferior->window, inferior->code, events,
-				      inferior_is_attached(inferior), inferior->session->threads };
+	struct meters_setup setup = { inferior->window,
+				      inferior->code,
+				      events,
+				      inferior_is_attached(inferior),
+				      inferior->session->threads,
+				      .profiled = session_is_profiled(inferior->session),
+				      .agent_need = inferior->session->request->agent_need };
 	inferior->meters = meters_new(&setup, error);
 	return inferior->meters;
 }

@@ -33,6 +33,8 @@ struct inferior {
 bool inferior_prepare(struct inferior *inferior, const struct event_list *events, GError **error);
 void inferior_clear(struct inferior *inferior);
 bool inferior_is_attached(const struct inferior *inferior);
+/* Whether this is a timed run of a program that is known not to need the agent. */
+bool inferior_is_bare(const struct inferior *inferior);
 
 /* Starts the meters, and the clock of the first run. */
 bool inferior_start(struct inferior *inferior, bool has_markers, GError **error);

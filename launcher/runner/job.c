@@ -6,6 +6,7 @@
 #include "runner/characterize/characterize.h"
 #include "runner/characterize/simulation.h"
 #include "runner/launch.h"
+#include "runner/profiled_runs.h"
 #include "target/cpus.h"
 
 bool job_check(const struct plan *plan, const struct configuration *configuration, GError **error)
@@ -28,12 +29,27 @@ bool job_check(const struct plan *plan, const struct configuration *configuratio
 	return characterize_check(plan, configuration, error);
 }
 
+/* Something that stops us in every run, as cpulimit does, must not keep the sweep from ending. */
+static bool drops_as_suspended(const struct job *job, const struct run *run)
+{
+	const int most_in_a_row = 3;
+	struct progress *progress = job->progress;
+	progress->suspensions = run->suspended ? progress->suspensions + 1 : 0;
+	if (!run->suspended || !job->may_run_again || job->is_warm_up ||
+	    progress->suspensions > most_in_a_row || run->failure_code == FAILURE_INTERRUPTED)
+		return false;
+	progress_announce("this run was suspended, so it is run again");
+	progress->due += progress->due > 0;
+	return true;
+}
+
 static bool deliver(void *context, int threads, struct run *run,
 		    const struct run_profiles *profiles, GError **error)
 {
 	struct job *job = context;
 	text_set(&job->failure, run->failure);
-	if (job->is_warm_up) {
+	job->was_suspended = drops_as_suspended(job, run);
+	if (job->is_warm_up || job->was_suspended) {
 		run_free(run);
 		return true;
 	}
@@ -54,6 +70,9 @@ int job_run(struct job *job, struct runner *runner, GError **error)
 	request->deliver = deliver;
 	request->heartbeat = heartbeat;
 	request->context = job;
+	if (request->purpose == RUN_TIMED)
+		request->agent_need = profiled_runs_agent_need(result_point(
+			store_result(job->store, request->configuration), request->threads));
 	if (request->plan->characterize)
 		return characterize_run(runner, request, error);
 	return (request->plan->pid ? attach_run : launch_run)(runner, request, error);

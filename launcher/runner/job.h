@@ -7,7 +7,7 @@
 #include "store/store.h"
 
 struct job {
-	/* `job_run` sets `deliver`, `heartbeat` and `context`, which is the job. */
+	/* `job_run` sets `deliver`, `heartbeat`, `agent_need` and `context`, which is the job. */
 	struct session_request request;
 	struct store *store;
 	struct progress *progress;
@@ -15,7 +15,9 @@ struct job {
 	const GPtrArray *simulations; /* for --bandwidth simulate, or NULL */
 	char *log;		      /* its path within the result folder, or NULL */
 	bool logs_only_failures;
-	char *failure; /* of the last run delivered */
+	bool may_run_again; /* so a run that was suspended is dropped */
+	bool was_suspended; /* the last run delivered, which was dropped */
+	char *failure;	    /* of the last run delivered */
 };
 
 /* Finds what a configuration asks for that cannot be done here, before anything runs. */

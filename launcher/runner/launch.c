@@ -50,7 +50,7 @@ static bool start(void *state, struct session *session, GError **error)
 	bool has_markers = false;
 	if (!program || !probes_inspect(inferior->probes, program, &has_markers, error) ||
 	    !(inferior->channel = channel_new(error)) ||
-	    !add_agent(&environment, inferior->channel, error))
+	    (!inferior_is_bare(inferior) && !add_agent(&environment, inferior->channel, error)))
 		return false;
 	inferior->placement.shared = inferior->channel->shared;
 	struct spawn_request request = { program, arguments, environment, configuration->cwd,
@@ -64,7 +64,9 @@ static bool start(void *state, struct session *session, GError **error)
 	inferior->waits_for_us = 1; /* before its exec */
 	return inferior_prepare(inferior, native->cache->events, error) &&
 	       inferior_start(inferior, has_markers, error) &&
-	       injection_release(&native->injection, spawn, program, error);
+	       (inferior_is_bare(inferior)
+			? spawn_release(spawn, error)
+			: injection_release(&native->injection, spawn, program, error));
 }
 
 static void signal_all(void *state, int signal_number)

@@ -4,6 +4,22 @@
 
 #include "base/clock.h"
 
+void limits_start(struct limits *limits, uint64_t now)
+{
+	interrupts_take_continuation();
+	limits->suspended = false;
+	limits->started = now;
+}
+
+bool limits_were_suspended(struct limits *limits)
+{
+	if (interrupts_take_continuation()) {
+		limits->suspended = true;
+		limits->started = clock_now();
+	}
+	return limits->suspended;
+}
+
 /* A target in the foreground may handle Ctrl-C as it likes. A second interrupt kills it. */
 struct interrupt limits_take_interrupt(struct limits *limits)
 {
@@ -32,6 +48,7 @@ struct interrupt limits_enforce(struct limits *limits, bool has_failed)
 	uint64_t now = clock_now();
 	if (limits->kill_at)
 		return (struct interrupt){ now >= limits->kill_at ? SIGKILL : 0 };
+	limits_were_suspended(limits);
 	limits->timed_out = now >= limits_deadline(limits);
 	if (!limits->timed_out && !has_failed)
 		return (struct interrupt){ 0 };

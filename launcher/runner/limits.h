@@ -15,7 +15,13 @@ struct limits {
 	uint64_t kill_at; /* 0 until the target is asked to stop */
 	bool timed_out;
 	bool interrupted;
+	bool suspended; /* in this run */
 };
+
+/* Starts a run's timeout. */
+void limits_start(struct limits *limits, uint64_t now);
+/* Whether we were stopped and continued in this run. If so, its timeout counts from then. */
+bool limits_were_suspended(struct limits *limits);
 
 /* These two return the signal that the target is to get now, if any. */
 struct interrupt limits_take_interrupt(struct limits *limits);

@@ -35,6 +35,25 @@ void native_clear(struct native *native)
 	inferior_clear(&native->inferior);
 }
 
+/* Whether the agent's messages tell of all that a timed run must know, or there is nothing to tell.
+ */
+static bool may_sleep(const struct native *native)
+{
+	const struct inferior *inferior = &native->inferior;
+	const struct window *window = inferior->window;
+	if (session_is_profiled(inferior->session) || native->left_the_preload)
+		return false;
+	if (inferior_is_bare(inferior))
+		return true;
+	FOR_EACH_THREAD(thread, &inferior->tasks->threads) {
+		if (!thread->hooked && !thread->ended && thread->tid == thread->process->pid)
+			return false;
+	}
+	/* Windows that follow each other closely send no messages. */
+	return !window->source ||
+	       !(window->unannounced_activity || (window->armed && !window->announced));
+}
+
 /* The jitter keeps the looks at sleeping threads from falling into step with the target. */
 static uint64_t next_poll(const struct inferior *inferior)
 {
@@ -42,6 +61,8 @@ static uint64_t next_poll(const struct inferior *inferior)
 	uint64_t latest_start = MAX(window->started, meters_opened_at(inferior->meters));
 	double seconds =
 		window_is_open(window) || window_wants_samples(window) ? BUSY_POLL : IDLE_POLL;
+	if (!session_is_profiled(inferior->session))
+		seconds = IDLE_POLL;
 	if (window->now < latest_start + clock_ticks(EARLY_TIME))
 		seconds = EARLY_POLL;
 	uint64_t due = clock_now() + clock_ticks(seconds * g_random_double_range(0.75, 1.25));
@@ -51,7 +72,8 @@ static uint64_t next_poll(const struct inferior *inferior)
 void native_set_wakeups(void *state, struct wakeups *wakeups)
 {
 	const struct native *native = state;
-	uint64_t due = next_poll(&native->inferior);
+	uint64_t due = may_sleep(native) ? window_next_deadline(native->inferior.window)
+					 : next_poll(&native->inferior);
 	wakeups->fds[WAKE_DOORBELL].fd = native->inferior.channel->doorbell_fd;
 	wakeups->fds[WAKE_RINGS].fd = meters_fd(native->inferior.meters);
 	wakeups->deadline = MIN(due, native->injection.next_sample);
@@ -64,6 +86,7 @@ static void take_message(struct native *native, const struct received_message *r
 	struct thread *thread = message_sender(inferior, received);
 	if (!thread)
 		return;
+	native->left_the_preload |= message->kind == MESSAGE_EXECUTING;
 	if (message->kind == MESSAGE_EXECUTING && !inferior_is_attached(inferior))
 		injection_answer(&native->injection, thread, received);
 	else if (message->kind == MESSAGE_NEXT_ROUND)
@@ -134,6 +157,8 @@ void native_poll(void *state, const struct wakeups *woken, bool is_last)
 		meters_checkpoint(inferior->meters);
 		return;
 	}
+	if (may_sleep(native))
+		return;
 	meters_poll(inferior->meters);
 	if (inferior->window->now >= native->injection.next_look)
 		injection_look(&native->injection);

@@ -15,6 +15,7 @@ struct native {
 	/* A MESSAGE_NEXT_ROUND that waits until the edges before it are taken. */
 	struct received_message round_request;
 	bool has_round_request;
+	bool left_the_preload; /* a process has started a program that only ptrace can reach */
 };
 
 /* As `loop_run`. */

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "runner/job.h"
+#include "runner/profiled_runs.h"
 #include "target/interrupts.h"
 
 /*
@@ -32,7 +33,8 @@ struct contest {
 	struct runner *runner;
 	struct progress progress;
 	GArray *pairings;
-	int pass; /* from 1; warm-up passes come before that */
+	int pass;	/* from 1; warm-up passes come before that */
+	bool profiling; /* the profiled runs come between those */
 	int runs;
 	int failures;
 	int status;
@@ -51,9 +53,14 @@ static bool note_failure(struct contest *contest, const struct contestant *side,
 		    job->failure ? job->failure : "it ended badly", side->plan->output, job->log);
 }
 
+static bool profiles_apart(const struct plan *plan, const struct configuration *configuration)
+{
+	return !plan->characterize && configuration->settings.profile_runs != PROFILE_RUNS_ALL;
+}
+
 /* Only a run that failed keeps its output. */
-static bool take_turn(struct contest *contest, const struct pairing *pairing,
-		      const struct contestant *side, GError **error)
+static bool run_once(struct contest *contest, const struct pairing *pairing,
+		     const struct contestant *side, bool *again, GError **error)
 {
 	const struct configuration *configuration =
 		side->plan->configurations->pdata[pairing->configuration];
@@ -66,17 +73,62 @@ static bool take_turn(struct contest *contest, const struct pairing *pairing,
 			    &contest->progress,
 			    contest->pass < 1,
 			    .log = log,
-			    .logs_only_failures = true };
+			    .logs_only_failures = true,
+			    .may_run_again = true };
+	if (profiles_apart(side->plan, configuration))
+		job.request.purpose = contest->profiling ? RUN_PROFILED : RUN_TIMED;
 	if (job.request.log_fd < 0)
 		return false;
 	progress_begin_run(&contest->progress, configuration->name, pairing->threads,
-			   job.is_warm_up);
+			   job.request.purpose, job.is_warm_up);
 	int status = job_run(&job, contest->runner, error);
-	if (status >= 0 && (status || job.failure) && !interrupts_seen())
+	*again = job.was_suspended;
+	if (status >= 0 && !*again && (status || job.failure) && !interrupts_seen())
 		return note_failure(contest, side, status, &job, error);
-	if (!job.failure)
+	if (!job.failure || *again)
 		folder_remove(folder, log);
 	return status >= 0;
+}
+
+static bool take_turn(struct contest *contest, const struct pairing *pairing,
+		      const struct contestant *side, GError **error)
+{
+	for (bool again = true; again && !interrupts_seen();) {
+		if (!run_once(contest, pairing, side, &again, error))
+			return false;
+	}
+	return true;
+}
+
+static bool wants_profiled_run(const struct contestant *side, const struct pairing *pairing,
+			       int most)
+{
+	const struct configuration *configuration =
+		side->plan->configurations->pdata[pairing->configuration];
+	const struct point *point =
+		result_point(store_result(side->store, configuration), pairing->threads);
+	return profiles_apart(side->plan, configuration) &&
+	       profiled_runs_want_more(point, &configuration->settings, most);
+}
+
+/* Both sides get as many, in turns, so that their profiles are of the same moments. */
+static bool play_profiled(struct contest *contest, int most, GError **error)
+{
+	const struct contestant *sides = contest->sides;
+	contest->profiling = true;
+	for (guint i = 0; i < contest->pairings->len; i++) {
+		const struct pairing *pairing =
+			&g_array_index(contest->pairings, struct pairing, i);
+		while (!interrupts_seen() && (wants_profiled_run(&sides[0], pairing, most) ||
+					      wants_profiled_run(&sides[1], pairing, most))) {
+			contest->progress.due += contest->progress.due ? 2 : 0;
+			if (!take_turn(contest, pairing, &sides[0], error) ||
+			    !take_turn(contest, pairing, &sides[1], error))
+				return false;
+		}
+	}
+	contest->profiling = false;
+	return true;
 }
 
 /* Each side goes first once in every two passes, so an effect of the order cancels. */
@@ -187,7 +239,9 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 	contest->progress =
 		progress_start(isatty(STDERR_FILENO),
 			       passes ? 2 * (warm_ups + passes) * (int)contest->pairings->len : 0);
-	return play_up_to(contest, passes, error) &&
+	return play_up_to(contest, 0, error) &&
+	       play_profiled(contest, passes ?: FIRST_LOOK, error) &&
+	       play_up_to(contest, passes, error) &&
 	       (passes || play_until_decided(contest, budget, rules, error));
 }
 

@@ -49,11 +49,14 @@ static void draw(struct progress *progress)
 	fprintf(stderr, "\r%s\033[K", fitted);
 }
 
-void progress_begin_run(struct progress *progress, const char *name, int threads, bool is_warm_up)
+void progress_begin_run(struct progress *progress, const char *name, int threads,
+			enum run_purpose purpose, bool is_warm_up)
 {
 	g_autofree char *count = g_strdup_printf(", %d thread%s", threads, threads == 1 ? "" : "s");
 	g_autofree char *label = g_strdup_printf("%.100s%s%s", name, threads ? count : "",
-						 is_warm_up ? ", warm-up" : "");
+						 is_warm_up		   ? ", warm-up"
+						 : purpose == RUN_PROFILED ? ", profiled"
+									   : "");
 	g_autofree char *safe = printable(label);
 	g_strlcpy(progress->label, safe, sizeof progress->label);
 	progress->begun++;

@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "runner/runner.h"
+
 struct progress {
 	bool shown;
 	bool on_terminal;
@@ -13,11 +15,13 @@ struct progress {
 	gint64 sweep_started;
 	gint64 run_started;
 	gint64 last_drawn;
+	int suspensions; /* runs in a row that were suspended */
 	char label[200];
 };
 
 struct progress progress_start(bool shown, int runs_due);
-void progress_begin_run(struct progress *progress, const char *name, int threads, bool is_warm_up);
+void progress_begin_run(struct progress *progress, const char *name, int threads,
+			enum run_purpose purpose, bool is_warm_up);
 void progress_refresh(struct progress *progress);
 /* Makes room for other text. */
 void progress_erase(struct progress *progress);

@@ -28,6 +28,13 @@ struct configuration_cache {
 const struct configuration_cache *
 runner_cache(struct runner *runner, const struct configuration *configuration, GError **error);
 
+/* What a run is for. A timed run is neither sampled nor polled. */
+enum run_purpose {
+	RUN_TIMED_AND_PROFILED,
+	RUN_TIMED,
+	RUN_PROFILED,
+};
+
 /* All callbacks but `deliver` may be NULL. */
 struct session_request {
 	const struct plan *plan;
@@ -45,6 +52,9 @@ struct session_request {
 	/* Called after every poll of the target. */
 	void (*heartbeat)(void *context);
 	void *context;
+
+	enum run_purpose purpose;
+	enum agent_need agent_need; /* of a timed run */
 };
 
 #endif

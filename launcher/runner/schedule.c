@@ -1,6 +1,26 @@
 #include "runner/schedule.h"
 
-bool schedule_next(struct schedule *schedule)
+#include "runner/profiled_runs.h"
+
+struct schedule schedule_start(const struct store *store, const struct configuration *configuration)
+{
+	bool apart = profiled_runs_are_apart(store_result(store, configuration),
+					     configuration->settings.profiles_apart);
+	return (struct schedule){ store, configuration,
+				  apart ? RUN_PROFILED : RUN_TIMED_AND_PROFILED };
+}
+
+static bool wants_run(const struct schedule *schedule, int threads)
+{
+	const struct configuration *configuration = schedule->configuration;
+	if (schedule->purpose != RUN_PROFILED)
+		return store_wants_run(schedule->store, configuration, threads);
+	return profiled_runs_want_more(
+		result_point(store_result(schedule->store, configuration), threads),
+		&configuration->settings, configuration->settings.repeat);
+}
+
+static bool next_of_purpose(struct schedule *schedule)
 {
 	const struct configuration *configuration = schedule->configuration;
 	unsigned counts = configuration->thread_counts->len;
@@ -13,19 +33,46 @@ bool schedule_next(struct schedule *schedule)
 		bool downwards = !schedule->is_warm_up && (pass - warm_ups) % 2;
 		schedule->threads = g_array_index(configuration->thread_counts, int,
 						  downwards ? counts - 1 - place : place);
-		if (store_wants_run(schedule->store, configuration, schedule->threads))
+		if (wants_run(schedule, schedule->threads))
 			return true;
 	}
 	return false;
 }
 
+bool schedule_next(struct schedule *schedule)
+{
+	const struct configuration *configuration = schedule->configuration;
+	bool warmed_up = schedule->position > 0;
+	if (next_of_purpose(schedule))
+		return true;
+	if (schedule->purpose != RUN_PROFILED)
+		return false;
+	schedule->purpose = RUN_TIMED;
+	schedule->position =
+		warmed_up ? configuration->settings.warmup * configuration->thread_counts->len : 0;
+	return next_of_purpose(schedule);
+}
+
+bool schedule_next_round(struct schedule *schedule)
+{
+	if (next_of_purpose(schedule))
+		return true;
+	if (schedule->purpose == RUN_PROFILED)
+		*schedule =
+			(struct schedule){ schedule->store, schedule->configuration, RUN_TIMED };
+	return false;
+}
+
 int schedule_runs_due(const struct store *store, const struct configuration *configuration)
 {
+	struct schedule schedule = schedule_start(store, configuration);
 	int due = 0;
 	for (guint i = 0; i < configuration->thread_counts->len; i++) {
 		int threads = g_array_index(configuration->thread_counts, int, i);
 		int missing = configuration->settings.repeat -
 			      store_run_count(store, configuration, threads);
+		if (schedule.purpose == RUN_PROFILED && wants_run(&schedule, threads))
+			due += MAX(configuration->settings.profile_runs, 1);
 		due += missing > 0 ? missing + configuration->settings.warmup : 0;
 	}
 	return due;

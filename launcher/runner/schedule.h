@@ -2,24 +2,34 @@
 #ifndef RUNNER_SCHEDULE_H
 #define RUNNER_SCHEDULE_H
 
+#include "runner/runner.h"
 #include "store/store.h"
 
 /*
- * Warm-ups come first. Then each pass gives every thread count one run, alternately upwards and
- * downwards, so that a drift of the machine falls on all alike instead of looking like a trend.
+ * Warm-ups come first, and then the profiled runs, which show what the timed ones need. Each pass
+ * gives every thread count one run, alternately upwards and downwards, so that a drift of the
+ * machine falls on all alike instead of looking like a trend.
  */
 struct schedule {
 	const struct store *store;
 	const struct configuration *configuration;
+	enum run_purpose purpose;
 	unsigned position;
 	int threads;
 	bool is_warm_up;
 };
 
-/* Sets `threads` and `is_warm_up`. False when no run is left. */
+struct schedule schedule_start(const struct store *store,
+			       const struct configuration *configuration);
+/* Sets `purpose`, `threads` and `is_warm_up`. False when no run is left. */
 bool schedule_next(struct schedule *schedule);
+/*
+ * The same for a process that runs rounds. It serves one purpose, so this is false after the last
+ * profiled round. The timed rounds then get a new process, and warm-ups of their own.
+ */
+bool schedule_next_round(struct schedule *schedule);
 
-/* How many runs the configuration still needs, not counting those that --precision may add. */
+/* How many runs the configuration still needs, at the least. */
 int schedule_runs_due(const struct store *store, const struct configuration *configuration);
 
 #endif

@@ -19,6 +19,12 @@ void session_init(struct session *session, struct runner *runner,
 		.run = model_new(run),
 		.first_symbolizer_note = symbolizer_notes(runner->symbolizer)->len,
 	};
+	if (!session_is_profiled(session)) {
+		session->unsampled = *settings;
+		session->unsampled.frequency = 0;
+		session->unsampled.sample_event = NULL;
+		session->settings = &session->unsampled;
+	}
 	session_restart_lines(session);
 	symbolizer_allow_debuginfod(runner->symbolizer, settings->debuginfod);
 }
@@ -29,6 +35,11 @@ void session_clear(struct session *session)
 	g_clear_pointer(&session->lines, lines_free);
 	g_clear_pointer(&session->run, run_free);
 	model_clear(notes, &session->notes);
+}
+
+bool session_is_profiled(const struct session *session)
+{
+	return session->request->purpose != RUN_TIMED;
 }
 
 void session_fail(struct session *session, GError *error)
@@ -78,7 +89,7 @@ struct spawn *session_spawn(struct session *session, struct spawn_request *reque
 
 void session_start_run(struct session *session, uint64_t now)
 {
-	session->limits.started = now;
+	limits_start(&session->limits, now);
 	session->run_started_us = g_get_real_time();
 }
 
@@ -152,6 +163,13 @@ void session_deliver_run(struct session *session, struct run_profiles *profiles)
 	session->run = model_new(run);
 	for (guint i = session->first_symbolizer_note; i < notes->len; i++)
 		warnings_add(&run->warnings, WARNING_SYMBOLS, "%s", (const char *)notes->pdata[i]);
+	run->profile_only = request->purpose == RUN_PROFILED;
+	run->profiled =
+		run->profile_only || (session->settings->frequency && !request->plan->characterize);
+	/* Counts of instructions do not depend on time, and an attached target runs on meanwhile.
+	 */
+	run->suspended = limits_were_suspended(&session->limits) && !request->plan->characterize &&
+			 !request->plan->pid;
 	run->started = format_time(session->run_started_us);
 	run->status = session->error ? error_exit_status(session->error) : session_status(session);
 	if (session->error)

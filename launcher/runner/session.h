@@ -15,7 +15,8 @@ struct session {
 	struct runner *runner;
 	const struct session_request *request;
 	const struct settings *settings;
-	int threads; /* of the run in progress */
+	struct settings unsampled; /* what `settings` points to in a timed run */
+	int threads;		   /* of the run in progress */
 	struct limits limits;
 
 	struct output *output; /* NULL when attached */
@@ -36,6 +37,7 @@ struct session {
 void session_init(struct session *session, struct runner *runner,
 		  const struct session_request *request);
 void session_clear(struct session *session);
+bool session_is_profiled(const struct session *session);
 /* Takes the error, if there is one. The first error is the one that is reported. */
 void session_fail(struct session *session, GError *error);
 

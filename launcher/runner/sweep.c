@@ -28,20 +28,20 @@ struct sweep {
 	int status;
 };
 
-static bool advance(struct sweep *sweep)
+static bool advance(struct sweep *sweep, bool (*next)(struct schedule *))
 {
 	struct schedule *schedule = &sweep->schedule;
-	if (interrupts_seen() || !schedule_next(schedule))
+	if (interrupts_seen() || !next(schedule))
 		return false;
 	progress_begin_run(&sweep->progress, schedule->configuration->name, schedule->threads,
-			   schedule->is_warm_up);
+			   schedule->purpose, schedule->is_warm_up);
 	return true;
 }
 
 static bool next_round(void *context, int *threads)
 {
 	struct sweep *sweep = context;
-	bool more = advance(sweep);
+	bool more = advance(sweep, schedule_next_round);
 	*threads = sweep->schedule.threads;
 	sweep->job.is_warm_up = sweep->schedule.is_warm_up;
 	return more;
@@ -111,16 +111,18 @@ static bool run_session(struct sweep *sweep, GError **error)
 	const struct schedule *schedule = &sweep->schedule;
 	struct job *job = &sweep->job;
 	*job = (struct job){ { sweep->plan, schedule->configuration, schedule->threads, -1,
-			       .next_round = next_round, .deliver_notes = deliver_notes },
+			       .next_round = next_round, .deliver_notes = deliver_notes,
+			       .purpose = schedule->purpose },
 			     sweep->store,
 			     &sweep->progress,
 			     schedule->is_warm_up,
-			     sweep->simulations };
+			     sweep->simulations,
+			     .may_run_again = sweep->plan->sweep && sweep->plan->rank_count <= 1 };
 	if (sweep->plan->sweep)
 		job->request.log_fd = store_create_log(sweep->store, schedule->configuration,
 						       schedule->threads, &job->log, error);
 	int status = *error ? -1 : job_run(job, sweep->runner, error);
-	if (status || job->failure)
+	if (status < 0 || (!job->was_suspended && (status || job->failure)))
 		report_failure(sweep, status, job->request.log_fd);
 	job_clear(job);
 	return status >= 0;
@@ -143,10 +145,10 @@ static bool run_all(struct sweep *sweep, GError **error)
 		due += schedule_runs_due(sweep->store, configurations->pdata[i]);
 	sweep->progress = progress_start(sweep->plan->sweep, due);
 	for (guint i = 0; i < configurations->len; i++) {
-		sweep->schedule = (struct schedule){ sweep->store, configurations->pdata[i] };
+		sweep->schedule = schedule_start(sweep->store, configurations->pdata[i]);
 		if (!simulate(sweep, error))
 			return false;
-		while (advance(sweep)) {
+		while (advance(sweep, schedule_next)) {
 			if (!run_session(sweep, error))
 				return false;
 		}

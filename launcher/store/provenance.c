@@ -98,7 +98,8 @@ static bool same_texts(const struct text_list *a, const struct text_list *b)
 char *provenance_mismatch(const struct result *a, const struct result *b)
 {
 	/* Under one config, the command line may ask for more runs: they measure the same thing. */
-	static const char *const extent[] = { "repeat", "precision", "budget", NULL };
+	static const char *const extent[] = { "repeat", "profile_runs", "precision", "budget",
+					      NULL };
 	static const char *const nothing[] = { NULL };
 	const char *const *ignored =
 		g_strcmp0(a->plan.config_sha256, b->plan.config_sha256) == 0 ? extent : nothing;

@@ -132,7 +132,7 @@ bool result_writer_add_run(struct result_writer *writer, int threads, struct run
 	list_add(&point->runs, run);
 	int number = (int)point->runs.len;
 	int finished = result_writer_finished_runs(writer, threads) +
-		       (run->failure_code != FAILURE_INTERRUPTED);
+		       (run_is_timed(run) && run->failure_code != FAILURE_INTERRUPTED);
 	g_hash_table_insert(writer->finished, point, GINT_TO_POINTER(finished));
 	if (last)
 		g_hash_table_add(writer->complete, point);

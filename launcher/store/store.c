@@ -175,6 +175,12 @@ bool store_wants_run(const struct store *store, const struct configuration *conf
 		result_writer_precision(progress->writer, threads) > settings->precision);
 }
 
+const struct result *store_result(const struct store *store,
+				  const struct configuration *configuration)
+{
+	return progress_of(store, configuration)->result;
+}
+
 int store_create_log(struct store *store, const struct configuration *configuration, int threads,
 		     char **relative_path, GError **error)
 {
@@ -216,6 +222,7 @@ bool store_add_run(struct store *store, const struct configuration *configuratio
 	}
 	progress->listed = true;
 	bool last =
+		run_is_timed(run) &&
 		result_writer_finished_runs(progress->writer, threads) + 1 >= settings->repeat &&
 		!(settings->precision > 0);
 	return note_outcome(store, result_writer_add_run(progress->writer, threads, run, profiles,

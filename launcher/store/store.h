@@ -17,7 +17,7 @@ typedef struct store Store;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
 /*
- * Whether this thread count needs another run: it has fewer than `repeat`, failed and resumed
+ * Whether this thread count needs another timed run: it has fewer than `repeat`, failed and resumed
  * ones included, or --precision is not reached and its budget not spent.
  */
 bool store_wants_run(const struct store *store, const struct configuration *configuration,
@@ -25,6 +25,10 @@ bool store_wants_run(const struct store *store, const struct configuration *conf
 /* Interrupted runs do not count, here or above. */
 int store_run_count(const struct store *store, const struct configuration *configuration,
 		    int threads);
+
+/* The configuration's result so far. Its statistics may lag behind its runs. */
+const struct result *store_result(const struct store *store,
+				  const struct configuration *configuration);
 
 /* Creates the log of the next run. Returns its descriptor, and its path within the folder. */
 int store_create_log(struct store *store, const struct configuration *configuration, int threads,

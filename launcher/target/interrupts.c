@@ -25,8 +25,10 @@ void interrupts_start(void)
 		if (requests_to_stop[i] != SIGHUP || action.sa_handler != SIG_IGN)
 			sigaddset(&signals, requests_to_stop[i]);
 	}
-	sigprocmask(SIG_BLOCK, &signals, NULL);
 	signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	/* A blocked SIGCONT still continues us, and stays pending. */
+	sigaddset(&signals, SIGCONT);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
 }
 
 int interrupts_fd(void)
@@ -53,4 +55,12 @@ int interrupts_seen(void)
 	if (!first_seen)
 		interrupts_take();
 	return first_seen;
+}
+
+bool interrupts_take_continuation(void)
+{
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCONT);
+	return sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) == SIGCONT;
 }

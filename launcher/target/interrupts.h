@@ -20,4 +20,7 @@ struct interrupt interrupts_take(void);
 /* The first signal that asked us to stop, taken or pending; or 0. */
 int interrupts_seen(void);
 
+/* Whether SIGCONT has come since the last call, as it does with `fg` after Ctrl-Z. */
+bool interrupts_take_continuation(void);
+
 #endif

@@ -155,8 +155,7 @@ static cJSON *warnings_with(const char *members, const char *env)
 static void each_warning_comes_only_when_it_applies(void)
 {
 	g_autoptr(cJSON) none = warnings_with("'threads_seen': 3, 'time': {'cpu': 1.2}, 'machine': "
-					      "{'busy': 0.03, 'stolen': 0.01}, "
-					      "'profile': {'overhead': 0.02}",
+					      "{'busy': 0.03, 'stolen': 0.01}",
 					      "'usable_cpus': 2, 'governor': 'performance'");
 	g_assert_cmpint(cJSON_GetArraySize(none), ==, 0);
 
@@ -167,7 +166,6 @@ static void each_warning_comes_only_when_it_applies(void)
 		{ "'machine': {'busy': 0.4}", "", "busy" },
 		{ "'machine': {'stolen': 0.1}", "", "stole" },
 		{ "", "'governor': 'powersave'", "powersave" },
-		{ "'profile': {'overhead': 0.05}", "", "--frequency" },
 		{ "'time': {'cpu': 2}", "", "--work-per-thread" },
 		{ "'warnings': ['3 ends', '41 ends'], "
 		  "'warning_codes': ['mismatched_markers', 'mismatched_markers']",

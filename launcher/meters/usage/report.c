@@ -154,6 +154,43 @@ static void admit_stale_edges(struct usage_report *report)
 	report->sum.coverages[USAGE_RUNNABLE_NS].exact *= MAX(1 - error, 0);
 }
 
+/*
+ * Without an agent only the first thread is read. That is all there is if the profiled runs had no
+ * other, and if it accounts for this run's CPU time.
+ */
+static bool missed_threads(const struct usage_report *report, const struct whole_life *life,
+			   double unseen_cpu_ns)
+{
+	enum agent_need need = report->context->agent_need;
+	if (need == AGENT_NEEDED || !life)
+		return false;
+	double seen = report->sum.values[USAGE_CPU_NS] - unseen_cpu_ns;
+	return need == AGENT_NEEDLESS ||
+	       (double)life->usage.values[USAGE_CPU_NS] > 1.01 * seen + 1e6;
+}
+
+/* Leaves only the kernel's totals, since the threads that were read say nothing of the others. */
+static void drop_readings(struct usage_report *report, const struct whole_life *life)
+{
+	for (int which = 0; which < USAGE_VALUES; which++) {
+		if (!usage_knows(&life->usage, which))
+			report->sum.coverages[which] = (struct cpu_coverage){ 0 };
+	}
+	model_truncate(run_thread, &report->threads.rows, 0);
+}
+
+static void explain_missed_threads(struct run *run)
+{
+	run->threads_seen = NAN;
+	FOR_EACH(reason, run->metrics.unavailable) {
+		if (reason->code != REASON_FAILED ||
+		    !(g_str_equal(reason->name, "time") || strstr(reason->name, "migrations")))
+			continue;
+		reason->code = REASON_NOT_APPLICABLE;
+		text_set(&reason->text, "a timed run does not follow the target's threads");
+	}
+}
+
 void usage_report_collect(struct usage_report *report, const struct usage_totals *unseen,
 			  const struct family_counters *family, struct meter_output *output)
 {
@@ -161,6 +198,9 @@ void usage_report_collect(struct usage_report *report, const struct usage_totals
 	struct run *run = output->run;
 	usage_totals_add(&report->sum, unseen);
 	report->system_ns += unseen->values[USAGE_SYSTEM_NS];
+	bool missed = missed_threads(report, output->life, unseen->values[USAGE_CPU_NS]);
+	if (missed)
+		drop_readings(report, output->life);
 	if (output->life)
 		take_whole(report, output->life);
 	else
@@ -172,6 +212,8 @@ void usage_report_collect(struct usage_report *report, const struct usage_totals
 	report_time(report, &run->metrics);
 	report_io(&report->sum, &run->metrics);
 	run->threads_seen = report->threads_seen;
+	if (missed)
+		explain_missed_threads(run);
 	thread_list_collect(&report->threads, context->window, run);
 	FOR_EACH(row, run->threads)
 		row->idle &= report->any_busy;

@@ -8,6 +8,7 @@ export function runsSection({ bench_results: points, unit, load_results: before,
 	const runs = points.flatMap((point) => (point.runs ?? []).map((run) => ({ ...run, threads: point.thread_cnt })));
 	const listing = table(runs, [
 		{ title: "Threads", cell: (run) => asCount(run.threads) },
+		{ title: "Purpose", kind: "words", cell: (run) => (run.timed ? null : "profile only") },
 		{ title: "Result", cell: (run) => withUnit(run.result, unit) },
 		{ title: "Wall time", cell: (run) => asSeconds(run.wall_seconds) },
 		{ title: "Status", cell: (run) => asCount(run.status) },

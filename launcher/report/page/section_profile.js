@@ -26,11 +26,14 @@ function samplingCaption({ profile, runs }) {
 	const faults = ["lost", "throttled", "truncated"]
 		.filter((key) => profile?.[key])
 		.map((key) => `, ${asCount(profile?.[key])} ${key}`);
-	const overhead = isNumber(profile?.overhead)
-		? ` Sampling took an estimated ${asShare(profile.overhead)} of the CPU time.`
-		: "";
-	const samples = `${counted(profile?.samples ?? 0, "sample")} from ${counted(runs?.length ?? 0, "run")}`;
-	return `${samples} (${profile?.sampler ?? "unknown sampler"}, ${rate})${faults.join("")}.${overhead}`;
+	const profiled = runs?.filter((run) => run.profiled) ?? [];
+	const cost = isNumber(profile?.slowdown)
+		? ` The profiled runs took ${profile.slowdown.toFixed(2)}× the time of the timed ones.`
+		: profiled.some((run) => run.timed)
+			? " The result includes the sampling."
+			: "";
+	const samples = `${counted(profile?.samples ?? 0, "sample")} from ${counted(profiled.length, "run")}`;
+	return `${samples} (${profile?.sampler ?? "unknown sampler"}, ${rate})${faults.join("")}.${cost}`;
 }
 
 /** @param {ProfileEntry} entry @param {Point} point @returns {import("./profile_panel.js").View} */

@@ -81,6 +81,8 @@ interface Scaling {
 
 interface Run {
 	succeeded: boolean;
+	profiled: boolean;
+	timed: boolean;
 	status: Figure;
 	failure?: string;
 	result: Figure;

@@ -1,0 +1,48 @@
+#include "runner/profiled_runs.h"
+
+enum {
+	ENOUGH_SAMPLES = 500
+};
+
+bool profiled_runs_are_apart(const struct result *result, bool planned)
+{
+	FOR_EACH(point, result->points) {
+		FOR_EACH_PROFILED_RUN(run, point)
+			return run->profile_only;
+	}
+	return planned;
+}
+
+bool profiled_runs_want_more(const struct point *point, const struct settings *settings, int most)
+{
+	int finished = 0;
+	double samples = 0;
+	bool failed = false;
+	for (unsigned i = 0; point && i < point->runs.len; i++) {
+		const struct run *run = point->runs.items[i];
+		if (run_is_timed(run) || run->failure_code == FAILURE_INTERRUPTED)
+			continue;
+		finished++;
+		samples += fmax(run->profile.samples, 0);
+		failed |= !run_succeeded(run);
+	}
+	if (settings->profile_runs >= 0)
+		return finished < settings->profile_runs;
+	return !finished ||
+	       (settings->frequency && !failed && samples < ENOUGH_SAMPLES && finished < most);
+}
+
+/* The runs must agree: a program may mark, or start threads, only now and then. */
+enum agent_need profiled_runs_agent_need(const struct point *point)
+{
+	enum agent_need need = AGENT_NEEDLESS_ALONE;
+	if (!point || !point_was_profiled(point))
+		return AGENT_NEEDED;
+	FOR_EACH_PROFILED_RUN(run, point)
+		need = run->failure_code == FAILURE_INTERRUPTED ? need : MIN(need, run->unmarked);
+	FOR_EACH_PROFILED_RUN(run, point) {
+		if (run_succeeded(run))
+			return need;
+	}
+	return AGENT_NEEDED;
+}

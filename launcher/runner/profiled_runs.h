@@ -1,0 +1,15 @@
+/* How many profiled runs a thread count gets on top of its timed ones, and what they show. */
+#ifndef RUNNER_PROFILED_RUNS_H
+#define RUNNER_PROFILED_RUNS_H
+
+#include "model/result.h"
+#include "plan/types.h"
+
+/* `planned`, unless a resumed result has gone the other way: its runs must all be alike. */
+bool profiled_runs_are_apart(const struct result *result, bool planned);
+/* Whether the point, which may be NULL, needs another. Unless asked, it gets `most` at most. */
+bool profiled_runs_want_more(const struct point *point, const struct settings *settings, int most);
+/* The point may be NULL. */
+enum agent_need profiled_runs_agent_need(const struct point *point);
+
+#endif
