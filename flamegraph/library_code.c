@@ -63,11 +63,6 @@ static bool namespace_is_runtimes(const char *name)
 	       STARTS_WITH(name, "runtime.", "runtime/", "sync.", "sync/", "syscall.", "internal/");
 }
 
-bool namespace_is_library(const char *name)
-{
-	return namespace_is_runtimes(name) || namespace_is_rusts(name);
-}
-
 /* The launcher's own C library tells which names a C library has. */
 static bool is_c_librarys_name(const char *name)
 {

@@ -12,8 +12,6 @@
 
 bool module_is_c_library(const char *path);
 bool module_is_library(const char *path);
-/* Whether a function's or a type's qualified name lies in a runtime's namespace, such as std. */
-bool namespace_is_library(const char *name);
 /*
  * For a frame whose module is no library or is not known. With `may_be_c_library`, as in a static
  * program, a function without source that has the name of one in the C library counts too.

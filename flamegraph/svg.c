@@ -3,6 +3,7 @@
 #include "flamegraph/outline.h"
 #include "flamegraph/palette.h"
 #include "flamegraph/printable.h"
+#include "flamegraph/short_name.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,6 +33,7 @@ struct drawing {
 struct caption {
 	const char *name;
 	char *escaped;
+	char *plain; /* escaped, for the script; NULL if it is the name itself */
 	long characters;
 	uint32_t color;
 };
@@ -135,10 +137,12 @@ static void append_label(GString *text, const struct drawing *drawing,
 	if (caption->characters <= room) {
 		g_string_append(text, caption->escaped);
 	} else {
-		const char *end = g_utf8_offset_to_pointer(caption->name, room - 2);
-		g_autofree char *start = g_markup_escape_text(caption->name, end - caption->name);
+		g_autofree char *name = short_name(caption->name, room);
+		bool fits = g_utf8_strlen(name, -1) <= room;
+		g_autofree char *start = g_markup_escape_text(
+			name, fits ? -1 : g_utf8_offset_to_pointer(name, room - 2) - name);
 		g_string_append(text, start);
-		g_string_append(text, "..");
+		g_string_append(text, fits ? "" : "..");
 	}
 	g_string_append(text, "</text>");
 }
@@ -166,6 +170,8 @@ static void put_frame(GString *text, const struct drawing *drawing, const struct
 	append_fixed(text, row->depth, 0, false);
 	g_string_append_c(text, ' ');
 	append_fixed(text, (uint64_t)(row->total / drawing->full_weight * 1e9 + 0.5), 0, false);
+	if (caption->plain)
+		g_string_append(g_string_append(text, "\" data-plain=\""), caption->plain);
 	g_string_append(text, "\">");
 	append_tooltip(text, drawing, row, caption);
 	append_hundredths(text, "<rect x=\"", x);
@@ -193,6 +199,9 @@ static struct caption make_caption(const struct outline_label *label, const stru
 		g_autofree char *start = g_utf8_substring(label->name, 0, MAX_NAME_CHARACTERS);
 		caption.escaped = g_markup_printf_escaped("%s..", start);
 	}
+	g_autofree char *plain = plain_name(label->name);
+	if (!g_str_equal(plain, label->name) && strlen(plain) <= MAX_NAME_CHARACTERS)
+		caption.plain = g_markup_escape_text(plain, -1);
 	return caption;
 }
 
@@ -209,7 +218,7 @@ static void put_frames(const struct drawing *drawing)
 	put_frame(text, drawing,
 		  &(struct outline_row){ .total = outline->total,
 					 .total_before = outline->total_before },
-		  &(struct caption){ "all", "all", 3, palette_change_color(0) }, 0);
+		  &(struct caption){ "all", "all", NULL, 3, palette_change_color(0) }, 0);
 	g_autofree double *offset_at_depth = g_new0(double, outline->depth + 2);
 	for (uint32_t i = 0; i < outline->row_count; i++) {
 		const struct outline_row *row = &outline->rows[i];
@@ -219,8 +228,10 @@ static void put_frames(const struct drawing *drawing)
 		offset[0] += row->total;
 	}
 	fputs("</g>\n", drawing->out);
-	for (uint32_t i = 0; i < outline->label_count; i++)
+	for (uint32_t i = 0; i < outline->label_count; i++) {
 		g_free(captions[i].escaped);
+		g_free(captions[i].plain);
+	}
 }
 
 static void put_opening(const struct drawing *drawing)

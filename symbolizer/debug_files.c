@@ -171,12 +171,15 @@ struct elf_file *debug_files_dwarf(struct module *module)
 struct elf_file *debug_files_package(struct module *module)
 {
 	g_autofree char *path = g_strconcat(module->path, ".dwp", NULL);
-	return files_of(module)->package = debug_files_open(module, path);
+	struct debug_files *files = files_of(module);
+	return files->package = files->package ?: debug_files_open(module, path);
 }
 
 struct elf_file *debug_files_shared(struct module *module, const char *path, GBytes *build_id)
 {
 	struct debug_files *files = files_of(module);
+	if (files->shared)
+		return files->shared;
 	g_autofree char *folder =
 		g_path_get_dirname(files->separate ? files->separate_path : module->path);
 	g_autoptr(GPtrArray) paths = paths_by_build_id(build_id);

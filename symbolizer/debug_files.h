@@ -10,9 +10,9 @@ struct elf_file *debug_files_separate(struct module *module);
 struct elf_file *debug_files_dwarf(struct module *module);
 /* The symbols that are packed into .gnu_debugdata, or NULL. */
 struct elf_file *debug_files_mini(struct module *module);
-/* The file into which dwz moved what several modules share, or NULL. Ask once. */
+/* The file into which dwz moved what several modules share, or NULL. */
 struct elf_file *debug_files_shared(struct module *module, const char *path, GBytes *build_id);
-/* The package of the module's split DWARF, or NULL. Ask once. */
+/* The package of the module's split DWARF, or NULL. */
 struct elf_file *debug_files_package(struct module *module);
 /* Opens a file for the caller, if it belongs to root, to us or to the module's owner. */
 struct elf_file *debug_files_open(struct module *module, const char *path);

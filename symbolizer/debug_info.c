@@ -7,6 +7,7 @@
 #include "debug_files.h"
 #include "dwarf_image.h"
 #include "dwarf_unit.h"
+#include "dwarf_variables.h"
 #include "split_dwarf.h"
 
 struct unit_entry {
@@ -22,12 +23,14 @@ struct debug_info {
 	GArray *units;
 	struct range_index unit_ranges;
 	bool listed, package_sought;
+	struct debug_info *with_locations; /* a second view, which few profiles need */
 };
 
 void debug_info_free(struct debug_info *info)
 {
 	for (guint i = 0; i < info->units->len; i++)
 		dwarf_unit_free(g_array_index(info->units, struct unit_entry, i).unit);
+	g_clear_pointer(&info->with_locations, debug_info_free);
 	g_array_unref(info->units);
 	range_index_clear(&info->unit_ranges);
 	dwarf_names_free(info->names);
@@ -43,18 +46,27 @@ static void clear_image(void *image)
 	dwarf_image_clear(image);
 }
 
+static struct debug_info *info_new(struct module *module, bool with_locations)
+{
+	struct debug_info *info = g_new0(struct debug_info, 1);
+	info->own.with_locations = with_locations;
+	dwarf_image_read(&info->own, debug_files_dwarf(module));
+	dwarf_image_open(&info->own);
+	info->split_parts = g_array_new(false, false, sizeof(struct dwarf_image));
+	g_array_set_clear_func(info->split_parts, clear_image);
+	info->names = dwarf_names_new(module);
+	info->units = g_array_new(false, false, sizeof(struct unit_entry));
+	return info;
+}
+
 static struct debug_info *info_of(struct module *module)
 {
-	if (!module->debug_info) {
-		struct debug_info *info = module->debug_info = g_new0(struct debug_info, 1);
-		dwarf_image_read(&info->own, debug_files_dwarf(module));
-		dwarf_image_open(&info->own);
-		info->split_parts = g_array_new(false, false, sizeof(struct dwarf_image));
-		g_array_set_clear_func(info->split_parts, clear_image);
-		info->names = dwarf_names_new(module);
-		info->units = g_array_new(false, false, sizeof(struct unit_entry));
-	}
-	return module->debug_info;
+	return module->debug_info = module->debug_info ?: info_new(module, false);
+}
+
+struct dwarf_names *debug_info_names(struct module *module)
+{
+	return info_of(module)->names;
 }
 
 Dwarf *debug_info_dwarf(struct module *module)
@@ -84,6 +96,8 @@ static bool attach_shared_file(struct module *module, struct debug_info *info)
 
 static void list_units(struct module *module, struct debug_info *info)
 {
+	if (info->listed)
+		return;
 	info->listed = true;
 	if (!info->own.dwarf || !attach_shared_file(module, info))
 		return;
@@ -91,9 +105,11 @@ static void list_units(struct module *module, struct debug_info *info)
 	struct unit_entry entry = { 0 };
 	uint8_t type;
 	while (dwarf_get_units(info->own.dwarf, unit, &unit, NULL, &type, &entry.root, NULL) == 0)
-		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
-		    dwarf_add_ranges(&info->unit_ranges, module, &entry.root, 0, info->units->len))
+		if (type == DW_UT_compile || type == DW_UT_skeleton) {
+			dwarf_add_ranges(&info->unit_ranges, module, &entry.root, 0,
+					 info->units->len);
 			g_array_append_val(info->units, entry);
+		}
 }
 
 static struct dwarf_unit *open_unit(struct module *module, struct debug_info *info, Dwarf_Die *root)
@@ -117,16 +133,55 @@ static struct dwarf_unit *open_unit(struct module *module, struct debug_info *in
 	return dwarf_unit_new(module, info->names, *root, *root);
 }
 
+static struct dwarf_unit *unit_number(struct module *module, struct debug_info *info, guint number)
+{
+	struct unit_entry *entry = &g_array_index(info->units, struct unit_entry, number);
+	return entry->unit = entry->unit ?: open_unit(module, info, &entry->root);
+}
+
+static struct dwarf_unit *unit_at(struct module *module, struct debug_info *info, uint64_t address)
+{
+	list_units(module, info);
+	const struct range *range = range_index_find(&info->unit_ranges, address);
+	return range ? unit_number(module, info, range->value) : NULL;
+}
+
 void debug_info_add_frames(struct module *module, uint64_t address, GArray *frames)
 {
+	struct dwarf_unit *unit = unit_at(module, info_of(module), address);
+	if (unit)
+		dwarf_unit_add_frames(unit, address, frames);
+}
+
+bool debug_info_function_at(struct module *module, uint64_t address, Dwarf_Die *function)
+{
 	struct debug_info *info = info_of(module);
-	if (!info->listed)
-		list_units(module, info);
-	const struct range *range = range_index_find(&info->unit_ranges, address);
-	if (!range)
-		return;
-	struct unit_entry *entry = &g_array_index(info->units, struct unit_entry, range->value);
-	if (!entry->unit)
-		entry->unit = open_unit(module, info, &entry->root);
-	dwarf_unit_add_frames(entry->unit, address, frames);
+	info->with_locations = info->with_locations ?: info_new(module, true);
+	struct dwarf_unit *unit = unit_at(module, info->with_locations, address);
+	return unit && dwarf_unit_function_at(unit, address, function);
+}
+
+static struct dwarf_unit *unit_with_root(struct module *module, struct debug_info *info,
+					 const Dwarf_Die *root)
+{
+	for (guint i = 0; i < info->units->len; i++)
+		if (g_array_index(info->units, struct unit_entry, i).root.addr == root->addr)
+			return unit_number(module, info, i);
+	return NULL;
+}
+
+bool debug_info_variable_at(struct module *module, uint64_t address, Dwarf_Die *variable)
+{
+	struct debug_info *info = info_of(module);
+	list_units(module, info);
+	if (!info->units->len)
+		return false;
+	g_autoptr(GArray) roots = dwarf_units_mentioning(&info->own, address);
+	for (guint i = 0; i < roots->len; i++) {
+		struct dwarf_unit *unit =
+			unit_with_root(module, info, &g_array_index(roots, Dwarf_Die, i));
+		if (unit && dwarf_find_variable(dwarf_unit_tree(unit), address, variable))
+			return true;
+	}
+	return false;
 }

@@ -1,4 +1,4 @@
-/* What DWARF adds to a function's name: the calls inlined into it, and source lines. */
+/* What DWARF adds to symbols: inlined calls, source lines and variables. */
 #ifndef SYMBOLIZER_DEBUG_INFO_H
 #define SYMBOLIZER_DEBUG_INFO_H
 
@@ -6,6 +6,11 @@
 
 /* Appends the inlined frames to `frames`, which holds the frame of the function around them. */
 void debug_info_add_frames(struct module *module, uint64_t address, GArray *frames);
+/* The variable that starts at an address. */
+bool debug_info_variable_at(struct module *module, uint64_t address, Dwarf_Die *variable);
+/* The function around an address, from a view of DWARF that can locate its variables. */
+bool debug_info_function_at(struct module *module, uint64_t address, Dwarf_Die *function);
+struct dwarf_names *debug_info_names(struct module *module);
 /* NULL if the module has none. */
 Dwarf *debug_info_dwarf(struct module *module);
 void debug_info_free(struct debug_info *info);

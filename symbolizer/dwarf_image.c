@@ -19,6 +19,8 @@ static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_INFO] = ".debug_info",
 	[SECTION_LINE] = ".debug_line",
 	[SECTION_LINE_STR] = ".debug_line_str",
+	[SECTION_LOC] = ".debug_loc",
+	[SECTION_LOCLISTS] = ".debug_loclists",
 	[SECTION_RANGES] = ".debug_ranges",
 	[SECTION_RNGLISTS] = ".debug_rnglists",
 	[SECTION_STR] = ".debug_str",
@@ -76,7 +78,7 @@ static GBytes *gnu_compressed(struct elf_file *file, const char *name)
 
 void dwarf_image_read(struct dwarf_image *image, struct elf_file *file)
 {
-	for (int i = 0; i < SECTION_COUNT; i++) {
+	for (int i = 0; i < (image->with_locations ? SECTION_COUNT : SECTION_LOC); i++) {
 		g_autofree char *split_name = g_strconcat(section_names[i], ".dwo", NULL);
 		GElf_Shdr header;
 		Elf_Scn *section = elf_file_section(file, section_names[i], &header);

@@ -20,6 +20,9 @@ enum dwarf_section {
 	SECTION_RNGLISTS,
 	SECTION_STR,
 	SECTION_STR_OFFSETS,
+	/* Large, and read only `with_locations`. */
+	SECTION_LOC,
+	SECTION_LOCLISTS,
 	SECTION_COUNT,
 };
 
@@ -28,6 +31,7 @@ struct dwarf_image {
 	GBytes *sections[SECTION_COUNT];
 	struct elf_file *frame;
 	Dwarf *dwarf;
+	bool with_locations; /* of variables */
 };
 
 /* Takes a file's sections, those of split DWARF too. They last only as long as the file. */

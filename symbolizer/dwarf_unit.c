@@ -118,6 +118,19 @@ static struct body *body_at(struct dwarf_unit *unit, uint64_t address)
 	return &g_array_index(unit->bodies, struct body, range->value);
 }
 
+Dwarf_Die *dwarf_unit_tree(struct dwarf_unit *unit)
+{
+	return &unit->tree;
+}
+
+bool dwarf_unit_function_at(struct dwarf_unit *unit, uint64_t address, Dwarf_Die *function)
+{
+	const struct body *body = body_at(unit, address);
+	if (body)
+		*function = body->entry;
+	return body;
+}
+
 static void index_calls(struct dwarf_unit *unit, struct body *body, Dwarf_Die *scope, int caller,
 			int depth)
 {

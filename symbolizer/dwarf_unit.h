@@ -9,6 +9,9 @@
 struct dwarf_unit *dwarf_unit_new(struct module *module, struct dwarf_names *names, Dwarf_Die root,
 				  Dwarf_Die tree);
 void dwarf_unit_free(struct dwarf_unit *unit);
+/* The unit's top entry, in its split-off part if it has one. */
+Dwarf_Die *dwarf_unit_tree(struct dwarf_unit *unit);
+bool dwarf_unit_function_at(struct dwarf_unit *unit, uint64_t address, Dwarf_Die *function);
 /* As debug_info_add_frames. */
 void dwarf_unit_add_frames(struct dwarf_unit *unit, uint64_t address, GArray *frames);
 

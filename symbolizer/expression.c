@@ -4,7 +4,7 @@
 
 struct evaluation {
 	struct cursor *cursor;
-	uint64_t cfa;
+	uint64_t cfa, frame_base;
 	uint64_t stack[32];
 	size_t depth;
 	bool is_value; /* the result is the value itself, not its address */
@@ -92,6 +92,11 @@ static bool apply(struct evaluation *state, const Dwarf_Op *op)
 		return push_register(state, op->atom - DW_OP_breg0, op->number);
 	case DW_OP_bregx:
 		return push_register(state, op->number, op->number2);
+	case DW_OP_fbreg:
+		return state->frame_base && push(state, state->frame_base + op->number);
+	case DW_OP_reg0 ... DW_OP_reg31:
+		state->is_value = true;
+		return push_register(state, op->atom - DW_OP_reg0, 0);
 	case DW_OP_regx:
 		state->is_value = true;
 		return push_register(state, op->number, 0);
@@ -128,6 +133,19 @@ static bool evaluate(struct evaluation *state, const Dwarf_Op *ops, size_t count
 		if (!apply(state, &ops[i]))
 			return false;
 	return pop(state, result);
+}
+
+bool expression_locate(struct cursor *cursor, struct frame_bases bases, const Dwarf_Op *ops,
+		       size_t count, struct whereabout *found)
+{
+	size_t first_piece = 0;
+	while (first_piece < count && ops[first_piece].atom != DW_OP_piece)
+		first_piece++;
+	struct evaluation state = { cursor, bases.cfa, bases.frame };
+	if (!evaluate(&state, ops, first_piece, &found->word))
+		return false;
+	found->is_value = state.is_value || first_piece < count;
+	return state.is_value == found->is_value || cursor_read(cursor, found->word, &found->word);
 }
 
 /* Applies one column's rule to `caller`, which starts as a copy of the frame's own registers. */

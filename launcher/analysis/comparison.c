@@ -3,6 +3,7 @@
 #include "analysis/differences.h"
 #include "analysis/growth.h"
 #include "analysis/point.h"
+#include "analysis/wait_growth.h"
 #include "base/error.h"
 
 /* Lone configurations, and those of one plan with two commands, match whatever their names. */
@@ -237,6 +238,8 @@ static struct weighed_profile weigh(const struct compared_point *entry, int side
 
 void compare_functions(struct compared_point *entry)
 {
-	if (entry->comparable)
-		growth_describe(&entry->moved, weigh(entry, 0), weigh(entry, 1), GROWTH_EITHER_WAY);
+	if (!entry->comparable)
+		return;
+	growth_describe(&entry->moved, weigh(entry, 0), weigh(entry, 1), GROWTH_EITHER_WAY);
+	wait_growth_describe(&entry->waits, entry->pair);
 }

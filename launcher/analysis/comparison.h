@@ -29,7 +29,7 @@ bool comparison_is_complete(const struct comparison *comparison);
 
 /* The profile of one side (0 or 1) whose functions are compared, or NULL. */
 struct profile *compared_profile(const struct compared_point *entry, int side);
-/* Lists the functions that moved. The trees of those two profiles must be loaded. */
+/* Lists the functions and waits that moved. Those trees and the waits' must be loaded. */
 void compare_functions(struct compared_point *entry);
 
 #endif

@@ -128,7 +128,8 @@ static void explain_cpu_cost(GString *text, const struct subject *subject)
 	}
 	g_string_append_printf(
 		text, ". %s",
-		likely_reason_for_cost(subject, function ? function->place.name : NULL));
+		likely_reason_for_cost(subject,
+				       function ? function->call ?: function->place.name : NULL));
 }
 
 static void (*const explainers[])(GString *, const struct subject *) = {

@@ -1,6 +1,7 @@
 #include "analysis/growth.h"
 
 #include "analysis/distributions.h"
+#include "flamegraph/own_code.h"
 
 enum {
 	MOST_FUNCTIONS = 10
@@ -18,35 +19,45 @@ void code_place_set(struct code_place *place, const char *name, const char *file
 	place->line = line <= G_MAXINT ? (int)line : 0;
 }
 
-struct pair {
-	const struct function_cost *function;
-	double before; /* samples */
-	double after;
-};
+const char *function_main_call(const struct function_cost *function)
+{
+	return function->in_call > function->self / 2 ? function->call : NULL;
+}
 
 /* By name; a function of the kernel and one of the program that share theirs count as one. */
-static void pair_up(GHashTable *pairs, const GArray *costs, bool after)
+static void pair_up(GArray *pairs, GHashTable *places, const struct call_tree *tree, bool after)
 {
+	g_autoptr(GArray) costs = call_tree_own_functions(tree);
 	for (guint i = 0; i < costs->len; i++) {
 		const struct function_cost *cost = &g_array_index(costs, struct function_cost, i);
 		if (!(cost->self > 0))
 			break;
-		struct pair *pair = g_hash_table_lookup(pairs, cost->name);
-		if (!pair) {
-			pair = g_new0(struct pair, 1);
-			g_hash_table_insert(pairs, (void *)cost->name, pair);
+		guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, cost->name));
+		if (!place) {
+			place = g_array_set_size(pairs, pairs->len + 1)->len;
+			g_hash_table_insert(places, (void *)cost->name, GUINT_TO_POINTER(place));
 		}
-		if (!(after ? pair->after : pair->before))
-			pair->function = cost;
+		struct function_pair *pair = &g_array_index(pairs, struct function_pair, place - 1);
+		if (cost->self > pair->function.self)
+			pair->function = *cost;
 		*(after ? &pair->after : &pair->before) += cost->self;
 	}
+}
+
+GArray *growth_pair_functions(const struct call_tree *before, const struct call_tree *after)
+{
+	GArray *pairs = g_array_new(false, true, sizeof(struct function_pair));
+	g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+	pair_up(pairs, places, before, false);
+	pair_up(pairs, places, after, true);
+	return pairs;
 }
 
 /*
  * The likelihood-ratio statistic for two Poisson counts whose rates would stand as 1 to `scale` had
  * nothing changed. Unlike a z-score it holds for the few samples of a function that is new.
  */
-static double g_statistic(const struct pair *pair, double scale)
+static double g_statistic(const struct function_pair *pair, double scale)
 {
 	double expected_before = (pair->before + pair->after) / (1 + scale);
 	double half = 0;
@@ -65,6 +76,26 @@ static int largest_move_first(const struct moved_function *a, const struct moved
 	return strcmp(a->place.name, b->place.name);
 }
 
+void growth_add(struct moved_function_list *list, const struct function_cost *function,
+		double before, double after, double whole)
+{
+	double share = (after - before) / whole;
+	if (!(fabs(share) >= LEAST_MOVE))
+		return;
+	struct moved_function *moved = model_append(moved_function, list);
+	code_place_set(&moved->place, function->name, function->file, function->line);
+	text_set(&moved->call, function_main_call(function));
+	moved->before = before;
+	moved->after = after;
+	moved->share = share;
+}
+
+void growth_rank(struct moved_function_list *list)
+{
+	list_sort(list, largest_move_first);
+	model_truncate(moved_function, list, MOST_FUNCTIONS);
+}
+
 void growth_describe(struct profile_change *into, struct weighed_profile before,
 		     struct weighed_profile after, enum growth_direction direction)
 {
@@ -76,29 +107,15 @@ void growth_describe(struct profile_change *into, struct weighed_profile before,
 	if (!(isnormal(scale) && sample_before > 0 && sample_after > 0))
 		return;
 
-	g_autoptr(GArray) costs_before = call_tree_functions(before.tree);
-	g_autoptr(GArray) costs_after = call_tree_functions(after.tree);
-	g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	pair_up(pairs, costs_before, false);
-	pair_up(pairs, costs_after, true);
-	double bound = z_critical(ALPHA / MAX(1, g_hash_table_size(pairs)));
-
-	g_autoptr(GList) all = g_hash_table_get_values(pairs);
-	for (const GList *item = all; item; item = item->next) {
-		const struct pair *pair = item->data;
-		double share =
-			(pair->after * sample_after - pair->before * sample_before) / before.cost;
-		if (!((direction == GROWTH_UP ? share : fabs(share)) >= LEAST_MOVE) ||
-		    g_statistic(pair, scale) < bound)
-			continue;
-		struct moved_function *moved = model_append(moved_function, &into->functions);
-		code_place_set(&moved->place, pair->function->name, pair->function->file,
-			       pair->function->line);
-		moved->before = pair->before * sample_before;
-		moved->after = pair->after * sample_after;
-		moved->share = share;
+	g_autoptr(GArray) pairs = growth_pair_functions(before.tree, after.tree);
+	double bound = z_critical(ALPHA / MAX(1, pairs->len));
+	for (guint i = 0; i < pairs->len; i++) {
+		const struct function_pair *pair = &g_array_index(pairs, struct function_pair, i);
+		double was = pair->before * sample_before, is = pair->after * sample_after;
+		if ((direction == GROWTH_EITHER_WAY || is > was) &&
+		    g_statistic(pair, scale) >= bound)
+			growth_add(&into->functions, &pair->function, was, is, before.cost);
 	}
-	list_sort(&into->functions, largest_move_first);
-	model_truncate(moved_function, &into->functions, MOST_FUNCTIONS);
+	growth_rank(&into->functions);
 	into->baseline_scale = scale;
 }

@@ -16,12 +16,29 @@ enum growth_direction {
 };
 
 /*
- * Lists the functions whose own cost moved by more than sampling can explain, the largest move
- * first, and sets `baseline_scale`. Sets nothing unless both profiles have samples and a cost.
+ * Lists the own functions (flamegraph/own_code.h) whose cost moved by more than sampling can
+ * explain, the largest move first, and sets `baseline_scale`. Sets nothing unless both profiles
+ * have samples and a cost.
  */
 void growth_describe(struct profile_change *into, struct weighed_profile before,
 		     struct weighed_profile after, enum growth_direction direction);
 
+/* An own function's weights in two trees. */
+struct function_pair {
+	struct function_cost function; /* from the tree in which it weighs more */
+	double before, after;
+};
+
+/* An array of the above. Its texts are the trees'. */
+GArray *growth_pair_functions(const struct call_tree *before, const struct call_tree *after);
+/* Lists a function with its two costs, unless it moved by too small a share of `whole`. */
+void growth_add(struct moved_function_list *list, const struct function_cost *function,
+		double before, double after, double whole);
+/* Keeps the largest moves, in falling order. */
+void growth_rank(struct moved_function_list *list);
+
+/* The callee that has most of an own function's weight, or NULL. */
+const char *function_main_call(const struct function_cost *function);
 void code_place_set(struct code_place *place, const char *name, const char *file, uint32_t line);
 
 #endif

@@ -100,14 +100,17 @@ static void print_counters(const struct page *page, const struct moved_counter_l
 	print_table(page, table);
 }
 
-static void print_functions(const struct page *page, const struct moved_function_list *functions)
+static void print_functions(const struct page *page, const struct moved_function_list *functions,
+			    const char *whole, const char *heading)
 {
+	if (!functions->len)
+		return;
 	g_autoptr(Table) table = table_new();
 	for (unsigned i = 0; i < MIN(MOST_ROWS, functions->len); i++) {
 		const struct moved_function *function = functions->items[i];
 		table_start_row(table);
-		table_number(table, "of base's cost", "%s", format_change(function->share).text);
-		table_function(table, "function", &function->place);
+		table_number(table, whole, "%s", format_change(function->share).text);
+		table_function_calling(table, heading, &function->place, function->call);
 	}
 	print_table(page, table);
 }
@@ -120,13 +123,13 @@ static void print_moves(const struct page *page, const struct comparison *compar
 		FOR_EACH(entry, comparison->points) {
 			const struct moved_counter_list *counters = &entry->counters;
 			const struct moved_function_list *functions = &entry->moved.functions;
-			if (entry->verdict != verdict || (!counters->len && !functions->len) ||
-			    left-- <= 0)
+			if (entry->verdict != verdict ||
+			    (!counters->len && !functions->len && !entry->waits.len) || left-- <= 0)
 				continue;
 			g_autofree char *label = label_of(entry);
 			paragraph(page, "What moved in %s:", label);
-			if (functions->len)
-				print_functions(page, functions);
+			print_functions(page, functions, "of base's cost", "function");
+			print_functions(page, &entry->waits, "of base's time", "waits in");
 			if (counters->len)
 				print_counters(page, counters);
 		}

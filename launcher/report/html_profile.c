@@ -3,6 +3,7 @@
 #include "flamegraph/functions.h"
 #include "flamegraph/json_text.h"
 #include "flamegraph/outline.h"
+#include "flamegraph/short_name.h"
 
 /* A row takes about ten bytes, and a function as much as ten rows. */
 enum {
@@ -37,6 +38,11 @@ static void put_labels(FILE *out, const struct outline *outline)
 	fputs("\"labels\":[", out);
 	for (uint32_t i = 0; i < outline->label_count; i++) {
 		put_name(out, outline->labels[i].name, outline->labels[i].kind);
+		g_autofree char *plain = plain_name(outline->labels[i].name);
+		if (!g_str_equal(plain, outline->labels[i].name)) {
+			fputc(',', out);
+			json_put_text(out, plain);
+		}
 		fputs("],", out);
 	}
 	fputs("[\"[small frames]\",0]]", out);

@@ -9,14 +9,27 @@ enum {
 	MOST_FUNCTIONS_IN_LINE = 3,
 };
 
+/* Its name is NULL past the last. A result of an earlier version has only the innermost frames. */
+static struct own_function hottest_number(const struct point *point, unsigned number)
+{
+	const struct point_profiles *profile = &point->profile;
+	if (number < profile->hottest_own.len)
+		return *profile->hottest_own.items[number];
+	if (profile->hottest_own.len || number >= profile->hottest.len)
+		return (struct own_function){ 0 };
+	const struct hot_function *innermost = profile->hottest.items[number];
+	return (struct own_function){ .place = innermost->place, .share = innermost->share };
+}
+
 void summary_print_hottest_table(FILE *file, const struct point *point)
 {
 	g_autoptr(Table) table = table_new();
-	for (unsigned i = 0; i < MIN(MOST_FUNCTIONS, point->profile.hottest.len); i++) {
-		const struct hot_function *function = point->profile.hottest.items[i];
+	struct own_function function;
+	for (unsigned i = 0; i < MOST_FUNCTIONS && (function = hottest_number(point, i)).place.name;
+	     i++) {
 		table_start_row(table);
-		table_number(table, "   self", "%s", format_share(function->share).text);
-		table_function(table, "hottest functions", &function->place);
+		table_number(table, "  share", "%s", format_share(function.share).text);
+		table_function_calling(table, "hottest functions", &function.place, function.call);
 	}
 	table_print_apart(table, file);
 }
@@ -24,11 +37,12 @@ void summary_print_hottest_table(FILE *file, const struct point *point)
 void summary_print_hottest_line(FILE *file, const struct point *point)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
-	for (unsigned i = 0; i < MIN(MOST_FUNCTIONS_IN_LINE, point->profile.hottest.len); i++) {
-		const struct hot_function *function = point->profile.hottest.items[i];
-		g_autofree char *name = terminal_text_within(function->place.name, 40);
+	struct own_function function;
+	for (unsigned i = 0;
+	     i < MOST_FUNCTIONS_IN_LINE && (function = hottest_number(point, i)).place.name; i++) {
+		g_autofree char *name = terminal_name_within(function.place.name, 40);
 		g_autofree char *entry = g_strdup_printf("%s %s %s", i ? "," : "",
-							 format_share(function->share).text, name);
+							 format_share(function.share).text, name);
 		if (terminal_width_of(line->str) + terminal_width_of(entry) > TERMINAL_WIDTH - 22)
 			break;
 		g_string_append(line, entry);

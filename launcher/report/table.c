@@ -105,15 +105,28 @@ void table_start_threads_row(struct table *table, int threads)
 		table_number(table, "threads", "as is");
 }
 
-void table_function(struct table *table, const char *heading, const struct code_place *function)
+void table_function_calling(struct table *table, const char *heading,
+			    const struct code_place *function, const char *call)
 {
-	g_autofree char *name = terminal_text_within(function->name, 54);
-	table_words(table, heading, "%s", name);
+	enum {
+		WIDTH = 54,
+		CALL_WIDTH = 22
+	};
+	g_autofree char *callee = terminal_name_within(call, CALL_WIDTH);
+	g_autofree char *suffix = call ? g_strdup_printf(" (in %s)", callee) : g_strdup("");
+	g_autofree char *name =
+		terminal_name_within(function->name, WIDTH - terminal_width_of(suffix));
+	table_words(table, heading, "%s%s", name, suffix);
 	if (!function->file)
 		return;
 	g_autofree char *base = g_path_get_basename(function->file);
 	g_autofree char *source = terminal_text_within(base, 20);
 	table_words(table, "hottest line", "%s:%d", source, function->line);
+}
+
+void table_function(struct table *table, const char *heading, const struct code_place *function)
+{
+	table_function_calling(table, heading, function, NULL);
 }
 
 static const struct column *column_at(const struct table *table, guint index)

@@ -25,6 +25,9 @@ void table_words(struct table *table, const char *heading, const char *format, .
 
 /* Two cells: the function's name, and its hottest line. */
 void table_function(struct table *table, const char *heading, const struct code_place *function);
+/* The same, with the callee in which it spends its time; that may be NULL. */
+void table_function_calling(struct table *table, const char *heading,
+			    const struct code_place *function, const char *call);
 
 /* Whether it has no column but the first, which names the rows. */
 bool table_is_empty(const struct table *table);

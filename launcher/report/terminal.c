@@ -1,6 +1,7 @@
 #include "report/terminal.h"
 
 #include "flamegraph/printable.h"
+#include "flamegraph/short_name.h"
 
 static int columns_of(const char *c)
 {
@@ -26,6 +27,12 @@ char *terminal_text_within(const char *bytes, int width)
 		end = g_utf8_next_char(end);
 	*end = '\0';
 	return g_strconcat(text, "…", NULL);
+}
+
+char *terminal_name_within(const char *name, int width)
+{
+	g_autofree char *shortened = short_name(name ?: "?", width);
+	return terminal_text_within(shortened, width);
 }
 
 void terminal_print(FILE *file, const char *format, ...)

@@ -11,6 +11,8 @@ enum {
 
 /* A printable copy, cut to `width` columns with an ellipsis. NULL becomes "?". */
 char *terminal_text_within(const char *bytes, int width);
+/* The same for a function's or variable's name, which short_name shortens first. */
+char *terminal_name_within(const char *name, int width);
 int terminal_width_of(const char *text);
 
 /* One paragraph, wrapped between words; lines after the first are indented. */

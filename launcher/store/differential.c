@@ -66,6 +66,11 @@ bool differential_of_comparison(struct comparison *comparison, const struct fold
 		if (!profile_fetch(sides[0], before, error) ||
 		    !profile_fetch(sides[1], after, error))
 			return false;
+		for (int side = 0; side < 2; side++)
+			if (!profile_fetch(sides[side],
+					   point_profile(pair->point[side], PROFILE_WAIT, NULL),
+					   error))
+				return false;
 		compare_functions(entry);
 		if (!draw(output, pair->result[1], pair->point[1],
 			  (struct graph){ before, after, &entry->moved }, ": new against base",

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "flamegraph/folded.h"
 #include "flamegraph/functions.h"
+#include "flamegraph/own_code.h"
 #include "flamegraph/stored.h"
 #include "flamegraph/svg.h"
 
@@ -295,11 +296,27 @@ static bool write_entry(const struct entry *entry, const struct folder *folder,
 	return true;
 }
 
+static void list_hottest_own(struct own_function_list *list, const struct call_tree *tree)
+{
+	model_truncate(own_function, list, 0);
+	g_autoptr(GArray) costs = call_tree_own_functions(tree);
+	for (guint i = 0; i < MIN(costs->len, HOTTEST_COUNT); i++) {
+		const struct function_cost *cost = &g_array_index(costs, struct function_cost, i);
+		if (!(cost->self > 0))
+			break;
+		struct own_function *function = model_append(own_function, list);
+		code_place_set(&function->place, cost->name, cost->file, cost->line);
+		text_set(&function->call, function_main_call(cost));
+		function->share = cost->self / call_tree_total(tree);
+	}
+}
+
 void profiles_list_hottest(struct point *point)
 {
 	const struct call_tree *tree = point->profile.cpu.tree;
 	if (!tree)
 		return;
+	list_hottest_own(&point->profile.hottest_own, tree);
 	model_truncate(hot_function, &point->profile.hottest, 0);
 	g_autoptr(GArray) costs = call_tree_functions(tree);
 	double total = call_tree_total(tree);

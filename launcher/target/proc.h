@@ -61,6 +61,7 @@ struct mapping {
 	uint64_t inode;
 	bool executable;
 	char *path; /* "" for anonymous memory; with " (deleted)" if the kernel says so */
+	bool shared, inaccessible;
 };
 
 /* All mappings, in order of address; NULL if they cannot be read. */

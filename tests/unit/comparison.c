@@ -44,6 +44,7 @@ static cJSON *compare(struct result *base, struct result *changed, bool paired)
 				  &(struct comparison_side){ "new", &after },
 				  &(struct comparison_rules){ 0.01, 0.05, paired }, NULL);
 	provenance_differences(&comparison->environment, base, changed);
+	compare_functions(comparison->points.items[0]);
 	cJSON *all = model_to_json(comparison, comparison);
 	g_autofree char *text = printed_by(compare_print_text, comparison);
 	g_autofree char *markdown = printed_by(compare_print_markdown, comparison);
@@ -173,6 +174,34 @@ static void what_differs_is_listed_and_stays_text(void)
 	g_assert_true(!strchr(text, '\033') && !strchr(markdown, '\033'));
 }
 
+/* Runs in which main joins one worker, which computes and then sleeps in flush_log. */
+static struct result *waiting_result(double cpu, double sleep)
+{
+	struct result *result = result_with("");
+	struct point *point = result_ensure_point(result, 1);
+	for (int i = 0; i < 3; i++)
+		list_add(&point->runs,
+			 run_of(cpu + sleep, json("{'time': {'cpu': %g, 'blocked': %g}}", cpu,
+						  cpu + 2 * sleep)));
+	result_derive(result, NULL);
+	point->profile.wait.tree = tree_of("main;pthread_join", cpu + sleep);
+	add_stack(point->profile.wait.tree, "worker;flush_log", sleep);
+	return result;
+}
+
+static void a_new_wait_is_named_but_not_the_join_that_follows_it(void)
+{
+	g_autoptr(cJSON) sleeps = compare(waiting_result(1, 0), waiting_result(1, 0.5), false);
+	g_assert_cmpint(cJSON_GetArraySize(at(sleeps, "comparisons.0.waits")), ==, 1);
+	g_assert_cmpstr(text_at(sleeps, "comparisons.0.waits.0.name"), ==, "flush_log");
+	assert_near(number_at(sleeps, "comparisons.0.waits.0.share"), 0.5, 1e-9);
+	g_assert_true(mentions(at(sleeps, "text"), "flush_log"));
+	g_assert_true(mentions(at(sleeps, "markdown"), "waits in"));
+
+	g_autoptr(cJSON) computes = compare(waiting_result(1, 0.2), waiting_result(2, 0.2), false);
+	g_assert_cmpint(cJSON_GetArraySize(at(computes, "comparisons.0.waits")), ==, 0);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -183,5 +212,6 @@ int main(int argc, char **argv)
 	ADD_TEST("comparison", only_a_lone_threads_wait_for_a_cpu_is_left_out);
 	ADD_TEST("comparison", unlike_things_are_not_compared);
 	ADD_TEST("comparison", what_differs_is_listed_and_stays_text);
+	ADD_TEST("comparison", a_new_wait_is_named_but_not_the_join_that_follows_it);
 	return g_test_run();
 }

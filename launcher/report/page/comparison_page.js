@@ -145,12 +145,18 @@ function comparedDetails(point, index) {
 		{ title: "Change", cell: (counter) => asChange(counter.change) },
 	]);
 	const functions = growthTable(point.functions, "Base", "New");
+	const waits = growthTable(point.waits, "Base", "New");
 	return [
 		sideBySide(runsChart(point), counters),
 		functions && [
 			tag("h3", {}, "Functions whose cost changed"),
 			functions,
 			note("CPU time per unit of work, where it changed by more than sampling noise."),
+		],
+		waits && [
+			tag("h3", {}, "Waits that changed"),
+			waits,
+			note("Blocked time per unit of work. A change is a share of the base's window."),
 		],
 		comparedProfiles(point, index),
 	];

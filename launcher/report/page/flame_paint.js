@@ -55,9 +55,11 @@ function colorByChange(change) {
 	return `hsl(${change > 0 ? 5 : 215} ${85 * Math.sqrt(strength)}% ${88 - 24 * strength}%)`;
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {string} text @param {number} room */
-function fitText(pen, text, room) {
+/** @param {CanvasRenderingContext2D} pen @param {FlameFrame} frame @param {number} room */
+function fitText(pen, { name, plainName }, room) {
 	const fitting = Math.floor(room / pen.measureText("0").width);
+	let text = name.length <= fitting ? name : plainName;
+	for (let scope; text.length > fitting && (scope = /^.*?::(?=[^{])/.exec(text)); ) text = text.slice(scope[0].length);
 	return text.length <= fitting ? text : fitting < 3 ? "" : `${text.slice(0, fitting - 1)}…`;
 }
 
@@ -94,7 +96,7 @@ export function paintFlame(canvas, rows, scrolled, look) {
 				: colorByName(frame, look.cool);
 		pen.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
 		pen.fillStyle = "#16181d";
-		if (width > 24) pen.fillText(fitText(pen, frame.name, width - 7), x + 4, y + ROW_HEIGHT / 2, width - 7);
+		if (width > 24) pen.fillText(fitText(pen, frame, width - 7), x + 4, y + ROW_HEIGHT / 2, width - 7);
 	}
 	if (look.outlined) {
 		pen.globalAlpha = 1;

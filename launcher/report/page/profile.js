@@ -106,8 +106,12 @@ export class Frame {
 	#weightBelow = 0;
 	#weightBelowBefore = 0;
 
-	/** @param {Subject} subject @param {Frame | null} parent @param {string} name @param {number} kind */
-	constructor(subject, parent, name, kind) {
+	/**
+	 * @param {Subject} subject @param {Frame | null} parent @param {string} name @param {number} kind
+	 * @param {string} plainName Without template arguments and parameters.
+	 */
+	constructor(subject, parent, name, kind, plainName = name) {
+		this.plainName = plainName;
 		this.subject = subject;
 		this.parent = parent;
 		this.name = name;

@@ -36,7 +36,7 @@ function plainFinding(result, point) {
 					: `the median of ${counted(count ?? 0, "run")}`;
 		lines[0] = `${withUnit(median, result.unit)}${where}, ${basis}${interval && ` (95% interval: ${interval})`}.`;
 	}
-	const hottest = point?.profile?.hottest?.[0];
+	const hottest = point?.profile?.hottest_own?.[0] ?? point?.profile?.hottest?.[0];
 	if (hottest) {
 		const place = shortPlace(hottest.file, hottest.line);
 		lines.push(

@@ -50,7 +50,7 @@ interface Point {
 	peak_bandwidth: Figure;
 	regions?: Record<string, Region>;
 	ranks?: (Figures & { hostname?: string })[];
-	profile?: Figures & { sampler?: string; event?: string; hottest?: (Place & { share: number })[] };
+	profile?: Figures & { sampler?: string; event?: string; hottest?: HotFunction[]; hottest_own?: HotFunction[] };
 	scaling?: Scaling;
 	characterization?: Characterization;
 	unavailable?: Record<string, string>;
@@ -122,6 +122,8 @@ interface Comparison {
 	comparisons: ComparedPoint[];
 }
 
+type HotFunction = Place & { share: number };
+
 interface ComparedPoint {
 	name: string;
 	thread_cnt: number | null;
@@ -137,6 +139,7 @@ interface ComparedPoint {
 	counters?: { name: string; base: Figure; new: Figure; change: Figure; per_operation: boolean }[];
 	cpu_wait_removed: Figure;
 	functions?: Growth[];
+	waits?: Growth[];
 	baseline_scale: Figure;
 }
 
@@ -157,7 +160,7 @@ type FunctionCost = [name: string, kind: number, self: number, total: number, fi
 
 interface EmbeddedProfile {
 	error?: string;
-	labels: [name: string, kind: number][];
+	labels: [name: string, kind: number, plainName?: string][];
 	/** Depth, label and own weight of each frame, depth first, from the root. */
 	rows: number[];
 	left_out: number;

@@ -1,0 +1,114 @@
+/*
+ * The names of data. A library named on the command line brings its own cases, as
+ * tests/data_names.bats builds them with each compiler.
+ */
+#include "symbolizer/data_names.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "symbolizer/machine.h"
+#include "target/memory_kind.h"
+#include "target/proc.h"
+
+static struct address_space *space;
+static const char *library_path;
+static int cases_seen;
+
+/* As of a sleeping thread: the other registers are known only where a frame saved them. */
+__attribute__((noinline)) static struct frame_values *capture_callers(void)
+{
+	g_autoptr(GArray) mappings = proc_mappings(getpid());
+	const char *sp = __builtin_dwarf_cfa();
+	struct snapshot snapshot = { .pc = (uintptr_t)__builtin_return_address(0) };
+	snapshot.registers[MACHINE_SP] = (uintptr_t)sp;
+	for (guint i = 0; i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		if (mapping->start <= (uintptr_t)sp && (uintptr_t)sp < mapping->end)
+			snapshot.pieces[0] =
+				(struct stack_piece){ (uintptr_t)sp, mapping->end - (uintptr_t)sp,
+						      sp };
+	}
+	return frame_values_capture(space, &snapshot);
+}
+
+/* A size of 0 stands for a lock, and an empty text for no name. */
+static void expect(const void *address, size_t size, const char *text)
+{
+	__builtin_unwind_init();
+	struct frame_values *values = capture_callers();
+	enum data_kind kind = size ? DATA_PLAIN : DATA_LOCK;
+	struct data_location location;
+	struct data_name name = { "" };
+	if (address_space_locate_data(space, (uintptr_t)address, &location))
+		data_name_at(location, size, kind, &name);
+	else
+		data_name_in_frames(values, (uintptr_t)address, size, kind, &name);
+	frame_values_free(values);
+	g_assert_cmpstr(name.text, ==, text);
+	cases_seen++;
+}
+
+static void map_code(struct symbolizer *symbolizer)
+{
+	g_autoptr(GArray) mappings = proc_mappings(getpid());
+	for (guint i = 0; i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		int fd = mapping->executable ? open(mapping->path, O_RDONLY | O_CLOEXEC) : -1;
+		if (fd >= 0)
+			address_space_map(space, mapping->start, mapping->end, mapping->offset,
+					  symbolizer_open_file(symbolizer, fd, mapping->path, -1));
+	}
+}
+
+static void test_library(void)
+{
+	void *library = dlopen(library_path, RTLD_NOW);
+	g_assert_nonnull(library);
+	void (*cases)(typeof(expect) *) = dlsym(library, "cases");
+	struct symbolizer *symbolizer = symbolizer_new();
+	space = address_space_new(symbolizer);
+	map_code(symbolizer);
+	g_test_set_nonfatal_assertions();
+	cases(expect);
+	g_assert_cmpint(cases_seen, >, 0);
+	address_space_free(space);
+	symbolizer_free(symbolizer);
+}
+
+static void *expect_kind(const void *address, const char *text)
+{
+	g_autofree char *kind = memory_kind_at(getpid(), (uintptr_t)address);
+	g_assert_cmpstr(kind, ==, text);
+	return NULL;
+}
+
+static void *expect_stack(void *unused G_GNUC_UNUSED)
+{
+	return expect_kind(__builtin_frame_address(0), "a thread's stack");
+}
+
+static void test_memory_kinds(void)
+{
+	g_autofree void *block = g_malloc(100);
+	expect_kind(block, "the heap");
+	expect_stack(NULL);
+	g_thread_join(g_thread_new("stack", expect_stack, NULL));
+	expect_kind(mmap(NULL, 1, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0), "shared memory");
+	expect_kind(mmap(NULL, 1, PROT_READ, MAP_SHARED, memfd_create("queue", 0), 0),
+		    "shared memory /memfd:queue");
+	expect_kind(NULL, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	library_path = argv[1];
+	if (library_path)
+		g_test_add_func("/data/library", test_library);
+	else
+		g_test_add_func("/data/memory-kinds", test_memory_kinds);
+	return g_test_run();
+}
