@@ -17,12 +17,14 @@
 
 #include "preload/usage.h"
 
-/* "SEGMENT:TOKEN", in decimal: the System V segment, and the number that it must start with. */
+/* "SEGMENT:TOKEN", in decimal: the first System V segment, and the number that it must start with.
+ */
 #define SHARED_VARIABLE "SHUMAI_CHANNEL"
 
 enum {
 	SHARED_ALIGNMENT = 65536, /* the largest page size */
 	SHARED_SIZE = 9 * SHARED_ALIGNMENT,
+	SHARED_SEGMENTS = 5,
 	SHARED_COUNTERS = 32,
 	MESSAGE_ENTRIES = 2048,
 	PLAIN_PROGRAMS = 509,
@@ -246,6 +248,7 @@ struct shared {
 			uint64_t period_ns;
 			uint64_t kernel_tick_ns;
 			uint32_t slot_count;
+			int32_t segments[SHARED_SEGMENTS]; /* IDs; -1 if the channel is a file */
 			uint32_t slow_clock; /* the processor's counter is not to be trusted */
 			uint32_t snapshot_mode;
 			uint32_t
@@ -309,11 +312,32 @@ static inline size_t snapshot_entry_offset(unsigned entry)
 	       (size_t)(entry - small) * LARGE_SNAPSHOT_SIZE;
 }
 
-/* The offset of slot N is also the size of a segment with N slots. */
+/* The offset of slot N is also the size of a channel with N slots. */
 static inline size_t slot_offset(unsigned index)
 {
 	size_t pages = (sizeof(struct slot) + SHARED_ALIGNMENT - 1) / SHARED_ALIGNMENT;
 	return snapshot_entry_offset(SNAPSHOT_ENTRIES) + index * pages * SHARED_ALIGNMENT;
+}
+
+/*
+ * A launch's channel is cut into System V segments of growing size. Each must fit into the target's
+ * address space for a moment, so under `ulimit -v` only the later ones are out of reach.
+ */
+static inline size_t segment_offset(unsigned segment, unsigned slot_count)
+{
+	size_t end = slot_offset(slot_count);
+	size_t start = segment == 0   ? 0
+		       : segment == 1 ? snapshot_entry_offset(SMALL_SNAPSHOTS)
+		       : segment == 2 ? slot_offset(0)
+		       : segment == 3 ? slot_offset(8)
+		       : segment == 4 ? slot_offset(128)
+				      : SIZE_MAX;
+	return start < end ? start : end;
+}
+
+static inline size_t segment_size(unsigned segment, unsigned slot_count)
+{
+	return segment_offset(segment + 1, slot_count) - segment_offset(segment, slot_count);
 }
 
 /* Takes the first free entry, so that few pages are ever touched. Returns -1 if there is none. */

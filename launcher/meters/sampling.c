@@ -143,7 +143,7 @@ static void take_snapshot(struct sampling *sampling, unsigned entry)
 	}
 	if (thread)
 		sampling->deliver(sampling->context, thread, &sample);
-	pool_entry_set(&channel->shared->snapshot_states[entry], ENTRY_FREE);
+	channel_free_snapshot(channel, entry);
 }
 
 static int newest_first(const void *a, const void *b)

@@ -1,7 +1,6 @@
 #include "runner/injection_exec.h"
 
 #include <errno.h>
-#include <sys/shm.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -149,15 +148,14 @@ bool injection_release(struct injection *injection, struct spawn *spawn, const c
 static void admit_user_of(const struct channel *channel, const struct thread *thread)
 {
 	char status[4096] = "";
-	struct shmid_ds segment;
 	proc_read(thread->process->pid, thread->tid, "status", status, sizeof status);
 	const char *users = strstr(status, "\nUid:");
-	if (!users || shmctl(channel->segment, IPC_STAT, &segment) != 0)
+	if (!users)
 		return;
 	text_next_number(&users);
-	segment.shm_perm.uid = (uid_t)text_next_number(&users);
-	if (segment.shm_perm.uid != 0)
-		shmctl(channel->segment, IPC_SET, &segment);
+	uid_t user = (uid_t)text_next_number(&users);
+	if (user != 0)
+		channel_admit_user(channel, user);
 }
 
 void injection_answer(struct injection *injection, struct thread *thread,

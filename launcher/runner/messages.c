@@ -56,6 +56,7 @@ struct thread *message_sender(struct inferior *inferior, const struct received_m
 		channel_answer(inferior->channel, received, 0);
 		return NULL;
 	}
+	inferior->channel->messages[received->entry].sender = thread->tid;
 	thread->own_faults = MAX(thread->own_faults, message->own_faults);
 	thread->own_bytes_read = MAX(thread->own_bytes_read, message->own_bytes_read);
 	if (message->pinned_cpu > 0)

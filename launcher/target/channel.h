@@ -13,9 +13,16 @@ struct channel {
 	unsigned slot_count;
 	uint64_t epoch;
 	uint64_t token;
-	int segment;	 /* the System V ID, or -1 */
-	int doorbell_fd; /* readable when a sender waits */
+	int segments[SHARED_SEGMENTS]; /* System V IDs, or -1 */
+	int doorbell_fd;	       /* readable when a sender waits */
 	struct doorbell *doorbell;
+	/* For finding the entries that a killed thread has left in use. */
+	struct entry_watch {
+		uint32_t state;
+		pid_t sender; /* of a message, if known */
+		uint64_t since;
+	} messages[MESSAGE_ENTRIES], snapshots[SNAPSHOT_ENTRIES];
+	uint64_t next_reclaim;
 };
 
 /* A message as it was when it was taken. */
@@ -24,7 +31,7 @@ struct received_message {
 	unsigned entry;
 };
 
-/* In a System V segment: a process needs neither a descriptor nor a path to attach that. */
+/* In System V segments: a process needs neither a descriptor nor a path to attach those. */
 struct channel *channel_new(GError **error);
 /* In an empty file that a running target can be handed. The descriptor is borrowed. */
 struct channel *channel_new_in_file(int fd, GError **error);
@@ -36,6 +43,9 @@ size_t channel_size(const struct channel *channel);
 /* The value of SHARED_VARIABLE. */
 char *channel_address(const struct channel *channel);
 
+/* Lets processes of that user attach the segments too. */
+void channel_admit_user(const struct channel *channel, uid_t user);
+
 /* The messages that have arrived, as messages, oldest first. Each must be answered. */
 GArray *channel_take_messages(struct channel *channel);
 void channel_answer(struct channel *channel, const struct received_message *received,
@@ -46,5 +56,6 @@ struct slot *channel_slot(const struct channel *channel, unsigned index);
 void channel_recycle_slot(struct channel *channel, unsigned index);
 
 const struct stack_snapshot *channel_snapshot(const struct channel *channel, unsigned entry);
+void channel_free_snapshot(struct channel *channel, unsigned entry);
 
 #endif

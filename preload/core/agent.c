@@ -1,7 +1,5 @@
 #include "preload/core/agent.h"
 
-#include <sys/mman.h>
-
 struct agent agent;
 
 void agent_start(struct shared *shared)
@@ -17,10 +15,4 @@ void agent_forked(void)
 {
 	if (agent.shared)
 		agent_start(agent.shared);
-}
-
-void *agent_open_part(size_t offset, size_t size)
-{
-	char *part = (char *)agent.shared + offset;
-	return SYSCALL(SYS_mprotect, part, size, PROT_READ | PROT_WRITE) == 0 ? part : NULL;
 }

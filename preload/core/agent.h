@@ -42,19 +42,13 @@ static inline bool launcher_is_alive(void)
 	return __atomic_load_n(&agent.shared->launcher, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
 }
 
-/*
- * Starts work with the segment mapped at `shared`. All but `struct shared` itself may be mapped
- * without access, and is opened as it is needed.
- */
+/* Starts work with the channel, of which only `struct shared` is mapped. */
 void agent_start(struct shared *shared);
 /* In the child of a fork. */
 void agent_forked(void);
 
-/* Makes a part of the segment accessible. */
-void *agent_open_part(size_t offset, size_t size);
-
 /* Sends the message, completed with the sender and the time. Without a wait the answer is 0. */
-uint64_t agent_send(struct message *message);
+uint64_t agent_send(const struct message *message);
 uint64_t agent_ask(enum message_kind kind, uint64_t argument);
 
 #pragma GCC visibility pop

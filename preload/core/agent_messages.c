@@ -38,37 +38,47 @@ static int claim_message_entry(void)
 	return entry;
 }
 
-uint64_t agent_send(struct message *message)
+/* Claims an entry and fills it in, in place: the sender may have little stack. */
+static uint64_t send(const struct message *content, enum message_kind kind, uint64_t argument)
 {
 	struct shared *shared = agent.shared;
 	if (!shared || !launcher_is_alive())
 		return 0;
+	int32_t pid = (int32_t)SYSCALL(SYS_getpid), tid = (int32_t)SYSCALL(SYS_gettid);
 	int entry = claim_message_entry();
 	if (entry < 0) {
 		__atomic_fetch_add(&shared->lost_messages, 1, __ATOMIC_RELAXED);
 		return 0;
 	}
-	message->pid = (int32_t)SYSCALL(SYS_getpid);
-	message->tid = (int32_t)SYSCALL(SYS_gettid);
+	struct message *message = &shared->messages[entry];
+	*message = *content;
+	message->kind = kind;
+	message->argument = argument;
+	message->pid = pid;
+	message->tid = tid;
 	message->time = agent_now();
 	thread_describe(message);
-	shared->messages[entry] = *message;
 
 	uint32_t *state = &shared->message_states[entry];
 	pool_entry_set(state, ENTRY_READY);
 	__atomic_fetch_add(&shared->doorbell, 1, __ATOMIC_RELEASE);
-	if (!message->waits)
+	if (!content->waits)
 		return 0;
 	ring_doorbell();
 	if (!wait_for_answer(state))
 		return 0;
-	uint64_t answer = shared->messages[entry].answer;
+	uint64_t answer = message->answer;
 	pool_entry_set(state, ENTRY_FREE);
 	return answer;
 }
 
+uint64_t agent_send(const struct message *message)
+{
+	return send(message, message->kind, message->argument);
+}
+
 uint64_t agent_ask(enum message_kind kind, uint64_t argument)
 {
-	struct message message = { .kind = kind, .waits = true, .argument = argument };
-	return agent_send(&message);
+	static const struct message question = { .waits = true };
+	return send(&question, kind, argument);
 }

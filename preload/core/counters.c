@@ -18,25 +18,17 @@ static bool is_still_ours(const struct own_counter *counter)
 	return SYSCALL(SYS_ioctl, counter->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == counter->id;
 }
 
-/* What a leader's descriptor gives. */
-struct group_reading {
-	uint64_t members;
-	uint64_t enabled;
-	uint64_t running;
-	uint64_t values[SHARED_COUNTERS];
-};
-
 static bool open_counter(struct own_counter *counter, const struct perf_event_attr *wanted,
-			 int leader_fd)
+			 int leader_fd, struct perf_event_attr *attr)
 {
-	struct perf_event_attr attr = *wanted;
-	attr.read_format =
+	*attr = *wanted;
+	attr->read_format =
 		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	attr.config1 |= ARCH_USER_READ_CONFIG1;
-	long fd = SYSCALL(SYS_perf_event_open, &attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
+	attr->config1 |= ARCH_USER_READ_CONFIG1;
+	long fd = SYSCALL(SYS_perf_event_open, attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0) {
-		attr.config1 = wanted->config1;
-		fd = SYSCALL(SYS_perf_event_open, &attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
+		attr->config1 = wanted->config1;
+		fd = SYSCALL(SYS_perf_event_open, attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
 	}
 	if (fd < 0)
 		return false;
@@ -65,7 +57,8 @@ void counters_open(struct thread *thread)
 		counter->leader = leader < i ? leader : i;
 		counter->own_cost = counter->own_cost_access = 0;
 		bool opened = open_counter(counter, &agent.shared->counters[i],
-					   leader < i ? thread->counters[leader].fd : -1);
+					   leader < i ? thread->counters[leader].fd : -1,
+					   &thread->scratch.attr);
 		thread->counters_open += opened;
 		/* Half of the descriptors always stay the target's. */
 		if (!opened || (counter->fd >= 0 && (rlim_t)counter->fd >= limit.rlim_cur / 2)) {
@@ -124,10 +117,9 @@ static bool read_group_in_user_space(const struct thread *thread, uint32_t leade
 
 static bool read_group(struct thread *thread, uint32_t leader, struct raw_count *counts)
 {
-	struct group_reading group;
-	group.members = group.enabled = group.running = 0;
+	struct group_reading *group = &thread->scratch.group;
 	long size = is_still_ours(&thread->counters[leader])
-			    ? SYSCALL(SYS_read, thread->counters[leader].fd, &group, sizeof group)
+			    ? SYSCALL(SYS_read, thread->counters[leader].fd, group, sizeof *group)
 			    : 0;
 	if (size <= 0)
 		return false;
@@ -136,11 +128,11 @@ static bool read_group(struct thread *thread, uint32_t leader, struct raw_count 
 	for (uint32_t i = leader; i < thread->counters_open; i++) {
 		if (thread->counters[i].leader != leader)
 			continue;
-		if (member == group.members)
+		if (member == group->members)
 			return false;
-		counts[i].value = group.values[member++];
-		counts[i].enabled = group.enabled;
-		counts[i].running = group.running;
+		counts[i].value = group->values[member++];
+		counts[i].enabled = group->enabled;
+		counts[i].running = group->running;
 	}
 	return true;
 }

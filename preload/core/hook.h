@@ -108,7 +108,7 @@ struct usage;
 /* Lets other threads, and the launcher, find this one's state. */
 void hook_list_thread(struct thread *thread);
 /* The figures of a thread that is `closed_by_another`, the agent's part included. */
-void hook_read_other(const struct thread *thread, struct usage *usage);
+void hook_read_other(struct thread *thread, struct usage *usage);
 
 #pragma GCC visibility pop
 

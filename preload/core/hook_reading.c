@@ -4,7 +4,7 @@
 #include "preload/core/marks.h"
 
 enum {
-	TEXT_SIZE = 4096,
+	TEXT_SIZE = sizeof((struct scratch *)0)->text,
 	/* Fields of "stat", counted from the one after the state. */
 	STAT_MINOR_FAULTS = 6,
 	STAT_MAJOR_FAULTS = 8,
@@ -56,10 +56,9 @@ static void usage_from_stat(struct usage *usage, const char *text)
 	}
 }
 
-void hook_read_other(const struct thread *thread, struct usage *usage)
+void hook_read_other(struct thread *thread, struct usage *usage)
 {
-	char text[TEXT_SIZE];
-	text[0] = '\0';
+	char *text = thread->scratch.text;
 	/* The kernel's name for the CPU clock of a thread. */
 	clockid_t clock = (clockid_t)(~(uint32_t)thread->tid << 3 | 6);
 	usage->known = 0;

@@ -6,6 +6,7 @@
 
 #include "preload/core/marks.h"
 #include "preload/core/names.h"
+#include "preload/core/parts.h"
 #include "preload/core/reading.h"
 #include "preload/core/snapshots.h"
 
@@ -68,6 +69,8 @@ void lifecycle_process_started(uintptr_t stack_top)
 	struct thread *thread = start_thread(stack_top);
 	uint64_t program = identify_program();
 	ends_unheld = may_start_unheld(program);
+	if (!ends_unheld)
+		parts_anchor_all();
 	struct message hello = { .kind = MESSAGE_PROCESS_STARTED,
 				 .waits = !ends_unheld,
 				 .program = program,

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 enum {
-	/* The figures that are wanted come early in each file. Threads may have little stack. */
+	/* The figures that are wanted come early in each file. */
 	PROC_TEXT_SIZE = 640,
 	SCHEDULING_VALUES = 1U << USAGE_RUNNABLE_NS | 1U << USAGE_MIGRATIONS,
 };
@@ -12,9 +12,9 @@ enum {
 static void read_proc(struct thread *thread, const char *path, struct usage *usage,
 		      void (*parse)(struct usage *usage, const char *text), long *size)
 {
-	char text[PROC_TEXT_SIZE];
+	char *text = thread->scratch.text;
 	long fd = SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-	*size = fd < 0 ? 0 : SYSCALL(SYS_pread64, fd, text, sizeof text - 1, 0);
+	*size = fd < 0 ? 0 : SYSCALL(SYS_pread64, fd, text, PROC_TEXT_SIZE - 1, 0);
 	if (fd >= 0)
 		SYSCALL(SYS_close, fd);
 	if (*size <= 0) {
@@ -123,13 +123,13 @@ static void update_cpu_times(const char *entries, long size)
 	}
 }
 
-void freshen_siblings(void)
+void freshen_siblings(struct thread *thread)
 {
-	char entries[PROC_TEXT_SIZE] __attribute__((aligned(8))) = "";
+	char *entries = thread->scratch.text;
 	long fd = SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC), size;
 	if (fd < 0)
 		return;
-	while ((size = SYSCALL(SYS_getdents64, fd, entries, sizeof entries)) > 0)
+	while ((size = SYSCALL(SYS_getdents64, fd, entries, sizeof thread->scratch.text)) > 0)
 		update_cpu_times(entries, size);
 	SYSCALL(SYS_close, fd);
 }

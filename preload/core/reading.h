@@ -22,7 +22,7 @@ void read_lifetime_usage(struct thread *thread, struct usage *usage);
  * thread's clock brings it up to date, and only its own process may do that: so this comes just
  * before the launcher reads the threads that follow.
  */
-void freshen_siblings(void);
+void freshen_siblings(struct thread *thread);
 
 #pragma GCC visibility pop
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
+#include "preload/core/parts.h"
 #include "preload/core/restart.h"
 
 enum {
@@ -39,7 +40,6 @@ struct span {
 void snapshots_return_from_signal(void) __attribute__((visibility("hidden")));
 
 static struct kernel_sigaction displaced;
-static bool entry_is_open[SNAPSHOT_ENTRIES];
 
 static bool is_on_own_stack(const struct thread *thread, uintptr_t address)
 {
@@ -90,15 +90,6 @@ static int claim_entry(size_t size)
 	return large < 0 ? -1 : SMALL_SNAPSHOTS + large;
 }
 
-static struct stack_snapshot *open_entry(int entry)
-{
-	if (!entry_is_open[entry] &&
-	    !agent_open_part(snapshot_entry_offset(entry), snapshot_entry_size(entry)))
-		return NULL;
-	entry_is_open[entry] = true;
-	return (struct stack_snapshot *)((char *)agent.shared + snapshot_entry_offset(entry));
-}
-
 /*
  * The kernel does the copying: it stops at the first page that cannot be read, where we would
  * crash.
@@ -122,7 +113,7 @@ static void take_snapshot(struct thread *thread, const ucontext_t *context,
 {
 	uint64_t time = agent_now(), faults = own_work_begin();
 	int entry = claim_entry(spans[0].size + spans[1].size);
-	struct stack_snapshot *copy = entry < 0 ? NULL : open_entry(entry);
+	struct stack_snapshot *copy = entry < 0 ? NULL : parts_snapshot(entry);
 	if (copy) {
 		copy->pid = thread->pid;
 		copy->tid = thread->tid;

@@ -67,7 +67,7 @@ static void plan_readings(struct thread *thread, struct tally *tally, uint64_t n
 }
 
 /* The launcher reads the threads that follow when the first goes inside and the last has left. */
-static void announce_opening(struct tally *tally, enum window_source source)
+static void announce_opening(struct thread *thread, struct tally *tally, enum window_source source)
 {
 	if (source < agent.shared->weakest_source)
 		return;
@@ -83,7 +83,7 @@ static void announce_opening(struct tally *tally, enum window_source source)
 		return;
 	tally->announced = true;
 	if (__atomic_fetch_add(&agent.announced[source], 1, __ATOMIC_RELAXED) == 0) {
-		freshen_siblings();
+		freshen_siblings(thread);
 		agent_ask(MESSAGE_OPENING, source);
 		allowance_spend_since(&agent.announcing, start, ANNOUNCE_BURST_US);
 	} else if (urgent) {
@@ -91,7 +91,7 @@ static void announce_opening(struct tally *tally, enum window_source source)
 	}
 }
 
-static void announce_closed(struct tally *tally, enum window_source source)
+static void announce_closed(struct thread *thread, struct tally *tally, enum window_source source)
 {
 	tally->announced = false;
 	/* After an exec inside the window the count is 0 already, and the launcher's is not. */
@@ -99,7 +99,7 @@ static void announce_closed(struct tally *tally, enum window_source source)
 	if (inside > 0 && __atomic_sub_fetch(&agent.announced[source], 1, __ATOMIC_RELAXED) > 0)
 		return;
 	uint64_t start = agent_now();
-	freshen_siblings();
+	freshen_siblings(thread);
 	agent_ask(MESSAGE_CLOSED, source);
 	allowance_spend_since(&agent.announcing, start, ANNOUNCE_BURST_US);
 }
@@ -140,7 +140,7 @@ static bool ran_throughout(const struct raw_count *change)
 static void calibrate_counters(struct thread *thread)
 {
 	struct tally *spare = &thread->slot->regions[0].tally;
-	uint64_t faults = own_work_begin(), least[SHARED_COUNTERS];
+	uint64_t faults = own_work_begin(), *least = thread->scratch.least_counts;
 	for (uint32_t i = 0; i < SHARED_COUNTERS; i++)
 		least[i] = UINT64_MAX;
 	for (int round = 0; round < 3; round++) {
@@ -193,7 +193,7 @@ uint64_t tally_open_slowly(struct thread *thread, struct tally *tally, enum wind
 	}
 	if (!agent.shared->thousand_pairs_ticks)
 		calibrate(thread);
-	announce_opening(tally, source);
+	announce_opening(thread, tally, source);
 	/* Node 0's tally is the calibrations' own. */
 	if (agent.shared->counter_count && tally != &thread->slot->regions[0].tally)
 		prepare_counters(thread);
@@ -272,17 +272,17 @@ void tally_close_slowly(struct thread *thread, struct tally *tally, enum window_
 			uint64_t length, uint64_t now)
 {
 	if (length != UINT64_MAX) {
-		struct reading reading;
-		read_at_close(thread, &reading, usage_knows(&tally->last.usage, USAGE_FILE_READ));
-		add_usage(tally, &reading.usage, length);
-		add_counters(tally, &reading, thread, length);
+		struct reading *reading = &thread->scratch.reading;
+		read_at_close(thread, reading, usage_knows(&tally->last.usage, USAGE_FILE_READ));
+		add_usage(tally, &reading->usage, length);
+		add_counters(tally, reading, thread, length);
 		tally->last_read = tally->count;
 		ask_to_be_counted(thread, tally, source, MESSAGE_COUNT_AFTER);
 		allowance_spend_since(&tally->allowance, now, 200);
 	}
 	tally->weight = 0;
 	if (tally->announced)
-		announce_closed(tally, source);
+		announce_closed(thread, tally, source);
 }
 
 void log_touch_next_page(struct thread *thread)

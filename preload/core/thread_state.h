@@ -21,6 +21,23 @@ struct own_counter {
 	struct perf_event_mmap_page *page;
 };
 
+/* The buffers of a marker's slow path. The thread's own stack may have no room for them. */
+struct scratch {
+	struct reading reading;
+	uint64_t least_counts[SHARED_COUNTERS];
+	union {
+		char text[2048];
+		struct perf_event_attr attr;
+		/* What a leader's descriptor gives. */
+		struct group_reading {
+			uint64_t members;
+			uint64_t enabled;
+			uint64_t running;
+			uint64_t values[SHARED_COUNTERS];
+		} group;
+	};
+};
+
 struct thread {
 	/*
 	 * A new thread may get an old one's stack, and a forked child has its parent's. So the
@@ -56,6 +73,7 @@ struct thread {
 	uint64_t cpu_at_last_snapshot;
 	void *signal_stack;
 	bool listed_for_hooks; /* this stays with the entry too */
+	struct scratch scratch;
 };
 
 static inline void thread_count_own_work(struct thread *thread, uint64_t faults,

@@ -1,17 +1,24 @@
 #include "preload/core/threads.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 #include "preload/core/counters.h"
+#include "preload/core/parts.h"
 
 enum {
 	PROBES = 64,
+	BLOCK_ENTRIES = 32,
+	BLOCKS = (1 << THREAD_TABLE_BITS) / BLOCK_ENTRIES,
 	SMALLEST_PAGE = 4096,
 	/* glibc and musl keep the thread ID this close to the thread pointer. */
 	CONTROL_BLOCK_REACH = 2048,
 };
 
-struct thread thread_table[1 << THREAD_TABLE_BITS];
+struct thread *thread_table[1 << THREAD_TABLE_BITS];
+
+/* Most processes need no more entries than these. */
+static struct thread first_block[BLOCK_ENTRIES];
 
 static bool is_readable(uintptr_t address)
 {
@@ -66,36 +73,71 @@ static void start_entry(struct thread *thread, uintptr_t pointer, int32_t tid)
 		agent_forked();
 }
 
-static bool claim_entry(struct thread *thread, uintptr_t seen, uintptr_t pointer)
+static struct thread *map_block(struct thread **block)
 {
-	if (seen && (!thread->tid || SYSCALL(SYS_tgkill, agent.pid, thread->tid, 0) != -ESRCH))
-		return false;
-	if (!__atomic_compare_exchange_n(&thread->pointer, &seen, pointer, false, __ATOMIC_ACQUIRE,
+	struct thread *known = __atomic_load_n(block, __ATOMIC_ACQUIRE);
+	long memory = known ? -1
+			    : SYSCALL(SYS_mmap, 0, sizeof first_block, PROT_READ | PROT_WRITE,
+				      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory < 0)
+		return known;
+	struct thread *ours = (struct thread *)memory; // NOLINT(performance-no-int-to-ptr)
+	if (__atomic_compare_exchange_n(block, &known, ours, false, __ATOMIC_ACQ_REL,
+					__ATOMIC_ACQUIRE))
+		return ours;
+	SYSCALL(SYS_munmap, memory, sizeof first_block);
+	return known;
+}
+
+static struct thread *allocate_entry(uintptr_t pointer)
+{
+	static struct thread *later_blocks[BLOCKS];
+	static uint64_t allocated;
+	uint64_t index = __atomic_fetch_add(&allocated, 1, __ATOMIC_RELAXED);
+	uint64_t number = index / BLOCK_ENTRIES;
+	struct thread *block = number == 0	 ? first_block
+			       : number < BLOCKS ? map_block(&later_blocks[number])
+						 : NULL;
+	if (!block)
+		return NULL;
+	block[index % BLOCK_ENTRIES].pointer = pointer;
+	return &block[index % BLOCK_ENTRIES];
+}
+
+/* Takes over the entry of a thread that has gone. */
+static bool reuse_entry(struct thread *thread, uintptr_t pointer)
+{
+	uintptr_t seen = __atomic_load_n(&thread->pointer, __ATOMIC_RELAXED);
+	if (!thread->tid || SYSCALL(SYS_tgkill, agent.pid, thread->tid, 0) != -ESRCH ||
+	    !__atomic_compare_exchange_n(&thread->pointer, &seen, pointer, false, __ATOMIC_ACQUIRE,
 					 __ATOMIC_RELAXED))
 		return false;
 	thread->tid = 0;
 	return true;
 }
 
-static struct thread *probe(uintptr_t pointer, size_t step)
+static struct thread **probe(uintptr_t pointer, size_t step)
 {
 	return &thread_table[(thread_hash(pointer) + step) % (1 << THREAD_TABLE_BITS)];
 }
 
 static struct thread *find_entry(uintptr_t pointer, bool add)
 {
+	struct thread *fresh = NULL;
 	for (size_t step = 0; step < PROBES; step++) {
-		struct thread *thread = probe(pointer, step);
-		uintptr_t seen = __atomic_load_n(&thread->pointer, __ATOMIC_RELAXED);
-		if (seen == pointer || (!seen && add && claim_entry(thread, 0, pointer)))
-			return thread;
-		if (!seen && !add)
+		struct thread *thread = __atomic_load_n(probe(pointer, step), __ATOMIC_ACQUIRE);
+		if (!thread && (!add || (!fresh && !(fresh = allocate_entry(pointer)))))
 			return NULL;
+		if (!thread &&
+		    __atomic_compare_exchange_n(probe(pointer, step), &thread, fresh, false,
+						__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+			return fresh;
+		if (__atomic_load_n(&thread->pointer, __ATOMIC_RELAXED) == pointer)
+			return thread;
 	}
 	for (size_t step = 0; add && step < PROBES; step++) {
-		struct thread *thread = probe(pointer, step);
-		if (claim_entry(thread, thread->pointer, pointer))
-			return thread;
+		if (reuse_entry(*probe(pointer, step), pointer))
+			return *probe(pointer, step);
 	}
 	return NULL;
 }
@@ -131,7 +173,7 @@ void touch_pages(void *start, size_t size)
 void thread_resume_slot(struct thread *thread, unsigned index)
 {
 	uint64_t faults = own_work_begin();
-	struct slot *slot = agent_open_part(slot_offset(index), sizeof *slot);
+	struct slot *slot = parts_slot(index);
 	if (slot) {
 		touch_pages(slot, offsetof(struct slot, regions[0].tally));
 		touch_pages(&slot->log[slot->log_count % LOG_ENTRIES], 1);

@@ -10,7 +10,8 @@ enum {
 	THREAD_TABLE_BITS = 14
 };
 
-extern struct thread thread_table[1 << THREAD_TABLE_BITS];
+/* By a hash of the thread pointer. An entry is allocated on first use, and never freed. */
+extern struct thread *thread_table[1 << THREAD_TABLE_BITS];
 
 static inline size_t thread_hash(uintptr_t pointer)
 {
@@ -23,8 +24,9 @@ struct thread *thread_find(bool add);
 static inline struct thread *thread_self(void)
 {
 	uintptr_t pointer = arch_thread_pointer();
-	struct thread *thread = &thread_table[thread_hash(pointer)];
-	if (likely(thread->pointer == pointer && thread->library_tid &&
+	struct thread *thread =
+		__atomic_load_n(&thread_table[thread_hash(pointer)], __ATOMIC_ACQUIRE);
+	if (likely(thread && thread->pointer == pointer && thread->library_tid &&
 		   *thread->library_tid == thread->tid))
 		return thread;
 	return thread_find(true);

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 
+#include "preload/core/parts.h"
 #include "preload/core/reading.h"
 
 enum {
 	THREAD_ENTRIES = 1 << THREAD_TABLE_BITS,
-	POPULATE_READ = 22, /* MADV_POPULATE_READ, which older headers lack */
 };
 
 extern const struct shumai_agent shumai_agent_v1;
@@ -29,16 +29,6 @@ static void forget_channel(struct thread *thread, long pid)
 }
 
 /*
- * Populating the table at once is far quicker than a fault for each page, and the process is
- * stopped meanwhile.
- */
-static void populate_table(void)
-{
-	SYSCALL(SYS_madvise, (uintptr_t)thread_table & -SHARED_ALIGNMENT, sizeof thread_table,
-		POPULATE_READ);
-}
-
-/*
  * Cutting the link is left to the launcher, which knows that the other threads stand still. If it
  * died just now they are running, and one may be about to use the channel.
  */
@@ -47,9 +37,8 @@ static long offer_link(void)
 	long pid = SYSCALL(SYS_getpid);
 	if (launcher_is_alive())
 		return -EUSERS;
-	populate_table();
 	for (size_t i = 0; i < THREAD_ENTRIES; i++) {
-		if (is_in_an_event(&thread_table[i], pid))
+		if (thread_table[i] && is_in_an_event(thread_table[i], pid))
 			return -EBUSY;
 	}
 	return (long)&agent.shared;
@@ -59,9 +48,10 @@ static long leave_channel(void)
 {
 	long pid = SYSCALL(SYS_getpid);
 	for (size_t i = 0; i < THREAD_ENTRIES; i++) {
-		if (thread_table[i].pointer)
-			forget_channel(&thread_table[i], pid);
+		if (thread_table[i])
+			forget_channel(thread_table[i], pid);
 	}
+	parts_forget();
 	return 0;
 }
 
@@ -72,5 +62,6 @@ __attribute__((visibility("default"))) long inject_entry(const struct inject_req
 	if (agent.shared)
 		return -EUSERS;
 	agent_start((struct shared *)request->shared); // NOLINT
+	parts_anchor_all();
 	return (long)&shumai_agent_v1;
 }

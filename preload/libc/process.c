@@ -2,11 +2,10 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/shm.h>
 #include <unistd.h>
 
 #include "preload/core/lifecycle.h"
+#include "preload/core/parts.h"
 #include "preload/libc/interpose.h"
 
 /* Not pthread_atfork, which in glibc is a stub that calls a function that musl lacks. */
@@ -28,22 +27,10 @@ static const char *channel_variable(char **environment)
 	return NULL;
 }
 
-/* Most of the segment stays PROT_NONE until it is used, or mlockall would populate gigabytes. */
-static struct shared *attach_segment(const char *variable)
+static struct shared *attach_channel(const char *variable)
 {
-	uint64_t id = text_next_number(&variable), token = text_next_number(&variable);
-	long address = SYSCALL(SYS_shmat, id, NULL, 0);
-	if (address < 0)
-		return NULL;
-	struct shared *shared = (struct shared *)address; // NOLINT
-	if (shared->token != token) {
-		SYSCALL(SYS_shmdt, address);
-		return NULL;
-	}
-	size_t size = slot_offset(shared->slot_count);
-	SYSCALL(SYS_madvise, address, size, MADV_DONTDUMP);
-	SYSCALL(SYS_mprotect, shared + 1, size - sizeof *shared, PROT_NONE);
-	return shared;
+	uint64_t segment = text_next_number(&variable);
+	return parts_attach(segment, text_next_number(&variable));
 }
 
 static void watch_forks(void)
@@ -63,7 +50,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **pas
 	(void)argc, (void)argv;
 	char **environment = loader_environment(passed_environment);
 	const char *variable = channel_variable(environment);
-	struct shared *shared = variable ? attach_segment(variable) : NULL;
+	struct shared *shared = variable ? attach_channel(variable) : NULL;
 	if (!shared)
 		return;
 	agent_start(shared);

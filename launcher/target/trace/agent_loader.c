@@ -145,8 +145,6 @@ uint64_t agent_load(struct ptrace_stop *stopped, GError **error)
 	long base = remote_map(stopped, layout.size, PROT_READ | PROT_WRITE, -1);
 	if (remote_failed(base, "map memory for the agent", error))
 		return 0;
-	/* Its table of threads is large, and used here and there. */
-	ptrace_stop_syscall(stopped, SYS_madvise, base, layout.size, MADV_NOHUGEPAGE, 0, 0, 0);
 	if (!write_data(stopped, &layout, base))
 		(void)FAIL(error, "cannot write to its memory: %s", g_strerror(errno));
 	else if (map_code(stopped, &layout, base, error))

@@ -116,7 +116,8 @@ static bool is_being_launched(const struct ptrace_stop *stopped)
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
 		uint32_t launcher = 0;
-		if (g_str_has_prefix(mapping->path, "/SYSV00000000") && mapping->offset == 0 &&
+		if (g_str_has_prefix(mapping->path, "/SYSV00000000") &&
+		    mapping->end - mapping->start == sizeof(struct shared) &&
 		    ptrace_stop_read(stopped, mapping->start + offsetof(struct shared, launcher),
 				     &launcher, sizeof launcher) &&
 		    launcher & FUTEX_TID_MASK &&
@@ -154,7 +155,7 @@ static uint64_t start_agent(struct ptrace_stop *stopped, uint64_t base, long add
 {
 	if (remote_failed(address, "map the memory that it is to share with us", error))
 		return 0;
-	size_t size = channel_size(channel);
+	size_t size = sizeof(struct shared);
 	ptrace_stop_syscall(stopped, SYS_madvise, address, size, MADV_DONTDUMP, 0, 0, 0);
 	long table = is_our_channel(stopped, address, channel)
 			     ? agent_call(stopped, base, &(struct inject_request){ address })
@@ -163,7 +164,7 @@ static uint64_t start_agent(struct ptrace_stop *stopped, uint64_t base, long add
 		ptrace_stop_provide_thread_pointer(stopped, agent_zero_word(base));
 		return table;
 	}
-	if (channel->segment >= 0)
+	if (channel->segments[0] >= 0)
 		ptrace_stop_syscall(stopped, SYS_shmdt, address, 0, 0, 0, 0, 0);
 	else
 		ptrace_stop_syscall(stopped, SYS_munmap, address, size, 0, 0, 0, 0);
@@ -176,15 +177,14 @@ uint64_t inject_into_segment(struct ptrace_stop *stopped, const struct channel *
 	uint64_t base = agent_load(stopped, error);
 	if (!base)
 		return 0;
-	long address = ptrace_stop_syscall(stopped, SYS_shmat, channel->segment, 0, 0, 0, 0, 0);
+	long address = ptrace_stop_syscall(stopped, SYS_shmat, channel->segments[0], 0, 0, 0, 0, 0);
 	if (address > 0 && is_our_channel(stopped, address, channel))
-		ptrace_stop_syscall(stopped, SYS_mprotect, address + sizeof(struct shared),
-				    channel_size(channel) - sizeof(struct shared), PROT_NONE, 0, 0,
-				    0);
+		ptrace_stop_syscall(stopped, SYS_munmap, address + sizeof(struct shared),
+				    segment_size(0, channel->slot_count) - sizeof(struct shared), 0,
+				    0, 0, 0);
 	return start_agent(stopped, base, address, channel, error);
 }
 
-/* All but the channel's head is without access until the agent needs it. */
 uint64_t inject_into_file(struct ptrace_stop *stopped, const struct channel *channel,
 			  int channel_fd, GError **error)
 {
@@ -194,10 +194,7 @@ uint64_t inject_into_file(struct ptrace_stop *stopped, const struct channel *cha
 	long fd = hand_over(stopped, channel_fd, agent_scratch(base));
 	if (remote_failed(fd, "receive the memory that it is to share with us", error))
 		return 0;
-	long address = remote_map(stopped, channel_size(channel), PROT_NONE, fd);
+	long address = remote_map(stopped, sizeof(struct shared), PROT_READ | PROT_WRITE, fd);
 	ptrace_stop_syscall(stopped, SYS_close, fd, 0, 0, 0, 0, 0);
-	if (address > 0)
-		ptrace_stop_syscall(stopped, SYS_mprotect, address, sizeof(struct shared),
-				    PROT_READ | PROT_WRITE, 0, 0, 0);
 	return start_agent(stopped, base, address, channel, error);
 }
