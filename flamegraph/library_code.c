@@ -71,7 +71,7 @@ static bool is_c_librarys_name(const char *name)
 		c_library = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
 	return STARTS_WITH(name, "_", "start_thread", "clone3", "futex_", "lll_", "do_futex_wait",
 			   "tcache_", "malloc_", "sysmalloc", "unlink_chunk", "GOMP_", "gomp_",
-			   "operator new", "operator delete") ||
+			   "execute_native_thread_routine", "operator new", "operator delete") ||
 	       (c_library && dlsym(c_library, name));
 }
 

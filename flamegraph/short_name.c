@@ -8,7 +8,7 @@
 static const char *closing(const char *open)
 {
 	int angles = 0, others = 0;
-	for (const char *c = open; *c; c++) {
+	for (const char *c = open; (c = strpbrk(c, "<>()[]{}")); c++) {
 		others += !!strchr("([{", *c) - !!strchr(")]}", *c);
 		/* Inside other brackets, '<' and '>' may be operators. Rust's "->" is none. */
 		if (!others)
@@ -87,8 +87,9 @@ static void append_plain(GString *text, const char *name, bool enters_impl)
 	for (const char *c = name; *c;) {
 		size_t length = operator_length(name, c);
 		if (length || !strchr("<([{", *c)) {
-			g_string_append_len(text, c, (gssize)MAX(length, 1));
-			c += MAX(length, 1);
+			length = length ?: *c == ':' ? 1 : strcspn(c, ":<([{");
+			g_string_append_len(text, c, (gssize)length);
+			c += length;
 			continue;
 		}
 		const char *close = closing(c);
@@ -102,6 +103,8 @@ static void append_plain(GString *text, const char *name, bool enters_impl)
 
 char *plain_name(const char *name)
 {
+	if (!strpbrk(name, "<([{"))
+		return g_strdup(name);
 	GString *text = g_string_new(NULL);
 	append_plain(text, name, true);
 	g_string_replace(text, "}::operator()", "}", 0);

@@ -1,12 +1,12 @@
 /*
- * Unwinds and names code in a damaged library. The input is not the file, which would be a binary
- * in the repository, but a list of changes to one that the build makes: mk/symbolizer.mk.
+ * Unwinds and names code and data in a damaged library. The input is not the file, which would be a
+ * binary in the repository, but a list of changes to one that the build makes: mk/symbolizer.mk.
  * A change is four bytes: a section's number, an offset in it, and a new value.
  */
 #include <string.h>
 
+#include "symbolizer/data_names.h"
 #include "symbolizer/machine.h"
-#include "symbolizer/symbolizer.h"
 
 enum {
 	BASE = 0x100000,
@@ -60,6 +60,19 @@ static void unwind_and_name(struct symbolizer *symbolizer, struct address_space 
 		g_assert_cmpuint(count, >, 0);
 		g_assert_nonnull(frames[count - 1].name);
 	}
+	struct frame_values *values = frame_values_capture(space, &snapshot);
+	data_name_in_frames(values, STACK + 72, 4, DATA_LOCK, &(struct data_name){ 0 });
+	frame_values_free(values);
+}
+
+/* The variables come last in a library. */
+static void name_data(struct address_space *space)
+{
+	for (uint64_t i = 1; i <= PLACES; i++) {
+		struct data_location location;
+		if (address_space_locate_data(space, BASE + sound->load_end - 4 * i, &location))
+			data_name_at(location, 4, DATA_PLAIN, &(struct data_name){ 0 });
+	}
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -86,6 +99,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		unwind_and_name(symbolizer, space,
 				BASE + code->p_offset + i * code->p_filesz / PLACES, stack,
 				i % 3 ? UINT32_MAX : 0);
+	name_data(space);
 	address_space_free(space);
 	symbolizer_free(symbolizer);
 	return 0;
