@@ -24,6 +24,7 @@
 	ROW(bandwidth) \
 	ROW(load)	/* what else the machine did */ \
 	ROW(cpu)	/* the CPU profile */ \
+	ROW(sharing)	/* contended cache lines */ \
 	ROW(offcpu)	/* the profile of blocked time */
 // clang-format on
 

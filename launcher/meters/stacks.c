@@ -65,6 +65,14 @@ bool stacks_is_truncated(const struct stacks *stacks, uint32_t stack)
 	return stack != STACK_EMPTY && node_at(stacks, stack)->truncated;
 }
 
+GArray *stacks_locations(const struct stacks *stacks, uint32_t stack)
+{
+	GArray *locations = g_array_new(false, false, sizeof(location_t));
+	for (; stack > STACK_TRUNCATED; stack = node_at(stacks, stack)->caller)
+		g_array_append_val(locations, node_at(stacks, stack)->location);
+	return locations;
+}
+
 struct stack_namer *stack_namer_new(const struct stacks *stacks, struct call_tree *tree)
 {
 	struct stack_namer *namer = g_new(struct stack_namer, 1);

@@ -19,6 +19,8 @@ void stacks_free(struct stacks *stacks);
 uint32_t stacks_push(struct stacks *stacks, uint32_t caller, location_t location);
 uint32_t stacks_from_chain(struct stacks *stacks, const struct chain *chain, enum unwind_end end);
 bool stacks_is_truncated(const struct stacks *stacks, uint32_t stack);
+/* An array of location_t, innermost first. */
+GArray *stacks_locations(const struct stacks *stacks, uint32_t stack);
 
 /* Adds stacks to one call tree, naming each location once. */
 struct stack_namer;

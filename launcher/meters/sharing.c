@@ -1,0 +1,130 @@
+/* The cache lines that threads take from each other, from the addresses in ordinary samples. */
+#include "base/clock.h"
+#include "meters/meter.h"
+#include "meters/sampling.h"
+#include "meters/sharing/notes.h"
+#include "meters/sharing/objects.h"
+#include "meters/sharing/spaces.h"
+
+struct sharing {
+	struct samples *samples;
+	struct access_decoder *decoder;
+	struct line_table *lines;
+	double whole_weight, tentative_weight;
+};
+
+static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
+{
+	const struct settings *settings = context->settings;
+	/* Threads that take turns on one CPU look like threads that share. */
+	cpu_set_t cpus;
+	bool has_one_cpu =
+		!sched_getaffinity(context->pid, sizeof cpus, &cpus) && CPU_COUNT(&cpus) == 1;
+	if (!context->profiled || !settings->frequency || settings->sample_event || (has_one_cpu && !settings->pin && !context->attached))
+		return NULL;
+	struct sharing sharing = { context->sampling->samples, access_decoder_new(),
+				   line_table_new(line_notes_free) };
+	return g_memdup2(&sharing, sizeof sharing);
+}
+
+/* Returns whether the line is contended. `use` has all but the access and its space. */
+static bool add_access(struct sharing *sharing, struct line_use use,
+		       const struct noted_access *noted)
+{
+	use.access = noted->access;
+	use_find_space(&use, sharing->samples->window->tasks, noted->process);
+	struct tracked_line *line = line_table_add(sharing->lines, &use);
+	if (!line || !line->contended)
+		return false;
+	if (!line->notes)
+		line->notes = g_new0(struct line_notes, 1);
+	line_notes_add(line->notes, sharing->samples, noted);
+	return true;
+}
+
+/* A line gets one use from a sample, and only the first contended line gets its weight. */
+static void add_accesses(struct sharing *sharing, struct thread *thread,
+			 const struct sample *sample, const struct sample_accesses *accesses)
+{
+	struct line_use use = {
+		.tid = thread->tid,
+		.seconds = clock_seconds((double)sample->time),
+		.interval = fmax(sample->weight, 1) * (double)sharing->samples->period_ns / 1e9,
+		.weight = sample->weight,
+		.spins = accesses->spins,
+	};
+	struct instruction_accesses awaited = { accesses->next.pc, accesses->awaited.size != 0,
+						{ accesses->awaited } };
+	const struct instruction_accesses *all[] = { &awaited, &accesses->previous,
+						     &accesses->next };
+	uint64_t last_line = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+		for (unsigned j = 0; j < all[i]->count; j++) {
+			struct noted_access noted = { thread->process, sample, all[i]->pc,
+						      all[i]->items[j] };
+			uint64_t line = noted.access.address / CACHE_LINE_BYTES;
+			if (line != last_line && add_access(sharing, use, &noted))
+				use.weight = 0;
+			last_line = line;
+		}
+	}
+}
+
+static void take_sample(void *state, struct thread *thread, const struct sample *sample)
+{
+	struct sharing *sharing = state;
+	const struct window *window = sharing->samples->window;
+	unsigned region;
+	enum whereabouts where = window_whereabouts(window, thread, sample->time, &region);
+	if (sample->cause != SAMPLE_ON_TIME || (where != INSIDE && where != TENTATIVELY_INSIDE))
+		return;
+	*(where == INSIDE ? &sharing->whole_weight : &sharing->tentative_weight) += sample->weight;
+	if (!sample->snapshot || sample->kernel_depth || !(sample->weight > 0) ||
+	    window->tasks->threads.length < 2)
+		return;
+	struct sample_accesses accesses;
+	access_decoder_read(sharing->decoder, thread->process->space, sample->snapshot, &accesses);
+	add_accesses(sharing, thread, sample, &accesses);
+}
+
+/* A line's record cannot forget one thread, so all start afresh with it. */
+static void forget(void *state, struct thread *thread G_GNUC_UNUSED)
+{
+	struct sharing *sharing = state;
+	line_table_empty(sharing->lines);
+	sharing->whole_weight = sharing->tentative_weight = 0;
+}
+
+static void confirm(void *state)
+{
+	struct sharing *sharing = state;
+	sharing->whole_weight += sharing->tentative_weight;
+	sharing->tentative_weight = 0;
+}
+
+static void collect(void *state, struct meter_output *output)
+{
+	struct sharing *sharing = state;
+	/* Where perf_event may not see the kernel, the time there has no samples. */
+	double due = output->run->metrics.time.cpu * 1e9 / (double)sharing->samples->period_ns;
+	shared_objects_describe(&output->run->sharing, sharing->lines, sharing->samples,
+				fmax(sharing->whole_weight, due));
+	forget(state, NULL);
+}
+
+static void destroy(void *state)
+{
+	struct sharing *sharing = state;
+	access_decoder_free(sharing->decoder);
+	line_table_free(sharing->lines);
+	g_free(sharing);
+}
+
+const struct meter sharing_meter = {
+	.prepare = prepare,
+	.sample = take_sample,
+	.forget = forget,
+	.confirm = confirm,
+	.collect = collect,
+	.destroy = destroy,
+};

@@ -1,0 +1,258 @@
+#include "meters/sharing/lines.h"
+
+#include "flamegraph/id_table.h"
+
+enum {
+	RECENT_USES = 4096,
+	MOST_USERS = 256,
+	LEAST_TRANSFERS = 3,
+};
+
+/* An access follows another closely if it comes within so many sampling intervals. */
+static const double CLOSE_INTERVALS = 2;
+
+struct line_user {
+	pid_t tid;
+	uint32_t first_access;
+	double last_seconds, last_write_seconds;
+	/* Its accesses that closely followed another thread's; and those that followed its own. */
+	unsigned transfers, repeats;
+};
+
+struct line_table {
+	GHashTable *lines;
+	GDestroyNotify free_notes;
+	struct line_use recent[RECENT_USES]; /* the last use of untracked lines, by their hash */
+};
+
+static guint hash_line(const void *pointer)
+{
+	const struct tracked_line *line = pointer;
+	return (guint)hash_mix(hash_mix(0, line->space), line->number);
+}
+
+static gboolean lines_are_equal(const void *first, const void *second)
+{
+	const struct tracked_line *a = first, *b = second;
+	return a->space == b->space && a->number == b->number;
+}
+
+struct line_table *line_table_new(GDestroyNotify free_notes)
+{
+	struct line_table *table = g_new0(struct line_table, 1);
+	table->lines = g_hash_table_new(hash_line, lines_are_equal);
+	table->free_notes = free_notes;
+	return table;
+}
+
+static gboolean free_line(void *key, void *value G_GNUC_UNUSED, void *table)
+{
+	struct tracked_line *line = key;
+	if (line->notes)
+		((struct line_table *)table)->free_notes(line->notes);
+	g_array_unref(line->users);
+	g_free(line);
+	return true;
+}
+
+void line_table_empty(struct line_table *table)
+{
+	g_hash_table_foreach_remove(table->lines, free_line, table);
+}
+
+void line_table_free(struct line_table *table)
+{
+	line_table_empty(table);
+	g_hash_table_unref(table->lines);
+	g_free(table);
+}
+
+static bool is_close(const struct line_use *use, double seconds)
+{
+	return fabs(use->seconds - seconds) < CLOSE_INTERVALS * use->interval;
+}
+
+static struct line_user *user_at(const struct tracked_line *line, guint index)
+{
+	return &g_array_index(line->users, struct line_user, index);
+}
+
+/* A new user takes the place of the one that has been away longest, if there is no room. */
+static struct line_user *find_user(struct tracked_line *line, pid_t tid)
+{
+	guint place = 0;
+	for (guint i = 0; i < line->users->len; i++) {
+		if (user_at(line, i)->tid == tid)
+			return user_at(line, i);
+		if (user_at(line, i)->last_seconds < user_at(line, place)->last_seconds)
+			place = i;
+	}
+	if (line->users->len < MOST_USERS)
+		place = g_array_set_size(line->users, line->users->len + 1)->len - 1;
+	*user_at(line, place) =
+		(struct line_user){ tid, line->latest.number + 1, -INFINITY, -INFINITY };
+	return user_at(line, place);
+}
+
+static bool is_transfer(const struct tracked_line *line, const struct line_user *user,
+			const struct line_use *use)
+{
+	for (guint i = 0; i < line->users->len; i++) {
+		const struct line_user *other = user_at(line, i);
+		double seconds =
+			use->access.writes ? other->last_seconds : other->last_write_seconds;
+		if (other != user && seconds >= user->last_seconds && is_close(use, seconds))
+			return true;
+	}
+	return false;
+}
+
+/* What came before a thread's first access may be the work of the thread that it replaces. */
+static bool came_between(const struct latest_access *latest, const struct line_user *user)
+{
+	return latest->tid != user->tid && latest->number > user->first_access;
+}
+
+static void count_changes(struct tracked_line *line, const struct line_user *user,
+			  const struct memory_access *access)
+{
+	unsigned offset = access->address % CACHE_LINE_BYTES;
+	bool of_bytes = false;
+	line->changes += came_between(&line->latest, user);
+	line->latest = (struct latest_access){ line->latest.number + 1, user->tid };
+	for (unsigned i = offset; i < MIN(offset + access->size, CACHE_LINE_BYTES); i++) {
+		line->written |= (uint64_t)access->writes << i;
+		of_bytes |= (line->written >> i & 1) && came_between(&line->latest_to_byte[i], user);
+		line->latest_to_byte[i] = line->latest;
+	}
+	line->changes_of_bytes += of_bytes;
+}
+
+static void add_use(struct tracked_line *line, const struct line_use *use)
+{
+	struct line_user *user = find_user(line, use->tid);
+	if (is_transfer(line, user, use))
+		user->transfers++;
+	else
+		user->repeats += is_close(use, user->last_seconds);
+	/* One thread is enough: the other may be sampled there far more often. */
+	line->contended |= user->transfers >= LEAST_TRANSFERS && user->transfers >= user->repeats;
+	count_changes(line, user, &use->access);
+	user->last_seconds = line->last_seconds = use->seconds;
+	if (use->access.writes)
+		user->last_write_seconds = use->seconds;
+	line->busy_seconds += use->weight ? use->interval : 0;
+	line->weight += use->weight;
+	line->spinning_weight += use->spins ? use->weight : 0;
+	line->atomic_weight += use->access.atomic ? use->weight : 0;
+}
+
+static int heaviest_first(const void *first, const void *second)
+{
+	double a = (*(struct tracked_line *const *)first)->weight;
+	double b = (*(struct tracked_line *const *)second)->weight;
+	return (a < b) - (a > b);
+}
+
+static void add_to_array(void *line, void *value G_GNUC_UNUSED, void *array)
+{
+	g_ptr_array_add(array, line);
+}
+
+static GPtrArray *sorted_lines(const struct line_table *table)
+{
+	GPtrArray *lines = g_ptr_array_new();
+	g_hash_table_foreach(table->lines, add_to_array, lines);
+	g_ptr_array_sort(lines, heaviest_first);
+	return lines;
+}
+
+/* Half go at once, which gives new lines the time to gain weight. */
+static void drop_light_lines(struct line_table *table)
+{
+	g_autoptr(GPtrArray) lines = sorted_lines(table);
+	for (guint i = lines->len / 2; i < lines->len; i++) {
+		g_hash_table_remove(table->lines, lines->pdata[i]);
+		free_line(lines->pdata[i], NULL, table);
+	}
+}
+
+static struct tracked_line *start_tracking(struct line_table *table, const struct line_use *first)
+{
+	if (g_hash_table_size(table->lines) == MOST_TRACKED_LINES)
+		drop_light_lines(table);
+	struct tracked_line *line = g_new0(struct tracked_line, 1);
+	line->space = first->space;
+	line->number = first->access.address / CACHE_LINE_BYTES;
+	line->users = g_array_new(false, false, sizeof(struct line_user));
+	line->first_seconds = first->seconds - first->interval;
+	g_hash_table_add(table->lines, line);
+	add_use(line, first);
+	return line;
+}
+
+static bool takes_line_from(const struct line_use *use, const struct line_use *last)
+{
+	return last->space == use->space && last->tid != use->tid &&
+	       last->access.address / CACHE_LINE_BYTES == use->access.address / CACHE_LINE_BYTES &&
+	       (last->access.writes || use->access.writes) && is_close(use, last->seconds);
+}
+
+struct tracked_line *line_table_add(struct line_table *table, const struct line_use *use)
+{
+	struct tracked_line key = { use->space, use->access.address / CACHE_LINE_BYTES };
+	struct tracked_line *line = g_hash_table_lookup(table->lines, &key);
+	struct line_use *last = &table->recent[hash_line(&key) % RECENT_USES];
+	if (!line && takes_line_from(use, last))
+		line = start_tracking(table, last);
+	if (line)
+		add_use(line, use);
+	else
+		*last = *use;
+	return line;
+}
+
+static bool is_still_contended(const struct tracked_line *line)
+{
+	for (guint i = 0; line->contended && i < line->users->len; i++) {
+		const struct line_user *user = user_at(line, i);
+		if (user->transfers >= LEAST_TRANSFERS && 2 * user->transfers >= user->repeats)
+			return true;
+	}
+	return false;
+}
+
+GPtrArray *line_table_contended(const struct line_table *table)
+{
+	g_autoptr(GPtrArray) lines = sorted_lines(table);
+	GPtrArray *contended = g_ptr_array_new();
+	for (guint i = 0; i < lines->len; i++) {
+		if (is_still_contended(lines->pdata[i]))
+			g_ptr_array_add(contended, lines->pdata[i]);
+	}
+	return contended;
+}
+
+/* Where all bytes are shared, they change hands about as often as the line does. */
+enum sharing_kind line_kind(const struct tracked_line *line)
+{
+	return 5 * line->changes_of_bytes >= line->changes ? SHARING_TRUE : SHARING_FALSE;
+}
+
+bool line_is_surely_used_at_once(const struct tracked_line *line)
+{
+	const unsigned convincing_changes = 20;
+	double threads_at_once = line->busy_seconds / (line->last_seconds - line->first_seconds);
+	if (line->atomic_weight > line->weight / 4)
+		return true;
+	return line->changes >= convincing_changes &&
+	       (line_kind(line) == SHARING_FALSE || threads_at_once > 1.2);
+}
+
+unsigned line_threads(const struct tracked_line *line)
+{
+	unsigned count = 0;
+	for (guint i = 0; i < line->users->len; i++)
+		count += user_at(line, i)->transfers > 0;
+	return MAX(count, 2);
+}

@@ -1,0 +1,69 @@
+/*
+ * Finds the cache lines that threads take from each other, in a stream of sampled accesses. A
+ * transfer is an access that closely follows another thread's, where one of the two writes. Threads
+ * that use a line at once show transfers throughout, and a line that is handed over shows few.
+ */
+#ifndef METERS_SHARING_LINES_H
+#define METERS_SHARING_LINES_H
+
+#include <sys/types.h>
+
+#include "model/model.h"
+#include "symbolizer/accesses.h"
+
+enum {
+	CACHE_LINE_BYTES = 64,
+	MOST_TRACKED_LINES = 1024,
+};
+
+struct line_use {
+	uint64_t space; /* the process or the shared file in which the address lies; not 0 */
+	struct memory_access access;
+	pid_t tid;
+	double seconds;
+	double interval; /* the seconds of CPU time that the sample stands for */
+	double weight;
+	bool spins;
+};
+
+/* A line that has had a transfer. */
+struct tracked_line {
+	uint64_t space, number;
+	bool contended;
+	double weight, spinning_weight, atomic_weight;
+	void *notes; /* the caller's */
+
+	GArray *users;
+	uint64_t written; /* bytes, a bit each */
+	double first_seconds, last_seconds, busy_seconds;
+	/* Accesses are numbered from 1. These tell of the latest, and the latest to each byte. */
+	struct latest_access {
+		uint32_t number;
+		pid_t tid;
+	} latest, latest_to_byte[CACHE_LINE_BYTES];
+	/* How often the thread changed from one access to the next, and from one to a byte's next. */
+	unsigned changes, changes_of_bytes;
+};
+
+/* Its size is bounded: light lines give way to new ones. */
+struct line_table;
+
+struct line_table *line_table_new(GDestroyNotify free_notes);
+void line_table_free(struct line_table *table);
+void line_table_empty(struct line_table *table);
+
+/* Uses come roughly in the order of time. Returns the line if it is tracked, and otherwise NULL. */
+struct tracked_line *line_table_add(struct line_table *table, const struct line_use *use);
+/* The heaviest first. Free the array alone. */
+GPtrArray *line_table_contended(const struct line_table *table);
+
+enum sharing_kind line_kind(const struct tracked_line *line);
+/*
+ * Plain accesses to the same bytes are also what data looks like that changes hands faster than
+ * samples come. This is true if the samples rule that out.
+ */
+bool line_is_surely_used_at_once(const struct tracked_line *line);
+/* The threads that took the line from another. */
+unsigned line_threads(const struct tracked_line *line);
+
+#endif
