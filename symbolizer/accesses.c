@@ -4,7 +4,8 @@
 #include "spin_loop.h"
 
 enum {
-	SITE_BITS = 12
+	SITE_BITS = 12,
+	FARTHEST_STORE = 6, /* in instructions before a fence */
 };
 
 struct operand_list {
@@ -16,7 +17,7 @@ struct operand_list {
 struct site {
 	const struct place *place;
 	struct operand_list previous, next;
-	unsigned previous_length;
+	unsigned previous_distance;
 	bool spins;
 	struct memory_operand awaited;
 };
@@ -46,6 +47,26 @@ static struct operand_list operands_without(const struct data_instruction *instr
 	return list;
 }
 
+/* A fence takes as long as the stores before it, so the nearest store stands in for it. */
+static void decode_previous(const struct elf_file *file, struct site *site)
+{
+	uint64_t address = site->place->address;
+	uint32_t overwritten = 0;
+	for (int step = 0; step <= FARTHEST_STORE; step++) {
+		struct data_instruction instruction;
+		address = operands_previous_address(file, address);
+		if (!address || !operands_decode(file, address, &instruction) ||
+		    !(instruction.flow == FLOW_NEXT || (step && instruction.flow == FLOW_BRANCH)))
+			return;
+		overwritten |= instruction.outputs;
+		if (step ? instruction.operands[0].writes : !instruction.fences) {
+			site->previous = operands_without(&instruction, overwritten);
+			site->previous_distance = site->place->address - address;
+			return;
+		}
+	}
+}
+
 static struct site decode_site(const struct place *place)
 {
 	struct site site = { place };
@@ -55,12 +76,7 @@ static struct site decode_site(const struct place *place)
 	    !operands_decode(file, place->address, &instruction))
 		return site;
 	site.next = operands_without(&instruction, 0);
-	uint64_t previous = operands_previous_address(file, place->address);
-	if (previous && operands_decode(file, previous, &instruction) &&
-	    instruction.flow == FLOW_NEXT) {
-		site.previous = operands_without(&instruction, instruction.outputs);
-		site.previous_length = instruction.length;
-	}
+	decode_previous(file, &site);
 	site.spins = spin_loop_at(file, place->address, &site.awaited);
 	return site;
 }
@@ -107,7 +123,7 @@ void access_decoder_read(struct access_decoder *decoder, struct address_space *s
 	if (site->place != place)
 		*site = decode_site(place);
 	uint64_t load_bias = snapshot->pc - place->address;
-	accesses->previous.pc = snapshot->pc - site->previous_length;
+	accesses->previous.pc = snapshot->pc - site->previous_distance;
 	evaluate_all(&site->previous, snapshot, load_bias, &accesses->previous);
 	evaluate_all(&site->next, snapshot, load_bias, &accesses->next);
 	accesses->spins = site->spins;

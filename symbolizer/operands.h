@@ -33,6 +33,7 @@ struct data_instruction {
 	uint64_t target;
 	uint32_t inputs, outputs; /* registers, a bit each; inputs include those of addresses */
 	bool pauses;		  /* it is a hint that the thread spins */
+	bool fences;		  /* it only waits for earlier stores */
 	bool exchanges;		  /* it is an atomic swap, compare-and-swap or test-and-set */
 	unsigned operand_count;
 	struct memory_operand operands[ACCESSES_PER_INSTRUCTION];

@@ -169,6 +169,7 @@ bool operands_decode(const struct elf_file *file, uint64_t address,
 		.length = sizeof word,
 		.flow = word == 0xd4000001 ? FLOW_CALL : branch.flow, /* svc */
 		.target = branch.target,
+		.fences = (word & 0xfffff0df) == 0xd503309f, /* dsb and dmb */
 		/* yield, wfe and isb */
 		.pauses = word == 0xd503203f || word == 0xd503205f || word == 0xd5033fdf,
 	};

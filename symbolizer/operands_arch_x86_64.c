@@ -106,6 +106,10 @@ bool operands_decode(const struct elf_file *file, uint64_t address,
 		if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 			instruction->outputs |= bit_of(operand->reg.value);
 	}
+	/* Compilers make a fence of a locked instruction on the stack. */
+	instruction->fences = mnemonic == ZYDIS_MNEMONIC_MFENCE ||
+			      ((decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) &&
+			       operands[0].mem.base == ZYDIS_REGISTER_RSP);
 	if (clears_register(&decoded, operands))
 		instruction->inputs = 0;
 	struct instruction branch;

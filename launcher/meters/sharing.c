@@ -20,7 +20,8 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 	cpu_set_t cpus;
 	bool has_one_cpu =
 		!sched_getaffinity(context->pid, sizeof cpus, &cpus) && CPU_COUNT(&cpus) == 1;
-	if (!context->profiled || !settings->frequency || settings->sample_event || (has_one_cpu && !settings->pin && !context->attached))
+	if (!context->profiled || !settings->frequency || settings->sample_event ||
+	    (has_one_cpu && !settings->pin && !context->attached))
 		return NULL;
 	struct sharing sharing = { context->sampling->samples, access_decoder_new(),
 				   line_table_new(line_notes_free) };
@@ -53,7 +54,8 @@ static void add_accesses(struct sharing *sharing, struct thread *thread,
 		.weight = sample->weight,
 		.spins = accesses->spins,
 	};
-	struct instruction_accesses awaited = { accesses->next.pc, accesses->awaited.size != 0,
+	struct instruction_accesses awaited = { accesses->next.pc,
+						accesses->awaited.size != 0,
 						{ accesses->awaited } };
 	const struct instruction_accesses *all[] = { &awaited, &accesses->previous,
 						     &accesses->next };

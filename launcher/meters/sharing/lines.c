@@ -122,7 +122,8 @@ static void count_changes(struct tracked_line *line, const struct line_user *use
 	line->latest = (struct latest_access){ line->latest.number + 1, user->tid };
 	for (unsigned i = offset; i < MIN(offset + access->size, CACHE_LINE_BYTES); i++) {
 		line->written |= (uint64_t)access->writes << i;
-		of_bytes |= (line->written >> i & 1) && came_between(&line->latest_to_byte[i], user);
+		of_bytes |=
+			(line->written >> i & 1) && came_between(&line->latest_to_byte[i], user);
 		line->latest_to_byte[i] = line->latest;
 	}
 	line->changes_of_bytes += of_bytes;

@@ -41,7 +41,8 @@ struct tracked_line {
 		uint32_t number;
 		pid_t tid;
 	} latest, latest_to_byte[CACHE_LINE_BYTES];
-	/* How often the thread changed from one access to the next, and from one to a byte's next. */
+	/* How often the thread changed from one access to the next, and from one to a byte's next.
+	 */
 	unsigned changes, changes_of_bytes;
 };
 

@@ -27,7 +27,8 @@ static void add_field(struct line_notes *notes, const struct noted_access *noted
 	struct line_field *field = find_field(notes, noted);
 	if (field && ++field->uses >= uses_before_capture && !field->values &&
 	    !field->location.module && field->address == noted->access.address)
-		field->values = frame_values_capture(noted->process->space, noted->sample->snapshot);
+		field->values =
+			frame_values_capture(noted->process->space, noted->sample->snapshot);
 }
 
 static void add_site(struct line_notes *notes, struct samples *samples,

@@ -16,7 +16,8 @@ static const char LOCK_FUNCTIONS[] =
 	"^(lib)?gomp|^__kmp|mutex[^:]*::|take_gil|drop_gil|"
 	"(^|[_:.])(un|try|spin|rd|wr|rw)?lock(ed)?($|[:.]|_(?!free|less))";
 
-/* Runtimes keep their threads' work near their locks, so a line with little of this is no lock's. */
+/* Runtimes keep their threads' work near their locks, so a line with little of this is no lock's.
+ */
 static const double LOCK_SHARE = 0.2;
 /* Below this share of the samples, an object is not worth a reader's time. */
 static const double LEAST_SHARE = 0.005;
@@ -121,9 +122,9 @@ static char *name_field(const struct namer *namer, const struct line_field *fiel
 								    field->size, DATA_PLAIN, &name);
 	uint64_t offset = field->origin.size ? field->address - field->origin.start
 					     : field->address % CACHE_LINE_BYTES;
-	g_autofree char *bytes =
-		g_strdup_printf("bytes %" G_GUINT64_FORMAT "-%" G_GUINT64_FORMAT " of the %s", offset,
-				offset + field->size - 1, field->origin.size ? "block" : "line");
+	g_autofree char *bytes = g_strdup_printf(
+		"bytes %" G_GUINT64_FORMAT "-%" G_GUINT64_FORMAT " of the %s", offset,
+		offset + field->size - 1, field->origin.size ? "block" : "line");
 	shared_object_add_field(object, named ? name.text : bytes);
 	char *site =
 		field->origin.size ? describe_allocation(namer, field->origin.stack, object) : NULL;
@@ -180,7 +181,8 @@ void shared_objects_describe(struct shared_object_list *into, const struct line_
 			     const struct samples *samples, double whole_weight)
 {
 	g_autoptr(GPtrArray) lines = line_table_contended(table);
-	g_autoptr(Pattern) lock_functions = lines->len ? pattern_compile(LOCK_FUNCTIONS, NULL) : NULL;
+	g_autoptr(Pattern) lock_functions =
+		lines->len ? pattern_compile(LOCK_FUNCTIONS, NULL) : NULL;
 	const struct namer namer = { samples->window->tasks->symbolizer, samples->stacks,
 				     lock_functions };
 	for (guint i = 0; i < lines->len; i++) {

@@ -52,7 +52,8 @@ void use_find_space(struct line_use *use, const struct tasks *tasks, struct proc
 		if (address < mapping->start || address >= mapping->end)
 			continue;
 		/* The top bit keeps it apart from every process ID. */
-		use->space = hash_mix(g_str_hash(mapping->path), mapping->inode) | UINT64_C(1) << 63;
+		use->space = hash_mix(g_str_hash(mapping->path), mapping->inode) | UINT64_C(1)
+											   << 63;
 		use->access.address += mapping->offset - mapping->start;
 		return;
 	}
