@@ -30,7 +30,11 @@ static bool *find_library_nodes(const struct call_tree *tree)
 {
 	bool *is_library = g_new0(bool, tree->node_count);
 	bool has_c_library = mark_by_module(tree, is_library);
-	enum { PENDING, OWN, LIBRARY };
+	enum {
+		PENDING,
+		OWN,
+		LIBRARY
+	};
 	g_autofree uint8_t *frames = g_new0(uint8_t, tree->frame_count);
 	for (uint32_t i = 1; i < tree->node_count; i++) {
 		uint8_t *verdict = &frames[tree->nodes[i].frame];

@@ -35,7 +35,8 @@ static struct evidence *gather(const struct call_tree *tree, const bool *is_libr
 		uint32_t parent = tree->nodes[i].parent;
 		const struct tree_frame *frame = &tree->frames[tree->nodes[i].frame],
 					*above = &tree->frames[tree->nodes[parent].frame];
-		struct evidence *callee = &functions[frame->name], *caller = &functions[above->name];
+		struct evidence *callee = &functions[frame->name],
+				*caller = &functions[above->name];
 		callee->total += totals[i];
 		/* An interrupt or a page fault is no call. */
 		if (!parent || is_library[parent] || frame->kind == FRAME_KERNEL)
@@ -102,7 +103,8 @@ bool *tree_find_wrappers(const struct call_tree *tree, const bool *is_library)
 	for (int layer = 0; layer < MOST_LAYERS; layer++) {
 		for (uint32_t name = 1; name < tree->text_count; name++) {
 			struct evidence *function = &functions[name];
-			if (!function->callee || function->in_callee < PASSED_ON * function->total ||
+			if (!function->callee ||
+			    function->in_callee < PASSED_ON * function->total ||
 			    !(function->calls_library || is_wrapper[function->callee]))
 				continue;
 			is_wrapper[name] = is_thin(tree, name, function);

@@ -11,7 +11,8 @@ const struct frame *symbolizer_own_frame(struct symbolizer *symbolizer, const lo
 	uint32_t node = CALL_TREE_ROOT, parent = 0;
 	while (count-- > 0) {
 		size_t depth;
-		const struct frame *frames = symbolizer_resolve(symbolizer, locations[count], &depth);
+		const struct frame *frames =
+			symbolizer_resolve(symbolizer, locations[count], &depth);
 		for (size_t i = 0; i < depth; i++) {
 			node = call_tree_child(tree, node, call_tree_frame(tree, &frames[i]));
 			g_ptr_array_add(frames_by_node, (void *)&frames[i]);

@@ -21,7 +21,8 @@ static void read_segments(struct elf_file *file)
 		if (!file->load_end)
 			file->load_start = segment.p_vaddr;
 		file->load_end = segment.p_vaddr + segment.p_memsz;
-		if ((segment.p_flags & PF_X) && lies_inside(file, segment.p_offset, segment.p_filesz))
+		if ((segment.p_flags & PF_X) &&
+		    lies_inside(file, segment.p_offset, segment.p_filesz))
 			g_array_append_val(file->segments, segment);
 	}
 }

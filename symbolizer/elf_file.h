@@ -17,11 +17,11 @@ typedef struct elf_file {
 	Elf *elf;
 	GElf_Ehdr header;
 	struct bytes contents;
-	GBytes *build_id;      /* or NULL */
-	size_t build_id_place; /* its offset in the file */
-	GArray *segments;      /* of GElf_Phdr: those that are loaded as code */
+	GBytes *build_id;	       /* or NULL */
+	size_t build_id_place;	       /* its offset in the file */
+	GArray *segments;	       /* of GElf_Phdr: those that are loaded as code */
 	uint64_t load_start, load_end; /* the addresses of all its segments, with .bss */
-	int fd;		       /* -1 for an image, or when descriptors are scarce */
+	int fd;			       /* -1 for an image, or when descriptors are scarce */
 	struct stat status;
 	void *image;
 } ElfFile;

@@ -17,7 +17,7 @@ struct kept_frame {
 };
 
 struct frame_values {
-	struct snapshot snapshot; /* it owns its one piece */
+	struct snapshot snapshot;		    /* it owns its one piece */
 	struct kept_frame frames[MOST_KEPT_FRAMES]; /* innermost first */
 	size_t count;
 };

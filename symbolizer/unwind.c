@@ -190,7 +190,8 @@ static inline void append(GArray *locations, guint *count, struct place *place)
 	g_array_index(locations, location_t, (*count)++) = (uintptr_t)place;
 }
 
-static void keep_frame(struct frame_values *values, const struct cursor *cursor, struct place *place)
+static void keep_frame(struct frame_values *values, const struct cursor *cursor,
+		       struct place *place)
 {
 	if (values->count && !values->frames[values->count - 1].cfa)
 		values->frames[values->count - 1].cfa = cursor->floor;

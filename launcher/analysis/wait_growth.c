@@ -15,16 +15,26 @@ struct side {
 	double per_weight; /* of the wait profile */
 };
 
-static struct side measure_side(const struct result *result, const struct point *point)
+/* A thread may count as idle in one run and not in the next, so idle time is part of the waits. */
+static struct call_tree *all_waits(const struct point *point)
+{
+	struct call_tree *tree = call_tree_new();
+	call_tree_merge(tree, point->profile.wait.tree);
+	if (point->profile.idle.tree)
+		call_tree_merge(tree, point->profile.idle.tree);
+	return tree;
+}
+
+static struct side measure_side(const struct result *result, const struct point *point,
+				const struct call_tree *tree)
 {
 	g_autoptr(GArray) windows = sample_new(), waits = sample_new();
 	FOR_EACH(run, point->runs) {
-		const struct thread_time *time = &run->metrics.time;
 		double work = run->metrics.window.seconds * measure_speed(result, run->result);
 		sample_add(windows, run->metrics.window.seconds / work);
-		sample_add(waits, (time->blocked - fmax(time->idle, 0)) / work);
+		sample_add(waits, run->metrics.time.blocked / work);
 	}
-	double blocked = sample_median(waits), total = call_tree_total(point->profile.wait.tree);
+	double blocked = sample_median(waits), total = call_tree_total(tree);
 	return (struct side){ sample_median(windows), point_cpu_per_work(result, point), blocked,
 			      fmax(blocked * sample_describe(waits).spread / sqrt(waits->len), 0),
 			      total > 0 ? blocked / total : 0 };
@@ -50,18 +60,30 @@ static bool window_is_explained(const GArray *pairs, const struct side sides[2])
 	return moved / (sides[1].window - sides[0].window) > 0.5;
 }
 
+/* Whether an idle thread of either side has the function on its stack. */
+static bool is_idle_in(const struct point_pair *points, const char *name)
+{
+	for (int side = 0; side < 2; side++) {
+		const struct call_tree *tree = points->point[side]->profile.idle.tree;
+		for (uint32_t i = 1; tree && i < call_tree_node_count(tree); i++)
+			if (g_str_equal(call_tree_node(tree, i).frame.name, name))
+				return true;
+	}
+	return false;
+}
+
 void wait_growth_describe(struct moved_function_list *into, const struct point_pair *points)
 {
-	const struct call_tree *trees[] = { points->point[0]->profile.wait.tree,
-					    points->point[1]->profile.wait.tree };
-	if (!trees[0] || !trees[1])
+	if (!points->point[0]->profile.wait.tree || !points->point[1]->profile.wait.tree)
 		return;
-	struct side sides[] = { measure_side(points->result[0], points->point[0]),
-				measure_side(points->result[1], points->point[1]) };
+	g_autoptr(CallTree) base = all_waits(points->point[0]),
+			    changed = all_waits(points->point[1]);
+	struct side sides[] = { measure_side(points->result[0], points->point[0], base),
+				measure_side(points->result[1], points->point[1], changed) };
 	double moved = sides[1].blocked - sides[0].blocked;
 	if (!(fabs(moved) > LEAST_ERRORS * hypot(sides[0].blocked_error, sides[1].blocked_error)))
 		return;
-	g_autoptr(GArray) pairs = growth_pair_functions(trees[0], trees[1]);
+	g_autoptr(GArray) pairs = growth_pair_functions(base, changed);
 	bool explained = window_is_explained(pairs, sides);
 	for (guint i = 0; i < pairs->len; i++) {
 		const struct function_pair *pair = &g_array_index(pairs, struct function_pair, i);
@@ -69,7 +91,8 @@ void wait_growth_describe(struct moved_function_list *into, const struct point_p
 		       after = pair->after * sides[1].per_weight;
 		if ((after - before) * moved > 0 && *pair->function.name != '[' &&
 		    fabs(after - before) >= LEAST_OWN_MOVE * fmax(before, after) &&
-		    !(explained && lasts_whole_window(before, after, sides)))
+		    !(lasts_whole_window(before, after, sides) &&
+		      (explained || is_idle_in(points, pair->function.name))))
 			growth_add(into, &pair->function, before, after, sides[0].window);
 	}
 	growth_rank(into);

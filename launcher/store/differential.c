@@ -55,6 +55,12 @@ bool differential_of_scaling(const struct folder *folder, struct result *result,
 	return true;
 }
 
+static bool fetch_waits(const struct folder *folder, const struct point *point, GError **error)
+{
+	return profile_fetch(folder, point_profile(point, PROFILE_WAIT, NULL), error) &&
+	       profile_fetch(folder, point_profile(point, PROFILE_IDLE, NULL), error);
+}
+
 bool differential_of_comparison(struct comparison *comparison, const struct folder *const sides[2],
 				const struct folder *output, GError **error)
 {
@@ -66,11 +72,9 @@ bool differential_of_comparison(struct comparison *comparison, const struct fold
 		if (!profile_fetch(sides[0], before, error) ||
 		    !profile_fetch(sides[1], after, error))
 			return false;
-		for (int side = 0; side < 2; side++)
-			if (!profile_fetch(sides[side],
-					   point_profile(pair->point[side], PROFILE_WAIT, NULL),
-					   error))
-				return false;
+		if (!fetch_waits(sides[0], pair->point[0], error) ||
+		    !fetch_waits(sides[1], pair->point[1], error))
+			return false;
 		compare_functions(entry);
 		if (!draw(output, pair->result[1], pair->point[1],
 			  (struct graph){ before, after, &entry->moved }, ": new against base",

@@ -200,6 +200,17 @@ static void a_new_wait_is_named_but_not_the_join_that_follows_it(void)
 
 	g_autoptr(cJSON) computes = compare(waiting_result(1, 0.2), waiting_result(2, 0.2), false);
 	g_assert_cmpint(cJSON_GetArraySize(at(computes, "comparisons.0.waits")), ==, 0);
+
+	/* On one side only, the joining thread counts as idle. */
+	struct result *longer = waiting_result(2, 0.2);
+	struct point *point = longer->points.items[0];
+	FOR_EACH(run, point->runs)
+		run->metrics.time.idle = 2.2;
+	call_tree_free(point->profile.wait.tree);
+	point->profile.wait.tree = tree_of("worker;flush_log", 0.2);
+	point->profile.idle.tree = tree_of("main;pthread_join", 2.2);
+	g_autoptr(cJSON) idles = compare(waiting_result(1, 0.2), longer, false);
+	g_assert_cmpint(cJSON_GetArraySize(at(idles, "comparisons.0.waits")), ==, 0);
 }
 
 int main(int argc, char **argv)
