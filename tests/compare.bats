@@ -34,7 +34,7 @@ drifting() {
 
 @test "drift makes no regression, since rounds are paired and each side leads as often" {
 	drifting
-	by_score -r 20 './drifting a 1000' './drifting b 1000'
+	by_score -r 20 --profile-runs 0 './drifting a 1000' './drifting b 1000'
 	[[ $(entry .verdict) == "no difference" ]]
 	[[ $(paste -d '' - - <order | sort | uniq -c | xargs) == "10 ab 10 ba" ]]
 }
@@ -68,7 +68,7 @@ drifting() {
 
 @test "an interruption still gives the verdict so far" {
 	local waiter="sh -c 'echo >>count; echo 110; [ \$(wc -l <count) != 4 ] || { touch waiting; sleep 60; }'"
-	"$SHUMAI" compare -o out -r 9 --score '^(\d+)' 'echo 100' "$waiter" 3>&- &
+	"$SHUMAI" compare -o out -r 9 --profile-runs 0 --score '^(\d+)' 'echo 100' "$waiter" 3>&- &
 	local launcher=$! ended=0
 	until [[ -e waiting ]]; do sleep 0.02; done
 	kill -TERM "$launcher"

@@ -59,7 +59,7 @@ refused() {
 	config 'v = "a b;$(touch ran) {w}"' 'w = 1' 'threads = 2' 'repeat = 1' 'env.E = "<{v}>"' \
 		"command = ['sh', '-c', 'printf \"%s\\n\" \"\$@\" \"\$E\" \"\$SHUMAI_PARAM_V\"', '-'," \
 		"'{v}', '{other} {} {{w}} {w', '{threads}']"
-	measure -c c.toml
+	measure -c c.toml --profile-runs all
 	# shellcheck disable=SC2016
 	value='a b;$(touch ran) {w}'
 	diff stdout <(printf '%s\n' "$value" '{other} {} {1} {w' 2 "<$value>" "$value")
@@ -74,7 +74,7 @@ refused() {
 
 @test "a thread count sets the runtimes' variables, unless the config does" {
 	config 'threads = 3' 'repeat = 1' 'env.GOMAXPROCS = 9' 'key-count = 5' 'cwd = "/"'
-	OMP_NUM_THREADS=64 measure -c c.toml sh -c 'env; pwd'
+	OMP_NUM_THREADS=64 measure -c c.toml --profile-runs all sh -c 'env; pwd'
 	for line in {SHUMAI_THREAD_CNT,{OMP,RAYON,OPENBLAS,MKL}_NUM_THREADS}=3 GOMAXPROCS=9 \
 		SHUMAI_PARAM_KEY_COUNT=5 /; do
 		grep -qx "$line" stdout

@@ -24,22 +24,22 @@ write_killer() {
 
 @test "a long sweep that is killed loses no run, for any reader or for --resume" {
 	write_killer
-	run -137 "$SHUMAI" -o out -r 5000 ./killer out/killer.files/journal
+	run -137 "$SHUMAI" -o out -r 5000 --profile-runs 1 ./killer out/killer.files/journal
 	local runs
-	runs=$(wc -l <count)
-	holds "$(point '.runs | length') >= 32 and $(point '.runs | length') < $runs"
+	runs=$(($(wc -l <count) - 1)) # the first was profiled
+	holds "$(point '.runs | length') >= 32 and $(point '.runs | length') <= $runs"
 	[[ $(runs_in out) == "$runs" ]]
 	run -0 "$SHUMAI" report out
 	[[ $output == *" $runs "*"was killed"* ]]
 	run ! grep -q '>{"error":' out/report.html
-	"$SHUMAI" -o out --resume -r $((runs + 2)) ./killer out/killer.files/journal
-	[[ $(point '.runs | length') == $((runs + 2)) && $(wc -l <count) == $((runs + 2)) ]]
+	"$SHUMAI" -o out --resume -r $((runs + 2)) --profile-runs 1 ./killer out/killer.files/journal
+	[[ $(point '.runs | length') == $((runs + 3)) && $(wc -l <count) == $((runs + 3)) ]]
 	[[ $(cd out/killer.files && echo ./*cpu* ./jour*) == "./cpu.folded ./cpu.stacks ./cpu.svg ./jour*" ]]
 }
 
 @test "a comparison that is killed loses no round" {
 	write_killer
-	run -137 "$SHUMAI" compare -o out -r 5000 './killer nothing' './killer out/new/killer.files/journal'
+	run -137 "$SHUMAI" compare -o out -r 5000 --profile-runs 0 './killer nothing' './killer out/new/killer.files/journal'
 	[[ $(($(runs_in out/base) + $(runs_in out/new))) == "$(wc -l <count)" ]]
 	run "$SHUMAI" compare -o later out/base out/new
 	[[ $(jq '.comparisons[0] | .base.count + .new.count' later/compare.json) == "$(wc -l <count)" ]]
@@ -53,7 +53,7 @@ write_killer() {
 
 @test "a disk that fills up ends the sweep, shows every run, and can be resumed" {
 	local script='echo >>count; [ "$(wc -l <count)" != 3 ] || cat /dev/zero >disk/filler; true'
-	on_own_disk size=1m "$SHUMAI" -o disk/out -r 5 sh -c "$script"
+	on_own_disk size=1m "$SHUMAI" -o disk/out -r 5 --profile-runs all sh -c "$script"
 	[[ $status == 125 && $output == *"as is     3 "*"cannot write disk/out/"*"No space left on device"* ]]
 	[[ $output != *Report:* ]]
 	[[ $(runs_in left/out) == 2 && -z $(find left -name '.draft*') ]]
@@ -69,7 +69,7 @@ write_killer() {
 
 @test "a folder that turns read-only ends the sweep, and can still be read" {
 	drop_privileges
-	run -125 measure -r 5 sh -c 'echo >>count; [ "$(wc -l <count)" != 3 ] || chmod a-w out out/sh.files'
+	run -125 measure -r 5 --profile-runs all sh -c 'echo >>count; [ "$(wc -l <count)" != 3 ] || chmod a-w out out/sh.files'
 	[[ $output == *"as is     3 "*"cannot write out/"*"Permission denied"* ]]
 	[[ $(runs_in out) == 2 ]]
 	run -125 ${PREFIX[@]+"${PREFIX[@]}"} "$SHUMAI" report out
@@ -80,7 +80,7 @@ write_killer() {
 @test "of several runs into one folder, one wins and the others start nothing" {
 	local launchers=()
 	for _ in 1 2 3 4 5 6; do
-		"$SHUMAI" -o out -r 2 sh -c 'echo >>count' 2>>messages 3>&- || echo $? >>refused &
+		"$SHUMAI" -o out -r 2 --profile-runs 0 sh -c 'echo >>count' 2>>messages 3>&- || echo $? >>refused &
 		launchers+=($!)
 	done
 	wait "${launchers[@]}"

@@ -6,11 +6,11 @@ needs_two_cpus() {
 	(($(nproc) >= 2)) || skip "needs two CPUs"
 }
 
-@test "one process runs every thread count and repeat, interleaved" {
+@test "one process runs the profiled rounds and one the timed, interleaved" {
 	printf 'threads = [1, 3]\ntime = 0.1\nrepeat = 2\nwarmup = 1\n[params]\nbatch-size = 100\n' >bench.toml
-	measure -c bench.toml "$(build rounds.c)" harness
-	[ "$(cat out/*.files/*.log | tr -d '\n' | sed 's/round of//g')" = "loading 1 3 1 3 3 1" ]
-	[ "$(result '[.bench_results[].runs[].operations] | join(" ")')" = "100 100 600 600" ]
+	measure -c bench.toml --profile-runs 1 "$(build rounds.c)" harness
+	[ "$(cat out/*.files/*.log | tr -d '\n' | sed 's/round of//g')" = "loading 1 3 1 3loading 1 3 1 3 3 1" ]
+	[ "$(result '[.bench_results[].runs[].operations] | join(" ")')" = "100 100 100 600 600 600" ]
 	[ "$(result '[.bench_results[1].runs[0].threads[].operations // empty] | join(" ")')" = "100 200 300" ]
 	[ "$(result '"\(.load_results.rows) \(.cleanup_results["left over"])"')" = "42 0.5" ]
 	[ "$(point '.runs[0].window.kind')" = harness ]
@@ -22,8 +22,8 @@ needs_two_cpus() {
 	for options in "--start-on START --stop-on STOP" "--stop-on STOP"; do
 		rm -rf out
 		# shellcheck disable=SC2086
-		measure -t 1,2 -r 10 --time 0.02 $options "$(build rounds.c)" announced
-		[ "$(result '[.bench_results[].runs[] | select(.status == 0 and .window.count == 1)] | length')" = 20 ]
+		measure -t 1,2 -r 10 --profile-runs 1 --time 0.02 $options "$(build rounds.c)" announced
+		[ "$(result '[.bench_results[].runs[] | select(.status == 0 and .window.count == 1)] | length')" = 22 ]
 	done
 }
 
@@ -63,7 +63,7 @@ needs_two_cpus() {
 @test "--pin gives each thread a CPU of its own, OpenMP's too" {
 	needs_two_cpus
 	for flags in -pthread -fopenmp; do
-		measure -t 2 -r 1 --pin compact "$(build rounds.c "$flags")" places 2
+		measure -t 2 -r 1 --profile-runs all --pin compact "$(build rounds.c "$flags")" places 2
 		[ "$(grep -E '^place [0-9]+$' stdout | sort -u | wc -l)" = 2 ]
 		[ "$(printed allowed)" = "$(nproc)" ]
 		[ "$(point '[.runs[0].threads[].pinned_cpu] | unique | length')" = 2 ]
@@ -80,7 +80,7 @@ needs_two_cpus() {
 
 @test "--limit-cpus narrows the CPUs and the answers about them" {
 	needs_two_cpus
-	measure -t 1 -r 1 --limit-cpus "$(build rounds.c)" places 2
+	measure -t 1 -r 1 --profile-runs all --limit-cpus "$(build rounds.c)" places 2
 	[ "$(printed online) $(printed allowed) $(point '.runs[0].usable_cpus')" = "1 1 1" ]
 	[ "$(grep -E '^place [0-9]+$' stdout | sort -u | wc -l)" = 1 ]
 }

@@ -20,6 +20,7 @@ subcommands() {
 	run -0 "$SHUMAI" --dry-run -t4,1-2 -r 2 --work=2.5M -e cycles -e 'branches, @tlb' -d2min -o x echo -r 9 --help
 	[[ $output == *'# work = 2500000'* && $output == *'# events = "cycles,branches,@tlb"'* ]]
 	[[ $output == *'# duration = 120'* && $output == *'=4 echo -r 9 --help'* ]]
+	[[ ${lines[-2]} == 'At least 3 profiled runs besides the timed ones' ]]
 	[[ ${lines[-1]} == '1 configuration, 6 runs, into x' ]]
 }
 

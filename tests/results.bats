@@ -60,7 +60,7 @@ valid() {
 }
 
 @test "a failed run and a hung one are listed, and left out" {
-	run -3 measure -r 4 --timeout 3 --score '(\d+)' sh -c \
+	run -3 measure -r 4 --profile-runs 0 --timeout 3 --score '(\d+)' sh -c \
 		'echo >>count; case $(wc -l <count) in 2) echo 999; exit 3;; 3) echo 999; sleep 60;; *) echo 7;; esac'
 	[[ $(point '[.runs[].status] | tojson') == "[0,3,124,0]" ]]
 	[[ $(point '.bench_results | tojson') == "[7,7]" ]]
@@ -68,7 +68,7 @@ valid() {
 }
 
 @test "a small run after a big one has a peak of its own" {
-	measure -t 1,64 -r 2 dd if=/dev/zero of=/dev/null 'bs={threads}M' count=1
+	measure -t 1,64 -r 2 --profile-runs all dd if=/dev/zero of=/dev/null 'bs={threads}M' count=1
 	holds "$(point '.runs[1].peak_memory') < 32e6"
 	holds "$(result '.bench_results[1].runs[0].peak_memory') > 64e6"
 }
@@ -89,8 +89,9 @@ valid() {
 	run -125 "$SHUMAI" -o out -t 1,2 -r 2 sh -c "$script"
 	[[ $output == *--resume* ]]
 	"$SHUMAI" -o out --resume -t 1,2 -r 2 sh -c "$script"
-	[[ $(result '[.bench_results[].runs | length] | tojson') == "[2,2]" ]]
-	[[ $(wc -l <count) == 5 ]]
+	[[ $(result '[.bench_results[].runs | length] | tojson') == "[4,4]" ]]
+	[[ $(result '[.bench_results[].summary.count] | tojson') == "[2,2]" ]]
+	[[ $(wc -l <count) == 9 ]]
 }
 
 @test "a run that was interrupted is made up for, and until then is not merged" {
@@ -101,12 +102,12 @@ valid() {
 	[[ $output == *"0 of the 1 runs"* ]]
 	"$SHUMAI" -o out --resume -t 1,2 -r 1 sh -c "$script"
 	[[ $(result '[.bench_results[].summary.count] | tojson') == "[1,1]" ]]
-	[[ $(point '[.runs[].log] | unique | length') == 2 ]]
+	[[ $(point '[.runs[].log] | unique | length') == 3 ]]
 }
 
 @test "--precision stops once the interval is tight" {
 	measure --precision 1% --budget 1000 --score '(\d+)' echo 100
-	[[ $(point '.runs | length') == 6 ]]
+	[[ $(point .summary.count) == 6 ]]
 }
 
 @test "a folder that cannot be written is refused before anything runs" {

@@ -51,10 +51,10 @@ has_ended() {
 }
 
 @test "repeats of thread counts are interleaved, after warm-ups that are not recorded" {
-	measure -t 1,2,3 -r 3 --warmup 1 sh -c 'printf %s "$SHUMAI_THREAD_CNT" >>order'
-	[ "$(<order)" = 123123321123 ]
-	[ "$(result '[.bench_results[].runs | length] | join(" ")')" = "3 3 3" ]
-	[ "$(grep -c '^\[[0-9]*/12\]' stderr)" = 12 ]
+	measure -t 1,2,3 -r 3 --warmup 1 --profile-runs 1 sh -c 'printf %s "$SHUMAI_THREAD_CNT" >>order'
+	[ "$(<order)" = 123123123321123 ]
+	[ "$(result '[.bench_results[].runs | length] | join(" ")')" = "4 4 4" ]
+	[ "$(grep -c '^\[[0-9]*/15\]' stderr)" = 15 ]
 }
 
 @test "a sweep keeps the output in logs, shows the end of a failed one, and goes on" {
@@ -68,7 +68,7 @@ has_ended() {
 	printf 'skipped\nwanted\n' >input
 	{
 		read -r
-		measure -r 3 sh -c 'cat >>seen'
+		measure -r 2 --profile-runs 1 sh -c 'cat >>seen'
 		cat >>seen
 	} <input
 	[ "$(xargs <seen)" = "wanted wanted wanted wanted" ]
@@ -87,7 +87,7 @@ has_ended() {
 
 @test "setup and teardown surround each run, outside its time" {
 	measure -t 1,2 -r 1 --setup 'echo "up $SHUMAI_THREAD_CNT" >>steps' --teardown 'echo down >>steps' sh -c 'echo run >>steps'
-	[ "$(tr '\n' ' ' <steps)" = "up 1 run down up 2 run down " ]
+	[ "$(tr '\n' ' ' <steps)" = "up 1 run down up 2 run down up 1 run down up 2 run down " ]
 	run -125 measure --setup 'exit 4' touch ran
 	[[ $output == *"setup command ended with status 4"* && ! -e ran ]]
 }
@@ -110,7 +110,7 @@ has_ended() {
 
 @test "killing the launcher loses no finished run, and orphans no target" {
 	script='[ "$1" = 1 ] || { sleep 60 & echo $! >child.new; mv child.new child; wait; }'
-	"$SHUMAI" -o out -t 1,2 -r 1 sh -c "$script" sh '{threads}' 2>stderr &
+	"$SHUMAI" -o out -t 1,2 -r 1 --profile-runs 0 sh -c "$script" sh '{threads}' 2>stderr &
 	launcher=$!
 	eventually test -e child
 	kill -KILL "$launcher"
@@ -132,7 +132,7 @@ has_ended() {
 
 @test "a target killed at any moment leaves a failed run, and the sweep goes on" {
 	for sampler in auto signal; do
-		run -137 measure --sampler "$sampler" -r 1 -t "$(seq -s, 1 7 280)" "$(build lifetimes.c)" killed_in_time '{threads}00'
+		run -137 measure --sampler "$sampler" -r 1 --profile-runs all -t "$(seq -s, 1 7 280)" "$(build lifetimes.c)" killed_in_time '{threads}00'
 		[ "$(result '[.bench_results[].runs[].status] | "\(length) \(unique)"')" = "40 [137]" ]
 		[ "$(result '[.bench_results[].bench_results[]] | length')" = 0 ]
 	done
@@ -145,7 +145,7 @@ has_ended() {
 
 @test "on a terminal, progress is one line with the time left" {
 	needs script
-	TERM=xterm script -qec "$SHUMAI -o out -r 3 true" terminal >/dev/null
+	TERM=xterm script -qec "$SHUMAI -o out -r 2 --profile-runs 1 true" terminal >/dev/null
 	grep -qE $'\r\\[2/3\\] true, about [0-9]+ s left' terminal
 }
 

@@ -80,32 +80,42 @@ time.sleep(0.1); before = woke(); time.sleep(0.5); print("woke", woke() - before
 	"$SHUMAI" compare -o out --json sampled timed | satisfies '.comparisons[0].reason | test("includes the sampling")'
 }
 
-# Start number $1 of the script keeps the launcher stopped for longer than the timeout.
-write_suspending_script() {
-	cat >suspends <<-'END'
+# suspend_start N SECONDS: start number N of `sh suspends` is stopped for so long, with its launcher.
+suspend_start() {
+	rm -f starts stopped
+	cat >suspends <<-END
 		echo >>starts
-		[ "$(wc -l <starts)" = "$1" ] || exit 0
-		kill -STOP $PPID
-		sleep 2.2
-		kill -CONT $PPID
-		sleep 0.1
+		[ "\$(wc -l <starts)" = $1 ] || exit 0
+		echo \$PPID \$\$ >stopped
+		kill -STOP \$PPID \$\$
 	END
+	continue_after "$2" 3>&- &
+}
+
+continue_after() {
+	local launcher target
+	for _ in {1..3000}; do
+		[[ -s stopped ]] && read -r launcher target <stopped &&
+			grep -q '^State:.T' "/proc/$target/status" && break
+		sleep 0.02
+	done
+	sleep "$1"
+	kill -CONT "$launcher" "$target"
 }
 
 @test "a suspended run is run again, and does not time out" {
-	write_suspending_script
-	measure -r 2 --profile-runs 1 --timeout 2 sh suspends 2
+	suspend_start 2 3.1
+	measure -r 2 --profile-runs 1 --timeout 3 sh suspends
 	[ "$(purposes) $(wc -l <starts)" = "PTT 4" ]
-	holds "$(point .summary.max) < 2"
-	rm starts
-	"$SHUMAI" compare -o compared -r 1 --profile-runs 0 --threshold 100% 'sh suspends 1' 'sh suspends 1'
+	holds "$(point .summary.max) < 3"
+	suspend_start 1 0
+	"$SHUMAI" compare -o compared -r 1 --profile-runs 0 'sh suspends' 'sh suspends'
 	[ "$(wc -l <starts)" = 3 ]
 }
 
 @test "a single run that was suspended has no result, and says why" {
-	write_suspending_script
-	sed -i 's/2\.2/0.1/' suspends
-	measure sh suspends 1
+	suspend_start 1 0
+	measure sh suspends
 	[ "$(point '"\(.bench_results) \(.runs[0].suspended)"') $(wc -l <starts)" = "[] true 1" ]
 	grep -q 'No result.*suspended' stderr
 }

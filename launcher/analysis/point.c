@@ -94,7 +94,7 @@ static void borrow_from_profiled_runs(struct point *point)
 {
 	struct metrics *own = &point->metrics, profiled;
 	model_init(metrics, &profiled);
-	if (!point_includes_sampling(point) && point_profiled_metrics(point, &profiled)) {
+	if (point_profiled_metrics(point, &profiled)) {
 		/* Where the peak was before the window, only readings within it find the window's.
 		 */
 		if (own->window.kind != WINDOW_KIND_WHOLE &&

@@ -82,8 +82,8 @@ int point_timed_runs(const struct point *point)
 
 bool point_includes_sampling(const struct point *point)
 {
-	FOR_EACH_PROFILED_RUN(run, point) {
-		if (run_is_timed(run))
+	FOR_EACH_TIMED_RUN(run, point) {
+		if (run->profile.sampler)
 			return true;
 	}
 	return false;

@@ -87,12 +87,12 @@ void dry_run_print(const struct plan *plan, FILE *out)
 				    configuration->settings.repeat > 1;
 		open_ended |= configuration->settings.precision > 0;
 	}
+	if (profiled)
+		print_line(out, "%s%zu profiled run%s besides the timed ones",
+			   may_profile_more ? "At least " : "", profiled, profiled == 1 ? "" : "s");
 	g_autofree char *before =
 		warmups ? g_strdup_printf(" after %zu to warm up", warmups) : g_strdup("");
 	print_line(out, "%u configuration%s, %s%zu run%s%s, into %s", plan->configurations->len,
 		   plan->configurations->len == 1 ? "" : "s", open_ended ? "at least " : "", runs,
 		   runs == 1 ? "" : "s", before, plan->output);
-	if (profiled)
-		print_line(out, "%s%zu profiled run%s on top", may_profile_more ? "At least " : "",
-			   profiled, profiled == 1 ? "" : "s");
 }

@@ -7,8 +7,8 @@ enum {
 bool profiled_runs_are_apart(const struct result *result, bool planned)
 {
 	FOR_EACH(point, result->points) {
-		FOR_EACH_PROFILED_RUN(run, point)
-			return run->profile_only;
+		FOR_EACH(run, point->runs)
+			return !(run_is_timed(run) && run->profiled);
 	}
 	return planned;
 }

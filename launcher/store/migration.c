@@ -52,8 +52,8 @@ void migrate_run(cJSON *run)
 	if (!json_text(run, "failure_code") &&
 	    g_strcmp0(json_text(run, "failure"), "interrupted") == 0)
 		json_set_text(run, "failure_code", failure_code_names()[FAILURE_INTERRUPTED]);
+	/* Before there were timed runs, each run was both. */
 	if (!json_get(run, "profiled"))
-		cJSON_AddBoolToObject(run, "profiled",
-				      json_text(json_get(run, "profile"), "sampler") != NULL);
+		cJSON_AddTrueToObject(run, "profiled");
 	migrate_warnings(run);
 }
