@@ -78,7 +78,7 @@ window() {
 }
 
 @test "a follower that runs through a window shorter than a scheduler tick has CPU time in it" {
-	measure -r 10 "$(build lifetimes.c)" spinning_follower
+	measure -r 9 --profile-runs 1 "$(build lifetimes.c)" spinning_follower
 	[ "$(point '[.runs[].threads[] | select(.marks | not) | .cpu > 0] | "\(length) \(all)"')" = "10 true" ]
 	[ "$(point '[.runs[].threads[] | .runnable <= .inside] | all')" = true ]
 }
