@@ -25,18 +25,23 @@ static struct call_tree *all_waits(const struct point *point)
 	return tree;
 }
 
+/* Only profiled runs tell the blocked time. They may be few, so the timed runs' spread counts too.
+ */
 static struct side measure_side(const struct result *result, const struct point *point,
 				const struct call_tree *tree)
 {
 	g_autoptr(GArray) windows = sample_new(), waits = sample_new();
 	FOR_EACH(run, point->runs) {
+		if (isnan(run->metrics.time.blocked))
+			continue;
 		double work = run->metrics.window.seconds * measure_speed(result, run->result);
 		sample_add(windows, run->metrics.window.seconds / work);
 		sample_add(waits, run->metrics.time.blocked / work);
 	}
 	double blocked = sample_median(waits), total = call_tree_total(tree);
+	double spread = fmax(fmax(sample_describe(waits).spread, point->summary.spread), 0);
 	return (struct side){ sample_median(windows), point_cpu_per_work(result, point), blocked,
-			      fmax(blocked * sample_describe(waits).spread / sqrt(waits->len), 0),
+			      blocked * spread / sqrt(waits->len),
 			      total > 0 ? blocked / total : 0 };
 }
 

@@ -8,6 +8,6 @@
  * Lists the own functions whose waits moved, the largest move first, provided that the blocked time
  * moved by more than it varies between runs. The wait and idle profiles must be loaded.
  */
-void wait_growth_describe(struct moved_function_list *into, const struct point_pair *pair);
+void wait_growth_describe(struct moved_function_list *into, const struct point_pair *points);
 
 #endif

@@ -7,10 +7,11 @@ using expectation = void(const void *address, size_t size, const char *text);
 
 namespace core
 {
-class Mutex {
+class Mutex
+{
 	std::mutex mu_;
 
-public:
+      public:
 	void Lock(expectation *expect, const char *text)
 	{
 		expect(&mu_, 0, text);
