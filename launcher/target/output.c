@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -11,7 +12,6 @@
 
 enum {
 	CHUNK_SIZE = 64 << 10,
-	LONGEST_LINE = 64 << 10, /* patterns see this much of a longer one */
 	/* A child that is left behind may write for ever; the target's own output ends sooner. */
 	MOST_CHUNKS_AT_END = 256,
 	ESCAPE = 0x1b,
@@ -121,7 +121,7 @@ static void take_byte(const struct output *output, struct stream *stream, char b
 		stream->escape = byte == '[' ? IN_CONTROL_SEQUENCE : IN_TEXT;
 	else if (stream->escape == IN_CONTROL_SEQUENCE)
 		stream->escape = byte >= '@' && byte <= '~' ? IN_TEXT : IN_CONTROL_SEQUENCE;
-	else if (stream->line->len < LONGEST_LINE)
+	else if (stream->line->len < OUTPUT_LONGEST_LINE)
 		g_string_append_c(stream->line, byte);
 }
 
@@ -170,10 +170,38 @@ void output_flush(struct output *output)
 	}
 }
 
+/* Ctrl-C must not reach the relay, since a background child ignores it. */
+static void set_up_relay(void *unused G_GNUC_UNUSED)
+{
+	sigset_t none;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	setsid();
+}
+
+/*
+ * A process that outlives the run would die of SIGPIPE once we close our end. So `cat` takes that
+ * end over, and passes on the rest until the last writer has gone, even if we end first.
+ */
+static void relay_the_rest(const struct stream *stream)
+{
+	struct pollfd end = { .fd = stream->from };
+	if (stream->from < 0 || (poll(&end, 1, 0) > 0 && end.revents & POLLHUP))
+		return;
+	fcntl(stream->from, F_SETFL, 0);
+	/* GLib 2.74 closes a descriptor that is already the child's number for it. */
+	int to = fcntl(stream->to, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	g_spawn_async_with_fds("/", (char *[]){ "/bin/cat", NULL }, (char *[]){ NULL },
+			       G_SPAWN_STDERR_TO_DEV_NULL, set_up_relay, NULL, NULL, stream->from,
+			       to, -1, NULL);
+	close_if_open(&to);
+}
+
 void output_free(struct output *output)
 {
 	output_started(output);
 	for (int i = 0; i < 2; i++) {
+		relay_the_rest(&output->streams[i]);
 		close_if_open(&output->streams[i].from);
 		g_string_free(output->streams[i].line, true);
 	}

@@ -11,6 +11,11 @@ enum output_watch {
 	WATCH_LINES_ON_TIME, /* through terminals, which programs write to line by line */
 };
 
+enum {
+	/* A longer line is cut to this: binary output may never end one. */
+	OUTPUT_LONGEST_LINE = 64 << 20
+};
+
 /* The line is without its end and without colour codes, and need not be UTF-8. */
 typedef void (*line_handler)(void *context, const char *line, size_t length);
 
@@ -29,6 +34,7 @@ int output_fd(const struct output *output, int stream);
 void output_pump(struct output *output, int stream);
 /* Passes on all that was written so far, and a last line that has no end. */
 void output_flush(struct output *output);
+/* Processes that still have the target's output open can go on writing. */
 void output_free(struct output *output);
 typedef struct output Output;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)

@@ -10,6 +10,7 @@ struct lines {
 	struct pattern *start, *stop, *score;
 	int starts_seen;
 	bool open;
+	bool saw_cut_line;
 	GString *score_line; /* the last that matched, or NULL */
 };
 
@@ -72,7 +73,11 @@ static bool cuts_a_number(const struct pattern *pattern, const char *line, size_
 
 bool lines_take(struct lines *lines, const char *line, size_t length)
 {
-	if (matches(lines->score, line, length)) {
+	bool is_cut = length >= OUTPUT_LONGEST_LINE;
+	lines->saw_cut_line |= is_cut;
+	/* The cut may go through the number. */
+	if (matches(lines->score, line, length) &&
+	    !(is_cut && pattern_span(lines->score, 0)[1] == length)) {
 		g_clear_pointer(&lines->score_line, free_line);
 		lines->score_line = g_string_new_len(line, (gssize)length);
 	}
@@ -86,12 +91,17 @@ bool lines_take(struct lines *lines, const char *line, size_t length)
 	return lines->open;
 }
 
+static const char *note_on_cut_lines(const struct lines *lines)
+{
+	return lines->saw_cut_line ? "; only the first 64 MiB of a longer line were searched" : "";
+}
+
 char *lines_explain_no_start(const struct lines *lines)
 {
 	const struct settings *settings = lines->settings;
 	if (lines->starts_seen == 0)
-		return g_strdup_printf("no line of the output matched --start-on '%s'",
-				       settings->start_on);
+		return g_strdup_printf("no line of the output matched --start-on '%s'%s",
+				       settings->start_on, note_on_cut_lines(lines));
 	return g_strdup_printf("--start-on '%s' matched %d times, fewer than --start-nth %d",
 			       settings->start_on, lines->starts_seen, settings->start_nth);
 }
@@ -129,8 +139,8 @@ bool lines_report_score(struct lines *lines, double *score, GError **error)
 					? pattern_group(lines->score, 1)
 					: NULL;
 	if (!text)
-		return FAIL(error, "no line of the output matched --score '%s'",
-			    lines->settings->score);
+		return FAIL(error, "no line of the output matched --score '%s'%s",
+			    lines->settings->score, note_on_cut_lines(lines));
 	if (cuts_a_number(lines->score, line->str, line->len))
 		return FAIL(error,
 			    "--score captured \"%s\", which is only part of a number; "
