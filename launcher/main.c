@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/nearest.h"
+#include "base/stack.h"
 #include "commands/dispatch.h"
 #include "commands/help.h"
 #include "flamegraph/printable.h"
@@ -71,7 +72,7 @@ static void suggest_subcommand(const char *word, GError *error)
 	error->message = g_strconcat(message, near, NULL);
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
 	occupy_closed_streams();
 	survive(SIGPIPE);
@@ -90,4 +91,21 @@ int main(int argc, char **argv)
 	if (!error)
 		flush_output(&error);
 	return error ? report_error(error, status) : status;
+}
+
+static struct {
+	int argc;
+	char **argv;
+} arguments;
+
+static void run_and_exit(void)
+{
+	exit(run(arguments.argc, arguments.argv));
+}
+
+int main(int argc, char **argv)
+{
+	arguments.argc = argc;
+	arguments.argv = argv;
+	stack_call_with_room(run_and_exit);
 }
