@@ -33,6 +33,17 @@ on_loopback() {
 		"${interface[@]}" --mca mpi_yield_when_idle 1 "$@"
 }
 
+@test "the shell of srun --pty is no rank, but what it launches is" {
+	local shell=(SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_NTASKS=4 SLURM_PTY_PORT=4000)
+	[[ $(folder "${shell[@]}" --) != *rank* ]]
+	[[ $(folder "${shell[@]}" PMIX_RANK=0 --) != *rank* ]]
+	[[ $(folder "${shell[@]}" OMPI_COMM_WORLD_RANK=0 --) == */rank-0 ]]
+	[[ $(folder "${shell[@]}" SLURM_PROCID=1 --) == */rank-1 ]]
+	exec </dev/null
+	local task=$BASHPID
+	[[ $(folder "${shell[@]}" SLURM_TASK_PID="$task" --) == */rank-0 ]]
+}
+
 @test "shards cover each point once, whatever their number" {
 	for count in 1 2 4 5 6; do
 		all=$(for ((i = 0; i < count; i++)); do points -- -o '#' --shard "$i/$count"; done | tr -d '#' | xargs)

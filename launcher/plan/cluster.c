@@ -33,8 +33,30 @@ static bool is_batch_script(void)
 	       number_in("SLURM_STEP_ID", -1) < 0;
 }
 
+static bool is_under_mpirun(void)
+{
+	return g_getenv("OMPI_COMM_WORLD_RANK") || g_getenv("MPI_LOCALRANKID");
+}
+
+/*
+ * The shell of `srun --pty` is task 0 of a step, and what is typed into it is no rank. A step that
+ * is started from there inherits SLURM_PTY_PORT, but its tasks have no terminal.
+ */
+static bool is_typed_in_slurm_shell(void)
+{
+	pid_t task = number_in("SLURM_TASK_PID", 0);
+	if (!g_getenv("SLURM_PTY_PORT") || number_in("SLURM_PROCID", -1) != 0 || task == getpid() ||
+	    is_under_mpirun() || g_getenv("MV2_COMM_WORLD_RANK"))
+		return false;
+	g_autofree char *link = g_strdup_printf("/proc/%d/fd/0", task);
+	g_autofree char *input = g_file_read_link(link, NULL);
+	return !input || g_str_has_prefix(input, "/dev/pts/");
+}
+
 void cluster_find_rank(struct plan *plan)
 {
+	if (is_typed_in_slurm_shell())
+		return;
 	for (size_t i = 0; i < G_N_ELEMENTS(launchers) && plan->rank < 0; i++) {
 		bool is_slurm = g_str_has_prefix(launchers[i].rank, "SLURM");
 		if (number_in(launchers[i].rank, -1) < 0 || (is_slurm && is_batch_script()))
@@ -101,9 +123,8 @@ bool cluster_find_shard(struct plan *plan, GError **error)
 static char *launch_name(void)
 {
 	/* Under mpirun, Slurm's step is that of its daemons, which the first node lacks. */
-	bool by_srun = !g_getenv("OMPI_COMM_WORLD_RANK") && !g_getenv("MPI_LOCALRANKID");
 	const char *job = g_getenv("SLURM_JOB_ID"), *step = g_getenv("SLURM_STEP_ID");
-	if (by_srun && job && step)
+	if (!is_under_mpirun() && job && step)
 		return g_strdup_printf("job-%s.%s", job, step);
 	const char *space = g_getenv("PMIX_NAMESPACE");
 	if (space)
