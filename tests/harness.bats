@@ -70,6 +70,16 @@ needs_two_cpus() {
 	done
 }
 
+@test "--pin holds under LLVM's OpenMP, which binds its threads itself" {
+	needs_two_cpus
+	needs clang
+	program=$(TARGET_CC=clang build rounds.c -fopenmp) || skip "clang has no OpenMP runtime"
+	for bind in false true; do
+		OMP_PROC_BIND=$bind measure -t 2 -r 1 --profile-runs all --pin compact "$program" places 2
+		[ "$(grep -E '^place [0-9]+$' stdout | sort -u | wc -l)" = 2 ]
+	done
+}
+
 @test "--pin takes a list, but only of CPUs that we may use" {
 	cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
 	measure --pin "$cpu" "$(build rounds.c)" places 2

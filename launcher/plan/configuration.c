@@ -4,6 +4,7 @@
 #include "plan/settings.h"
 
 #include <math.h>
+#include <sched.h>
 #include <string.h>
 
 /* Whole numbers from here on lose digits as a JSON reader's double. */
@@ -178,6 +179,20 @@ GStrv configuration_command(const struct configuration *configuration, int threa
 	return command;
 }
 
+/*
+ * LLVM's and Intel's OpenMP ask the kernel directly for the main thread's CPUs, and would bind all
+ * threads to the one that --pin gave it. With that turned off they size their teams for the whole
+ * machine, so they are also told how many CPUs there are to use.
+ */
+static GStrv leave_pinning_to_us(GStrv env)
+{
+	cpu_set_t allowed = { 0 };
+	sched_getaffinity(0, sizeof allowed, &allowed);
+	g_autofree char *count = g_strdup_printf("%d", CPU_COUNT(&allowed));
+	env = g_environ_setenv(env, "OMP_NUM_THREADS", count, false);
+	return g_environ_setenv(env, "KMP_AFFINITY", "disabled", true);
+}
+
 /* The config's own variables come last, so that they win. */
 GStrv configuration_add_variables(const struct configuration *configuration, int threads, GStrv env)
 {
@@ -185,6 +200,8 @@ GStrv configuration_add_variables(const struct configuration *configuration, int
 	for (size_t i = 0; threads && i < G_N_ELEMENTS(thread_variables); i++)
 		env = g_environ_setenv(env, thread_variables[i],
 				       g_hash_table_lookup(values, "threads"), true);
+	if (configuration->settings.pin)
+		env = leave_pinning_to_us(env);
 
 	GHashTableIter each;
 	g_hash_table_iter_init(&each, configuration->values);
