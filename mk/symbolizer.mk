@@ -1,4 +1,4 @@
-LIBS += -ldeflate $(if $(filter x86_64,$(ARCH)),-lZydis)
+LIBS += -ldeflate -lzstd $(if $(filter x86_64,$(ARCH)),-lZydis)
 
 # libunwind is the reference for the unwinder's tests and its benchmark, which skip without it.
 LIBUNWIND := $(shell $(PKG_CONFIG) --libs libunwind-ptrace 2>/dev/null)

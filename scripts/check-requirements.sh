@@ -41,6 +41,7 @@ needs_libraries() {
 	needs zlib zlib.h
 	needs liblzma lzma.h
 	needs libdeflate libdeflate.h
+	needs libzstd zstd.h
 	needs Nettle nettle/sha2.h
 	needs libpfm4 perfmon/pfmlib.h
 	needs libcurl curl/curl.h

@@ -7,6 +7,7 @@
 
 #include <libdeflate.h>
 #include <string.h>
+#include <zstd.h>
 
 #include "section_frame.h"
 
@@ -28,7 +29,9 @@ static const char *const section_names[SECTION_COUNT] = {
 };
 
 enum {
-	BEST_DEFLATE_RATIO = 1032
+	BEST_DEFLATE_RATIO = 1032,
+	BEST_ZSTD_RATIO = 32768,
+	COMPRESSED_BY_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
 };
 
 static GBytes *inflate_after(struct bytes stored, size_t header_size, uint64_t size)
@@ -44,6 +47,16 @@ static GBytes *inflate_after(struct bytes stored, size_t header_size, uint64_t s
 	return whole ? g_bytes_new_take(g_steal_pointer(&inflated), size) : NULL;
 }
 
+/* libelf reads zstd only from release 0.189, and only if it was built to. */
+static GBytes *unzstd_after(struct bytes stored, size_t header_size, uint64_t size)
+{
+	g_autofree void *unpacked =
+		size / BEST_ZSTD_RATIO <= stored.size ? g_try_malloc(size) : NULL;
+	bool whole = unpacked && ZSTD_decompress(unpacked, size, stored.data + header_size,
+						 stored.size - header_size) == size;
+	return whole ? g_bytes_new_take(g_steal_pointer(&unpacked), size) : NULL;
+}
+
 static GBytes *contents_of(struct elf_file *file, Elf_Scn *section, const GElf_Shdr *header)
 {
 	struct bytes stored = elf_file_section_bytes(file, header);
@@ -52,15 +65,14 @@ static GBytes *contents_of(struct elf_file *file, Elf_Scn *section, const GElf_S
 	GElf_Chdr compression;
 	if (stored.size < sizeof compression || !gelf_getchdr(section, &compression))
 		return NULL;
-	if (compression.ch_type == ELFCOMPRESS_ZLIB) {
-		GBytes *inflated =
-			inflate_after(stored, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT),
-				      compression.ch_size);
-		elf_file_let_go(file, stored);
-		return inflated;
-	}
-	Elf_Data *data = elf_compress(section, 0, 0) > 0 ? elf_getdata(section, NULL) : NULL;
-	return data ? g_bytes_new_static(data->d_buf, data->d_size) : NULL;
+	size_t header_size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	GBytes *contents = NULL;
+	if (compression.ch_type == ELFCOMPRESS_ZLIB)
+		contents = inflate_after(stored, header_size, compression.ch_size);
+	else if (compression.ch_type == COMPRESSED_BY_ZSTD)
+		contents = unzstd_after(stored, header_size, compression.ch_size);
+	elf_file_let_go(file, stored);
+	return contents;
 }
 
 /* The older form: .zdebug_NAME holds "ZLIB", the size in big-endian order, and the stream. */

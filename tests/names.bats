@@ -46,6 +46,13 @@ clean_up() {
 	done
 }
 
+@test "debug sections that are compressed with zstd are read" {
+	compile program -g
+	objcopy --compress-debug-sections=zstd program || skip "this objcopy has no zstd"
+	measure ./program
+	mostly "$INLINED"
+}
+
 @test "stripped code is grouped by function and takes no neighbour's name" {
 	plugin plugin.so private_loop -fno-toplevel-reorder
 	local loop steps
