@@ -1,9 +1,11 @@
 #include "hooks/trigger.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/nearest.h"
+#include "hooks/coroutines.h"
 #include "hooks/inlined.h"
 #include "hooks/names.h"
 #include "hooks/symbols.h"
@@ -198,10 +200,23 @@ static bool add_function(const struct trigger *trigger, struct binary *binary,
 	return true;
 }
 
+static bool fail_for_coroutine(const struct trigger *trigger, const struct binary *binary,
+			       const struct function *body, GError **error)
+{
+	return FAIL(error,
+		    "%s: %s is a coroutine, whose call only creates it; name the function that "
+		    "runs it to its end, or its body, %s+0x%" PRIx64
+		    ", to make each resumption a window",
+		    trigger->option, trigger->name, binary->name, body->address);
+}
+
 bool trigger_add_hooks(struct trigger *trigger, struct binary *binary, GArray *hooks,
 		       GError **error)
 {
 	const GArray *found = search_binary(trigger, binary);
+	bool may_be_coroutine =
+		found->len && trigger->role == HOOK_FUNCTION && !strcasestr(trigger->name, "+0x");
+	g_autoptr(GArray) bodies = may_be_coroutine ? coroutine_bodies(binary->module) : NULL;
 	for (guint i = 0; i < found->len; i++) {
 		const struct named_function *named =
 			&g_array_index(found, struct named_function, i);
@@ -209,6 +224,10 @@ bool trigger_add_hooks(struct trigger *trigger, struct binary *binary, GArray *h
 			continue;
 		if (binary_is_go(binary))
 			return fail_for_go(trigger, binary, error);
+		const struct function *body =
+			bodies ? coroutine_body_of(bodies, named->function.linkage_name) : NULL;
+		if (body)
+			return fail_for_coroutine(trigger, binary, body, error);
 		if (!add_function(trigger, binary, &named->function, hooks, error)) {
 			g_prefix_error(error, "%s: ", trigger->option);
 			return false;
