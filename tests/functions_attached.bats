@@ -85,6 +85,15 @@ ends_unharmed() {
 	ends_unharmed
 }
 
+@test "a duration that is over before the thread gets a CPU waits for its first call" {
+	ask s
+	for _ in {1..5}; do
+		measure --pid "$SERVER" --function tiny --duration 0.000001 --frequency 0
+		holds "$(point .operations) >= 1"
+	done
+	ends_unharmed
+}
+
 @test "hooks that a killed launcher left open no windows for the next one" {
 	ask s
 	hook tiny

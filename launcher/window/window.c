@@ -79,6 +79,18 @@ static bool bounds_cut_a_window(const struct window *window, bool opening)
 	return window->unannounced_activity;
 }
 
+/* A thread announces its entry before it makes it, and may wait long for a CPU in between. */
+static bool first_entry_is_pending(const struct window *window)
+{
+	if (!window->source || !window->announced || window->totals.count)
+		return false;
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		if (window_intervals(window, thread, window->now).count)
+			return false;
+	}
+	return true;
+}
+
 /* --delay and --duration take effect at the poll that notices them, where counters are read. */
 static void move_bounds(struct window *window)
 {
@@ -86,6 +98,10 @@ static void move_bounds(struct window *window)
 	bool opening = window->bounds.open == UINT64_MAX;
 	if (window->now < window_next_deadline(window))
 		return;
+	if (!opening && window->settings->duration > 0 && first_entry_is_pending(window)) {
+		window->duration_ends = 0;
+		return;
+	}
 	*(opening ? &window->bounds.open : &window->bounds.close) = window->now;
 	if (!opening || settings->delay > 0)
 		window->totals.cut |= bounds_cut_a_window(window, opening);
