@@ -33,6 +33,14 @@ double latency_quantile(const struct latency *latency, double share)
 	return CLAMP(bucket_middle(bucket), (double)latency->shortest, (double)latency->longest);
 }
 
+double latency_excess(const struct latency *latency, double limit, double usual)
+{
+	double excess = 0;
+	for (unsigned i = histogram_bucket((uint64_t)limit); i < HISTOGRAM_BUCKETS; i++)
+		excess += latency->histogram[i] * (bucket_middle(i) - usual);
+	return excess;
+}
+
 void latency_report(const struct latency *latency, struct latency_metrics *metrics)
 {
 	if (latency->count <= 0)

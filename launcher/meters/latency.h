@@ -17,6 +17,9 @@ void latency_add(struct latency *latency, const struct tally *tally);
 /* The quantile in ticks, to within 1.6%. */
 double latency_quantile(const struct latency *latency, double share);
 
+/* The ticks that the entries longer than `limit` took beyond the `usual` length. */
+double latency_excess(const struct latency *latency, double limit, double usual);
+
 /* Leaves `metrics` unset if no entry was completed. */
 void latency_report(const struct latency *latency, struct latency_metrics *metrics);
 

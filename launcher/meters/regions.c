@@ -3,7 +3,7 @@
 #include "meters/latency.h"
 #include "meters/meter.h"
 #include "meters/sampling.h"
-#include "meters/usage/totals.h"
+#include "meters/usage/threads.h"
 
 enum {
 	MOST_REGIONS = 4096,
@@ -128,6 +128,7 @@ static void harvest(void *state, struct thread *thread,
 				 is_inside_namesake(thread->slot, names, node), &sum,
 				 &region->latency);
 		}
+		thread_usage_bound(thread, &sum.totals);
 		if (region)
 			add_thread(context->events, region, thread, &sum);
 	}

@@ -22,7 +22,41 @@ static void add_own_tally(const struct tally *tally, void *context)
 	own->unread += read ? 0 : intervals.inside;
 }
 
-void own_readings_prefer(const struct window *window, struct thread *thread, double most_cpu_ns,
+static void add_latency(const struct tally *tally, void *latency)
+{
+	latency_add(latency, tally);
+}
+
+/* A thread that ended unread is taken to have gone on as it did until its last reading. */
+static struct enclosing_usage until_the_end(struct enclosing_usage enclosing, double unread_ns,
+					    double inside_ns)
+{
+	double scale = inside_ns / (inside_ns - unread_ns);
+	for (int which = 0; which < USAGE_VALUES; which++)
+		enclosing.usage.values[which] =
+			(uint64_t)((double)enclosing.usage.values[which] * scale);
+	enclosing.elapsed_ns *= scale;
+	return enclosing;
+}
+
+static void correct_estimates(const struct own_reading *own, const struct thread *thread,
+			      const struct usage_totals *outside,
+			      const struct enclosing_usage *enclosing, struct thread_share *share)
+{
+	struct enclosing_usage whole = { 0 };
+	if (outside->cpu_ns > 0 && share->unread_ns < share->inside_ns / 2)
+		whole = until_the_end(*enclosing, share->unread_ns, share->inside_ns);
+	estimates_bound(&share->totals, &whole.usage);
+	usage_totals_take_waiting_from(&share->totals, outside, share->inside_ns,
+				       own->intervals.count);
+	struct latency entries = { 0 };
+	if (own->window->settings->keep == KEEP_ALL)
+		slot_each_tally(thread->slot, own->window->source, add_latency, &entries);
+	estimates_place_waits(&share->totals, &whole, &entries, share->inside_ns);
+}
+
+void own_readings_prefer(const struct window *window, struct thread *thread,
+			 const struct enclosing_usage *enclosing,
 			 const struct marker_counts *outside_counts, struct thread_share *share)
 {
 	struct own_reading own = { window, window_intervals(window, thread, window->now) };
@@ -37,16 +71,12 @@ void own_readings_prefer(const struct window *window, struct thread *thread, dou
 	if (!own_is_exact && (outside_is_exact || own.unread > own.intervals.inside / 100))
 		return;
 	share->totals = own.totals;
-	/* One slow entry that stands for many can make the estimate more than the thread used. */
-	double *cpu = &share->totals.values[USAGE_CPU_NS];
-	if (!own_is_exact && share->unread_ns <= 0 && outside.cpu_ns > 0)
-		*cpu = MIN(*cpu, most_cpu_ns);
-	share->unread_ns = 0;
 	if (!own_is_exact)
-		usage_totals_take_waiting_from(&share->totals, &outside, share->inside_ns,
-					       own.intervals.count);
+		correct_estimates(&own, thread, &outside, enclosing, share);
+	share->unread_ns = 0;
 	if (outside_counts && outside.counter_coverage.known > 0) {
-		marker_counts_estimate(outside_counts, *cpu / MAX(share->inside_ns, 1),
+		double cpu = share->totals.values[USAGE_CPU_NS];
+		marker_counts_estimate(outside_counts, cpu / MAX(share->inside_ns, 1),
 				       &share->totals);
 		double scale = own.totals.cpu_ns / outside.cpu_ns;
 		share->totals.counter_coverage =

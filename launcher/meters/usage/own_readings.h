@@ -2,14 +2,16 @@
 #ifndef METERS_USAGE_OWN_READINGS_H
 #define METERS_USAGE_OWN_READINGS_H
 
+#include "meters/usage/estimates.h"
 #include "meters/usage/marker_counts.h"
 
 /*
  * Replaces the figures in `share`, which were read from outside, unless the thread missed an entry
- * that those enclose: one cut short, as a rule. `most_cpu_ns` bounds its CPU time.
+ * that those enclose: one cut short, as a rule. `enclosing` corrects its estimates.
  * `outside_counts` is NULL if it reads its perf events itself.
  */
-void own_readings_prefer(const struct window *window, struct thread *thread, double most_cpu_ns,
+void own_readings_prefer(const struct window *window, struct thread *thread,
+			 const struct enclosing_usage *enclosing,
 			 const struct marker_counts *outside_counts, struct thread_share *share);
 
 #endif

@@ -9,9 +9,7 @@ struct thread_usage {
 	struct timed_reading last;
 	struct usage raw; /* as the kernel gave it, the agent's own work included */
 	struct prorated_delta delta;
-	/* All that was used between readings that had some time inside. */
-	double cpu_ns;
-	double system_ns;
+	struct enclosing_usage enclosing;
 	struct counter_set *counters;
 	struct marker_counts marker_counts;
 	double inside_at_end;
@@ -63,12 +61,9 @@ static void add_reading(const struct thread_reader *reader, struct thread *threa
 		marker_counts_add(&usage->marker_counts, reader->window, thread, &usage->last,
 				  &now);
 	struct usage before = usage->last.reading.usage;
-	if (prorated_delta_add(&usage->delta, &usage->last, &now,
-			       reader->window->lingering_since)) {
-		usage->cpu_ns += (double)usage_growth(&before, &now.reading.usage, USAGE_CPU_NS);
-		usage->system_ns +=
-			(double)usage_growth(&before, &now.reading.usage, USAGE_SYSTEM_NS);
-	}
+	double elapsed_ns = clock_seconds((double)(now.time - usage->last.time)) * 1e9;
+	if (prorated_delta_add(&usage->delta, &usage->last, &now, reader->window->lingering_since))
+		enclosing_usage_add(&usage->enclosing, &before, &now.reading.usage, elapsed_ns);
 	unseen_explain(thread->process, &usage->raw, raw);
 	usage->raw = *raw;
 }
@@ -159,7 +154,8 @@ void thread_usage_forget(const struct thread_reader *reader, struct thread *thre
 	struct thread_usage *usage = usage_of(reader, thread);
 	usage->delta = (struct prorated_delta){ 0 };
 	usage->marker_counts = (struct marker_counts){ 0 };
-	usage->last.inside = usage->inside_at_end = usage->cpu_ns = usage->system_ns = 0;
+	usage->enclosing = (struct enclosing_usage){ 0 };
+	usage->last.inside = usage->inside_at_end = 0;
 	if (!window_thread_marks(reader->window, thread))
 		unseen_forget(thread->process);
 	else if (!leaves_counters_to_us(reader, thread))
@@ -199,15 +195,22 @@ void thread_usage_share(const struct thread_reader *reader, struct thread *threa
 	*share = (struct thread_share){
 		.totals = usage->delta.kept,
 		.inside_ns = clock_seconds(usage->delta.kept_ticks + unread) * 1e9,
-		.system_ns = usage->system_ns,
+		.system_ns = (double)usage->enclosing.usage.values[USAGE_SYSTEM_NS],
 		.unread_ns = clock_seconds(unread) * 1e9,
 	};
 	if (window_thread_marks(window, thread))
-		own_readings_prefer(window, thread, usage->cpu_ns,
+		own_readings_prefer(window, thread, &usage->enclosing,
 				    leaves_counters_to_us(reader, thread) ? &usage->marker_counts
 									  : NULL,
 				    share);
 	if (thread->tid == window->tasks->root_pid)
 		leave_out_stall(window, share);
 	bound_waiting(share);
+}
+
+void thread_usage_bound(struct thread *thread, struct usage_totals *estimate)
+{
+	const struct thread_usage *usage = task_part_find(&thread->parts, &thread_part);
+	if (usage && (usage->closed || !thread->ended))
+		estimates_bound(estimate, &usage->last.reading.usage);
 }

@@ -30,5 +30,7 @@ void thread_usage_confirm(const struct thread_reader *reader, struct thread *thr
 
 void thread_usage_share(const struct thread_reader *reader, struct thread *thread,
 			struct thread_share *share);
+/* Keeps an estimate for a part of the thread's life, such as a region, below that life's total. */
+void thread_usage_bound(struct thread *thread, struct usage_totals *estimate);
 
 #endif
