@@ -2,6 +2,7 @@
 
 enum {
 	ARCH_STACK_POINTER = 31, /* its DWARF number */
+	ARCH_FIRST_ARGUMENT = 0, /* that of a system call's first argument */
 	ARCH_ELF_MACHINE = 183,	 /* EM_AARCH64 */
 	ARCH_REGISTER_COUNT = 32,
 	ARCH_USER_READ_CONFIG1 = 2, /* asks the kernel to let the thread read the counter itself */

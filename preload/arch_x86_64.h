@@ -1,8 +1,9 @@
 /* Included through arch.h only. */
 
 enum {
-	ARCH_STACK_POINTER = 7, /* its DWARF number */
-	ARCH_ELF_MACHINE = 62,	/* EM_X86_64 */
+	ARCH_STACK_POINTER = 7,	 /* its DWARF number */
+	ARCH_FIRST_ARGUMENT = 5, /* that of a system call's first argument */
+	ARCH_ELF_MACHINE = 62,	 /* EM_X86_64 */
 	ARCH_REGISTER_COUNT = 16,
 	ARCH_USER_READ_CONFIG1 = 0,
 	ARCH_CONTROL_BLOCK_DIRECTION = 1,

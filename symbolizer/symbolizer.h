@@ -73,7 +73,7 @@ struct stack_piece {
 
 /*
  * A thread's state at one moment. The stack pointer is always known. Of a sleeping thread, whose
- * state comes from /proc, it is the only register known.
+ * state comes from /proc, few other registers are.
  */
 struct snapshot {
 	uint64_t pc;

@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "target/proc.h"
 #include "target/trace/denial.h"
 #include "target/trace/tracee.h"
 
 bool memory_open(struct memory *memory, pid_t tid, bool is_traced, GError **error)
 {
+	tid = proc_live_id(tid);
 	g_autofree char *path = g_strdup_printf("/proc/%d/mem", tid);
 	*memory = (struct memory){ open(path, O_RDWR | O_CLOEXEC), tid, is_traced };
 	return memory->fd >= 0 ||

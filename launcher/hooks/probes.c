@@ -207,7 +207,7 @@ static bool may_run_other_code(const GArray *all, bool injected)
 
 static struct binary *program_of(struct probes *probes, const struct process *process)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/exe", process->pid);
+	g_autofree char *path = g_strdup_printf("/proc/%d/exe", proc_live_id(process->pid));
 	return binaries_open(probes->binaries, path);
 }
 

@@ -97,14 +97,19 @@ static uint32_t sleeping_stack(struct waits *waits, struct thread *thread)
 	struct snapshot snapshot = { .known_registers = 1U << ARCH_STACK_POINTER,
 				     .read_word = read_live_word,
 				     .context = &live };
-	uint64_t *sp = &snapshot.registers[ARCH_STACK_POINTER], sp_after, pc_after;
+	struct sleeper before, after;
 	live.pid = thread->tid;
 	live.address = 0;
-	if (!proc_sleeping_at(pid, thread->tid, sp, &snapshot.pc))
+	if (!proc_sleeping_at(pid, thread->tid, &before))
 		return STACK_EMPTY;
+	snapshot.pc = before.pc;
+	snapshot.registers[ARCH_STACK_POINTER] = before.sp;
+	/* On x86-64, vfork keeps its return address there, since the child overwrites the stack. */
+	snapshot.registers[ARCH_FIRST_ARGUMENT] = before.first_argument;
+	snapshot.known_registers |= (uint32_t)before.in_system_call << ARCH_FIRST_ARGUMENT;
 	enum unwind_end end = samples_unwind(waits->samples, thread->process, &snapshot);
-	if (!proc_sleeping_at(pid, thread->tid, &sp_after, &pc_after) || sp_after != *sp ||
-	    pc_after != snapshot.pc || samples_frame_is_agents(waits->samples, thread->process, 0))
+	if (!proc_sleeping_at(pid, thread->tid, &after) || after.sp != before.sp ||
+	    after.pc != before.pc || samples_frame_is_agents(waits->samples, thread->process, 0))
 		return STACK_EMPTY;
 	return stacks_from_chain(waits->samples->stacks, &waits->samples->chain, end);
 }

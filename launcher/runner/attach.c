@@ -34,12 +34,7 @@ static bool check_target(pid_t pid, GError **error)
 	if (pid == getpid())
 		return FAIL(error, "%d is shumai-exec itself", pid);
 	g_autoptr(GArray) mappings = proc_mappings(pid);
-	if (!mappings)
-		return fail_to_trace(pid, pid, EACCES, error);
-	return mappings->len > 0 || FAIL(error,
-					 "cannot attach to process %d: it is a kernel thread, or "
-					 "its first thread has ended",
-					 pid);
+	return mappings || fail_to_trace(pid, proc_live_id(pid), EACCES, error);
 }
 
 /* Finds the processes that need an agent. A named function need be in only one of them. */
@@ -61,9 +56,19 @@ static bool inspect_family(struct attach *attach, GError **error)
 	return probes_check_run(inferior->probes, error);
 }
 
+/* A main thread that has exited stays listed, as a zombie, for as long as its process runs. */
+static void end_exited_threads(struct inferior *inferior)
+{
+	FOR_EACH_THREAD(thread, &inferior->tasks->threads) {
+		if (thread->tid == thread->process->pid && !proc_thread_is_running(thread->tid))
+			tasks_end(inferior->tasks, thread, thread->born);
+	}
+}
+
 static bool prepare_sampler(struct attach *attach, GError **error)
 {
 	struct inferior *inferior = &attach->native.inferior;
+	end_exited_threads(inferior);
 	injection_start_sampler(&attach->native.injection);
 	if (!attach->native.injection.sampler)
 		return true;

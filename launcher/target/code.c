@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "target/moved_code.h"
 #include "target/trace/agent_image.h"
 
 #define DELETED " (deleted)"
@@ -80,6 +81,7 @@ static int open_if_same(const struct code *code, const char *path, const struct 
 
 int code_open_mapped_file(const struct code *code, pid_t pid, const struct mapping *mapping)
 {
+	pid = proc_live_id(pid);
 	g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", pid, mapping->path);
 	g_autofree char *program = g_strdup_printf("/proc/%d/exe", pid);
 	g_autofree char *by_address = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
@@ -95,7 +97,7 @@ int code_open_mapped_file(const struct code *code, pid_t pid, const struct mappi
 
 static int open_folder_in_root(pid_t pid, const char *folder)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/root%s", pid, folder);
+	g_autofree char *path = g_strdup_printf("/proc/%d/root%s", proc_live_id(pid), folder);
 	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
@@ -154,13 +156,6 @@ static struct module *jit_module(struct code *code, struct process *process)
 	return jit.module;
 }
 
-static bool is_generated(const char *path)
-{
-	return path[0] != '/' || g_str_has_prefix(path, "//anon") ||
-	       g_str_has_prefix(path, "/dev/zero") || g_str_has_prefix(path, "/anon_hugepage") ||
-	       g_str_has_prefix(path, "/SYSV");
-}
-
 /* Every 64-bit process has the same vdso, so the launcher reads its own. */
 static struct module *vdso_module(struct code *code, const struct mapping *mapping)
 {
@@ -176,7 +171,7 @@ static struct module *vdso_module(struct code *code, const struct mapping *mappi
 /* A container's mounts would vanish with its last process, before debug files on them are read. */
 static void keep_mounts(struct code *code, pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", pid);
+	g_autofree char *path = g_strdup_printf("/proc/%d/ns/mnt", proc_live_id(pid));
 	struct stat status;
 	if (stat(path, &status) == 0 && g_hash_table_size(code->mounts) < MOST_HELD_NAMESPACES &&
 	    !g_hash_table_contains(code->mounts, GSIZE_TO_POINTER(status.st_ino)))
@@ -189,7 +184,7 @@ struct module *code_module(struct code *code, struct process *process,
 {
 	if (g_str_equal(mapping->path, "[vdso]"))
 		return vdso_module(code, mapping);
-	if (is_generated(mapping->path))
+	if (mapping_is_anonymous(mapping))
 		return jit_module(code, process);
 	g_autofree char *key = g_strdup_printf("%" PRIu64 " %s", mapping->inode, mapping->path);
 	struct module *module = g_hash_table_lookup(code->modules, key);
@@ -201,7 +196,7 @@ struct module *code_module(struct code *code, struct process *process,
 	return module;
 }
 
-void code_map(struct code *code, struct process *process, const struct mapping *mapping)
+static void map_one(struct code *code, struct process *process, const struct mapping *mapping)
 {
 	if (mapping->start >= mapping->end || g_str_equal(mapping->path, "[vsyscall]"))
 		return;
@@ -209,6 +204,42 @@ void code_map(struct code *code, struct process *process, const struct mapping *
 	address_space_map(process->space, mapping->start, mapping->end, mapping->offset, module);
 	if (g_str_has_suffix(mapping->path, "/" PRELOAD_LIBRARY))
 		process->agent_module = module;
+}
+
+struct owner {
+	const struct code *code;
+	pid_t pid;
+};
+
+static int open_for_owner(void *context, const struct mapping *mapping)
+{
+	const struct owner *owner = context;
+	return code_open_mapped_file(owner->code, owner->pid, mapping);
+}
+
+static void map_moved_code(struct code *code, struct process *process, const GArray *mappings)
+{
+	g_autoptr(GArray) moved =
+		moved_code_find(mappings, open_for_owner, &(struct owner){ code, process->pid });
+	for (guint i = 0; i < moved->len; i++)
+		map_one(code, process, &g_array_index(moved, struct mapping, i));
+}
+
+static bool covers_a_file(const struct code *code, struct process *process, uint64_t address)
+{
+	return address_space_covers(process->space, address) &&
+	       symbolizer_module_of(code->symbolizer, address_space_locate(process->space, address,
+									   false)) != process->jit;
+}
+
+void code_map(struct code *code, struct process *process, const struct mapping *mapping)
+{
+	bool may_be_moved =
+		mapping_is_anonymous(mapping) && covers_a_file(code, process, mapping->start);
+	map_one(code, process, mapping);
+	g_autoptr(GArray) mappings = may_be_moved ? proc_mappings(process->pid) : NULL;
+	if (mappings)
+		map_moved_code(code, process, mappings);
 }
 
 void code_forget(struct code *code, struct process *process)
@@ -238,8 +269,9 @@ bool code_reread(struct code *code, struct process *process, uint64_t now)
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
 		if (mapping->executable)
-			code_map(code, process, mapping);
+			map_one(code, process, mapping);
 	}
+	map_moved_code(code, process, mappings);
 	return true;
 }
 

@@ -89,11 +89,34 @@ void proc_signal_tree(pid_t pid, int signal_number)
 	}
 }
 
-/* A process that has ended has no memory, and so a size of 0. */
-bool proc_is_running(pid_t pid)
+/* A thread that has ended has no memory, and so a size of 0. */
+bool proc_thread_is_running(pid_t tid)
 {
 	char text[PATH_SIZE];
-	return proc_read(pid, 0, "statm", text, sizeof text) && text[0] != '0';
+	return proc_read(tid, 0, "statm", text, sizeof text) && text[0] != '0';
+}
+
+static pid_t running_thread(pid_t pid)
+{
+	if (proc_thread_is_running(pid))
+		return pid;
+	g_autoptr(GArray) tids = proc_threads(pid);
+	for (guint i = 0; i < tids->len; i++) {
+		pid_t tid = g_array_index(tids, pid_t, i);
+		if (tid != pid && proc_thread_is_running(tid))
+			return tid;
+	}
+	return 0;
+}
+
+bool proc_is_running(pid_t pid)
+{
+	return running_thread(pid) != 0;
+}
+
+pid_t proc_live_id(pid_t pid)
+{
+	return running_thread(pid) ?: pid;
 }
 
 /* The name is in parentheses and may hold any character, so the fields follow the last one. */
@@ -233,18 +256,30 @@ bool proc_memory(pid_t pid, struct resident *resident)
 	return true;
 }
 
-/* The file says "running", or ends in the stack pointer and the instruction's address. */
-bool proc_sleeping_at(pid_t pid, pid_t tid, uint64_t *sp, uint64_t *pc)
+/* The file says "running", "-1 SP PC" outside a system call, or "NUMBER ARGUMENTS... SP PC". */
+bool proc_sleeping_at(pid_t pid, pid_t tid, struct sleeper *sleeper)
 {
+	enum {
+		MOST_WORDS = 8
+	};
 	char text[256];
-	char *last = proc_read(pid, tid, "syscall", text, sizeof text) ? strrchr(text, ' ') : NULL;
-	if (!last)
+	uint64_t words[MOST_WORDS];
+	int count = 0;
+	char *rest = proc_read(pid, tid, "syscall", text, sizeof text) ? strchr(text, ' ') : NULL;
+	while (rest && *rest == ' ' && count < MOST_WORDS)
+		words[count++] = g_ascii_strtoull(rest + 1, &rest, 16);
+	if (count < 2)
 		return false;
-	*last = '\0';
-	const char *before = strrchr(text, ' ');
-	*pc = g_ascii_strtoull(last + 1, NULL, 16);
-	*sp = before ? g_ascii_strtoull(before + 1, NULL, 16) : 0;
-	return *pc && *sp;
+	*sleeper = (struct sleeper){ words[count - 2], words[count - 1], count > 2, words[0] };
+	return sleeper->pc && sleeper->sp;
+}
+
+bool mapping_is_anonymous(const struct mapping *mapping)
+{
+	const char *path = mapping->path;
+	return path[0] != '/' || g_str_has_prefix(path, "//anon") ||
+	       g_str_has_prefix(path, "/dev/zero") || g_str_has_prefix(path, "/anon_hugepage") ||
+	       g_str_has_prefix(path, "/SYSV");
 }
 
 static void clear_mapping(void *mapping)
@@ -275,7 +310,7 @@ static bool parse_mapping(char *line, struct mapping *mapping)
 
 GArray *proc_mappings(pid_t pid)
 {
-	g_autofree char *text = read_whole(pid, 0, "maps");
+	g_autofree char *text = read_whole(proc_live_id(pid), 0, "maps");
 	if (!text || !*text)
 		return NULL;
 	GArray *mappings = g_array_new(false, false, sizeof(struct mapping));

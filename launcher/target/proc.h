@@ -23,8 +23,14 @@ GArray *proc_tree(pid_t pid);
 /* Signals them all, and wakes those that are stopped. */
 void proc_signal_tree(pid_t pid, int signal_number);
 
-/* False for a zombie too. */
+/* Both are false for a zombie too. A process runs while any of its threads does. */
 bool proc_is_running(pid_t pid);
+bool proc_thread_is_running(pid_t tid);
+/*
+ * The ID under which /proc shows the process's memory, program and root: its own, or another
+ * thread's once the main thread has exited.
+ */
+pid_t proc_live_id(pid_t pid);
 pid_t proc_parent(pid_t pid);
 /* Rounded down, by up to two seconds. */
 time_t proc_start_time(pid_t pid);
@@ -51,8 +57,14 @@ struct resident {
 
 bool proc_memory(pid_t pid, struct resident *resident);
 
+struct sleeper {
+	uint64_t sp, pc;
+	bool in_system_call;
+	uint64_t first_argument; /* of that call */
+};
+
 /* Whether the thread sleeps in the kernel, and where it left user space. */
-bool proc_sleeping_at(pid_t pid, pid_t tid, uint64_t *sp, uint64_t *pc);
+bool proc_sleeping_at(pid_t pid, pid_t tid, struct sleeper *sleeper);
 
 struct mapping {
 	uint64_t start;
@@ -63,6 +75,9 @@ struct mapping {
 	char *path; /* "" for anonymous memory; with " (deleted)" if the kernel says so */
 	bool shared, inaccessible;
 };
+
+/* Whether no file lies behind it, under any of the names that the kernel gives such memory. */
+bool mapping_is_anonymous(const struct mapping *mapping);
 
 /* All mappings, in order of address; NULL if they cannot be read. */
 GArray *proc_mappings(pid_t pid);

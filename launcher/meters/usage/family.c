@@ -9,7 +9,7 @@ static bool count_from(struct family_counters *family, const struct event_list *
 	struct counter_set *set = counter_set_open(events, tid, scope);
 	if (set)
 		g_ptr_array_add(family->sets, set);
-	return set || !proc_is_running(tid);
+	return set || !proc_thread_is_running(tid);
 }
 
 void family_counters_open(struct family_counters *family, const struct window *window,

@@ -68,7 +68,7 @@ static bool seize_new_threads(struct ptrace_stop *stopped, GError **error)
 		int failure = tracee_seize(&member.tracee, PTRACE_O_TRACEEXEC);
 		if (!failure)
 			add_member(stopped, &member);
-		else if (proc_thread_exists(pid, member.tracee.tid) && failure != ESRCH)
+		else if (failure != ESRCH && proc_thread_is_running(member.tracee.tid))
 			return fail_to_trace(pid, member.tracee.tid, failure, error);
 	}
 	return stopped->worker || fail_to_trace(pid, pid, ESRCH, error);
