@@ -38,6 +38,7 @@ enum {
 	LOG_ENTRIES = 1 << 17,
 	REGION_NODES = 256,
 	REGION_NAME_SIZE = 128,
+	STRAY_ENDS = 8,
 	FIRST_WINDOWS = 64,
 	/*
 	 * The signal that asks a thread for a copy of its stack. The C library keeps it for itself,
@@ -210,7 +211,8 @@ struct slot {
 	uint64_t operations_before_last;
 	uint32_t last_report_depth;
 	uint64_t mismatches;
-	char stray_end[REGION_NAME_SIZE]; /* the last region that was ended while it was not open */
+	/* The first regions that were ended while they were not open. */
+	char stray_ends[STRAY_ENDS][REGION_NAME_SIZE];
 	uint32_t lacks_counters; /* the thread could not open its own, so the launcher counts it */
 	uint64_t own_faults;
 	uint64_t own_bytes_read;

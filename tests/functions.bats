@@ -33,7 +33,7 @@ leaves_by() {
 	drop_privileges
 	leaves_by recursion 4
 	(($(weight '^_start;.*main;.*app::job.*app::job.*app::job.*inside') == $(weight ';inside;')))
-	[[ $(result .unit) == ops/s && $(point '.runs[0].operations') == 4 ]]
+	[[ $(result .unit) == calls/s && $(point '.runs[0].operations') == 4 ]]
 }
 
 @test "an exception closes the window, after the destructors inside it" {

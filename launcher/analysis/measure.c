@@ -25,6 +25,29 @@ double run_operations(const struct result *result, const struct point *point, co
 	return point->threads ? plan->work_per_thread * point_workers(result, point) : NAN;
 }
 
+static bool counts_calls(const struct result *result, const struct run *run)
+{
+	return !result->plan.score && !states_work(&result->plan) &&
+	       isfinite(run->metrics.window.calls_span);
+}
+
+double run_seconds(const struct result *result, const struct run *run)
+{
+	const struct window_metrics *window = &run->metrics.window;
+	return counts_calls(result, run) ? window->calls_span : window->seconds;
+}
+
+static const char *default_unit(const struct result *result, enum measure_kind kind)
+{
+	FOR_EACH(point, result->points) {
+		FOR_EACH(run, point->runs) {
+			if (kind == MEASURE_RATE && counts_calls(result, run))
+				return "calls/s";
+		}
+	}
+	return units[kind];
+}
+
 static bool any_run_counted(const struct result *result)
 {
 	FOR_EACH(point, result->points) {
@@ -53,7 +76,7 @@ static double value_of(const struct result *result, const struct point *point,
 	case MEASURE_SCORE:
 		return run->score;
 	case MEASURE_RATE:
-		return run_operations(result, point, run) / run->metrics.window.seconds;
+		return run_operations(result, point, run) / run_seconds(result, run);
 	case MEASURE_INSTRUCTIONS:
 		return run->metrics.characterization.code.counts.instructions;
 	default:
@@ -105,8 +128,8 @@ void measure_derive(struct result *result)
 	bool named_by_user = kind == MEASURE_SCORE || kind == MEASURE_RATE;
 	bool lower = kind == MEASURE_SCORE ? result->plan.lower_is_better : !named_by_user;
 	result->measure = (struct measure){ kind, lower };
-	text_set(&result->unit,
-		 named_by_user && result->plan.unit ? result->plan.unit : units[kind]);
+	text_set(&result->unit, named_by_user && result->plan.unit ? result->plan.unit
+								   : default_unit(result, kind));
 	FOR_EACH(point, result->points) {
 		FOR_EACH(run, point->runs)
 			derive_run(result, point, run);

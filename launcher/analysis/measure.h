@@ -11,6 +11,13 @@ double run_operations(const struct result *result, const struct point *point,
 /* Sets the result's measure and unit, and each run's result or the reason for none. */
 void measure_derive(struct result *result);
 
+/*
+ * The time in which the run did its work: the window's length, except for calls of a function.
+ * Their rate includes the time between them, or it would pass for a throughput that was never
+ * reached.
+ */
+double run_seconds(const struct result *result, const struct run *run);
+
 /* A result as work per second, in some unit: higher is better. */
 double measure_speed(const struct result *result, double value);
 

@@ -21,7 +21,7 @@ double point_cpu_per_work(const struct result *result, const struct point *point
 {
 	g_autoptr(GArray) costs = sample_new();
 	FOR_EACH_TIMED_RUN(run, point) {
-		double work = run->metrics.window.seconds * measure_speed(result, run->result);
+		double work = run_seconds(result, run) * measure_speed(result, run->result);
 		sample_add(costs, run->metrics.time.cpu / work);
 	}
 	return sample_median(costs);

@@ -34,6 +34,15 @@ static void forget(void *state, struct thread *thread)
 		((struct entries *)state)->latency = (struct latency){ 0 };
 }
 
+static void report_calls(const struct window *window, struct metrics *metrics)
+{
+	struct open_span span = window_span(window);
+	metrics->operations = (double)window->totals.count;
+	if (window->totals.count)
+		metrics->window.calls_span =
+			clock_seconds((double)(span.last_close - span.first_open));
+}
+
 static void report_operations(const struct window *window, struct run *run)
 {
 	const struct window_totals *totals = &window->totals;
@@ -49,7 +58,7 @@ static void report_operations(const struct window *window, struct run *run)
 	else if (sum.operations)
 		run->metrics.operations = (double)sum.operations;
 	else if (window->settings->function)
-		run->metrics.operations = (double)totals->count;
+		report_calls(window, &run->metrics);
 }
 
 static void warn(const struct window *window, const struct latency *latency, double cost,
@@ -62,10 +71,10 @@ static void warn(const struct window *window, const struct latency *latency, dou
 		warnings_add(warnings, WARNING_MISMATCHED_MARKERS,
 			     "some begins and ends had no partner on their own thread: a lone end "
 			     "does nothing, and an open window closes with its thread");
-	if (totals->stray_end[0])
+	for (int i = 0; i < STRAY_ENDS && totals->stray_ends[i][0]; i++)
 		warnings_add(warnings, WARNING_STRAY_REGION_END,
 			     "the region \"%s\" was ended where it was not open",
-			     totals->stray_end);
+			     totals->stray_ends[i]);
 	if (latency->count > 0 && median < 10 * cost)
 		warnings_add(warnings, WARNING_MARKER_COST,
 			     "the windows are so short that the markers' own cost is over a tenth "

@@ -34,7 +34,7 @@ struct window_totals {
 	uint64_t mismatches;
 	struct reported reported;
 	struct reported early; /* by threads that reported only before the first window */
-	char stray_end[REGION_NAME_SIZE];
+	char stray_ends[STRAY_ENDS][REGION_NAME_SIZE];
 	uint64_t regions_dropped;
 	struct reported all; /* whether it counts or not */
 	bool followers_reported;

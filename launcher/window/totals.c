@@ -11,6 +11,18 @@ static bool is_possible(const struct window *window, const struct interval_stats
 	       intervals->count <= latest - window->channel->epoch;
 }
 
+/* The name lies in the target's memory, and need not end. */
+static void add_stray_end(struct window_totals *totals, const char *name)
+{
+	for (int i = 0; i < STRAY_ENDS; i++) {
+		char *known = totals->stray_ends[i];
+		if (!known[0])
+			memcpy(known, name, REGION_NAME_SIZE - 1);
+		if (strncmp(known, name, REGION_NAME_SIZE - 1) == 0)
+			return;
+	}
+}
+
 void window_harvest(struct window *window, struct thread *thread)
 {
 	struct window_totals *totals = &window->totals;
@@ -18,8 +30,8 @@ void window_harvest(struct window *window, struct thread *thread)
 		return;
 	operations_harvest(window, thread, window_thread_marks(window, thread));
 	totals->mismatches += thread->slot->mismatches;
-	if (thread->slot->stray_end[0])
-		memcpy(totals->stray_end, thread->slot->stray_end, REGION_NAME_SIZE - 1);
+	for (int i = 0; i < STRAY_ENDS && thread->slot->stray_ends[i][0]; i++)
+		add_stray_end(totals, thread->slot->stray_ends[i]);
 	totals->regions_dropped += thread->slot->regions_dropped;
 
 	struct interval_stats intervals = window_intervals(window, thread, window->now);

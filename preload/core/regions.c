@@ -18,10 +18,10 @@ static inline enum window_source source_of(const struct region_node *node)
 }
 
 /* Names are compared by content, since callers reuse buffers. */
-static inline bool has_name(const struct region_node *node, const char *name)
+static inline bool names_equal(const char *known, const char *name)
 {
 	for (size_t i = 0; i < REGION_NAME_SIZE - 1; i++) {
-		if (node->name[i] != name[i])
+		if (known[i] != name[i])
 			return false;
 		if (!name[i])
 			break;
@@ -52,7 +52,7 @@ static inline struct region_node *enter_child(struct thread *thread, const char 
 {
 	struct slot *slot = thread->slot;
 	uint32_t parent = current_node(slot), index = slot->regions[parent].first_child;
-	while (index && !has_name(&slot->regions[index], name))
+	while (index && !names_equal(slot->regions[index].name, name))
 		index = slot->regions[index].next_sibling;
 	if (unlikely(!index) && !(index = add_node(thread, parent, name))) {
 		slot->regions_refused++;
@@ -85,7 +85,7 @@ void agent_region_begin(const char *name)
 	if (unlikely(slot->regions_refused)) {
 		slot->regions_refused++;
 		slot->regions_dropped++;
-	} else if (current != slot->regions && has_name(current, name)) {
+	} else if (current != slot->regions && names_equal(current->name, name)) {
 		current->recursion++;
 		current->extra_calls++;
 	} else {
@@ -97,7 +97,7 @@ void agent_region_begin(const char *name)
 static bool is_open(const struct slot *slot, const char *name)
 {
 	uint32_t index = current_node(slot);
-	while (index && !has_name(&slot->regions[index], name))
+	while (index && !names_equal(slot->regions[index].name, name))
 		index = slot->regions[index].parent;
 	return index != 0;
 }
@@ -106,7 +106,7 @@ static bool is_open(const struct slot *slot, const char *name)
 static void end_open_region(struct thread *thread, const char *name) // NOLINT(misc-no-recursion)
 {
 	struct region_node *inner = &thread->slot->regions[current_node(thread->slot)];
-	if (likely(has_name(inner, name))) {
+	if (likely(names_equal(inner->name, name))) {
 		if (inner->recursion)
 			inner->recursion--;
 		else
@@ -129,8 +129,14 @@ static void end_open_region(struct thread *thread, const char *name) // NOLINT(m
 static void note_stray_end(struct slot *slot, const char *name)
 {
 	slot->mismatches++;
-	for (size_t i = 0; i < REGION_NAME_SIZE && (slot->stray_end[i] = name[i]); i++)
-		;
+	for (unsigned entry = 0; entry < STRAY_ENDS; entry++) {
+		char *known = slot->stray_ends[entry];
+		if (!known[0])
+			for (size_t i = 0; i < REGION_NAME_SIZE && (known[i] = name[i]); i++)
+				;
+		if (names_equal(known, name))
+			return;
+	}
 }
 
 void agent_region_end(const char *name)
