@@ -4,7 +4,8 @@ load helpers
 
 # example CONFIG FILTER: one run of the matching configuration, on one thread.
 example() {
-	SHUMAI_THREAD=1 SHUMAI_FILTER=$2 measure -c "$ROOT/examples/$1" --repeat 1 "${@:3}"
+	SHUMAI_THREAD=1 SHUMAI_FILTER=$2 measure -c "$ROOT/examples/$1" --repeat 1 \
+		--profile-runs all "${@:3}"
 	LOG=out/$(point '.runs[0].log')
 }
 
