@@ -160,7 +160,9 @@ static struct thread_share marking_share(uint64_t read, double outside_share, do
 	struct thread thread = { .slot = &slot };
 	struct thread_share share = { .totals = totals_of(reading_of(80, 1000), outside_share) };
 	fill_tally(&slot.marks, read, reading_of(0.7 * (double)read, 3 * read));
-	own_readings_prefer(&window, &thread, most_cpu_ms * MS, NULL, &share);
+	struct enclosing_usage enclosing = { 0 };
+	usage_set(&enclosing.usage, USAGE_CPU_NS, (uint64_t)(most_cpu_ms * MS));
+	own_readings_prefer(&window, &thread, &enclosing, NULL, &share);
 	task_parts_clear(&thread.parts);
 	assert_near(share.inside_ns, 100 * MS);
 	return share;
