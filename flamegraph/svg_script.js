@@ -65,7 +65,8 @@
 		label.setAttribute("x", (x + LABEL_INDENT).toFixed(2));
 		label.setAttribute("y", (middle + 0.35 * numberOf(picture, "font-size")).toFixed(2));
 		let name = frame.name.length <= room ? frame.name : (frame.group.getAttribute("data-plain") ?? frame.name);
-		for (let scope; name.length > room && (scope = /^.*?::(?=[^{])/.exec(name)); ) name = name.slice(scope[0].length);
+		for (let scope; name.length > room && (scope = /^.*?::(?=[^{])/.exec(name));)
+			name = name.slice(scope[0].length);
 		const characters = [...name];
 		label.textContent = characters.length <= room ? name : `${characters.slice(0, room - 2).join("")}..`;
 		frame.group.append(label);

@@ -59,7 +59,7 @@ function colorByChange(change) {
 function fitText(pen, { name, plainName }, room) {
 	const fitting = Math.floor(room / pen.measureText("0").width);
 	let text = name.length <= fitting ? name : plainName;
-	for (let scope; text.length > fitting && (scope = /^.*?::(?=[^{])/.exec(text)); ) text = text.slice(scope[0].length);
+	for (let scope; text.length > fitting && (scope = /^.*?::(?=[^{])/.exec(text));) text = text.slice(scope[0].length);
 	return text.length <= fitting ? text : fitting < 3 ? "" : `${text.slice(0, fitting - 1)}…`;
 }
 
