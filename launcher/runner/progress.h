@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "runner/runner.h"
+#include "runner/purpose.h"
 
 struct progress {
 	bool shown;

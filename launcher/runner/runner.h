@@ -6,6 +6,7 @@
 #include "model/model.h"
 #include "model/profiles.h"
 #include "perf/events.h"
+#include "runner/purpose.h"
 
 struct runner {
 	struct symbolizer *symbolizer;
@@ -27,13 +28,6 @@ struct configuration_cache {
 /* Valid until the next call. */
 const struct configuration_cache *
 runner_cache(struct runner *runner, const struct configuration *configuration, GError **error);
-
-/* What a run is for. A timed run is neither sampled nor polled. */
-enum run_purpose {
-	RUN_TIMED_AND_PROFILED,
-	RUN_TIMED,
-	RUN_PROFILED,
-};
 
 /* All callbacks but `deliver` may be NULL. */
 struct session_request {

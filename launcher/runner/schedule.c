@@ -63,6 +63,14 @@ bool schedule_next_round(struct schedule *schedule)
 	return false;
 }
 
+bool schedule_is_extra_run(const struct schedule *schedule)
+{
+	const struct configuration *configuration = schedule->configuration;
+	return schedule->purpose == RUN_PROFILED && !schedule->is_warm_up &&
+	       configuration->settings.profile_runs == PROFILE_RUNS_AUTO &&
+	       result_point(store_result(schedule->store, configuration), schedule->threads);
+}
+
 int schedule_runs_due(const struct store *store, const struct configuration *configuration)
 {
 	struct schedule schedule = schedule_start(store, configuration);

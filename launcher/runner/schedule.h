@@ -29,6 +29,8 @@ bool schedule_next(struct schedule *schedule);
  */
 bool schedule_next_round(struct schedule *schedule);
 
+/* Whether this is a profiled run beyond the first, which `schedule_runs_due` cannot foresee. */
+bool schedule_is_extra_run(const struct schedule *schedule);
 /* How many runs the configuration still needs, at the least. */
 int schedule_runs_due(const struct store *store, const struct configuration *configuration);
 

@@ -33,6 +33,7 @@ static bool advance(struct sweep *sweep, bool (*next)(struct schedule *))
 	struct schedule *schedule = &sweep->schedule;
 	if (interrupts_seen() || !next(schedule))
 		return false;
+	sweep->progress.due += schedule_is_extra_run(schedule);
 	progress_begin_run(&sweep->progress, schedule->configuration->name, schedule->threads,
 			   schedule->purpose, schedule->is_warm_up);
 	return true;
