@@ -26,6 +26,7 @@ start() {
 }
 
 @test "the launcher works under a small stack limit, which the target inherits" {
+	# shellcheck disable=SC2016,SC2034 # for that shell, and for measure
 	PREFIX=(bash -c 'ulimit -s 128 && exec "$@"' -)
 	# shellcheck disable=SC2016 # the target's shell
 	measure bash -c 'echo stack=$(ulimit -s); for ((i = 0; i < 30000; i++)); do :; done'
