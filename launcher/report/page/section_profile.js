@@ -1,6 +1,6 @@
 // The flamegraphs of a configuration.
 import { chooser } from "./dom.js";
-import { asBytes, asCount, asNumber, asSeconds, asShare, counted, isNumber, threadCount } from "./format.js";
+import { asBytes, asCount, asNumber, asSeconds, counted, isNumber, threadCount } from "./format.js";
 import { ProfilePanel } from "./profile_panel.js";
 
 /** @type {Record<string, [title: string, caption: string]>} */
