@@ -21,7 +21,7 @@ DOC_FOLDER := share/doc/shumai-exec
 .PHONY: install uninstall deb
 install: all
 	$(INSTALL) -D -m 755 $(PROGRAM) $(call installed,bin/shumai-exec)
-	$(INSTALL) -D -m 644 -t $(call installed,lib/shumai-exec) $(PRELOAD)
+	$(INSTALL) -D -m 644 -t $(call installed,lib/shumai-exec) $(PRELOADS)
 	rm -rf $(call installed,lib/shumai-exec/valgrind) $(call installed,$(DOC_FOLDER))
 	$(if $(CHARACTERIZER_FILES),$(INSTALL) -d $(call installed,lib/shumai-exec/valgrind) && \
 		cp -P $(CHARACTERIZER_FILES) $(call installed,lib/shumai-exec/valgrind))

@@ -15,6 +15,7 @@
 #include <sched.h>
 #include <stddef.h>
 
+#include "preload/heap_records.h"
 #include "preload/usage.h"
 
 /* "SEGMENT:TOKEN", in decimal: the first System V segment, and the number that it must start with.
@@ -71,6 +72,7 @@ enum message_kind {
 	MESSAGE_COUNT_AFTER,
 	MESSAGE_NEXT_ROUND, /* answer: the thread count; the length is in `round_ns` */
 	MESSAGE_EXECUTING,  /* the thread is about to start another program */
+	MESSAGE_HEAP_FULL,  /* no heap record is free */
 	/* The sender waits for these only if `wait_at_thread_edges`. */
 	MESSAGE_THREAD_STARTED,
 	MESSAGE_THREAD_ENDED, /* argument: when it started */
@@ -280,6 +282,8 @@ struct shared {
 			uint64_t thousand_pairs_ticks; /* what the markers themselves cost */
 			uint64_t lost_messages;
 			uint64_t lost_snapshot_ns;
+
+			struct heap_control heap __attribute__((aligned(128)));
 
 			uint32_t message_states[MESSAGE_ENTRIES] __attribute__((aligned(128)));
 			uint32_t snapshot_states[SNAPSHOT_ENTRIES];

@@ -15,10 +15,6 @@ needs_to_build() {
 		skip "a program built with $* does not run here"
 }
 
-library() {
-	/sbin/ldconfig -p | awk -v name="$1" '$1 == name { print $NF; found = 1; exit } END { exit !found }'
-}
-
 @test "no sleep is interrupted" {
 	undisturbed sleeps
 }
@@ -113,7 +109,7 @@ library() {
 
 @test "the agent loads from a folder with a space in its name, after env -i too" {
 	mkdir "my tools"
-	cp "$SHUMAI" "$BUILD/libshumai-preload.so" "my tools"
+	cp "$SHUMAI" "$BUILD"/libshumai-preload*.so "my tools"
 	"my tools/shumai-exec" -o out env -i LD_LIBRARY_PATH=/own \
 		sh -c "printenv LD_LIBRARY_PATH; $(build disturbed.c) marked_work" >stdout 2>stderr
 	[ "$(point '.runs[0].window.kind')" = markers ]

@@ -75,6 +75,11 @@ measure() {
 	return "$status"
 }
 
+# library NAME: the path of an installed shared library.
+library() {
+	/sbin/ldconfig -p | awk -v name="$1" '$1 == name { print $NF; found = 1; exit } END { exit !found }'
+}
+
 # Makes `measure` run without privileges.
 drop_privileges() {
 	((EUID == 0)) || return 0
@@ -84,7 +89,7 @@ drop_privileges() {
 	"${PREFIX[@]}" test -r "$BUILD/libshumai-preload.so" && return
 	if [[ ! -d $copy ]]; then
 		mkdir "$copy"
-		cp -a "$SHUMAI" "$BUILD/libshumai-preload.so" "$copy"
+		cp -a "$SHUMAI" "$BUILD"/libshumai-preload*.so "$copy"
 		[[ ! -d $BUILD/valgrind ]] || cp -a "$BUILD/valgrind" "$copy"
 	fi
 	SHUMAI=$copy/shumai-exec

@@ -75,7 +75,7 @@ window_holds() {
 	done
 
 	# That user cannot read the library here.
-	mkdir -m 700 private && cp "$SHUMAI" "$BUILD/libshumai-preload.so" private
+	mkdir -m 700 private && cp "$SHUMAI" "$BUILD"/libshumai-preload*.so private
 	SHUMAI=private/shumai-exec measure "${wrapper[@]}" "$(build unreached.c)"
 	window_holds
 }

@@ -32,7 +32,9 @@ build_for() {
 }
 
 @test "the preloaded library asks for nothing that glibc 2.17 lacks" {
-	loads_into_glibc_2_17 "$BUILD/libshumai-preload.so"
+	for library in "$BUILD"/libshumai-preload*.so; do
+		loads_into_glibc_2_17 "$library"
+	done
 }
 
 @test "nor does it when the user's flags ask for packed relocations" {
@@ -53,7 +55,7 @@ build_for() {
 	measure chroot root /program followers
 	scoped ';wanted;' unwanted
 	run ! grep 'ld\.so' stderr
-	cp --parents "$(realpath "$BUILD/libshumai-preload.so")" root
+	cp --parents "$(realpath "$BUILD")"/libshumai-preload*.so root
 	measure chroot root /program followers
 	scoped ';wanted;' unwanted
 	run ! grep 'ld\.so' stderr
@@ -74,7 +76,7 @@ build_for() {
 	cp --parents -L /lib/ld-musl-*.so.1 root
 	measure chroot root /program followers
 	scoped ';wanted;' unwanted
-	cp --parents "$(realpath "$BUILD/libshumai-preload.so")" root
+	cp --parents "$(realpath "$BUILD")"/libshumai-preload*.so root
 	measure chroot root /program followers
 	scoped ';wanted;' unwanted
 }

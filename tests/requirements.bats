@@ -10,7 +10,7 @@ make_here() {
 
 # Makes `all`, but for the program and its preloaded library, which take long.
 make_optional_parts() {
-	make_here --assume-old="$PWD/build/"{shumai-exec,libshumai-preload.so,requirements-met} all "$@"
+	make_here --assume-old="$PWD/build/"{shumai-exec,libshumai-preload{,-origins,-heap}.so,requirements-met} all "$@"
 }
 
 # header NAME LINE...: hides the system's header of that name.

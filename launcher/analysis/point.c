@@ -111,6 +111,35 @@ static void borrow_from_profiled_runs(struct point *point)
 	model_clear(metrics, &profiled);
 }
 
+static void copy_heap_reasons(struct metrics *own, const struct metrics *profiled)
+{
+	FOR_EACH(reason, profiled->unavailable) {
+		if (g_str_equal(reason->name, "heap") || g_str_has_prefix(reason->name, "heap."))
+			reason_set(&own->unavailable, reason->name, reason->code, reason->text);
+	}
+}
+
+/* Only profiled runs sample the heap, so it is held against their own operations. */
+static void derive_heap(const struct result *result, struct point *point)
+{
+	struct metrics *own = &point->metrics, profiled;
+	model_init(metrics, &profiled);
+	if (point_profiled_metrics(point, &profiled)) {
+		own->heap = profiled.heap;
+		copy_heap_reasons(own, &profiled);
+	}
+	model_clear(metrics, &profiled);
+	g_autoptr(GArray) operations = sample_new();
+	FOR_EACH_PROFILED_RUN(run, point)
+		sample_add(operations,
+			   run_succeeded(run) ? run_operations(result, point, run) : NAN);
+	double mean = sample_describe(operations).mean;
+	if (mean > 0) {
+		own->heap.allocations_per_operation = own->heap.allocations / mean;
+		own->heap.bytes_per_operation = own->heap.bytes / mean;
+	}
+}
+
 static void derive_slowdown(const struct result *result, struct point *point)
 {
 	g_autoptr(GArray) values = sample_new();
@@ -143,6 +172,7 @@ static void derive_means(const struct result *result, struct point *point)
 		g_free(point->from_profiled_runs.items[--point->from_profiled_runs.len]);
 	if (count)
 		borrow_from_profiled_runs(point);
+	derive_heap(result, point);
 	derived_metrics_set(&point->derived, &metrics->counts.perf, metrics->operations);
 	FOR_EACH(region, metrics->regions)
 		derived_metrics_set(&region->derived, &region->counts.perf, NAN);

@@ -1,4 +1,4 @@
-/* Where a block of the target's heap was allocated, in any profiled run. */
+/* Where a block of the target's heap was allocated. It needs no --heap. */
 #ifndef METERS_HEAP_ORIGIN_H
 #define METERS_HEAP_ORIGIN_H
 

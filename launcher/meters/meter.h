@@ -23,6 +23,7 @@
 	ROW(memory) \
 	ROW(bandwidth) \
 	ROW(load)	/* what else the machine did */ \
+	ROW(heap)	/* allocations, with --heap */ \
 	ROW(cpu)	/* the CPU profile */ \
 	ROW(sharing)	/* contended cache lines */ \
 	ROW(offcpu)	/* the profile of blocked time */

@@ -63,6 +63,7 @@ struct sampling *sampling_new(struct window *window, struct code *code, sample_h
 				       stacks_new(window->tasks->symbolizer)),
 		.snapshots = g_array_new(false, false, sizeof(struct waiting_snapshot)),
 	};
+	sampling->heap = heap_blocks_new(sampling->samples);
 	if (settings->frequency)
 		choose_snapshots(sampling);
 	return sampling;
@@ -71,6 +72,7 @@ struct sampling *sampling_new(struct window *window, struct code *code, sample_h
 void sampling_free(struct sampling *sampling)
 {
 	g_clear_pointer(&sampling->perf, perf_sampler_free);
+	g_clear_pointer(&sampling->heap, heap_blocks_free);
 	region_paths_free(sampling->samples->regions);
 	stacks_free(sampling->samples->stacks);
 	samples_free(sampling->samples);
@@ -174,8 +176,10 @@ static void take_snapshots(struct sampling *sampling, uint64_t until)
 			&g_array_index(snapshots, struct waiting_snapshot, snapshots->len - 1);
 		if (oldest->time > until)
 			break;
+		heap_blocks_take(sampling->heap, oldest->time);
 		take_snapshot(sampling, oldest->entry);
 	}
+	heap_blocks_take(sampling->heap, until);
 }
 
 static void take_mapping(struct code *code, struct process *process,
@@ -216,8 +220,10 @@ static void take_record(void *context, const struct perf_record *record, uint64_
 		take_mapping(sampling->samples->code, thread->process, record);
 	} else if (record->type == PERF_RECORD_COMM) {
 		g_strlcpy(thread->name, record->naming.name, sizeof thread->name);
-		if (record->naming.by_exec)
+		if (record->naming.by_exec) {
 			code_forget(sampling->samples->code, thread->process);
+			heap_blocks_drop(thread->process);
+		}
 	} else if (is_fork) {
 		tasks_note_fork(tasks, thread, record->parent.pid, record->parent.tid, time);
 	} else {
@@ -230,6 +236,7 @@ void sampling_drain(struct sampling *sampling)
 	if (!sampling->window->settings->frequency)
 		return;
 	find_snapshots(sampling);
+	heap_blocks_find(sampling->heap);
 	if (sampling->perf)
 		perf_sampler_drain(sampling->perf, sampling->window->now, take_record, sampling);
 	take_snapshots(sampling, sampling->window->now);

@@ -2,6 +2,7 @@
 #ifndef METERS_SAMPLING_H
 #define METERS_SAMPLING_H
 
+#include "meters/heap_blocks.h"
 #include "meters/samples.h"
 
 typedef void sample_handler(void *context, struct thread *thread, const struct sample *sample);
@@ -14,7 +15,8 @@ struct sampling {
 	char *why_not_perf;
 	enum sampler_kind kind;
 	struct samples *samples;
-	GArray *snapshots; /* those of the drain in progress, newest first */
+	struct heap_blocks *heap; /* NULL unless the allocator is watched */
+	GArray *snapshots;	  /* those of the drain in progress, newest first */
 };
 
 /* An error only if the sampler that was asked for cannot be had. */

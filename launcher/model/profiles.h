@@ -10,6 +10,9 @@ enum profile_kind {
 	PROFILE_IDLE,
 	PROFILE_REGION, /* these two have names; for the others the name is NULL */
 	PROFILE_OTHER,
+	PROFILE_HEAP,
+	PROFILE_HEAP_CALLS,
+	PROFILE_HEAP_PEAK,
 };
 
 /* The stacks of one run. Any member may be NULL. */
@@ -17,8 +20,10 @@ struct run_profiles {
 	struct call_tree *cpu;	/* in sampling periods */
 	struct call_tree *wait; /* in microseconds */
 	struct call_tree *idle; /* the waits of threads that idled through the whole window */
-	GHashTable *regions;	/* name to call tree, in sampling periods */
-	GHashTable *others;	/* by kind ("instructions", "dram_bytes"), to call tree */
+	/* Of --heap: the bytes allocated, the calls, and the bytes live at the peak. */
+	struct call_tree *heap, *heap_calls, *heap_peak;
+	GHashTable *regions; /* name to call tree, in sampling periods */
+	GHashTable *others;  /* by kind ("instructions", "dram_bytes"), to call tree */
 };
 
 #endif

@@ -133,13 +133,25 @@ double point_usable_cpus(const struct result *result, const struct point *point)
 	return fmin(point->runs.len ? point->runs.items[0]->usable_cpus : NAN, machine);
 }
 
+struct profile *point_unnamed_profile(const struct point *point, enum profile_kind kind)
+{
+	struct point_profiles *all = (struct point_profiles *)&point->profile;
+	struct profile *const unnamed[] = {
+		[PROFILE_CPU] = &all->cpu,
+		[PROFILE_WAIT] = &all->wait,
+		[PROFILE_IDLE] = &all->idle,
+		[PROFILE_HEAP] = &all->heap,
+		[PROFILE_HEAP_CALLS] = &all->heap_calls,
+		[PROFILE_HEAP_PEAK] = &all->heap_peak,
+	};
+	return kind < G_N_ELEMENTS(unnamed) ? unnamed[kind] : NULL;
+}
+
 struct profile *point_profile(const struct point *point, enum profile_kind kind, const char *name)
 {
 	const struct point_profiles *all = &point->profile;
-	const struct profile *profile = kind == PROFILE_CPU	 ? &all->cpu
-					: kind == PROFILE_WAIT	 ? &all->wait
-					: kind == PROFILE_IDLE	 ? &all->idle
-					: kind == PROFILE_REGION ? map_find(&all->regions, name)
-								 : map_find(&all->others, name);
+	const struct profile *profile =
+		point_unnamed_profile(point, kind)
+			?: map_find(kind == PROFILE_REGION ? &all->regions : &all->others, name);
 	return profile && (profile->stacks || profile->tree) ? (struct profile *)profile : NULL;
 }

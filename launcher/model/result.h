@@ -44,6 +44,8 @@ double point_usable_cpus(const struct result *result, const struct point *point)
 
 /* One of a point's call trees, or NULL. Only regions and "others" have a name. */
 struct profile *point_profile(const struct point *point, enum profile_kind kind, const char *name);
+/* The place of a profile that has no name, filled or not; NULL for the kinds that have names. */
+struct profile *point_unnamed_profile(const struct point *point, enum profile_kind kind);
 
 static inline bool run_succeeded(const struct run *run)
 {

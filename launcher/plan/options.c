@@ -92,6 +92,8 @@ const struct run_option run_options[] = {
 	  OPTION_COUNT, SETTING(sample_period), .least = 1, .most = INT_MAX },
 	{ { "no-waits", 0, NULL, "Take no wait flamegraph" },
 	  OPTION_SWITCH, SETTING(no_waits) },
+	{ { "heap", 0, NULL, "Sample allocations, for flamegraphs of the heap" },
+	  OPTION_SWITCH, SETTING(heap) },
 	{ { "debuginfod", 0, NULL, "Fetch missing debug files from the servers in DEBUGINFOD_URLS" },
 	  OPTION_SWITCH, SETTING(debuginfod) },
 	{ { "events", 'e', "LIST", "Events to count: perf, libpfm4 or PAPI names, or groups like @cache" },

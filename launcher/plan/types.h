@@ -52,6 +52,7 @@ struct settings {
 	char *sample_event; /* sample on this event instead of time */
 	int sample_period;  /* its events per sample */
 	bool no_waits;	    /* take no wait flamegraph */
+	bool heap;	    /* sample allocations */
 	bool debuginfod;
 	bool exact; /* under characterize: measure all exactly, with no bursts */
 	char *events;

@@ -138,6 +138,8 @@ static bool is_estimate(const struct metrics *metrics, const char *path, const c
 		return named_number(coverage, strchr(inner, '.') + 1) < 1;
 	if (is_under(path, "derived"))
 		return has_estimated_count(&metrics->counts);
+	if (is_under(path, "heap"))
+		return true;
 	if (is_under(path, "characterization"))
 		return is_under_any(inner, &metrics->characterization.sampling.estimates);
 	if (is_under(path, "bandwidth"))

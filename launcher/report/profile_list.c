@@ -28,6 +28,12 @@ GArray *profile_list(const struct point *point)
 	add(list, &profiles->cpu, "cpu", sampled);
 	add(list, &profiles->wait, "wait", waited);
 	add(list, &profiles->idle, "idle", waited);
+	add(list, &profiles->heap, "heap",
+	    (struct profile_meaning){ NULL, "alloc_space", "bytes", 1 });
+	add(list, &profiles->heap_calls, "heap_calls",
+	    (struct profile_meaning){ NULL, "allocations", "count", 1 });
+	add(list, &profiles->heap_peak, "heap_peak",
+	    (struct profile_meaning){ NULL, "inuse_space", "bytes", 1 });
 	FOR_EACH(other, profiles->others) {
 		const char *unit = g_str_has_suffix(other->name, "bytes") ? "bytes" : "count";
 		add(list, other, other->name,

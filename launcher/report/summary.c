@@ -184,6 +184,7 @@ static void print_details(FILE *file, const struct result *result)
 	}
 	print_borrowed(file, last_point(result));
 	summary_print_generic(file, &points);
+	summary_print_allocators(file, last_point(result));
 	summary_print_unmeasured(file, last_point(result));
 	FOR_EACH(point, points)
 		(points.len == 1 ? summary_print_hottest_table : summary_print_hottest_line)(file,

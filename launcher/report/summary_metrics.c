@@ -75,7 +75,9 @@ static void print_coordination(FILE *file, const struct point *point)
 static void explain_marks(FILE *file, const struct marked_table *marked)
 {
 	if (marked->has_estimate)
-		terminal_print(file, "  ~ marks an estimate, scaled up from part of the window.");
+		terminal_print(
+			file,
+			"  ~ marks an estimate, scaled up from samples or part of the window.");
 }
 
 void summary_print_counters(FILE *file, const struct point_list *points)

@@ -53,6 +53,18 @@ void summary_print_hottest_line(FILE *file, const struct point *point)
 		fprintf(file, "  Hottest at -t %d:%s\n", point->threads, line->str);
 }
 
+void summary_print_allocators(FILE *file, const struct point *point)
+{
+	g_autoptr(Table) table = table_new();
+	for (unsigned i = 0; i < MIN(MOST_FUNCTIONS, point->profile.allocators.len); i++) {
+		const struct own_function *function = point->profile.allocators.items[i];
+		table_start_row(table);
+		table_number(table, "  bytes", "~%s", format_share(function->share).text);
+		table_function(table, "allocated by", &function->place);
+	}
+	table_print_apart(table, file);
+}
+
 static void add_fault(GString *faults, double count, const char *kind)
 {
 	if (count > 0)

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
+#include "meters/heap_programs.h"
 #include "plan/installed.h"
 #include "plan/program.h"
 #include "preload/variables.h"
@@ -21,7 +22,12 @@ static GStrv prepend_to_list(GStrv environment, const struct list_item *item)
 
 static bool add_agent(GStrv *environment, const struct channel *channel, GError **error)
 {
-	g_autofree char *library = installed_file(PRELOAD_LIBRARY, error);
+	static const char *const names[] = {
+		[HEAP_UNWATCHED] = PRELOAD_LIBRARY ".so",
+		[HEAP_ORIGINS] = PRELOAD_LIBRARY "-origins.so",
+		[HEAP_SAMPLES] = PRELOAD_LIBRARY "-heap.so",
+	};
+	g_autofree char *library = installed_file(names[channel->shared->heap.watch], error);
 	if (!library)
 		return false;
 	bool has_space = strchr(library, ' ');
@@ -49,8 +55,12 @@ static bool start(void *state, struct session *session, GError **error)
 	g_autofree char *program = program_find(configuration, session->threads, error);
 	bool has_markers = false;
 	if (!program || !probes_inspect(inferior->probes, program, &has_markers, error) ||
-	    !(inferior->channel = channel_new(error)) ||
-	    (!inferior_is_bare(inferior) && !add_agent(&environment, inferior->channel, error)))
+	    !(inferior->channel = channel_new(error)))
+		return false;
+	if (session_is_profiled(session))
+		inferior->channel->shared->heap.watch =
+			heap_watch_for(session->settings, session->threads, program);
+	if (!inferior_is_bare(inferior) && !add_agent(&environment, inferior->channel, error))
 		return false;
 	inferior->placement.shared = inferior->channel->shared;
 	struct spawn_request request = { program, arguments, environment, configuration->cwd,

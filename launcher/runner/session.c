@@ -151,6 +151,9 @@ static void clear_profiles(struct run_profiles *profiles)
 	g_clear_pointer(&profiles->cpu, call_tree_free);
 	g_clear_pointer(&profiles->wait, call_tree_free);
 	g_clear_pointer(&profiles->idle, call_tree_free);
+	g_clear_pointer(&profiles->heap, call_tree_free);
+	g_clear_pointer(&profiles->heap_calls, call_tree_free);
+	g_clear_pointer(&profiles->heap_peak, call_tree_free);
 	g_clear_pointer(&profiles->regions, g_hash_table_unref);
 	g_clear_pointer(&profiles->others, g_hash_table_unref);
 }

@@ -23,6 +23,9 @@ static const struct kind {
 	[PROFILE_IDLE] = { "idle", "idle threads", "µs", "io" },
 	[PROFILE_REGION] = { "region", "region" },
 	[PROFILE_OTHER] = { "by", "by" },
+	[PROFILE_HEAP] = { "heap", "bytes allocated, estimated", "bytes", "mem" },
+	[PROFILE_HEAP_CALLS] = { "heap-calls", "allocations, estimated", "allocations", "mem" },
+	[PROFILE_HEAP_PEAK] = { "heap-peak", "bytes live at the peak, estimated", "bytes", "mem" },
 };
 
 /* One tree of a run or of a point. Only a point's has a `profile`. */
@@ -88,8 +91,10 @@ static void list_profile(GArray *entries, const struct point *point, enum profil
 static GArray *entries_of_point(const struct point *point)
 {
 	GArray *entries = g_array_sized_new(true, false, sizeof(struct entry), 4);
-	for (enum profile_kind kind = PROFILE_CPU; kind <= PROFILE_IDLE; kind++)
-		list_profile(entries, point, kind, NULL);
+	for (enum profile_kind kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
+		if (point_unnamed_profile(point, kind))
+			list_profile(entries, point, kind, NULL);
+	}
 	FOR_EACH(region, point->profile.regions)
 		list_profile(entries, point, PROFILE_REGION, region->name);
 	FOR_EACH(other, point->profile.others)
@@ -120,6 +125,9 @@ static GArray *entries_of_run(const struct run_profiles *profiles)
 	list_tree(entries, PROFILE_CPU, NULL, profiles->cpu);
 	list_tree(entries, PROFILE_WAIT, NULL, profiles->wait);
 	list_tree(entries, PROFILE_IDLE, NULL, profiles->idle);
+	list_tree(entries, PROFILE_HEAP, NULL, profiles->heap);
+	list_tree(entries, PROFILE_HEAP_CALLS, NULL, profiles->heap_calls);
+	list_tree(entries, PROFILE_HEAP_PEAK, NULL, profiles->heap_peak);
 	list_named_trees(entries, PROFILE_REGION, profiles->regions);
 	list_named_trees(entries, PROFILE_OTHER, profiles->others);
 	return entries;
@@ -173,10 +181,9 @@ static bool add(const struct folder *folder, struct point *point, const struct e
 		GError **error)
 {
 	struct point_profiles *all = &point->profile;
-	struct profile *const unnamed[] = { &all->cpu, &all->wait, &all->idle };
 	struct profile_list *named = entry->kind == PROFILE_REGION ? &all->regions : &all->others;
-	struct profile *profile =
-		entry->name ? map_item(profile, named, entry->name) : unnamed[entry->kind];
+	struct profile *profile = entry->name ? map_item(profile, named, entry->name)
+					      : point_unnamed_profile(point, entry->kind);
 	if (!profile_fetch(folder, profile, error))
 		return false;
 	if (!profile->tree)
@@ -238,8 +245,8 @@ bool profiles_add_packed(const struct folder *folder, struct point *point, const
 	cJSON_ArrayForEach(item, index) {
 		size_t kind = json_count(item, "kind"), length = json_count(item, "bytes");
 		const char *name = json_text(item, "name");
-		if (kind >= G_N_ELEMENTS(kinds) || !name != (kind <= PROFILE_IDLE) || !length ||
-		    length > size)
+		if (kind >= G_N_ELEMENTS(kinds) || !name == !point_unnamed_profile(point, kind) ||
+		    !length || length > size)
 			return false;
 		g_autoptr(CallTree) tree = stored_tree_parse(bytes, length, NULL);
 		if (!tree || !add(folder, point, &(struct entry){ kind, name, tree }, error))
@@ -313,6 +320,8 @@ static void list_hottest_own(struct own_function_list *list, const struct call_t
 
 void profiles_list_hottest(struct point *point)
 {
+	if (point->profile.heap.tree)
+		list_hottest_own(&point->profile.allocators, point->profile.heap.tree);
 	const struct call_tree *tree = point->profile.cpu.tree;
 	if (!tree)
 		return;

@@ -202,7 +202,7 @@ static void map_one(struct code *code, struct process *process, const struct map
 		return;
 	struct module *module = code_module(code, process, mapping);
 	address_space_map(process->space, mapping->start, mapping->end, mapping->offset, module);
-	if (g_str_has_suffix(mapping->path, "/" PRELOAD_LIBRARY))
+	if (strstr(mapping->path, "/" PRELOAD_LIBRARY))
 		process->agent_module = module;
 }
 

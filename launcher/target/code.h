@@ -4,7 +4,8 @@
 
 #include "target/tasks.h"
 
-#define PRELOAD_LIBRARY "libshumai-preload.so"
+/* How the name of each build of the preloaded library starts. */
+#define PRELOAD_LIBRARY "libshumai-preload"
 
 struct code;
 

@@ -3,6 +3,7 @@
 #include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 /* glibc has the first, and musl the second. */
@@ -63,7 +64,8 @@ static const void *dynamic_table(const struct link_map *map, Elf64_Sxword tag)
 static bool defines(const struct symbol_table *table, uint32_t index, const char *name)
 {
 	const Elf64_Sym *symbol = &table->symbols[index];
-	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+	int type = ELF64_ST_TYPE(symbol->st_info);
+	if (symbol->st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC) ||
 	    (table->versions && table->versions[index] & VERSION_HIDDEN))
 		return false;
 	const char *its_name = table->names + symbol->st_name;
@@ -108,8 +110,13 @@ static void *function_in(const struct link_map *map, const char *name)
 	const struct gnu_hash_header *header = dynamic_table(map, DT_GNU_HASH);
 	uint32_t index = header ? find_by_gnu_hash(&table, header, name)
 				: find_by_scan(&table, dynamic_table(map, DT_HASH), name);
+	if (index == STN_UNDEF)
+		return NULL;
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
-	return index == STN_UNDEF ? NULL : (void *)(map->l_addr + table.symbols[index].st_value);
+	void *function = (void *)(map->l_addr + table.symbols[index].st_value);
+	if (ELF64_ST_TYPE(table.symbols[index].st_info) == STT_GNU_IFUNC)
+		return ((void *(*)(unsigned long))function)(getauxval(AT_HWCAP));
+	return function;
 }
 
 void *loader_next_function(const char *name)

@@ -6,6 +6,7 @@
 
 #include "preload/core/lifecycle.h"
 #include "preload/core/parts.h"
+#include "preload/heap/heap.h"
 #include "preload/libc/interpose.h"
 
 /* Not pthread_atfork, which in glibc is a stub that calls a function that musl lacks. */
@@ -56,6 +57,8 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **pas
 	agent_start(shared);
 	watch_forks();
 	lifecycle_process_started((uintptr_t)environment);
+	if (heap_start)
+		heap_start((uintptr_t)environment);
 }
 
 __attribute__((destructor)) static void end(void)

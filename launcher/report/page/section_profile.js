@@ -7,6 +7,9 @@ import { ProfilePanel } from "./profile_panel.js";
 const PROFILE_KINDS = {
 	wait: ["Wait", "Where threads were blocked, by time."],
 	idle: ["Idle", "Where the threads waited that did nothing in the whole window."],
+	heap: ["Heap", "Bytes allocated in the window, estimated from samples and added over the profiled runs."],
+	heap_calls: ["Allocations", "Calls of the allocator, estimated from samples and added over the profiled runs."],
+	heap_peak: ["Heap peak", "Bytes live at the peak, estimated from samples and added over the profiled runs."],
 	instructions: ["Instructions", "Instructions executed."],
 	dram_bytes: ["DRAM bytes", "Traffic to and from memory, in a model of this machine's caches."],
 };

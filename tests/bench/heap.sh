@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# What watching the allocator costs, and how its totals compare with heaptrack's.
+# shellcheck source=helpers.bash
+source "$(dirname "$0")/helpers.bash"
+needs heaptrack heaptrack_print sqlite3 jq
+build allocates.cpp allocates
+
+# Behind `env` the run without --heap records no origins either, so it has the plain library.
+own_seconds() {
+	rm -rf out
+	"$SHUMAI" -o out "$@" env ./allocates lists 2>/dev/null | sed -n 's/^seconds=//p'
+}
+verdict "a program that does little but allocate, with --heap against without" \
+	"$(least 5 own_seconds --heap)" "$(least 5 own_seconds)" s 1.10
+
+query='create table t(a, b); with recursive n(i) as (select 1 union all select i + 1 from n limit 100000)'
+query+=' insert into t select i, printf("%x", i * 7919) from n; create index x on t(b); select count(*) from t'
+rm -rf out
+"$SHUMAI" -o out --heap sqlite3 :memory: "$query" &>/dev/null
+heaptrack -o traced sqlite3 :memory: "$query" &>/dev/null
+heaptrack_print -f traced.* -H sizes >/dev/null
+
+# agrees METRIC AWK_SUM: within 5% either way. heaptrack's histogram has a size and a count a line.
+agrees() {
+	local ours theirs
+	ours=$(jq ".bench_results[0].heap.$1" out/sqlite3.json)
+	theirs=$(awk "{ sum += $2 } END { print sum }" sizes)
+	verdict "sqlite3's $1, against heaptrack's" "$ours" "$theirs" "" 1.05
+	verdict "heaptrack's $1, against ours" "$theirs" "$ours" "" 1.05
+}
+agrees allocations "\$2"
+agrees bytes "\$1 * \$2"

@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# --heap
+load helpers
+
+# heap_weight KIND PATTERN: the weight of the stacks that match, in that kind of profile.
+heap_weight() {
+	"$SHUMAI" export --profile "$1" --format folded out | awk -v pattern="$2" '$0 ~ pattern { sum += $NF } END { printf "%d\n", sum }'
+}
+
+@test "bytes, calls and the peak go to their stacks, under either sampler" {
+	for sampler in auto signal; do
+		measure --heap --sampler "$sampler" "$(build allocates.cpp)" peak
+		near "$(point .heap.allocations)" 1010000 0.05
+		near "$(point .heap.bytes_per_operation)" 104960 0.05
+		near "$(point .heap.peak_bytes)" 40960000 0.1
+		near "$(heap_weight heap ';main;churn ')" 64000000 0.1
+		near "$(heap_weight heap_calls ';main;churn ')" 1000000 0.1
+		near "$(heap_weight heap_peak ';main;keep ')" 40960000 0.1
+		holds "$(heap_weight heap before_window) == 0"
+		grep -q '~.*churn' stderr
+	done
+}
+
+@test "each function counts once, over each allocator" {
+	for name in libc.so.6 libjemalloc.so.2 libtcmalloc_minimal.so.4; do
+		allocator=$(library "$name") || skip "$name is not installed"
+		measure --heap env LD_PRELOAD="$allocator" "$(build allocates.cpp)" functions
+		near "$(point .heap.allocations)" 100000 0.04
+		near "$(point .heap.bytes)" 102400000 0.04
+		[[ $(point '(.heap.peak_bytes // 0) < 1e6') == true ]]
+	done
+}
+
+@test "a few allocations are counted exactly" {
+	measure --heap "$(build allocates.cpp)" few
+	holds "$(point .heap.allocations) == 7 and $(point .heap.bytes) == 448 and $(point .heap.peak_bytes) == 64"
+}
+
+@test "a failed allocation counts for nothing, and keeps its errno and its exception" {
+	measure --heap "$(build allocates.cpp)" failures
+	near "$(point .heap.bytes)" 6400000 0.05
+}
+
+@test "threads and forked children count, in the profiled runs of a sweep" {
+	measure --heap -t 1 -r 1 "$(build allocates.cpp)" threads
+	near "$(point .heap.allocations)" 1500000 0.08
+	[[ $(point '[.runs[] | select(.profile_only | not) | .heap] | unique | tojson') == '[null]' ]]
+}
+
+@test "an allocator that is not seen gives a reason, and no zero" {
+	for flag in -DOWN_ALLOCATOR -static; do
+		measure --heap env "$(build allocates.cpp "$flag")" peak
+		[[ $(point .heap.bytes) == null && $(point .unavailable.heap) == *'cannot be watched'* ]]
+	done
+}
+
+@test "timed runs keep the allocator to themselves" {
+	measure --heap -t 1 -r 1 grep -c libshumai-preload- /proc/self/maps || true
+	[[ $(cat out/*.files/*.log | grep -cx 0) == 1 ]]
+}
