@@ -15,7 +15,7 @@
 enum heap_watch {
 	HEAP_UNWATCHED,
 	HEAP_ORIGINS, /* the first few blocks of each call site */
-	HEAP_SAMPLES, /* those, and a sample of all allocations */
+	HEAP_SAMPLES, /* a sample of all allocations */
 };
 
 /* A member of struct shared. */
