@@ -1,7 +1,7 @@
 #include "preload/heap/blocks.h"
 
 enum {
-	TABLE_BITS = HEAP_WATCH == HEAP_SAMPLES ? 18 : 12,
+	TABLE_BITS = TAKES_SAMPLES ? 18 : 12,
 	PROBES = 32,
 };
 

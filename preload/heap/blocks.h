@@ -7,7 +7,8 @@
 #pragma GCC visibility push(hidden)
 
 enum {
-	BLOCK_FILTER_BITS = HEAP_WATCH == HEAP_SAMPLES ? 18 : 14,
+	TAKES_SAMPLES = HEAP_WATCH == HEAP_SAMPLES, // NOLINT(misc-redundant-expression)
+	BLOCK_FILTER_BITS = TAKES_SAMPLES ? 18 : 14,
 };
 
 /* A counting Bloom filter with one hash, so that `free` rules out most blocks with one load. */

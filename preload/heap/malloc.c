@@ -80,7 +80,7 @@ static inline bool origin_passes(const uint8_t *site)
 
 /* Returns the value of `call`, which allocates `size` bytes. */
 #define RETURN_WATCHED(size, call)                                                                 \
-	if (HEAP_WATCH == HEAP_SAMPLES)                                                            \
+	if (TAKES_SAMPLES)                                                                         \
 		return COUNTED_ONCE(size, call);                                                   \
 	uint8_t *origin = CALL_SITE();                                                             \
 	return origin_passes(origin) ? (call) : sampler_take(origin, call, size)
@@ -120,7 +120,7 @@ EXPORTED void *pvalloc(size_t size)
 
 EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-	if (HEAP_WATCH == HEAP_SAMPLES) {
+	if (TAKES_SAMPLES) {
 		int failure;
 		COUNTED_ONCE(size, (failure = NEXT(posix_memalign)(memptr, alignment, size))
 					   ? NULL

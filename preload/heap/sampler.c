@@ -28,7 +28,7 @@ void *sampler_take(uint8_t *site, void *block, size_t size)
 	if (!block || !records_are_read())
 		return block;
 	struct heap_weight bytes = { 0 }, calls = { 0 }, none = { 0 };
-	if (HEAP_WATCH == HEAP_SAMPLES && sampler_weigh(size, &bytes, &calls))
+	if (TAKES_SAMPLES && sampler_weigh(size, &bytes, &calls))
 		record_allocation(block, size, bytes, calls);
 	else if (earlier < BLOCKS_PER_SITE && can_afford_origin(earlier))
 		record_allocation(block, size, none, none);

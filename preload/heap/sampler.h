@@ -53,7 +53,7 @@ static inline uint64_t ticks_of_us(uint64_t microseconds)
 static inline bool sampler_passes(const uint8_t *site, size_t size)
 {
 	/* There is time for one test only, so HEAP_SAMPLES finds its origins among its samples. */
-	if (HEAP_WATCH != HEAP_SAMPLES)
+	if (!TAKES_SAMPLES)
 		return likely(__atomic_load_n(site, __ATOMIC_RELAXED) >= BLOCKS_PER_SITE);
 	if (unlikely(size > sampler.bytes.left || !sampler.calls.left ||
 		     sampler.epoch != *sampler_epoch))
