@@ -9,7 +9,7 @@ AGENT_CORE_SOURCES := $(call sources_in,preload/core)
 agent_objects_of = $(patsubst %,$(BUILD)/agent-obj/%.o,$(1))
 
 without_instrumentation = $(filter-out -fsanitize% -fno-sanitize% -flto% -ffat-lto% --coverage -fprofile% -pg,$(1))
-AGENT_FLAGS = -std=gnu11 $(WARNINGS) -I. -D_GNU_SOURCE $(CPPFLAGS) \
+AGENT_FLAGS = -std=gnu11 $(WARNINGS) -I. -D_GNU_SOURCE -DSHUMAI_AGENT $(CPPFLAGS) \
 	$(call without_instrumentation,$(CFLAGS)) -O2 -fPIC -fvisibility=hidden \
 	-fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables \
 	$(if $(filter aarch64,$(ARCH)),-mno-outline-atomics)

@@ -5,12 +5,12 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "preload/arch.h"
+#include "preload/syscall.h"
 
 static inline uint64_t system_clock_ns(clockid_t clock)
 {
 	struct timespec now = { 0, 0 };
-	arch_syscall(SYS_clock_gettime, clock, (long)&now, 0, 0, 0, 0);
+	OWN_SYSCALL(SYS_clock_gettime, clock, (long)&now, 0, 0, 0, 0);
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 

@@ -10,7 +10,7 @@
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 
-#include "preload/arch.h"
+#include "preload/syscall.h"
 
 enum program_kind {
 	PROGRAM_MISSING, /* it cannot be run */
@@ -45,7 +45,7 @@ union program_start {
 };
 
 #define PROGRAM_SYSCALL(name, a, b, c, d)                                                          \
-	arch_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), 0, 0)
+	OWN_SYSCALL(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), 0, 0)
 
 static inline bool program_gains_privileges(int fd, const struct stat *file)
 {

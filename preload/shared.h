@@ -73,11 +73,21 @@ enum message_kind {
 	MESSAGE_NEXT_ROUND, /* answer: the thread count; the length is in `round_ns` */
 	MESSAGE_EXECUTING,  /* the thread is about to start another program */
 	MESSAGE_HEAP_FULL,  /* no heap record is free */
+	MESSAGE_WITHDRAWN,  /* argument: an enum withdrawal */
 	/* The sender waits for these only if `wait_at_thread_edges`. */
 	MESSAGE_THREAD_STARTED,
 	MESSAGE_THREAD_ENDED, /* argument: when it started */
 	/* Nobody waits for this. */
 	MESSAGE_NOTE, /* argument: the bits of a double */
+};
+
+/* Why the agent takes no more signals in a process, which is then sampled from outside. */
+enum withdrawal {
+	NOT_WITHDRAWN,
+	WITHDRAWN_FOR_SIGNAL_STACK,
+	WITHDRAWN_FOR_HANDLER,
+	WITHDRAWN_FOR_FILTER,
+	WITHDRAWN_WITHOUT_CLOCK, /* its markers do nothing either */
 };
 
 struct message {

@@ -218,7 +218,8 @@ static void hand_on(struct ptrace_sampler *sampler, const struct capture *captur
 static bool has_own_timer(const struct thread *thread)
 {
 	const struct process *process = thread->process;
-	return process->takes_snapshot_signal || (thread->hooked && thread->tid != process->pid);
+	return !process->withdrawal &&
+	       (process->takes_snapshot_signal || (thread->hooked && thread->tid != process->pid));
 }
 
 static bool is_ours(const struct ptrace_sampler *sampler, const struct thread *thread)

@@ -93,6 +93,13 @@ static struct thread_samples *thread_samples(struct thread *thread)
 	return part;
 }
 
+void samples_stop_signals(struct process *process)
+{
+	process->takes_snapshot_signal = false;
+	FOR_EACH_THREAD(thread, &process->threads)
+		stop_deep_snapshots(thread_samples(thread));
+}
+
 double samples_seconds(struct samples *samples, uint64_t time)
 {
 	const struct window *window = samples->window;

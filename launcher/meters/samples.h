@@ -56,6 +56,9 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 			       const struct snapshot *snapshot);
 
+/* After this, no thread of the process is signalled for a whole copy of its stack. */
+void samples_stop_signals(struct process *process);
+
 /* Whether that frame of `samples->chain` is the agent's code. */
 bool samples_frame_is_agents(const struct samples *samples, const struct process *process,
 			     guint frame);

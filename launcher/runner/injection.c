@@ -125,15 +125,52 @@ void injection_start_sampler(struct injection *injection)
 			ptrace_sampler_new(meters_sampling(inferior->meters), beside_perf);
 }
 
+static const char *explain_withdrawal(enum withdrawal reason)
+{
+	switch (reason) {
+	case WITHDRAWN_FOR_SIGNAL_STACK:
+		return "has a signal stack with no room for our signal, so it was sampled from "
+		       "outside";
+	case WITHDRAWN_FOR_HANDLER:
+		return "replaced our handler of signal 33, so it was sampled from outside";
+	case WITHDRAWN_FOR_FILTER:
+		return "has a seccomp filter that forbids the agent's system calls, so it was "
+		       "measured "
+		       "from outside; its own markers count, but not those of programs that it "
+		       "starts";
+	default:
+		return "has a seccomp filter that leaves the agent no clock, so it was measured "
+		       "from "
+		       "outside, and its markers did nothing from then on";
+	}
+}
+
+void injection_take_over(struct injection *injection, struct process *process, uint64_t reason)
+{
+	struct inferior *inferior = injection->inferior;
+	g_autofree char *program = g_strdup_printf("/proc/%d/exe", process_live_id(process));
+	g_autofree char *name = injection_name_of(program);
+	process->withdrawal = CLAMP(reason, WITHDRAWN_FOR_SIGNAL_STACK, WITHDRAWN_WITHOUT_CLOCK);
+	injection->lacks_doorbell |= process->withdrawal == WITHDRAWN_FOR_FILTER;
+	samples_stop_signals(process);
+	injection_start_sampler(injection);
+	warnings_add(&inferior->session->run->warnings, WARNING_AGENT_WITHDREW, "%s %s", name,
+		     explain_withdrawal(process->withdrawal));
+}
+
 void injection_sample(struct injection *injection)
 {
-	const double least_rest = 1e-5;
+	const double least_rest = 1e-5, rest_without_doorbell = 0.005;
 	struct meters *meters = injection->inferior->meters;
 	if (meters_samples(meters)->lacks_deep_signal)
 		injection_start_sampler(injection);
+	injection->next_sample = injection->lacks_doorbell
+					 ? clock_now() + clock_ticks(rest_without_doorbell)
+					 : UINT64_MAX;
 	if (!injection->sampler)
 		return;
 	uint64_t due = ptrace_sampler_tick(injection->sampler);
+	due = MIN(due, injection->next_sample);
 	injection->next_sample = MAX(due, clock_now() + clock_ticks(least_rest));
 	if (ptrace_sampler_was_needed(injection->sampler))
 		meters_sampled_by_ptrace(meters);

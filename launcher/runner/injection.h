@@ -11,6 +11,7 @@ struct injection {
 	double longest_pause;		 /* in seconds */
 	struct ptrace_sampler *sampler;	 /* NULL until there is a process that may need it */
 	GHashTable *programs;		 /* by process ID: a hash of what it ran when last seen */
+	bool lacks_doorbell;		 /* a seccomp filter may keep some agent from waking us */
 	uint64_t next_look, next_sample; /* in ticks */
 };
 
@@ -23,6 +24,9 @@ void injection_finish(struct injection *injection);
 /* From this call on, processes without the agent's timers are sampled by ptrace where that is
  * needed. */
 void injection_start_sampler(struct injection *injection);
+
+/* For a process whose agent has withdrawn, for an enum withdrawal. Warns of it. */
+void injection_take_over(struct injection *injection, struct process *process, uint64_t reason);
 
 /* Injects the agent and sets its hooks. */
 bool injection_start_agent(struct injection *injection, struct process *process,

@@ -94,6 +94,9 @@ static void examine(struct injection *injection, struct process *process)
 	bool attached = injection->channel_fd >= 0, wanted = false;
 	g_autofree char *program = g_strdup_printf("/proc/%d/exe", process->pid);
 	g_autoptr(GArray) mappings = proc_mappings(process->pid);
+	/* No agent tells of this one's new program, and its library may lie idle there. */
+	if (process->withdrawal && !meters_use_perf(inferior->meters))
+		code_reread(inferior->code, process, inferior->window->now);
 	if (!mappings || !mappings->len || (!attached && is_preloaded(process, program, mappings)))
 		return;
 	injection_start_sampler(injection);

@@ -27,6 +27,7 @@ static uint64_t take_hello(struct inferior *inferior, struct thread *thread,
 		probes_forget(process);
 	}
 	thread->hooked = process->takes_snapshot_signal = true;
+	process->withdrawal = NOT_WITHDRAWN;
 	thread->cpu_before_agent_ns = message->usage.values[USAGE_CPU_NS];
 	return answer;
 }
@@ -78,7 +79,8 @@ uint64_t message_apply(struct inferior *inferior, struct thread *thread,
 		break;
 	case MESSAGE_PROCESS_ENDING:
 	case MESSAGE_THREAD_ENDED:
-		g_strlcpy(thread->name, message->text, sizeof thread->name);
+		if (*message->text)
+			g_strlcpy(thread->name, message->text, sizeof thread->name);
 		thread->final_cpu_ns = message->usage.values[USAGE_CPU_NS];
 		break;
 	case MESSAGE_MAPPINGS:

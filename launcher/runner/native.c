@@ -86,7 +86,10 @@ static void take_message(struct native *native, const struct received_message *r
 	struct thread *thread = message_sender(inferior, received);
 	if (!thread)
 		return;
-	native->left_the_preload |= message->kind == MESSAGE_EXECUTING;
+	native->left_the_preload |=
+		message->kind == MESSAGE_EXECUTING || message->kind == MESSAGE_WITHDRAWN;
+	if (message->kind == MESSAGE_WITHDRAWN)
+		injection_take_over(&native->injection, thread->process, message->argument);
 	if (message->kind == MESSAGE_EXECUTING && !inferior_is_attached(inferior))
 		injection_answer(&native->injection, thread, received);
 	else if (message->kind == MESSAGE_NEXT_ROUND)

@@ -93,6 +93,7 @@ static void inherit_code(struct process *process, const struct process *parent)
 	process->agent_table = parent->agent_table;
 	process->agent_module = parent->agent_module;
 	process->takes_snapshot_signal = parent->takes_snapshot_signal;
+	process->withdrawal = parent->withdrawal;
 }
 
 static struct process *add_process(struct tasks *tasks, pid_t pid, pid_t parent_pid)

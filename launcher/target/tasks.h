@@ -19,6 +19,7 @@ struct process {
 	uint64_t agent_table; /* the address of its shumai_agent_v1; 0 without an agent */
 	struct module *agent_module;
 	bool takes_snapshot_signal; /* the agent's handler is there */
+	enum withdrawal withdrawal;
 	struct task_parts parts;
 };
 

@@ -42,9 +42,9 @@ static int claim_message_entry(void)
 static uint64_t send(const struct message *content, enum message_kind kind, uint64_t argument)
 {
 	struct shared *shared = agent.shared;
-	if (!shared || !launcher_is_alive())
+	if (!shared || !launcher_is_alive() || agent.withdrawal == WITHDRAWN_WITHOUT_CLOCK)
 		return 0;
-	int32_t pid = (int32_t)SYSCALL(SYS_getpid), tid = (int32_t)SYSCALL(SYS_gettid);
+	int32_t pid = agent_own_pid(), tid = agent_own_tid();
 	int entry = claim_message_entry();
 	if (entry < 0) {
 		__atomic_fetch_add(&shared->lost_messages, 1, __ATOMIC_RELAXED);

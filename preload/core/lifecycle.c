@@ -16,6 +16,11 @@ extern const struct shumai_agent shumai_agent_v1;
  */
 static bool ends_unheld;
 
+static bool is_running(void)
+{
+	return agent.shared && agent.withdrawal != WITHDRAWN_WITHOUT_CLOCK;
+}
+
 static void pin(struct thread *thread)
 {
 	thread->pin_place = pin_take_place(agent.shared);
@@ -126,14 +131,32 @@ static void say_exit_message(struct thread *thread, enum message_kind kind, bool
 	struct message message = { .kind = kind, .waits = waits, .argument = thread->started };
 	SYSCALL(SYS_prctl, PR_GET_NAME, message.text);
 	read_lifetime_usage(thread, &message.usage);
+	/* What a seccomp filter keeps from us, the launcher reads while the thread waits. */
+	message.waits |= !usage_knows(&message.usage, USAGE_CPU_NS);
 	pin_leave_place(agent.shared, thread->pin_place);
 	thread->pin_place = -1;
 	agent_send(&message);
 }
 
+void lifecycle_withdraw(enum withdrawal reason)
+{
+	if (reason <= agent.withdrawal)
+		return;
+	/* Without a clock no message can be sent, so that reason takes effect last. */
+	__atomic_store_n(&agent.withdrawal,
+			 reason == WITHDRAWN_WITHOUT_CLOCK ? WITHDRAWN_FOR_FILTER : reason,
+			 __ATOMIC_SEQ_CST);
+	snapshots_stop_all_timers();
+	agent_ask(MESSAGE_WITHDRAWN, reason);
+	struct thread *thread = reason == WITHDRAWN_WITHOUT_CLOCK ? thread_self() : NULL;
+	if (thread)
+		thread->busy = true; /* for good, which keeps its markers out */
+	agent.withdrawal = reason;
+}
+
 void lifecycle_thread_ending(void)
 {
-	struct thread *thread = agent.shared ? thread_find(false) : NULL;
+	struct thread *thread = is_running() ? thread_find(false) : NULL;
 	if (!thread)
 		return;
 	close_what_is_open(thread);
@@ -146,8 +169,7 @@ void lifecycle_thread_ending(void)
 void lifecycle_process_ending(void)
 {
 	/* The child of a vfork runs in its parent's memory, and must leave that alone. */
-	struct thread *thread =
-		agent.shared && SYSCALL(SYS_getpid) == agent.pid ? thread_self() : NULL;
+	struct thread *thread = is_running() && agent_own_pid() == agent.pid ? thread_self() : NULL;
 	if (!thread)
 		return;
 	close_what_is_open(thread);

@@ -13,6 +13,9 @@ void lifecycle_process_ending(void);
 void lifecycle_thread_started(uintptr_t stack_top);
 void lifecycle_thread_ending(void);
 
+/* Stops all our signals to this process for good, and has the launcher sample it from outside. */
+void lifecycle_withdraw(enum withdrawal reason);
+
 #pragma GCC visibility pop
 
 #endif

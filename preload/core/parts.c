@@ -124,6 +124,19 @@ struct stack_snapshot *parts_snapshot(unsigned entry)
 	return mapped.snapshots[entry];
 }
 
+static bool is_among(void *const *parts, size_t count, uintptr_t start)
+{
+	while (count > 0 && (uintptr_t)parts[count - 1] != start)
+		count--;
+	return count > 0;
+}
+
+bool parts_include(uintptr_t start)
+{
+	return is_among(mapped.slots, MAX_SLOTS, start) ||
+	       is_among(mapped.snapshots, SNAPSHOT_ENTRIES, start);
+}
+
 void parts_forget(void)
 {
 	__builtin_memset(&mapped, 0, sizeof mapped);

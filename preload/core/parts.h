@@ -22,6 +22,9 @@ void parts_anchor_all(void);
 struct slot *parts_slot(unsigned index);
 struct stack_snapshot *parts_snapshot(unsigned entry);
 
+/* Whether a mapping that starts there is a slot or a snapshot entry. */
+bool parts_include(uintptr_t start);
+
 /* Call it when the launcher unmaps the channel. */
 void parts_forget(void);
 

@@ -33,13 +33,17 @@ static void read_accounting(struct usage *usage)
 		return;
 	usage_from_rusage(usage, &from_kernel);
 	/* getrusage lags behind a running thread by up to a scheduler tick. */
-	usage_set(usage, USAGE_CPU_NS, system_clock_ns(CLOCK_THREAD_CPUTIME_ID));
+	uint64_t cpu_ns = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (cpu_ns)
+		usage_set(usage, USAGE_CPU_NS, cpu_ns);
 }
 
 /* The scheduler's statistics change only with a context switch, so /proc is read only after one. */
 static void read_scheduling(struct thread *thread, struct usage *usage)
 {
 	struct usage *last = &thread->scheduling;
+	if (!usage_knows(usage, USAGE_SWITCHES))
+		return;
 	if (!usage_knows(last, USAGE_SWITCHES) ||
 	    last->values[USAGE_SWITCHES] != usage->values[USAGE_SWITCHES]) {
 		long size;

@@ -1,6 +1,5 @@
 #include "preload/core/snapshots.h"
 
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 
@@ -23,13 +22,6 @@ enum {
 	EVERY_TICK_NS = 10000,
 	YOUNG_PERIODS = 4,
 	RESTORER_FLAG = 0x04000000,
-};
-
-struct kernel_sigaction {
-	void (*handler)(int number, siginfo_t *info, void *context);
-	unsigned long flags;
-	void (*restorer)(void);
-	uint64_t mask;
 };
 
 struct span {
@@ -132,9 +124,18 @@ static void take_snapshot(struct thread *thread, const ucontext_t *context,
 
 static void stop_timer(struct thread *thread)
 {
-	if (thread->timer)
-		SYSCALL(SYS_timer_delete, thread->timer - 1);
-	thread->timer = 0;
+	int timer = __atomic_exchange_n(&thread->timer, 0, __ATOMIC_SEQ_CST);
+	if (timer)
+		SYSCALL(SYS_timer_delete, timer - 1);
+}
+
+void snapshots_stop_all_timers(void)
+{
+	for (size_t i = 0; i < 1 << THREAD_TABLE_BITS; i++) {
+		struct thread *thread = __atomic_load_n(&thread_table[i], __ATOMIC_ACQUIRE);
+		if (thread && thread->pid == agent.pid)
+			stop_timer(thread);
+	}
 }
 
 /*
@@ -196,7 +197,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 void snapshots_install_handler(void)
 {
-	if (agent.shared->snapshot_mode == SNAPSHOT_NEVER)
+	if (agent.shared->snapshot_mode == SNAPSHOT_NEVER || agent.withdrawal)
 		return;
 	struct kernel_sigaction current = { 0 };
 	SYSCALL(SYS_rt_sigaction, SNAPSHOT_SIGNAL, NULL, &current, sizeof current.mask);
@@ -210,8 +211,7 @@ void snapshots_install_handler(void)
 	SYSCALL(SYS_rt_sigaction, SNAPSHOT_SIGNAL, &ours, NULL, sizeof ours.mask);
 }
 
-/* A signal frame takes several kilobytes, which a coroutine's stack may not have. */
-static void provide_signal_stack(struct thread *thread)
+void snapshots_provide_signal_stack(struct thread *thread)
 {
 	stack_t current = { 0 };
 	if (SYSCALL(SYS_sigaltstack, NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE))
@@ -237,7 +237,11 @@ static void start_timer(struct thread *thread)
 	int timer = 0;
 	if (SYSCALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
 		return;
-	thread->timer = timer + 1;
+	__atomic_store_n(&thread->timer, timer + 1, __ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&agent.withdrawal, __ATOMIC_SEQ_CST)) {
+		stop_timer(thread);
+		return;
+	}
 	struct itimerspec times = { { 0, EVERY_TICK_NS }, { 0, 1 } };
 	SYSCALL(SYS_timer_settime, timer, 0, &times, NULL);
 }
@@ -246,9 +250,9 @@ void snapshots_start(struct thread *thread, uintptr_t stack_top)
 {
 	const struct shared *shared = agent.shared;
 	thread->stack_top = stack_top;
-	if (shared->snapshot_mode == SNAPSHOT_NEVER || !launcher_is_alive())
+	if (shared->snapshot_mode == SNAPSHOT_NEVER || agent.withdrawal || !launcher_is_alive())
 		return;
-	provide_signal_stack(thread);
+	snapshots_provide_signal_stack(thread);
 	if (shared->snapshot_mode == SNAPSHOT_EVERY_TICK ||
 	    (shared->period_ns && thread->tid != shared->root_pid))
 		start_timer(thread);

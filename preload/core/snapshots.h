@@ -5,7 +5,17 @@
 #ifndef PRELOAD_CORE_SNAPSHOTS_H
 #define PRELOAD_CORE_SNAPSHOTS_H
 
+#include <signal.h>
+
 #include "preload/core/threads.h"
+
+/* What rt_sigaction takes. */
+struct kernel_sigaction {
+	void (*handler)(int number, siginfo_t *info, void *context);
+	unsigned long flags;
+	void (*restorer)(void);
+	uint64_t mask;
+};
 
 #pragma GCC visibility push(hidden)
 
@@ -15,6 +25,10 @@ void snapshots_install_handler(void);
 /* On the thread itself. No frame of its stack lies above `stack_top`. */
 void snapshots_start(struct thread *thread, uintptr_t stack_top);
 void snapshots_stop(struct thread *thread);
+/* Unless it has one. A signal frame takes kilobytes, which a coroutine's stack may not have. */
+void snapshots_provide_signal_stack(struct thread *thread);
+
+void snapshots_stop_all_timers(void);
 
 #pragma GCC visibility pop
 

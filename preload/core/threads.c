@@ -35,6 +35,10 @@ static bool is_readable(uintptr_t address)
  */
 static const volatile int32_t *find_library_tid(uintptr_t pointer, int32_t tid)
 {
+	/* A filter may refuse the probing. The C library that installed it started this thread too.
+	 */
+	if (agent.is_filtered && agent.tid_offset)
+		return (const volatile int32_t *)(pointer + agent.tid_offset); // NOLINT
 	/* The control block follows the pointer on x86-64, and precedes it on arm64. */
 	intptr_t step = ARCH_CONTROL_BLOCK_DIRECTION * (intptr_t)sizeof pointer;
 	uintptr_t readable_page = 0;
@@ -58,17 +62,19 @@ static void start_entry(struct thread *thread, uintptr_t pointer, int32_t tid)
 	/*
 	 * A thread that ended unseen has left its counters. A forked child never had their pages.
 	 */
-	if (thread->counters_open && thread->pid == (int32_t)SYSCALL(SYS_getpid))
+	if (thread->counters_open && thread->pid == agent_own_pid())
 		counters_close(thread);
 	__builtin_memset(&thread->library_tid, 0,
 			 offsetof(struct thread, signal_stack) -
 				 offsetof(struct thread, library_tid));
-	thread->pid = (int32_t)SYSCALL(SYS_getpid);
+	thread->pid = agent_own_pid();
 	thread->started = now;
 	thread->random = now * 0x9e3779b97f4a7c15U | 1;
 	thread->pin_place = -1;
 	thread->tid = tid;
 	thread->library_tid = find_library_tid(pointer, tid);
+	if (thread->library_tid)
+		agent.tid_offset = (intptr_t)((uintptr_t)thread->library_tid - pointer);
 	if (thread->pid != agent.pid)
 		agent_forked();
 }
@@ -148,7 +154,7 @@ struct thread *thread_find(bool add)
 	struct thread *thread = pointer ? find_entry(pointer, add) : NULL;
 	if (!thread || (thread->library_tid && *thread->library_tid == thread->tid))
 		return thread;
-	int32_t tid = (int32_t)SYSCALL(SYS_gettid);
+	int32_t tid = agent_own_tid();
 	if (thread->tid == tid)
 		return thread;
 	if (!add)

@@ -35,7 +35,8 @@ static void hide_pinning(size_t size, cpu_set_t *set)
 
 EXPORTED int sched_getaffinity(pid_t pid, size_t cpusetsize, cpu_set_t *cpuset)
 {
-	long written = SYSCALL(SYS_sched_getaffinity, pid, cpusetsize, cpuset);
+	long written =
+		arch_syscall(SYS_sched_getaffinity, pid, (long)cpusetsize, (long)cpuset, 0, 0, 0);
 	if (written < 0) {
 		errno = (int)-written;
 		return -1;

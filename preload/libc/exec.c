@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "preload/core/agent.h"
+#include "preload/core/filters.h"
 #include "preload/libc/interpose.h"
 #include "preload/program.h"
 
@@ -95,6 +96,8 @@ static struct program open_program(const struct launch *launch)
 
 static int launch_program(const struct launch *launch, char *const environment[])
 {
+	if (filters_are_deadly())
+		return start_without_channel(start, launch, environment);
 	if (!agent.shared || !launcher_is_alive())
 		return start(launch, environment);
 	struct program program = open_program(launch);

@@ -30,6 +30,13 @@ int start_with_our_variables(program_starter start, const void *context, char *c
 int start_without_lost_library(program_starter start, const void *context,
 			       char *const environment[]);
 
+/*
+ * Without the channel's variable, the agent in the next program makes no system call. These take it
+ * out of `environ`, which system() and popen() use, and out of a copy of any other environment.
+ */
+void hide_channel_from_children(void);
+int start_without_channel(program_starter start, const void *context, char *const environment[]);
+
 #pragma GCC visibility pop
 
 #endif

@@ -143,6 +143,32 @@ int start_without_lost_library(program_starter start, const void *context,
 	return start(context, copy);
 }
 
+static void hide_channel(char **environment)
+{
+	static char stand_in[] = "SHUMAI_WITHDRAWN=1";
+	for (; environment && *environment; environment++) {
+		if (starts_with(*environment, CHANNEL))
+			*environment = stand_in;
+	}
+}
+
+void hide_channel_from_children(void)
+{
+	hide_channel(environ);
+}
+
+int start_without_channel(program_starter start, const void *context, char *const environment[])
+{
+	size_t count = 0;
+	while (environment && environment[count])
+		count++;
+	char *copy[count + 1];
+	for (size_t i = 0; i <= count; i++)
+		copy[i] = i < count ? environment[i] : NULL;
+	hide_channel(copy);
+	return start(context, copy);
+}
+
 int start_with_our_variables(program_starter start, const void *context, char *const environment[])
 {
 	if (!library_is_readable())

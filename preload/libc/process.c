@@ -74,7 +74,7 @@ EXPORTED void _exit(int status)
 	if (__tsan_init)
 		NEXT(_exit)(status);
 	for (;;)
-		SYSCALL(SYS_exit_group, status);
+		arch_syscall(SYS_exit_group, status, 0, 0, 0, 0, 0);
 }
 
 EXPORTED void _Exit(int status)

@@ -96,7 +96,8 @@ void thread_usage_start(const struct thread_reader *reader, struct thread *threa
 static void complete_exit_message(struct thread *thread, struct usage *usage, uint64_t time)
 {
 	struct usage outside = { .known = 0 };
-	if (!usage_knows(usage, USAGE_FILE_READ) && thread->tid == thread->process->pid)
+	if (!usage_knows(usage, USAGE_CPU_NS) ||
+	    (!usage_knows(usage, USAGE_FILE_READ) && thread->tid == thread->process->pid))
 		proc_thread_usage(thread->process->pid, thread->tid, &outside, thread->name);
 	for (int which = 0; which < USAGE_VALUES; which++) {
 		if (!usage_knows(usage, which) && usage_knows(&outside, which))

@@ -133,7 +133,7 @@ static uint64_t provide_image(struct ptrace_stop *stopped, GError **error)
 	g_autoptr(GArray) leftovers = find_leftover_files(stopped);
 	if ((is_being_launched(stopped) && agent_refused(-EUSERS, error)) ||
 	    !check_no_shadow_stack(ptrace_stop_tid(stopped), error) ||
-	    !seccomp_allows_agent(stopped, error) || !inject_withdraw(stopped, error))
+	    !seccomp_allows_agent(stopped, true, error) || !inject_withdraw(stopped, error))
 		return 0;
 	for (guint i = 0; i < leftovers->len; i++)
 		ptrace_stop_syscall(stopped, SYS_close, g_array_index(leftovers, int, i), 0, 0, 0,
@@ -174,7 +174,8 @@ static uint64_t start_agent(struct ptrace_stop *stopped, uint64_t base, long add
 uint64_t inject_into_segment(struct ptrace_stop *stopped, const struct channel *channel,
 			     GError **error)
 {
-	uint64_t base = agent_load(stopped, error);
+	uint64_t base =
+		seccomp_allows_agent(stopped, false, error) ? agent_load(stopped, error) : 0;
 	if (!base)
 		return 0;
 	long address = ptrace_stop_syscall(stopped, SYS_shmat, channel->segments[0], 0, 0, 0, 0, 0);

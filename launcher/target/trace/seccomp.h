@@ -10,6 +10,6 @@
 bool seccomp_filter_spares(const struct sock_filter *filter, size_t length, long call_number);
 
 /* A process that is filtered no more than we are passes. Only root can read other filters. */
-bool seccomp_allows_agent(struct ptrace_stop *stopped, GError **error);
+bool seccomp_allows_agent(struct ptrace_stop *stopped, bool attached, GError **error);
 
 #endif
