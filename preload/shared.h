@@ -279,6 +279,8 @@ struct shared {
 						   SOURCE_NONE */
 			uint32_t sampling;
 			uint32_t wait_at_thread_edges;
+			uint32_t may_skip_threads; /* in a timed run, if they start in a flood */
+			uint32_t skipped_threads;  /* whether any has started unreported */
 			uint64_t bounds_open;
 			uint64_t bounds_close;
 			uint64_t round_ns;

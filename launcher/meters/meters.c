@@ -202,6 +202,7 @@ void meters_settle(struct meters *meters)
 	if (!open)
 		close_all(meters);
 	sampling_switch(meters->sampling, window_wants_samples(window));
+	shared->may_skip_threads = !meters->context.profiled;
 	shared->wait_at_thread_edges = holds_new_threads(meters);
 	shared->armed = window->armed ? window->source : SOURCE_NONE;
 }

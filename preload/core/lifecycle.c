@@ -100,13 +100,38 @@ void lifecycle_process_forked(void)
 	agent_send(&message);
 }
 
+/* Reporting a thread takes microseconds, so a timed run affords a burst of them, and then a few. */
+static bool is_in_a_flood(void)
+{
+	enum {
+		BURST = 256,
+		MS_PER_THREAD = 5
+	};
+	static uint64_t paid_until; /* an update lost to a race is harmless */
+	uint64_t now = agent_now(), price = MS_PER_THREAD * agent.shared->ticks_per_ms;
+	if (paid_until > now + BURST * price)
+		return true;
+	paid_until = (paid_until > now ? paid_until : now) + price;
+	return false;
+}
+
 void lifecycle_thread_started(uintptr_t stack_top)
 {
-	ends_unheld = false;
+	struct shared *shared = agent.shared;
+	bool must_tell = shared->wait_at_thread_edges || shared->pin_count;
+	if (ends_unheld)
+		ends_unheld = false;
+	/* If it marks after all, it gets its entry then. */
+	if (!must_tell && shared->may_skip_threads && is_in_a_flood()) {
+		if (!shared->skipped_threads)
+			shared->skipped_threads = true;
+		return;
+	}
 	start_thread(stack_top);
-	struct message message = { .kind = MESSAGE_THREAD_STARTED,
-				   .waits = agent.shared->wait_at_thread_edges };
-	agent_send(&message);
+	/* perf_event reports the start itself. */
+	if (must_tell || shared->snapshot_mode != SNAPSHOT_YOUNG_THREADS)
+		agent_send(&(struct message){ .kind = MESSAGE_THREAD_STARTED,
+					      .waits = shared->wait_at_thread_edges });
 }
 
 /* What is still open when its thread ends is closed there, and counted as a mismatch. */

@@ -211,7 +211,8 @@ void usage_report_collect(struct usage_report *report, const struct usage_totals
 	usage_totals_report(&report->sum, context->events, &run->metrics.counts, &run->metrics);
 	report_time(report, &run->metrics);
 	report_io(&report->sum, &run->metrics);
-	run->threads_seen = report->threads_seen;
+	bool skipped = context->window->channel->shared->skipped_threads;
+	run->threads_seen = skipped ? NAN : (double)report->threads_seen;
 	if (missed)
 		explain_missed_threads(run);
 	thread_list_collect(&report->threads, context->window, run);

@@ -51,7 +51,8 @@ void unseen_checkpoint(struct prorated_delta *unseen, const struct window *windo
 		(int64_t)(now.reading.usage.values[USAGE_CPU_NS] - explained[USAGE_CPU_NS]);
 	const int64_t noise_ns = 1000000 + (int64_t)usage->seen.values[USAGE_CPU_NS] / 100;
 	if (unexplained > noise_ns && !usage->lost_a_marker &&
-	    (usage->lost_a_thread || !process->agent_table))
+	    (usage->lost_a_thread || !process->agent_table ||
+	     window->channel->shared->skipped_threads))
 		prorated_delta_add(unseen, &usage->last, &now, window->lingering_since);
 	*usage = (struct process_usage){ .last = now };
 }
