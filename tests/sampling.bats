@@ -80,6 +80,14 @@ everything() {
 	done
 }
 
+@test "processes that live less than a period get their samples" {
+	needs_perf
+	# shellcheck disable=SC2016 # the inner shell's variable
+	measure bash -c 'for ((i = 0; i < 400; i++)); do "$0"; done' "$(type -P true)"
+	# No timer of the agent's runs before the loader has finished.
+	holds "$(weight '_dl_|dl_main|ld-linux') >= 5"
+}
+
 @test "500 live threads and 10,000 brief ones fit tight limits" {
 	drop_privileges
 	ulimit -l 64 -n 256

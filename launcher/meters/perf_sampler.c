@@ -35,6 +35,7 @@ struct perf_sampler {
 	GArray *rings;
 	GArray *attrs; /* what to sample on: one for each kind of core */
 	struct sampler_events *events;
+	GArray *shorter;  /* the descriptors of the events with the shorter period */
 	long cpus_online; /* when the rings were made */
 	int epoll_fd;
 	bool on;
@@ -194,6 +195,7 @@ struct perf_sampler *perf_sampler_new(const struct settings *settings, pid_t tar
 	struct perf_sampler *sampler = g_new0(struct perf_sampler, 1);
 	sampler->rings = g_array_new(false, false, sizeof(struct cpu_ring));
 	g_array_set_clear_func(sampler->rings, unmap_ring);
+	sampler->shorter = g_array_new(false, false, sizeof(int));
 	sampler->cpus_online = sysconf(_SC_NPROCESSORS_ONLN);
 	sampler->events = sampler_events_new(sampler->cpus_online);
 	sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -207,6 +209,8 @@ struct perf_sampler *perf_sampler_new(const struct settings *settings, pid_t tar
 
 void perf_sampler_free(struct perf_sampler *sampler)
 {
+	perf_sampler_stop_shorter(sampler);
+	g_array_unref(sampler->shorter);
 	sampler_events_free(sampler->events);
 	g_array_unref(sampler->rings);
 	g_clear_pointer(&sampler->attrs, g_array_unref);
@@ -284,6 +288,40 @@ void perf_sampler_switch(struct perf_sampler *sampler, bool on)
 	if (on != sampler->on)
 		sampler_events_switch(sampler->events, on);
 	sampler->on = on;
+}
+
+bool perf_sampler_start_shorter(struct perf_sampler *sampler, pid_t tid, uint64_t period)
+{
+	struct perf_event_attr attr = g_array_index(sampler->attrs, struct perf_event_attr, 0);
+	attr.disabled = false;
+	attr.inherit = true;
+	attr.sample_period = period;
+	attr.sample_stack_user /= 2;
+	for (guint i = 0; i < sampler->rings->len; i++) {
+		const struct cpu_ring *ring = &g_array_index(sampler->rings, struct cpu_ring, i);
+		if (ring->ring.size <= sampler->facts.copy_size)
+			continue;
+		int fd = perf_open(&attr, tid, ring->cpu.number, -1);
+		if (fd >= 0)
+			g_array_append_val(sampler->shorter, fd);
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->ring.fd) != 0) {
+			perf_sampler_stop_shorter(sampler);
+			return false;
+		}
+	}
+	return true;
+}
+
+void perf_sampler_stop_shorter(struct perf_sampler *sampler)
+{
+	for (guint i = 0; i < sampler->shorter->len; i++)
+		close(g_array_index(sampler->shorter, int, i));
+	g_array_set_size(sampler->shorter, 0);
+}
+
+bool perf_sampler_is_shorter(const struct perf_sampler *sampler, const struct perf_record *sample)
+{
+	return sample->sample.stack_room == sampler->facts.copy_size / 2;
 }
 
 int perf_sampler_fd(const struct perf_sampler *sampler)

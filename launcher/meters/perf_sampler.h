@@ -22,6 +22,14 @@ void perf_sampler_free(struct perf_sampler *sampler);
 bool perf_sampler_follow(struct perf_sampler *sampler, pid_t tid, bool held, GError **error);
 void perf_sampler_switch(struct perf_sampler *sampler, bool on);
 
+/*
+ * Samples one thread, and all that it starts from now on, at a second and shorter period too. Its
+ * samples are told apart by their stack dumps, which are half the size.
+ */
+bool perf_sampler_start_shorter(struct perf_sampler *sampler, pid_t tid, uint64_t period);
+void perf_sampler_stop_shorter(struct perf_sampler *sampler);
+bool perf_sampler_is_shorter(const struct perf_sampler *sampler, const struct perf_record *sample);
+
 /* Readable when a ring is filling up. */
 int perf_sampler_fd(const struct perf_sampler *sampler);
 

@@ -18,7 +18,7 @@ enum {
 	BRIEF_PERIODS = 20,
 };
 
-/* The key of a sample's weight. When the thread is harvested, its last two classes are scaled and
+/* The key of a sample's weight. When the thread is harvested, its other classes are scaled and
  * become CLASS_PLAIN. */
 union key {
 	uint64_t packed;
@@ -34,6 +34,7 @@ enum class {
 	CLASS_PLAIN = SAMPLE_ON_TIME,
 	CLASS_YOUNG = SAMPLE_OF_YOUNG_THREAD,
 	CLASS_WHOLE_COPY = SAMPLE_OF_DEEP_STACK,
+	CLASS_SHORTER = SAMPLE_OF_BRIEF_PROCESS,
 	CLASS_TOO_DEEP, /* a kernel's copy that a whole one is to stand in for */
 	CLASS_COUNT,
 };
@@ -42,7 +43,8 @@ struct thread_samples {
 	struct weights weights;
 	int deep_fd; /* plus 1 */
 	uint64_t deep_since;
-	uint64_t deep_agent; /* the agent that was asked: after an exec there is another */
+	double shorter_weight; /* 0 unless CLASS_SHORTER covers its life */
+	uint64_t deep_agent;   /* the agent that was asked: after an exec there is another */
 };
 
 struct samples *samples_new(struct window *window, struct code *code, struct region_paths *regions,
@@ -98,6 +100,11 @@ void samples_stop_signals(struct process *process)
 	process->takes_snapshot_signal = false;
 	FOR_EACH_THREAD(thread, &process->threads)
 		stop_deep_snapshots(thread_samples(thread));
+}
+
+void samples_prefer_shorter_period(struct thread *thread, double weight)
+{
+	thread_samples(thread)->shorter_weight = weight;
 }
 
 double samples_seconds(struct samples *samples, uint64_t time)
@@ -302,10 +309,17 @@ void samples_harvest(struct samples *samples, struct thread *thread, double cpu_
 	else
 		factors[CLASS_TOO_DEEP] = 1;
 	bool all_by_timer = !samples->stack_dump_size;
+	bool by_shorter = part->shorter_weight && totals[CLASS_SHORTER] < BRIEF_PERIODS;
 	bool brief =
+		!by_shorter &&
 		owe_for_brief_life(samples, thread, cpu_ns,
 				   all_by_timer ? 0 : totals[CLASS_PLAIN] + totals[CLASS_TOO_DEEP]);
 	factors[CLASS_YOUNG] = brief;
+	if (by_shorter && totals[CLASS_SHORTER] > 0) {
+		memset(factors, 0, sizeof factors);
+		/* On average, half a period passes between its last sample and its end. */
+		factors[CLASS_SHORTER] = 1 + part->shorter_weight / 2 / totals[CLASS_SHORTER];
+	}
 
 	struct profile_thread described = samples_describe_thread(thread);
 	FOR_EACH_WEIGHT(weight, &part->weights) {

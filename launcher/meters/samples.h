@@ -17,6 +17,9 @@ enum sample_cause {
 	SAMPLE_OF_YOUNG_THREAD,
 	/* It stands in for the samples that were too deep for the kernel's copy. */
 	SAMPLE_OF_DEEP_STACK,
+	/* At a shorter period. In a brief process these replace all others; see brief_processes.h.
+	 */
+	SAMPLE_OF_BRIEF_PROCESS,
 };
 
 struct sample {
@@ -58,6 +61,9 @@ enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 
 /* After this, no thread of the process is signalled for a whole copy of its stack. */
 void samples_stop_signals(struct process *process);
+
+/* For a thread that had the shorter period, of that weight, for all its life. */
+void samples_prefer_shorter_period(struct thread *thread, double weight);
 
 /* Whether that frame of `samples->chain` is the agent's code. */
 bool samples_frame_is_agents(const struct samples *samples, const struct process *process,

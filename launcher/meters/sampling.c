@@ -34,6 +34,7 @@ static void choose_snapshots(struct sampling *sampling)
 	if (sampling->window->settings->sample_event)
 		return;
 	shared->snapshot_mode = SNAPSHOT_YOUNG_THREADS;
+	sampling->brief = (struct brief_processes){ sampling->perf, samples->period_ns };
 	samples->stack_dump_size = perf_sampler_facts(sampling->perf).copy_size;
 	if (!cpu_timers_spare_system_calls())
 		shared->period_ns = 0;
@@ -215,6 +216,10 @@ static void take_record(void *context, const struct perf_record *record, uint64_
 								       : NULL,
 					 record->sample.kernel_frames,
 					 record->sample.kernel_depth };
+		if (perf_sampler_is_shorter(sampling->perf, record)) {
+			sample.cause = SAMPLE_OF_BRIEF_PROCESS;
+			sample.weight = sampling->brief.weight;
+		}
 		sampling->deliver(sampling->context, thread, &sample);
 	} else if (record->type == PERF_RECORD_MMAP2) {
 		take_mapping(sampling->samples->code, thread->process, record);
@@ -226,7 +231,11 @@ static void take_record(void *context, const struct perf_record *record, uint64_
 		}
 	} else if (is_fork) {
 		tasks_note_fork(tasks, thread, record->parent.pid, record->parent.tid, time);
+		brief_processes_forked(&sampling->brief, thread,
+				       tasks_find(tasks, record->parent.tid), time);
 	} else {
+		if (brief_processes_exited(&sampling->brief, thread, time))
+			samples_prefer_shorter_period(thread, sampling->brief.weight);
 		tasks_end(tasks, thread, time);
 	}
 }
@@ -240,4 +249,7 @@ void sampling_drain(struct sampling *sampling)
 	if (sampling->perf)
 		perf_sampler_drain(sampling->perf, sampling->window->now, take_record, sampling);
 	take_snapshots(sampling, sampling->window->now);
+	if (sampling->brief.perf)
+		brief_processes_poll(&sampling->brief, window_wants_samples(sampling->window),
+				     sampling->window->now);
 }

@@ -2,6 +2,7 @@
 #ifndef METERS_SAMPLING_H
 #define METERS_SAMPLING_H
 
+#include "meters/brief_processes.h"
 #include "meters/heap_blocks.h"
 #include "meters/samples.h"
 
@@ -15,8 +16,9 @@ struct sampling {
 	char *why_not_perf;
 	enum sampler_kind kind;
 	struct samples *samples;
-	struct heap_blocks *heap; /* NULL unless the allocator is watched */
-	GArray *snapshots;	  /* those of the drain in progress, newest first */
+	struct heap_blocks *heap;     /* NULL unless the allocator is watched */
+	struct brief_processes brief; /* its `perf` is NULL unless perf_event samples time */
+	GArray *snapshots;	      /* those of the drain in progress, newest first */
 };
 
 /* An error only if the sampler that was asked for cannot be had. */

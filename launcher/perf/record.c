@@ -66,6 +66,7 @@ static void take_user_state(struct cursor *cursor, struct perf_record *record)
 	uint64_t filled = room ? take_word(cursor) : 0;
 
 	*snapshot = (struct snapshot){ 0 };
+	record->sample.stack_room = room;
 	record->sample.has_user_state = abi && !cursor->overran;
 	if (!record->sample.has_user_state)
 		return;

@@ -23,6 +23,7 @@ struct perf_record {
 			const uint64_t *kernel_frames; /* innermost first */
 			size_t kernel_depth;
 			bool has_user_state;
+			uint64_t stack_room; /* the event's `sample_stack_user`, or 0 */
 			struct snapshot snapshot;
 		} sample;
 		struct {
