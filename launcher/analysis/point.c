@@ -1,6 +1,7 @@
 #include "analysis/point.h"
 
 #include "analysis/combine.h"
+#include "analysis/contention.h"
 #include "analysis/derived.h"
 #include "analysis/measure.h"
 
@@ -236,6 +237,7 @@ void point_derive(const struct result *result, struct point *point)
 	derive_means(result, point);
 	derive_pcm(point);
 	derive_sampling(point);
+	contention_derive(point);
 	derive_slowdown(result, point);
 	derive_reasons(point);
 }

@@ -26,7 +26,8 @@
 	ROW(heap)	/* allocations, with --heap */ \
 	ROW(cpu)	/* the CPU profile */ \
 	ROW(sharing)	/* contended cache lines */ \
-	ROW(offcpu)	/* the profile of blocked time */
+	ROW(offcpu)	/* the profile of blocked time */ \
+	ROW(locks)	/* who waits for whom, from the samples and looks of `cpu` and `offcpu` */
 // clang-format on
 
 struct sample;

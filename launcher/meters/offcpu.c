@@ -3,27 +3,21 @@
  * outside and without waking them. The kernel's accounting says how long each was blocked in all,
  * and that time is shared out among the stacks that were seen.
  */
-#include <sys/uio.h>
-
 #include "base/clock.h"
 #include "meters/meter.h"
 #include "meters/sampling.h"
-#include "preload/arch.h"
+#include "meters/sleepers.h"
 #include "preload/clock.h"
 
 enum {
 	TIME_SHARE = 100, /* looking takes at most 1% of one CPU */
 	FREE_LOOKING_NS = 2000000,
-	CHUNK_SIZE = 4096,
 	IDLE_KEY_SHIFT = 32,
 };
 
 struct thread_waits {
 	struct weights weights; /* ticks, by stack */
 	double total;
-	/* A thread that has not run since the last look is where it was. */
-	char last_schedstat[64];
-	uint32_t last_stack;
 };
 
 struct waits {
@@ -35,12 +29,6 @@ struct waits {
 	uint64_t last_look;
 	uint64_t last_poll;
 	double credit_ns; /* the CPU time that looking may still take */
-};
-
-struct live_stack {
-	pid_t pid;
-	uint64_t address; /* of the chunk, or 0 */
-	uint64_t words[CHUNK_SIZE / sizeof(uint64_t)];
 };
 
 static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
@@ -76,44 +64,6 @@ static struct thread_waits *thread_waits(struct thread *thread)
 	return part;
 }
 
-static bool read_live_word(void *context, uint64_t address, uint64_t *word)
-{
-	struct live_stack *stack = context;
-	uint64_t chunk = address & ~(uint64_t)(CHUNK_SIZE - 1);
-	struct iovec to = { stack->words, CHUNK_SIZE };
-	struct iovec from = { GSIZE_TO_POINTER(chunk), CHUNK_SIZE };
-	if (chunk != stack->address)
-		stack->address =
-			process_vm_readv(stack->pid, &to, 1, &from, 1, 0) == CHUNK_SIZE ? chunk : 0;
-	*word = stack->words[address % CHUNK_SIZE / sizeof *word];
-	return stack->address && address % sizeof *word == 0;
-}
-
-/* STACK_EMPTY if the thread is not asleep, or woke while its stack was being read. */
-static uint32_t sleeping_stack(struct waits *waits, struct thread *thread)
-{
-	pid_t pid = thread->process->pid;
-	struct live_stack live;
-	struct snapshot snapshot = { .known_registers = 1U << ARCH_STACK_POINTER,
-				     .read_word = read_live_word,
-				     .context = &live };
-	struct sleeper before, after;
-	live.pid = thread->tid;
-	live.address = 0;
-	if (!proc_sleeping_at(pid, thread->tid, &before))
-		return STACK_EMPTY;
-	snapshot.pc = before.pc;
-	snapshot.registers[ARCH_STACK_POINTER] = before.sp;
-	/* On x86-64, vfork keeps its return address there, since the child overwrites the stack. */
-	snapshot.registers[ARCH_FIRST_ARGUMENT] = before.first_argument;
-	snapshot.known_registers |= (uint32_t)before.in_system_call << ARCH_FIRST_ARGUMENT;
-	enum unwind_end end = samples_unwind(waits->samples, thread->process, &snapshot);
-	if (!proc_sleeping_at(pid, thread->tid, &after) || after.sp != before.sp ||
-	    after.pc != before.pc || samples_frame_is_agents(waits->samples, thread->process, 0))
-		return STACK_EMPTY;
-	return stacks_from_chain(waits->samples->stacks, &waits->samples->chain, end);
-}
-
 static bool is_inside(const struct window *window, struct thread *thread)
 {
 	unsigned region;
@@ -123,19 +73,13 @@ static bool is_inside(const struct window *window, struct thread *thread)
 static void look_at(struct waits *waits, struct thread *thread, double weight)
 {
 	struct thread_waits *part = thread_waits(thread);
-	char schedstat[sizeof part->last_schedstat] = "";
-	proc_read(thread->process->pid, thread->tid, "schedstat", schedstat, sizeof schedstat);
-	if (!part->last_stack || strlen(schedstat) <= strlen("0 0 0\n") ||
-	    !g_str_equal(schedstat, part->last_schedstat)) {
-		part->last_stack = sleeping_stack(waits, thread);
-		memcpy(part->last_schedstat, schedstat, sizeof schedstat);
-	}
+	uint32_t stack = sleeper_look(waits->samples, thread)->stack;
 	/* The thread may have left the window just before it fell asleep. */
-	if (part->last_stack && is_inside(waits->window, thread)) {
+	if (stack && is_inside(waits->window, thread)) {
 		uint64_t now = waits->window->now;
 		double from = samples_seconds(waits->samples,
 					      MAX(now - (uint64_t)weight, MIN(thread->born, now)));
-		weights_add(&part->weights, part->last_stack, from,
+		weights_add(&part->weights, stack, from,
 			    samples_seconds(waits->samples, now), weight);
 		part->total += weight;
 	}

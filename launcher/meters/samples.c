@@ -231,6 +231,7 @@ static void push_kernel_frames(struct samples *samples, const struct sample *sam
 void samples_add(struct samples *samples, struct thread *thread, const struct sample *sample)
 {
 	unsigned region_node;
+	samples->last_stack = STACK_EMPTY;
 	enum whereabouts where =
 		window_whereabouts(samples->window, thread, sample->time, &region_node);
 	if (where == NOT_KNOWN && sample->cause == SAMPLE_ON_TIME)
@@ -240,6 +241,7 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 	union key key = { .class = sample->cause, .tentative = where == TENTATIVELY_INSIDE };
 	if (!take_user_stack(samples, thread, sample, &key))
 		return;
+	samples->last_stack = key.stack;
 	push_kernel_frames(samples, sample, &key);
 	key.region_path = region_paths_id(samples->regions, thread->slot, region_node);
 	double seconds = samples_seconds(samples, sample->time);

@@ -37,6 +37,7 @@ struct samples {
 	struct region_paths *regions;
 	struct stacks *stacks;
 	struct chain chain;
+	uint32_t last_stack; /* the user frames of the last sample; STACK_EMPTY if it was dropped */
 	struct weights weights; /* of harvested threads */
 	uint64_t origin;	/* of the weights' times */
 	uint64_t period_ns;

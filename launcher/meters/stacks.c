@@ -169,9 +169,14 @@ static uint32_t name_stack(struct stack_namer *namer, uint32_t stack)
 	return address;
 }
 
+uint32_t stack_namer_node(struct stack_namer *namer, uint32_t stack)
+{
+	return node_of(namer->tree, name_stack(namer, stack));
+}
+
 void stack_namer_add(struct stack_namer *namer, uint32_t stack, double weight)
 {
-	call_tree_add(namer->tree, node_of(namer->tree, name_stack(namer, stack)), weight);
+	call_tree_add(namer->tree, stack_namer_node(namer, stack), weight);
 }
 
 void stack_namer_add_timed(struct stack_namer *namer, uint32_t stack, struct timed_weight weight)

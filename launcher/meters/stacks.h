@@ -30,6 +30,8 @@ void stack_namer_free(struct stack_namer *namer);
 typedef struct stack_namer StackNamer;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackNamer, stack_namer_free)
 
+/* The node at which the stack ends, made if it is new. */
+uint32_t stack_namer_node(struct stack_namer *namer, uint32_t stack);
 /* For a weight that has no thread or time. */
 void stack_namer_add(struct stack_namer *namer, uint32_t stack, double weight);
 void stack_namer_add_timed(struct stack_namer *namer, uint32_t stack, struct timed_weight weight);

@@ -257,21 +257,17 @@ bool proc_memory(pid_t pid, struct resident *resident)
 }
 
 /* The file says "running", "-1 SP PC" outside a system call, or "NUMBER ARGUMENTS... SP PC". */
-bool proc_sleeping_at(pid_t pid, pid_t tid, struct sleeper *sleeper)
+bool proc_sleeping_at(pid_t pid, pid_t tid, struct system_call *call)
 {
-	enum {
-		MOST_WORDS = 8
-	};
-	char text[256];
-	uint64_t words[MOST_WORDS];
-	int count = 0;
-	char *rest = proc_read(pid, tid, "syscall", text, sizeof text) ? strchr(text, ' ') : NULL;
-	while (rest && *rest == ' ' && count < MOST_WORDS)
-		words[count++] = g_ascii_strtoull(rest + 1, &rest, 16);
-	if (count < 2)
+	char text[256], *rest;
+	if (!proc_read(pid, tid, "syscall", text, sizeof text))
 		return false;
-	*sleeper = (struct sleeper){ words[count - 2], words[count - 1], count > 2, words[0] };
-	return sleeper->pc && sleeper->sp;
+	*call = (struct system_call){ .number = g_ascii_strtoll(text, &rest, 10) };
+	for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
+		call->arguments[i] = g_ascii_strtoull(rest, &rest, 16);
+	call->sp = g_ascii_strtoull(rest, &rest, 16);
+	call->pc = g_ascii_strtoull(rest, NULL, 16);
+	return call->pc && call->sp;
 }
 
 bool mapping_is_anonymous(const struct mapping *mapping)

@@ -57,14 +57,14 @@ struct resident {
 
 bool proc_memory(pid_t pid, struct resident *resident);
 
-struct sleeper {
+struct system_call {
+	long number; /* negative for a sleep outside any call, as in a page fault */
+	uint64_t arguments[6];
 	uint64_t sp, pc;
-	bool in_system_call;
-	uint64_t first_argument; /* of that call */
 };
 
 /* Whether the thread sleeps in the kernel, and where it left user space. */
-bool proc_sleeping_at(pid_t pid, pid_t tid, struct sleeper *sleeper);
+bool proc_sleeping_at(pid_t pid, pid_t tid, struct system_call *call);
 
 struct mapping {
 	uint64_t start;

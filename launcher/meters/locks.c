@@ -1,0 +1,426 @@
+/*
+ * Who waits for whom. Each look of the off-CPU meter gives what all threads do at one moment, and
+ * the CPU samples around it give the stacks of those that run. A look is judged at the next one,
+ * when the samples after it have come.
+ */
+#include <linux/futex.h>
+
+#include "base/clock.h"
+#include "meters/locks/alone.h"
+#include "meters/locks/blame.h"
+#include "meters/locks/report.h"
+#include "meters/locks/watch.h"
+#include "meters/meter.h"
+#include "meters/sampling.h"
+#include "meters/sleepers.h"
+#include "symbolizer/accesses.h"
+
+enum {
+	MOST_RECENT_SAMPLES = 1 << 17,
+	KEPT_SAMPLES_MS = 15,
+	OBJECTS_READ = 8,
+	/* A sample that lands just after a system call stands for at most this many inside it. */
+	MOST_CALL_SCALE = 30,
+	LEAST_SAMPLES_IN_CALLS = 3,
+};
+
+struct locks {
+	struct window *window;
+	struct samples *samples;
+	int threads_asked;
+	struct access_decoder *decoder;
+	struct watch *watch; /* NULL without perf_event */
+	struct evidence evidence;
+	struct look look;  /* the last one, not judged yet */
+	uint64_t since;	   /* when the time that the next look stands for began */
+	guint first_fresh; /* the first sample that came after that look */
+	uint32_t spun_on;  /* the object of the latest sample that spun */
+};
+
+struct thread_part {
+	uint32_t account; /* plus 1 */
+	uint32_t last_object;
+	bool was_on_it; /* when it was last seen */
+	uint64_t times_on_cpu;
+};
+
+static const struct part_type locks_part = { sizeof(struct thread_part), g_free };
+
+static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
+{
+	const struct settings *settings = context->settings;
+	if (!settings->frequency || settings->no_waits || settings->sample_event)
+		return NULL;
+	struct locks *locks = g_new(struct locks, 1);
+	*locks = (struct locks){
+		context->window,
+		context->sampling->samples,
+		context->threads,
+		access_decoder_new(),
+		context->sampling->perf ? watch_new() : NULL,
+		{ .samples = g_array_new(false, false, sizeof(struct recent_sample)),
+		  .accounts = g_array_new(false, false, sizeof(struct account)),
+		  .edges = ID_MAP(struct edge, slept),
+		  .companies = ID_MAP(struct company, seconds) },
+		{ .threads = g_array_new(false, false, sizeof(struct thread_state)) },
+	};
+	objects_init(&locks->evidence.objects, locks->samples);
+	return locks;
+}
+
+static struct thread_part *part_of(struct locks *locks, struct thread *thread)
+{
+	struct thread_part *part = task_part(&thread->parts, &locks_part);
+	GArray *accounts = locks->evidence.accounts;
+	if (!part->account) {
+		g_array_append_vals(accounts, &(struct account){ thread->tid }, 1);
+		part->account = accounts->len;
+	}
+	return part;
+}
+
+static uint32_t note_wait(struct locks *locks, const struct sighting *sighting)
+{
+	struct thread_part *part = part_of(locks, sighting->thread);
+	uint32_t id = objects_note(&locks->evidence.objects, sighting);
+	object_at(&locks->evidence.objects, id)->fresh_waits +=
+		part->last_object != id || !part->was_on_it;
+	part->last_object = id;
+	part->was_on_it = true;
+	return id;
+}
+
+/* No other call has such a second argument after an address. */
+static bool is_private_futex_call(struct sampled_call call)
+{
+	uint32_t operation = call.second & ~FUTEX_CLOCK_REALTIME;
+	return call.first >> 16 && call.first % 4 == 0 &&
+	       (operation == FUTEX_WAIT_PRIVATE || operation == FUTEX_WAKE_PRIVATE ||
+		operation == FUTEX_WAIT_BITSET_PRIVATE || operation == FUTEX_WAKE_BITSET_PRIVATE);
+}
+
+static uint32_t object_of_call(struct locks *locks, struct sighting *sighting,
+			       struct sampled_call call)
+{
+	struct objects *objects = &locks->evidence.objects;
+	uint32_t known = objects_find(objects, sighting->thread->process, call.first);
+	if (!is_private_futex_call(call))
+		return known;
+	sighting->word = call.first;
+	sighting->is_private = true;
+	if ((call.second & FUTEX_CMD_MASK) == FUTEX_WAKE)
+		return known ?: objects_note(objects, sighting);
+	return note_wait(locks, sighting);
+}
+
+/* An atomic instruction on a contended lock's word is that lock's cost too. */
+static uint32_t lock_touched(struct objects *objects, const struct process *process,
+			     const struct instruction_accesses *accesses)
+{
+	uint32_t id = accesses->count && accesses->items[0].atomic
+			      ? objects_find(objects, process, accesses->items[0].address)
+			      : 0;
+	return id && object_is_exclusive(object_at(objects, id)) ? id : 0;
+}
+
+static void read_instruction(struct locks *locks, struct sighting *sighting,
+			     struct recent_sample *recent)
+{
+	struct objects *objects = &locks->evidence.objects;
+	struct process *process = sighting->thread->process;
+	struct sample_accesses accesses;
+	access_decoder_read(locks->decoder, process->space, sighting->snapshot, &accesses);
+	recent->spins = accesses.spins;
+	if (!accesses.spins) {
+		recent->doing.object = lock_touched(objects, process, &accesses.previous);
+		return;
+	}
+	sighting->word = accesses.awaited.size ? accesses.awaited.address : 0;
+	locks->spun_on = recent->doing.object = note_wait(locks, sighting);
+	object_at(objects, locks->spun_on)->spun_on = true;
+	object_at(objects, locks->spun_on)->is_swapped |= accesses.awaited.atomic;
+}
+
+static void take_sample(void *state, struct thread *thread, const struct sample *sample)
+{
+	struct locks *locks = state;
+	struct evidence *evidence = &locks->evidence;
+	uint32_t stack = locks->samples->last_stack;
+	if (sample->cause != SAMPLE_ON_TIME || !stack || evidence->samples->len >= MOST_RECENT_SAMPLES)
+		return;
+	struct thread_part *part = part_of(locks, thread);
+	struct sighting sighting = { thread, 0, stack, sample->time, false, sample->snapshot };
+	struct sampled_call call = sampled_call_of(sample->snapshot, sample->kernel_depth > 0);
+	struct recent_sample recent = { sample->time,
+					sample->weight * (double)locks->samples->period_ns / 1e9,
+					{ thread->tid, ACTIVITY_RUNNING, 0, stack },
+					part->account - 1,
+					.in_call = call.in_call };
+	if (call.in_call)
+		recent.doing.object = object_of_call(locks, &sighting, call);
+	else
+		read_instruction(locks, &sighting, &recent);
+	if (recent.doing.object)
+		recent.doing.activity = ACTIVITY_OBJECT;
+	else
+		part->was_on_it = false;
+	struct account *account = account_at(evidence, recent.account);
+	account->sampled += recent.seconds;
+	account->sampled_in_calls += call.in_call ? recent.seconds : 0;
+	account->samples_in_calls += call.in_call;
+	g_array_append_val(evidence->samples, recent);
+}
+
+/* pthread_join sleeps while a word holds the ID of the thread that it joins. */
+static bool reads_as_join(struct locks *locks, struct thread *thread, const struct sleeper *sleeper,
+			  struct thread_state *state)
+{
+	const uint64_t *arguments = sleeper->call.arguments;
+	struct waiting_function function =
+		objects_waiting_function(&locks->evidence.objects, sleeper->stack);
+	const struct thread *joined = tasks_find(locks->window->tasks, (pid_t)arguments[2]);
+	bool names_thread = joined && joined != thread && joined->process == thread->process &&
+			    !(arguments[1] & FUTEX_PRIVATE_FLAG) && !function.kind;
+	state->owner = names_thread ? joined->tid : 0;
+	return function.joins || (names_thread && function.in_c_library);
+}
+
+static void read_futex_wait(struct locks *locks, struct thread *thread,
+			    const struct sleeper *sleeper, struct thread_state *state)
+{
+	const uint64_t *arguments = sleeper->call.arguments;
+	if (reads_as_join(locks, thread, sleeper, state)) {
+		state->doing.activity = ACTIVITY_JOIN;
+		return;
+	}
+	state->doing.object = note_wait(locks, &(struct sighting){ thread, arguments[0],
+								   sleeper->stack, locks->window->now,
+								   arguments[1] & FUTEX_PRIVATE_FLAG });
+	struct object *object = object_at(&locks->evidence.objects, state->doing.object);
+	struct object_state now;
+	object->slept_on = true;
+	object->slept_on_untimed |= !arguments[3];
+	object_note_value(object, (uint32_t)arguments[2]);
+	state->owner = object->has_glibc_layout && object_is_exclusive(object) &&
+				       object_read(object, &now)
+			       ? now.owner
+			       : 0;
+}
+
+static struct thread_state read_thread(struct locks *locks, struct thread *thread, double seconds)
+{
+	const struct sleeper *sleeper = sleeper_last_look(thread);
+	struct thread_part *part = part_of(locks, thread);
+	struct account *account = account_at(&locks->evidence, part->account - 1);
+	account->inside += seconds;
+	struct thread_state state = { { thread->tid, ACTIVITY_RUNNING, 0, sleeper->stack },
+				      part->account - 1,
+				      thread->process->pid,
+				      .has_run = sleeper->has_run || !sleeper->stack,
+				      .works = account->sampled > account->inside / 20 };
+	if (sleeper->stack) {
+		account->seen_asleep += seconds;
+		state.doing.activity = call_activity(&sleeper->call);
+		state.sleeps = part->times_on_cpu ? (double)(sleeper->times_on_cpu - part->times_on_cpu) : 1;
+	}
+	if (sleeper->stack || !part->times_on_cpu)
+		part->times_on_cpu = sleeper->times_on_cpu;
+	if (state.doing.activity == ACTIVITY_OBJECT)
+		read_futex_wait(locks, thread, sleeper, &state);
+	state.last_object = part->last_object;
+	return state;
+}
+
+static int by_tid(const void *a, const void *b)
+{
+	return ((const struct thread_state *)a)->doing.tid -
+	       ((const struct thread_state *)b)->doing.tid;
+}
+
+static void note_contended(struct locks *locks, uint32_t id, double seconds)
+{
+	struct object *object = object_at(&locks->evidence.objects, id);
+	if (object->last_contended != locks->look.time)
+		object->contended += seconds;
+	object->last_contended = locks->look.time;
+}
+
+/* Reads the words of the first few locks, whether or not anyone waits for them now. */
+static void read_locks(struct locks *locks)
+{
+	int read = 0;
+	FOR_EACH_IN_SET(struct object, object, &locks->evidence.objects.items) {
+		struct object_state now;
+		bool is_spun_on = locks->spun_on && !object->slept_on &&
+				  object == object_at(&locks->evidence.objects, locks->spun_on);
+		if (!is_spun_on && (!object_is_exclusive(object) || read++ >= OBJECTS_READ))
+			continue;
+		if (!object->space || !object_read(object, &now))
+			continue;
+		object->watched += locks->look.seconds;
+		object->held += now.held ? locks->look.seconds : 0;
+		if (is_spun_on)
+			object_note_value(object, now.value);
+	}
+}
+
+static void take_look(struct locks *locks)
+{
+	struct look *look = &locks->look;
+	uint64_t now = look->time = locks->window->now;
+	uint64_t since = MAX(locks->since, locks->window->since);
+	look->seconds = clock_seconds((double)(now - MIN(since, now)));
+	g_array_set_size(look->threads, 0);
+	FOR_EACH_THREAD(thread, &locks->window->tasks->threads) {
+		if (sleeper_last_look(thread)->looked_at != now)
+			continue;
+		struct thread_state state = read_thread(locks, thread, look->seconds);
+		g_array_append_val(look->threads, state);
+		if (state.doing.object)
+			note_contended(locks, state.doing.object, look->seconds);
+	}
+	g_array_sort(look->threads, by_tid);
+	read_locks(locks);
+	locks->evidence.looks++;
+	locks->evidence.seconds += look->seconds;
+	locks->since = now;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return clock_order(((const struct recent_sample *)a)->time,
+			   ((const struct recent_sample *)b)->time);
+}
+
+static void judge_last_look(struct locks *locks)
+{
+	GArray *samples = locks->evidence.samples;
+	if (locks->watch)
+		watch_finish(locks->watch, &locks->evidence);
+	g_array_sort(samples, by_time);
+	blame_sleepers(&locks->evidence, &locks->look);
+}
+
+/* Judges the samples since the look before, and keeps those that this look may still need. */
+static void judge_fresh_samples(struct locks *locks)
+{
+	struct evidence *evidence = &locks->evidence;
+	const struct recent_sample *items = (struct recent_sample *)evidence->samples->data;
+	guint count = evidence->samples->len, old = 0;
+	for (guint i = locks->first_fresh; i < count; i++) {
+		if (items[i].doing.object)
+			blame_sample(evidence, &locks->look, &items[i]);
+	}
+	alone_add(evidence, &locks->look, locks->first_fresh);
+	while (old < count && items[old].time + clock_ticks(KEPT_SAMPLES_MS / 1e3) < locks->look.time)
+		old++;
+	g_array_remove_range(evidence->samples, 0, old);
+	locks->first_fresh = count - old;
+}
+
+static bool has_new_look(const struct window *window)
+{
+	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+		if (sleeper_last_look(thread)->looked_at == window->now)
+			return true;
+	}
+	return false;
+}
+
+static void poll_threads(void *state)
+{
+	struct locks *locks = state;
+	if (!window_is_open(locks->window))
+		locks->since = locks->window->now;
+	if (!has_new_look(locks->window))
+		return;
+	judge_last_look(locks);
+	take_look(locks);
+	if (locks->watch)
+		watch_start(locks->watch, &locks->evidence, &locks->look, locks->spun_on);
+	judge_fresh_samples(locks);
+	locks->spun_on = 0;
+}
+
+static void forget_thread(struct thread *thread)
+{
+	if (task_part_find(&thread->parts, &locks_part))
+		*(struct thread_part *)task_part(&thread->parts, &locks_part) = (struct thread_part){ 0 };
+}
+
+/* A thread that is forgotten gets a new account. Its old one is never harvested, so never counts. */
+static void forget(void *state, struct thread *only)
+{
+	struct locks *locks = state;
+	struct evidence *evidence = &locks->evidence;
+	if (only) {
+		forget_thread(only);
+		return;
+	}
+	if (locks->watch)
+		watch_finish(locks->watch, evidence);
+	FOR_EACH_THREAD(thread, &locks->window->tasks->threads)
+		forget_thread(thread);
+	objects_clear(&evidence->objects);
+	id_set_clear(&evidence->edges);
+	id_set_clear(&evidence->companies);
+	g_array_set_size(evidence->samples, 0);
+	g_array_set_size(evidence->accounts, 0);
+	g_array_set_size(locks->look.threads, 0);
+	evidence->looks = locks->first_fresh = locks->spun_on = 0;
+	evidence->seconds = 0;
+}
+
+/*
+ * Where perf_event may not sample the kernel, a few samples still land just after a system call.
+ * They share out the CPU time that has no samples.
+ */
+static void harvest(void *state, struct thread *thread, struct thread_summary *summary)
+{
+	struct locks *locks = state;
+	if (!task_part_find(&thread->parts, &locks_part))
+		return;
+	uint32_t number = part_of(locks, thread)->account - 1;
+	struct account *account = account_at(&locks->evidence, number);
+	account->counts = summary->was_inside && !summary->idle;
+	account->cpu = summary->cpu_ns / 1e9;
+	account->blocked = isnan(summary->blocked_ns) ? account->seen_asleep : summary->blocked_ns / 1e9;
+	double unsampled = fmax(account->cpu - account->sampled, 0);
+	account->call_scale = account->samples_in_calls < LEAST_SAMPLES_IN_CALLS
+				      ? 1
+				      : fmin(1 + unsampled / account->sampled_in_calls, MOST_CALL_SCALE);
+}
+
+static void collect(void *state, struct meter_output *output)
+{
+	struct locks *locks = state;
+	judge_last_look(locks);
+	judge_fresh_samples(locks);
+	if (locks->evidence.looks)
+		locks_report(&locks->evidence, locks->threads_asked, output->run, output->profiles);
+	forget(locks, NULL);
+}
+
+static void destroy(void *state)
+{
+	struct locks *locks = state;
+	g_clear_pointer(&locks->watch, watch_free);
+	objects_clear(&locks->evidence.objects);
+	id_set_clear(&locks->evidence.edges);
+	id_set_clear(&locks->evidence.companies);
+	g_array_unref(locks->evidence.samples);
+	g_array_unref(locks->evidence.accounts);
+	g_array_unref(locks->look.threads);
+	access_decoder_free(locks->decoder);
+	g_free(locks);
+}
+
+const struct meter locks_meter = {
+	.prepare = prepare,
+	.poll = poll_threads,
+	.sample = take_sample,
+	.harvest = harvest,
+	.forget = forget,
+	.collect = collect,
+	.destroy = destroy,
+};

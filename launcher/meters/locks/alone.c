@@ -1,0 +1,139 @@
+#include "meters/locks/alone.h"
+
+#include "analysis/contention.h"
+#include "meters/locks/blame.h"
+
+enum {
+	LISTED_PLACES = 12
+};
+
+struct head_count {
+	double busy, locked_out, present;
+};
+
+static bool is_locked_out(const struct evidence *evidence, struct doing doing)
+{
+	return doing.object && object_is_exclusive(object_at(&evidence->objects, doing.object));
+}
+
+/* A thread that ran at the look is busy for the share of its samples that do work. */
+static struct head_count count_heads(const struct evidence *evidence, const struct look *look,
+				     guint first)
+{
+	const struct thread_state *threads = (struct thread_state *)look->threads->data;
+	g_autofree struct head_count *sampled = g_new0(struct head_count, look->threads->len);
+	for (guint i = first; i < evidence->samples->len; i++) {
+		struct doing doing = g_array_index(evidence->samples, struct recent_sample, i).doing;
+		const struct thread_state *thread = look_find(look, doing.tid);
+		if (!thread)
+			continue;
+		sampled[thread - threads].present++;
+		sampled[thread - threads].busy += doing.activity == ACTIVITY_RUNNING;
+		sampled[thread - threads].locked_out += is_locked_out(evidence, doing);
+	}
+	struct head_count heads = { 0 };
+	for (guint i = 0; i < look->threads->len; i++) {
+		struct doing doing = threads[i].doing;
+		bool runs = doing.activity == ACTIVITY_RUNNING, locked = is_locked_out(evidence, doing);
+		double samples = sampled[i].present;
+		heads.busy += !runs ? 0 : samples ? sampled[i].busy / samples : 1;
+		heads.locked_out += runs && samples ? sampled[i].locked_out / samples : locked;
+		heads.present += runs || locked ||
+				 (threads[i].works && doing.activity != ACTIVITY_JOIN);
+	}
+	return heads;
+}
+
+static uint32_t in_steps(double threads)
+{
+	return (uint32_t)lround(threads * COMPANY_STEPS);
+}
+
+void alone_add(struct evidence *evidence, const struct look *look, guint first)
+{
+	struct head_count heads = count_heads(evidence, look, first);
+	for (guint i = first; i < evidence->samples->len; i++) {
+		const struct recent_sample *sample =
+			&g_array_index(evidence->samples, struct recent_sample, i);
+		if (sample->doing.activity != ACTIVITY_RUNNING)
+			continue;
+		struct company key = { sample->doing.stack, in_steps(MAX(heads.busy, 1)),
+				       in_steps(heads.locked_out), in_steps(MAX(heads.present, 1)) };
+		uint32_t id = id_set_intern(&evidence->companies, &key);
+		((struct company *)id_set_at(&evidence->companies, id))->seconds += sample->seconds;
+	}
+}
+
+/* The most threads that were there, or were busy, during a fifth of the CPU time. */
+static int usual_peak(const struct evidence *evidence, bool busy)
+{
+	double total = 0;
+	FOR_EACH_IN_SET(struct company, company, &evidence->companies)
+		total += company->seconds;
+	for (int threads = 2;; threads++) {
+		double seconds = 0;
+		FOR_EACH_IN_SET(struct company, company, &evidence->companies) {
+			if ((busy ? company->busy : company->present) >= in_steps(threads - 0.5))
+				seconds += company->seconds;
+		}
+		if (seconds <= total / 5)
+			return threads - 1;
+	}
+}
+
+static int count_workers(const struct evidence *evidence, int asked)
+{
+	if (!asked)
+		return usual_peak(evidence, false);
+	double most = 0;
+	int worked = 0;
+	FOR_EACH_IN_ARRAY(struct account, account, evidence->accounts)
+		most = fmax(most, account->cpu);
+	FOR_EACH_IN_ARRAY(struct account, account, evidence->accounts)
+		worked += account->counts && account->cpu >= most / 50;
+	return MAX(usual_peak(evidence, true), MIN(asked, worked));
+}
+
+static struct lone_place *lone_place_of(struct lone_place_list *list, GHashTable *by_name,
+					struct frame frame)
+{
+	struct lone_place *place = g_hash_table_lookup(by_name, frame.name);
+	if (place)
+		return place;
+	place = model_append(lone_place, list);
+	place_set(&place->place, frame);
+	place->cpu = place->idle = place->locked_out = place->absent = place->parallel = 0;
+	g_hash_table_insert(by_name, (char *)frame.name, place);
+	return place;
+}
+
+struct call_tree *alone_report(const struct evidence *evidence, struct places *places,
+			       int threads_asked, struct contention *contention)
+{
+	struct lone_place_list *list = &contention->ran_alone;
+	struct call_tree *tree = call_tree_new();
+	g_autoptr(StackNamer) namer = stack_namer_new(evidence->objects.samples->stacks, tree);
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	double workers = contention->workers = count_workers(evidence, threads_asked);
+	FOR_EACH_IN_SET(struct company, company, &evidence->companies) {
+		double idle = fmax(workers - (double)company->busy / COMPANY_STEPS, 0);
+		double locked_out = fmin(idle, (double)company->locked_out / COMPANY_STEPS);
+		double absent = fmax(workers - (double)company->present / COMPANY_STEPS, 0);
+		uint32_t node = places_own_node(places, company->stack);
+		if (node == CALL_TREE_ROOT)
+			continue;
+		struct lone_place *place = lone_place_of(list, by_name, places_frame(places, node));
+		*(idle > 0 ? &place->cpu : &place->parallel) += company->seconds;
+		place->idle += idle * company->seconds;
+		place->locked_out += locked_out * company->seconds;
+		place->absent += fmin(absent, idle - locked_out) * company->seconds;
+		if (idle > 0)
+			stack_namer_add(namer, company->stack, idle * company->seconds * 1e6);
+	}
+	list_sort(list, lone_place_order);
+	unsigned kept = 0;
+	while (kept < MIN(list->len, LISTED_PLACES) && list->items[kept]->idle > 0)
+		kept++;
+	model_truncate(lone_place, list, kept);
+	return tree;
+}

@@ -1,0 +1,39 @@
+#include "meters/locks/names.h"
+
+#include "flamegraph/short_name.h"
+
+enum {
+	FUNCTION_WIDTH = 48,
+	/* glibc's conditions and barriers have their futexes within this many bytes of their start. */
+	LARGEST_OBJECT = 48,
+};
+
+enum lock_kind object_shown_kind(const struct object *object)
+{
+	return object->kind || object->slept_on || !object->spun_on ? object->kind : LOCK_SPIN;
+}
+
+static bool find_variable(const struct object *object, struct data_name *name)
+{
+	if (object->variable.module)
+		return data_name_at(object->variable, sizeof(uint32_t), DATA_LOCK, name);
+	return object->frames &&
+	       data_name_in_frames(object->frames, object->address, sizeof(uint32_t), DATA_LOCK, name);
+}
+
+char *object_name(const struct object *object, struct places *places, uint32_t waiter, bool *named)
+{
+	struct data_name name;
+	*named = find_variable(object, &name);
+	if (*named) {
+		bool is_inside = (object->kind == LOCK_CONDITION || object->kind == LOCK_BARRIER) &&
+				 strchr(name.text, '+') && name.offset < LARGEST_OBJECT;
+		return g_strdup(is_inside ? name.variable : name.text);
+	}
+	uint32_t node = places_own_node(places, object->made_at ?: waiter);
+	g_autofree char *function =
+		short_name(places_frame(places, node).name ?: "unknown code", FUNCTION_WIDTH);
+	enum lock_kind kind = object_shown_kind(object);
+	return g_strdup_printf("%s %s in %s", kind == LOCK_SPIN ? "word" : lock_kind_names()[kind],
+			       object->made_at ? "allocated" : "first seen", function);
+}

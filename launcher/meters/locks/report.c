@@ -1,0 +1,358 @@
+#include "meters/locks/report.h"
+
+#include "analysis/contention.h"
+#include "meters/locks/alone.h"
+#include "meters/locks/names.h"
+
+enum {
+	LISTED_LOCKS = 24,
+	LISTED_SITES = 5,
+	LISTED_WAITS = 400,
+	BASES = BASIS_OWNER + 1,
+};
+
+/* The objects that share a name. */
+struct group {
+	struct contended_lock *lock;
+	GHashTable *takers; /* the names of the functions that were seen to take or release it */
+	/* The waiting whose holder ran, and the part of it that was sampled below a taker. */
+	double on_running, below_takers;
+	double by_basis[BASES];
+	struct id_set waiters, holders; /* of struct site */
+};
+
+struct site {
+	const char *function;
+	uint32_t node, leaf; /* of its heaviest edge */
+	double heaviest, seconds;
+};
+
+struct awaited_key {
+	int64_t tid, activity;
+	const struct group *group;
+	const char *function;
+};
+
+struct wait_row {
+	struct awaited_key waiter, by, source;
+	uint64_t basis;
+	struct thread_wait *wait;
+};
+
+struct report {
+	struct evidence *evidence;
+	struct contention *contention;
+	struct places *places;
+	GHashTable *groups;	  /* by name */
+	struct group **group_of;  /* by object */
+	struct id_set rows;	  /* of struct wait_row */
+	double window_seconds;
+	struct stack_namer *blame;
+	double unblamed;
+};
+
+static double cost_of(const struct edge *edge)
+{
+	return edge->slept + edge->spun + edge->calls;
+}
+
+static void scale(struct edge *edge, double slept, double rest)
+{
+	edge->slept *= slept;
+	edge->spun *= rest;
+	edge->calls *= rest;
+	edge->sleeps *= rest;
+}
+
+static void mark_if_timer(const struct evidence *evidence, struct doing *doing)
+{
+	if (doing->object && object_is_timer(object_at(&evidence->objects, doing->object)))
+		*doing = (struct doing){ doing->tid, ACTIVITY_TIMER, 0, doing->stack };
+}
+
+static void settle_edges(struct evidence *evidence)
+{
+	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges) {
+		const struct account *account = account_at(evidence, edge->account);
+		edge->calls = edge->calls * account->call_scale + edge->atomics;
+		bool counts = account->counts;
+		scale(edge, counts && account->seen_asleep > 0 ? account->blocked / account->seen_asleep : 0,
+		      counts);
+		mark_if_timer(evidence, &edge->waiter);
+		mark_if_timer(evidence, &edge->by);
+		mark_if_timer(evidence, &edge->source);
+		if (edge->waiter.activity == ACTIVITY_TIMER) {
+			edge->by = edge->source = (struct doing){ 0 };
+			edge->basis = BASIS_NONE;
+		}
+	}
+}
+
+static void free_group(void *data)
+{
+	struct group *group = data;
+	g_hash_table_unref(group->takers);
+	id_set_clear(&group->waiters);
+	id_set_clear(&group->holders);
+	g_free(group);
+}
+
+static struct group *new_group(struct report *report, const struct object *object, const char *name)
+{
+	struct contended_lock *lock = model_append(contended_lock, &report->contention->locks);
+	text_set(&lock->name, name);
+	if (object->space)
+		text_take(&lock->address, g_strdup_printf("%#" G_GINT64_MODIFIER "x", object->address));
+	lock->slept = lock->spun = lock->calls = lock->waits = 0;
+	struct group *group = g_new(struct group, 1);
+	*group = (struct group){ lock, g_hash_table_new(g_str_hash, g_str_equal),
+				 .waiters = ID_MAP(struct site, node),
+				 .holders = ID_MAP(struct site, node) };
+	g_hash_table_insert(report->groups, g_strdup(name), group);
+	return group;
+}
+
+static const char *function_of(const struct report *report, uint32_t node)
+{
+	return places_frame(report->places, node).name;
+}
+
+static void add_taker(const struct report *report, struct group *group, uint32_t stack)
+{
+	const char *function = function_of(report, places_own_node(report->places, stack));
+	if (function)
+		g_hash_table_add(group->takers, (char *)function);
+}
+
+static struct group *join_group(struct report *report, const struct object *object, uint32_t waiter)
+{
+	bool named;
+	g_autofree char *name = object_name(object, report->places, waiter, &named);
+	struct group *group =
+		g_hash_table_lookup(report->groups, name) ?: new_group(report, object, name);
+	struct contended_lock *lock = group->lock;
+	lock->named = named;
+	lock->objects++;
+	lock->kind = lock->kind ?: object_shown_kind(object);
+	lock->exclusive |= object_is_exclusive(object);
+	if (object->slept_on)
+		lock->contended = fmax(lock->contended, fmin(object->contended / report->window_seconds, 1));
+	if (object_is_exclusive(object) && object->watched > 0) {
+		/* It is read only from its first wait on, so the share may be too low, but not too high. */
+		double held = object->held / fmax(object->watched, report->window_seconds * 0.9);
+		lock->held = fmax(lock->held, held);
+	}
+	for (unsigned i = 0; i < object->writer_count; i++)
+		add_taker(report, group, object->writers[i]);
+	return group;
+}
+
+static void make_groups(struct report *report)
+{
+	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
+		uint32_t id = edge->waiter.object;
+		if (!id || !(cost_of(edge) > 0))
+			continue;
+		if (!report->group_of[id])
+			report->group_of[id] = join_group(
+				report, object_at(&report->evidence->objects, id), edge->waiter.stack);
+		add_taker(report, report->group_of[id], edge->waiter.stack);
+	}
+}
+
+/* The innermost frame of the stack whose function takes the lock, or CALL_TREE_ROOT. */
+static uint32_t taker_node(const struct report *report, const struct group *group, uint32_t stack)
+{
+	uint32_t node = places_node(report->places, stack);
+	while (node != CALL_TREE_ROOT &&
+	       !g_hash_table_contains(group->takers, function_of(report, node)))
+		node = places_caller(report->places, node);
+	return node;
+}
+
+static struct group *lock_with_running_holder(const struct report *report, const struct edge *edge)
+{
+	struct group *group = report->group_of[edge->waiter.object];
+	return group && group->lock->exclusive && edge->by.activity == ACTIVITY_RUNNING ? group : NULL;
+}
+
+/*
+ * A holder's sample is taken near a look, not at it, so it may lie outside the critical section.
+ * One that has no taker of the lock on its stack does. Its weight goes to the other samples.
+ */
+static void drop_samples_outside_locks(const struct report *report)
+{
+	const struct id_set *edges = &report->evidence->edges;
+	FOR_EACH_IN_SET(struct edge, edge, edges) {
+		struct group *group = lock_with_running_holder(report, edge);
+		if (!group)
+			continue;
+		group->on_running += cost_of(edge);
+		group->below_takers += taker_node(report, group, edge->by.stack) ? cost_of(edge) : 0;
+	}
+	FOR_EACH_IN_SET(struct edge, edge, edges) {
+		struct group *group = lock_with_running_holder(report, edge);
+		if (group && group->below_takers > 0 && !taker_node(report, group, edge->by.stack))
+			edge->by.stack = edge->source.stack = STACK_EMPTY;
+	}
+}
+
+static uint32_t awaited_node(const struct report *report, const struct group *group,
+			     struct doing doing)
+{
+	uint32_t taker = group && group->lock->exclusive ? taker_node(report, group, doing.stack) : 0;
+	return taker ?: places_own_node(report->places, doing.stack);
+}
+
+static void add_site(const struct report *report, struct id_set *sites, uint32_t node,
+		     uint32_t stack, double seconds)
+{
+	if (node == CALL_TREE_ROOT)
+		return;
+	uint32_t id = id_set_intern(sites, &(struct site){ function_of(report, node) });
+	struct site *site = id_set_at(sites, id);
+	if (seconds > site->heaviest)
+		*site = (struct site){ site->function, node, places_node(report->places, stack),
+				       seconds, site->seconds };
+	site->seconds += seconds;
+}
+
+static void add_to_lock(struct report *report, struct group *group, const struct edge *edge)
+{
+	struct contended_lock *lock = group->lock;
+	double cost = cost_of(edge), blamed = cost;
+	lock->slept += edge->slept;
+	lock->spun += edge->spun;
+	lock->calls += edge->calls;
+	lock->waits += edge->sleeps;
+	group->by_basis[edge->basis] += edge->basis ? cost : 0;
+	add_site(report, &group->waiters, places_own_node(report->places, edge->waiter.stack),
+		 edge->waiter.stack, cost);
+	if (lock_with_running_holder(report, edge) && group->below_takers > 0)
+		blamed = edge->by.stack ? cost * group->on_running / group->below_takers : 0;
+	add_site(report, &group->holders, awaited_node(report, group, edge->by), edge->by.stack, blamed);
+	if (edge->source.stack)
+		stack_namer_add(report->blame, edge->source.stack, blamed * 1e6);
+	else
+		report->unblamed += blamed;
+}
+
+static struct awaited_key key_of(const struct report *report, struct doing doing, uint32_t node)
+{
+	return (struct awaited_key){ doing.tid, doing.activity, report->group_of[doing.object],
+				     function_of(report, node) };
+}
+
+static void set_awaited(const struct report *report, struct awaited_thread *thread,
+			struct awaited_key key, uint32_t node)
+{
+	thread->tid = (int)key.tid;
+	thread->doing = key.activity;
+	text_set(&thread->object, key.group ? key.group->lock->name : NULL);
+	place_set(&thread->place, places_frame(report->places, node));
+}
+
+static void add_to_waits(struct report *report, const struct group *group, const struct edge *edge)
+{
+	uint32_t at = places_own_node(report->places, edge->waiter.stack);
+	uint32_t by = awaited_node(report, group, edge->by);
+	uint32_t source = edge->source.tid == edge->by.tid
+				  ? by
+				  : awaited_node(report, report->group_of[edge->by.object], edge->source);
+	struct wait_row key = { key_of(report, edge->waiter, at), key_of(report, edge->by, by),
+				key_of(report, edge->source, source), edge->basis };
+	struct wait_row *row = id_set_at(&report->rows, id_set_intern(&report->rows, &key));
+	if (!row->wait) {
+		struct thread_wait *wait = row->wait = model_append(thread_wait, &report->contention->waits);
+		wait->tid = edge->waiter.tid;
+		wait->on = edge->waiter.activity;
+		wait->basis = edge->basis;
+		wait->slept = wait->spun = 0;
+		text_set(&wait->object, group ? group->lock->name : NULL);
+		place_set(&wait->place, places_frame(report->places, at));
+		set_awaited(report, &wait->by, key.by, by);
+		set_awaited(report, &wait->source, key.source, source);
+	}
+	row->wait->slept += edge->slept;
+	row->wait->spun += edge->spun + edge->calls;
+}
+
+static void add_stack(const struct report *report, struct text_list *stack, uint32_t node)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	for (; node != CALL_TREE_ROOT; node = places_caller(report->places, node))
+		g_ptr_array_add(names, (char *)function_of(report, node));
+	for (guint i = names->len; i-- > 0;)
+		texts_add(stack, names->pdata[i]);
+}
+
+static void list_sites(const struct report *report, struct lock_site_list *list,
+		       const struct id_set *sites)
+{
+	FOR_EACH_IN_SET(struct site, site, sites) {
+		if (!(site->seconds > 0))
+			continue;
+		struct lock_site *listed = model_append(lock_site, list);
+		place_set(&listed->place, places_frame(report->places, site->node));
+		listed->seconds = site->seconds;
+		add_stack(report, &listed->stack, site->leaf);
+	}
+	list_sort(list, lock_site_order);
+	model_truncate(lock_site, list, MIN(list->len, LISTED_SITES));
+}
+
+static void finish_lock(void *name G_GNUC_UNUSED, void *data, void *report)
+{
+	struct group *group = data;
+	struct contended_lock *lock = group->lock;
+	for (enum blame_basis basis = BASIS_STATISTICAL; basis < (int)BASES; basis++)
+		lock->basis = group->by_basis[basis] > group->by_basis[lock->basis] ? basis : lock->basis;
+	lock->waits = round(lock->waits);
+	list_sites(report, &lock->waiters, &group->waiters);
+	list_sites(report, &lock->holders, &group->holders);
+}
+
+static int longest_wait_first(const struct thread_wait *a, const struct thread_wait *b)
+{
+	double left = a->slept + a->spun, right = b->slept + b->spun;
+	return (left < right) - (left > right);
+}
+
+static void finish_lists(struct report *report)
+{
+	struct contention *contention = report->contention;
+	g_hash_table_foreach(report->groups, finish_lock, report);
+	list_sort(&contention->locks, contended_lock_order);
+	list_sort(&contention->waits, longest_wait_first);
+	model_truncate(contended_lock, &contention->locks, MIN(contention->locks.len, LISTED_LOCKS));
+	model_truncate(thread_wait, &contention->waits, MIN(contention->waits.len, LISTED_WAITS));
+}
+
+void locks_report(struct evidence *evidence, int threads_asked, struct run *run,
+		  struct run_profiles *profiles)
+{
+	settle_edges(evidence);
+	g_autoptr(Places) places = places_new(evidence);
+	g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_group);
+	g_autofree struct group **group_of = g_new0(struct group *, evidence->objects.items.count + 1);
+	profiles->blame = call_tree_new();
+	g_autoptr(StackNamer) blame = stack_namer_new(evidence->objects.samples->stacks, profiles->blame);
+	struct report report = { evidence, &run->contention, places, groups, group_of,
+				 ID_MAP(struct wait_row, wait), evidence->seconds, blame };
+	make_groups(&report);
+	drop_samples_outside_locks(&report);
+	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges) {
+		struct group *group = group_of[edge->waiter.object];
+		if (!(cost_of(edge) > 0))
+			continue;
+		if (group)
+			add_to_lock(&report, group, edge);
+		add_to_waits(&report, group, edge);
+	}
+	if (report.unblamed > 0)
+		call_tree_add_row(profiles->blame, "[not known]", FRAME_NATIVE, report.unblamed * 1e6);
+	finish_lists(&report);
+	id_set_clear(&report.rows);
+	run->contention.looks = evidence->looks;
+	profiles->alone = alone_report(evidence, places, threads_asked, &run->contention);
+}
