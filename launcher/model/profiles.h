@@ -13,10 +13,14 @@ enum profile_kind {
 	PROFILE_HEAP,
 	PROFILE_HEAP_CALLS,
 	PROFILE_HEAP_PEAK,
+	PROFILE_BLAME,
+	PROFILE_ALONE,
 };
 
 /* The stacks of one run. Any member may be NULL. */
 struct run_profiles {
+	/* In microseconds: waiting, by who caused it; CPU time, times the idle workers. */
+	struct call_tree *blame, *alone;
 	struct call_tree *cpu;	/* in sampling periods */
 	struct call_tree *wait; /* in microseconds */
 	struct call_tree *idle; /* the waits of threads that idled through the whole window */

@@ -143,6 +143,8 @@ struct profile *point_unnamed_profile(const struct point *point, enum profile_ki
 		[PROFILE_HEAP] = &all->heap,
 		[PROFILE_HEAP_CALLS] = &all->heap_calls,
 		[PROFILE_HEAP_PEAK] = &all->heap_peak,
+		[PROFILE_BLAME] = &all->blame,
+		[PROFILE_ALONE] = &all->alone,
 	};
 	return kind < G_N_ELEMENTS(unnamed) ? unnamed[kind] : NULL;
 }

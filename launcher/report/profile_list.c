@@ -27,6 +27,8 @@ GArray *profile_list(const struct point *point)
 	GArray *list = g_array_new(FALSE, FALSE, sizeof(struct listed_profile));
 	add(list, &profiles->cpu, "cpu", sampled);
 	add(list, &profiles->wait, "wait", waited);
+	add(list, &profiles->blame, "blame", waited);
+	add(list, &profiles->alone, "alone", waited);
 	add(list, &profiles->idle, "idle", waited);
 	add(list, &profiles->heap, "heap",
 	    (struct profile_meaning){ NULL, "alloc_space", "bytes", 1 });

@@ -150,6 +150,8 @@ static void clear_profiles(struct run_profiles *profiles)
 {
 	g_clear_pointer(&profiles->cpu, call_tree_free);
 	g_clear_pointer(&profiles->wait, call_tree_free);
+	g_clear_pointer(&profiles->blame, call_tree_free);
+	g_clear_pointer(&profiles->alone, call_tree_free);
 	g_clear_pointer(&profiles->idle, call_tree_free);
 	g_clear_pointer(&profiles->heap, call_tree_free);
 	g_clear_pointer(&profiles->heap_calls, call_tree_free);

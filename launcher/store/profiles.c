@@ -20,6 +20,8 @@ static const struct kind {
 } kinds[] = {
 	[PROFILE_CPU] = { "cpu", "on CPU" },
 	[PROFILE_WAIT] = { "wait", "blocked", "µs", "io" },
+	[PROFILE_BLAME] = { "blame", "what others waited for", "µs", "io" },
+	[PROFILE_ALONE] = { "alone", "what ran while workers were idle", "µs" },
 	[PROFILE_IDLE] = { "idle", "idle threads", "µs", "io" },
 	[PROFILE_REGION] = { "region", "region" },
 	[PROFILE_OTHER] = { "by", "by" },
@@ -105,7 +107,8 @@ static GArray *entries_of_point(const struct point *point)
 static void list_tree(GArray *entries, enum profile_kind kind, const char *name,
 		      const struct call_tree *tree)
 {
-	if (tree && (kind != PROFILE_IDLE || call_tree_total(tree) > 0))
+	bool is_optional = kind == PROFILE_IDLE || kind == PROFILE_BLAME || kind == PROFILE_ALONE;
+	if (tree && (!is_optional || call_tree_total(tree) > 0))
 		g_array_append_vals(entries, &(struct entry){ kind, name, tree }, 1);
 }
 
@@ -124,6 +127,8 @@ static GArray *entries_of_run(const struct run_profiles *profiles)
 		return entries;
 	list_tree(entries, PROFILE_CPU, NULL, profiles->cpu);
 	list_tree(entries, PROFILE_WAIT, NULL, profiles->wait);
+	list_tree(entries, PROFILE_BLAME, NULL, profiles->blame);
+	list_tree(entries, PROFILE_ALONE, NULL, profiles->alone);
 	list_tree(entries, PROFILE_IDLE, NULL, profiles->idle);
 	list_tree(entries, PROFILE_HEAP, NULL, profiles->heap);
 	list_tree(entries, PROFILE_HEAP_CALLS, NULL, profiles->heap_calls);

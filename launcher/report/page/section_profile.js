@@ -6,6 +6,8 @@ import { ProfilePanel } from "./profile_panel.js";
 /** @type {Record<string, [title: string, caption: string]>} */
 const PROFILE_KINDS = {
 	wait: ["Wait", "Where threads were blocked, by time."],
+	blame: ["Blame", "Waiting for locks and signals, under the stacks of the threads that were waited for."],
+	alone: ["Alone", "CPU time, times the number of workers that had nothing to do meanwhile."],
 	idle: ["Idle", "Where the threads waited that did nothing in the whole window."],
 	heap: ["Heap", "Bytes allocated in the window, estimated from samples and added over the profiled runs."],
 	heap_calls: ["Allocations", "Calls of the allocator, estimated from samples and added over the profiled runs."],
