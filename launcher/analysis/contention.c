@@ -36,7 +36,8 @@ static void add_share(double *mean, double value, double share)
 		found;                                                                             \
 	})
 
-static void add_sites(struct lock_site_list *means, const struct lock_site_list *sites, double share)
+static void add_sites(struct lock_site_list *means, const struct lock_site_list *sites,
+		      double share)
 {
 	FOR_EACH(site, *sites) {
 		struct lock_site *mean = FIND_LIKE(means, site, place.name);
@@ -49,7 +50,8 @@ static void add_sites(struct lock_site_list *means, const struct lock_site_list 
 	list_sort(means, lock_site_order);
 }
 
-static void add_lock(struct contended_lock_list *means, const struct contended_lock *lock, double share)
+static void add_lock(struct contended_lock_list *means, const struct contended_lock *lock,
+		     double share)
 {
 	struct contended_lock *mean = FIND_LIKE(means, lock, name);
 	if (!mean) {
@@ -72,7 +74,8 @@ static void add_lock(struct contended_lock_list *means, const struct contended_l
 	add_sites(&mean->holders, &lock->holders, share);
 }
 
-static void add_lone_place(struct lone_place_list *means, const struct lone_place *lone, double share)
+static void add_lone_place(struct lone_place_list *means, const struct lone_place *lone,
+			   double share)
 {
 	struct lone_place *mean = FIND_LIKE(means, lone, place.name);
 	if (!mean) {

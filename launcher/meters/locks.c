@@ -146,7 +146,8 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 	struct locks *locks = state;
 	struct evidence *evidence = &locks->evidence;
 	uint32_t stack = locks->samples->last_stack;
-	if (sample->cause != SAMPLE_ON_TIME || !stack || evidence->samples->len >= MOST_RECENT_SAMPLES)
+	if (sample->cause != SAMPLE_ON_TIME || !stack ||
+	    evidence->samples->len >= MOST_RECENT_SAMPLES)
 		return;
 	struct thread_part *part = part_of(locks, thread);
 	struct sighting sighting = { thread, 0, stack, sample->time, false, sample->snapshot };
@@ -193,18 +194,18 @@ static void read_futex_wait(struct locks *locks, struct thread *thread,
 		state->doing.activity = ACTIVITY_JOIN;
 		return;
 	}
-	state->doing.object = note_wait(locks, &(struct sighting){ thread, arguments[0],
-								   sleeper->stack, locks->window->now,
-								   arguments[1] & FUTEX_PRIVATE_FLAG });
+	state->doing.object = note_wait(
+		locks, &(struct sighting){ thread, arguments[0], sleeper->stack, locks->window->now,
+					   arguments[1] & FUTEX_PRIVATE_FLAG });
 	struct object *object = object_at(&locks->evidence.objects, state->doing.object);
 	struct object_state now;
 	object->slept_on = true;
 	object->slept_on_untimed |= !arguments[3];
 	object_note_value(object, (uint32_t)arguments[2]);
-	state->owner = object->has_glibc_layout && object_is_exclusive(object) &&
-				       object_read(object, &now)
-			       ? now.owner
-			       : 0;
+	state->owner =
+		object->has_glibc_layout && object_is_exclusive(object) && object_read(object, &now)
+			? now.owner
+			: 0;
 }
 
 static struct thread_state read_thread(struct locks *locks, struct thread *thread, double seconds)
@@ -221,7 +222,9 @@ static struct thread_state read_thread(struct locks *locks, struct thread *threa
 	if (sleeper->stack) {
 		account->seen_asleep += seconds;
 		state.doing.activity = call_activity(&sleeper->call);
-		state.sleeps = part->times_on_cpu ? (double)(sleeper->times_on_cpu - part->times_on_cpu) : 1;
+		state.sleeps = part->times_on_cpu
+				       ? (double)(sleeper->times_on_cpu - part->times_on_cpu)
+				       : 1;
 	}
 	if (sleeper->stack || !part->times_on_cpu)
 		part->times_on_cpu = sleeper->times_on_cpu;
@@ -312,7 +315,8 @@ static void judge_fresh_samples(struct locks *locks)
 			blame_sample(evidence, &locks->look, &items[i]);
 	}
 	alone_add(evidence, &locks->look, locks->first_fresh);
-	while (old < count && items[old].time + clock_ticks(KEPT_SAMPLES_MS / 1e3) < locks->look.time)
+	while (old < count &&
+	       items[old].time + clock_ticks(KEPT_SAMPLES_MS / 1e3) < locks->look.time)
 		old++;
 	g_array_remove_range(evidence->samples, 0, old);
 	locks->first_fresh = count - old;
@@ -345,10 +349,12 @@ static void poll_threads(void *state)
 static void forget_thread(struct thread *thread)
 {
 	if (task_part_find(&thread->parts, &locks_part))
-		*(struct thread_part *)task_part(&thread->parts, &locks_part) = (struct thread_part){ 0 };
+		*(struct thread_part *)task_part(&thread->parts, &locks_part) =
+			(struct thread_part){ 0 };
 }
 
-/* A thread that is forgotten gets a new account. Its old one is never harvested, so never counts. */
+/* A thread that is forgotten gets a new account. Its old one is never harvested, so never counts.
+ */
 static void forget(void *state, struct thread *only)
 {
 	struct locks *locks = state;
@@ -384,11 +390,13 @@ static void harvest(void *state, struct thread *thread, struct thread_summary *s
 	struct account *account = account_at(&locks->evidence, number);
 	account->counts = summary->was_inside && !summary->idle;
 	account->cpu = summary->cpu_ns / 1e9;
-	account->blocked = isnan(summary->blocked_ns) ? account->seen_asleep : summary->blocked_ns / 1e9;
+	account->blocked =
+		isnan(summary->blocked_ns) ? account->seen_asleep : summary->blocked_ns / 1e9;
 	double unsampled = fmax(account->cpu - account->sampled, 0);
-	account->call_scale = account->samples_in_calls < LEAST_SAMPLES_IN_CALLS
-				      ? 1
-				      : fmin(1 + unsampled / account->sampled_in_calls, MOST_CALL_SCALE);
+	account->call_scale =
+		account->samples_in_calls < LEAST_SAMPLES_IN_CALLS
+			? 1
+			: fmin(1 + unsampled / account->sampled_in_calls, MOST_CALL_SCALE);
 }
 
 static void collect(void *state, struct meter_output *output)

@@ -79,8 +79,8 @@ static void look_at(struct waits *waits, struct thread *thread, double weight)
 		uint64_t now = waits->window->now;
 		double from = samples_seconds(waits->samples,
 					      MAX(now - (uint64_t)weight, MIN(thread->born, now)));
-		weights_add(&part->weights, stack, from,
-			    samples_seconds(waits->samples, now), weight);
+		weights_add(&part->weights, stack, from, samples_seconds(waits->samples, now),
+			    weight);
 		part->total += weight;
 	}
 }

@@ -31,7 +31,7 @@ static bool read_live_word(void *context, uint64_t address, uint64_t *word)
 }
 
 static struct snapshot live_snapshot(struct live_stack *live, pid_t tid,
-				     const struct system_call *call)
+				     const struct sleeping_call *call)
 {
 	live->pid = tid;
 	live->address = 0;
@@ -39,18 +39,20 @@ static struct snapshot live_snapshot(struct live_stack *live, pid_t tid,
 				  .registers[ARCH_STACK_POINTER] = call->sp,
 				  /* On x86-64, vfork keeps its return address there. */
 				  .registers[ARCH_FIRST_ARGUMENT] = call->arguments[0],
-				  .known_registers = 1U << ARCH_STACK_POINTER | (uint32_t)(call->number >= 0) << ARCH_FIRST_ARGUMENT,
+				  .known_registers =
+					  1U << ARCH_STACK_POINTER | (uint32_t)(call->number >= 0)
+									     << ARCH_FIRST_ARGUMENT,
 				  .read_word = read_live_word,
 				  .context = live };
 }
 
 /* STACK_EMPTY if the thread is not asleep, or woke while its stack was being read. */
 static uint32_t sleeping_stack(struct samples *samples, struct thread *thread,
-			       struct system_call *call)
+			       struct sleeping_call *call)
 {
 	pid_t pid = thread->process->pid;
 	struct live_stack live;
-	struct system_call after;
+	struct sleeping_call after;
 	if (!proc_sleeping_at(pid, thread->tid, call))
 		return STACK_EMPTY;
 	struct snapshot snapshot = live_snapshot(&live, thread->tid, call);

@@ -8,7 +8,7 @@
 struct sleeper {
 	uint64_t looked_at; /* the window's time at that poll */
 	uint32_t stack;	    /* STACK_EMPTY if the thread was not asleep */
-	struct system_call call;
+	struct sleeping_call call;
 	bool has_run;	       /* since the look before */
 	uint64_t times_on_cpu; /* in its whole life; 0 if the kernel does not say */
 	char schedstat[64];

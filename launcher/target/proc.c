@@ -257,12 +257,12 @@ bool proc_memory(pid_t pid, struct resident *resident)
 }
 
 /* The file says "running", "-1 SP PC" outside a system call, or "NUMBER ARGUMENTS... SP PC". */
-bool proc_sleeping_at(pid_t pid, pid_t tid, struct system_call *call)
+bool proc_sleeping_at(pid_t pid, pid_t tid, struct sleeping_call *call)
 {
 	char text[256], *rest;
 	if (!proc_read(pid, tid, "syscall", text, sizeof text))
 		return false;
-	*call = (struct system_call){ .number = g_ascii_strtoll(text, &rest, 10) };
+	*call = (struct sleeping_call){ .number = g_ascii_strtoll(text, &rest, 10) };
 	for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
 		call->arguments[i] = g_ascii_strtoull(rest, &rest, 16);
 	call->sp = g_ascii_strtoull(rest, &rest, 16);

@@ -57,14 +57,14 @@ struct resident {
 
 bool proc_memory(pid_t pid, struct resident *resident);
 
-struct system_call {
+struct sleeping_call {
 	long number; /* negative for a sleep outside any call, as in a page fault */
 	uint64_t arguments[6];
 	uint64_t sp, pc;
 };
 
 /* Whether the thread sleeps in the kernel, and where it left user space. */
-bool proc_sleeping_at(pid_t pid, pid_t tid, struct system_call *call);
+bool proc_sleeping_at(pid_t pid, pid_t tid, struct sleeping_call *call);
 
 struct mapping {
 	uint64_t start;

@@ -23,7 +23,8 @@ static struct head_count count_heads(const struct evidence *evidence, const stru
 	const struct thread_state *threads = (struct thread_state *)look->threads->data;
 	g_autofree struct head_count *sampled = g_new0(struct head_count, look->threads->len);
 	for (guint i = first; i < evidence->samples->len; i++) {
-		struct doing doing = g_array_index(evidence->samples, struct recent_sample, i).doing;
+		struct doing doing =
+			g_array_index(evidence->samples, struct recent_sample, i).doing;
 		const struct thread_state *thread = look_find(look, doing.tid);
 		if (!thread)
 			continue;
@@ -34,12 +35,13 @@ static struct head_count count_heads(const struct evidence *evidence, const stru
 	struct head_count heads = { 0 };
 	for (guint i = 0; i < look->threads->len; i++) {
 		struct doing doing = threads[i].doing;
-		bool runs = doing.activity == ACTIVITY_RUNNING, locked = is_locked_out(evidence, doing);
+		bool runs = doing.activity == ACTIVITY_RUNNING,
+		     locked = is_locked_out(evidence, doing);
 		double samples = sampled[i].present;
 		heads.busy += !runs ? 0 : samples ? sampled[i].busy / samples : 1;
 		heads.locked_out += runs && samples ? sampled[i].locked_out / samples : locked;
-		heads.present += runs || locked ||
-				 (threads[i].works && doing.activity != ACTIVITY_JOIN);
+		heads.present +=
+			runs || locked || (threads[i].works && doing.activity != ACTIVITY_JOIN);
 	}
 	return heads;
 }
@@ -58,7 +60,8 @@ void alone_add(struct evidence *evidence, const struct look *look, guint first)
 		if (sample->doing.activity != ACTIVITY_RUNNING)
 			continue;
 		struct company key = { sample->doing.stack, in_steps(MAX(heads.busy, 1)),
-				       in_steps(heads.locked_out), in_steps(MAX(heads.present, 1)) };
+				       in_steps(heads.locked_out),
+				       in_steps(MAX(heads.present, 1)) };
 		uint32_t id = id_set_intern(&evidence->companies, &key);
 		((struct company *)id_set_at(&evidence->companies, id))->seconds += sample->seconds;
 	}

@@ -63,8 +63,10 @@ static const struct recent_sample *nearest_sample(const struct moment *moment, p
 	guint after = first_sample_after(samples, moment->time), before = after;
 	for (int step = 0; step < SAMPLES_SEARCHED && (before || after < samples->len); step++) {
 		uint64_t back = before ? moment->time - items[before - 1].time : UINT64_MAX;
-		uint64_t ahead = after < samples->len ? items[after].time - moment->time : UINT64_MAX;
-		const struct recent_sample *sample = back < ahead ? &items[--before] : &items[after++];
+		uint64_t ahead =
+			after < samples->len ? items[after].time - moment->time : UINT64_MAX;
+		const struct recent_sample *sample =
+			back < ahead ? &items[--before] : &items[after++];
 		if (clock_seconds((double)MIN(back, ahead)) > 1.5 * sample->seconds)
 			break;
 		if (sample->doing.tid == tid)
@@ -133,7 +135,8 @@ static struct suspects suspects_of(const struct moment *moment, struct doing doi
 {
 	const struct look *look = moment->look;
 	const struct thread_state *waiter = look_find(look, doing.tid), *named = NULL;
-	if (waiter && waiter->doing.object == doing.object && waiter->doing.activity == doing.activity)
+	if (waiter && waiter->doing.object == doing.object &&
+	    waiter->doing.activity == doing.activity)
 		named = look_find(look, waiter->owner);
 	if (named && named != waiter)
 		return (struct suspects){ { doing_of(moment, named) }, 1, BASIS_OWNER };
@@ -205,6 +208,8 @@ void blame_sample(struct evidence *evidence, const struct look *look,
 		  const struct recent_sample *sample)
 {
 	struct edge edge = { sample->doing, .account = sample->account };
-	*(sample->spins ? &edge.spun : sample->in_call ? &edge.calls : &edge.atomics) = sample->seconds;
+	*(sample->spins	    ? &edge.spun
+	  : sample->in_call ? &edge.calls
+			    : &edge.atomics) = sample->seconds;
 	blame(&(struct moment){ evidence, look, sample->time }, edge, 1);
 }

@@ -31,22 +31,22 @@ static const struct {
 };
 
 static const long io_calls[] = {
-	SYS_read,     SYS_write,	   SYS_readv,	  SYS_writev,	SYS_pread64,
-	SYS_pwrite64, SYS_preadv,	   SYS_pwritev,	  SYS_preadv2,	SYS_pwritev2,
-	SYS_fsync,    SYS_fdatasync,	   SYS_msync,	  SYS_sync,	SYS_syncfs,
-	SYS_openat,   SYS_sync_file_range, SYS_fallocate, SYS_ftruncate, SYS_sendfile,
-	SYS_splice,   SYS_recvfrom,	   SYS_recvmsg,	  SYS_recvmmsg,	SYS_sendto,
-	SYS_sendmsg,  SYS_sendmmsg,	   SYS_accept,	  SYS_accept4,	SYS_connect,
-	SYS_io_getevents, SYS_io_submit,   SYS_io_uring_enter,
+	SYS_read,	  SYS_write,	       SYS_readv,	   SYS_writev,	  SYS_pread64,
+	SYS_pwrite64,	  SYS_preadv,	       SYS_pwritev,	   SYS_preadv2,	  SYS_pwritev2,
+	SYS_fsync,	  SYS_fdatasync,       SYS_msync,	   SYS_sync,	  SYS_syncfs,
+	SYS_openat,	  SYS_sync_file_range, SYS_fallocate,	   SYS_ftruncate, SYS_sendfile,
+	SYS_splice,	  SYS_recvfrom,	       SYS_recvmsg,	   SYS_recvmmsg,  SYS_sendto,
+	SYS_sendmsg,	  SYS_sendmmsg,	       SYS_accept,	   SYS_accept4,	  SYS_connect,
+	SYS_io_getevents, SYS_io_submit,       SYS_io_uring_enter,
 };
 
 /* To poll no descriptors is to sleep. Those of poll are counted by its second argument. */
-static bool polls_nothing(const struct system_call *call)
+static bool polls_nothing(const struct sleeping_call *call)
 {
 	return call->arguments[0] == 0 && call->arguments[1] == 0;
 }
 
-enum activity call_activity(const struct system_call *call)
+enum activity call_activity(const struct sleeping_call *call)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(activities); i++) {
 		enum activity activity = activities[i].activity;
@@ -66,12 +66,12 @@ static const struct {
 	const char *part;
 	enum lock_kind kind;
 } kinds[] = {
-	{ "lll_lock_wait", LOCK_MUTEX }, { "pthread_mutex_", LOCK_MUTEX },
-	{ "rwlock", LOCK_RWLOCK },	 { "pthread_cond_", LOCK_CONDITION },
-	{ "condvar", LOCK_CONDITION },	 { "sem_wait", LOCK_SEMAPHORE },
+	{ "lll_lock_wait", LOCK_MUTEX },     { "pthread_mutex_", LOCK_MUTEX },
+	{ "rwlock", LOCK_RWLOCK },	     { "pthread_cond_", LOCK_CONDITION },
+	{ "condvar", LOCK_CONDITION },	     { "sem_wait", LOCK_SEMAPHORE },
 	{ "sem_timedwait", LOCK_SEMAPHORE }, { "barrier", LOCK_BARRIER },
-	{ "pthread_spin_lock", LOCK_SPIN }, { "mutex::lock", LOCK_MUTEX },
-	{ "gomp_mutex_lock", LOCK_MUTEX }, { "gomp_critical", LOCK_MUTEX },
+	{ "pthread_spin_lock", LOCK_SPIN },  { "mutex::lock", LOCK_MUTEX },
+	{ "gomp_mutex_lock", LOCK_MUTEX },   { "gomp_critical", LOCK_MUTEX },
 	{ "omp_set_lock", LOCK_MUTEX },
 };
 
@@ -102,8 +102,8 @@ struct waiting_function waiting_function_of(struct symbolizer *symbolizer,
 	g_autoptr(GArray) locations = stacks_locations(stacks, stack);
 	for (guint depth = 0; depth < MIN(locations->len, FRAMES_READ); depth++) {
 		bool in_c_library;
-		g_autofree char *name =
-			library_function_name(symbolizer, g_array_index(locations, location_t, depth), &in_c_library);
+		g_autofree char *name = library_function_name(
+			symbolizer, g_array_index(locations, location_t, depth), &in_c_library);
 		if (!name)
 			break;
 		found.in_c_library |= depth == 0 && in_c_library;

@@ -7,7 +7,7 @@
 #include "target/proc.h"
 
 /* ACTIVITY_OBJECT for any futex wait. */
-enum activity call_activity(const struct system_call *call);
+enum activity call_activity(const struct sleeping_call *call);
 
 struct waiting_function {
 	enum lock_kind kind; /* LOCK_FUTEX if no function tells */
@@ -21,7 +21,7 @@ struct waiting_function waiting_function_of(struct symbolizer *symbolizer,
 
 /* What a sample's registers say. calls_arch_*.c has these. */
 struct sampled_call {
-	bool in_call; /* the thread is in a system call, or has just returned from one */
+	bool in_call;		/* the thread is in a system call, or has just returned from one */
 	uint64_t first, second; /* its arguments; 0 if it is known to be no futex call */
 };
 

@@ -27,7 +27,7 @@ struct thread_state {
 /* All threads inside the window, at one moment. */
 struct look {
 	uint64_t time;
-	double seconds; /* that it stands for */
+	double seconds;	 /* that it stands for */
 	GArray *threads; /* of struct thread_state, by tid */
 };
 
@@ -41,7 +41,8 @@ struct recent_sample {
 	bool in_call;
 };
 
-/* Looks and samples say where a thread's time went. Its account scales them to the kernel's totals. */
+/* Looks and samples say where a thread's time went. Its account scales them to the kernel's totals.
+ */
 struct account {
 	pid_t tid;
 	double inside, seen_asleep, sampled, sampled_in_calls;

@@ -4,7 +4,8 @@
 
 enum {
 	FUNCTION_WIDTH = 48,
-	/* glibc's conditions and barriers have their futexes within this many bytes of their start. */
+	/* glibc's conditions and barriers have their futexes within this many bytes of their start.
+	 */
 	LARGEST_OBJECT = 48,
 };
 
@@ -17,8 +18,8 @@ static bool find_variable(const struct object *object, struct data_name *name)
 {
 	if (object->variable.module)
 		return data_name_at(object->variable, sizeof(uint32_t), DATA_LOCK, name);
-	return object->frames &&
-	       data_name_in_frames(object->frames, object->address, sizeof(uint32_t), DATA_LOCK, name);
+	return object->frames && data_name_in_frames(object->frames, object->address,
+						     sizeof(uint32_t), DATA_LOCK, name);
 }
 
 char *object_name(const struct object *object, struct places *places, uint32_t waiter, bool *named)

@@ -84,7 +84,8 @@ static void identify_if_shared(struct object *object)
 	g_autoptr(GArray) mappings = proc_mappings(object->tid);
 	for (guint i = 0; mappings && i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-		if (!mapping->shared || object->address - mapping->start >= mapping->end - mapping->start)
+		if (!mapping->shared ||
+		    object->address - mapping->start >= mapping->end - mapping->start)
 			continue;
 		object->shared = true;
 		object->space = ~mapping->inode;

@@ -56,7 +56,8 @@ uint32_t places_caller(const struct places *places, uint32_t node)
 
 struct frame places_frame(const struct places *places, uint32_t node)
 {
-	return node == CALL_TREE_ROOT ? (struct frame){ 0 } : call_tree_node(places->tree, node).frame;
+	return node == CALL_TREE_ROOT ? (struct frame){ 0 }
+				      : call_tree_node(places->tree, node).frame;
 }
 
 void place_set(struct code_place *place, struct frame frame)

@@ -1,4 +1,5 @@
-/* Names the evidence's stacks, all in one call tree, since wrappers show only among many callers. */
+/* Names the evidence's stacks, all in one call tree, since wrappers show only among many callers.
+ */
 #ifndef METERS_LOCKS_PLACES_H
 #define METERS_LOCKS_PLACES_H
 

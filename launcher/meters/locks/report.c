@@ -43,9 +43,9 @@ struct report {
 	struct evidence *evidence;
 	struct contention *contention;
 	struct places *places;
-	GHashTable *groups;	  /* by name */
-	struct group **group_of;  /* by object */
-	struct id_set rows;	  /* of struct wait_row */
+	GHashTable *groups;	 /* by name */
+	struct group **group_of; /* by object */
+	struct id_set rows;	 /* of struct wait_row */
 	double window_seconds;
 	struct stack_namer *blame;
 	double unblamed;
@@ -76,7 +76,9 @@ static void settle_edges(struct evidence *evidence)
 		const struct account *account = account_at(evidence, edge->account);
 		edge->calls = edge->calls * account->call_scale + edge->atomics;
 		bool counts = account->counts;
-		scale(edge, counts && account->seen_asleep > 0 ? account->blocked / account->seen_asleep : 0,
+		scale(edge,
+		      counts && account->seen_asleep > 0 ? account->blocked / account->seen_asleep
+							 : 0,
 		      counts);
 		mark_if_timer(evidence, &edge->waiter);
 		mark_if_timer(evidence, &edge->by);
@@ -102,7 +104,8 @@ static struct group *new_group(struct report *report, const struct object *objec
 	struct contended_lock *lock = model_append(contended_lock, &report->contention->locks);
 	text_set(&lock->name, name);
 	if (object->space)
-		text_take(&lock->address, g_strdup_printf("%#" G_GINT64_MODIFIER "x", object->address));
+		text_take(&lock->address,
+			  g_strdup_printf("%#" G_GINT64_MODIFIER "x", object->address));
 	lock->slept = lock->spun = lock->calls = lock->waits = 0;
 	struct group *group = g_new(struct group, 1);
 	*group = (struct group){ lock, g_hash_table_new(g_str_hash, g_str_equal),
@@ -136,9 +139,11 @@ static struct group *join_group(struct report *report, const struct object *obje
 	lock->kind = lock->kind ?: object_shown_kind(object);
 	lock->exclusive |= object_is_exclusive(object);
 	if (object->slept_on)
-		lock->contended = fmax(lock->contended, fmin(object->contended / report->window_seconds, 1));
+		lock->contended =
+			fmax(lock->contended, fmin(object->contended / report->window_seconds, 1));
 	if (object_is_exclusive(object) && object->watched > 0) {
-		/* It is read only from its first wait on, so the share may be too low, but not too high. */
+		/* It is read only from its first wait on, so the share may be too low, but not too
+		 * high. */
 		double held = object->held / fmax(object->watched, report->window_seconds * 0.9);
 		lock->held = fmax(lock->held, held);
 	}
@@ -154,8 +159,9 @@ static void make_groups(struct report *report)
 		if (!id || !(cost_of(edge) > 0))
 			continue;
 		if (!report->group_of[id])
-			report->group_of[id] = join_group(
-				report, object_at(&report->evidence->objects, id), edge->waiter.stack);
+			report->group_of[id] =
+				join_group(report, object_at(&report->evidence->objects, id),
+					   edge->waiter.stack);
 		add_taker(report, report->group_of[id], edge->waiter.stack);
 	}
 }
@@ -173,7 +179,8 @@ static uint32_t taker_node(const struct report *report, const struct group *grou
 static struct group *lock_with_running_holder(const struct report *report, const struct edge *edge)
 {
 	struct group *group = report->group_of[edge->waiter.object];
-	return group && group->lock->exclusive && edge->by.activity == ACTIVITY_RUNNING ? group : NULL;
+	return group && group->lock->exclusive && edge->by.activity == ACTIVITY_RUNNING ? group
+											: NULL;
 }
 
 /*
@@ -188,7 +195,8 @@ static void drop_samples_outside_locks(const struct report *report)
 		if (!group)
 			continue;
 		group->on_running += cost_of(edge);
-		group->below_takers += taker_node(report, group, edge->by.stack) ? cost_of(edge) : 0;
+		group->below_takers +=
+			taker_node(report, group, edge->by.stack) ? cost_of(edge) : 0;
 	}
 	FOR_EACH_IN_SET(struct edge, edge, edges) {
 		struct group *group = lock_with_running_holder(report, edge);
@@ -200,7 +208,8 @@ static void drop_samples_outside_locks(const struct report *report)
 static uint32_t awaited_node(const struct report *report, const struct group *group,
 			     struct doing doing)
 {
-	uint32_t taker = group && group->lock->exclusive ? taker_node(report, group, doing.stack) : 0;
+	uint32_t taker =
+		group && group->lock->exclusive ? taker_node(report, group, doing.stack) : 0;
 	return taker ?: places_own_node(report->places, doing.stack);
 }
 
@@ -230,7 +239,8 @@ static void add_to_lock(struct report *report, struct group *group, const struct
 		 edge->waiter.stack, cost);
 	if (lock_with_running_holder(report, edge) && group->below_takers > 0)
 		blamed = edge->by.stack ? cost * group->on_running / group->below_takers : 0;
-	add_site(report, &group->holders, awaited_node(report, group, edge->by), edge->by.stack, blamed);
+	add_site(report, &group->holders, awaited_node(report, group, edge->by), edge->by.stack,
+		 blamed);
 	if (edge->source.stack)
 		stack_namer_add(report->blame, edge->source.stack, blamed * 1e6);
 	else
@@ -256,14 +266,16 @@ static void add_to_waits(struct report *report, const struct group *group, const
 {
 	uint32_t at = places_own_node(report->places, edge->waiter.stack);
 	uint32_t by = awaited_node(report, group, edge->by);
-	uint32_t source = edge->source.tid == edge->by.tid
-				  ? by
-				  : awaited_node(report, report->group_of[edge->by.object], edge->source);
+	uint32_t source =
+		edge->source.tid == edge->by.tid
+			? by
+			: awaited_node(report, report->group_of[edge->by.object], edge->source);
 	struct wait_row key = { key_of(report, edge->waiter, at), key_of(report, edge->by, by),
 				key_of(report, edge->source, source), edge->basis };
 	struct wait_row *row = id_set_at(&report->rows, id_set_intern(&report->rows, &key));
 	if (!row->wait) {
-		struct thread_wait *wait = row->wait = model_append(thread_wait, &report->contention->waits);
+		struct thread_wait *wait = row->wait =
+			model_append(thread_wait, &report->contention->waits);
 		wait->tid = edge->waiter.tid;
 		wait->on = edge->waiter.activity;
 		wait->basis = edge->basis;
@@ -306,7 +318,8 @@ static void finish_lock(void *name G_GNUC_UNUSED, void *data, void *report)
 	struct group *group = data;
 	struct contended_lock *lock = group->lock;
 	for (enum blame_basis basis = BASIS_STATISTICAL; basis < (int)BASES; basis++)
-		lock->basis = group->by_basis[basis] > group->by_basis[lock->basis] ? basis : lock->basis;
+		lock->basis =
+			group->by_basis[basis] > group->by_basis[lock->basis] ? basis : lock->basis;
 	lock->waits = round(lock->waits);
 	list_sites(report, &lock->waiters, &group->waiters);
 	list_sites(report, &lock->holders, &group->holders);
@@ -324,7 +337,8 @@ static void finish_lists(struct report *report)
 	g_hash_table_foreach(report->groups, finish_lock, report);
 	list_sort(&contention->locks, contended_lock_order);
 	list_sort(&contention->waits, longest_wait_first);
-	model_truncate(contended_lock, &contention->locks, MIN(contention->locks.len, LISTED_LOCKS));
+	model_truncate(contended_lock, &contention->locks,
+		       MIN(contention->locks.len, LISTED_LOCKS));
 	model_truncate(thread_wait, &contention->waits, MIN(contention->waits.len, LISTED_WAITS));
 }
 
@@ -333,12 +347,21 @@ void locks_report(struct evidence *evidence, int threads_asked, struct run *run,
 {
 	settle_edges(evidence);
 	g_autoptr(Places) places = places_new(evidence);
-	g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_group);
-	g_autofree struct group **group_of = g_new0(struct group *, evidence->objects.items.count + 1);
+	g_autoptr(GHashTable) groups =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_group);
+	g_autofree struct group **group_of =
+		g_new0(struct group *, evidence->objects.items.count + 1);
 	profiles->blame = call_tree_new();
-	g_autoptr(StackNamer) blame = stack_namer_new(evidence->objects.samples->stacks, profiles->blame);
-	struct report report = { evidence, &run->contention, places, groups, group_of,
-				 ID_MAP(struct wait_row, wait), evidence->seconds, blame };
+	g_autoptr(StackNamer) blame =
+		stack_namer_new(evidence->objects.samples->stacks, profiles->blame);
+	struct report report = { evidence,
+				 &run->contention,
+				 places,
+				 groups,
+				 group_of,
+				 ID_MAP(struct wait_row, wait),
+				 evidence->seconds,
+				 blame };
 	make_groups(&report);
 	drop_samples_outside_locks(&report);
 	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges) {
@@ -350,7 +373,8 @@ void locks_report(struct evidence *evidence, int threads_asked, struct run *run,
 		add_to_waits(&report, group, edge);
 	}
 	if (report.unblamed > 0)
-		call_tree_add_row(profiles->blame, "[not known]", FRAME_NATIVE, report.unblamed * 1e6);
+		call_tree_add_row(profiles->blame, "[not known]", FRAME_NATIVE,
+				  report.unblamed * 1e6);
 	finish_lists(&report);
 	id_set_clear(&report.rows);
 	run->contention.looks = evidence->looks;
