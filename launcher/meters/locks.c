@@ -39,7 +39,7 @@ struct locks {
 
 struct thread_part {
 	uint32_t account; /* plus 1 */
-	uint32_t last_object;
+	uint32_t last_object, last_stack;
 	bool was_on_it; /* when it was last seen */
 	uint64_t times_on_cpu;
 };
@@ -151,6 +151,7 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 		return;
 	struct thread_part *part = part_of(locks, thread);
 	struct sighting sighting = { thread, 0, stack, sample->time, false, sample->snapshot };
+	part->last_stack = stack;
 	struct sampled_call call = sampled_call_of(sample->snapshot, sample->kernel_depth > 0);
 	struct recent_sample recent = { sample->time,
 					sample->weight * (double)locks->samples->period_ns / 1e9,
@@ -214,11 +215,12 @@ static struct thread_state read_thread(struct locks *locks, struct thread *threa
 	struct thread_part *part = part_of(locks, thread);
 	struct account *account = account_at(&locks->evidence, part->account - 1);
 	account->inside += seconds;
-	struct thread_state state = { { thread->tid, ACTIVITY_RUNNING, 0, sleeper->stack },
+	part->last_stack = sleeper->stack ?: part->last_stack;
+	struct thread_state state = { { thread->tid, ACTIVITY_RUNNING, 0, part->last_stack },
 				      part->account - 1,
 				      thread->process->pid,
 				      .has_run = sleeper->has_run || !sleeper->stack,
-				      .works = account->sampled > account->inside / 20 };
+				      .works = account->sampled > account->inside / 50 };
 	if (sleeper->stack) {
 		account->seen_asleep += seconds;
 		state.doing.activity = call_activity(&sleeper->call);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the wait flamegraph costs a benchmark that blocks all the time.
+# What the wait flamegraph and the analysis of locks cost a benchmark that blocks all the time.
 # shellcheck source=helpers.bash
 source "$(dirname "$0")/helpers.bash"
 needs sysbench

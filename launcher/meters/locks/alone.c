@@ -16,6 +16,13 @@ static bool is_locked_out(const struct evidence *evidence, struct doing doing)
 	return doing.object && object_is_exclusive(object_at(&evidence->objects, doing.object));
 }
 
+static bool waits_in_a_team(const struct evidence *evidence, struct doing doing)
+{
+	const struct object *object =
+		doing.object ? object_at(&evidence->objects, doing.object) : NULL;
+	return object && (object->has_many_waiters || object->kind == LOCK_BARRIER);
+}
+
 /* A thread that ran at the look is busy for the share of its samples that do work. */
 static struct head_count count_heads(const struct evidence *evidence, const struct look *look,
 				     guint first)
@@ -38,10 +45,13 @@ static struct head_count count_heads(const struct evidence *evidence, const stru
 		bool runs = doing.activity == ACTIVITY_RUNNING,
 		     locked = is_locked_out(evidence, doing);
 		double samples = sampled[i].present;
+		/* A helper that hardly ever runs is no worker, though it may wait long for a CPU.
+		 */
+		runs &= samples || threads[i].works;
 		heads.busy += !runs ? 0 : samples ? sampled[i].busy / samples : 1;
 		heads.locked_out += runs && samples ? sampled[i].locked_out / samples : locked;
-		heads.present +=
-			runs || locked || (threads[i].works && doing.activity != ACTIVITY_JOIN);
+		heads.present += runs || locked || waits_in_a_team(evidence, doing) ||
+				 (threads[i].works && doing.activity != ACTIVITY_JOIN);
 	}
 	return heads;
 }
@@ -110,6 +120,50 @@ static struct lone_place *lone_place_of(struct lone_place_list *list, GHashTable
 	return place;
 }
 
+static double idle_in(const struct company *company, double workers)
+{
+	return fmax(workers - (double)company->busy / COMPANY_STEPS, 0);
+}
+
+/* A function's CPU time with its callees', and the part of it in which most workers ran. */
+struct function_time {
+	const char *name;
+	double all, parallel;
+};
+
+static struct function_time *time_of(struct id_set *times, const struct places *places,
+				     uint32_t node)
+{
+	struct function_time key = { places_frame(places, node).name };
+	return id_set_at(times, id_set_intern(times, &key));
+}
+
+static void add_function_times(struct id_set *times, const struct evidence *evidence,
+			       struct places *places, double workers)
+{
+	FOR_EACH_IN_SET(struct company, company, &evidence->companies) {
+		for (uint32_t node = places_own_node(places, company->stack);
+		     node != CALL_TREE_ROOT; node = places_caller(places, node)) {
+			struct function_time *time = time_of(times, places, node);
+			time->all += company->seconds;
+			time->parallel +=
+				idle_in(company, workers) < workers / 4 ? company->seconds : 0;
+		}
+	}
+}
+
+/* A helper that the parallel phase calls too does not name a serial phase. Its caller may. */
+static uint32_t telling_node(struct id_set *times, struct places *places, uint32_t stack)
+{
+	uint32_t own = places_own_node(places, stack);
+	for (uint32_t node = own; node != CALL_TREE_ROOT; node = places_caller(places, node)) {
+		const struct function_time *time = time_of(times, places, node);
+		if (time->parallel <= time->all / 20)
+			return node;
+	}
+	return own;
+}
+
 struct call_tree *alone_report(const struct evidence *evidence, struct places *places,
 			       int threads_asked, struct contention *contention)
 {
@@ -118,11 +172,13 @@ struct call_tree *alone_report(const struct evidence *evidence, struct places *p
 	g_autoptr(StackNamer) namer = stack_namer_new(evidence->objects.samples->stacks, tree);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	double workers = contention->workers = count_workers(evidence, threads_asked);
+	struct id_set times = ID_MAP(struct function_time, all);
+	add_function_times(&times, evidence, places, workers);
 	FOR_EACH_IN_SET(struct company, company, &evidence->companies) {
-		double idle = fmax(workers - (double)company->busy / COMPANY_STEPS, 0);
+		double idle = idle_in(company, workers);
 		double locked_out = fmin(idle, (double)company->locked_out / COMPANY_STEPS);
 		double absent = fmax(workers - (double)company->present / COMPANY_STEPS, 0);
-		uint32_t node = places_own_node(places, company->stack);
+		uint32_t node = telling_node(&times, places, company->stack);
 		if (node == CALL_TREE_ROOT)
 			continue;
 		struct lone_place *place = lone_place_of(list, by_name, places_frame(places, node));
@@ -133,6 +189,7 @@ struct call_tree *alone_report(const struct evidence *evidence, struct places *p
 		if (idle > 0)
 			stack_namer_add(namer, company->stack, idle * company->seconds * 1e6);
 	}
+	id_set_clear(&times);
 	list_sort(list, lone_place_order);
 	unsigned kept = 0;
 	while (kept < MIN(list->len, LISTED_PLACES) && list->items[kept]->idle > 0)

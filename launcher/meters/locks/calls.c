@@ -90,7 +90,8 @@ static char *library_function_name(struct symbolizer *symbolizer, location_t loc
 	/* A static program has the C library's functions in its own file. */
 	*in_c_library = module_is_c_library(path) || g_str_has_prefix(name, "__") ||
 			g_str_has_prefix(name, "pthread_");
-	bool is_library = *in_c_library || module_is_library(path) || namespace_is_library(name);
+	bool is_library = *in_c_library || module_is_library(path) ||
+			  frame_is_library(&(struct frame){ name }, true);
 	*in_c_library &= !g_str_equal(name, "syscall");
 	return is_library || g_str_equal(name, "syscall") ? g_ascii_strdown(name, -1) : NULL;
 }
@@ -107,6 +108,7 @@ struct waiting_function waiting_function_of(struct symbolizer *symbolizer,
 		if (!name)
 			break;
 		found.in_c_library |= depth == 0 && in_c_library;
+		found.waits |= strstr(name, "wait") != NULL;
 		found.joins = strstr(name, "pthread_") && strstr(name, "join");
 		for (size_t i = 0; i < G_N_ELEMENTS(kinds) && !found.kind; i++)
 			found.kind = strstr(name, kinds[i].part) ? kinds[i].kind : LOCK_FUTEX;

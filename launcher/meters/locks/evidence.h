@@ -12,7 +12,7 @@ struct doing {
 	uint32_t stack;
 };
 
-/* A thread at a look. One that runs has no stack: its nearest samples stand in. */
+/* A thread at a look. One that runs has the stack at which it was last seen. */
 struct thread_state {
 	struct doing doing;
 	uint32_t account;

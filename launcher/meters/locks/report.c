@@ -8,6 +8,7 @@ enum {
 	LISTED_LOCKS = 24,
 	LISTED_SITES = 5,
 	LISTED_WAITS = 400,
+	WRAPPER_LEVELS = 3,
 	BASES = BASIS_OWNER + 1,
 };
 
@@ -183,14 +184,13 @@ static struct group *lock_with_running_holder(const struct report *report, const
 											: NULL;
 }
 
-/*
- * A holder's sample is taken near a look, not at it, so it may lie outside the critical section.
- * One that has no taker of the lock on its stack does. Its weight goes to the other samples.
- */
-static void drop_samples_outside_locks(const struct report *report)
+static void weigh_takers(const struct report *report)
 {
-	const struct id_set *edges = &report->evidence->edges;
-	FOR_EACH_IN_SET(struct edge, edge, edges) {
+	for (uint32_t id = 1; id <= report->evidence->objects.items.count; id++) {
+		if (report->group_of[id])
+			report->group_of[id]->on_running = report->group_of[id]->below_takers = 0;
+	}
+	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
 		struct group *group = lock_with_running_holder(report, edge);
 		if (!group)
 			continue;
@@ -198,7 +198,39 @@ static void drop_samples_outside_locks(const struct report *report)
 		group->below_takers +=
 			taker_node(report, group, edge->by.stack) ? cost_of(edge) : 0;
 	}
-	FOR_EACH_IN_SET(struct edge, edge, edges) {
+}
+
+/*
+ * A function that takes the lock and returns, as the program's own lock() does, has few of the
+ * holders' samples below it. Then its callers, `level` frames up, are takers too.
+ */
+static bool widen_takers(const struct report *report, int level)
+{
+	bool widened = false;
+	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
+		struct group *group = report->group_of[edge->waiter.object];
+		if (!group || group->below_takers >= group->on_running / 5)
+			continue;
+		uint32_t node = places_own_node(report->places, edge->waiter.stack);
+		for (int i = 0; i < level && node != CALL_TREE_ROOT; i++)
+			node = places_caller(report->places, node);
+		if (node != CALL_TREE_ROOT)
+			g_hash_table_add(group->takers, (char *)function_of(report, node));
+		widened = true;
+	}
+	return widened;
+}
+
+/*
+ * A holder's sample is taken near a look, not at it, so it may lie outside the critical section.
+ * One that has no taker of the lock on its stack does. Its weight goes to the other samples.
+ */
+static void drop_samples_outside_locks(const struct report *report)
+{
+	weigh_takers(report);
+	for (int level = 1; level <= WRAPPER_LEVELS && widen_takers(report, level); level++)
+		weigh_takers(report);
+	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
 		struct group *group = lock_with_running_holder(report, edge);
 		if (group && group->below_takers > 0 && !taker_node(report, group, edge->by.stack))
 			edge->by.stack = edge->source.stack = STACK_EMPTY;

@@ -119,8 +119,9 @@ void watch_start(struct watch *watch, struct evidence *evidence, const struct lo
 }
 
 /* Adds the stack of the ring's sample to the object's writers, and returns its thread or 0. */
-static pid_t take_hit(struct samples *samples, struct object *object, const struct ring *ring)
+static pid_t take_hit(struct objects *objects, struct object *object, const struct ring *ring)
 {
+	struct samples *samples = objects->samples;
 	struct perf_record record;
 	const struct perf_event_header *header = ring->tail < ring->head ? ring_peek(ring) : NULL;
 	if (!header || !perf_record_parse(header, header->size, &record) ||
@@ -131,6 +132,10 @@ static pid_t take_hit(struct samples *samples, struct object *object, const stru
 		return 0;
 	enum unwind_end end = samples_unwind(samples, process, &record.sample.snapshot);
 	uint32_t stack = stacks_from_chain(samples->stacks, &samples->chain, end);
+	/* A waiter that was signalled earlier writes the word too, as it takes its signal. */
+	if (object->kind != LOCK_BARRIER && !object_is_exclusive(object) &&
+	    objects_waiting_function(objects, stack).waits)
+		return 0;
 	unsigned place = 0;
 	while (place < object->writer_count && object->writers[place] != stack)
 		place++;
@@ -147,7 +152,7 @@ void watch_finish(struct watch *watch, struct evidence *evidence)
 	uint64_t earliest = UINT64_MAX;
 	for (struct ring *ring = watch->rings; ring < watch->rings + watch->count; ring++) {
 		ring_refresh(ring);
-		pid_t tid = take_hit(evidence->objects.samples, object, ring);
+		pid_t tid = take_hit(&evidence->objects, object, ring);
 		if (tid && ring_next_time(ring) < earliest) {
 			earliest = ring_next_time(ring);
 			object->last_writer = tid;

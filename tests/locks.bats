@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# Which object threads wait for, and for whom. The waits happen on any number of CPUs.
+load helpers
+
+contend() {
+	measure --window whole "$(build contention.c -g)" "$1"
+	point '.locks' >&2
+}
+
+# first_lock FILTER: the filter must hold for the costliest lock.
+first_lock() {
+	point '.locks[0]' | satisfies "$1"
+}
+
+hog_is_blamed() {
+	first_lock '.exclusive and .holders[0].name == "hog"'
+	local blame
+	blame=out/$(point .profile.blame_folded)
+	holds "$(weight ';hog' "$blame") > 0.5 * $(weight '' "$blame")"
+}
+
+@test "a mutex and an rwlock are named, with the code that holds them" {
+	for kind in mutex rwlock; do
+		contend "$kind"
+		first_lock ".name == \"table_$kind\" and .kind == \"$kind\" and .basis == \"owner\" and .held > 0.5"
+		hog_is_blamed
+	done
+	"$SHUMAI" export --profile blame out | grep -q ';hog'
+}
+
+@test "a logger's timed wait is a timer, and a join is no lock" {
+	contend mutex
+	point .waits | satisfies 'map(select(.name == "keep_log")) | max_by(.slept).on == "timer"'
+	point .waits | satisfies 'map(select(.name == "main")) | max_by(.slept).on == "join"'
+}
+
+@test "a spin lock's cost is its spinning" {
+	contend spin
+	first_lock '.name == "table_spin" and .kind == "spin" and .spun > 0 and .slept == 0'
+}
+
+@test "a bare futex that threads take turns to hold is a lock" {
+	contend futex
+	first_lock '.name == "table_word" and .basis == "statistical"'
+	hog_is_blamed
+}
+
+@test "two processes share one mutex" {
+	contend processes
+	first_lock '.kind == "mutex" and .objects == 1'
+	hog_is_blamed
+}
+
+@test "a barrier and a semaphore wait for the thread that computes" {
+	for kind in barrier semaphore; do
+		contend "$kind"
+		first_lock "(.name | endswith(\"_$kind\")) and (.exclusive | not)
+			and (.holders[0].stack | any(. == \"prepare_step\"))"
+		holds "$(weight prepare_step "out/$(point .profile.alone_folded)") > 0"
+	done
+}
+
+@test "the holder is found unprivileged and with perf_event denied" {
+	drop_privileges
+	deny_perf
+	contend mutex
+	hog_is_blamed
+}
