@@ -41,7 +41,8 @@ static const GOptionEntry options[] = {
 	{ "wait", 0, 0, G_OPTION_ARG_NONE, &wants_wait, "Where threads were blocked" },
 	{ "region", 0, 0, G_OPTION_ARG_STRING, &region, "The CPU profile of this region", "NAME" },
 	{ "profile", 0, 0, G_OPTION_ARG_STRING, &profile_key,
-	  "cpu, wait, blame, alone, idle, heap, heap_calls, heap_peak, instructions or dram_bytes; as csv or "
+	  "cpu, wait, blame, alone, idle, heap, heap_calls, heap_peak, instructions or dram_bytes; "
+	  "as csv or "
 	  "markdown, its functions",
 	  "KIND" },
 	{ "focus", 0, 0, G_OPTION_ARG_STRING, &focus, "Keep the stacks with a frame that matches",
