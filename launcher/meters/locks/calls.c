@@ -72,7 +72,7 @@ static const struct {
 	{ "sem_timedwait", LOCK_SEMAPHORE }, { "barrier", LOCK_BARRIER },
 	{ "pthread_spin_lock", LOCK_SPIN },  { "mutex::lock", LOCK_MUTEX },
 	{ "gomp_mutex_lock", LOCK_MUTEX },   { "gomp_critical", LOCK_MUTEX },
-	{ "omp_set_lock", LOCK_MUTEX },
+	{ "omp_set_lock", LOCK_MUTEX },	     { "mutex>::lock", LOCK_MUTEX },
 };
 
 /* In lower case; NULL for the user's code. A library function without a name gives "". */

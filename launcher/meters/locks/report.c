@@ -18,7 +18,7 @@ struct group {
 	GHashTable *takers; /* the names of the functions that were seen to take or release it */
 	/* The waiting whose holder ran, and the part of it that was sampled below a taker. */
 	double on_running, below_takers;
-	double by_basis[BASES];
+	double cost, by_basis[BASES];
 	struct id_set waiters, holders; /* of struct site */
 };
 
@@ -153,6 +153,19 @@ static struct group *join_group(struct report *report, const struct object *obje
 	return group;
 }
 
+static void add_site(const struct report *report, struct id_set *sites, uint32_t node,
+		     uint32_t stack, double seconds)
+{
+	if (node == CALL_TREE_ROOT)
+		return;
+	uint32_t id = id_set_intern(sites, &(struct site){ function_of(report, node) });
+	struct site *site = id_set_at(sites, id);
+	if (seconds > site->heaviest)
+		*site = (struct site){ site->function, node, places_node(report->places, stack),
+				       seconds, site->seconds };
+	site->seconds += seconds;
+}
+
 static void make_groups(struct report *report)
 {
 	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
@@ -163,7 +176,34 @@ static void make_groups(struct report *report)
 			report->group_of[id] =
 				join_group(report, object_at(&report->evidence->objects, id),
 					   edge->waiter.stack);
-		add_taker(report, report->group_of[id], edge->waiter.stack);
+		struct group *group = report->group_of[id];
+		add_taker(report, group, edge->waiter.stack);
+		add_site(report, &group->waiters,
+			 places_own_node(report->places, edge->waiter.stack), edge->waiter.stack,
+			 cost_of(edge));
+		group->cost += cost_of(edge);
+	}
+}
+
+/*
+ * An unlock that is a tail call seems to come from the caller of the function that took the lock.
+ * So a function above another taker is one itself only if it has a fair share of the waiting.
+ */
+static void drop_callers_of_takers(const struct report *report)
+{
+	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
+		struct group *group = report->group_of[edge->waiter.object];
+		uint32_t own = places_own_node(report->places, edge->waiter.stack);
+		for (uint32_t node = own; group && node != CALL_TREE_ROOT;) {
+			node = places_caller(report->places, node);
+			struct site key = { function_of(report, node) };
+			uint32_t id = id_set_find(&group->waiters, &key);
+			double seconds =
+				id ? ((struct site *)id_set_at(&group->waiters, id))->seconds : 0;
+			if (key.function && key.function != function_of(report, own) &&
+			    seconds < group->cost / 10)
+				g_hash_table_remove(group->takers, key.function);
+		}
 	}
 }
 
@@ -179,9 +219,10 @@ static uint32_t taker_node(const struct report *report, const struct group *grou
 
 static struct group *lock_with_running_holder(const struct report *report, const struct edge *edge)
 {
+	/* Where spinners take turns, the holder's nearest sample may well spin too. */
+	bool runs = edge->by.activity == ACTIVITY_RUNNING || (!edge->by.activity && edge->spun > 0);
 	struct group *group = report->group_of[edge->waiter.object];
-	return group && group->lock->exclusive && edge->by.activity == ACTIVITY_RUNNING ? group
-											: NULL;
+	return group && group->lock->exclusive && runs ? group : NULL;
 }
 
 static void weigh_takers(const struct report *report)
@@ -245,19 +286,6 @@ static uint32_t awaited_node(const struct report *report, const struct group *gr
 	return taker ?: places_own_node(report->places, doing.stack);
 }
 
-static void add_site(const struct report *report, struct id_set *sites, uint32_t node,
-		     uint32_t stack, double seconds)
-{
-	if (node == CALL_TREE_ROOT)
-		return;
-	uint32_t id = id_set_intern(sites, &(struct site){ function_of(report, node) });
-	struct site *site = id_set_at(sites, id);
-	if (seconds > site->heaviest)
-		*site = (struct site){ site->function, node, places_node(report->places, stack),
-				       seconds, site->seconds };
-	site->seconds += seconds;
-}
-
 static void add_to_lock(struct report *report, struct group *group, const struct edge *edge)
 {
 	struct contended_lock *lock = group->lock;
@@ -267,8 +295,6 @@ static void add_to_lock(struct report *report, struct group *group, const struct
 	lock->calls += edge->calls;
 	lock->waits += edge->sleeps;
 	group->by_basis[edge->basis] += edge->basis ? cost : 0;
-	add_site(report, &group->waiters, places_own_node(report->places, edge->waiter.stack),
-		 edge->waiter.stack, cost);
 	if (lock_with_running_holder(report, edge) && group->below_takers > 0)
 		blamed = edge->by.stack ? cost * group->on_running / group->below_takers : 0;
 	add_site(report, &group->holders, awaited_node(report, group, edge->by), edge->by.stack,
@@ -395,6 +421,7 @@ void locks_report(struct evidence *evidence, int threads_asked, struct run *run,
 				 evidence->seconds,
 				 blame };
 	make_groups(&report);
+	drop_callers_of_takers(&report);
 	drop_samples_outside_locks(&report);
 	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges) {
 		struct group *group = group_of[edge->waiter.object];
