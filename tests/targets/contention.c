@@ -130,6 +130,7 @@ int main(int argc, char **argv)
 		work_in_processes();
 		return 0;
 	}
+	spin(0.02); /* so that this thread does not count as idle */
 	pthread_t logger, workers[2];
 	pthread_create(&logger, NULL, keep_log, NULL);
 	for (int i = 0; i < 2; i++)
