@@ -1,7 +1,7 @@
 #include "meters/locks/alone.h"
 
-#include "analysis/contention.h"
 #include "meters/locks/blame.h"
+#include "model/locks.h"
 
 enum {
 	LISTED_PLACES = 12

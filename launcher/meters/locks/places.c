@@ -1,6 +1,5 @@
 #include "meters/locks/places.h"
 
-#include "analysis/growth.h"
 #include "flamegraph/own_code.h"
 
 struct places {
@@ -62,6 +61,7 @@ struct frame places_frame(const struct places *places, uint32_t node)
 
 void place_set(struct code_place *place, struct frame frame)
 {
-	if (frame.name)
-		code_place_set(place, frame.name, frame.file, frame.line);
+	text_set(&place->name, frame.name);
+	text_set(&place->file, frame.file);
+	place->line = (int)frame.line;
 }

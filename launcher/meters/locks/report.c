@@ -1,8 +1,8 @@
 #include "meters/locks/report.h"
 
-#include "analysis/contention.h"
 #include "meters/locks/alone.h"
 #include "meters/locks/names.h"
+#include "model/locks.h"
 
 enum {
 	LISTED_LOCKS = 24,
