@@ -190,6 +190,7 @@ struct false_sharing_message {
 	uint32_t transfers;
 	uint32_t nodes[2]; /* the thread's access, and the write that had taken the line away */
 	uint64_t line;
+	uint64_t touched; /* the thread's bytes of the line, a bit each */
 };
 
 struct calls_message {

@@ -205,6 +205,7 @@ x86_loop() {
 	finds '.communication | .bytes == 0 and .falsely_shared_lines == 1 and (.false_sharing | length == 1)'
 	finds '.communication.false_sharing[0] | .functions == ["consume", "produce"] and .transfers == 38
 		and (.sources[0] | test("characterized_sharing.c:[0-9]+$"))'
+	finds '.communication.false_sharing[0].fields | sort == ["counters[0]", "counters[1]"]'
 	characterize "$program" padded
 	finds '.communication | .bytes == 0 and .false_sharing == []'
 	characterize "$program" same

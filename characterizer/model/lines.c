@@ -87,7 +87,8 @@ static void settle(struct shared_line *line, uint64_t number, const struct share
 		struct false_sharing_message message = { sharer->thread,
 							 sharer->transfers,
 							 { sharer->sites[0], sharer->sites[1] },
-							 number };
+							 number,
+							 sharer->touched };
 		SEND(TOOL_FALSE_SHARING, message);
 	}
 }

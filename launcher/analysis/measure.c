@@ -108,7 +108,7 @@ static const char *why_no_value(const struct result *result, const struct point 
 		       : "--work-per-thread needs a thread count: give one with --threads";
 }
 
-static void derive_run(const struct result *result, const struct point *point, struct run *run)
+void measure_derive_run(const struct result *result, const struct point *point, struct run *run)
 {
 	double value = run_succeeded(run) && !run->suspended ? value_of(result, point, run) : NAN;
 	if (value == run->result)
@@ -132,7 +132,7 @@ void measure_derive(struct result *result)
 								   : default_unit(result, kind));
 	FOR_EACH(point, result->points) {
 		FOR_EACH(run, point->runs)
-			derive_run(result, point, run);
+			measure_derive_run(result, point, run);
 	}
 }
 

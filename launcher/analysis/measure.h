@@ -10,6 +10,8 @@ double run_operations(const struct result *result, const struct point *point,
 
 /* Sets the result's measure and unit, and each run's result or the reason for none. */
 void measure_derive(struct result *result);
+/* The same for one run, which need not be among the point's. */
+void measure_derive_run(const struct result *result, const struct point *point, struct run *run);
 
 /*
  * The time in which the run did its work: the window's length, except for calls of a function.

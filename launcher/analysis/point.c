@@ -4,6 +4,7 @@
 #include "analysis/contention.h"
 #include "analysis/derived.h"
 #include "analysis/measure.h"
+#include "analysis/sharing.h"
 
 GArray *point_values(const struct point *point)
 {
@@ -18,13 +19,17 @@ struct estimate point_median(const struct point *point)
 	return (struct estimate){ point->summary.median, point->summary.low, point->summary.high };
 }
 
+double run_cpu_per_work(const struct result *result, const struct run *run)
+{
+	double work = run_seconds(result, run) * measure_speed(result, run->result);
+	return run->metrics.time.cpu / work;
+}
+
 double point_cpu_per_work(const struct result *result, const struct point *point)
 {
 	g_autoptr(GArray) costs = sample_new();
-	FOR_EACH_TIMED_RUN(run, point) {
-		double work = run_seconds(result, run) * measure_speed(result, run->result);
-		sample_add(costs, run->metrics.time.cpu / work);
-	}
+	FOR_EACH_TIMED_RUN(run, point)
+		sample_add(costs, run_cpu_per_work(result, run));
 	return sample_median(costs);
 }
 
@@ -240,4 +245,5 @@ void point_derive(const struct result *result, struct point *point)
 	contention_derive(point);
 	derive_slowdown(result, point);
 	derive_reasons(point);
+	sharing_derive(point);
 }

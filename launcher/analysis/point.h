@@ -19,5 +19,6 @@ unsigned point_profiled_metrics(const struct point *point, struct metrics *into)
 /* The timed runs' CPU seconds per operation, unit of score or run: whichever the result measures
  * work in. */
 double point_cpu_per_work(const struct result *result, const struct point *point);
+double run_cpu_per_work(const struct result *result, const struct run *run);
 
 #endif

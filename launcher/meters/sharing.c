@@ -33,6 +33,7 @@ static bool add_access(struct sharing *sharing, struct line_use use,
 		       const struct noted_access *noted)
 {
 	use.access = noted->access;
+	use.pc = noted->pc;
 	use_find_space(&use, sharing->samples->window->tasks, noted->process);
 	struct tracked_line *line = line_table_add(sharing->lines, &use);
 	if (!line || !line->contended)

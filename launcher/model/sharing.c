@@ -6,14 +6,14 @@ enum {
 	MOST_PLACES = 8,
 };
 
-void shared_object_add_field(struct shared_object *object, const char *field)
+void shared_fields_add(struct text_list *fields, const char *field)
 {
-	FOR_EACH(known, object->fields) {
+	FOR_EACH(known, *fields) {
 		if (g_str_equal(known, field))
 			return;
 	}
-	if (object->fields.len < MOST_FIELDS)
-		texts_add(&object->fields, field);
+	if (fields->len < MOST_FIELDS)
+		texts_add(fields, field);
 }
 
 static int largest_place_first(const struct sharing_place *a, const struct sharing_place *b)
@@ -67,7 +67,7 @@ static void merge(struct shared_object *into, const struct shared_object *from,
 	into->lines = origin == SHARING_OF_ONE_RUN ? into->lines + from->lines
 						   : MAX(into->lines, from->lines);
 	FOR_EACH(field, from->fields)
-		shared_object_add_field(into, field);
+		shared_fields_add(&into->fields, field);
 	FOR_EACH(place, from->places)
 		shared_object_add_place(into, place);
 }

@@ -5,7 +5,7 @@
 #include "model/model.h"
 
 /* These copy what they keep, and merge it with an equal one. */
-void shared_object_add_field(struct shared_object *object, const char *field);
+void shared_fields_add(struct text_list *fields, const char *field);
 void shared_object_add_place(struct shared_object *object, const struct sharing_place *place);
 
 enum sharing_origin {

@@ -71,6 +71,8 @@ static cJSON *describe(const struct configuration *configuration, const struct b
 	cJSON *options = settings_describe(settings, benchmark);
 	cJSON *threads = cJSON_DetachItemFromObjectCaseSensitive(options, "threads");
 	cJSON_DeleteItemFromObjectCaseSensitive(options, "time");
+	/* Control runs enter no statistic, so a sweep may be resumed with or without them. */
+	cJSON_DeleteItemFromObjectCaseSensitive(options, "no_explain");
 
 	cJSON_AddStringToObject(config, "name", configuration->name);
 	cJSON_AddItemToObject(config, "threads", threads ? threads : cJSON_CreateArray());

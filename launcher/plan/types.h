@@ -44,6 +44,7 @@ struct settings {
 	double timeout;
 	double precision; /* a share: 0.01 for 1% */
 	double budget;	  /* the time that --precision may take per configuration */
+	bool no_explain;  /* make no control runs */
 	char *setup;	  /* shell commands around each run */
 	char *teardown;
 

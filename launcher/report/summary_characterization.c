@@ -58,6 +58,11 @@ static void print_false_sharing(FILE *file, const struct communication *communic
 	terminal_print(file, "  Falsely shared cache lines: %s, most of all by %s%s%s.",
 		       format_number(communication->falsely_shared_lines).text, first,
 		       one ? "" : " and ", one ? "" : second);
+	const struct text_list *fields = &communication->false_sharing.items[0]->fields;
+	for (unsigned i = 0; i < MIN(fields->len, 2); i++) {
+		g_autofree char *field = terminal_text_within(fields->items[i], 70);
+		terminal_print(file, "    %s", field);
+	}
 }
 
 void summary_print_characterization(FILE *file, const struct point_list *points)

@@ -49,20 +49,25 @@ static void draw(struct progress *progress)
 	fprintf(stderr, "\r%s\033[K", fitted);
 }
 
-void progress_begin_run(struct progress *progress, const char *name, int threads,
-			enum run_purpose purpose, bool is_warm_up)
+void progress_begin_extra(struct progress *progress, const char *name, int threads,
+			  const char *purpose)
 {
 	g_autofree char *count = g_strdup_printf(", %d thread%s", threads, threads == 1 ? "" : "s");
-	g_autofree char *label = g_strdup_printf("%.100s%s%s", name, threads ? count : "",
-						 is_warm_up		   ? ", warm-up"
-						 : purpose == RUN_PROFILED ? ", profiled"
-									   : "");
+	g_autofree char *label = g_strdup_printf("%.100s%s%s%s", name, threads ? count : "",
+						 purpose ? ", " : "", purpose ?: "");
 	g_autofree char *safe = printable(label);
 	g_strlcpy(progress->label, safe, sizeof progress->label);
 	progress->begun++;
 	progress->run_started = g_get_monotonic_time();
 	if (progress->shown)
 		draw(progress);
+}
+
+void progress_begin_run(struct progress *progress, const char *name, int threads,
+			enum run_purpose purpose, bool is_warm_up)
+{
+	const char *profiled = purpose == RUN_PROFILED ? "profiled" : NULL;
+	progress_begin_extra(progress, name, threads, is_warm_up ? "warm-up" : profiled);
 }
 
 void progress_refresh(struct progress *progress)

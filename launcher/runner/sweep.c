@@ -8,6 +8,7 @@
 #include "report/html.h"
 #include "report/summary.h"
 #include "runner/characterize/simulation.h"
+#include "runner/controls.h"
 #include "runner/job.h"
 #include "runner/schedule.h"
 #include "target/interrupts.h"
@@ -153,7 +154,9 @@ static bool run_all(struct sweep *sweep, GError **error)
 			if (!run_session(sweep, error))
 				return false;
 		}
-		if (!store_flush(sweep->store, configurations->pdata[i], error))
+		if (!store_flush(sweep->store, configurations->pdata[i], error) ||
+		    !controls_run(sweep->runner, sweep->plan, configurations->pdata[i],
+				  sweep->store, &sweep->progress, error))
 			return false;
 	}
 	return true;

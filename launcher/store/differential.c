@@ -36,7 +36,7 @@ static bool draw(const struct folder *folder, const struct result *result,
 	return true;
 }
 
-bool differential_of_scaling(const struct folder *folder, struct result *result, GError **error)
+bool differential_explain(const struct folder *folder, struct result *result, GError **error)
 {
 	FOR_EACH(point, result->points) {
 		if (!profile_fetch(folder, &point->profile.cpu, error) ||
@@ -44,6 +44,13 @@ bool differential_of_scaling(const struct folder *folder, struct result *result,
 			return false;
 	}
 	scaling_explain(result);
+	return true;
+}
+
+bool differential_of_scaling(const struct folder *folder, struct result *result, GError **error)
+{
+	if (!differential_explain(folder, result, error))
+		return false;
 	const struct point *baseline = result_point(result, result->scaling.baseline);
 	g_autofree char *against = g_strdup_printf(" against %d", result->scaling.baseline);
 	FOR_EACH(point, result->points) {

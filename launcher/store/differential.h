@@ -5,6 +5,8 @@
 #include "analysis/comparison.h"
 #include "store/folder.h"
 
+/* Reads the profiles that are not in memory and explains the scaling, but draws nothing. */
+bool differential_explain(const struct folder *folder, struct result *result, GError **error);
 /* Sets each point's `scaling`. The result must be derived. */
 bool differential_of_scaling(const struct folder *folder, struct result *result, GError **error);
 

@@ -164,6 +164,13 @@ bool result_writer_add_notes(struct result_writer *writer, const struct notes *n
 	       write_whole(writer, error);
 }
 
+bool result_writer_set_controls(struct result_writer *writer, int threads,
+				const struct control_runs *controls, GError **error)
+{
+	model_assign(control_runs, &result_point(writer->result, threads)->controls, controls);
+	return write_whole(writer, error);
+}
+
 bool result_writer_flush(struct result_writer *writer, GError **error)
 {
 	bool written = !writer->outdated || write_whole(writer, error);

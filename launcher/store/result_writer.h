@@ -30,6 +30,8 @@ bool result_writer_add_run(struct result_writer *writer, int threads, struct run
 			   const struct run_profiles *profiles, bool last, GError **error);
 bool result_writer_add_notes(struct result_writer *writer, const struct notes *notes,
 			     GError **error);
+bool result_writer_set_controls(struct result_writer *writer, int threads,
+				const struct control_runs *controls, GError **error);
 
 /* Brings the statistics and NAME.json up to date. */
 bool result_writer_flush(struct result_writer *writer, GError **error);

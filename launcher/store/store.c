@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "base/error.h"
+#include "store/differential.h"
 #include "store/environment.h"
 #include "store/model_json.h"
 #include "store/provenance.h"
@@ -235,6 +236,32 @@ bool store_add_notes(struct store *store, const struct configuration *configurat
 	struct result_writer *writer = progress_of(store, configuration)->writer;
 	return store->failed || !model_is_set(notes, notes) ||
 	       note_outcome(store, result_writer_add_notes(writer, notes, error));
+}
+
+double store_budget_left(const struct store *store, const struct configuration *configuration)
+{
+	const struct settings *settings = &configuration->settings;
+	return settings->budget -
+	       (settings->precision > 0 ? progress_of(store, configuration)->seconds_spent : 0);
+}
+
+bool store_explain(struct store *store, const struct configuration *configuration, GError **error)
+{
+	struct result *result = progress_of(store, configuration)->result;
+	bool explained = differential_explain(store->folder, result, error);
+	if (result != store->latest)
+		profiles_drop(result);
+	return explained;
+}
+
+bool store_set_controls(struct store *store, const struct configuration *configuration, int threads,
+			const struct control_runs *controls, GError **error)
+{
+	struct result_writer *writer = progress_of(store, configuration)->writer;
+	/* The control runs are not charged to the next configuration's budget. */
+	store->last_run_ended = g_get_monotonic_time();
+	return note_outcome(store, result_writer_set_controls(writer, threads, controls, error)) &&
+	       store_explain(store, configuration, error);
 }
 
 /* Applies `write` to one result, or with NULL to all. */

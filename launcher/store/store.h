@@ -30,6 +30,14 @@ int store_run_count(const struct store *store, const struct configuration *confi
 const struct result *store_result(const struct store *store,
 				  const struct configuration *configuration);
 
+/* The seconds of --budget that --precision has left for control runs. */
+double store_budget_left(const struct store *store, const struct configuration *configuration);
+/* Explains the scaling of a flushed result ahead of `store_finish`, in memory. */
+bool store_explain(struct store *store, const struct configuration *configuration, GError **error);
+/* Copies them into the point, writes the result, and explains it again. */
+bool store_set_controls(struct store *store, const struct configuration *configuration, int threads,
+			const struct control_runs *controls, GError **error);
+
 /* Creates the log of the next run. Returns its descriptor, and its path within the folder. */
 int store_create_log(struct store *store, const struct configuration *configuration, int threads,
 		     char **relative_path, GError **error);

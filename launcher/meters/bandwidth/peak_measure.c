@@ -190,8 +190,7 @@ static bool measure(const int *cpus, int threads, double working_set, struct pea
 	return true;
 }
 
-/* Half of the free memory. */
-static double room_on(const struct environment *machine)
+double peak_room(const struct environment *machine)
 {
 	return fmin(machine->memory_available, machine->memory_limit) / 2;
 }
@@ -209,7 +208,7 @@ double peak_smallest_working_set(const struct environment *machine)
 /* A guest may be told less than the truth about its caches, so take plenty where there is room. */
 double peak_usual_working_set(const struct environment *machine)
 {
-	return fmax(2 * peak_smallest_working_set(machine), fmin(AMPLE_SET, room_on(machine)));
+	return fmax(2 * peak_smallest_working_set(machine), fmin(AMPLE_SET, peak_room(machine)));
 }
 
 /* Doubles, but stops at the number of cores on the way to that of CPUs. */
@@ -219,23 +218,36 @@ static int next_thread_count(int threads, int cores, int cpus)
 	return threads == cpus ? 0 : MIN(2 * threads, limit);
 }
 
+static GArray *spread_cpus(const struct environment *machine, GError **error)
+{
+	GArray *cpus = number_list_parse(machine->affinity ?: "0", 0, G_MAXUINT16, error);
+	if (cpus)
+		cpus_sort(cpus, CPUS_SPREAD);
+	return cpus;
+}
+
+bool peak_measure_one(const struct environment *machine, int threads, struct peak *peak)
+{
+	g_autoptr(GArray) cpus = spread_cpus(machine, NULL);
+	double working_set = fmax(2 * peak_smallest_working_set(machine), AMPLE_SET / 2);
+	return cpus && threads <= (int)cpus->len && working_set <= peak_room(machine) &&
+	       measure((int *)cpus->data, threads, working_set, peak, NULL);
+}
+
 GArray *peaks_measure(const struct environment *machine, double working_set,
 		      void (*progress)(const struct peak *peak), GError **error)
 {
-	if (working_set > room_on(machine)) {
+	if (working_set > peak_room(machine)) {
 		(void)FAIL(error,
 			   "the working set of %.0f MB is more than half of the %.0f MB of free "
 			   "memory; "
 			   "--working-set takes a smaller one",
-			   working_set / 1e6, 2 * room_on(machine) / 1e6);
+			   working_set / 1e6, 2 * peak_room(machine) / 1e6);
 		return NULL;
 	}
-	const char *affinity = machine->affinity;
-	g_autoptr(GArray) cpus =
-		number_list_parse(affinity ? affinity : "0", 0, G_MAXUINT16, error);
+	g_autoptr(GArray) cpus = spread_cpus(machine, error);
 	if (!cpus)
 		return NULL;
-	cpus_sort(cpus, CPUS_SPREAD);
 	int usable = (int)fmax(fmin(machine->usable_cpus, cpus->len), 1);
 	int cores = (int)fmin(machine->cores, usable);
 	g_autoptr(GArray) peaks = g_array_new(false, false, sizeof(struct peak));

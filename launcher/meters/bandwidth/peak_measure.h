@@ -7,6 +7,11 @@
 /* Working sets that the caches of this machine  help little with, and hardly at all. */
 double peak_smallest_working_set(const struct environment *machine);
 double peak_usual_working_set(const struct environment *machine);
+/* The most that a working set may take: half of the free memory. */
+double peak_room(const struct environment *machine);
+
+/* For one thread count, with a smaller working set. False if the CPUs or the memory are too few. */
+bool peak_measure_one(const struct environment *machine, int threads, struct peak *peak);
 
 /*
  * An array of struct peak, for 1, 2, 4... threads up to all usable CPUs. The working set, in bytes,

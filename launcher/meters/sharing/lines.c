@@ -6,6 +6,7 @@ enum {
 	RECENT_USES = 4096,
 	MOST_USERS = 256,
 	LEAST_TRANSFERS = 3,
+	CONVINCING_CHANGES = 20,
 };
 
 /* An access follows another closely if it comes within so many sampling intervals. */
@@ -22,7 +23,7 @@ struct line_user {
 struct line_table {
 	GHashTable *lines;
 	GDestroyNotify free_notes;
-	struct line_use recent[RECENT_USES]; /* the last use of untracked lines, by their hash */
+	struct line_use recent[RECENT_USES]; /* the last use of each line, by its hash */
 };
 
 static guint hash_line(const void *pointer)
@@ -34,7 +35,7 @@ static guint hash_line(const void *pointer)
 static gboolean lines_are_equal(const void *first, const void *second)
 {
 	const struct tracked_line *a = first, *b = second;
-	return a->space == b->space && a->number == b->number;
+	return a->space == b->space && a->number == b->number && a->spread == b->spread;
 }
 
 struct line_table *line_table_new(GDestroyNotify free_notes)
@@ -178,25 +179,46 @@ static void drop_light_lines(struct line_table *table)
 	}
 }
 
-static struct tracked_line *start_tracking(struct line_table *table, const struct line_use *first)
+static struct tracked_line *add_line(struct line_table *table, const struct tracked_line *key)
 {
 	if (g_hash_table_size(table->lines) == MOST_TRACKED_LINES)
 		drop_light_lines(table);
-	struct tracked_line *line = g_new0(struct tracked_line, 1);
-	line->space = first->space;
-	line->number = first->access.address / CACHE_LINE_BYTES;
+	struct tracked_line *line = g_memdup2(key, sizeof *key);
 	line->users = g_array_new(false, false, sizeof(struct line_user));
-	line->first_seconds = first->seconds - first->interval;
 	g_hash_table_add(table->lines, line);
-	add_use(line, first);
 	return line;
+}
+
+static bool in_same_line(const struct line_use *a, const struct line_use *b)
+{
+	return a->space == b->space &&
+	       a->access.address / CACHE_LINE_BYTES == b->access.address / CACHE_LINE_BYTES;
 }
 
 static bool takes_line_from(const struct line_use *use, const struct line_use *last)
 {
-	return last->space == use->space && last->tid != use->tid &&
-	       last->access.address / CACHE_LINE_BYTES == use->access.address / CACHE_LINE_BYTES &&
+	return in_same_line(use, last) && last->tid != use->tid &&
 	       (last->access.writes || use->access.writes) && is_close(use, last->seconds);
+}
+
+static struct tracked_line *add_spread_use(struct line_table *table, const struct line_use *use,
+					   const struct line_use *last)
+{
+	struct tracked_line key = { use->space, use->pc, .spread = true };
+	struct tracked_line *line =
+		g_hash_table_lookup(table->lines, &key) ?: add_line(table, &key);
+	bool changes = in_same_line(use, last) && last->tid != use->tid;
+	line->weight += use->weight;
+	line->spinning_weight += use->spins ? use->weight : 0;
+	line->returns += in_same_line(use, last) && !changes;
+	line->changes += changes;
+	line->changes_of_bytes += changes && last->access.address == use->access.address;
+	find_user(line, use->tid)->transfers += changes;
+	/* It takes more changes to show that the bytes always differ than that they do not. */
+	line->contended = line->changes >= (line->changes_of_bytes ? 2 * LEAST_TRANSFERS
+								   : CONVINCING_CHANGES) &&
+			  2 * line->changes >= line->returns;
+	return line;
 }
 
 struct tracked_line *line_table_add(struct line_table *table, const struct line_use *use)
@@ -204,17 +226,23 @@ struct tracked_line *line_table_add(struct line_table *table, const struct line_
 	struct tracked_line key = { use->space, use->access.address / CACHE_LINE_BYTES };
 	struct tracked_line *line = g_hash_table_lookup(table->lines, &key);
 	struct line_use *last = &table->recent[hash_line(&key) % RECENT_USES];
-	if (!line && takes_line_from(use, last))
-		line = start_tracking(table, last);
+	if (!line && takes_line_from(use, last)) {
+		line = add_line(table, &key);
+		line->first_seconds = last->seconds - last->interval;
+		add_use(line, last);
+	}
 	if (line)
 		add_use(line, use);
-	else
-		*last = *use;
+	if (use->access.atomic && !(line && line->contended))
+		line = add_spread_use(table, use, last);
+	*last = *use;
 	return line;
 }
 
 static bool is_still_contended(const struct tracked_line *line)
 {
+	if (line->spread)
+		return line->contended;
 	for (guint i = 0; line->contended && i < line->users->len; i++) {
 		const struct line_user *user = user_at(line, i);
 		if (user->transfers >= LEAST_TRANSFERS && 2 * user->transfers >= user->repeats)
@@ -237,16 +265,19 @@ GPtrArray *line_table_contended(const struct line_table *table)
 /* Where all bytes are shared, they change hands about as often as the line does. */
 enum sharing_kind line_kind(const struct tracked_line *line)
 {
+	if (line->spread)
+		return line->changes_of_bytes ? SHARING_TRUE : SHARING_FALSE;
 	return 5 * line->changes_of_bytes >= line->changes ? SHARING_TRUE : SHARING_FALSE;
 }
 
 bool line_is_surely_used_at_once(const struct tracked_line *line)
 {
-	const unsigned convincing_changes = 20;
+	if (line->spread)
+		return false;
 	double threads_at_once = line->busy_seconds / (line->last_seconds - line->first_seconds);
 	if (line->atomic_weight > line->weight / 4)
 		return true;
-	return line->changes >= convincing_changes &&
+	return line->changes >= CONVINCING_CHANGES &&
 	       (line_kind(line) == SHARING_FALSE || threads_at_once > 1.2);
 }
 

@@ -24,12 +24,16 @@ struct line_use {
 	double interval; /* the seconds of CPU time that the sample stands for */
 	double weight;
 	bool spins;
+	uint64_t pc;
 };
 
-/* A line that has had a transfer. */
+/*
+ * A line that has had a transfer. Or, if `spread`, all the lines of one atomic instruction: those
+ * of a histogram get too few samples each, but a sample often finds one that another thread used.
+ */
 struct tracked_line {
 	uint64_t space, number;
-	bool contended;
+	bool contended, spread;
 	double weight, spinning_weight, atomic_weight;
 	void *notes; /* the caller's */
 
@@ -44,6 +48,7 @@ struct tracked_line {
 	/* How often the thread changed from one access to the next, and from one to a byte's next.
 	 */
 	unsigned changes, changes_of_bytes;
+	unsigned returns; /* if `spread`: how often a thread came back to a line of its own */
 };
 
 /* Its size is bounded: light lines give way to new ones. */

@@ -125,7 +125,7 @@ static char *name_field(const struct namer *namer, const struct line_field *fiel
 	g_autofree char *bytes = g_strdup_printf(
 		"bytes %" G_GUINT64_FORMAT "-%" G_GUINT64_FORMAT " of the %s", offset,
 		offset + field->size - 1, field->origin.size ? "block" : "line");
-	shared_object_add_field(object, named ? name.text : bytes);
+	shared_fields_add(&object->fields, named ? name.text : bytes);
 	char *site =
 		field->origin.size ? describe_allocation(namer, field->origin.stack, object) : NULL;
 	return site || !named ? site : g_strdup(name.variable);
@@ -164,7 +164,7 @@ static void describe_line(const struct namer *namer, const struct tracked_line *
 	object->certain = line_is_surely_used_at_once(line);
 	object->samples = round(line->weight);
 	object->share = fmin(line->weight / whole_weight, 1);
-	object->lines = 1;
+	object->lines = line->spread ? 0 : 1;
 	object->threads = (int)line_threads(line);
 	name_object(namer, notes, object);
 	for (const struct line_site *site = notes->sites; site < notes->sites + notes->site_count;

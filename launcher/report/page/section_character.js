@@ -165,6 +165,7 @@ function sharingTables({ communication }) {
 				cell: ({ functions, sources }) =>
 					functions.map((name, index) => tag("div", {}, name, tag("small", {}, sources[index]))),
 			},
+			{ title: "Data", kind: "code", cell: ({ fields }) => (fields ?? []).join(", ") },
 			{ title: "Cache lines", cell: ({ lines }) => asCount(lines) },
 			{ title: "Transfers", cell: ({ transfers }) => asCount(transfers) },
 		]),

@@ -1,5 +1,7 @@
 #include "runner/characterize/communication.h"
 
+#include "model/sharing.h"
+
 enum {
 	MOST_FALSE_SHARERS = 32
 };
@@ -92,6 +94,10 @@ static void add_false_sharing(struct sharing_pairs *pairs, const struct found_th
 		struct false_sharers *pair = pair_for(pairs, sharing);
 		add_to(&pair->lines, is_new_line(pairs, pair, sharing->line));
 		add_to(&pair->transfers, sharing->transfers);
+		struct data_name name;
+		if (sharing->size &&
+		    data_name_at(sharing->location, sharing->size, DATA_PLAIN, &name))
+			shared_fields_add(&pair->fields, name.text);
 		pairs->lines += is_new_line(pairs, NULL, sharing->line);
 	}
 }

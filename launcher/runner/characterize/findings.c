@@ -148,6 +148,17 @@ static bool take_weight(const struct reporter *reporter, struct found_thread *th
 	return true;
 }
 
+static void locate_first_bytes(const struct reporter *reporter, uint64_t touched,
+			       struct false_sharing *sharing)
+{
+	unsigned offset = touched ? __builtin_ctzll(touched) : 0;
+	if (!address_space_locate_data(reporter->space, sharing->line * LINE_BYTES + offset,
+				       &sharing->location))
+		return;
+	while (sharing->size < sizeof(uint64_t) && (touched >> offset >> sharing->size & 1))
+		sharing->size++;
+}
+
 static bool take_false_sharing(const struct reporter *reporter, struct found_thread *thread,
 			       const struct false_sharing_message *message)
 {
@@ -158,6 +169,7 @@ static bool take_false_sharing(const struct reporter *reporter, struct found_thr
 			return false;
 		sharing.sites[i] = node->location;
 	}
+	locate_first_bytes(reporter, message->touched, &sharing);
 	g_array_append_val(thread->false_sharing, sharing);
 	return true;
 }

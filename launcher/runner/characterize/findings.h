@@ -5,6 +5,7 @@
 #include "meters/stacks.h"
 #include "model/model.h"
 #include "runner/characterize/entropy.h"
+#include "symbolizer/data_names.h"
 
 struct stack_weights {
 	uint32_t stack;
@@ -15,6 +16,9 @@ struct false_sharing {
 	location_t sites[2];
 	uint64_t line;
 	uint32_t transfers;
+	/* The first bytes that the thread used; the size is 0 unless they are static. */
+	struct data_location location;
+	unsigned size;
 };
 
 struct found_thread {

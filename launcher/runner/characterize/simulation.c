@@ -12,6 +12,7 @@
 #include "runner/characterize/host.h"
 #include "runner/characterize/metrics.h"
 #include "runner/characterize/trial.h"
+#include "runner/characterize/valgrind.h"
 #include "target/input.h"
 #include "target/interrupts.h"
 
@@ -84,13 +85,13 @@ static bool keep_run(void *context, int threads, struct run *run,
 }
 
 static struct simulation *simulate(struct runner *runner, const struct session_request *request,
-				   int threads, GError **error)
+				   int threads, double timeout, GError **error)
 {
 	struct run *run = NULL;
 	struct session_request silent = { request->plan, request->configuration,
 					  threads,	 open("/dev/null", O_WRONLY | O_CLOEXEC),
 					  keep_run,	 .context = &run };
-	g_auto(Trial) trial = { &silent, true, input_reopen() };
+	g_auto(Trial) trial = { &silent, true, input_reopen(), .timeout = timeout };
 	struct simulation *simulation = NULL;
 	/* An error that is the trial's failure costs only the bandwidth, so the sweep goes on. */
 	if (trial_run(&trial, runner, error) >= 0 ||
@@ -120,7 +121,7 @@ GPtrArray *simulations_run(struct runner *runner, const struct session_request *
 		g_autofree char *name = printable(configuration->name);
 		g_printerr("Simulating the memory traffic of %s (%u of %u)\n", name, i + 1,
 			   configuration->thread_counts->len);
-		struct simulation *simulation = simulate(runner, request, threads, error);
+		struct simulation *simulation = simulate(runner, request, threads, 0, error);
 		if (!simulation)
 			return NULL;
 		g_ptr_array_add(simulations, simulation);
@@ -207,4 +208,21 @@ void simulations_apply(const GPtrArray *simulations, int threads, struct run *ru
 		if (simulation->threads == threads)
 			apply(simulation, run);
 	}
+}
+
+double simulation_bandwidth(struct runner *runner, const struct session_request *request,
+			    const struct run *native, double timeout)
+{
+	const struct settings *settings = &request->configuration->settings;
+	g_autoptr(GError) error = NULL;
+	if (settings->delay > 0 || settings->duration > 0 || !valgrind_check(&error))
+		return NAN;
+	struct simulation *simulation =
+		simulate(runner, request, request->threads, timeout, &error);
+	if (!simulation)
+		return NAN;
+	g_autoptr(Run) run = model_copy(run, native);
+	apply(simulation, run);
+	free_simulation(simulation);
+	return run->metrics.bandwidth.rates.total;
 }

@@ -17,4 +17,11 @@ GPtrArray *simulations_run(struct runner *runner, const struct session_request *
 /* Sets the bandwidth of a finished native run, or the reason why it is not known. */
 void simulations_apply(const GPtrArray *simulations, int threads, struct run *run);
 
+/*
+ * Simulates the request's thread count unasked, for at most `timeout` seconds. Returns the bytes
+ * per second of the native run, or NAN if anything is in the way.
+ */
+double simulation_bandwidth(struct runner *runner, const struct session_request *request,
+			    const struct run *native, double timeout);
+
 #endif

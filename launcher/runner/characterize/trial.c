@@ -137,6 +137,8 @@ static bool start(void *state, struct session *session, GError **error)
 	trial->session = session;
 	session->limits.grace = GRACE_SECONDS;
 	session->limits.timeout *= trial->traffic_only ? SLOWDOWN_ALLOWED : 1;
+	if (trial->timeout > 0)
+		session->limits.timeout = trial->timeout;
 	trial->server = server_new(session->runner->symbolizer, settings, &for_tool,
 				   first_level(settings), error);
 	if (!trial->server)

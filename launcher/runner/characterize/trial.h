@@ -12,6 +12,7 @@ struct trial {
 	int input_fd;	   /* replaces the request's input, unless it is -1 */
 	/* Adds the tool's findings to the run before its delivery. May be NULL. */
 	void (*describe)(const struct trial *trial, struct run *run, struct run_profiles *profiles);
+	double timeout; /* replaces --timeout, unless it is 0 */
 
 	struct server *server; /* lasts until `trial_clear` */
 	struct session *session;

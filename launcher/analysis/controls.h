@@ -1,0 +1,15 @@
+/* Whether control runs would explain a point's loss. */
+#ifndef ANALYSIS_CONTROLS_H
+#define ANALYSIS_CONTROLS_H
+
+#include "model/result.h"
+
+/* Whether its threads ran at once, and the work took clearly more CPU time. It needs no profile. */
+bool controls_may_help(const struct result *result, const struct point *point);
+/* Whether much of that is left once the scaling is explained. */
+bool controls_are_needed(const struct point *point);
+
+/* The CPUs that the point kept busy beyond the baseline's. */
+int controls_helper_count(const struct result *result, const struct point *point);
+
+#endif

@@ -1,0 +1,269 @@
+#include "runner/controls.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "analysis/controls.h"
+#include "analysis/measure.h"
+#include "analysis/point.h"
+#include "analysis/speedup.h"
+#include "meters/bandwidth/peak_measure.h"
+#include "runner/characterize/simulation.h"
+#include "runner/control_helpers.h"
+#include "runner/launch.h"
+#include "runner/profiled_runs.h"
+#include "store/environment.h"
+#include "target/interrupts.h"
+
+/* A round has one run of each kind. */
+enum {
+	LEAST_ROUNDS = 2,
+	MOST_ROUNDS = 3,
+};
+
+/* What to allow for before starting: a run beside helpers and a simulated one, in plain runs. */
+static const double CONTROL_SLOWDOWN = 1.5, SIMULATION_SLOWDOWN = 12;
+static const double PEAK_SECONDS = 6;
+
+struct controls {
+	struct runner *runner;
+	const struct plan *plan;
+	const struct configuration *configuration;
+	struct store *store;
+	struct progress *progress;
+	const struct result *result;
+	const struct point *baseline;
+	gint64 deadline;
+	double next_seconds; /* what the next run is expected to take */
+	struct run *run;     /* the latest */
+};
+
+static double seconds_left(const struct controls *controls)
+{
+	return interrupts_seen()
+		       ? 0
+		       : (double)(controls->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC;
+}
+
+static double longest_run(const struct point *point)
+{
+	double seconds = 0;
+	FOR_EACH_TIMED_RUN(run, point)
+		seconds = fmax(seconds, run->wall_seconds);
+	return seconds;
+}
+
+static bool keep_run(void *context, int threads G_GNUC_UNUSED, struct run *run,
+		     const struct run_profiles *profiles G_GNUC_UNUSED,
+		     GError **error G_GNUC_UNUSED)
+{
+	struct controls *controls = context;
+	g_clear_pointer(&controls->run, run_free);
+	controls->run = run;
+	return true;
+}
+
+/* The CPU time per unit of work in one run of the baseline; NAN if it failed. */
+static double run_baseline(struct controls *controls)
+{
+	struct session_request request = {
+		controls->plan,
+		controls->configuration,
+		controls->baseline->threads,
+		open("/dev/null", O_WRONLY | O_CLOEXEC),
+		keep_run,
+		.context = controls,
+		.purpose = RUN_TIMED,
+		.agent_need = profiled_runs_agent_need(controls->baseline),
+	};
+	g_autoptr(GError) error = NULL;
+	gint64 start = g_get_monotonic_time();
+	int status = launch_run(controls->runner, &request, &error);
+	close(request.log_fd);
+	controls->next_seconds = fmax(controls->next_seconds,
+				      (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
+	g_autoptr(Run) run = g_steal_pointer(&controls->run);
+	if (status || !run)
+		return NAN;
+	measure_derive_run(controls->result, controls->baseline, run);
+	return run_cpu_per_work(controls->result, run);
+}
+
+static bool run_round(struct controls *controls, struct helpers *helpers, int round,
+		      struct control_runs *into)
+{
+	static const char *const labels[] = { "control alone", "control beside streaming",
+					      "control beside computing" };
+	struct number_list *lists[] = { &into->alone, &into->streaming, &into->computing };
+	/* The order turns, so that a drift of the machine falls on all alike. */
+	for (int i = 0; i < HELPER_WORKS; i++) {
+		enum helper_work work = (round + i) % HELPER_WORKS;
+		if (seconds_left(controls) < controls->next_seconds)
+			return !interrupts_seen() && round >= LEAST_ROUNDS;
+		progress_begin_extra(controls->progress, controls->configuration->name,
+				     controls->baseline->threads, labels[work]);
+		helpers_set(helpers, work);
+		double cost = run_baseline(controls);
+		if (!(cost > 0 && isfinite(cost)))
+			return false;
+		numbers_add(lists[work], cost);
+	}
+	return true;
+}
+
+/* Without --pin and --limit-cpus the scheduler places the helpers, as it did the threads. */
+static const int *helper_cpus(const struct controls *controls, int count)
+{
+	const struct configuration_cache *cache =
+		runner_cache(controls->runner, controls->configuration, NULL);
+	int taken = controls->baseline->threads;
+	return cache && cache->cpus && taken + count <= (int)cache->cpus->len
+		       ? &g_array_index(cache->cpus, int, taken)
+		       : NULL;
+}
+
+static bool run_rounds(struct controls *controls, struct control_runs *into)
+{
+	if (seconds_left(controls) < LEAST_ROUNDS * HELPER_WORKS * controls->next_seconds)
+		return false;
+	g_autoptr(Helpers) helpers =
+		helpers_new(into->helpers, helper_cpus(controls, into->helpers),
+			    fmax(controls->baseline->metrics.peak_memory, 0));
+	bool succeeded = helpers;
+	for (int round = 0; succeeded && round < MOST_ROUNDS; round++)
+		succeeded = run_round(controls, helpers, round, into);
+	return succeeded;
+}
+
+static double simulate_bytes_per_work(struct controls *controls, const struct point *point)
+{
+	const struct run *run = point_typical_run(point);
+	double cpu_seconds = fmax(longest_run(controls->baseline), point->metrics.time.cpu);
+	if (!g_str_equal(controls->configuration->settings.bandwidth, "auto") ||
+	    seconds_left(controls) < SIMULATION_SLOWDOWN * cpu_seconds)
+		return NAN;
+	progress_begin_extra(controls->progress, controls->configuration->name, point->threads,
+			     "simulating the memory traffic");
+	struct session_request request = { controls->plan, controls->configuration,
+					   point->threads };
+	return simulation_bandwidth(controls->runner, &request, run, seconds_left(controls)) /
+	       measure_speed(controls->result, run->result);
+}
+
+/* The cached peak, or else a new measurement. */
+static double find_peak(struct controls *controls, const struct point *point, int threads)
+{
+	struct bandwidth_metrics bandwidth;
+	model_init(bandwidth_metrics, &bandwidth);
+	bandwidth.rates.total = 0;
+	bandwidth_add_peak(&bandwidth, threads);
+	if (isfinite(comparable_peak(&bandwidth)) || seconds_left(controls) < PEAK_SECONDS)
+		return comparable_peak(&bandwidth);
+	progress_begin_extra(controls->progress, controls->configuration->name, point->threads,
+			     "measuring the peak bandwidth");
+	struct peak peak;
+	if (!peak_measure_one(environment_machine(), threads, &peak) || peak.disturbed)
+		return NAN;
+	return fmax(peak.read, fmax(peak.write, peak.triad));
+}
+
+static bool lost_to_memory(const struct point *point)
+{
+	FOR_EACH(bottleneck, point->scaling.bottlenecks) {
+		if (bottleneck->kind == BOTTLENECK_MEMORY)
+			return true;
+	}
+	return false;
+}
+
+/* Thread counts beyond the CPUs have the same helpers, so they share their control runs. */
+static const struct control_runs *made_already(const struct result *result, int helpers)
+{
+	FOR_EACH(point, result->points) {
+		if (point->controls.helpers == helpers)
+			return &point->controls;
+	}
+	return NULL;
+}
+
+static bool control_point(struct controls *controls, const struct point *point, GError **error)
+{
+	struct control_runs runs;
+	model_init(control_runs, &runs);
+	runs.helpers = controls_helper_count(controls->result, point);
+	const struct control_runs *made = made_already(controls->result, runs.helpers);
+	if (made)
+		model_assign(control_runs, &runs, made);
+	bool written = !(made || run_rounds(controls, &runs)) ||
+		       store_set_controls(controls->store, controls->configuration, point->threads,
+					  &runs, error);
+	model_clear(control_runs, &runs);
+	return written;
+}
+
+static bool add_bandwidth(struct controls *controls, const struct point *point, GError **error)
+{
+	struct control_runs runs;
+	model_init(control_runs, &runs);
+	model_assign(control_runs, &runs, &point->controls);
+	bool is_measured = isfinite(point->metrics.bandwidth.rates.total);
+	if (!is_measured)
+		runs.simulated_bytes = simulate_bytes_per_work(controls, point);
+	if (is_measured || isfinite(runs.simulated_bytes))
+		runs.peak = find_peak(controls, point, controls->baseline->threads + runs.helpers);
+	bool written = store_set_controls(controls->store, controls->configuration, point->threads,
+					  &runs, error);
+	model_clear(control_runs, &runs);
+	return written;
+}
+
+/* A shard that lacks the lowest thread count has another baseline than the merged result. */
+static bool can_run(const struct controls *controls)
+{
+	const struct plan *plan = controls->plan;
+	const struct settings *settings = &controls->configuration->settings;
+	return !settings->no_explain && !plan->characterize && !plan->pid &&
+	       plan->rank_count <= 1 && controls->baseline && settings->threads->len &&
+	       controls->baseline->threads == g_array_index(settings->threads, int, 0);
+}
+
+static bool may_help(const struct controls *controls, const struct point *point)
+{
+	return !point->controls.helpers && controls_may_help(controls->result, point);
+}
+
+/* The highest thread count comes first, since the budget may not last for all. */
+static bool control_points(struct controls *controls, GError **error)
+{
+	const struct point_list *points = &controls->result->points;
+	const struct point *memory_bound = NULL;
+	for (unsigned i = points->len; i-- > 0;) {
+		const struct point *point = points->items[i];
+		if (!may_help(controls, point) || !controls_are_needed(point))
+			continue;
+		if (!control_point(controls, point, error))
+			return false;
+		if (!memory_bound && lost_to_memory(point))
+			memory_bound = point;
+	}
+	return !memory_bound || add_bandwidth(controls, memory_bound, error);
+}
+
+bool controls_run(struct runner *runner, const struct plan *plan,
+		  const struct configuration *configuration, struct store *store,
+		  struct progress *progress, GError **error)
+{
+	const struct result *result = store_result(store, configuration);
+	struct controls controls = {
+		runner, plan, configuration, store, progress, result, speedup_baseline(result),
+	};
+	bool any = false;
+	FOR_EACH(point, result->points)
+		any |= can_run(&controls) && may_help(&controls, point);
+	if (!any || interrupts_seen())
+		return true;
+	controls.deadline = g_get_monotonic_time() +
+			    (gint64)(store_budget_left(store, configuration) * G_USEC_PER_SEC);
+	controls.next_seconds = CONTROL_SLOWDOWN * longest_run(controls.baseline);
+	return store_explain(store, configuration, error) && control_points(&controls, error);
+}

@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# Contended cache lines, and the control runs. tests/bench/diagnosis.sh scores the verdicts.
+load helpers
+
+# Threads share a line only while they run at once, which a busy machine may not let them.
+needs_two_free_cpus() {
+	(($(nproc) >= 2)) || skip "this needs 2 CPUs"
+	local TIMEFORMAT='%U / %R' LC_ALL=C busy program
+	program=$(build shared_lines.c -g)
+	busy=$({ time "$program" padded 2; } 2>&1)
+	[[ $(jq -n "$busy > 1.8") == true ]] || skip "two threads got only $busy CPUs"
+}
+
+# lines CASE [OPTION...]
+lines() {
+	measure "${@:2}" "$(build shared_lines.c -g)" "$1" 2
+}
+
+# shares FILTER: it holds of the lines found, unless the machine has become busy meanwhile.
+shares() {
+	[[ $(point ".sharing | $1") != true ]] || return 0
+	needs_two_free_cpus
+	point .sharing >&2
+	return 1
+}
+
+@test "false sharing is named by its elements, and told from true sharing" {
+	needs_two_free_cpus
+	lines adjacent
+	shares 'length == 1 and (.[0] | .kind == "false_sharing" and .object == "stats"
+		and .fields == ["stats.hits[0]", "stats.hits[1]"] and .threads == 2 and .share > 0.3
+		and .places[0].function == "count" and .places[0].line > 0)'
+	lines same
+	shares 'length == 1 and .[0].kind == "true_sharing" and .[0].fields == ["stats.hits[0]"]'
+}
+
+@test "false sharing is found on the heap, in a local array, and between processes" {
+	needs_two_free_cpus
+	for case in heap local processes; do
+		lines "$case"
+		shares 'map(.kind) == ["false_sharing"]'
+		[[ $case != heap ]] || shares '.[0] | [.object, .allocation[0]] | all(test("make_counters"))'
+	done
+}
+
+@test "false sharing is found under the signal and ptrace samplers" {
+	needs_two_free_cpus
+	lines adjacent --sampler signal
+	shares 'map(.kind) == ["false_sharing"]'
+	deny_perf
+	measure "$(build shared_lines.c -g -static)" adjacent 2
+	[[ $(point .profile.sampler) == ptrace ]]
+	shares 'map(.kind) == ["false_sharing"]'
+}
+
+@test "padding, reading, private copies, locks and handing over are no sharing" {
+	for case in padded read-only forked locks handed-over; do
+		lines "$case"
+		shares '. == []'
+	done
+}
+
+# sweep OPTION...: each thread repeats all of the work, and each start adds a line to ./starts.
+sweep() {
+	# shellcheck disable=SC2016
+	"$SHUMAI" -o out -t 1,2 -r 3 "$@" sh -c 'echo >>starts; exec "$0" repeated-work "$1"' \
+		"$(build planted.c -g)" '{threads}' 2>stderr
+}
+
+@test "control runs follow a loss in CPU time, enter no statistic, and are made once" {
+	needs_two_free_cpus
+	sweep --no-explain
+	local before starts
+	before=$(result '[.bench_results[] | .summary, (.runs | length)]')
+	starts=$(wc -l <starts)
+	[[ $(result '.bench_results[1] | has("controls")') == false ]]
+	[[ $(result '.bench_results[1].scaling | .cause == "cpu_cost"') == true ]] ||
+		skip "other work took the CPUs"
+	sweep --resume --budget 1
+	(($(wc -l <starts) == starts)) || (($(wc -l <starts) >= starts + 6))
+	sweep --resume
+	result '.bench_results[1].controls' | satisfies '.helpers == 1
+		and ([.alone, .streaming, .computing] | all(length >= 2 and min > 0))'
+	[[ $(result '[.bench_results[] | .summary, (.runs | length)]') == "$before" ]]
+	starts=$(wc -l <starts)
+	sweep --resume
+	(($(wc -l <starts) == starts))
+	"$SHUMAI" merge -o merged out
+	satisfies '.bench_results[1].controls.helpers == 1' merged/*.json
+}

@@ -1,0 +1,120 @@
+/* Which streams of sampled accesses count as sharing. */
+#include "meters/sharing/lines.h"
+
+static const double INTERVAL = 0.001;
+
+static void use(struct line_table *table, pid_t tid, int tick, uint64_t address, bool writes)
+{
+	line_table_add(table, &(struct line_use){ 1,
+						  { address, 8, !writes, writes },
+						  tid,
+						  (tick + tid % 8 / 8.) * INTERVAL,
+						  INTERVAL,
+						  1 });
+}
+
+/* Frees the table. */
+static void expect(struct line_table *table, const char *kind)
+{
+	g_autoptr(GPtrArray) lines = line_table_contended(table);
+	g_assert_cmpstr(lines->len ? sharing_kind_names()[line_kind(lines->pdata[0])] : NULL, ==,
+			kind);
+	line_table_free(table);
+}
+
+static void two_threads(uint64_t distance, int every, bool writes, const char *kind)
+{
+	struct line_table *table = line_table_new(NULL);
+	for (int tick = 0; tick < 400; tick++) {
+		use(table, 1, tick, 4096, writes);
+		if (tick % every == 0)
+			use(table, 2, tick, 4096 + distance, false);
+	}
+	expect(table, kind);
+}
+
+static void bytes_decide(void)
+{
+	two_threads(0, 1, true, "true_sharing");
+	two_threads(8, 1, true, "false_sharing");
+	two_threads(8, 20, true, "false_sharing");
+	two_threads(64, 1, true, NULL);
+	two_threads(8, 1, false, NULL);
+}
+
+static void handing_over_is_no_sharing(void)
+{
+	struct line_table *table = line_table_new(NULL);
+	for (int tick = 0; tick < 4000; tick++)
+		use(table, 1 + tick / 5 % 2, tick, 4096, true);
+	expect(table, NULL);
+}
+
+static void filling_and_then_reading_is_no_sharing(void)
+{
+	struct line_table *table = line_table_new(NULL);
+	for (int tick = 0; tick < 400; tick++) {
+		use(table, 1, tick, 4096, tick < 50);
+		if (tick >= 49)
+			use(table, 2, tick, 4104, false);
+	}
+	expect(table, NULL);
+}
+
+static void new_threads_may_take_over_the_bytes(void)
+{
+	struct line_table *table = line_table_new(NULL);
+	for (int tick = 0; tick < 4000; tick++) {
+		use(table, 1 + tick / 8 * 2, tick, 4096, true);
+		use(table, 2 + tick / 8 * 2, tick, 4104, true);
+	}
+	expect(table, "false_sharing");
+}
+
+static void the_heaviest_line_outlasts_many_light_ones(void)
+{
+	struct line_table *table = line_table_new(NULL);
+	for (int tick = 0; tick < 100000; tick++) {
+		uint64_t address = tick % 10 ? 8192 + tick / 10 * 64 : 4096;
+		use(table, 1, tick, address, true);
+		use(table, 2, tick, address + 8, true);
+	}
+	g_autoptr(GPtrArray) lines = line_table_contended(table);
+	g_assert_cmpuint(lines->len, <=, MOST_TRACKED_LINES);
+	g_assert_cmpfloat(((struct tracked_line *)lines->pdata[0])->weight, ==, 20000);
+	line_table_free(table);
+}
+
+static void count_at_random(uint64_t second_table, const char *kind)
+{
+	struct line_table *table = line_table_new(NULL);
+	for (int tick = 0; tick < 400; tick++) {
+		uint64_t address = 4096 + tick % 2 * second_table + 64 * (tick / 2 * 37 % 200);
+		line_table_add(table, &(struct line_use){ 1,
+							  { address, 8, true, true, true },
+							  1 + tick % 2,
+							  tick,
+							  INTERVAL,
+							  1 });
+	}
+	expect(table, kind);
+}
+
+static void atomics_spread_over_many_lines(void)
+{
+	count_at_random(0, "true_sharing");
+	count_at_random(1 << 20, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+#define ADD(test) g_test_add_func("/shared_lines/" #test, test)
+	ADD(bytes_decide);
+	ADD(handing_over_is_no_sharing);
+	ADD(filling_and_then_reading_is_no_sharing);
+	ADD(new_threads_may_take_over_the_bytes);
+	ADD(the_heaviest_line_outlasts_many_light_ones);
+	ADD(atomics_spread_over_many_lines);
+	return g_test_run();
+}
