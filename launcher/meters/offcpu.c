@@ -12,6 +12,8 @@
 enum {
 	TIME_SHARE = 100, /* looking takes at most 1% of one CPU */
 	FREE_LOOKING_NS = 2000000,
+	/* The first looks also read the unwind tables, and must not use up a short run's share. */
+	FIRST_LOOKING_NS = 12000000,
 	IDLE_KEY_SHIFT = 32,
 };
 
@@ -38,7 +40,7 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 		return NULL;
 	struct waits *waits = g_new(struct waits, 1);
 	*waits = (struct waits){ samples, samples->window, WEIGHTS_EMPTY,
-				 .credit_ns = FREE_LOOKING_NS };
+				 .credit_ns = FIRST_LOOKING_NS };
 	return waits;
 }
 
@@ -92,7 +94,8 @@ static void poll_sleepers(void *state)
 	double elapsed_ns = waits->last_poll
 				    ? clock_seconds((double)(window->now - waits->last_poll)) * 1e9
 				    : 0;
-	waits->credit_ns = MIN(waits->credit_ns + elapsed_ns / TIME_SHARE, FREE_LOOKING_NS);
+	if (waits->credit_ns < FREE_LOOKING_NS)
+		waits->credit_ns += elapsed_ns / TIME_SHARE;
 	waits->last_poll = window->now;
 	if (!window_is_open(window))
 		waits->last_look = window->now;
