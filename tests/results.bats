@@ -23,7 +23,7 @@ valid() {
 @test "real results fit the schema, and a wrong one does not" {
 	local planted
 	planted=$(build planted.c -g)
-	"$SHUMAI" -o sweep -t 1,2 -r 1 "$planted" lock '{threads}'
+	"$SHUMAI" -o sweep -t 1,2 -r 1 "$planted" mutex '{threads}'
 	"$SHUMAI" -o unsampled -F 0 --score '(\d+)' echo 5
 	run -3 "$SHUMAI" -o failed sh -c 'exit 3'
 	run -124 "$SHUMAI" -o hung --timeout 0.05 sleep 60

@@ -39,81 +39,42 @@ measure_undisturbed() {
 	[[ $(jq -n "$others >= 0.05") == false ]] || skip "other work took $others of the CPUs"
 }
 
-# diagnose CAUSE: sweeps the program on two CPUs, and then times it alone, thrice at each count.
+# diagnose CASE: sweeps the program on two CPUs. `make bench` scores all the cases.
 diagnose() {
 	use_cpus 2
-	local flags=(-g) program threads
+	local flags=(-g) program
 	[[ $(uname -m) != aarch64 ]] || flags+=(-mno-outline-atomics)
 	program=$(build planted.c "${flags[@]}")
-	measure_undisturbed -t 1,2 -r 3 --pin compact "$program" "$1" '{threads}'
-	rm timings
-	for threads in 1 1 1 2 2 2; do timed "${PREFIX[@]}" "$program" "$1" "$threads"; done
-	[[ $(jq -s '[.[:3], .[3:] | map(.wall) | max / min] | max < 1.15' timings) == true ]] ||
-		skip "the program's own time varies too much here"
+	measure_undisturbed -t 1,2 -r 1 --no-explain "$program" "$1" '{threads}'
 }
 
-# How many times the CPU time of one thread two take, with the program alone.
-cpu_growth() {
-	jq -s 'map(.user + .system) | (.[3:] | add) / (.[:3] | add)' timings
+# found KIND MEMBER: of the largest bottleneck of that kind. The CPUs may add one of their own.
+found() {
+	second "[.scaling.bottlenecks[] | select(.kind == \"$1\")][0].$2"
 }
 
-# Hardware threads of one core slow each other, which is a second cause and a true one.
-needs_independent_cpus() {
-	holds "$(cpu_growth) < 1.05" 2>/dev/null || skip "the two CPUs slowed each other"
+@test "a lock is named, with the function that waits for it" {
+	diagnose mutex
+	[[ $(found lock object) == accounts && $(found lock function) == post_interest ]]
+	grep -q "lost to a lock: post_interest (planted.c:" stderr
 }
 
-@test "one lock is blocking, in the function that takes it" {
-	diagnose lock
-	needs_independent_cpus
-	[[ $(second .scaling.cause) == blocking ]]
-	[[ $(second '.scaling.finding[1]') == *" in lock (planted.c:"*mutex_lock* ]]
-}
-
-@test "a spin lock is more CPU time, in the function that spins" {
-	diagnose spin-lock
-	[[ $(second .scaling.cause) == cpu_cost ]]
-	[[ $(second '.scaling.functions[0].name') == take_spin_lock ]]
-	grep -q take_spin_lock "out/$(second .scaling.diff_svg)"
-}
-
-@test "false sharing is more CPU time, at its line" {
-	diagnose false-sharing
-	holds "$(cpu_growth) > 1.5" 2>/dev/null || skip "these two CPUs share a line at little cost"
-	[[ $(second .scaling.cause) == cpu_cost ]]
-	local line
-	line=$(grep -nF 'atomic_fetch_add(own' "$TARGETS/planted.c" | cut -d: -f1)
-	[[ $(second '.scaling.functions[0].name') == false_sharing ]]
-	# The sample may land on the instruction after the slow one, which is the loop's.
-	holds "$(second '.scaling.functions[0].line') | . == $line or . == $line - 1"
-}
-
-@test "a serial phase is told as one" {
+@test "a serial phase is not blamed on the threads that idle throughout" {
 	diagnose serial
-	needs_independent_cpus
-	[[ $(second .scaling.cause) == serial ]]
-	[[ $(second '.scaling.finding[1]') == "A serial part"* ]]
+	[[ $(found serial function) == sort_output && $(found lock kind) == null ]]
 }
 
-@test "uneven work is not mistaken for the blocking at its barrier" {
-	diagnose uneven
-	needs_independent_cpus
-	[[ $(second .scaling.cause) == serial ]]
-	[[ $(second '.scaling.finding[1]') == "Uneven work"* ]]
-}
-
-@test "a program that scales well gets no diagnosis" {
-	diagnose none
-	needs_independent_cpus
-	[[ $(second .scaling.cause) == null ]]
-	grep -q "scales well" stderr
+@test "consumers wait for what their source waits for" {
+	diagnose slow-source
+	[[ $(found dependency function) == take_items && $(found dependency holder) == read_sensor ]]
 }
 
 @test "too many threads wait for a CPU" {
 	use_cpus 1
 	local program
 	program=$(build planted.c -g)
-	measure_undisturbed -t 1,8 -r 2 "$program" none '{threads}'
+	measure_undisturbed -t 1,8 -r 1 --no-explain "$program" none '{threads}'
 	grep -q "more threads (8) than usable CPUs" stderr
 	[[ $(second .scaling.cause) == cpu_wait ]]
-	[[ $(second '.scaling.finding[1]') == "Too many threads"* ]]
+	[[ $(second '.scaling.bottlenecks[0].kind') == oversubscribed ]]
 }

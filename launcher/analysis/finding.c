@@ -1,224 +1,176 @@
 #include "analysis/finding.h"
 
-#include "analysis/measure.h"
-#include "analysis/point.h"
-#include "analysis/waiting.h"
-#include "base/pattern.h"
+#include "analysis/causes/wait_kinds.h"
+#include "flamegraph/short_name.h"
 
-/* From this efficiency up, a program scales well. */
-static const double GOOD_EFFICIENCY = 0.85;
+/* Beyond this factor, a profiled run may not wait as a timed one does. */
+static const double MUCH_SLOWER = 1.3;
 
-struct subject {
-	const struct result *result;
-	const struct point *baseline;
-	const struct point *point;
-	const struct point_scaling *scaling;
+/* "N% of the ideal is lost to `name`: FUNCTION `verb` OBJECT, `holder` HOLDER". */
+static const struct wording {
+	const char *name, *verb, *alone, *holder;
+} wordings[] = {
+	[BOTTLENECK_UNKNOWN] = { "an unknown cause", "waits on" },
+	[BOTTLENECK_LOCK] = { "a lock", "waits for", "waits", ", held by" },
+	[BOTTLENECK_DEPENDENCY] = { "a dependency", "waits on", "waits", " for" },
+	[BOTTLENECK_IO] = { "I/O or a timer" },
+	[BOTTLENECK_SERIAL] = { "a serial part", .alone = "runs alone" },
+	[BOTTLENECK_IMBALANCE] = { "uneven work", .alone = "runs on after others are done" },
+	[BOTTLENECK_OVERSUBSCRIBED] = { "too few CPUs" },
+	[BOTTLENECK_FALSE_SHARING] = { "false sharing", "uses" },
+	[BOTTLENECK_TRUE_SHARING] = { "a shared variable", "uses" },
+	[BOTTLENECK_MEMORY] = { "memory bandwidth or a shared cache" },
+	[BOTTLENECK_SHARED_CORE] = { "a shared core or clock" },
+	[BOTTLENECK_EXTRA_WORK] = { "extra work" },
+	[BOTTLENECK_CLIENT] = { "the load generator" },
 };
 
-static void append_function(GString *text, const struct code_place *function)
+static void append_name(GString *text, const char *name)
 {
 	enum {
-		LONGEST_NAME = 70
+		LONGEST_NAME = 60
 	};
-	const char *name = function->name;
-	bool too_long = g_utf8_strlen(name, -1) > LONGEST_NAME;
-	g_string_append_len(text, name,
-			    too_long ? g_utf8_offset_to_pointer(name, LONGEST_NAME) - name : -1);
-	g_string_append(text, too_long ? "…" : "");
-	if (!function->file)
+	g_autofree char *shortened = short_name(name, LONGEST_NAME);
+	g_autofree char *cut =
+		g_utf8_substring(shortened, 0, MIN(g_utf8_strlen(shortened, -1), LONGEST_NAME));
+	g_string_append_printf(text, "%s%s", cut, g_str_equal(cut, shortened) ? "" : "…");
+}
+
+static void append_place(GString *text, const char *function, const char *file, int line)
+{
+	append_name(text, function ?: "unnamed code");
+	if (!file)
 		return;
-	g_autofree char *file = g_path_get_basename(function->file);
-	g_string_append_printf(text, " (%s:%d)", file, function->line);
+	g_autofree char *base = g_path_get_basename(file);
+	g_string_append_printf(text, " (%s:%d)", base, line);
 }
 
-/* How long a run's threads had work. The main one is apart if it is beyond the count asked for. */
-static struct description busy_times(const struct run *run, int threads, double *main_busy)
+static void append_subject(GString *text, const struct bottleneck *bottleneck)
 {
-	g_autoptr(GArray) times = sample_new();
-	g_autoptr(GPtrArray) coordinators = waiting_coordinators(run, threads);
-	FOR_EACH(thread, run->threads) {
-		double busy = thread->cpu + fmax(0, thread->runnable);
-		if (g_ptr_array_find(coordinators, thread, NULL))
-			*main_busy = fmax(*main_busy, busy);
-		else if (!thread->idle)
-			sample_add(times, busy);
+	const struct wording *wording = &wordings[bottleneck->kind];
+	bool has_object = bottleneck->object && wording->verb;
+	if (!bottleneck->function && !has_object)
+		return;
+	g_string_append(text, has_object || wording->alone ? ": " : ", in ");
+	append_place(text, bottleneck->function, bottleneck->file, bottleneck->line);
+	if (has_object)
+		g_string_append_printf(text, " %s %s", wording->verb, bottleneck->object);
+	else if (wording->alone)
+		g_string_append_printf(text, " %s", wording->alone);
+	if (bottleneck->holder && wording->holder) {
+		g_string_append_printf(text, "%s ", wording->holder);
+		append_name(text, bottleneck->holder);
 	}
-	return sample_describe(times);
 }
 
-static void explain_serial(GString *text, const struct subject *subject)
+static void add_bottleneck(struct point *point, const struct bottleneck *bottleneck)
 {
-	const struct run *run = point_typical_run(subject->point);
-	double window = run->metrics.window.seconds;
-	double main_busy = 0;
-	struct description times = busy_times(run, subject->point->threads, &main_busy);
-	if (run->threads_seen < point_workers(subject->result, subject->point))
-		g_string_printf(text, "Only %.0f of the threads ran.", run->threads_seen);
-	else if (main_busy > 0.1 * window && main_busy > times.max - times.min)
-		g_string_printf(text,
-				"A serial part: the main thread computed for %.0f%% of the window.",
-				100 * main_busy / window);
-	else if (times.max - times.min > 0.1 * window)
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_string_printf(text, "%.0f%% of the ideal is lost to %s",
+			100 * bottleneck->lost / point->summary.ideal,
+			wordings[bottleneck->kind].name);
+	append_subject(text, bottleneck);
+	g_string_append_c(text, '.');
+	if (isfinite(bottleneck->speedup_without))
+		g_string_append_printf(text, " Without that: about %.1fx.",
+				       bottleneck->speedup_without);
+	if (bottleneck->evidence)
+		g_string_append_printf(text, " (%c%s.)", g_ascii_toupper(*bottleneck->evidence),
+				       bottleneck->evidence + 1);
+	texts_add(&point->scaling.finding, text->str);
+}
+
+void finding_derive(struct point *point, const struct point *baseline, enum outcome outcome)
+{
+	static const char *const endings[] = {
+		[OUTCOME_SCALES] = ": it scales well.",
+		[OUTCOME_LOSES] = ".",
+		[OUTCOME_NOISY] = ", but the runs vary too much to judge; raise --repeat.",
+	};
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_string_printf(text, "%d threads give %.2fx the speed of %d, of an ideal %.3gx%s",
+			point->threads, point->summary.speedup, baseline->threads,
+			point->summary.ideal, endings[outcome]);
+	texts_add(&point->scaling.finding, text->str);
+	if (outcome != OUTCOME_LOSES)
+		return;
+	FOR_EACH(bottleneck, point->scaling.bottlenecks)
+		add_bottleneck(point, bottleneck);
+	if (fabs(log(point->profile.slowdown)) > log(MUCH_SLOWER)) {
 		g_string_printf(
 			text,
-			"Uneven work: the busiest thread computed for %.0f%% of the window, the "
-			"least busy for %.0f%%.",
-			100 * times.max / window, 100 * times.min / window);
-	else
-		g_string_assign(
-			text, "For part of the window, threads had no work or waited at barriers.");
+			"The evidence is from profiled runs, which took %.2fx the time and so "
+			"may behave otherwise; a lower --frequency disturbs less.",
+			point->profile.slowdown);
+		texts_add(&point->scaling.finding, text->str);
+	}
 }
 
-static void explain_blocking(GString *text, const struct subject *subject)
+const struct point *finding_lead(const struct result *result)
 {
-	const struct blocked_place *place = &subject->scaling->blocked_in;
-	if (!place->place.name) {
-		g_string_assign(text, "No wait profile tells where the threads were blocked.");
+	const struct point *lead = NULL;
+	FOR_EACH(point, result->points) {
+		if (!point->scaling.finding.len)
+			continue;
+		const struct bottleneck_list *found = &point->scaling.bottlenecks;
+		bool fits = !(point->threads > point_usable_cpus(result, point));
+		/* Threads that mostly wait can use more than the CPUs, and then meet a real limit.
+		 */
+		bool tells_more = lead && !lead->scaling.bottlenecks.len && found->len &&
+				  found->items[0]->kind != BOTTLENECK_OVERSUBSCRIBED;
+		if (!lead || fits || tells_more)
+			lead = point;
+	}
+	return lead;
+}
+
+static void append_wait(GString *text, const struct wait_group *group, double share)
+{
+	const struct thread_wait *wait = group->longest;
+	g_string_append_printf(text, "%.0f%% in ", 100 * share);
+	append_place(text, wait->place.name, wait->place.file, wait->place.line);
+	const char *awaited = wait->source.place.name;
+	if (group->kind == WAIT_LOCK) {
+		const struct lock_site_list *holders = &group->lock->holders;
+		g_string_append_printf(text, ", for %s", group->lock->name);
+		awaited = holders->len ? holders->items[0]->place.name : NULL;
+	} else if (group->kind == WAIT_IO) {
+		g_string_append(text, wait->on == ACTIVITY_IO ? ", for I/O" : ", for a timer");
+	}
+	if (!awaited)
 		return;
+	g_string_append(text, group->kind == WAIT_LOCK ? ", held by " : ", for ");
+	append_name(text, awaited);
+}
+
+char *finding_of_waits(const struct result *result, const struct point *point)
+{
+	enum {
+		MOST_PLACES = 2
+	};
+	struct point_evidence evidence;
+	if (!evidence_of(&evidence, result, point) || !evidence.has_waits)
+		return NULL;
+	g_autoptr(GArray) groups = wait_groups(&evidence);
+	double slept = 0, spun = 0;
+	for (guint i = 0; i < groups->len; i++) {
+		slept += g_array_index(groups, struct wait_group, i).slept;
+		spun += g_array_index(groups, struct wait_group, i).spun;
 	}
-	g_string_printf(text, "%.0f%% of the blocked time is in ", 100 * place->share);
-	append_function(text, &place->place);
-	if (place->call)
-		g_string_append_printf(text, ", calling %s", place->call);
-	g_string_append_c(text, '.');
-}
-
-static void explain_cpu_wait(GString *text, const struct subject *subject)
-{
-	double cpus = point_usable_cpus(subject->result, subject->point);
-	double busy = subject->point->metrics.machine.busy;
-	if (subject->point->threads > cpus)
-		g_string_printf(text, "Too many threads: %d share %.3g usable CPU%s.",
-				subject->point->threads, cpus, cpus == 1 ? "" : "s");
-	else if (busy > 0.1)
-		g_string_printf(text, "Other programs used %.0f%% of the machine's CPUs.",
-				100 * busy);
-	else
-		g_string_assign(text, "Threads were ready to run but shared a CPU, or woke slowly; "
-				      "--pin gives each its own.");
-}
-
-static const char *likely_reason_for_cost(const struct subject *subject, const char *function)
-{
-	g_autofree char *name = g_ascii_strdown(function ? function : "", -1);
-	if (pattern_matches("(?<![bc])lock|spin|mutex|futex", name))
-		return "By its name, threads contend for a lock.";
-	if (g_str_has_prefix(name, "libgomp"))
-		return "OpenMP spins there, at a critical section or a barrier.";
-	if (subject->point->metrics.bandwidth.peak.share > 0.7)
-		return "Memory bandwidth is near its peak.";
-	if (subject->point->threads > subject->result->env.cores)
-		return "There are more threads than physical cores, so some share one.";
-	return "Look for shared cache lines (`characterize` finds false sharing), spinning, or "
-	       "memory bandwidth.";
-}
-
-static void explain_cpu_cost(GString *text, const struct subject *subject)
-{
-	const struct moved_function_list *moved = &subject->scaling->change.functions;
-	const struct moved_function *function = moved->len ? moved->items[0] : NULL;
-	double before = point_cpu_per_work(subject->result, subject->baseline);
-	double after = point_cpu_per_work(subject->result, subject->point);
-	g_string_printf(text, "The same work takes %.2fx the CPU time", after / before);
-	if (function) {
-		double grown = function->after - function->before;
-		g_string_append_printf(text, "; %.0f%% of the growth is in ",
-				       100 * fmin(1, grown / (after - before)));
-		append_function(text, &function->place);
+	const struct thread_time *time = &evidence.run->metrics.time;
+	double whole = slept + evidence_rate(&evidence, time->cpu + fmax(0, time->runnable));
+	if (!(slept + spun > 0.25 * whole))
+		return NULL;
+	GString *text = g_string_new(NULL);
+	g_string_printf(text, "The working threads wait for %.0f%% of their time: ",
+			100 * fmin(1, (slept + spun) / whole));
+	for (guint i = 0; i < MIN(groups->len, MOST_PLACES); i++) {
+		const struct wait_group *group = &g_array_index(groups, struct wait_group, i);
+		double share = fmin(1, (group->slept + group->spun) / whole);
+		if (i && share < 0.1)
+			break;
+		g_string_append(text, i ? "; " : "");
+		append_wait(text, group, share);
 	}
-	g_string_append_printf(
-		text, ". %s",
-		likely_reason_for_cost(subject,
-				       function ? function->call ?: function->place.name : NULL));
-}
-
-static void (*const explainers[])(GString *, const struct subject *) = {
-	[CAUSE_SERIAL] = explain_serial,
-	[CAUSE_BLOCKING] = explain_blocking,
-	[CAUSE_CPU_WAIT] = explain_cpu_wait,
-	[CAUSE_CPU_COST] = explain_cpu_cost,
-};
-
-/* Whether the loss stands even between the point's better runs and the baseline's worse ones. */
-static bool loss_is_clear(const struct subject *subject)
-{
-	bool lower = subject->result->measure.lower_is_better;
-	double best = measure_speed(subject->result, lower ? subject->point->summary.min
-							   : subject->point->summary.max);
-	double worst = measure_speed(subject->result, lower ? subject->baseline->summary.max
-							    : subject->baseline->summary.min);
-	return subject->point->summary.efficiency_high < 1 ||
-	       best / worst < subject->point->summary.ideal;
-}
-
-/* Each cause's member of struct losses has the cause's name. */
-static const struct model_field *field_of(enum cause cause)
-{
-	return type_field(losses_type(), cause_names()[cause]);
-}
-
-static double loss_to(const struct subject *subject, enum cause cause)
-{
-	return *(const double *)field_in(field_of(cause), &subject->scaling->causes);
-}
-
-static enum cause largest_cause(const struct subject *subject, enum cause except)
-{
-	enum cause largest = except == CAUSE_SERIAL ? CAUSE_BLOCKING : CAUSE_SERIAL;
-	for (enum cause cause = CAUSE_SERIAL; cause <= CAUSE_CPU_COST; cause++) {
-		if (cause != except && loss_to(subject, cause) > loss_to(subject, largest))
-			largest = cause;
-	}
-	return largest;
-}
-
-/* Names the gains where the losses that were named add up to more than the whole loss. */
-static void append_gains(GString *text, const struct subject *subject, double named)
-{
-	double gained = 0;
-	for (enum cause cause = CAUSE_SERIAL; cause <= CAUSE_CPU_COST; cause++)
-		gained += fmax(0, -loss_to(subject, cause));
-	if (named - subject->scaling->lost >= 0.005)
-		g_string_append_printf(text, ", and %.2f was gained elsewhere", gained);
-}
-
-static void diagnose(struct point_scaling *scaling, GString *text, const struct subject *subject)
-{
-	enum cause first = largest_cause(subject, CAUSE_NONE);
-	enum cause second = largest_cause(subject, first);
-	bool both = loss_to(subject, second) > loss_to(subject, first) / 3;
-	scaling->cause = first;
-	g_string_append_printf(text, ": %.2f went to %s", loss_to(subject, first),
-			       field_of(first)->title);
-	if (both)
-		g_string_append_printf(text, ", %.2f to %s", loss_to(subject, second),
-				       field_of(second)->title);
-	append_gains(text, subject,
-		     loss_to(subject, first) + (both ? loss_to(subject, second) : 0));
-	g_string_append_c(text, '.');
-	texts_add(&scaling->finding, text->str);
-	explainers[first](text, subject);
-	texts_add(&scaling->finding, text->str);
-	if (both) {
-		explainers[second](text, subject);
-		texts_add(&scaling->finding, text->str);
-	}
-}
-
-void finding_derive(const struct result *result, const struct point *baseline, struct point *point)
-{
-	struct point_scaling *scaling = &point->scaling;
-	const struct subject subject = { result, baseline, point, scaling };
-	g_autoptr(GString) text = g_string_new(NULL);
-	g_string_printf(text, "%d threads give %.2fx the speed of %d, of an ideal %.3gx",
-			point->threads, point->summary.speedup, baseline->threads,
-			point->summary.ideal);
-	bool good = point->summary.efficiency >= GOOD_EFFICIENCY;
-	if (!good && loss_is_clear(&subject)) {
-		diagnose(scaling, text, &subject);
-		return;
-	}
-	g_string_append(text, good ? ": it scales well."
-				   : ", but the runs vary too much to say why; raise --repeat.");
-	texts_add(&scaling->finding, text->str);
+	return g_string_free(g_string_append_c(text, '.'), false);
 }

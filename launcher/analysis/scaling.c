@@ -1,95 +1,188 @@
-/*
- * A run of n threads has n times its window in thread time. Each cause takes a share of that, and a
- * unit of work takes n / speed of it. So with the ideal speed-up I and the real one S, a cause
- * whose share went from b at the baseline to p has cost p I - b S, and the four add up to I - S.
- */
 #include "analysis/scaling.h"
 
+#include "analysis/bottlenecks.h"
+#include "analysis/causes/wait_kinds.h"
 #include "analysis/finding.h"
 #include "analysis/growth.h"
+#include "analysis/measure.h"
 #include "analysis/point.h"
 #include "analysis/speedup.h"
-#include "analysis/waiting.h"
+#include "flamegraph/own_code.h"
 
-/* NULL if the samples are of another event than time. */
-static const struct call_tree *cpu_tree(const struct point *point)
-{
-	return point->profile.sampling.event ? NULL : point->profile.cpu.tree;
-}
-
-/* Thread-seconds in which work was held up: not idling, and not waiting for others to finish. */
-static double held_up_seconds(const struct point *point, const struct run *run)
-{
-	double coordinating = waiting_of_coordinators(run, point->threads);
-	double blocked = blocked_without_idle(&run->metrics.time);
-	struct peer_waits waits = waiting_for_peers(point->profile.wait.tree);
-	return fmax(0, blocked * (1 - waits.at_barriers) -
-			       fmax(blocked * waits.joining, coordinating));
-}
-
-/*
- * Each cause's share of the thread time in the typical run; a mean would blame what disturbed a
- * single run. `least_working` is the share that the work would take at the baseline's cost.
- */
-static struct losses split_thread_time(const struct result *result, const struct point *point,
-				       double least_working)
-{
-	const struct run *run = point_typical_run(point);
-	if (!run || isnan(run->metrics.time.blocked))
-		return (struct losses){ NAN, NAN, NAN, NAN };
-	double whole = point_workers(result, point) * run->metrics.window.seconds;
-	double on_cpu = run->metrics.time.cpu / whole;
-	/*
-	 * OpenMP spins at its barriers for a while: that is waiting too. Its share is that of all
-	 * runs together, so it is believed only as far as this run has CPU time to spare.
-	 */
-	double spinning = fmin(on_cpu * waiting_for_peers(cpu_tree(point)).at_barriers,
-			       fmax(0, on_cpu - least_working));
-	struct losses shares = { .cpu_cost = on_cpu - spinning,
-				 .cpu_wait = run->metrics.time.runnable / whole };
-	double unused = 1 - shares.cpu_cost - shares.cpu_wait;
-	shares.blocking = fmin(held_up_seconds(point, run) / whole, fmax(unused, 0));
-	shares.serial = unused - shares.blocking;
-	return shares;
-}
+/* From this efficiency up, a program scales well, unless it may as well be below the second. */
+static const double GOOD_EFFICIENCY = 0.85, DOUBTFUL_EFFICIENCY = 0.7;
 
 static struct weighed_profile weigh(const struct result *result, const struct point *point)
 {
-	return (struct weighed_profile){ cpu_tree(point), point_cpu_per_work(result, point) };
+	const struct point_profiles *profile = &point->profile;
+	return (struct weighed_profile){ profile->sampling.event ? NULL : profile->cpu.tree,
+					 point_cpu_per_work(result, point) };
+}
+
+static bool is_about(double ratio, double expected)
+{
+	return fabs(log(ratio / expected)) < 0.1;
+}
+
+/*
+ * A score that is the rate of the whole window goes with a window of fixed time, fixed work, or
+ * fixed work for each thread.
+ */
+static bool window_is_work(const struct diagnosis *diagnosis)
+{
+	double time = diagnosis->own.seconds / diagnosis->base.seconds;
+	double work = time * diagnosis->speedup;
+	return diagnosis->result->measure.kind != MEASURE_SCORE || is_about(work, 1) ||
+	       is_about(work, diagnosis->ideal) || fabs(log(time)) < 0.05;
+}
+
+/* Divides the loss into its three parts. */
+static void start(struct diagnosis *diagnosis)
+{
+	const struct point_evidence *base = &diagnosis->base, *own = &diagnosis->own;
+	diagnosis->speedup = own->point->summary.speedup;
+	diagnosis->ideal = own->point->summary.ideal;
+	/* A program may keep more threads busy than it is asked for. */
+	diagnosis->unit = fmax(base->asked, base->cpu + base->runnable);
+	diagnosis->window_is_work = window_is_work(diagnosis);
+	diagnosis->scaling->lost = diagnosis->ideal - diagnosis->speedup;
+	diagnosis->cpu = diagnosis_cost(diagnosis, own->cpu, base->cpu);
+	diagnosis->runnable = diagnosis_cost(diagnosis, own->runnable, base->runnable);
+	diagnosis->unused = diagnosis->scaling->lost - diagnosis->cpu - diagnosis->runnable;
+}
+
+/* The efficiency between the point's best run and the baseline's worst, or the other way round. */
+static double extreme_efficiency(const struct diagnosis *diagnosis, bool best)
+{
+	const struct summary *own = &diagnosis->own.point->summary;
+	const struct summary *base = &diagnosis->base.point->summary;
+	bool least = best == diagnosis->result->measure.lower_is_better;
+	return measure_speed(diagnosis->result, least ? own->min : own->max) /
+	       measure_speed(diagnosis->result, least ? base->max : base->min) / diagnosis->ideal;
+}
+
+static enum outcome judge(const struct diagnosis *diagnosis)
+{
+	const struct summary *summary = &diagnosis->own.point->summary;
+	if (summary->efficiency >= GOOD_EFFICIENCY) {
+		double least = fmax(summary->efficiency_low, extreme_efficiency(diagnosis, false));
+		/* Few runs bound the median loosely even if they agree; many have their outliers.
+		 */
+		bool agree = extreme_efficiency(diagnosis, true) < 1.3 * least;
+		return summary->efficiency_low >= DOUBTFUL_EFFICIENCY ||
+				       (least >= DOUBTFUL_EFFICIENCY && agree)
+			       ? OUTCOME_SCALES
+			       : OUTCOME_NOISY;
+	}
+	return fmin(summary->efficiency_high, extreme_efficiency(diagnosis, true)) < 1
+		       ? OUTCOME_LOSES
+		       : OUTCOME_NOISY;
+}
+
+/* `before` is the diagnosis as it started. */
+static struct losses four_causes(const struct diagnosis *before, const struct diagnosis *after)
+{
+	double blocking = after->blocking;
+	if (!before->own.has_waits)
+		blocking = CLAMP(diagnosis_cost(before, evidence_blocked(&before->own),
+						evidence_blocked(&before->base)),
+				 0, fmax(0, before->unused));
+	return (struct losses){ .serial = before->unused + after->idle_spin - blocking,
+				.blocking = blocking,
+				.cpu_wait = before->runnable,
+				.cpu_cost = before->cpu - after->idle_spin };
+}
+
+static enum cause largest_cause(const struct losses *losses)
+{
+	const double by_cause[] = { [CAUSE_SERIAL] = losses->serial,
+				    [CAUSE_BLOCKING] = losses->blocking,
+				    [CAUSE_CPU_WAIT] = losses->cpu_wait,
+				    [CAUSE_CPU_COST] = losses->cpu_cost };
+	enum cause largest = CAUSE_SERIAL;
+	for (enum cause cause = CAUSE_SERIAL; cause <= CAUSE_CPU_COST; cause++)
+		largest = by_cause[cause] > by_cause[largest] ? cause : largest;
+	return largest;
+}
+
+/* What the function called in its longest waits, or NULL. */
+static const char *callee_in(const struct call_tree *waits, const char *function)
+{
+	if (!waits)
+		return NULL;
+	g_autofree struct own_frame *own = call_tree_own_frames(waits);
+	const char *callee = NULL;
+	double longest = 0;
+	for (uint32_t i = 1; i < call_tree_node_count(waits); i++) {
+		double weight = call_tree_node(waits, i).self;
+		if (weight > longest && own[i].node && own[i].call &&
+		    g_strcmp0(call_tree_node(waits, own[i].node).frame.name, function) == 0) {
+			longest = weight;
+			callee = call_tree_node(waits, own[i].library ?: own[i].call).frame.name;
+		}
+	}
+	return callee;
+}
+
+static void describe_blocking(struct blocked_place *into, const struct point_evidence *evidence)
+{
+	g_autoptr(GArray) groups = wait_groups(evidence);
+	const struct wait_group *worst = NULL;
+	double total = 0;
+	for (guint i = 0; i < groups->len; i++) {
+		const struct wait_group *group = &g_array_index(groups, struct wait_group, i);
+		if (group->kind == WAIT_IDLE || !(group->slept > 0))
+			continue;
+		total += group->slept;
+		worst = !worst || group->slept > worst->slept ? group : worst;
+	}
+	if (!worst)
+		return;
+	model_assign(code_place, &into->place, &worst->longest->place);
+	text_set(&into->call, callee_in(evidence->point->profile.wait.tree, into->place.name));
+	into->share = worst->slept / total;
 }
 
 static void explain_point(const struct result *result, const struct point *baseline,
-			  struct losses base, struct point *point)
+			  struct point *point)
 {
-	struct losses own =
-		split_thread_time(result, point, base.cpu_cost * point->summary.efficiency);
-	if (!isfinite(base.serial) || !isfinite(own.serial)) {
+	struct point_scaling *scaling = &point->scaling;
+	struct diagnosis diagnosis = { result, .scaling = scaling };
+	if (!evidence_of(&diagnosis.base, result, baseline) ||
+	    !evidence_of(&diagnosis.own, result, point)) {
 		reason_set(&point->metrics.unavailable, "scaling", REASON_NOT_APPLICABLE,
 			   "the threads' time was not measured");
 		return;
 	}
-	double ideal = point->summary.ideal, speedup = point->summary.speedup;
-	struct point_scaling *scaling = &point->scaling;
-	scaling->lost = ideal - speedup;
-	scaling->causes = (struct losses){
-		.serial = own.serial * ideal - base.serial * speedup,
-		.blocking = own.blocking * ideal - base.blocking * speedup,
-		.cpu_wait = own.cpu_wait * ideal - base.cpu_wait * speedup,
-		.cpu_cost = own.cpu_cost * ideal - base.cpu_cost * speedup,
-	};
-	waiting_describe_worst(&scaling->blocked_in, point->profile.wait.tree);
-	growth_describe(&scaling->change, weigh(result, baseline), weigh(result, point), GROWTH_UP);
-	finding_derive(result, baseline, point);
+	start(&diagnosis);
+	const struct diagnosis before = diagnosis;
+	if (diagnosis.window_is_work)
+		growth_describe(&scaling->change, weigh(result, baseline), weigh(result, point),
+				GROWTH_UP);
+	bottlenecks_find(&diagnosis);
+	scaling->causes = four_causes(&before, &diagnosis);
+	describe_blocking(&scaling->blocked_in, &diagnosis.own);
+
+	enum outcome outcome = judge(&diagnosis);
+	if (outcome == OUTCOME_LOSES)
+		scaling->cause = largest_cause(&scaling->causes);
+	else
+		model_truncate(bottleneck, &scaling->bottlenecks, 0);
+	if (outcome == OUTCOME_NOISY)
+		bottleneck_note(
+			diagnosis_add(&diagnosis, BOTTLENECK_UNKNOWN, fmax(0, scaling->lost), NULL),
+			"the runs vary too much; raise --repeat");
+	finding_derive(point, baseline, outcome);
 }
 
 void scaling_explain(struct result *result)
 {
 	const struct point *baseline = speedup_baseline(result);
-	struct losses base =
-		baseline ? split_thread_time(result, baseline, 0) : (struct losses){ 0 };
 	FOR_EACH(point, result->points) {
 		model_clear(point_scaling, &point->scaling);
 		if (baseline && point->summary.ideal > 1)
-			explain_point(result, baseline, base, point);
+			explain_point(result, baseline, point);
 	}
+	const struct point *lead = finding_lead(result);
+	result->scaling.lead = lead ? lead->threads : 0;
 }

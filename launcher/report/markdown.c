@@ -1,5 +1,6 @@
 #include "report/markdown.h"
 
+#include "analysis/finding.h"
 #include "analysis/point.h"
 #include "base/format.h"
 #include "flamegraph/functions.h"
@@ -43,9 +44,8 @@ static void add_point(struct table *table, const struct result *result, const st
 
 static void put_notes(const struct result *result, FILE *out)
 {
-	struct text_list finding = { 0 };
-	FOR_EACH(point, result->points)
-		finding = point->scaling.finding.len ? point->scaling.finding : finding;
+	const struct point *lead = finding_lead(result);
+	struct text_list finding = lead ? lead->scaling.finding : (struct text_list){ 0 };
 	g_autoptr(GString) text = g_string_new(NULL);
 	FOR_EACH(line, finding)
 		g_string_append_printf(text, " %s", line ?: "");

@@ -1,5 +1,6 @@
 #include "report/summary.h"
 
+#include "analysis/finding.h"
 #include "base/format.h"
 #include "flamegraph/printable.h"
 #include "report/summary_characterization.h"
@@ -145,15 +146,18 @@ static void print_fits(FILE *file, const struct result_scaling *scaling)
 			       format_share(scaling->usl.error).text, scaling->usl.peak_threads);
 }
 
-/* The finding of the highest thread count that has one. */
+/* Why it does not scale; where there is no scaling to explain, where it waits. */
 static void print_finding(FILE *file, const struct result *result)
 {
-	struct text_list finding = { 0 };
-	FOR_EACH(point, result->points) {
-		if (point->scaling.finding.len)
-			finding = point->scaling.finding;
+	const struct point *lead = finding_lead(result);
+	if (!lead) {
+		g_autofree char *waits = finding_of_waits(result, last_point(result));
+		if (waits)
+			terminal_print(file, "  %s", waits);
+		return;
 	}
-	FOR_EACH(line, finding) {
+	fputc('\n', file);
+	FOR_EACH(line, lead->scaling.finding) {
 		if (line)
 			terminal_print(file, "  %s", line);
 	}
@@ -176,7 +180,7 @@ static void print_details(FILE *file, const struct result *result)
 	if (result->measure.kind == MEASURE_INSTRUCTIONS) {
 		summary_print_characterization(file, &points);
 	} else {
-		summary_print_counters(file, &points);
+		summary_print_counters(file, result, &points);
 		summary_print_latency(file, &points);
 		summary_print_regions(file, last_point(result));
 		summary_print_ranks(file, &points);
@@ -227,7 +231,11 @@ static void print_one_line_each(FILE *file, const struct result_list *results)
 		table_number(table, "spread", "%s", format_share(point->summary.spread).text);
 		if (result->points.len > 1)
 			add_speedup(table, &point->summary);
-		if (point->scaling.cause)
+		if (point->scaling.bottlenecks.len)
+			table_words(
+				table, "lost to", "%s",
+				bottleneck_kind_names()[point->scaling.bottlenecks.items[0]->kind]);
+		else if (point->scaling.cause)
 			table_words(table, "lost to", "%s", cause_names()[point->scaling.cause]);
 	}
 	table_print_apart(table, file);

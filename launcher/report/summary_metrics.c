@@ -1,6 +1,6 @@
 #include "report/summary_metrics.h"
 
-#include "analysis/waiting.h"
+#include "analysis/evidence.h"
 #include "report/metrics.h"
 #include "report/table.h"
 #include "report/terminal.h"
@@ -38,6 +38,14 @@ static void add_bytes(struct marked_table *to, const char *heading, const char *
 		add_marked(to, heading, path, format_bytes(bytes));
 }
 
+/* The default events have short headings, with which their table fits a line. */
+static const char *heading_of(const char *event)
+{
+	return g_str_equal(event, "context-switches") ? "switches"
+	       : g_str_equal(event, "cpu-migrations") ? "migrations"
+						      : event;
+}
+
 static void add_counters(struct marked_table *to)
 {
 	const struct metrics *metrics = &to->point->metrics;
@@ -46,7 +54,7 @@ static void add_counters(struct marked_table *to)
 			g_str_equal(count->name, "task-clock") && isfinite(metrics->time.cpu);
 		g_autofree char *path = g_strconcat("perf.", count->name, NULL);
 		if (isfinite(count->value) && !shown_as_time)
-			add_marked(to, count->name, path,
+			add_marked(to, heading_of(count->name), path,
 				   format_counter(count->value, count->name));
 	}
 	FOR_EACH_FIELD(field, derived_metrics_type()) {
@@ -57,19 +65,19 @@ static void add_counters(struct marked_table *to)
 	}
 }
 
-/* A main thread that only waits for its workers would pass for contention. */
-static void print_coordination(FILE *file, const struct point *point)
+/* A main thread that only waits for its workers, or an idle helper, would pass for contention. */
+static void print_helpers(FILE *file, const struct result *result, const struct point *point)
 {
-	const struct run *run = point_typical_run(point);
-	if (!run || !point->threads)
+	struct point_evidence evidence;
+	if (!evidence_of(&evidence, result, point))
 		return;
-	double share = waiting_of_coordinators(run, point->threads) /
-		       blocked_without_idle(&run->metrics.time);
-	if (share > 0.1)
+	double blocked =
+		evidence_rate(&evidence, blocked_without_idle(&evidence.run->metrics.time));
+	double share = 1 - evidence_blocked(&evidence) / blocked;
+	if (share > 0.1 && blocked > 0.1)
 		terminal_print(file,
-			       "  At -t %d, %s of the blocked time is the main thread's, not the "
-			       "workers'.",
-			       point->threads, format_share(fmin(share, 1)).text);
+			       "  %.0f%% of the blocked time%s is in threads that hardly work.",
+			       100 * share, result->points.len > 1 ? " in the last row" : "");
 }
 
 static void explain_marks(FILE *file, const struct marked_table *marked)
@@ -80,7 +88,8 @@ static void explain_marks(FILE *file, const struct marked_table *marked)
 			"  ~ marks an estimate, scaled up from samples or part of the window.");
 }
 
-void summary_print_counters(FILE *file, const struct point_list *points)
+void summary_print_counters(FILE *file, const struct result *result,
+			    const struct point_list *points)
 {
 	g_autoptr(Table) table = table_new();
 	struct marked_table to = { table };
@@ -99,7 +108,7 @@ void summary_print_counters(FILE *file, const struct point_list *points)
 		add_bytes(&to, "disk written", "io.disk_written", metrics->io.disk_written);
 	}
 	table_print_apart(table, file);
-	print_coordination(file, to.point);
+	print_helpers(file, result, to.point);
 	explain_marks(file, &to);
 }
 
@@ -273,9 +282,28 @@ static void print_shared_reason(FILE *file, const struct point *point, const str
 			       : "");
 }
 
+static const struct reason *unsupported(const struct point *point, const char *name)
+{
+	const struct reason *reason = map_find(&point->metrics.unavailable, name);
+	return reason && reason->text && reason->code == REASON_UNSUPPORTED ? reason : NULL;
+}
+
+/* Every run in a virtual machine has these reasons, so they share one line. */
+static void print_no_pmu(FILE *file, const struct point *point, GHashTable *told)
+{
+	const struct reason *cycles = unsupported(point, "cycles");
+	const struct reason *bandwidth = unsupported(point, "bandwidth");
+	if (!cycles || !bandwidth)
+		return;
+	g_hash_table_add(told, cycles->text);
+	g_hash_table_add(told, bandwidth->text);
+	terminal_print(file, "  No cycles or bandwidth: %s.", cycles->text);
+}
+
 void summary_print_unmeasured(FILE *file, const struct point *point)
 {
 	g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+	print_no_pmu(file, point, told);
 	FOR_EACH(reason, point->metrics.unavailable) {
 		if (reason_is_listed(reason) && g_hash_table_add(told, reason->text) &&
 		    g_hash_table_size(told) <= MOST_REASONS)

@@ -6,7 +6,8 @@
 
 #include "model/result.h"
 
-void summary_print_counters(FILE *file, const struct point_list *points);
+void summary_print_counters(FILE *file, const struct result *result,
+			    const struct point_list *points);
 void summary_print_latency(FILE *file, const struct point_list *points);
 void summary_print_regions(FILE *file, const struct point *point);
 void summary_print_ranks(FILE *file, const struct point_list *points);

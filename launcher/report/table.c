@@ -164,9 +164,38 @@ bool table_is_empty(const struct table *table)
 	return table->columns->len < 2;
 }
 
+static int width_of(const struct table *table)
+{
+	int width = 0;
+	for (guint i = 0; i < table->columns->len; i++)
+		width += GAP + column_at(table, i)->width;
+	return width;
+}
+
+/* Prints a line for each column, if that fits. */
+static bool print_turned(const struct table *table, FILE *file)
+{
+	g_autoptr(Table) turned = table_new();
+	turned->rows = table->columns->len - 1;
+	for (guint row = 0; row <= table->rows; row++) {
+		struct column *column = g_new0(struct column, 1);
+		column->cells = g_ptr_array_new_with_free_func(g_free);
+		column->to_the_left = row == 0;
+		g_ptr_array_add(turned->columns, column);
+		for (guint i = 0; i < table->columns->len; i++)
+			put(column, i, cell_at(column_at(table, i), row));
+	}
+	if (width_of(turned) > TERMINAL_WIDTH)
+		return false;
+	print_band(turned, 1, turned->columns->len, file);
+	return true;
+}
+
 void table_print(const struct table *table, FILE *file)
 {
 	guint count = table->columns->len;
+	if (width_of(table) > TERMINAL_WIDTH && print_turned(table, file))
+		return;
 	for (guint first = 1, end; first < count; first = end) {
 		int width = 2 * GAP + column_at(table, 0)->width + column_at(table, first)->width;
 		for (end = first + 1; end < count; end++) {

@@ -31,7 +31,7 @@ void table_function_calling(struct table *table, const char *heading,
 
 /* Whether it has no column but the first, which names the rows. */
 bool table_is_empty(const struct table *table);
-/* A table too wide for a terminal goes on below, with its first column again. */
+/* A table too wide for a terminal is turned; if that is too wide as well, it goes on below. */
 void table_print(const struct table *table, FILE *file);
 /* The same after an empty line, which an empty table does not get. */
 void table_print_apart(const struct table *table, FILE *file);

@@ -1,109 +1,355 @@
-/* planted CAUSE THREADS: a fixed amount of work, with one reason why it does not scale. */
+/*
+ * planted CASE THREADS [fixed]: a fixed amount of work, with a known reason why it does not scale.
+ * `fixed` gives a twin without that reason. tests/planted.txt has the answers.
+ *
+ * Every case has threads that only wait, and none of them is a cause: the main thread, a ticking
+ * logger, and a spare for each worker. Some names mislead on purpose.
+ */
+#include <linux/futex.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "shumai.h"
 #include "work.h"
 
 enum {
 	STEPS = 200000000,
-	CHUNK = 20000,
+	JOBS = 400,
+	JOB = STEPS / JOBS,
 	MOST_THREADS = 64,
 };
 
-static uint64_t thread_count;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static long thread_count;
+static bool fixed;
+
+/* A function with a loop of its own, so that it is the innermost frame. */
+#define WORK(name)                                                                                 \
+	REAL_FRAME static void name(uint64_t steps)                                                \
+	{                                                                                          \
+		for (uint64_t i = 0, state = steps; i < steps; i++) {                              \
+			state = state * 6364136223846793005U + 1;                                  \
+			__asm__ volatile("" : "+r"(state));                                        \
+		}                                                                                  \
+	}
+
+WORK(compute)
+WORK(sort_output)
+WORK(decode_block)
+WORK(unlock_puzzle)
+WORK(spin_lattice)
+
 /* Threads share one list of jobs, so that they end together however unfair a lock is. */
-static atomic_uint next_job;
-static atomic_flag taken = ATOMIC_FLAG_INIT;
-static _Alignas(64) atomic_uint counters[MOST_THREADS];
+static bool next_job(int jobs)
+{
+	static _Alignas(128) atomic_int taken;
+	return atomic_fetch_add(&taken, 1) < jobs;
+}
+
+static void none(long index)
+{
+	while (next_job(JOBS))
+		spin_lattice(JOB);
+}
+
+/* Locks. */
+
+static pthread_mutex_t accounts = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t routes = PTHREAD_RWLOCK_INITIALIZER;
+static atomic_int ledger_word, busy_flag;
+
+/* A mutex on a bare futex, as in Rust: 0 is free, 1 held, and 2 held with waiters. */
+static inline __attribute__((always_inline)) void take_word(atomic_int *word)
+{
+	if (atomic_compare_exchange_strong(word, &(int){ 0 }, 1))
+		return;
+	while (atomic_exchange(word, 2))
+		syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 2, NULL);
+}
+
+static inline __attribute__((always_inline)) void give_word(atomic_int *word)
+{
+	if (atomic_exchange(word, 0) == 2)
+		syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static inline __attribute__((always_inline)) void take_flag(atomic_int *flag)
+{
+	while (atomic_exchange(flag, 1))
+		while (atomic_load(flag))
+			;
+}
+
+/* Defines a worker that holds a lock in `holder` for most of each job. */
+#define LOCKED(worker, holder, take, give)                                                         \
+	REAL_FRAME static void holder(void)                                                        \
+	{                                                                                          \
+		if (!fixed)                                                                        \
+			take;                                                                      \
+		compute(JOB);                                                                      \
+		if (!fixed)                                                                        \
+			give;                                                                      \
+		NO_TAIL_CALL();                                                                    \
+	}                                                                                          \
+	static void worker(long index)                                                             \
+	{                                                                                          \
+		while (next_job(JOBS)) {                                                           \
+			holder();                                                                  \
+			decode_block(JOB / 10);                                                    \
+		}                                                                                  \
+	}
+
+LOCKED(mutex, post_interest, pthread_mutex_lock(&accounts), pthread_mutex_unlock(&accounts))
+LOCKED(rwlock, add_route, pthread_rwlock_wrlock(&routes), pthread_rwlock_unlock(&routes))
+LOCKED(bare_futex, close_books, take_word(&ledger_word), give_word(&ledger_word))
+LOCKED(spinning, rehash, take_flag(&busy_flag), atomic_store(&busy_flag, 0))
+
+REAL_FRAME static void flush_journal(void)
+{
+	pthread_mutex_lock(&accounts);
+	usleep(400);
+	pthread_mutex_unlock(&accounts);
+	NO_TAIL_CALL();
+}
+
+static void sleeping_holder(long index)
+{
+	while (next_job(JOBS)) {
+		flush_journal();
+		compute(JOB / 10);
+	}
+}
+
+/* Writers queue, each on a condition variable of its own, and the first one writes. */
+struct writer {
+	pthread_cond_t turn;
+	struct writer *next;
+};
+
+REAL_FRAME static void write_in_turn(void)
+{
+	static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
+	static struct writer *first, *last;
+	struct writer self = { PTHREAD_COND_INITIALIZER };
+	pthread_mutex_lock(&guard);
+	*(first ? &last->next : &first) = &self;
+	last = &self;
+	while (first != &self)
+		pthread_cond_wait(&self.turn, &guard);
+	pthread_mutex_unlock(&guard);
+	compute(JOB);
+	pthread_mutex_lock(&guard);
+	first = self.next;
+	if (first)
+		pthread_cond_signal(&first->turn);
+	pthread_mutex_unlock(&guard);
+}
+
+static void writer_queue(long index)
+{
+	while (next_job(JOBS)) {
+		write_in_turn();
+		decode_block(JOB / 10);
+	}
+}
+
+/* Waiting for another thread's work. */
+
+static sem_t items;
+
+REAL_FRAME static void take_items(long index)
+{
+	while (next_job(JOBS)) {
+		sem_wait(&items);
+		compute(JOB / 2);
+	}
+}
+
+REAL_FRAME static void read_sensor(void)
+{
+	usleep(500);
+	NO_TAIL_CALL();
+}
+
+static void slow_source(void)
+{
+	for (int i = 0; i < JOBS; i++) {
+		read_sensor();
+		sem_post(&items);
+	}
+}
+
+static void busy_source(void)
+{
+	for (int i = 0; i < JOBS; i++) {
+		decode_block(JOB);
+		sem_post(&items);
+	}
+}
+
+/* A pool that exists throughout, and whose master computes between its two batches. */
+static void master(void)
+{
+	static const int batch = JOBS / 2;
+	for (int round = 0; round < 2; round++) {
+		sort_output(STEPS / 2);
+		for (int i = 0; i < batch; i++)
+			sem_post(&items);
+		for (int left = batch; left; sem_getvalue(&items, &left))
+			usleep(2000);
+	}
+}
+
+/* Nothing to do. */
+
+static void serial_part(void)
+{
+	sort_output(STEPS * 3 / 4);
+}
+
+static uint64_t uneven_share(long index, uint64_t steps)
+{
+	uint64_t small = steps / 3 / thread_count;
+	return fixed ? steps / thread_count : index ? small : steps - small * (thread_count - 1);
+}
+
+static void uneven(long index)
+{
+	unlock_puzzle(uneven_share(index, STEPS));
+}
+
 static pthread_barrier_t barrier;
 
-REAL_FRAME static void *none(void *index)
+static void uneven_rounds(long index)
 {
-	spin_steps(STEPS / thread_count);
-	return index;
-}
-
-REAL_FRAME static void *lock(void *index)
-{
-	while (atomic_fetch_add(&next_job, 1) < 40) {
-		pthread_mutex_lock(&mutex);
-		spin_steps(STEPS / 40);
-		pthread_mutex_unlock(&mutex);
-		spin_steps(STEPS / 800);
+	for (int round = 0; round < 20; round++) {
+		unlock_puzzle(uneven_share((index + round) % thread_count, STEPS / 20));
+		pthread_barrier_wait(&barrier);
 	}
-	return index;
 }
 
-REAL_FRAME static void take_spin_lock(void)
+#ifdef _OPENMP
+static void openmp_serial(void)
 {
-	while (atomic_flag_test_and_set(&taken))
-		;
-}
-
-REAL_FRAME static void *spin_lock(void *index)
-{
-	while (atomic_fetch_add(&next_job, 1) < STEPS / CHUNK) {
-		take_spin_lock();
-		spin_steps(CHUNK);
-		atomic_flag_clear(&taken);
-		spin_steps(CHUNK / 20);
+	for (int round = 0; round < 50; round++) {
+		sort_output(STEPS / 100);
+#pragma omp parallel num_threads(thread_count)
+		compute(STEPS / 100 / thread_count);
 	}
-	return index;
 }
 
-REAL_FRAME static void *false_sharing(void *index)
+static void openmp_uneven(void)
 {
-	atomic_uint *own = &counters[*(uint64_t *)index];
-	for (uint64_t i = 0; i < STEPS / 5 / thread_count; i++)
-		atomic_fetch_add(own, 1);
-	return index;
+	for (int round = 0; round < 50; round++) {
+#pragma omp parallel for num_threads(thread_count) schedule(static, 1)
+		for (long i = 0; i < thread_count; i++)
+			unlock_puzzle(uneven_share(i, STEPS / 50));
+	}
 }
+#endif
 
-REAL_FRAME static void *uneven(void *index)
+/* More CPU time. */
+
+static _Alignas(128) atomic_uint tallies[MOST_THREADS * 32];
+
+REAL_FRAME static void count_apart(long index)
 {
-	uint64_t small = STEPS / 10 / thread_count;
-	spin_steps(*(uint64_t *)index ? small : STEPS - small * (thread_count - 1));
-	pthread_barrier_wait(&barrier);
-	return index;
+	for (long i = 0; i < STEPS / 5 / thread_count; i++)
+		atomic_fetch_add(&tallies[fixed ? index * 32 : index], 1);
 }
 
-static const struct cause {
+REAL_FRAME static void count_together(long index)
+{
+	for (long i = 0; i < STEPS / 5 / thread_count; i++)
+		atomic_fetch_add(&tallies[fixed ? index * 32 : 0], 1);
+}
+
+static void repeated_work(long index)
+{
+	spin_lattice(fixed ? STEPS / thread_count : STEPS);
+}
+
+static const struct scene {
 	const char *name;
-	void *(*worker)(void *);
-	uint64_t serial_steps;
-} causes[] = {
-	{ "none", none, 0 },
-	{ "lock", lock, 0 },
-	{ "spin-lock", spin_lock, 0 },
-	{ "false-sharing", false_sharing, 0 },
-	{ "uneven", uneven, 0 },
-	{ "serial", none, STEPS },
-	{ NULL, NULL, 0 },
-};
+	void (*worker)(long index);
+	void (*beside)(void); /* the main thread runs it while the workers run */
+	void (*after)(void);
+} scenes[] = {
+	{ "none", none },
+	{ "mutex", mutex },
+	{ "rwlock", rwlock },
+	{ "futex", bare_futex },
+	{ "spin", spinning },
+	{ "sleeping-holder", sleeping_holder },
+	{ "writer-queue", writer_queue },
+	{ "mutex-and-serial", mutex, .after = serial_part },
+	{ "slow-source", take_items, slow_source },
+	{ "busy-source", take_items, busy_source },
+	{ "pool", take_items, master },
+	{ "serial", none, .after = serial_part },
+	{ "uneven", uneven },
+	{ "barrier", uneven_rounds },
+#ifdef _OPENMP
+	{ "openmp-serial", .after = openmp_serial },
+	{ "openmp-uneven", .after = openmp_uneven },
+#endif
+	{ "false-sharing", count_apart },
+	{ "true-sharing", count_together },
+	{ "repeated-work", repeated_work },
+	{ NULL },
+}, *scene = scenes;
+
+static void *work(void *index)
+{
+	scene->worker(*(long *)index);
+	return NULL;
+}
+
+static void *wait_for_lock_contention(void *unused)
+{
+	static sem_t never;
+	for (;;)
+		sem_wait(&never);
+	return unused;
+}
+
+static void *log_now_and_then(void *unused)
+{
+	for (;;)
+		usleep(10000);
+	return unused;
+}
 
 int main(int argc, char **argv)
 {
-	REQUIRE(argc == 3);
-	const struct cause *cause = causes;
-	while (cause->name && strcmp(cause->name, argv[1]) != 0)
-		cause++;
-	thread_count = strtoul(argv[2], NULL, 10);
-	REQUIRE(cause->name && thread_count >= 1 && thread_count <= MOST_THREADS);
+	REQUIRE(argc >= 3);
+	while (scene->name && strcmp(scene->name, argv[1]) != 0)
+		scene++;
+	thread_count = strtol(argv[2], NULL, 10);
+	fixed = argc > 3;
+	REQUIRE(scene->name && thread_count >= 1 && thread_count <= MOST_THREADS);
 	pthread_barrier_init(&barrier, NULL, thread_count);
+	sem_init(&items, 0, 0);
 
-	pthread_t threads[MOST_THREADS];
-	uint64_t indexes[MOST_THREADS];
+	pthread_t helper, threads[MOST_THREADS];
+	long indexes[MOST_THREADS], workers = scene->worker ? thread_count : 0;
+	REQUIRE(pthread_create(&helper, NULL, log_now_and_then, NULL) == 0);
 	shumai_begin();
-	spin_steps(cause->serial_steps);
-	for (uint64_t i = 0; i < thread_count; i++) {
+	for (long i = 0; i < workers; i++) {
 		indexes[i] = i;
-		REQUIRE(pthread_create(&threads[i], NULL, cause->worker, &indexes[i]) == 0);
+		REQUIRE(pthread_create(&helper, NULL, wait_for_lock_contention, NULL) == 0);
+		REQUIRE(pthread_create(&threads[i], NULL, work, &indexes[i]) == 0);
 	}
-	for (uint64_t i = 0; i < thread_count; i++)
+	if (scene->beside)
+		scene->beside();
+	for (long i = 0; i < workers; i++)
 		pthread_join(threads[i], NULL);
+	if (scene->after)
+		scene->after();
 	shumai_end();
 	return 0;
 }

@@ -1,16 +1,28 @@
-/* The scaling breakdown, on made-up runs of four threads against one that takes 4 s. */
+/* The diagnosis, on made-up runs of four threads against one that takes 4 s. */
 #include "synthetic.h"
 
 #include "analysis/growth.h"
 
+/* Threads 1 to 4 work, and thread 9 is a helper that sleeps on `inbox` at every count. */
+#define THREADS(cpu)                                                                               \
+	"'threads_seen': 5, 'workers': 4, 'looks': 400, 'threads': [{'tid': 1, 'cpu': " #cpu "}, " \
+	"{'tid': 2, 'cpu': 0.5}, {'tid': 3, 'cpu': 0.5}, {'tid': 4, 'cpu': 0.5}, "                 \
+	"{'tid': 9, 'cpu': 0.001, 'blocked': 2}]"
+#define HELPER "{'tid': 9, 'on': 'object', 'object': 'inbox', 'name': 'spin_lock', 'slept': 20}"
+/* Thread `tid` waits in `put` on `it`, for `by`, which runs in `fill` or does something else. */
+#define WAIT(tid, how, by, doing)                                                                  \
+	"{'tid': " #tid ", 'on': 'object', 'object': 'it', 'name': 'put', " how ", "               \
+	"'by': {'tid': " #by ", 'doing': '" doing "'}, "                                           \
+	"'source': {'tid': " #by ", 'doing': '" doing "', 'name': 'fill'}}"
+#define MUTEX                                                                                      \
+	"{'name': 'it', 'named': true, 'kind': 'mutex', 'exclusive': true, 'held': 0.96, "         \
+	"'waiters': [{'name': 'put', 'file': 'a/b.c', 'line': 7}], 'holders': [{'name': 'fill'}]}"
+
 struct planted {
-	double seconds;
-	double cpu;
-	double blocked;
-	double runnable;
-	const char *more;	/* members of the run */
-	const char *extra_cpu;	/* the stack of the CPU time beyond 4 s */
-	const char *wait_stack; /* of all blocked time */
+	double seconds, cpu, runnable;
+	const char *more;      /* members of the run */
+	const char *extra_cpu; /* the stack of the CPU time beyond 4 s */
+	const char *controls;
 };
 
 static cJSON *explain(struct planted planted)
@@ -25,10 +37,14 @@ static cJSON *explain(struct planted planted)
 	if (planted.extra_cpu)
 		add_stack(cpu, planted.extra_cpu, 1000 * (planted.cpu - 4));
 	cJSON *more = json("{'time': {'cpu': %g, 'blocked': %g, 'runnable': %g}, %s}", planted.cpu,
-			   planted.blocked, planted.runnable,
-			   planted.more ? planted.more : "'threads_seen': 4");
-	sweep_add(&sweep, 4, run_of(planted.seconds, more), cpu,
-		  planted.wait_stack ? tree_of(planted.wait_stack, 1e6 * planted.blocked) : NULL);
+			   4 * planted.seconds - planted.cpu - planted.runnable, planted.runnable,
+			   planted.more ?: "'threads_seen': 4");
+	sweep_add(&sweep, 4, run_of(planted.seconds, more), cpu, NULL);
+	if (planted.controls) {
+		g_autoptr(cJSON) controls = json("%s", planted.controls);
+		model_from_json(control_runs, &result_point(result_of(&sweep), 4)->controls,
+				controls);
+	}
 
 	const cJSON *result = sweep_finish(&sweep);
 	g_assert_true(cJSON_IsNull(at(result, "bench_results.0.scaling")));
@@ -45,59 +61,182 @@ static cJSON *explain(struct planted planted)
 	return cJSON_Duplicate(scaling, true);
 }
 
-static void assert_diagnosis(struct planted planted, const char *cause, const char *words)
+/* There must be one bottleneck, and the finding must have those words. */
+static void assert_diagnosis(struct planted planted, const char *kind, const char *words)
 {
 	g_autoptr(cJSON) scaling = explain(planted);
-	g_assert_cmpstr(text_at(scaling, "cause"), ==, cause);
-	if (!mentions(at(scaling, "finding"), words))
-		g_error("no \"%s\" in %s", words, cJSON_Print(scaling));
-	g_assert_cmpint(cJSON_GetArraySize(at(scaling, "finding")), <=, 3);
-	g_assert_cmpint(cJSON_GetArraySize(at(scaling, "functions")), ==,
-			planted.extra_cpu != NULL);
+	if (g_strcmp0(text_at(scaling, "bottlenecks.0.kind"), kind) != 0 ||
+	    at(scaling, "bottlenecks.1") || !mentions(at(scaling, "finding"), words))
+		g_error("not %s with \"%s\": %s", kind, words, cJSON_Print(scaling));
 }
 
-static void one_lock(void)
+static void a_lock_is_named_and_an_idle_helper_is_not(void)
+{
+	struct planted planted = { 4, 4,
+				   .more = THREADS(2.5) ", 'locks': [" MUTEX "], 'waits': [" HELPER
+							", " WAIT(2, "'slept': 12", 1,
+								  "running") "]" };
+	assert_diagnosis(
+		planted, "lock",
+		"75% of the ideal is lost to a lock: put (b.c:7) waits for it, held by fill. "
+		"Without that: about 4.0x. (Held for 96%");
+	g_autoptr(cJSON) scaling = explain(planted);
+	g_assert_cmpstr(text_at(scaling, "cause"), ==, "blocking");
+	g_assert_cmpstr(text_at(scaling, "blocked_in.name"), ==, "put");
+}
+
+static void spinning_is_the_cost_of_the_lock(void)
+{
+	static const char more[] =
+		THREADS(4) ", 'locks': [" MUTEX
+			   "], 'waits': [" WAIT(2, "'spun': 11", 1, "running") "]";
+	assert_diagnosis((struct planted){ 4, 16, .more = more, "main;put" }, "lock", "75%");
+}
+
+static void a_second_lock_limits_the_gain(void)
+{
+	static const char more[] =
+		THREADS(2.5) ", 'locks': [" MUTEX
+			     ", {'name': 'next', 'kind': 'mutex', 'held': 0.5}], 'waits': [" WAIT(
+				     2, "'slept': 12", 1, "running") "]";
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "lock", "about 2.0x");
+}
+
+static void peers_that_take_turns_on_a_condition_are_a_lock(void)
+{
+	static const char more[] =
+		THREADS(2.5) ", 'locks': [{'name': 'it', 'kind': 'condition', 'contended': 0.99}], "
+			     "'waits': [" WAIT(2, "'slept': 6", 1, "running") ", " WAIT(
+				     1, "'slept': 6", 2, "running") "]";
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "lock", "in turn");
+}
+
+static void a_chain_is_followed_to_its_source(void)
+{
+	static const char more[] =
+		THREADS(2.5) ", 'locks': [{'name': 'it', 'kind': 'condition'}], 'waits': [" WAIT(
+			2, "'slept': 12", 9, "io") "]";
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "dependency",
+			 "put waits on it for fill");
+}
+
+#define IDLE(how, lone)                                                                            \
+	THREADS(2.5)                                                                               \
+	", 'locks': [{'name': 'it', 'kind': 'futex'}], 'waits': [" HELPER                          \
+	", " WAIT(2, "'" how "': 6", 1,                                                            \
+		  "running") "], "                                                                 \
+			     "'ran_alone': [{'name': 'fill', 'cpu': 2, 'idle': 6, " lone "}]"
+
+static void idle_workers_are_told_by_what_ran_meanwhile(void)
 {
 	assert_diagnosis(
-		(struct planted){ 4, 4, 12,
-				  .wait_stack = "main;insert;pthread_mutex_lock;futex_wait" },
-		"blocking", "insert (program.c:7), calling pthread_mutex_lock");
+		(struct planted){ 2.5, 4, .more = IDLE("slept", "'parallel': 0, 'threads': 1") },
+		"serial", "fill runs alone");
 	assert_diagnosis(
-		(struct planted){
-			4, 4, 12,
-			.wait_stack =
-				"libgomp.so.1+0x10;loop;GOMP_critical_start;libgomp.so.1+0x20" },
-		"blocking", "loop (program.c:7), calling GOMP_critical_start");
-	assert_diagnosis((struct planted){ 4, 4, 12 }, "blocking", "No wait profile");
-}
-
-static void a_gain_that_offsets_a_loss_is_named(void)
-{
-	g_autoptr(cJSON) scaling = explain((struct planted){ 2, 3, 0, 5 });
-	g_assert_true(
-		mentions(scaling, "2.50 went to waiting for a CPU, and 0.50 was gained elsewhere"));
-}
-
-static void a_spin_lock(void)
-{
-	assert_diagnosis((struct planted){ 4, 16, .extra_cpu = "main;spin_lock" }, "cpu_cost",
-			 "4.00x the CPU time; 100% of the growth is in spin_lock (program.c:7). By "
-			 "its name");
-}
-
-static void a_nameless_critical_section_is_no_barrier(void)
-{
+		(struct planted){ 2.5, 10, .more = IDLE("spun", "'parallel': 0, 'threads': 1") },
+		"serial", "spun");
 	assert_diagnosis(
-		(struct planted){ 4, 16, .extra_cpu = "main;GOMP_parallel;loop;libgomp.so.1+0x20" },
-		"cpu_cost", "OpenMP spins there");
+		(struct planted){ 2.5, 4, .more = IDLE("slept", "'parallel': 2, 'threads': 4") },
+		"imbalance", "fill runs on");
+	assert_diagnosis(
+		(struct planted){ 2.5, 4, .more = IDLE("slept", "'parallel': 2, 'threads': 1") },
+		"dependency", "for fill");
+}
+
+static void a_wait_for_somebody_unseen_is_unknown(void)
+{
+	static const char more[] =
+		THREADS(2.5) ", 'waits': [{'tid': 2, 'on': 'poll', 'name': 'put', 'slept': 12}], "
+			     "'ran_alone': [{'name': 'fill', 'cpu': 4, 'idle': 12, 'parallel': 0, "
+			     "'threads': 4}]";
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "unknown", "in put");
+}
+
+static void names_prove_nothing(void)
+{
+	assert_diagnosis((struct planted){ 4, 16, .extra_cpu = "main;spin_lock" }, "unknown",
+			 "4.00x the CPU time; control runs would");
+	assert_diagnosis((struct planted){ 4, 4 }, "unknown", "--no-waits");
+}
+
+static void cpu_time_goes_by_lines_and_controls(void)
+{
+	static const char line[] =
+		THREADS(2) ", 'sharing': [{'kind': 'false_sharing', 'object': 'hits', 'share': "
+			   "0.3, 'places': [{'function': 'count'}]}]";
+	assert_diagnosis((struct planted){ 2, 8, .more = line, "main;count" }, "false_sharing",
+			 "count uses hits");
+	static const char *const cases[][2] = {
+		{ "memory", "{'alone': [1], 'streaming': [1.8], 'computing': [1]}" },
+		{ "shared_core", "{'alone': [1], 'streaming': [1.8], 'computing': [1.8]}" },
+		{ "extra_work", "{'alone': [1], 'streaming': [1.02], 'computing': [1]}" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+		assert_diagnosis((struct planted){ 2, 8, 0, THREADS(2), "main;count", cases[i][1] },
+				 cases[i][0], "50% of the ideal");
+}
+
+static void too_many_threads(void)
+{
+	assert_diagnosis((struct planted){ 4, 4, 12, "'usable_cpus': 1" }, "oversubscribed",
+			 "on 1 usable CPU.");
+}
+
+static void good_scaling_gets_no_diagnosis(void)
+{
+	assert_diagnosis((struct planted){ 1.05, 4 }, NULL, "scales well");
+}
+
+/* The threads are busy for the whole of each run. */
+static void add_busy(const Sweep *sweep, int threads, double seconds, int busy, double score)
+{
+	sweep_add_plain(sweep, threads, seconds,
+			json("{'threads_seen': %d, 'score': %g, 'time': {'cpu': %g, 'blocked': 0, "
+			     "'runnable': 0}}",
+			     busy, score, busy * seconds));
+}
+
+static void assert_unknown(Sweep *sweep, const char *words)
+{
+	const cJSON *scaling = at(sweep_finish(sweep), "bench_results.1.scaling");
+	g_assert_cmpstr(text_at(scaling, "bottlenecks.0.kind"), ==, "unknown");
+	g_assert_true(mentions(at(scaling, "finding"), words));
+	g_assert_false(mentions(scaling, "the CPU time"));
+}
+
+static void noise_gets_neither_blame_nor_praise(void)
+{
+	for (int speedup = 1; speedup <= 2; speedup++) {
+		g_auto(Sweep) sweep = sweep_open("-o out-%d -t 1,2 true", speedup);
+		for (int run = 1; run <= 3; run++) {
+			add_busy(&sweep, 1, run, 1, 1);
+			add_busy(&sweep, 2, (double)run / speedup, 2, 1);
+		}
+		assert_unknown(&sweep, "vary too much");
+	}
+}
+
+static void a_score_of_a_part_says_nothing_of_the_window(void)
+{
+	g_auto(Sweep) sweep = sweep_open("-o out -t 1,2 -r 1 --score '(.)' true");
+	add_busy(&sweep, 1, 2, 1, 100);
+	add_busy(&sweep, 2, 1, 2, 140);
+	assert_unknown(&sweep, "only a part");
+}
+
+static void a_fixed_number_of_threads_is_no_serial_part(void)
+{
+	g_auto(Sweep) sweep = sweep_open("-o out -t 1,2 -r 1 true");
+	add_busy(&sweep, 1, 1, 4, 1);
+	add_busy(&sweep, 2, 1, 4, 1);
+	assert_unknown(&sweep, "4 threads worked at both counts");
 }
 
 static void one_disturbed_run_is_not_the_cause(void)
 {
 	g_auto(Sweep) sweep = sweep_open("-o out -t 1,2 true");
 	for (int run = 0; run < 3; run++) {
-		sweep_add_plain(&sweep, 1, 1,
-				json("{'time': {'cpu': 1, 'blocked': 0, 'runnable': 0}}"));
+		add_busy(&sweep, 1, 1, 1, 1);
 		sweep_add_plain(
 			&sweep, 2, run ? 1 : 9,
 			json("{'time': {'cpu': 1, 'blocked': 1, 'runnable': %d}}", run ? 0 : 16));
@@ -106,83 +245,14 @@ static void one_disturbed_run_is_not_the_cause(void)
 		number_at(sweep_finish(&sweep), "bench_results.1.scaling.causes.blocking"), ==, 1);
 }
 
-static void false_sharing(void)
+static void the_highest_count_that_fits_leads(void)
 {
-	assert_diagnosis((struct planted){ 3, 12, .extra_cpu = "main;count_block" }, "cpu_cost",
-			 "count_block (program.c:7). ");
-	g_autoptr(cJSON) scaling =
-		explain((struct planted){ 3, 12, .extra_cpu = "main;count_block" });
-	g_assert_false(mentions(scaling, "By its name"));
-	assert_near(number_at(scaling, "functions.0.after"), 8, 1e-9);
-	assert_near(number_at(scaling, "baseline_scale"), 1, 1e-9);
-}
-
-static void a_serial_phase_is_not_the_blocking_of_its_join(void)
-{
-	static const char threads[] =
-		"'threads_seen': 5, 'threads': [{'tid': 1, 'pid': 1, 'cpu': 2, 'blocked': 0.5}, "
-		"{'tid': 2, 'pid': 1, 'cpu': 0.5}, {'tid': 3, 'pid': 1, 'cpu': 0.5}]";
-	g_autoptr(cJSON) scaling = explain((struct planted){ 2.5, 4, 0.5, .more = threads });
-	g_assert_cmpfloat(number_at(scaling, "causes.blocking"), ==, 0);
-	assert_diagnosis((struct planted){ 2.5, 4, 0.5, .more = threads }, "serial",
-			 "main thread computed for 80%");
-}
-
-static void uneven_work_however_the_others_wait(void)
-{
-	static const char threads[] = "'threads_seen': 4, 'threads': [{'tid': 1, 'pid': 1, 'cpu': "
-				      "0.5}, {'tid': 2, 'pid': 1, 'cpu': 2.5}]";
-	static const char *const stacks[] = { "main;___pthread_barrier_wait;futex_wait",
-					      "main;__pthread_clockjoin_ex",
-					      "start_thread;libgomp.so.1+0x10;libgomp.so.1+0x20" };
-	assert_diagnosis((struct planted){ 2.5, 4, .more = threads }, "serial", "Uneven work");
-	for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++)
-		assert_diagnosis(
-			(struct planted){ 2.5, 4, 6, .more = threads, .wait_stack = stacks[i] },
-			"serial", "Uneven work");
-	assert_diagnosis((struct planted){ 2.5, 10, .more = threads,
-					   .extra_cpu = "main;GOMP_parallel;libgomp.so.1+0x20" },
-			 "serial", "uneven work");
-}
-
-static void workers_that_are_processes_are_no_main_threads(void)
-{
-	static const char threads[] =
-		"'threads_seen': 5, 'threads': [{'tid': 1, 'pid': 1, 'cpu': 0, 'blocked': 2.5}, "
-		"{'tid': 2, 'pid': 2, 'cpu': 2.5, 'blocked': 0.001}, {'tid': 3, 'pid': 3, 'cpu': "
-		"0.5}]";
-	assert_diagnosis((struct planted){ 2.5, 4, 2.5, .more = threads }, "serial", "Uneven work");
-}
-
-static void too_many_threads(void)
-{
-	assert_diagnosis((struct planted){ 4, 4, 0, 12, "'usable_cpus': 1" }, "cpu_wait",
-			 "4 share 1 usable CPU.");
-}
-
-static void two_causes_are_both_told(void)
-{
-	assert_diagnosis((struct planted){ 4, 4, 7, 5, .wait_stack = "main;read" }, "blocking",
-			 "1.75 went to blocking, 1.25 to waiting for a CPU");
-}
-
-static void good_scaling_gets_no_diagnosis(void)
-{
-	assert_diagnosis((struct planted){ 1.05, 4, 0.1 }, NULL, "scales well");
-}
-
-static void noise_gets_no_diagnosis(void)
-{
-	g_auto(Sweep) sweep = sweep_open("-o out -t 1,2 true");
-	static const double seconds[] = { 0.5, 1, 1.5 };
-	for (size_t i = 0; i < G_N_ELEMENTS(seconds); i++) {
-		for (int threads = 1; threads <= 2; threads++)
-			sweep_add_plain(&sweep, threads, seconds[i],
-					json("{'time': {'cpu': 1, 'blocked': 0, 'runnable': 0}}"));
-	}
-	const cJSON *scaling = at(sweep_finish(&sweep), "bench_results.1.scaling");
-	g_assert_true(cJSON_IsNull(at(scaling, "cause")));
-	g_assert_true(mentions(scaling, "vary too much"));
+	g_auto(Sweep) sweep = sweep_open("-o out -t 1,2,8 -r 1 true");
+	add_busy(&sweep, 1, 1, 1, 1);
+	add_busy(&sweep, 2, 1, 2, 1);
+	add_busy(&sweep, 8, 1, 2, 1);
+	result_of(&sweep)->env.usable_cpus = 2;
+	g_assert_cmpfloat(number_at(sweep_finish(&sweep), "scaling.lead"), ==, 2);
 }
 
 static struct call_tree *sampled(GRand *random, int samples, double extra_share)
@@ -220,19 +290,22 @@ static void functions_grow_only_beyond_sampling_noise(void)
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
-	ADD_TEST("scaling", one_lock);
-	ADD_TEST("scaling", a_gain_that_offsets_a_loss_is_named);
-	ADD_TEST("scaling", a_spin_lock);
-	ADD_TEST("scaling", a_nameless_critical_section_is_no_barrier);
-	ADD_TEST("scaling", one_disturbed_run_is_not_the_cause);
-	ADD_TEST("scaling", false_sharing);
-	ADD_TEST("scaling", a_serial_phase_is_not_the_blocking_of_its_join);
-	ADD_TEST("scaling", uneven_work_however_the_others_wait);
-	ADD_TEST("scaling", workers_that_are_processes_are_no_main_threads);
+	ADD_TEST("scaling", a_lock_is_named_and_an_idle_helper_is_not);
+	ADD_TEST("scaling", spinning_is_the_cost_of_the_lock);
+	ADD_TEST("scaling", a_second_lock_limits_the_gain);
+	ADD_TEST("scaling", peers_that_take_turns_on_a_condition_are_a_lock);
+	ADD_TEST("scaling", a_chain_is_followed_to_its_source);
+	ADD_TEST("scaling", idle_workers_are_told_by_what_ran_meanwhile);
+	ADD_TEST("scaling", a_wait_for_somebody_unseen_is_unknown);
+	ADD_TEST("scaling", names_prove_nothing);
+	ADD_TEST("scaling", cpu_time_goes_by_lines_and_controls);
 	ADD_TEST("scaling", too_many_threads);
-	ADD_TEST("scaling", two_causes_are_both_told);
 	ADD_TEST("scaling", good_scaling_gets_no_diagnosis);
-	ADD_TEST("scaling", noise_gets_no_diagnosis);
+	ADD_TEST("scaling", noise_gets_neither_blame_nor_praise);
+	ADD_TEST("scaling", a_score_of_a_part_says_nothing_of_the_window);
+	ADD_TEST("scaling", a_fixed_number_of_threads_is_no_serial_part);
+	ADD_TEST("scaling", one_disturbed_run_is_not_the_cause);
+	ADD_TEST("scaling", the_highest_count_that_fits_leads);
 	ADD_TEST("scaling", functions_grow_only_beyond_sampling_noise);
 	return g_test_run();
 }

@@ -85,9 +85,21 @@ static void a_waiting_main_thread_is_told_from_contention(void)
 	sweep_add_plain(
 		&sweep, 1, 1,
 		json("{'threads_seen': 2, 'time': {'cpu': 0.75, 'blocked': 1.25, 'runnable': 0}, "
-		     "'threads': [{'pid': 1, 'tid': 1, 'blocked': 1}, {'blocked': 0.25}]}"));
+		     "'threads': [{'pid': 1, 'tid': 1, 'cpu': 0, 'blocked': 1}, {'cpu': 0.75, "
+		     "'blocked': 0.25}]}"));
 	g_autofree char *text = summary_of(&sweep);
-	assert_shows(text, "At -t 1, 80% of the blocked time");
+	assert_shows(text, "80% of the blocked time is in threads that hardly work");
+}
+
+static void a_single_run_says_where_it_waits(void)
+{
+	g_auto(Sweep) sweep = sweep_open("-o out true");
+	sweep_add_plain(
+		&sweep, 0, 1,
+		json("{'time': {'cpu': 0.25, 'blocked': 0.75, 'runnable': 0}, 'looks': 100, "
+		     "'waits': [{'tid': 1, 'on': 'io', 'name': 'save', 'slept': 0.75}]}"));
+	g_autofree char *text = summary_of(&sweep);
+	assert_shows(text, "75% in save, for I/O");
 }
 
 static void a_full_sweep_fits_a_screen_and_names_stay_text(void)
@@ -140,6 +152,7 @@ int main(int argc, char **argv)
 	ADD_TEST("summary", estimates_nulls_and_lost_samples_are_shown_as_such);
 	ADD_TEST("summary", idle_threads_are_not_blocked_and_partial_readings_are_estimates);
 	ADD_TEST("summary", a_waiting_main_thread_is_told_from_contention);
+	ADD_TEST("summary", a_single_run_says_where_it_waits);
 	ADD_TEST("summary", a_full_sweep_fits_a_screen_and_names_stay_text);
 	ADD_TEST("summary", many_configurations_get_a_line_each);
 	return g_test_run();

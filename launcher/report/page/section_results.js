@@ -49,7 +49,8 @@ function plainFinding(result, point) {
 /** @param {Result} result */
 export function findingSection(result) {
 	const points = result.bench_results;
-	const explained = points.filter((point) => point.scaling?.finding?.length).at(-1);
+	const findings = points.filter((point) => point.scaling?.finding?.length);
+	const explained = findings.find((point) => point.thread_cnt === result.scaling?.lead) ?? findings.at(-1);
 	const [headline, ...reasons] = explained?.scaling?.finding ?? plainFinding(result, points.at(-1));
 	const failed = points.reduce((sum, point) => sum + (point.failed_runs ?? 0), 0);
 	const failures = failed ? [`Failed, and left out of the figures: ${counted(failed, "run")}. See Runs, below.`] : [];

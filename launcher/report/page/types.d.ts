@@ -29,7 +29,7 @@ interface Result {
 	warnings?: string[];
 	load_results?: Figures;
 	cleanup_results?: Figures;
-	scaling?: { baseline: number; assumes_same_work: boolean; amdahl?: Figures; usl?: Figures };
+	scaling?: { baseline: number; lead?: number; assumes_same_work: boolean; amdahl?: Figures; usl?: Figures };
 	bench_results: Point[];
 }
 

@@ -1,0 +1,53 @@
+/* Threads that were ready to run, and found no CPU. */
+#include "analysis/causes/diagnosis.h"
+
+/* From this share of the machine up, other programs are in the way. */
+static const double BUSY = 0.1;
+
+/* While every CPU is in use, a thread that sleeps loses nothing: it would only join the queue. */
+static double harmless_sleep(struct diagnosis *diagnosis, double cpus)
+{
+	double free_share = 1 - diagnosis->own.cpu / cpus;
+	return diagnosis_take(&diagnosis->unused, diagnosis->unused * (1 - free_share / 0.2));
+}
+
+/* More CPUs would not help the threads that spin, so their queueing is the spinning's cost. */
+static void leave_to_spinners(struct diagnosis *diagnosis)
+{
+	double spun = 0;
+	FOR_EACH(wait, diagnosis->own.run->contention.waits)
+		spun += fmax(0, wait->spun);
+	double share = fmin(1, spun / diagnosis->own.run->metrics.time.cpu);
+	if (spun > 0)
+		diagnosis->queued_spin =
+			diagnosis_take(&diagnosis->runnable, share * diagnosis->runnable);
+}
+
+static void claim_for_surplus(struct diagnosis *diagnosis, double cpus)
+{
+	leave_to_spinners(diagnosis);
+	double lost = diagnosis_take(&diagnosis->runnable, INFINITY);
+	if (diagnosis->queued_spin < lost)
+		lost += harmless_sleep(diagnosis, cpus);
+	bottleneck_note(diagnosis_add(diagnosis, BOTTLENECK_OVERSUBSCRIBED, lost, NULL),
+			"%.1f threads were ready to run, on %.3g usable CPU%s",
+			diagnosis->own.cpu + diagnosis->own.runnable, cpus, cpus == 1 ? "" : "s");
+}
+
+void cpus_claim(struct diagnosis *diagnosis)
+{
+	const struct point_evidence *own = &diagnosis->own;
+	double cpus = point_usable_cpus(diagnosis->result, own->point) *
+		      MAX(1, diagnosis->result->plan.merged_ranks);
+	double busy = own->point->metrics.machine.busy;
+	/* Threads that queue for a CPU only to find the lock taken would gain nothing from more. */
+	if (evidence_has_saturated_lock(own))
+		return;
+	if (own->cpu + own->runnable > 1.05 * cpus) {
+		claim_for_surplus(diagnosis, cpus);
+	} else if (busy > BUSY) {
+		double lost = diagnosis_take(&diagnosis->runnable, INFINITY);
+		bottleneck_note(diagnosis_add(diagnosis, BOTTLENECK_OVERSUBSCRIBED, lost, NULL),
+				"other programs used %.0f%% of the machine's CPUs", 100 * busy);
+	}
+}

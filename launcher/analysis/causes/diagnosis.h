@@ -1,0 +1,71 @@
+/*
+ * One thread count's lost speed-up, while the causes claim their parts of it.
+ *
+ * With the speed-up S, something that takes r threads here and b at the baseline has cost r - S b
+ * threads: S b is what the same work would take at the baseline's price. Over the threads of the
+ * baseline, that is speed-up. So the loss is the sum of three parts: threads that had no use for a
+ * CPU, threads that waited for one, and more CPU time. A cause takes only what its evidence shows,
+ * and what none takes is `unknown`.
+ */
+#ifndef ANALYSIS_CAUSES_DIAGNOSIS_H
+#define ANALYSIS_CAUSES_DIAGNOSIS_H
+
+#include "analysis/evidence.h"
+
+struct diagnosis {
+	const struct result *result;
+	struct point_evidence base, own;
+	struct point_scaling *scaling;
+	double speedup, ideal;
+	double unit; /* the threads that make a speed-up of 1 */
+	/* False if the result is the rate of a part of the window, whose other parts then mislead.
+	 */
+	bool window_is_work;
+
+	/* The speed-up that no cause has claimed yet. A negative figure is a gain. */
+	double unused, runnable, cpu;
+
+	double queued_spin; /* taken from `runnable`: spinning threads that waited for a CPU */
+
+	/* What the waits leave to the causes after them. */
+	double blocking;    /* claimed for sleeping with work to do */
+	double idle_spin;   /* moved from `cpu` to `unused`: spinning with nothing to do */
+	double unexplained; /* of `unused`: waits for somebody who was not seen */
+	const struct thread_wait *unexplained_wait; /* the costliest of those, or NULL */
+};
+
+/* The speed-up that a rate has cost. */
+double diagnosis_cost(const struct diagnosis *diagnosis, double own, double base);
+
+/* Takes at most `wanted` out of one of the unclaimed parts, and returns what it took. */
+double diagnosis_take(double *part, double wanted);
+
+/* Adds a bottleneck. `place` may be NULL. */
+struct bottleneck *diagnosis_add(struct diagnosis *diagnosis, enum bottleneck_kind kind,
+				 double lost, const struct code_place *place);
+void bottleneck_set_place(struct bottleneck *bottleneck, const struct code_place *place);
+/* Appends a clause to its evidence. */
+void bottleneck_note(struct bottleneck *bottleneck, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The CPU time that a unit of work takes, over the baseline's. */
+double diagnosis_cpu_growth(const struct diagnosis *diagnosis);
+/* NULL without samples. */
+const struct code_place *diagnosis_hottest(const struct diagnosis *diagnosis);
+/* The function whose cost grew most, else the hottest. */
+const struct code_place *diagnosis_costliest(const struct diagnosis *diagnosis);
+/* The speed-up that the growth of this function's CPU time has cost. */
+double diagnosis_growth_in(const struct diagnosis *diagnosis, const char *function);
+
+/* The families of causes, in the order in which they claim. Each is a file here. */
+#define CAUSES(ROW)                                                                                \
+	ROW(thread_count)                                                                          \
+	ROW(cpus)                                                                                  \
+	ROW(waits)                                                                                 \
+	ROW(idle)                                                                                  \
+	ROW(cpu_time)                                                                              \
+	ROW(unknown)
+
+#define DECLARE_CAUSE(name) void name##_claim(struct diagnosis *diagnosis);
+CAUSES(DECLARE_CAUSE)
+
+#endif

@@ -1,0 +1,63 @@
+/* What no cause has claimed, and what would decide it. */
+#include "analysis/causes/diagnosis.h"
+
+static struct bottleneck *add(struct diagnosis *diagnosis, double *part,
+			      const struct code_place *place)
+{
+	return diagnosis_add(diagnosis, BOTTLENECK_UNKNOWN, diagnosis_take(part, INFINITY), place);
+}
+
+static void claim_unused(struct diagnosis *diagnosis)
+{
+	const struct thread_wait *wait = diagnosis->unexplained_wait;
+	if (diagnosis->unexplained < diagnosis->unused / 2)
+		wait = NULL;
+	struct bottleneck *bottleneck =
+		add(diagnosis, &diagnosis->unused, wait ? &wait->place : NULL);
+	if (wait) {
+		diagnosis->blocking += fmax(0, bottleneck->lost - diagnosis->idle_spin);
+		text_set(&bottleneck->object, wait->object);
+		bottleneck_note(bottleneck,
+				"threads wait there, but what for was not seen; the callers in the "
+				"wait flamegraph would tell");
+	} else if (diagnosis->own.has_waits) {
+		bottleneck_note(bottleneck, "CPUs were left unused, but no wait or lone thread was "
+					    "seen to explain it; a longer run gives more samples");
+	} else {
+		bottleneck_note(
+			bottleneck,
+			"CPUs were left unused, and nothing tells who waited for whom; that "
+			"takes a profiled run without --no-waits");
+	}
+}
+
+static void claim_cpu(struct diagnosis *diagnosis)
+{
+	const struct moved_function_list *grown = &diagnosis->scaling->change.functions;
+	struct bottleneck *bottleneck =
+		add(diagnosis, &diagnosis->cpu, grown->len ? &grown->items[0]->place : NULL);
+	bottleneck_note(bottleneck, "the same work takes %.2fx the CPU time",
+			diagnosis_cpu_growth(diagnosis));
+	bottleneck_note(
+		bottleneck, "%s",
+		diagnosis->own.point->controls.alone.len
+			? "the control runs do not explain it; a longer run gives more samples"
+			: "control runs would tell memory from a shared core or extra work, "
+			  "and they need --budget to spare, and no --no-explain");
+}
+
+void unknown_claim(struct diagnosis *diagnosis)
+{
+	if (!diagnosis->window_is_work) {
+		double rest = fmax(0, diagnosis->unused + diagnosis->cpu);
+		diagnosis->unused = diagnosis->cpu = 0;
+		bottleneck_note(add(diagnosis, &rest, NULL),
+				"the score seems to be the rate of only a part of the window; "
+				"markers, --function or --start-on would confine the window to it");
+	}
+	claim_unused(diagnosis);
+	claim_cpu(diagnosis);
+	bottleneck_note(add(diagnosis, &diagnosis->runnable, NULL),
+			"threads were ready to run although CPUs were free, so they shared one or "
+			"woke slowly; --pin would tell");
+}

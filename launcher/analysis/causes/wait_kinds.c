@@ -1,0 +1,177 @@
+#include "analysis/causes/wait_kinds.h"
+
+static double seconds_of(const struct thread_wait *wait)
+{
+	return fmax(0, wait->slept) + fmax(0, wait->spun);
+}
+
+static void add_seconds(GHashTable *by_thread, int tid, int column, double seconds)
+{
+	double *sums = g_hash_table_lookup(by_thread, GINT_TO_POINTER(tid));
+	if (!sums)
+		g_hash_table_insert(by_thread, GINT_TO_POINTER(tid), sums = g_new0(double, 2));
+	sums[column] += seconds;
+}
+
+/*
+ * Whether those who wait on the object are also those who are waited for, as in a queue of writers
+ * or at a barrier. Consumers are not what their producer is, nor a pool's threads its master.
+ */
+static bool is_among_peers(const struct point_evidence *evidence, const struct contended_lock *lock)
+{
+	g_autoptr(GHashTable) by_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	double total = 0, mutual = 0;
+	FOR_EACH(wait, evidence->run->contention.waits) {
+		if (!wait->by.tid || g_strcmp0(wait->object, lock->name) != 0)
+			continue;
+		add_seconds(by_thread, wait->tid, 0, seconds_of(wait));
+		add_seconds(by_thread, wait->by.tid, 1, seconds_of(wait));
+		total += seconds_of(wait);
+	}
+	g_autoptr(GList) all = g_hash_table_get_values(by_thread);
+	for (const GList *item = all; item; item = item->next) {
+		const double *sums = item->data;
+		mutual += fmin(sums[0], sums[1]);
+	}
+	return mutual > 0.4 * total;
+}
+
+/* The CPU seconds of the code that ran while workers waited, counting what it ran beside them. */
+static double awaited_code_seconds(const struct point_evidence *evidence)
+{
+	double idle = 0, cpu = 0;
+	FOR_EACH(place, evidence->run->contention.ran_alone) {
+		if (place->cpu > 0.15 * place->parallel)
+			cpu += place->cpu + fmax(0, place->parallel);
+		idle += place->idle;
+	}
+	return idle > 0 ? cpu : NAN;
+}
+
+/*
+ * Peers either take turns or meet. After a meeting all run for a while, and in the same code, which
+ * so uses more CPU time than code that only one thread may run at a time could.
+ */
+static enum wait_kind kind_among_peers(const struct point_evidence *evidence,
+				       const struct contended_lock *lock)
+{
+	if (lock->kind == LOCK_SEMAPHORE || lock->objects > 1 || lock->contended > 0.85)
+		return WAIT_LOCK;
+	return evidence_rate(evidence, awaited_code_seconds(evidence)) > 1.1 ? WAIT_IDLE
+									     : WAIT_UNEXPLAINED;
+}
+
+bool runs_serially(const struct point_evidence *evidence, const struct lone_place *place)
+{
+	double others = fmax(1, evidence->run->contention.workers - 1);
+	return place->idle >= 0.9 * others * (place->cpu + fmax(0, place->parallel));
+}
+
+/* A producer's code is its own, and runs beside its consumers. */
+static bool is_producing(const struct point_evidence *evidence, const struct code_place *code)
+{
+	FOR_EACH(place, evidence->run->contention.ran_alone) {
+		if (g_strcmp0(place->place.name, code->name) == 0)
+			return place->threads == 1 && !runs_serially(evidence, place);
+	}
+	return false;
+}
+
+static bool is_outside(enum activity activity)
+{
+	return activity == ACTIVITY_IO || activity == ACTIVITY_TIMER || activity == ACTIVITY_POLL ||
+	       activity == ACTIVITY_OTHER;
+}
+
+static enum wait_kind kind_for_thread(const struct point_evidence *evidence,
+				      const struct thread_wait *wait,
+				      const struct contended_lock *lock)
+{
+	if (lock && is_among_peers(evidence, lock))
+		return kind_among_peers(evidence, lock);
+	if (is_outside(wait->source.doing))
+		return WAIT_DEPENDENCY;
+	if (wait->source.doing != ACTIVITY_RUNNING)
+		return WAIT_UNEXPLAINED;
+	return is_producing(evidence, &wait->source.place) ? WAIT_DEPENDENCY : WAIT_IDLE;
+}
+
+/* Where the awaited thread itself waited on an object, that one is the cause. */
+static const struct contended_lock *object_of(const struct point_evidence *evidence,
+					      const struct thread_wait *wait)
+{
+	const struct contended_lock *next =
+		wait->by.doing == ACTIVITY_OBJECT ? evidence_lock(evidence, wait->by.object) : NULL;
+	const struct contended_lock *own = evidence_lock(evidence, wait->object);
+	return next && (next->exclusive || (own && own->exclusive)) ? next : own;
+}
+
+static enum wait_kind kind_of(const struct point_evidence *evidence, const struct thread_wait *wait,
+			      const struct contended_lock *lock)
+{
+	if (!evidence_wait_matters(evidence, wait))
+		return WAIT_HARMLESS;
+	if (lock && lock->kind == LOCK_BARRIER)
+		return WAIT_IDLE;
+	if (lock && lock->exclusive)
+		return WAIT_LOCK;
+	/* Idle threads of a pool queue for the lock behind which one of them waits for work. */
+	if (!evidence_thread_works(evidence, wait->tid))
+		return WAIT_HARMLESS;
+	if (wait->by.tid)
+		return kind_for_thread(evidence, wait, lock);
+	return !lock && (wait->on == ACTIVITY_IO || wait->on == ACTIVITY_TIMER) ? WAIT_IO
+										: WAIT_UNEXPLAINED;
+}
+
+bool wait_groups_match(const struct wait_group *a, const struct wait_group *b)
+{
+	if (a->lock && b->lock && g_strcmp0(a->lock->name, b->lock->name) == 0)
+		return true;
+	/* An object without a name may be called otherwise in another run. */
+	return (a->kind == WAIT_LOCK) == (b->kind == WAIT_LOCK) &&
+	       a->longest->on == b->longest->on && !(a->lock && a->lock->named) &&
+	       g_strcmp0(a->longest->place.name, b->longest->place.name) == 0;
+}
+
+static struct wait_group *group_for(GArray *groups, const struct wait_group *wanted)
+{
+	for (guint i = 0; i < groups->len; i++) {
+		struct wait_group *group = &g_array_index(groups, struct wait_group, i);
+		if (group->kind == wanted->kind && group->lock == wanted->lock &&
+		    wait_groups_match(group, wanted))
+			return group;
+	}
+	g_array_append_vals(groups, wanted, 1);
+	return &g_array_index(groups, struct wait_group, groups->len - 1);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct wait_group *a = left, *b = right;
+	double difference = b->slept + b->spun - a->slept - a->spun;
+	return (difference > 0) - (difference < 0);
+}
+
+void wait_groups_sort(GArray *groups)
+{
+	g_array_sort(groups, longest_first);
+}
+
+GArray *wait_groups(const struct point_evidence *evidence)
+{
+	GArray *groups = g_array_new(false, false, sizeof(struct wait_group));
+	FOR_EACH(wait, evidence->run->contention.waits) {
+		const struct contended_lock *lock = object_of(evidence, wait);
+		struct wait_group wanted = { kind_of(evidence, wait, lock), lock, wait };
+		if (wanted.kind == WAIT_HARMLESS)
+			continue;
+		struct wait_group *group = group_for(groups, &wanted);
+		group->slept += evidence_rate(evidence, fmax(0, wait->slept));
+		group->spun += evidence_rate(evidence, fmax(0, wait->spun));
+		if (seconds_of(wait) > seconds_of(group->longest))
+			group->longest = wait;
+	}
+	wait_groups_sort(groups);
+	return groups;
+}

@@ -1,0 +1,34 @@
+/* What a wait means, by who waits for whom. */
+#ifndef ANALYSIS_CAUSES_WAIT_KINDS_H
+#define ANALYSIS_CAUSES_WAIT_KINDS_H
+
+#include "analysis/evidence.h"
+
+enum wait_kind {
+	WAIT_HARMLESS,
+	WAIT_LOCK,
+	WAIT_DEPENDENCY,
+	WAIT_IO,
+	WAIT_IDLE,	  /* for work, or for the others to finish theirs */
+	WAIT_UNEXPLAINED, /* for somebody who was not seen */
+};
+
+/* Waits of one kind with one object, or else at one function, add up to one cause. */
+struct wait_group {
+	enum wait_kind kind;
+	const struct contended_lock *lock; /* at the end of the chain, or NULL */
+	const struct thread_wait *longest;
+	double slept, spun; /* rates */
+};
+
+/* An array of struct wait_group, the longest first and none harmless. It borrows from the run. */
+GArray *wait_groups(const struct point_evidence *evidence);
+void wait_groups_sort(GArray *groups);
+
+/* Whether the two are the same cause, in two runs. */
+bool wait_groups_match(const struct wait_group *a, const struct wait_group *b);
+
+/* Whether no other worker ever ran beside this code, to speak of. */
+bool runs_serially(const struct point_evidence *evidence, const struct lone_place *place);
+
+#endif

@@ -1,0 +1,168 @@
+/* Locks, dependencies and I/O: the waits that grew against the baseline. */
+#include "analysis/causes/diagnosis.h"
+#include "analysis/causes/wait_kinds.h"
+#include "base/format.h"
+
+/* Replaces a group's rates by the speed-up that they have cost. */
+static void subtract_baseline(const struct diagnosis *diagnosis, struct wait_group *group,
+			      GArray *base)
+{
+	double slept = 0, spun = 0;
+	for (guint i = 0; i < base->len; i++) {
+		const struct wait_group *before = &g_array_index(base, struct wait_group, i);
+		if (wait_groups_match(group, before)) {
+			slept += before->slept;
+			spun += before->spun;
+		}
+	}
+	/* A lone thread does not sleep so: it may be a back-off, or a pipe from another thread. */
+	if (group->kind == WAIT_IO && slept < 0.02 * group->slept / diagnosis->ideal)
+		group->kind = WAIT_UNEXPLAINED;
+	/* A thread that waits all the time at both counts costs nothing, even if the speed fell. */
+	slept *= fmax(1, 1 / diagnosis->speedup);
+	group->slept = fmax(0, diagnosis_cost(diagnosis, group->slept, slept));
+	group->spun = fmax(0, diagnosis_cost(diagnosis, group->spun, spun));
+}
+
+static const char *waiting_words(enum activity activity)
+{
+	return activity == ACTIVITY_TIMER  ? "slept"
+	       : activity == ACTIVITY_IO   ? "waited for I/O"
+	       : activity == ACTIVITY_POLL ? "waited in poll, select or epoll"
+					   : "waited";
+}
+
+static void note_source(struct bottleneck *bottleneck, const char *who,
+			const struct awaited_thread *source)
+{
+	if (source->doing == ACTIVITY_UNKNOWN || source->doing == ACTIVITY_OBJECT)
+		return;
+	bottleneck_note(bottleneck, "%s %s meanwhile", who,
+			source->doing == ACTIVITY_RUNNING ? "computed"
+							  : waiting_words(source->doing));
+}
+
+static void describe_lock(struct bottleneck *bottleneck, const struct wait_group *group)
+{
+	const struct contended_lock *lock = group->lock;
+	if (lock->waiters.len)
+		bottleneck_set_place(bottleneck, &lock->waiters.items[0]->place);
+	if (lock->holders.len)
+		text_set(&bottleneck->holder, lock->holders.items[0]->place.name);
+	if (!lock->exclusive)
+		bottleneck_note(bottleneck, "the threads wait for each other there, in turn");
+	else if (lock->held > 0)
+		bottleneck_note(bottleneck, "held for %.0f%% of the window", 100 * lock->held);
+	else if (lock->contended > 0)
+		bottleneck_note(bottleneck, "waited for in %.0f%% of the window",
+				100 * lock->contended);
+	if (lock->waits >= 1)
+		bottleneck_note(bottleneck, "about %s waits",
+				format_number(round(lock->waits)).text);
+	if (group->spun > group->slept)
+		bottleneck_note(bottleneck, "most of the cost is spinning and system calls");
+	if (group->longest->source.doing != ACTIVITY_RUNNING)
+		note_source(bottleneck, "its holder", &group->longest->source);
+	if (lock->basis == BASIS_STATISTICAL)
+		bottleneck_note(bottleneck, "the holder is inferred from what ran meanwhile");
+}
+
+static void describe(const struct diagnosis *diagnosis, struct bottleneck *bottleneck,
+		     const struct wait_group *group)
+{
+	const struct thread_wait *wait = group->longest;
+	bottleneck_set_place(bottleneck, &wait->place);
+	text_set(&bottleneck->object, group->lock ? group->lock->name : NULL);
+	if (group->kind == WAIT_LOCK) {
+		describe_lock(bottleneck, group);
+		return;
+	}
+	bottleneck_note(bottleneck, "%.1f more threads %s there than the same work took before",
+			(group->slept + group->spun) * diagnosis->unit, waiting_words(wait->on));
+	if (group->kind == WAIT_DEPENDENCY) {
+		text_set(&bottleneck->holder, wait->source.place.name);
+		note_source(bottleneck, "the source", &wait->source);
+	}
+}
+
+static bool holds_work_up(const struct wait_group *group)
+{
+	return group->kind != WAIT_IDLE && group->kind != WAIT_UNEXPLAINED;
+}
+
+/* The waits are sampled, and in another run than the timed ones: they give only proportions. */
+static double scale_to(double measured, double sampled)
+{
+	return sampled > 0.7 * measured ? fmax(0, measured) / sampled : 1;
+}
+
+struct scales {
+	double sleep; /* from a group's `slept` to its part of `unused` */
+	double spin, queued_spin, wake_up;
+};
+
+static struct scales scales_for(const struct diagnosis *diagnosis, GArray *groups)
+{
+	double held_up = 0, slept = 0, spun = 0;
+	for (guint i = 0; i < groups->len; i++) {
+		const struct wait_group *group = &g_array_index(groups, struct wait_group, i);
+		held_up += holds_work_up(group) ? group->slept : 0;
+		slept += group->slept;
+		spun += group->spun;
+	}
+	/* Threads that have ended or not started leave CPUs unused without any wait. */
+	double absent = 0;
+	FOR_EACH(place, diagnosis->own.run->contention.ran_alone)
+		absent += evidence_rate(&diagnosis->own, fmax(0, place->absent)) / diagnosis->unit;
+	double sampled = held_up > 0 ? slept + absent : 0;
+	/* A thread that is woken waits a little for its CPU, which is part of what the wait costs.
+	 */
+	bool woken = slept + spun > (evidence_has_saturated_lock(&diagnosis->own)
+					     ? 0
+					     : 0.25 * fabs(diagnosis->runnable));
+	return (struct scales){
+		sampled > 0 ? scale_to(diagnosis->unused, sampled) : 1,
+		spun > 0 ? scale_to(diagnosis->cpu, spun) : 1,
+		spun > 0 ? diagnosis->queued_spin / spun : 0,
+		woken ? diagnosis->runnable / (slept + spun) : 0,
+	};
+}
+
+static void claim_group(struct diagnosis *diagnosis, const struct wait_group *group,
+			struct scales scales)
+{
+	static const enum bottleneck_kind kinds[] = { [WAIT_LOCK] = BOTTLENECK_LOCK,
+						      [WAIT_DEPENDENCY] = BOTTLENECK_DEPENDENCY,
+						      [WAIT_IO] = BOTTLENECK_IO };
+	double spun = diagnosis_take(&diagnosis->cpu, scales.spin * group->spun);
+	double queued =
+		diagnosis_take(&diagnosis->queued_spin, scales.queued_spin * group->spun) +
+		diagnosis_take(&diagnosis->runnable, scales.wake_up * (group->slept + group->spun));
+	if (holds_work_up(group)) {
+		double slept = diagnosis_take(&diagnosis->unused, scales.sleep * group->slept);
+		diagnosis->blocking += slept;
+		describe(diagnosis,
+			 diagnosis_add(diagnosis, kinds[group->kind], slept + spun + queued, NULL),
+			 group);
+		return;
+	}
+	diagnosis->unused += spun + queued;
+	diagnosis->idle_spin += spun;
+	if (group->kind != WAIT_UNEXPLAINED)
+		return;
+	diagnosis->unexplained += scales.sleep * group->slept + spun + queued;
+	if (!diagnosis->unexplained_wait && group->slept + group->spun > 0)
+		diagnosis->unexplained_wait = group->longest;
+}
+
+void waits_claim(struct diagnosis *diagnosis)
+{
+	g_autoptr(GArray) groups = wait_groups(&diagnosis->own);
+	g_autoptr(GArray) base = wait_groups(&diagnosis->base);
+	for (guint i = 0; i < groups->len; i++)
+		subtract_baseline(diagnosis, &g_array_index(groups, struct wait_group, i), base);
+	wait_groups_sort(groups);
+	struct scales scales = scales_for(diagnosis, groups);
+	for (guint i = 0; i < groups->len; i++)
+		claim_group(diagnosis, &g_array_index(groups, struct wait_group, i), scales);
+}

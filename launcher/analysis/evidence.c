@@ -1,0 +1,110 @@
+#include "analysis/evidence.h"
+
+#include "analysis/statistics.h"
+
+/* Of the busiest thread's CPU time. */
+static const double LEAST_WORK = 0.05;
+
+/* A mean would blame what disturbed a single run. */
+static void take_medians(struct point_evidence *evidence)
+{
+	g_autoptr(GArray) cpu = sample_new();
+	g_autoptr(GArray) runnable = sample_new();
+	g_autoptr(GArray) seconds = sample_new();
+	FOR_EACH_TIMED_RUN(run, evidence->point) {
+		if (isnan(run->result))
+			continue;
+		const struct metrics *metrics = &run->metrics;
+		sample_add(cpu, metrics->time.cpu / metrics->window.seconds);
+		sample_add(runnable, metrics->time.runnable / metrics->window.seconds);
+		sample_add(seconds, metrics->window.seconds);
+	}
+	evidence->cpu = sample_median(cpu);
+	evidence->seconds = sample_median(seconds);
+	evidence->runnable =
+		runnable->len ? sample_median(runnable)
+			      : evidence_rate(evidence, evidence->run->metrics.time.runnable);
+}
+
+bool evidence_of(struct point_evidence *evidence, const struct result *result,
+		 const struct point *point)
+{
+	const struct run *run = point_typical_run(point);
+	*evidence = (struct point_evidence){ point, point_workers(result, point), .run = run };
+	if (!run)
+		return false;
+	take_medians(evidence);
+	evidence->has_waits = run->contention.looks > 0;
+	FOR_EACH(thread, run->threads)
+		evidence->least_cpu = fmax(evidence->least_cpu, LEAST_WORK * thread->cpu);
+	return isfinite(evidence->cpu) && isfinite(evidence->runnable);
+}
+
+double evidence_rate(const struct point_evidence *evidence, double seconds)
+{
+	return seconds / evidence->run->metrics.window.seconds;
+}
+
+static bool works(const struct point_evidence *evidence, const struct run_thread *thread)
+{
+	return !thread->idle && thread->cpu >= evidence->least_cpu;
+}
+
+bool evidence_thread_works(const struct point_evidence *evidence, int tid)
+{
+	/* A run lists its busiest threads, so another is taken to be like the least busy of those.
+	 */
+	bool all_work = true;
+	FOR_EACH(thread, evidence->run->threads) {
+		if (thread->tid == tid)
+			return works(evidence, thread);
+		all_work &= works(evidence, thread);
+	}
+	return all_work;
+}
+
+int evidence_working_threads(const struct point_evidence *evidence)
+{
+	const struct run *run = evidence->run;
+	unsigned count = 0;
+	FOR_EACH(thread, run->threads)
+		count += works(evidence, thread);
+	return (int)(count == run->threads.len ? fmax(count, run->threads_seen) : count);
+}
+
+double evidence_blocked(const struct point_evidence *evidence)
+{
+	double seconds = blocked_without_idle(&evidence->run->metrics.time);
+	FOR_EACH(thread, evidence->run->threads) {
+		if (!thread->idle && !works(evidence, thread))
+			seconds -= fmax(0, thread->blocked);
+	}
+	return fmax(0, evidence_rate(evidence, seconds));
+}
+
+const struct contended_lock *evidence_lock(const struct point_evidence *evidence, const char *name)
+{
+	FOR_EACH(lock, evidence->run->contention.locks) {
+		if (name && g_strcmp0(lock->name, name) == 0)
+			return lock;
+	}
+	return NULL;
+}
+
+bool evidence_has_saturated_lock(const struct point_evidence *evidence)
+{
+	FOR_EACH(lock, evidence->run->contention.locks) {
+		if (lock->kind == LOCK_MUTEX && lock->objects <= 1 && lock->held > 0.85)
+			return true;
+	}
+	return false;
+}
+
+bool evidence_wait_matters(const struct point_evidence *evidence, const struct thread_wait *wait)
+{
+	if (wait->on == ACTIVITY_JOIN || wait->on == ACTIVITY_CHILD)
+		return false;
+	/* An unfair lock may starve a worker, which then uses no more CPU than a helper. */
+	const struct contended_lock *lock = evidence_lock(evidence, wait->object);
+	return (lock && lock->exclusive) || evidence_thread_works(evidence, wait->tid);
+}

@@ -1,0 +1,42 @@
+/* What one thread count's runs show of its threads. A rate is thread seconds per second. */
+#ifndef ANALYSIS_EVIDENCE_H
+#define ANALYSIS_EVIDENCE_H
+
+#include "model/result.h"
+
+struct point_evidence {
+	const struct point *point;
+	double asked;	      /* threads */
+	double cpu, runnable; /* rates, the medians of the timed runs */
+	double seconds;	      /* their median window */
+
+	/* The profiled run that tells who waited for whom, else the typical run. Never NULL. */
+	const struct run *run;
+	bool has_waits;
+	double least_cpu; /* the seconds from which a thread of that run counts as working */
+};
+
+/* False if the threads' time was not measured. */
+bool evidence_of(struct point_evidence *evidence, const struct result *result,
+		 const struct point *point);
+
+/* Thread seconds of `run`, as a rate. */
+double evidence_rate(const struct point_evidence *evidence, double seconds);
+
+/* Loggers, idle pools and a main thread that only joins do not work, so their waits cost nothing.
+ */
+bool evidence_thread_works(const struct point_evidence *evidence, int tid);
+int evidence_working_threads(const struct point_evidence *evidence);
+/* The rate at which the working threads slept. */
+double evidence_blocked(const struct point_evidence *evidence);
+
+/* An entry of the run's `locks`, or NULL. */
+const struct contended_lock *evidence_lock(const struct point_evidence *evidence, const char *name);
+
+/* Whether some mutex is held for nearly all of the window, and so sets the speed by itself. */
+bool evidence_has_saturated_lock(const struct point_evidence *evidence);
+
+/* Whether the wait kept a thread from work: it is a working thread's, or is for a lock. */
+bool evidence_wait_matters(const struct point_evidence *evidence, const struct thread_wait *wait);
+
+#endif
