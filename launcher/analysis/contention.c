@@ -69,6 +69,7 @@ static void add_lone_place(struct lone_place_list *means, const struct lone_plac
 	add_share(&mean->locked_out, lone->locked_out, share);
 	add_share(&mean->absent, lone->absent, share);
 	add_share(&mean->parallel, lone->parallel, share);
+	mean->threads = MAX(mean->threads, lone->threads);
 }
 
 static bool has_evidence(const struct run *run)

@@ -71,7 +71,7 @@ void alone_add(struct evidence *evidence, const struct look *look, guint first)
 			continue;
 		struct company key = { sample->doing.stack, in_steps(MAX(heads.busy, 1)),
 				       in_steps(heads.locked_out),
-				       in_steps(MAX(heads.present, 1)) };
+				       in_steps(MAX(heads.present, 1)), sample->doing.tid };
 		uint32_t id = id_set_intern(&evidence->companies, &key);
 		((struct company *)id_set_at(&evidence->companies, id))->seconds += sample->seconds;
 	}
@@ -107,17 +107,78 @@ static int count_workers(const struct evidence *evidence, int asked)
 	return MAX(usual_peak(evidence, true), MIN(asked, worked));
 }
 
-static struct lone_place *lone_place_of(struct lone_place_list *list, GHashTable *by_name,
-					struct frame frame)
+/* A function has an entry for each caller, since a serial and a parallel part may share it. */
+struct entry {
+	struct lone_place *place;
+	GHashTable *by_thread; /* from a thread's id to its CPU seconds there */
+};
+
+static void entry_free(void *data)
 {
-	struct lone_place *place = g_hash_table_lookup(by_name, frame.name);
-	if (place)
-		return place;
-	place = model_append(lone_place, list);
+	g_hash_table_unref(((struct entry *)data)->by_thread);
+	g_free(data);
+}
+
+static struct entry *entry_of(struct lone_place_list *list, GHashTable *entries,
+			      const struct places *places, uint32_t node)
+{
+	struct frame frame = places_frame(places, node);
+	uint32_t caller = places_caller(places, node);
+	g_autofree char *key =
+		g_strconcat(frame.name, "\n", caller ? places_frame(places, caller).name : "", NULL);
+	struct entry *entry = g_hash_table_lookup(entries, key);
+	if (entry)
+		return entry;
+	entry = g_new(struct entry, 1);
+	entry->by_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct lone_place *place = entry->place = model_append(lone_place, list);
 	place_set(&place->place, frame);
 	place->cpu = place->idle = place->locked_out = place->absent = place->parallel = 0;
-	g_hash_table_insert(by_name, (char *)frame.name, place);
-	return place;
+	g_hash_table_insert(entries, g_steal_pointer(&key), entry);
+	return entry;
+}
+
+static void add_thread(struct entry *entry, const struct company *company)
+{
+	double *seconds = g_hash_table_lookup(entry->by_thread, GINT_TO_POINTER(company->tid));
+	if (!seconds)
+		g_hash_table_insert(entry->by_thread, GINT_TO_POINTER(company->tid),
+				    seconds = g_new0(double, 1));
+	*seconds += company->seconds;
+}
+
+static void count_threads(G_GNUC_UNUSED void *key, void *value, G_GNUC_UNUSED void *data)
+{
+	const struct entry *entry = value;
+	g_autoptr(GList) all = g_hash_table_get_values(entry->by_thread);
+	double most = 0;
+	for (const GList *item = all; item; item = item->next)
+		most = fmax(most, *(double *)item->data);
+	for (const GList *item = all; item; item = item->next)
+		entry->place->threads += *(double *)item->data >= most / 30;
+}
+
+/* The places beyond the first few become one without a name, so that the sums stay whole. */
+static void fold_tail(struct lone_place_list *list)
+{
+	unsigned kept = 0;
+	while (kept < list->len && list->items[kept]->idle > 0)
+		kept++;
+	model_truncate(lone_place, list, kept);
+	if (kept <= LISTED_PLACES)
+		return;
+	struct lone_place *rest = list->items[LISTED_PLACES - 1];
+	model_clear(code_place, &rest->place);
+	for (unsigned i = LISTED_PLACES; i < kept; i++) {
+		const struct lone_place *place = list->items[i];
+		rest->cpu += place->cpu;
+		rest->idle += place->idle;
+		rest->locked_out += place->locked_out;
+		rest->absent += place->absent;
+		rest->parallel += place->parallel;
+		rest->threads = MAX(rest->threads, place->threads);
+	}
+	model_truncate(lone_place, list, LISTED_PLACES);
 }
 
 static double idle_in(const struct company *company, double workers)
@@ -170,7 +231,7 @@ struct call_tree *alone_report(const struct evidence *evidence, struct places *p
 	struct lone_place_list *list = &contention->ran_alone;
 	struct call_tree *tree = call_tree_new();
 	g_autoptr(StackNamer) namer = stack_namer_new(evidence->objects.samples->stacks, tree);
-	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
 	double workers = contention->workers = count_workers(evidence, threads_asked);
 	struct id_set times = ID_MAP(struct function_time, all);
 	add_function_times(&times, evidence, places, workers);
@@ -181,7 +242,9 @@ struct call_tree *alone_report(const struct evidence *evidence, struct places *p
 		uint32_t node = telling_node(&times, places, company->stack);
 		if (node == CALL_TREE_ROOT)
 			continue;
-		struct lone_place *place = lone_place_of(list, by_name, places_frame(places, node));
+		struct entry *entry = entry_of(list, entries, places, node);
+		struct lone_place *place = entry->place;
+		add_thread(entry, company);
 		*(idle > 0 ? &place->cpu : &place->parallel) += company->seconds;
 		place->idle += idle * company->seconds;
 		place->locked_out += locked_out * company->seconds;
@@ -190,10 +253,8 @@ struct call_tree *alone_report(const struct evidence *evidence, struct places *p
 			stack_namer_add(namer, company->stack, idle * company->seconds * 1e6);
 	}
 	id_set_clear(&times);
+	g_hash_table_foreach(entries, count_threads, NULL);
 	list_sort(list, lone_place_order);
-	unsigned kept = 0;
-	while (kept < MIN(list->len, LISTED_PLACES) && list->items[kept]->idle > 0)
-		kept++;
-	model_truncate(lone_place, list, kept);
+	fold_tail(list);
 	return tree;
 }

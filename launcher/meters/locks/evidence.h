@@ -65,6 +65,7 @@ struct edge {
 struct company {
 	uint32_t stack;
 	uint32_t busy, locked_out, present;
+	int64_t tid;
 	double seconds;
 };
 
