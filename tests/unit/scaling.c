@@ -139,7 +139,7 @@ static void idle_workers_are_told_by_what_ran_meanwhile(void)
 		(struct planted){ 2.5, 4, .more = IDLE("slept", "'parallel': 2, 'threads': 4") },
 		"imbalance", "fill runs on");
 	assert_diagnosis(
-		(struct planted){ 2.5, 4, .more = IDLE("slept", "'parallel': 2, 'threads': 1") },
+		(struct planted){ 2.5, 4, .more = IDLE("slept", "'parallel': 0.5, 'threads': 1") },
 		"dependency", "for fill");
 }
 

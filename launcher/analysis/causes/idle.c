@@ -37,6 +37,14 @@ static void claim(struct diagnosis *diagnosis, enum bottleneck_kind kind,
 {
 	if (!time->worst)
 		return;
+	FOR_EACH(found, diagnosis->scaling->bottlenecks) {
+		/* Consumers idle beside their producer, and that has a name already. */
+		if (found->kind == BOTTLENECK_DEPENDENCY && found->holder &&
+		    g_strcmp0(found->holder, time->worst->place.name) == 0) {
+			found->lost += diagnosis_take(&diagnosis->unused, lost);
+			return;
+		}
+	}
 	struct bottleneck *bottleneck = diagnosis_add(
 		diagnosis, kind, diagnosis_take(&diagnosis->unused, lost), &time->worst->place);
 	if (kind == BOTTLENECK_SERIAL)
@@ -97,14 +105,8 @@ void idle_claim(struct diagnosis *diagnosis)
 	if (!diagnosis->window_is_work)
 		return;
 	struct idle_time serial = { 0 }, uneven = { 0 };
-	FOR_EACH(place, diagnosis->own.run->contention.ran_alone) {
-		/* Code that threads run in turn never runs in parallel either, but is not serial.
-		 */
-		bool in_turns =
-			place->threads > 1 && diagnosis->unexplained > diagnosis->unused / 2;
-		add_place(runs_serially(&diagnosis->own, place) && !in_turns ? &serial : &uneven,
-			  place);
-	}
+	FOR_EACH(place, diagnosis->own.run->contention.ran_alone)
+		add_place(runs_serially(&diagnosis->own, place) ? &serial : &uneven, place);
 	double seen =
 		evidence_rate(&diagnosis->own, serial.seconds + uneven.seconds) / diagnosis->unit;
 	if (seen > 0) {

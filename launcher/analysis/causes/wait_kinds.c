@@ -61,18 +61,38 @@ static enum wait_kind kind_among_peers(const struct point_evidence *evidence,
 									     : WAIT_UNEXPLAINED;
 }
 
-bool runs_serially(const struct point_evidence *evidence, const struct lone_place *place)
+/* The share of the other workers that idled while the code ran. */
+static double loneliness(const struct point_evidence *evidence, const struct lone_place *place)
 {
 	double others = fmax(1, evidence->run->contention.workers - 1);
-	return place->idle >= 0.9 * others * (place->cpu + fmax(0, place->parallel));
+	return place->idle / others / (place->cpu + fmax(0, place->parallel));
 }
 
-/* A producer's code is its own, and runs beside its consumers. */
+/* A producer that limits its consumers runs code of its own, all the time, and beside them. */
+static bool is_producer(const struct point_evidence *evidence, const struct lone_place *place)
+{
+	double seconds = 0;
+	FOR_EACH(other, evidence->run->contention.ran_alone)
+		seconds += other->threads == 1 ? other->cpu + fmax(0, other->parallel) : 0;
+	return place->threads == 1 && evidence_rate(evidence, seconds) > 0.85 &&
+	       loneliness(evidence, place) < 0.9;
+}
+
+bool runs_serially(const struct point_evidence *evidence, const struct lone_place *place)
+{
+	/* The entry without a name is the sum of many small places. */
+	if (!place->place.name)
+		return loneliness(evidence, place) >= 0.9;
+	/* Threads are looked at only now and then, so a brief serial part seems to have company. */
+	return place->threads == 1 && loneliness(evidence, place) >= 0.6 &&
+	       !is_producer(evidence, place);
+}
+
 static bool is_producing(const struct point_evidence *evidence, const struct code_place *code)
 {
 	FOR_EACH(place, evidence->run->contention.ran_alone) {
 		if (g_strcmp0(place->place.name, code->name) == 0)
-			return place->threads == 1 && !runs_serially(evidence, place);
+			return is_producer(evidence, place);
 	}
 	return false;
 }
@@ -158,13 +178,13 @@ void wait_groups_sort(GArray *groups)
 	g_array_sort(groups, longest_first);
 }
 
-GArray *wait_groups(const struct point_evidence *evidence)
+static GArray *group_waits(const struct point_evidence *evidence, bool with_harmless)
 {
 	GArray *groups = g_array_new(false, false, sizeof(struct wait_group));
 	FOR_EACH(wait, evidence->run->contention.waits) {
 		const struct contended_lock *lock = object_of(evidence, wait);
 		struct wait_group wanted = { kind_of(evidence, wait, lock), lock, wait };
-		if (wanted.kind == WAIT_HARMLESS)
+		if (wanted.kind == WAIT_HARMLESS && !with_harmless)
 			continue;
 		struct wait_group *group = group_for(groups, &wanted);
 		group->slept += evidence_rate(evidence, fmax(0, wait->slept));
@@ -174,4 +194,14 @@ GArray *wait_groups(const struct point_evidence *evidence)
 	}
 	wait_groups_sort(groups);
 	return groups;
+}
+
+GArray *wait_groups(const struct point_evidence *evidence)
+{
+	return group_waits(evidence, false);
+}
+
+GArray *wait_groups_with_harmless(const struct point_evidence *evidence)
+{
+	return group_waits(evidence, true);
 }

@@ -23,12 +23,13 @@ struct wait_group {
 
 /* An array of struct wait_group, the longest first and none harmless. It borrows from the run. */
 GArray *wait_groups(const struct point_evidence *evidence);
+GArray *wait_groups_with_harmless(const struct point_evidence *evidence);
 void wait_groups_sort(GArray *groups);
 
 /* Whether the two are the same cause, in two runs. */
 bool wait_groups_match(const struct wait_group *a, const struct wait_group *b);
 
-/* Whether no other worker ever ran beside this code, to speak of. */
+/* Whether this is one thread's code, beside which other workers hardly ran. */
 bool runs_serially(const struct point_evidence *evidence, const struct lone_place *place);
 
 #endif

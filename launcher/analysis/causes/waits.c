@@ -77,7 +77,7 @@ static void describe(const struct diagnosis *diagnosis, struct bottleneck *bottl
 		describe_lock(bottleneck, group);
 		return;
 	}
-	bottleneck_note(bottleneck, "%.1f more threads %s there than the same work took before",
+	bottleneck_note(bottleneck, "on average %.1f more threads %s there than at the baseline",
 			(group->slept + group->spun) * diagnosis->unit, waiting_words(wait->on));
 	if (group->kind == WAIT_DEPENDENCY) {
 		text_set(&bottleneck->holder, wait->source.place.name);
@@ -93,7 +93,7 @@ static bool holds_work_up(const struct wait_group *group)
 /* The waits are sampled, and in another run than the timed ones: they give only proportions. */
 static double scale_to(double measured, double sampled)
 {
-	return sampled > 0.7 * measured ? fmax(0, measured) / sampled : 1;
+	return sampled > 0.8 * measured ? fmax(0, measured) / sampled : 1;
 }
 
 struct scales {
@@ -110,11 +110,7 @@ static struct scales scales_for(const struct diagnosis *diagnosis, GArray *group
 		slept += group->slept;
 		spun += group->spun;
 	}
-	/* Threads that have ended or not started leave CPUs unused without any wait. */
-	double absent = 0;
-	FOR_EACH(place, diagnosis->own.run->contention.ran_alone)
-		absent += evidence_rate(&diagnosis->own, fmax(0, place->absent)) / diagnosis->unit;
-	double sampled = held_up > 0 ? slept + absent : 0;
+	double sampled = held_up > 0 ? slept : 0;
 	/* A thread that is woken waits a little for its CPU, which is part of what the wait costs.
 	 */
 	bool woken = slept + spun > (evidence_has_saturated_lock(&diagnosis->own)
@@ -158,7 +154,7 @@ static void claim_group(struct diagnosis *diagnosis, const struct wait_group *gr
 void waits_claim(struct diagnosis *diagnosis)
 {
 	g_autoptr(GArray) groups = wait_groups(&diagnosis->own);
-	g_autoptr(GArray) base = wait_groups(&diagnosis->base);
+	g_autoptr(GArray) base = wait_groups_with_harmless(&diagnosis->base);
 	for (guint i = 0; i < groups->len; i++)
 		subtract_baseline(diagnosis, &g_array_index(groups, struct wait_group, i), base);
 	wait_groups_sort(groups);

@@ -70,8 +70,8 @@ void alone_add(struct evidence *evidence, const struct look *look, guint first)
 		if (sample->doing.activity != ACTIVITY_RUNNING)
 			continue;
 		struct company key = { sample->doing.stack, in_steps(MAX(heads.busy, 1)),
-				       in_steps(heads.locked_out),
-				       in_steps(MAX(heads.present, 1)), sample->doing.tid };
+				       in_steps(heads.locked_out), in_steps(MAX(heads.present, 1)),
+				       sample->doing.tid };
 		uint32_t id = id_set_intern(&evidence->companies, &key);
 		((struct company *)id_set_at(&evidence->companies, id))->seconds += sample->seconds;
 	}
@@ -124,8 +124,8 @@ static struct entry *entry_of(struct lone_place_list *list, GHashTable *entries,
 {
 	struct frame frame = places_frame(places, node);
 	uint32_t caller = places_caller(places, node);
-	g_autofree char *key =
-		g_strconcat(frame.name, "\n", caller ? places_frame(places, caller).name : "", NULL);
+	g_autofree char *key = g_strconcat(frame.name, "\n",
+					   caller ? places_frame(places, caller).name : "", NULL);
 	struct entry *entry = g_hash_table_lookup(entries, key);
 	if (entry)
 		return entry;
@@ -231,7 +231,8 @@ struct call_tree *alone_report(const struct evidence *evidence, struct places *p
 	struct lone_place_list *list = &contention->ran_alone;
 	struct call_tree *tree = call_tree_new();
 	g_autoptr(StackNamer) namer = stack_namer_new(evidence->objects.samples->stacks, tree);
-	g_autoptr(GHashTable) entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
+	g_autoptr(GHashTable) entries =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
 	double workers = contention->workers = count_workers(evidence, threads_asked);
 	struct id_set times = ID_MAP(struct function_time, all);
 	add_function_times(&times, evidence, places, workers);
