@@ -103,13 +103,27 @@ static bool is_outside(enum activity activity)
 	       activity == ACTIVITY_OTHER;
 }
 
+/* A source that mostly sleeps is still found running at the end of many waits, as it wakes them. */
+static bool source_is_outside(const struct point_evidence *evidence, const struct thread_wait *wait)
+{
+	double all = 0, outside = 0;
+	FOR_EACH(other, evidence->run->contention.waits) {
+		if (other->source.tid != wait->source.tid ||
+		    g_strcmp0(other->object, wait->object) != 0)
+			continue;
+		all += seconds_of(other);
+		outside += is_outside(other->source.doing) ? seconds_of(other) : 0;
+	}
+	return outside > 0.3 * all;
+}
+
 static enum wait_kind kind_for_thread(const struct point_evidence *evidence,
 				      const struct thread_wait *wait,
 				      const struct contended_lock *lock)
 {
 	if (lock && is_among_peers(evidence, lock))
 		return kind_among_peers(evidence, lock);
-	if (is_outside(wait->source.doing))
+	if (source_is_outside(evidence, wait))
 		return WAIT_DEPENDENCY;
 	if (wait->source.doing != ACTIVITY_RUNNING)
 		return WAIT_UNEXPLAINED;

@@ -3,18 +3,29 @@
 #include "analysis/causes/wait_kinds.h"
 #include "base/format.h"
 
-/* Replaces a group's rates by the speed-up that they have cost. */
-static void subtract_baseline(const struct diagnosis *diagnosis, struct wait_group *group,
-			      GArray *base)
+static struct wait_group sum_of_matches(const struct wait_group *group, GArray *groups)
 {
-	double slept = 0, spun = 0;
-	for (guint i = 0; i < base->len; i++) {
-		const struct wait_group *before = &g_array_index(base, struct wait_group, i);
-		if (wait_groups_match(group, before)) {
-			slept += before->slept;
-			spun += before->spun;
+	struct wait_group sum = { 0 };
+	for (guint i = 0; i < groups->len; i++) {
+		const struct wait_group *other = &g_array_index(groups, struct wait_group, i);
+		if (wait_groups_match(group, other)) {
+			sum.slept += other->slept;
+			sum.spun += other->spun;
 		}
 	}
+	return sum;
+}
+
+/*
+ * Replaces a group's rates by the speed-up that they have cost. The groups in `own` that have one
+ * object share what the baseline waited on it.
+ */
+static void subtract_baseline(const struct diagnosis *diagnosis, struct wait_group *group,
+			      GArray *own, GArray *base)
+{
+	struct wait_group now = sum_of_matches(group, own), before = sum_of_matches(group, base);
+	double slept = now.slept > 0 ? before.slept * group->slept / now.slept : 0;
+	double spun = now.spun > 0 ? before.spun * group->spun / now.spun : 0;
 	/* A lone thread does not sleep so: it may be a back-off, or a pipe from another thread. */
 	if (group->kind == WAIT_IO && slept < 0.02 * group->slept / diagnosis->ideal)
 		group->kind = WAIT_UNEXPLAINED;
@@ -154,9 +165,11 @@ static void claim_group(struct diagnosis *diagnosis, const struct wait_group *gr
 void waits_claim(struct diagnosis *diagnosis)
 {
 	g_autoptr(GArray) groups = wait_groups(&diagnosis->own);
+	g_autoptr(GArray) own = g_array_copy(groups);
 	g_autoptr(GArray) base = wait_groups_with_harmless(&diagnosis->base);
 	for (guint i = 0; i < groups->len; i++)
-		subtract_baseline(diagnosis, &g_array_index(groups, struct wait_group, i), base);
+		subtract_baseline(diagnosis, &g_array_index(groups, struct wait_group, i), own,
+				  base);
 	wait_groups_sort(groups);
 	struct scales scales = scales_for(diagnosis, groups);
 	for (guint i = 0; i < groups->len; i++)
