@@ -6,6 +6,7 @@
 #include "analysis/growth.h"
 #include "analysis/measure.h"
 #include "analysis/point.h"
+#include "analysis/sharing.h"
 #include "analysis/speedup.h"
 #include "flamegraph/own_code.h"
 
@@ -159,6 +160,7 @@ static void explain_point(const struct result *result, const struct point *basel
 	if (diagnosis.window_is_work)
 		growth_describe(&scaling->change, weigh(result, baseline), weigh(result, point),
 				GROWTH_UP);
+	sharing_derive(point);
 	bottlenecks_find(&diagnosis);
 	scaling->causes = four_causes(&before, &diagnosis);
 	describe_blocking(&scaling->blocked_in, &diagnosis.own);

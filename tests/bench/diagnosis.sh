@@ -13,12 +13,13 @@ sweep() {
 }
 
 # judge KIND FUNCTION OBJECT HOLDER: "right", "unknown" or "wrong". Two CPUs that are threads of one
-# core, or that other programs use, are a true finding too, so such entries are passed over.
+# core, or that other programs use, are a true finding too, so such entries are passed over. A
+# machine may also have the bandwidth for two threads, and then the memory case scales.
 judge() {
 	jq -r --arg kind "$1" --arg function "$2" --arg object "$3" --arg holder "$4" '
 		def fits(pattern): . // " " | test(pattern);
 		[.scaling.bottlenecks[] | select(.kind | IN("shared_core", "oversubscribed") | not)][0]
-		| if . == null then (if $kind == "-" then "right" else "unknown" end)
+		| if . == null then (if $kind | IN("-", "memory") then "right" else "unknown" end)
 		elif .kind == "unknown" then (if $kind == "-" then "right" else "unknown" end)
 		elif .kind == $kind and (.function | fits($function)) and (.object | fits($object))
 			and (.holder | fits($holder)) then "right"
@@ -30,6 +31,7 @@ judge_twin() {
 	jq -r --arg kind "$1" --slurpfile found found.json '
 		[$found[0].scaling.bottlenecks[] | select(.kind == $kind).speedup_without][0] as $promised
 		| if any(.scaling.bottlenecks[]; .kind == $kind) then "wrong"
+		elif $kind == "memory" and $promised == null then "right"
 		elif $promised and ($promised / .summary.speedup - 1 | fabs) <= 0.15 then "right"
 		else "imprecise" end' twin.json
 }

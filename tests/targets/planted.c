@@ -268,6 +268,37 @@ REAL_FRAME static void count_together(long index)
 		atomic_fetch_add(&tallies[fixed ? index * 32 : 0], 1);
 }
 
+static atomic_uint *bins;
+
+REAL_FRAME static void make_bins(void)
+{
+	REQUIRE((bins = aligned_alloc(128, sizeof tallies)));
+}
+
+REAL_FRAME static void fill_bins(long index)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, make_bins);
+	atomic_uint *own = &bins[fixed ? index * 32 : index];
+	for (long i = 0; i < STEPS / 5 / thread_count; i++)
+		atomic_fetch_add(own, 1);
+}
+
+/* The twin finishes each block while that is in the cache. */
+REAL_FRAME static void relax_grid(long index)
+{
+	const long passes = 40, lines = (256 << 20) / 64 / thread_count;
+	const long block = fixed ? 1024 : lines;
+	volatile uint64_t *grid = malloc(block * 64);
+	REQUIRE(grid);
+	memset((void *)grid, 1, block * 64);
+	for (long pass = 0; pass < passes * (lines / block); pass++) {
+		for (long line = 0; line < block; line++)
+			grid[line * 8]++;
+	}
+	free((void *)grid);
+}
+
 static void repeated_work(long index)
 {
 	spin_lattice(fixed ? STEPS / thread_count : STEPS);
@@ -299,6 +330,8 @@ static const struct scene {
 #endif
 	{ "false-sharing", count_apart },
 	{ "true-sharing", count_together },
+	{ "heap-sharing", fill_bins },
+	{ "memory", relax_grid },
 	{ "repeated-work", repeated_work },
 	{ NULL },
 }, *scene = scenes;

@@ -34,6 +34,7 @@ static void claim_unused(struct diagnosis *diagnosis)
 static void claim_cpu(struct diagnosis *diagnosis)
 {
 	const struct moved_function_list *grown = &diagnosis->scaling->change.functions;
+	diagnosis->scaling->unexplained_cpu = fmax(diagnosis->cpu, 0);
 	struct bottleneck *bottleneck =
 		add(diagnosis, &diagnosis->cpu, grown->len ? &grown->items[0]->place : NULL);
 	bottleneck_note(bottleneck, "the same work takes %.2fx the CPU time",

@@ -104,7 +104,13 @@ type Characterization = Figures & {
 	threads?: { tid: number; name: string }[];
 	communication?: Figures & {
 		matrix?: { from: number; to: number; bytes: number }[];
-		false_sharing?: { functions: string[]; sources: (string | null)[]; fields?: string[]; lines: number; transfers: number }[];
+		false_sharing?: {
+			functions: string[];
+			sources: (string | null)[];
+			fields?: string[];
+			lines: number;
+			transfers: number;
+		}[];
 		openmp?: Figures;
 		mpi?: Record<string, Figures>;
 	};
