@@ -19,11 +19,11 @@ enum profile_kind {
 
 /* The stacks of one run. Any member may be NULL. */
 struct run_profiles {
-	/* In microseconds: waiting, by who caused it; CPU time, times the idle workers. */
-	struct call_tree *blame, *alone;
 	struct call_tree *cpu;	/* in sampling periods */
 	struct call_tree *wait; /* in microseconds */
 	struct call_tree *idle; /* the waits of threads that idled through the whole window */
+	/* In microseconds: waiting, by who caused it; CPU time, times the idle workers. */
+	struct call_tree *blame, *alone;
 	/* Of --heap: the bytes allocated, the calls, and the bytes live at the peak. */
 	struct call_tree *heap, *heap_calls, *heap_peak;
 	GHashTable *regions; /* name to call tree, in sampling periods */

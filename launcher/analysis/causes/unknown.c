@@ -47,8 +47,26 @@ static void claim_cpu(struct diagnosis *diagnosis)
 			  "and they need --budget to spare, and no --no-explain");
 }
 
+/* The profiled run may have waited a little less than the timed ones, which is no further cause. */
+static void round_up_waits(struct diagnosis *diagnosis)
+{
+	double rest = diagnosis->unused - diagnosis->unexplained;
+	if (!(rest > 0 && rest < diagnosis->blocking / 2))
+		return;
+	FOR_EACH(bottleneck, diagnosis->scaling->bottlenecks) {
+		if (bottleneck->kind == BOTTLENECK_LOCK ||
+		    bottleneck->kind == BOTTLENECK_DEPENDENCY) {
+			bottleneck->lost += diagnosis_take(&diagnosis->unused, rest);
+			diagnosis->blocking += rest;
+			return;
+		}
+	}
+}
+
 void unknown_claim(struct diagnosis *diagnosis)
 {
+	diagnosis->scaling->unexplained_cpu = fmax(0, diagnosis->cpu);
+	round_up_waits(diagnosis);
 	if (!diagnosis->window_is_work) {
 		double rest = fmax(0, diagnosis->unused + diagnosis->cpu);
 		diagnosis->unused = diagnosis->cpu = 0;
