@@ -11,6 +11,7 @@
 struct weighed_tree {
 	const struct call_tree *tree;
 	struct call_tree *copy;
+	uint32_t *copied_nodes; /* where each of the original's nodes is in `copy` */
 	double *total, *self_before, *total_before;
 };
 
@@ -55,7 +56,8 @@ static struct weighed_tree weigh(const struct call_tree *tree,
 	struct weighed_tree weighed = { .tree = tree };
 	if (before || has_lines(tree)) {
 		weighed.tree = weighed.copy = call_tree_new();
-		g_autofree uint32_t *nodes = tree_graft(weighed.copy, tree, false);
+		const uint32_t *nodes = weighed.copied_nodes =
+			tree_graft(weighed.copy, tree, false);
 		for (uint32_t i = 1; i < tree->node_count; i++)
 			call_tree_add(weighed.copy, nodes[i], tree->nodes[i].self);
 	}
@@ -162,15 +164,30 @@ static void add_rows(struct outline *outline, const struct weighed_tree *weighed
 			.total_before = request->before ? weighed->total_before[node] : 0,
 		};
 		outline->depth = MAX(outline->depth, depth);
+		if (outline->node_rows)
+			outline->node_rows[node] = outline->row_count;
 	}
 	outline->left_out = count_heavy(weighed, DBL_TRUE_MIN) - outline->row_count;
+}
+
+/* Turns the rows of the copy's nodes into those of the original's. */
+static void renumber_nodes(struct outline *outline, const uint32_t *copied_nodes, uint32_t count)
+{
+	g_autofree uint32_t *of_copy = outline->node_rows;
+	outline->node_rows = g_new(uint32_t, count);
+	for (uint32_t node = 0; node < count; node++)
+		outline->node_rows[node] = of_copy[copied_nodes[node]];
 }
 
 struct outline *outline_new(const struct call_tree *tree, const struct outline_request *request)
 {
 	struct weighed_tree weighed = weigh(tree, request);
 	struct outline *outline = g_new0(struct outline, 1);
+	if (request->wants_node_rows)
+		outline->node_rows = g_new0(uint32_t, weighed.tree->node_count);
 	add_rows(outline, &weighed, request);
+	if (request->wants_node_rows && weighed.copy)
+		renumber_nodes(outline, weighed.copied_nodes, tree->node_count);
 	outline->total = weighed.total[0];
 	if (request->before) {
 		outline->total_before = weighed.total_before[0];
@@ -178,6 +195,7 @@ struct outline *outline_new(const struct call_tree *tree, const struct outline_r
 			outline->vanished += weighed.total[node] ? 0 : weighed.self_before[node];
 	}
 	call_tree_free(weighed.copy);
+	g_free(weighed.copied_nodes);
 	g_free(weighed.total);
 	g_free(weighed.self_before);
 	g_free(weighed.total_before);
@@ -190,5 +208,6 @@ void outline_free(struct outline *outline)
 		g_free(outline->labels[i].name);
 	g_free(outline->labels);
 	g_free(outline->rows);
+	g_free(outline->node_rows);
 	g_free(outline);
 }

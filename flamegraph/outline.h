@@ -24,7 +24,8 @@ struct outline {
 	uint32_t depth;	   /* of the deepest row */
 	uint32_t left_out; /* rows */
 	double total, total_before;
-	double vanished; /* what of `total_before` was in frames that have no weight now */
+	uint32_t *node_rows; /* if asked for: each node's row plus 1, or 0 if it was left out */
+	double vanished;     /* what of `total_before` was in frames that have no weight now */
 };
 
 /* All members may be 0, for the whole of one tree. */
@@ -33,6 +34,7 @@ struct outline_request {
 	double before_scale;
 	double least_total; /* lighter rows are left out */
 	uint32_t most_rows; /* past it, the lightest are left out too */
+	bool wants_node_rows;
 };
 
 struct outline *outline_new(const struct call_tree *tree, const struct outline_request *request);

@@ -1,9 +1,9 @@
 /* The field numbers are those of profile.proto in google/pprof. */
 #include "flamegraph/exchange.h"
 
-#include "flamegraph/call_tree.h"
 #include "flamegraph/printable.h"
 #include "flamegraph/rounding.h"
+#include "flamegraph/subset.h"
 #include "flamegraph/tree_layout.h"
 
 #include <string.h>
@@ -25,14 +25,24 @@ enum {
 
 	SAMPLE_LOCATIONS = 1,
 	SAMPLE_VALUE = 2,
+	SAMPLE_LABEL = 3,
+
+	LABEL_KEY = 1,
+	LABEL_TEXT = 2,
+	LABEL_NUMBER = 3,
 
 	MAPPING_ID = 1,
+	MAPPING_START = 2,
+	MAPPING_LIMIT = 3,
+	MAPPING_OFFSET = 4,
 	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID = 6,
 	MAPPING_HAS_FUNCTIONS = 7,
 	MAPPING_HAS_INLINE_FRAMES = 10,
 
 	LOCATION_ID = 1,
 	LOCATION_MAPPING = 2,
+	LOCATION_ADDRESS = 3,
 	LOCATION_LINE = 4,
 
 	LINE_FUNCTION = 1,
@@ -41,8 +51,6 @@ enum {
 	FUNCTION_ID = 1,
 	FUNCTION_NAME = 2,
 	FUNCTION_FILE = 4,
-
-	THE_MAPPING = 1,
 };
 
 struct writer {
@@ -52,6 +60,7 @@ struct writer {
 	GString *pending;	  /* fields of the profile that are not compressed yet */
 	GString *message, *inner; /* the field that is being built, and one within it */
 	uint32_t string_count;
+	double sample_carry, unit_carry;
 };
 
 static void put_varint(GString *bytes, uint64_t number)
@@ -121,13 +130,30 @@ static void add_meaning(struct writer *writer, const struct profile_meaning *mea
 	add_value_type(writer, PROFILE_PERIOD_TYPE, meaning->quantity, meaning->unit);
 	put_number(writer->pending, PROFILE_PERIOD, llround(meaning->per_weight));
 	put_number(writer->pending, PROFILE_DURATION, llround(meaning->seconds * 1e9));
+}
 
-	/* The mapping's flags tell pprof that there is nothing left to look up in a binary. */
-	put_number(writer->message, MAPPING_FILE, add_string(writer, meaning->title));
-	put_number(writer->message, MAPPING_ID, THE_MAPPING);
+/* The flags tell pprof that there is nothing left to look up in a binary. */
+static void add_mapping(struct writer *writer, uint32_t id, const struct tree_mapping *mapping)
+{
+	put_number(writer->message, MAPPING_ID, id);
+	put_number(writer->message, MAPPING_START, mapping->start);
+	put_number(writer->message, MAPPING_LIMIT, mapping->end);
+	put_number(writer->message, MAPPING_OFFSET, mapping->file_offset);
+	put_number(writer->message, MAPPING_FILE, mapping->path);
+	put_number(writer->message, MAPPING_BUILD_ID, mapping->build_id);
 	for (int flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINE_FRAMES; flag++)
 		put_number(writer->message, flag, true);
 	finish_message(writer, PROFILE_MAPPING);
+}
+
+/* One more mapping, named by the title, has the frames without an address. */
+static void add_mappings(struct writer *writer, const char *title)
+{
+	const struct id_set *mappings = &writer->tree->mappings;
+	for (uint32_t id = 1; id <= mappings->count; id++)
+		add_mapping(writer, id, id_set_at(mappings, id));
+	add_mapping(writer, mappings->count + 1,
+		    &(struct tree_mapping){ .path = add_string(writer, title) });
 }
 
 /* A function is a name in a file. Returns the function of each frame. */
@@ -159,58 +185,171 @@ static uint32_t physical_frame(const struct call_tree *tree, uint32_t node)
 	return node;
 }
 
-static void add_location(struct writer *writer, const struct call_tree *chains, uint32_t chain,
-			 const uint32_t *functions)
-{
-	put_number(writer->message, LOCATION_ID, chain);
-	put_number(writer->message, LOCATION_MAPPING, THE_MAPPING);
-	for (; chain; chain = chains->nodes[chain].parent) {
-		uint32_t frame = chains->nodes[chain].frame;
-		put_number(writer->inner, LINE_FUNCTION, functions[frame]);
-		put_number(writer->inner, LINE_NUMBER, writer->tree->frames[frame].line);
-		put_nested(writer->message, LOCATION_LINE, writer->inner);
-	}
-	finish_message(writer, PROFILE_LOCATION);
-}
+/* A real frame at an address, with the frames inlined into it. */
+struct location {
+	uint64_t address;
+	uint32_t mapping;
+	uint32_t chain; /* a node of `chains`, whose path has those frames */
+};
 
-/* A location is a real frame with the chain of frames inlined into it. Returns each node's. */
-static uint32_t *add_locations(struct writer *writer)
+struct locations {
+	struct id_set items; /* of struct location */
+	struct call_tree *chains;
+	uint32_t *node_chains;
+	uint32_t *of_addresses; /* by address node; 0 until it is needed */
+};
+
+static struct locations find_chains(const struct call_tree *tree)
 {
-	const struct call_tree *tree = writer->tree;
-	g_autofree uint32_t *functions = add_functions(writer);
-	g_autoptr(CallTree) chains = call_tree_new();
-	uint32_t *locations = g_new0(uint32_t, tree->node_count);
+	struct locations locations = { ID_SET(struct location), call_tree_new(),
+				       g_new0(uint32_t, tree->node_count),
+				       g_new0(uint32_t, tree->addresses.count + 1) };
 	for (uint32_t i = 1; i < tree->node_count; i++) {
 		const struct tree_node *node = &tree->nodes[i];
 		bool is_inlined = tree->frames[node->frame].kind == FRAME_INLINED;
-		locations[i] = call_tree_child(chains, is_inlined ? locations[node->parent] : 0,
-					       node->frame);
+		locations.node_chains[i] = call_tree_child(
+			locations.chains, is_inlined ? locations.node_chains[node->parent] : 0,
+			node->frame);
 	}
-	for (uint32_t chain = 1; chain < chains->node_count; chain++)
-		add_location(writer, chains, chain, functions);
 	return locations;
 }
 
-static void add_samples(struct writer *writer, const struct profile_meaning *meaning)
+static void add_locations(struct writer *writer, const struct locations *locations)
+{
+	g_autofree uint32_t *functions = add_functions(writer);
+	const struct tree_node *chains = locations->chains->nodes;
+	for (uint32_t id = 1; id <= locations->items.count; id++) {
+		const struct location *location = id_set_at(&locations->items, id);
+		put_number(writer->message, LOCATION_ID, id);
+		put_number(writer->message, LOCATION_MAPPING,
+			   location->mapping ?: writer->tree->mappings.count + 1);
+		put_number(writer->message, LOCATION_ADDRESS, location->address);
+		for (uint32_t chain = location->chain; chain; chain = chains[chain].parent) {
+			uint32_t frame = chains[chain].frame;
+			put_number(writer->inner, LINE_FUNCTION, functions[frame]);
+			put_number(writer->inner, LINE_NUMBER, writer->tree->frames[frame].line);
+			put_nested(writer->message, LOCATION_LINE, writer->inner);
+		}
+		finish_message(writer, PROFILE_LOCATION);
+	}
+}
+
+/* The stack that ends at `node`, whose address node is `address`, or 0 if it has none. */
+static void put_stack(struct writer *writer, struct locations *locations, uint32_t node,
+		      uint32_t address)
 {
 	const struct call_tree *tree = writer->tree;
-	g_autofree uint32_t *locations = add_locations(writer);
-	double sample_carry = 0, unit_carry = 0;
-	for (uint32_t leaf = 1; leaf < tree->node_count && !ferror(writer->out); leaf++) {
-		double weight = tree->nodes[leaf].self;
-		if (!weight)
-			continue;
-		for (uint32_t node = leaf; node;
-		     node = tree->nodes[physical_frame(tree, node)].parent)
-			put_varint(writer->inner, locations[node]);
-		put_nested(writer->message, SAMPLE_LOCATIONS, writer->inner);
-		if (meaning->is_sampled)
-			put_number(writer->message, SAMPLE_VALUE,
-				   round_with_carry(weight, &sample_carry));
-		put_number(writer->message, SAMPLE_VALUE,
-			   round_with_carry(weight * meaning->per_weight, &unit_carry));
-		finish_message(writer, PROFILE_SAMPLE);
+	for (; node; node = tree->nodes[physical_frame(tree, node)].parent) {
+		while (address && call_tree_address(tree, address)->node > node)
+			address = call_tree_address(tree, address)->parent;
+		const struct address_node *code = address ? call_tree_address(tree, address) : NULL;
+		struct location location = { .chain = locations->node_chains[node] };
+		uint32_t unplaced = 0, *id = &unplaced;
+		if (code && code->node == node) {
+			location =
+				(struct location){ code->address, code->mapping, location.chain };
+			id = &locations->of_addresses[address];
+		}
+		*id = *id ?: id_set_intern(&locations->items, &location);
+		put_varint(writer->inner, *id);
 	}
+	put_nested(writer->message, SAMPLE_LOCATIONS, writer->inner);
+}
+
+static void put_label(struct writer *writer, GString *labels, uint32_t key, int field,
+		      uint32_t value)
+{
+	if (!value)
+		return;
+	put_number(writer->inner, LABEL_KEY, key);
+	put_number(writer->inner, field, value);
+	put_nested(labels, SAMPLE_LABEL, writer->inner);
+}
+
+static void free_labels(void *labels)
+{
+	g_string_free(labels, TRUE);
+}
+
+/* The encoded labels of each thread's samples, as GStrings by thread number. */
+static GPtrArray *add_labels(struct writer *writer)
+{
+	const struct weights *weights = &writer->tree->weights;
+	GPtrArray *all = g_ptr_array_new_with_free_func(free_labels);
+	g_ptr_array_add(all, g_string_new(NULL));
+	uint32_t thread_key = add_string(writer, "thread"),
+		 process_key = add_string(writer, "process");
+	uint32_t tid_key = add_string(writer, "tid"), pid_key = add_string(writer, "pid");
+	for (uint32_t i = 1; i <= weights->threads.count; i++) {
+		const struct profile_thread *thread = weights_thread(weights, i);
+		GString *labels = g_string_new(NULL);
+		put_label(writer, labels, thread_key, LABEL_TEXT, add_string(writer, thread->name));
+		put_label(writer, labels, process_key, LABEL_TEXT,
+			  add_string(writer, thread->process_name));
+		put_label(writer, labels, tid_key, LABEL_NUMBER, thread->tid);
+		put_label(writer, labels, pid_key, LABEL_NUMBER, thread->pid);
+		g_ptr_array_add(all, labels);
+	}
+	return all;
+}
+
+static void finish_sample(struct writer *writer, const struct profile_meaning *meaning,
+			  double weight)
+{
+	if (meaning->is_sampled)
+		put_number(writer->message, SAMPLE_VALUE,
+			   round_with_carry(weight, &writer->sample_carry));
+	put_number(writer->message, SAMPLE_VALUE,
+		   round_with_carry(weight * meaning->per_weight, &writer->unit_carry));
+	finish_message(writer, PROFILE_SAMPLE);
+}
+
+/* The tree's weights by address and thread alone. */
+static struct id_set without_slices(const struct weights *weights)
+{
+	struct id_set sums = WEIGHTS_EMPTY.items;
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, weights) {
+		if (!weight.thread)
+			continue;
+		uint32_t id = id_set_intern(&sums, &(struct weight){ weight.key, weight.thread });
+		((struct weight *)id_set_at(&sums, id))->value += weight.value;
+	}
+	return sums;
+}
+
+static void add_samples(struct writer *writer, const struct profile_meaning *meaning,
+			struct locations *locations)
+{
+	const struct call_tree *tree = writer->tree;
+	g_autoptr(GPtrArray) labels = add_labels(writer);
+	struct id_set sums = without_slices(&tree->weights);
+	for (uint32_t id = 1; id <= sums.count && !ferror(writer->out); id++) {
+		const struct weight *sum = id_set_at(&sums, id);
+		const GString *own = labels->pdata[sum->thread];
+		put_stack(writer, locations, call_tree_address(tree, sum->key)->node, sum->key);
+		g_string_append_len(writer->message, own->str, (gssize)own->len);
+		finish_sample(writer, meaning, sum->value);
+	}
+	id_set_clear(&sums);
+	g_autofree double *unplaced = call_tree_unplaced(tree);
+	for (uint32_t leaf = 1; leaf < tree->node_count && !ferror(writer->out); leaf++) {
+		if (!unplaced[leaf])
+			continue;
+		put_stack(writer, locations, leaf, 0);
+		finish_sample(writer, meaning, unplaced[leaf]);
+	}
+}
+
+static void add_stacks(struct writer *writer, const struct profile_meaning *meaning)
+{
+	struct locations locations = find_chains(writer->tree);
+	add_samples(writer, meaning, &locations);
+	add_locations(writer, &locations);
+	id_set_clear(&locations.items);
+	call_tree_free(locations.chains);
+	g_free(locations.node_chains);
+	g_free(locations.of_addresses);
 }
 
 void pprof_write(const struct call_tree *tree, const struct profile_meaning *meaning, FILE *out)
@@ -230,7 +369,8 @@ void pprof_write(const struct call_tree *tree, const struct profile_meaning *mea
 	for (uint32_t i = 0; i < tree->text_count; i++)
 		add_string(&writer, tree->texts[i].bytes);
 	add_meaning(&writer, meaning);
-	add_samples(&writer, meaning);
+	add_mappings(&writer, meaning->title);
+	add_stacks(&writer, meaning);
 	compress_pending(&writer, Z_FINISH);
 	deflateEnd(&writer.zip);
 }

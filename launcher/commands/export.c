@@ -4,6 +4,7 @@
 #include "flamegraph/folded.h"
 #include "report/csv.h"
 #include "report/markdown.h"
+#include "report/profile_part.h"
 #include "report/selection.h"
 #include "store/result.h"
 
@@ -33,6 +34,7 @@ static const struct format {
 
 static const char *format_name = "folded", *name, *threads, *profile_key, *region, *focus, *ignore;
 static gboolean wants_wait;
+static struct part_options part;
 
 static const GOptionEntry options[] = {
 	{ "format", 0, 0, G_OPTION_ARG_STRING, &format_name, FORMAT_NAMES " (folded)", "FORMAT" },
@@ -49,6 +51,15 @@ static const GOptionEntry options[] = {
 	  "REGEX" },
 	{ "ignore", 0, 0, G_OPTION_ARG_STRING, &ignore, "Drop the stacks with a frame that matches",
 	  "REGEX" },
+	{ "from", 0, 0, G_OPTION_ARG_STRING, &part.from,
+	  "Start this long after the window first opened", "SECONDS" },
+	{ "to", 0, 0, G_OPTION_ARG_STRING, &part.to, "End this long after it", "SECONDS" },
+	{ "thread", 0, 0, G_OPTION_ARG_STRING, &part.thread, "Keep the threads whose name matches",
+	  "REGEX" },
+	{ "process", 0, 0, G_OPTION_ARG_STRING, &part.process,
+	  "Keep the processes whose name matches", "REGEX" },
+	{ "by", 0, 0, G_OPTION_ARG_STRING, &part.by,
+	  "thread or process: put its name at the root of each stack", "WHAT" },
 	{ 0 },
 };
 
@@ -85,7 +96,8 @@ static bool export_profile(const struct format *format, const struct folder *fol
 {
 	struct profile_choice choice = { chosen_key(results), region };
 	g_autoptr(SelectedProfile) profile = select_profile(folder, results, choice, error);
-	if (!profile || !filter(profile->tree, "--focus", focus, true, error) ||
+	if (!profile || !profile_keep_part(profile, &part, error) ||
+	    !filter(profile->tree, "--focus", focus, true, error) ||
 	    !filter(profile->tree, "--ignore", ignore, false, error))
 		return false;
 	if (profile->point_count > 1)
@@ -124,7 +136,8 @@ static bool export_folder(const char *directory, GError **error)
 	if (!folder || !results_load(folder, &results, error) ||
 	    !select_points(&results, name, (int)thread_count, error))
 		return false;
-	if (!format->write_results || wants_wait || region || profile_key || focus || ignore)
+	if (!format->write_results || wants_wait || region || profile_key || focus || ignore ||
+	    part_is_asked_for(&part))
 		return export_profile(format, folder, &results, error);
 	format->write_results(&results, stdout);
 	return true;

@@ -15,10 +15,8 @@ struct allocated {
 	double bytes, calls;
 };
 
-/* Hash tables from a stack to its struct allocated. */
-struct allocations {
-	GHashTable *certain, *tentative;
-};
+/* A weight's key is a stack with these flags. */
+static const uint64_t KEY_CALLS = 1ULL << 32, KEY_TENTATIVE = 1ULL << 33;
 
 struct heap {
 	struct window *window;
@@ -28,8 +26,8 @@ struct heap {
 	GHashTable *reasons; /* a program's hash to heap_why_unseen's answer */
 	unsigned generation; /* marks the blocks that count for `peak` */
 	struct heap_peak peak;
+	struct weights harvested;
 	struct heap_tally {
-		struct allocations harvested;
 		struct allocated longest_interval;
 		double cpu_ns, unseen_cpu_ns;
 		const char *why_program_is_unseen, *why_unseen, *why_no_peak;
@@ -45,37 +43,34 @@ struct program {
 
 static const struct part_type program_part = { sizeof(struct program), g_free };
 
-static void allocations_clear(struct allocations *allocations)
-{
-	g_clear_pointer(&allocations->certain, g_hash_table_unref);
-	g_clear_pointer(&allocations->tentative, g_hash_table_unref);
-}
-
 static void free_allocations(void *part)
 {
-	allocations_clear(part);
+	weights_clear(part);
 	g_free(part);
 }
 
-static const struct part_type allocations_part = { sizeof(struct allocations), free_allocations };
-
-static void add_to_stack(void *stack, void *added, void *table_place)
+static struct weights *allocations_of(struct thread *thread)
 {
-	GHashTable **table = table_place;
-	if (!*table)
-		*table = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	struct allocated *sum = g_hash_table_lookup(*table, stack);
-	if (!sum)
-		g_hash_table_insert(*table, stack, sum = g_new0(struct allocated, 1));
-	sum->bytes += ((struct allocated *)added)->bytes;
-	sum->calls += ((struct allocated *)added)->calls;
+	static const struct part_type part = { sizeof(struct weights), free_allocations };
+	struct weights *weights = task_part(&thread->parts, &part);
+	if (!weights->items.item_size)
+		*weights = WEIGHTS_EMPTY;
+	return weights;
 }
 
-static void move_table(GHashTable **from, GHashTable **into)
+/* Empties `from`. Its weights lose the flags in `cleared`, and get `thread` unless that is NULL. */
+static void move_weights(struct weights *from, struct weights *into, uint64_t cleared,
+			 const struct profile_thread *thread)
 {
-	if (*from)
-		g_hash_table_foreach(*from, add_to_stack, into);
-	g_clear_pointer(from, g_hash_table_unref);
+	struct weights moved = *from;
+	*from = WEIGHTS_EMPTY;
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, &moved) {
+		struct timed_weight timed = weights_timed(&moved, weight);
+		timed.thread = thread ?: timed.thread;
+		weights_add_timed(into, weight.key & ~cleared, timed);
+	}
+	weights_clear(&moved);
 }
 
 static void add_to_peak(struct heap *heap, struct thread *thread, struct heap_block *block)
@@ -106,10 +101,11 @@ static void on_allocated(void *state, struct thread *thread, struct heap_block *
 	}
 	if (where != INSIDE && where != TENTATIVELY_INSIDE)
 		return;
-	struct allocations *own = task_part(&thread->parts, &allocations_part);
-	struct allocated sample = { (double)block->bytes.weight, (double)block->calls.weight };
-	add_to_stack(GUINT_TO_POINTER(block->origin.stack), &sample,
-		     where == INSIDE ? &own->certain : &own->tentative);
+	uint64_t key = block->origin.stack | (where == INSIDE ? 0 : KEY_TENTATIVE);
+	double seconds = samples_seconds(heap->samples, block->time);
+	weights_add(allocations_of(thread), key, seconds, seconds, (double)block->bytes.weight);
+	weights_add(allocations_of(thread), key | KEY_CALLS, seconds, seconds,
+		    (double)block->calls.weight);
 	if (block->bytes.weight)
 		add_to_peak(heap, thread, block);
 	if (where == INSIDE)
@@ -132,6 +128,7 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 		context->window,   context->sampling->samples,	 context->sampling->heap,
 		context->attached, g_hash_table_new(NULL, NULL), .generation = 1
 	};
+	heap->harvested = WEIGHTS_EMPTY;
 	heap_peak_init(&heap->peak);
 	if (heap->blocks)
 		heap_blocks_listen(heap->blocks,
@@ -182,10 +179,10 @@ static const char *why_process_is_unseen(const struct process *process)
 
 static void harvest(void *state, struct thread *thread, struct thread_summary *summary)
 {
-	struct heap_tally *tally = &((struct heap *)state)->tally;
-	struct allocations *own = task_part(&thread->parts, &allocations_part);
-	move_table(&own->certain, &tally->harvested.certain);
-	move_table(&own->tentative, &tally->harvested.tentative);
+	struct heap *heap = state;
+	struct heap_tally *tally = &heap->tally;
+	struct profile_thread described = samples_describe_thread(thread);
+	move_weights(allocations_of(thread), &heap->harvested, 0, &described);
 	const char *reason = why_process_is_unseen(thread->process);
 	double cpu_ns = summary->was_inside ? fmax(summary->cpu_ns, 1) : 0;
 	tally->cpu_ns += cpu_ns;
@@ -207,11 +204,11 @@ static void forget(void *state, struct thread *thread)
 	struct heap *heap = state;
 	if (!thread) {
 		restart_peak(heap);
-		allocations_clear(&heap->tally.harvested);
+		weights_clear(&heap->harvested);
 		heap->tally = (struct heap_tally){ 0 };
 		return;
 	}
-	allocations_clear(task_part(&thread->parts, &allocations_part));
+	weights_clear(allocations_of(thread));
 	if (heap->tally.peak_thread == thread->tid)
 		restart_peak(heap);
 	else if (heap->tally.peak_thread < 0)
@@ -221,11 +218,9 @@ static void forget(void *state, struct thread *thread)
 static void confirm(void *state)
 {
 	struct heap *heap = state;
-	move_table(&heap->tally.harvested.tentative, &heap->tally.harvested.certain);
-	FOR_EACH_THREAD(thread, &heap->window->tasks->threads) {
-		struct allocations *own = task_part(&thread->parts, &allocations_part);
-		move_table(&own->tentative, &own->certain);
-	}
+	move_weights(&heap->harvested, &heap->harvested, KEY_TENTATIVE, NULL);
+	FOR_EACH_THREAD(thread, &heap->window->tasks->threads)
+		move_weights(allocations_of(thread), allocations_of(thread), KEY_TENTATIVE, NULL);
 }
 
 static const char *why_unmeasured(const struct heap *heap)
@@ -246,16 +241,14 @@ static void name_allocations(const struct heap *heap, struct run_profiles *profi
 		stack_namer_new(heap->samples->stacks, profiles->heap = call_tree_new());
 	g_autoptr(StackNamer) calls =
 		stack_namer_new(heap->samples->stacks, profiles->heap_calls = call_tree_new());
-	if (!heap->tally.harvested.certain)
-		return;
-	GHashTableIter each;
-	g_hash_table_iter_init(&each, heap->tally.harvested.certain);
-	for (void *stack, *value; g_hash_table_iter_next(&each, &stack, &value);) {
-		const struct allocated *allocated = value;
-		if (allocated->bytes > 0)
-			stack_namer_add(bytes, GPOINTER_TO_UINT(stack), allocated->bytes);
-		if (allocated->calls > 0)
-			stack_namer_add(calls, GPOINTER_TO_UINT(stack), allocated->calls);
+	double origin = samples_origin_seconds(heap->samples);
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, &heap->harvested) {
+		struct timed_weight timed = weights_timed(&heap->harvested, weight);
+		timed.seconds += origin;
+		if (!(weight.key & KEY_TENTATIVE))
+			stack_namer_add_timed(weight.key & KEY_CALLS ? calls : bytes,
+					      (uint32_t)weight.key, timed);
 	}
 }
 
@@ -310,7 +303,7 @@ static void destroy(void *state)
 	struct heap *heap = state;
 	if (heap->blocks)
 		heap_blocks_listen(heap->blocks, (struct heap_listener){ 0 });
-	allocations_clear(&heap->tally.harvested);
+	weights_clear(&heap->harvested);
 	heap_peak_clear(&heap->peak);
 	g_hash_table_unref(heap->reasons);
 	g_free(heap);

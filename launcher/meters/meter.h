@@ -19,6 +19,7 @@
 #define METERS(ROW) \
 	ROW(entries)	/* the window's count, length, latency and operations */ \
 	ROW(usage)	/* thread time, counters and I/O */ \
+	ROW(series)	/* operations and thread time over time */ \
 	ROW(regions) \
 	ROW(memory) \
 	ROW(bandwidth) \

@@ -22,6 +22,12 @@ struct html_budget html_budget_for(size_t profiles);
 /* Each profile is an element of its own, which the script parses only when it is shown. */
 void html_put_profile(FILE *out, const char *id, const struct call_tree *tree,
 		      struct html_budget *budget);
+/*
+ * A profile's weights by thread and time, if it has any, in an element of their own. `rows` has the
+ * page's row for each node. Beyond about `most` weights, pools and then time slices are merged.
+ */
+void html_put_breakdown(FILE *out, const char *id, const struct call_tree *tree,
+			const uint32_t *rows, size_t most);
 void html_put_missing_profile(FILE *out, const char *id, const char *reason);
 
 #endif

@@ -70,21 +70,51 @@ static void put_row(FILE *out, char before, uint32_t depth, uint32_t label, doub
 	put_number(out, ',', self);
 }
 
-static void put_rows(FILE *out, const struct outline *outline)
+/* Where the page has a row of the outline, and the small frames below it; the latter may be 0. */
+struct page_row {
+	uint32_t own, small_frames;
+};
+
+/* Returns the page's rows for the root, and then for each row of the outline. */
+static struct page_row *put_rows(FILE *out, const struct outline *outline)
 {
+	struct page_row *places = g_new0(struct page_row, outline->row_count + 1);
+	uint32_t count = 0;
 	g_autofree double *left_out = find_left_out(outline);
 	fputs(",\"rows\":", out);
 	put_row(out, '[', 0, 0, 0);
 	for (uint32_t i = 0; i <= outline->row_count; i++) {
 		const struct outline_row *row = i ? &outline->rows[i - 1] : NULL;
-		if (row)
+		if (row) {
 			put_row(out, ',', row->depth, row->label, row->self);
+			places[i].own = ++count;
+		}
 		/* A smaller remainder is only a rounding error. */
-		if (outline->left_out && left_out[i] > outline->total * 1e-12)
+		if (outline->left_out && left_out[i] > outline->total * 1e-12) {
 			put_row(out, ',', row ? row->depth + 1 : 1, outline->label_count,
 				left_out[i]);
+			places[i].small_frames = ++count;
+		}
 	}
 	fputc(']', out);
+	return places;
+}
+
+/* For each node of the tree, the row of the page that has its weight. */
+static uint32_t *find_page_rows(const struct call_tree *tree, const struct outline *outline,
+				const struct page_row *places)
+{
+	uint32_t *rows = g_new0(uint32_t, call_tree_node_count(tree));
+	for (uint32_t node = 1; node < call_tree_node_count(tree); node++) {
+		uint32_t parent = call_tree_node(tree, node).parent;
+		if (outline->node_rows[node])
+			rows[node] = places[outline->node_rows[node]].own;
+		else if (parent == CALL_TREE_ROOT || outline->node_rows[parent])
+			rows[node] = places[outline->node_rows[parent]].small_frames;
+		else
+			rows[node] = rows[parent];
+	}
+	return rows;
 }
 
 static void put_place(FILE *out, const char *file, uint32_t line)
@@ -138,13 +168,15 @@ void html_put_profile(FILE *out, const char *id, const struct call_tree *tree,
 {
 	size_t share = budget->rows / MAX(budget->profiles, 1);
 	share = CLAMP(share, LEAST_ROWS_PER_PROFILE, MOST_ROWS_PER_PROFILE);
-	g_autoptr(Outline) outline =
-		outline_new(tree, &(struct outline_request){ .most_rows = share });
+	g_autoptr(Outline) outline = outline_new(
+		tree, &(struct outline_request){ .most_rows = share, .wants_node_rows = true });
 	open_element(out, id);
 	put_labels(out, outline);
-	put_rows(out, outline);
+	g_autofree struct page_row *places = put_rows(out, outline);
 	size_t functions = put_functions(out, tree, MIN(share / ROWS_PER_FUNCTION, MOST_FUNCTIONS));
 	fprintf(out, ",\"left_out\":%u}</script>\n", outline->left_out);
+	g_autofree uint32_t *rows = find_page_rows(tree, outline, places);
+	html_put_breakdown(out, id, tree, rows, share);
 	budget->rows -= MIN(budget->rows, outline->row_count + functions * ROWS_PER_FUNCTION);
 	budget->profiles--;
 }

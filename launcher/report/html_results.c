@@ -40,6 +40,26 @@ static const struct run *timeline_run(const struct point *point)
 	return shown;
 }
 
+/* The run that is plotted over time: the last that has a series, and if possible succeeded. */
+static const struct run *series_run(const struct point *point)
+{
+	const struct run *shown = NULL;
+	FOR_EACH(run, point->runs) {
+		if (run->series.interval > 0 &&
+		    (!shown || run_succeeded(run) || !run_succeeded(shown)))
+			shown = run;
+	}
+	return shown;
+}
+
+static void add_series(cJSON *json, const struct run *run)
+{
+	cJSON *series = model_to_json(series, &run->series);
+	json_set_text(series, "why_no_operations",
+		      reason_text(&run->metrics.unavailable, "series.operations"));
+	cJSON_AddItemToObject(json, "series", series);
+}
+
 static void add_run(cJSON *runs, const struct run *run, bool with_threads)
 {
 	cJSON *json = json_append(runs);
@@ -105,6 +125,8 @@ static cJSON *point_to_json(const struct model_type *type, const void *item, voi
 	cJSON *json = model_to_json(point, &shown);
 	json_set_number(json, "peak_bandwidth", comparable_peak(&point->metrics.bandwidth));
 
+	if (series_run(point))
+		add_series(json, series_run(point));
 	const struct run *in_timeline = timeline_run(point);
 	FOR_EACH(run, point->runs)
 		add_run(json_array(json, "runs"), run, run == in_timeline);

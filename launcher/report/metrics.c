@@ -171,8 +171,10 @@ bool window_latency_is_shown(const struct point *point)
 
 bool reason_is_listed(const struct reason *reason)
 {
-	/* The first four are given beside the results, and the others name no figure. */
-	static const char *const unlisted[] = { "result",  "speedup", "interval", "scaling",
-						"machine", "agent",   NULL };
+	/* The first four are given beside the results, and the others name no listed figure. */
+	static const char *const unlisted[] = {
+		"result",  "speedup", "interval",	   "scaling",
+		"machine", "agent",   "series.operations", NULL
+	};
 	return reason->text && !g_strv_contains(unlisted, reason->name);
 }

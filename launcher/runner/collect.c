@@ -1,5 +1,6 @@
 #include "runner/collect.h"
 
+#include "analysis/steadiness.h"
 #include "base/clock.h"
 #include "base/error.h"
 
@@ -113,6 +114,7 @@ void collect_run(struct inferior *inferior, const struct whole_life *life)
 		warnings_add(&run->warnings, WARNING_PROBES, "%s",
 			     (const char *)warnings->pdata[i]);
 	judge(inferior, had_window);
+	steadiness_judge(run, &profiles);
 	if (session->request->purpose == RUN_PROFILED)
 		run->unmarked = judge_agent_need(inferior, life);
 	if (!had_window)

@@ -59,6 +59,79 @@ export function loadProfile(id) {
 	return profile.totals[0] ? profile : "Nothing was sampled here.";
 }
 
+/** @type {Map<string, Breakdown | null>} */
+const loadedBreakdowns = new Map();
+
+/** A profile's threads and time slices; null if it has none. They are parsed on first use. @param {string} id */
+export function loadBreakdown(id) {
+	if (!loadedBreakdowns.has(id))
+		loadedBreakdowns.set(id, JSON.parse(document.getElementById(`${id}-breakdown`)?.textContent ?? "null"));
+	return loadedBreakdowns.get(id) ?? null;
+}
+
+/** A slice that the range cuts counts in proportion. @param {Breakdown} breakdown @param {number} slice @param {ProfilePart} part */
+function shareOfSlice({ slice_seconds: length }, slice, { from = 0, to = Infinity, outside = false }) {
+	const inside = Math.min(slice + 1, to / length) - Math.max(slice, from / length);
+	const share = Math.round(Math.max(0, inside) * 1e9) / 1e9;
+	return outside ? 1 - share : share;
+}
+
+/** The functions of a part. Hot lines are known only of the whole. @param {Profile} profile */
+function countFunctions(profile) {
+	const places = new Map(profile.functions.map((cost) => [functionKey(cost[0], cost[1]), cost]));
+	/** @type {Map<string, { cost: FunctionCost, end: number }>} */
+	const byKey = new Map();
+	const byLabel = profile.labels.map(([name, kind]) => {
+		const key = functionKey(name, kind);
+		const [, knownKind = kind, , , file = "", line = 0] = places.get(key) ?? [];
+		const entry = byKey.get(key) ?? { cost: [name, knownKind, 0, 0, file, line, []], end: 0 };
+		byKey.set(key, entry);
+		return entry;
+	});
+	for (let row = 1; row < profile.totals.length; row++) {
+		const entry = byLabel[labelOfRow(profile, row)];
+		entry.cost[2] += selfOfRow(profile, row);
+		// A recursive call is in its caller's total already.
+		if (row < entry.end) continue;
+		entry.cost[3] += profile.totals[row];
+		entry.end = profile.ends[row];
+	}
+	const costs = [...byKey.values()].map(({ cost }) => cost).filter((cost) => cost[3] > 0);
+	return costs.sort((a, b) => b[2] - a[2] || b[3] - a[3]);
+}
+
+/**
+ * As loadProfile, for a range of time, some threads, or both. For what sets a range apart from the rest:
+ *
+ *     const part = { from: 1.2, to: 1.5, threads: (thread) => thread.pool === "worker-*" };
+ *     const profile = loadProfilePart(id, part);
+ *     const before = loadProfilePart(id, { ...part, outside: true });
+ *     const scale = profile.totals[0] / before.totals[0];
+ *
+ * loadBreakdown(id) lists the threads to offer. Where its `unplaced` is above 0, say that a part lacks that weight.
+ * @param {string} id @param {ProfilePart} part @returns {Profile | string}
+ */
+export function loadProfilePart(id, part) {
+	const whole = loadProfile(id);
+	const breakdown = loadBreakdown(id);
+	if (typeof whole === "string") return whole;
+	if (!breakdown) return "This profile has no threads or times.";
+	const rows = whole.rows.slice();
+	for (let at = 2; at < rows.length; at += ROW_SIZE) rows[at] = 0;
+	const chosen = breakdown.threads.map((thread) => part.threads?.(thread) ?? true);
+	for (const cell of breakdown.cells) {
+		const share = chosen[cell[0]] ? shareOfSlice(breakdown, cell[1], part) : 0;
+		for (let at = 2, row = 0; share && at < cell.length; at += 2) {
+			row += cell[at];
+			rows[ROW_SIZE * row + 2] += share * cell[at + 1];
+		}
+	}
+	const profile = linkRows({ ...whole, rows });
+	profile.functions = countFunctions(profile);
+	profile.function_count = profile.functions.length;
+	return profile.totals[0] ? profile : "Nothing was sampled here.";
+}
+
 /** The share of the weight that is in stacks with a frame that passes. @param {Profile} profile @param {(name: string) => boolean} test */
 export function matchedShare(profile, test) {
 	const matches = profile.labels.map(([name]) => test(name));
@@ -83,7 +156,7 @@ function stepOutward(profile, reversed, places, visit) {
 		const row = places[at];
 		if (!reversed) {
 			for (let child = row + 1; child < profile.ends[row]; child = profile.ends[child])
-				visit(child, profile.totals[child]);
+				if (profile.totals[child]) visit(child, profile.totals[child]);
 		} else if (row === 0) {
 			for (let leaf = 1; leaf < profile.totals.length; leaf++)
 				if (selfOfRow(profile, leaf)) visit(leaf, selfOfRow(profile, leaf));

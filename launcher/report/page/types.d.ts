@@ -57,6 +57,21 @@ interface Point {
 	/** Those of the reasons that are listed together. */
 	unmeasured?: Record<string, string>;
 	runs?: Run[];
+	series?: Series;
+}
+
+/** One profiled run over time. Item i is from i × interval on; the last one ends at `seconds`. */
+interface Series {
+	interval: number;
+	seconds: number;
+	operations: number[] | null;
+	why_no_operations?: string | null;
+	/** Seconds of thread time: divided by the interval's length, they are numbers of threads. */
+	cpu: number[] | null;
+	blocked: number[] | null;
+	runnable: number[] | null;
+	warm_up?: number;
+	stalls?: [from: number, to: number][];
 }
 
 type Bandwidth = Figures & { source?: string; scope?: string; bias?: string; idle?: Figures };
@@ -172,4 +187,34 @@ interface EmbeddedProfile {
 	left_out: number;
 	functions: FunctionCost[];
 	function_count: number;
+}
+
+/** A thread, or with a `tid` of 0 several. `pool` is "worker-*" for worker-12, and otherwise the name. */
+interface ProfileThread {
+	name: string;
+	pool: string;
+	process: string;
+	pid: number;
+	tid: number;
+	weight: number;
+}
+
+/** A profile's weights by thread and time, as html_breakdown.c writes them. */
+interface Breakdown {
+	slice_seconds: number;
+	slice_count: number;
+	threads: ProfileThread[];
+	/** The weight that has no thread or time, such as the row [kernel]. No part of the profile has it. */
+	unplaced: number;
+	/** For each thread and slice: those two, and then pairs of a step to the next row and its weight. */
+	cells: number[][];
+}
+
+/** What is left out means all. Times are seconds from the window's first opening. */
+interface ProfilePart {
+	from?: number;
+	to?: number;
+	threads?: (thread: ProfileThread) => boolean;
+	/** The time outside the range instead, of the same threads. */
+	outside?: boolean;
 }
