@@ -18,6 +18,7 @@ struct group {
 	GHashTable *takers; /* the names of the functions that were seen to take or release it */
 	/* The waiting whose holder ran, and the part of it that was sampled below a taker. */
 	double on_running, below_takers;
+	bool widened; /* the takers include their callers */
 	double cost, by_basis[BASES];
 	struct id_set waiters, holders; /* of struct site */
 };
@@ -257,7 +258,7 @@ static bool widen_takers(const struct report *report, int level)
 			node = places_caller(report->places, node);
 		if (node != CALL_TREE_ROOT)
 			g_hash_table_add(group->takers, (char *)function_of(report, node));
-		widened = true;
+		widened = group->widened = true;
 	}
 	return widened;
 }
@@ -283,7 +284,17 @@ static uint32_t awaited_node(const struct report *report, const struct group *gr
 {
 	uint32_t taker =
 		group && group->lock->exclusive ? taker_node(report, group, doing.stack) : 0;
-	return taker ?: places_own_node(report->places, doing.stack);
+	uint32_t own = places_own_node(report->places, doing.stack);
+	if (!taker || !group->widened)
+		return taker ?: own;
+	/* A caller that was only inferred may not hold the lock itself, but its callee ran under
+	 * it. */
+	for (uint32_t node = own; node != CALL_TREE_ROOT;
+	     node = places_caller(report->places, node)) {
+		if (places_caller(report->places, node) == taker)
+			return node;
+	}
+	return taker;
 }
 
 static void add_to_lock(struct report *report, struct group *group, const struct edge *edge)
