@@ -15,6 +15,7 @@ use_cpus() {
 	(($(nproc) >= $1)) || skip "this needs $1 CPUs"
 	CPUS=$(taskset -cp $$ | jq -Rr "[split(\": \")[1] / \",\" | .[] / \"-\" | map(tonumber)
 		| range(first; last + 1) | tostring][:$1] | join(\",\")")
+	# shellcheck disable=SC2034 # `measure` reads it
 	PREFIX=(taskset -c "$CPUS")
 }
 

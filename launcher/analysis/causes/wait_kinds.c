@@ -147,7 +147,11 @@ static enum wait_kind kind_of(const struct point_evidence *evidence, const struc
 		return WAIT_HARMLESS;
 	if (lock && lock->kind == LOCK_BARRIER)
 		return WAIT_IDLE;
-	if (lock && lock->exclusive)
+	/* A runtime's idle threads spin, in nameless code, on a word that looks like a held lock.
+	 */
+	bool one_sided_spin = lock && lock->kind == LOCK_SPIN && !wait->place.file &&
+			      !is_among_peers(evidence, lock);
+	if (lock && lock->exclusive && !one_sided_spin)
 		return WAIT_LOCK;
 	/* Idle threads of a pool queue for the lock behind which one of them waits for work. */
 	if (!evidence_thread_works(evidence, wait->tid))

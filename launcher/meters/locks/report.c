@@ -18,7 +18,7 @@ struct group {
 	GHashTable *takers; /* the names of the functions that were seen to take or release it */
 	/* The waiting whose holder ran, and the part of it that was sampled below a taker. */
 	double on_running, below_takers;
-	bool widened; /* the takers include their callers */
+	int inferred; /* the takers that are only callers of those that were seen */
 	double cost, by_basis[BASES];
 	struct id_set waiters, holders; /* of struct site */
 };
@@ -257,8 +257,9 @@ static bool widen_takers(const struct report *report, int level)
 		for (int i = 0; i < level && node != CALL_TREE_ROOT; i++)
 			node = places_caller(report->places, node);
 		if (node != CALL_TREE_ROOT)
-			g_hash_table_add(group->takers, (char *)function_of(report, node));
-		widened = group->widened = true;
+			group->inferred +=
+				g_hash_table_add(group->takers, (char *)function_of(report, node));
+		widened = true;
 	}
 	return widened;
 }
@@ -285,10 +286,9 @@ static uint32_t awaited_node(const struct report *report, const struct group *gr
 	uint32_t taker =
 		group && group->lock->exclusive ? taker_node(report, group, doing.stack) : 0;
 	uint32_t own = places_own_node(report->places, doing.stack);
-	if (!taker || !group->widened)
+	if (!taker || group->inferred != 1)
 		return taker ?: own;
-	/* A caller that was only inferred may not hold the lock itself, but its callee ran under
-	 * it. */
+	/* A wrapper has several callers. A single one may hold nothing, unlike its callee. */
 	for (uint32_t node = own; node != CALL_TREE_ROOT;
 	     node = places_caller(report->places, node)) {
 		if (places_caller(report->places, node) == taker)
