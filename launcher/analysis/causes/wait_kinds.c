@@ -73,7 +73,9 @@ static bool is_producer(const struct point_evidence *evidence, const struct lone
 {
 	double seconds = 0;
 	FOR_EACH(other, evidence->run->contention.ran_alone)
-		seconds += other->threads == 1 ? other->cpu + fmax(0, other->parallel) : 0;
+		seconds += other->threads == 1 && loneliness(evidence, other) > 0.4
+				   ? other->cpu + fmax(0, other->parallel)
+				   : 0;
 	return place->threads == 1 && evidence_rate(evidence, seconds) > 0.85 &&
 	       loneliness(evidence, place) < 0.9;
 }
