@@ -107,6 +107,7 @@ static void borrow_from_profiled_runs(struct point *point)
 		    profiled.peak_memory > own->peak_memory)
 			own->peak_memory = NAN;
 		borrow(point, "peak_memory", &own->peak_memory, profiled.peak_memory);
+		borrow(point, "client.busiest", &own->client.busiest, profiled.client.busiest);
 		borrow(point, "time.blocked", &own->time.blocked, profiled.time.blocked);
 		borrow(point, "time.runnable", &own->time.runnable, profiled.time.runnable);
 		borrow(point, "time.idle", &own->time.idle, profiled.time.idle);
@@ -215,6 +216,10 @@ static void derive_reasons(struct point *point)
 		if (isfinite(count->value))
 			reason_remove(&metrics->unavailable, count->name);
 	}
+	FOR_EACH(figure, metrics->captured) {
+		if (isfinite(figure->value))
+			reason_remove(&metrics->unavailable, figure->name);
+	}
 	if (isfinite(metrics->time.runnable))
 		reason_remove(&metrics->unavailable, "time");
 	if (isfinite(metrics->peak_memory))
@@ -235,6 +240,7 @@ static void derive_reasons(struct point *point)
 
 void point_derive(const struct result *result, struct point *point)
 {
+	point->counts_clients = result->plan.counts_clients;
 	point->failed_runs = 0;
 	FOR_EACH_TIMED_RUN(run, point)
 		point->failed_runs += !run_succeeded(run);

@@ -158,8 +158,8 @@ static void warn_of_work_per_thread(struct result *result)
 	}
 	if (in_step)
 		warnings_add(&result->warnings, WARNING_WORK_PER_THREAD,
-			     "CPU time grows in step with the threads: if each does its own fixed "
-			     "work, the speed-up is wrong until you give --work-per-thread");
+			     "CPU time grows in step with the %ss: if each does its own fixed "
+			     "work, the speed-up is wrong until you give --work-per-thread", point_noun(baseline));
 }
 
 static double imprecision(G_GNUC_UNUSED const struct result *result, const struct point *point)
@@ -207,8 +207,10 @@ void warnings_derive(struct result *result)
 	/* What follows disturbs times, and a characterization reports none. */
 	if (result->measure.kind == MEASURE_INSTRUCTIONS)
 		return;
-	warn_of_too_many_threads(result);
-	warn_of_ignored_count(result);
+	if (!result->plan.counts_clients) {
+		warn_of_too_many_threads(result);
+		warn_of_ignored_count(result);
+	}
 	warn_of_work_per_thread(result);
 	warn_of_disturbances(result);
 	warn_of_partial_sampling(result);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "meters/meter.h"
+#include "target/family.h"
 
 /* /proc counts in hundredths of a second. */
 static const double SHORTEST_SPAN = 0.2;
@@ -73,23 +74,11 @@ static double used_by(int who)
 	       (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-/* A process's CPU time, with its reaped children's. Once reaped, it is in RUSAGE_CHILDREN. */
-static double used_by_process(pid_t pid)
+/* Once a process is reaped, its CPU time is in RUSAGE_CHILDREN instead. */
+static double used_by_family(pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
-	g_autofree char *text = NULL;
-	if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
-		return 0;
-	enum {
-		USER = 12,
-		SYSTEM,
-		CHILD_USER,
-		CHILD_SYSTEM,
-		FIELDS
-	};
-	double seconds[FIELDS] = { 0 };
-	read_ticks(strrchr(text, ')'), seconds, FIELDS);
-	return seconds[USER] + seconds[SYSTEM] + seconds[CHILD_USER] + seconds[CHILD_SYSTEM];
+	struct usage usage = family_usage(pid);
+	return (double)usage.values[USAGE_CPU_NS] / 1e9;
 }
 
 static struct cpu_times read_machine(pid_t pid)
@@ -97,7 +86,7 @@ static struct cpu_times read_machine(pid_t pid)
 	struct cpu_times reading = {
 		.now = seconds_now(),
 		.launcher = used_by(RUSAGE_SELF),
-		.target = used_by(RUSAGE_CHILDREN) + used_by_process(pid),
+		.target = used_by(RUSAGE_CHILDREN) + used_by_family(pid),
 	};
 	read_cpus(&reading);
 	return reading;
@@ -124,7 +113,7 @@ static void collect(void *state, struct meter_output *output)
 	}
 	double capacity = (end.now - start.now) * end.cpus;
 	double stolen = end.stolen - start.stolen;
-	/* Descendants that still run show in the window's time only. */
+	/* Descendants that were orphaned show in the window's time only. */
 	double target = fmax(end.target - start.target, metrics->time.cpu);
 	double others = capacity - (end.idle - start.idle) - stolen - fmax(target, 0) -
 			(end.launcher - start.launcher);

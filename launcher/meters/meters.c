@@ -223,7 +223,8 @@ void meters_settle_waiting(struct meters *meters, struct thread *thread,
 void meters_poll(struct meters *meters)
 {
 	struct window *window = meters->window;
-	if (meters->context.profiled && window->now >= meters->next_checkpoint &&
+	/* An attached target has no agent to send the last readings of its threads. */
+	if ((meters->context.profiled || meters->context.attached) && window->now >= meters->next_checkpoint &&
 	    window_is_open(window))
 		meters_checkpoint(meters);
 	else if (window->now >= meters->next_scan)

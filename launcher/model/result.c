@@ -59,7 +59,7 @@ char *point_label(const struct result *result, const struct point *point)
 {
 	if (!point->threads)
 		return g_strdup(result_name(result));
-	return g_strdup_printf("%s, %d thread%s", result_name(result), point->threads,
+	return g_strdup_printf("%s, %d %s%s", result_name(result), point->threads, point_noun(point),
 			       point->threads == 1 ? "" : "s");
 }
 

@@ -47,6 +47,17 @@ struct profile *point_profile(const struct point *point, enum profile_kind kind,
 /* The place of a profile that has no name, filled or not; NULL for the kinds that have names. */
 struct profile *point_unnamed_profile(const struct point *point, enum profile_kind kind);
 
+/* What a point's `threads` counts, and the option that gives it. */
+static inline const char *point_noun(const struct point *point)
+{
+	return point->counts_clients ? "client" : "thread";
+}
+
+static inline const char *point_option(const struct point *point)
+{
+	return point->counts_clients ? "--clients" : "-t";
+}
+
 static inline bool run_succeeded(const struct run *run)
 {
 	return run->status == 0 && !run->failure && !run->failure_code;

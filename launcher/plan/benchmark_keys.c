@@ -46,6 +46,21 @@ static bool read_single(const struct toml_node *node, struct origin origin, cons
 	return *text || origin_fail(origin, error, "give one value here, such as \"text\"");
 }
 
+static bool read_captures(struct benchmark *benchmark, const struct run_option *option,
+			  const struct toml_node *table, struct origin origin, GError **error)
+{
+	g_autoptr(GString) lines = g_string_new(NULL);
+	for (size_t i = 0; i < table->children->len; i++) {
+		const struct toml_node *node = table->children->pdata[i];
+		const char *pattern;
+		if (!read_single(node, origin_of(origin.file, node), &pattern, error))
+			return false;
+		g_string_append_printf(lines, "%s%s=%s", i ? option_separator(option) : "", node->key, pattern);
+	}
+	benchmark_assign(benchmark, option, lines->str, origin);
+	return true;
+}
+
 static bool read_option(struct benchmark *benchmark, const struct run_option *option,
 			const struct toml_node *node, struct origin origin, GError **error)
 {
@@ -53,14 +68,17 @@ static bool read_option(struct benchmark *benchmark, const struct run_option *op
 		return origin_fail(origin, error,
 				   "a config cannot name another; "
 				   "put a parameter of this name under [params]");
+	if (option->kind == OPTION_CAPTURES && node->kind == TOML_TABLE)
+		return read_captures(benchmark, option, node, origin, error);
 	g_autofree const char **texts = texts_of(node, origin, error);
 	if (!texts)
 		return false;
-	if (texts[1] && !option_takes_list(option))
+	bool are_words = option->kind == OPTION_COMMAND && !node->text;
+	if (texts[1] && !are_words && !option_takes_list(option))
 		return origin_fail(origin, error,
 				   "this option takes one value; write a table for each, "
 				   "or put a parameter of your own under [params]");
-	g_autofree char *text = g_strjoinv(",", (char **)texts);
+	g_autofree char *text = are_words ? quote_for_shell(texts) : g_strjoinv(option_separator(option), (char **)texts);
 	benchmark_assign(benchmark, option, text, origin);
 	return true;
 }

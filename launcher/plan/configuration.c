@@ -1,5 +1,6 @@
 #include "plan/configuration.h"
 
+#include "base/quoting.h"
 #include "plan/placeholders.h"
 #include "plan/settings.h"
 
@@ -69,7 +70,7 @@ static cJSON *describe(const struct configuration *configuration, const struct b
 	const struct settings *settings = &configuration->settings;
 	cJSON *config = cJSON_CreateObject();
 	cJSON *options = settings_describe(settings, benchmark);
-	cJSON *threads = cJSON_DetachItemFromObjectCaseSensitive(options, "threads");
+	cJSON *threads = cJSON_DetachItemFromObjectCaseSensitive(options, settings_count_name(settings));
 	cJSON_DeleteItemFromObjectCaseSensitive(options, "time");
 	/* Control runs enter no statistic, so a sweep may be resumed with or without them. */
 	cJSON_DeleteItemFromObjectCaseSensitive(options, "no_explain");
@@ -131,6 +132,8 @@ struct configuration *configuration_new(const struct benchmark *benchmark,
 	if (benchmark->cwd)
 		configuration->cwd = placeholders_replace(benchmark->cwd, configuration->values);
 	configuration->uses_time = placeholders_use(benchmark, "time");
+	configuration->server_takes_count =
+		settings->clients->len ? placeholders_reach_target(benchmark, "clients") : settings->threads->len > 0;
 	configuration->origins = origins_of(benchmark);
 	configuration->description = describe(configuration, benchmark);
 	return configuration;
@@ -163,22 +166,33 @@ static GHashTable *values_at(const struct configuration *configuration, int thre
 	char time[G_ASCII_DTOSTR_BUF_SIZE];
 	g_ascii_formatd(time, sizeof(time), "%.12g", configuration->settings.time);
 	g_hash_table_insert(values, "time", g_strdup(time));
+	const char *key = settings_count_name(&configuration->settings);
 	if (threads)
-		g_hash_table_insert(values, "threads",
-				    threads == EACH_THREAD_COUNT ? g_strdup("{threads}")
+		g_hash_table_insert(values, (char *)key,
+				    threads == EACH_THREAD_COUNT ? g_strdup_printf("{%s}", key)
 								 : g_strdup_printf("%d", threads));
 	return values;
 }
 
-GStrv configuration_command(const struct configuration *configuration, int threads)
+/* Takes the words, and gives them back. */
+static GStrv fill_in(const struct configuration *configuration, int threads, GStrv command)
 {
 	g_autoptr(GHashTable) values = values_at(configuration, threads);
-	GStrv command = g_strdupv(configuration->command);
 	for (char **word = command; word && *word; word++) {
 		g_autofree char *typed = *word;
 		*word = placeholders_replace(typed, values);
 	}
 	return command;
+}
+
+GStrv configuration_command(const struct configuration *configuration, int threads)
+{
+	return fill_in(configuration, threads, g_strdupv(configuration->command));
+}
+
+GStrv configuration_client_command(const struct configuration *configuration, int threads, const char *line)
+{
+	return fill_in(configuration, threads, command_line_split(line, NULL));
 }
 
 /*
@@ -196,10 +210,10 @@ static GStrv leave_pinning_to_us(GStrv env)
 }
 
 /* The config's own variables come last, so that they win. */
-GStrv configuration_add_variables(const struct configuration *configuration, int threads, GStrv env)
+static GStrv add_variables(const struct configuration *configuration, int threads, bool sizes_pools, GStrv env)
 {
 	g_autoptr(GHashTable) values = values_at(configuration, threads);
-	for (size_t i = 0; threads && i < G_N_ELEMENTS(thread_variables); i++)
+	for (size_t i = 0; sizes_pools && i < G_N_ELEMENTS(thread_variables); i++)
 		env = g_environ_setenv(env, thread_variables[i],
 				       g_hash_table_lookup(values, "threads"), true);
 	if (configuration->settings.pin)
@@ -218,6 +232,16 @@ GStrv configuration_add_variables(const struct configuration *configuration, int
 		env = g_environ_setenv(env, sides[0], value, true);
 	}
 	return env;
+}
+
+GStrv configuration_add_variables(const struct configuration *configuration, int threads, GStrv env)
+{
+	return add_variables(configuration, threads, threads && !configuration->settings.clients->len, env);
+}
+
+GStrv configuration_client_environment(const struct configuration *configuration, int threads)
+{
+	return add_variables(configuration, threads, false, g_get_environ());
 }
 
 GStrv configuration_environment(const struct configuration *configuration, int threads)

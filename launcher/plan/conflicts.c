@@ -1,5 +1,7 @@
 #include "plan/conflicts.h"
 
+#include "plan/placeholders.h"
+
 #include <string.h>
 
 static struct origin origin_of(const struct benchmark *benchmark, const char *option)
@@ -44,6 +46,9 @@ static bool check_pairs(const struct settings *settings, const struct benchmark 
 {
 	static const char runs_once[] = "a running process is measured once, as it is";
 	static const char no_output[] = "the output of a running process cannot be read";
+	static const char own_cpus[] = "give a server its CPUs with --server-cpus";
+	bool only_attaches = plan->pid && !settings->load;
+	bool has_threads = benchmark_assignment(benchmark, "threads");
 	const struct {
 		bool occurs;
 		const char *first, *second, *reason;
@@ -62,18 +67,26 @@ static bool check_pairs(const struct settings *settings, const struct benchmark 
 		  "a running process's allocator cannot be watched" },
 		{ settings->timeout && settings->delay >= settings->timeout, "delay", "timeout",
 		  "the run would end before its window opens" },
-		{ plan->pid && settings->threads->len, "threads", "pid", runs_once },
-		{ plan->pid && settings->repeat > 1, "repeat", "pid", runs_once },
-		{ plan->pid && settings->profile_runs >= 0, "profile-runs", "pid", runs_once },
-		{ plan->pid && settings->warmup, "warmup", "pid", runs_once },
-		{ plan->pid && settings->precision, "precision", "pid", runs_once },
+		{ has_threads && settings->clients->len, "clients", "threads",
+		  "sweep one of them, and make the other a parameter of another name" },
+		{ settings->load && settings->pin, "pin", "load", own_cpus },
+		{ settings->load && settings->limit_cpus, "limit-cpus", "load", own_cpus },
+		{ settings->load && strcmp(settings->bandwidth, "simulate") == 0, "bandwidth", "load",
+		  "the simulation cannot run a server under load" },
+		{ plan->pid && settings->server_cpus, "server-cpus", "pid", runs_once },
+		{ only_attaches && settings->capture, "capture", "pid", no_output },
+		{ plan->pid && has_threads, "threads", "pid", runs_once },
+		{ only_attaches && settings->repeat > 1, "repeat", "pid", runs_once },
+		{ only_attaches && settings->profile_runs >= 0, "profile-runs", "pid", runs_once },
+		{ only_attaches && settings->warmup, "warmup", "pid", runs_once },
+		{ only_attaches && settings->precision, "precision", "pid", runs_once },
 		{ plan->pid && settings->pin, "pin", "pid", runs_once },
 		{ plan->pid && settings->limit_cpus, "limit-cpus", "pid", runs_once },
-		{ plan->pid && settings->timeout, "timeout", "pid",
+		{ only_attaches && settings->timeout, "timeout", "pid",
 		  "a running process is never ended; use --duration" },
-		{ plan->pid && settings->start_on, "start-on", "pid", no_output },
-		{ plan->pid && settings->stop_on, "stop-on", "pid", no_output },
-		{ plan->pid && settings->score, "score", "pid", no_output },
+		{ only_attaches && settings->start_on, "start-on", "pid", no_output },
+		{ only_attaches && settings->stop_on, "stop-on", "pid", no_output },
+		{ only_attaches && settings->score, "score", "pid", no_output },
 		{ plan->pid && strcmp(settings->bandwidth, "simulate") == 0, "bandwidth", "pid",
 		  "the simulation must start the program itself" },
 	};
@@ -87,6 +100,8 @@ static bool check_pairs(const struct settings *settings, const struct benchmark 
 static bool check_needs(const struct settings *settings, const struct benchmark *benchmark,
 			const struct plan *plan, GError **error)
 {
+	static const char needs_load[] = "it is for a server under --load; give that too, or put a "
+"parameter of this name under [params]";
 	const struct {
 		bool unmet;
 		const char *option, *message;
@@ -97,6 +112,16 @@ static bool check_needs(const struct settings *settings, const struct benchmark 
 		  "it is the period of --sample-event; give that too, or use --frequency" },
 		{ settings->limit_cpus && !settings->threads->len, "limit-cpus",
 		  "it needs thread counts; give --threads" },
+		{ !settings->load && settings->clients->len, "clients", needs_load },
+		{ !settings->load && settings->ready, "ready", needs_load },
+		{ !settings->load && settings->server_cpus, "server-cpus", needs_load },
+		{ !settings->load && settings->client_cpus, "client-cpus", needs_load },
+		{ settings->clients->len && benchmark_parameter(benchmark, "clients"), "clients",
+		  "a parameter has this name too; rename that" },
+		{ settings->clients->len && !placeholders_use(benchmark, "clients"), "clients",
+		  "every count would run the same load; put {clients} into --load" },
+		{ settings->load && plan->characterize, "load",
+		  "characterize cannot run a server under load" },
 		{ plan->pid && plan->characterize, "pid",
 		  "characterize must start the program itself; give its command" },
 		{ settings->precision && plan->rank_count > 1, "precision",

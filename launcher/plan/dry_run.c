@@ -53,6 +53,15 @@ static void print_point(FILE *out, const struct configuration *configuration, in
 	print_line(out, "  %s%s", line->str, words);
 }
 
+static void print_load(FILE *out, const struct configuration *configuration, int threads)
+{
+	if (!configuration->settings.load)
+		return;
+	g_auto(GStrv) command = configuration_client_command(configuration, threads, configuration->settings.load);
+	g_autofree char *words = quote_for_shell((const char **)command);
+	print_line(out, "    %s", words);
+}
+
 static void print_configuration(FILE *out, const struct plan *plan,
 				const struct configuration *configuration)
 {
@@ -66,9 +75,13 @@ static void print_configuration(FILE *out, const struct plan *plan,
 	}
 	if (plan->pid)
 		print_line(out, "  # attach to process %d", plan->pid);
-	for (size_t i = 0; !plan->pid && i < configuration->thread_counts->len; i++)
-		print_point(out, configuration,
-			    g_array_index(configuration->thread_counts, int, i));
+	bool one_server = configuration->settings.load && !configuration->server_takes_count;
+	for (size_t i = 0; i < configuration->thread_counts->len; i++) {
+		int threads = g_array_index(configuration->thread_counts, int, i);
+		if (!plan->pid && !(one_server && i))
+			print_point(out, configuration, threads);
+		print_load(out, configuration, threads);
+	}
 }
 
 void dry_run_print(const struct plan *plan, FILE *out)

@@ -3,6 +3,7 @@
 #include "base/nearest.h"
 #include "base/number_list.h"
 #include "base/pattern.h"
+#include "base/quoting.h"
 #include "plan/options.h"
 
 #include <limits.h>
@@ -166,6 +167,31 @@ static bool check_pattern(const struct run_option *option, const char *text, GEr
 	return true;
 }
 
+static bool check_captures(const struct run_option *option, const char *text, GError **error)
+{
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	for (char **line = lines; *line; line++) {
+		if (!pattern_matches("^[\\w.%-]+=", *line))
+			return FAIL(error, "\"%s\" will not do; give a name and a pattern, as in "
+				    "p99='99%%: ([\\d.]+)'", *line);
+		if (!check_pattern(option, strchr(*line, '=') + 1, error))
+			return false;
+	}
+	return true;
+}
+
+static bool check_command(const char *text, GError **error)
+{
+	g_auto(GStrv) words = command_line_split(text, error);
+	return words != NULL;
+}
+
+static bool check_cpus(const char *text, GError **error)
+{
+	g_autoptr(GArray) cpus = number_list_parse(text, 0, HIGHEST_CPU, error);
+	return cpus != NULL;
+}
+
 static bool check_placement(const char *text, GError **error)
 {
 	if (place_among("compact|spread", text) >= 0)
@@ -173,8 +199,7 @@ static bool check_placement(const char *text, GError **error)
 	if (g_ascii_isalpha(*text))
 		return FAIL(error, "\"%s\" will not do; give compact, spread or CPUs like 0-3,8",
 			    text);
-	g_autoptr(GArray) cpus = number_list_parse(text, 0, HIGHEST_CPU, error);
-	return cpus != NULL;
+	return check_cpus(text, error);
 }
 
 /* "a, b" and "a b" become "a,b". */
@@ -228,6 +253,12 @@ bool option_set(const struct run_option *option, void *owner, const char *text, 
 		       check_pattern(option, text, error);
 	case OPTION_NAMES:
 		return keep_text(member, joined_by_commas(word), error);
+	case OPTION_COMMAND:
+		return keep_text(member, g_strdup(text), error) && check_command(text, error);
+	case OPTION_CAPTURES:
+		return keep_text(member, g_strdup(text), error) && check_captures(option, text, error);
+	case OPTION_CPUS:
+		return check_cpus(word, error) && keep_text(member, joined_by_commas(word), error);
 	case OPTION_PLACEMENT: {
 		g_autofree char *lower = g_ascii_strdown(word, -1);
 		return check_placement(word, error) &&

@@ -50,6 +50,19 @@ const struct run_option run_options[] = {
 	{ { "limit-cpus", 0, NULL, "Run on as many CPUs as the thread count, and tell the target so" },
 	  OPTION_SWITCH, SETTING(limit_cpus) },
 
+	{ { "load", 0, "COMMAND", "The target is a server, and each run is one run of this client" },
+	  OPTION_COMMAND, SETTING(load), .heading = "Servers" },
+	{ { "clients", 0, "LIST", "Values of {clients} in --load, swept in place of --threads" },
+	  OPTION_NUMBERS, SETTING(clients), .least = 1, .most = MAX_THREADS, .longest = 1024 },
+	{ { "ready", 0, "COMMAND", "Retried until it succeeds (default: until the server listens)" },
+	  OPTION_COMMAND, SETTING(ready) },
+	{ { "ready-timeout", 0, "SECONDS", "The time that the server may take to get ready" },
+	  OPTION_SECONDS, SETTING(ready_timeout), .least = 1, .fallback = "60" },
+	{ { "server-cpus", 0, "CPULIST", "Start the server on these CPUs" },
+	  OPTION_CPUS, SETTING(server_cpus) },
+	{ { "client-cpus", 0, "CPULIST", "Run the client on these CPUs" },
+	  OPTION_CPUS, SETTING(client_cpus) },
+
 	{ { "window", 0, "auto|markers|threads|whole",
 	    "What to measure; auto takes markers, else regions, else the whole run" },
 	  OPTION_CHOICE, SETTING(window), .fallback = "auto", .heading = "Window" },
@@ -74,6 +87,8 @@ const struct run_option run_options[] = {
 
 	{ { "score", 0, "REGEX", "Group 1 of the last matching output line is the run's result" },
 	  OPTION_PATTERN, SETTING(score), .least = 1, .heading = "Result" },
+	{ { "capture", 0, "NAME=REGEX", "A further figure from the output, such as a percentile" },
+	  OPTION_CAPTURES, SETTING(capture), .least = 1 },
 	{ { "unit", 0, "TEXT", "The unit of the result" },
 	  OPTION_TEXT, SETTING(unit) },
 	{ { "lower-is-better", 0, NULL, "A lower --score is the better one" },
@@ -137,5 +152,11 @@ void options_add_flags(GPtrArray *flags)
 bool option_takes_list(const struct run_option *option)
 {
 	return option->kind == OPTION_NUMBERS || option->kind == OPTION_NAMES ||
-	       option->kind == OPTION_PLACEMENT;
+	       option->kind == OPTION_PLACEMENT || option->kind == OPTION_CPUS ||
+ option->kind == OPTION_CAPTURES;
+}
+
+const char *option_separator(const struct run_option *option)
+{
+	return option->kind == OPTION_CAPTURES ? "\n" : ",";
 }

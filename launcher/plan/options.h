@@ -26,6 +26,9 @@ enum option_kind {
 	OPTION_WORD,	     /* one of the flag's choices */
 	OPTION_PATTERN,	     /* with at least `least` capture groups */
 	OPTION_NAMES,	     /* with commas between them */
+	OPTION_COMMAND, /* a command line that can be split */
+	OPTION_CAPTURES, /* lines of NAME=REGEX */
+	OPTION_CPUS,
 	OPTION_PLACEMENT     /* compact, spread or a CPU list */
 };
 
@@ -49,6 +52,8 @@ char *option_key(const struct run_option *option);
 /* Appends a pointer to each row's flag. The flag comes first, so it also points to the row. */
 void options_add_flags(GPtrArray *flags);
 bool option_takes_list(const struct run_option *option);
+/* What goes between the values of a list. */
+const char *option_separator(const struct run_option *option);
 
 /* Reads the text into the option's member of `owner`, a struct settings or plan. */
 bool option_set(const struct run_option *option, void *owner, const char *text, GError **error);

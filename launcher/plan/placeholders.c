@@ -39,7 +39,7 @@ char *placeholders_replace(const char *text, GHashTable *values)
 	return g_string_free(result, false);
 }
 
-bool placeholders_use(const struct benchmark *benchmark, const char *key)
+bool placeholders_reach_target(const struct benchmark *benchmark, const char *key)
 {
 	g_autofree char *placeholder = g_strconcat("{", key, "}", NULL);
 	for (char **word = benchmark->command; word && *word; word++)
@@ -49,6 +49,19 @@ bool placeholders_use(const struct benchmark *benchmark, const char *key)
 		if (strstr(g_array_index(benchmark->env, struct variable, i).value, placeholder))
 			return true;
 	return benchmark->cwd && strstr(benchmark->cwd, placeholder);
+}
+
+static const char *const client_options[] = { "load", "ready" };
+
+bool placeholders_use(const struct benchmark *benchmark, const char *key)
+{
+	g_autofree char *placeholder = g_strconcat("{", key, "}", NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(client_options); i++) {
+		const struct assignment *given = benchmark_assignment(benchmark, client_options[i]);
+		if (given && strstr(given->text, placeholder))
+			return true;
+	}
+	return placeholders_reach_target(benchmark, key);
 }
 
 struct text_check {
@@ -104,7 +117,11 @@ static bool check_key(const struct text_check *check, const char *key, GError **
 				   "write \"$%s\"",
 				   key, variable);
 	}
-	if (is_threads && !check->settings->threads->len)
+	bool has_clients = check->settings->clients->len;
+	if (strcmp(key, "clients") == 0 && !is_parameter)
+		return has_clients || origin_fail(check->origin, error,
+				   "{clients} has no value; give --clients, or \"clients\" in the config");
+	if (is_threads && (has_clients || !check->settings->threads->len))
 		return origin_fail(check->origin, error,
 				   "{threads} has no value; give --threads, "
 				   "or \"threads\" in the config");
@@ -125,13 +142,13 @@ static bool check_text(const struct text_check *check, const char *text, GError 
 	return true;
 }
 
-static bool check_shell_command(struct text_check check, const char *option, GError **error)
+static bool check_option(struct text_check check, const char *option, GError **error)
 {
 	const struct assignment *assignment = benchmark_assignment(check.benchmark, option);
 	if (!assignment)
 		return true;
 	check.origin = assignment->origin;
-	check.in_shell = true;
+	check.in_shell = assignment->option->kind != OPTION_COMMAND;
 	return check_text(&check, assignment->text, error);
 }
 
@@ -149,8 +166,8 @@ bool placeholders_check(const struct benchmark *benchmark, const struct settings
 		if (!check_text(&check, variable->value, error))
 			return false;
 	}
-	return check_shell_command(check, "setup", error) &&
-	       check_shell_command(check, "teardown", error);
+	return check_option(check, "load", error) && check_option(check, "ready", error) && check_option(check, "setup", error) &&
+	       check_option(check, "teardown", error);
 }
 
 static char *key_probably_meant(const char *key)

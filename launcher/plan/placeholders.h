@@ -7,7 +7,9 @@
 /* Replaces each {KEY} that `values` knows, in one pass: a value is never searched in turn. */
 char *placeholders_replace(const char *text, GHashTable *values);
 
-/* Whether the benchmark's command or a variable holds {key}. */
+/* Whether the benchmark's command, its folder or a variable holds {key}. */
+bool placeholders_reach_target(const struct benchmark *benchmark, const char *key);
+/* The same, or its `load` or `ready` does. */
 bool placeholders_use(const struct benchmark *benchmark, const char *key);
 
 /* Refuses placeholders that would stay as typed although they were meant to be replaced. */

@@ -82,9 +82,8 @@ static char *locate(const struct configuration *configuration, int threads, cons
 	return *obstacle ? NULL : g_steal_pointer(&path);
 }
 
-char *program_find(const struct configuration *configuration, int threads, GError **error)
+char *program_of(const struct configuration *configuration, int threads, GStrv command, GError **error)
 {
-	g_auto(GStrv) command = configuration_command(configuration, threads);
 	int obstacle;
 	char *path = locate(configuration, threads, command[0], &obstacle);
 	if (path)
@@ -98,6 +97,12 @@ char *program_find(const struct configuration *configuration, int threads, GErro
 		g_set_error(error, SHUMAI_ERROR, ERROR_CANNOT_RUN, "%s: %s%s", command[0],
 			    g_strerror(obstacle), advice);
 	return NULL;
+}
+
+char *program_find(const struct configuration *configuration, int threads, GError **error)
+{
+	g_auto(GStrv) command = configuration_command(configuration, threads);
+	return program_of(configuration, threads, command, error);
 }
 
 static bool is_wrapper(const char *path)

@@ -40,20 +40,20 @@ static bool apply_all(const struct benchmark *benchmark, bool whole_plan, void *
 }
 
 /* A characterization has no noise to average out, and a rank can join its MPI job only once. */
-static bool runs_once(const struct plan *plan)
+static bool runs_once(const struct settings *settings, const struct plan *plan)
 {
-	return plan->characterize || plan->pid || (plan->rank >= 0 && plan->rank_count != 1);
+	return plan->characterize || (plan->pid && !settings->load) || (plan->rank >= 0 && plan->rank_count != 1);
 }
 
 static int default_repeat(const struct settings *settings, const struct plan *plan)
 {
-	return !runs_once(plan) && (plan->config_path || settings->threads->len) ? REPEAT_IN_SWEEP
+	return !runs_once(settings, plan) && (plan->config_path || settings->threads->len) ? REPEAT_IN_SWEEP
 										 : 1;
 }
 
 static bool profiles_apart(const struct settings *settings, const struct plan *plan)
 {
-	if (runs_once(plan) || settings->profile_runs == PROFILE_RUNS_ALL)
+	if (runs_once(settings, plan) || settings->profile_runs == PROFILE_RUNS_ALL)
 		return false;
 	return plan->config_path || settings->threads->len || settings->repeat > 1 ||
 	       settings->precision || settings->profile_runs != PROFILE_RUNS_AUTO;
@@ -73,12 +73,19 @@ bool settings_read(struct settings *settings, const struct benchmark *benchmark,
 	if (!apply_all(benchmark, false, settings, error))
 		return false;
 
+	if (!settings->threads->len)
+		g_array_append_vals(settings->threads, settings->clients->data, settings->clients->len);
 	if (!settings->repeat)
 		settings->repeat = default_repeat(settings, plan);
 	settings->profiles_apart = profiles_apart(settings, plan);
 	if (!settings->pcm_url && strcmp(settings->bandwidth, "pcm") == 0)
 		settings->pcm_url = g_strdup(DEFAULT_PCM_URL);
-	return conflicts_check(settings, benchmark, plan, error);
+	if (!conflicts_check(settings, benchmark, plan, error))
+		return false;
+	/* The client's run is the window, whatever markers the server has. */
+	if (settings->load && settings->window == WINDOW_AUTO)
+		settings->window = WINDOW_WHOLE;
+	return true;
 }
 
 int settings_least_profiled_runs(const struct settings *settings)
@@ -86,6 +93,11 @@ int settings_least_profiled_runs(const struct settings *settings)
 	if (!settings->profiles_apart)
 		return 0;
 	return settings->profile_runs == PROFILE_RUNS_AUTO ? 1 : settings->profile_runs;
+}
+
+const char *settings_count_name(const struct settings *settings)
+{
+	return settings->clients->len ? "clients" : "threads";
 }
 
 void settings_copy(struct settings *copy, const struct settings *settings)

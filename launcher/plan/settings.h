@@ -21,4 +21,7 @@ bool settings_read_whole_plan(struct plan *plan, const GPtrArray *benchmarks, GE
 /* The profiled runs that each thread count gets on top of its timed ones, at the least. */
 int settings_least_profiled_runs(const struct settings *settings);
 
+/* The option that gave `threads`: "threads" or "clients". */
+const char *settings_count_name(const struct settings *settings);
+
 #endif

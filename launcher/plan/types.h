@@ -48,6 +48,13 @@ struct settings {
 	char *setup;	  /* shell commands around each run */
 	char *teardown;
 
+	char *load; /* a client's command line, which each run runs against the target */
+	GArray *clients; /* of int; if there are any, `threads` holds them too */
+	char *ready;
+	double ready_timeout;
+	char *server_cpus;
+	char *client_cpus;
+
 	int frequency;
 	int sampler;	    /* enum sampler_choice */
 	char *sample_event; /* sample on this event instead of time */
@@ -73,6 +80,7 @@ struct settings {
 	double duration;
 
 	char *score;
+	char *capture; /* a line of NAME=REGEX for each figure */
 	char *unit;
 	double work;
 	double work_per_thread;
@@ -92,6 +100,7 @@ struct configuration {
 	GStrv env;	       /* KEY=VALUE, with placeholders */
 	char *cwd;
 	bool uses_time;	     /* {time} occurs in the command or its environment */
+	bool server_takes_count; /* so under --load it starts anew for each */
 	cJSON *parameters;   /* the user's, one value each */
 	cJSON *description;  /* the result's "config" */
 	GHashTable *values;  /* parameter to text, as the target gets it */

@@ -7,20 +7,11 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "runner/attach_balance.h"
 #include "runner/detach.h"
-#include "runner/native.h"
 #include "target/trace/denial.h"
 #include "target/trace/inject.h"
 
 #define WITHOUT_AGENT "\nWith --window whole and no function, nothing needs to be put into it."
-
-struct attach {
-	struct native native;
-	struct balance balance;
-	GArray *wanted;	  /* the IDs of the processes that are to get an agent */
-	uint64_t arrived; /* when all hooks were set */
-};
 
 static bool check_target(pid_t pid, GError **error)
 {
@@ -107,15 +98,14 @@ static bool adopt_wanted(struct attach *attach, GError **error)
 	return !inferior->session->error;
 }
 
-static bool start(void *state, struct session *session, GError **error)
+bool attach_start(struct attach *attach, struct session *session, pid_t pid, GError **error)
 {
-	struct attach *attach = state;
 	struct inferior *inferior = &attach->native.inferior;
 	int channel_fd = memfd_create(INJECT_CHANNEL_NAME, MFD_CLOEXEC);
 	native_init(&attach->native, session, channel_fd);
 	attach->balance = (struct balance){ inferior, g_hash_table_new(NULL, NULL) };
 	attach->wanted = g_array_new(false, false, sizeof(pid_t));
-	inferior->pid = session->request->plan->pid;
+	inferior->pid = pid;
 	if (!check_target(inferior->pid, error) ||
 	    !(inferior->channel = channel_new_in_file(channel_fd, error)))
 		return false;
@@ -126,7 +116,12 @@ static bool start(void *state, struct session *session, GError **error)
 	       prepare_sampler(attach, error) && adopt_wanted(attach, error);
 }
 
-static void poll_target(void *state, const struct wakeups *woken, bool is_last)
+static bool start(void *state, struct session *session, GError **error)
+{
+	return attach_start(state, session, session->request->plan->pid, error);
+}
+
+void attach_poll(void *state, const struct wakeups *woken, bool is_last)
 {
 	native_poll(state, woken, is_last);
 	balance_poll(&((struct attach *)state)->balance);
@@ -143,32 +138,42 @@ static bool time_is_up(const struct attach *attach)
 	return settings->duration > 0 && window->now > attach->arrived + clock_ticks(patience);
 }
 
+void attach_close_window(struct attach *attach)
+{
+	struct window *window = attach->native.inferior.window;
+	window->duration_ends = window->now;
+}
+
 static bool is_over(void *state)
 {
-	const struct attach *attach = state;
+	struct attach *attach = state;
 	const struct inferior *inferior = &attach->native.inferior;
 	if (!inferior->session->limits.kill_at && !time_is_up(attach) &&
 	    proc_is_running(inferior->pid))
 		return false;
-	/* The last poll closes the time bounds, so marks made while we detach do not count. */
-	inferior->window->duration_ends = inferior->window->now;
+	attach_close_window(attach);
 	return true;
 }
 
-static void finish(void *state)
+void attach_leave(struct attach *attach)
 {
-	struct attach *attach = state;
 	struct native *native = &attach->native;
 	struct session *session = native->inferior.session;
 	detach_all(&native->injection);
 	balance_finish(&attach->balance);
 	injection_finish(&native->injection);
 	session->run->attach_pause = native->injection.longest_pause;
-	session->detached = true;
+}
+
+static void finish(void *state)
+{
+	struct native *native = state;
+	attach_leave(state);
+	native->inferior.session->detached = true;
 	rounds_end(native->rounds, &native->inferior, NULL);
 }
 
-static void release(void *state)
+void attach_release(void *state)
 {
 	struct attach *attach = state;
 	const struct channel *channel = attach->native.inferior.channel;
@@ -191,9 +196,9 @@ int attach_run(struct runner *runner, const struct session_request *request, GEr
 		.start = start,
 		.set_wakeups = native_set_wakeups,
 		.is_over = is_over,
-		.poll = poll_target,
+		.poll = attach_poll,
 		.finish = finish,
-		.release = release,
+		.release = attach_release,
 	};
 	struct attach attach = { 0 };
 	return native_run(&backend, &attach.native, runner, request, error);

@@ -57,6 +57,7 @@ static void judge(const struct inferior *inferior, bool had_window)
 {
 	struct session *session = inferior->session;
 	g_autoptr(GError) no_score = NULL;
+	lines_report_captures(session->lines, &session->run->metrics);
 	/* Under MPI it is usual for rank 0 alone to print the score. */
 	lines_report_score(session->lines, &session->run->score,
 			   session->request->plan->rank > 0 ? NULL : &no_score);
@@ -91,7 +92,8 @@ static enum agent_need judge_agent_need(const struct inferior *inferior,
 		return AGENT_NEEDED;
 	/* The totals lack the processes that nobody has waited for. */
 	double reaped = (double)life->usage.values[USAGE_CPU_NS] / 1e9;
-	if (!(run->metrics.time.cpu <= 1.01 * reaped + 0.001))
+	/* A server's totals are differences of figures that /proc rounds to hundredths. */
+	if (!(run->metrics.time.cpu <= 1.01 * reaped + (settings->load ? 0.03 : 0.001)))
 		return AGENT_NEEDED;
 	return run->threads_seen == 1 ? AGENT_NEEDLESS_ALONE : AGENT_NEEDLESS;
 }

@@ -25,7 +25,7 @@ static void on_retiring(void *context, struct thread *thread)
 
 bool inferior_is_attached(const struct inferior *inferior)
 {
-	return inferior->session->request->plan->pid;
+	return inferior->session->request->plan->pid || inferior->settings->load;
 }
 
 bool inferior_is_bare(const struct inferior *inferior)

@@ -6,8 +6,11 @@
 #include "runner/characterize/characterize.h"
 #include "runner/characterize/simulation.h"
 #include "runner/launch.h"
+#include "runner/load.h"
 #include "runner/profiled_runs.h"
+#include "runner/server.h"
 #include "target/cpus.h"
+#include "target/interrupts.h"
 
 bool job_check(const struct plan *plan, const struct configuration *configuration, GError **error)
 {
@@ -26,7 +29,7 @@ bool job_check(const struct plan *plan, const struct configuration *configuratio
 		configuration_blame(configuration, "sample_event", error);
 		return false;
 	}
-	return characterize_check(plan, configuration, error);
+	return server_check(configuration, error) && characterize_check(plan, configuration, error);
 }
 
 /* Something that stops us in every run, as cpulimit does, must not keep the sweep from ending. */
@@ -75,6 +78,11 @@ int job_run(struct job *job, struct runner *runner, GError **error)
 			store_result(job->store, request->configuration), request->threads));
 	if (request->plan->characterize)
 		return characterize_run(runner, request, error);
+	if (request->configuration->settings.load) {
+		if (!server_ensure(runner, request, store_folder(job->store), error))
+			return -1;
+		return interrupts_seen() ? 0 : load_run(runner, request, error);
+	}
 	return (request->plan->pid ? attach_run : launch_run)(runner, request, error);
 }
 

@@ -84,13 +84,9 @@ static void signal_all(void *state, int signal_number)
 	tasks_signal(((struct native *)state)->inferior.tasks, signal_number);
 }
 
-/* The target is left unreaped, so that its last figures can still be read from /proc. */
 static bool is_over(void *state)
 {
-	siginfo_t info = { .si_pid = 0 };
-	pid_t pid = ((struct native *)state)->inferior.pid;
-	return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-	       (info.si_pid && info.si_code != CLD_TRAPPED);
+	return spawn_has_ended(((struct native *)state)->inferior.pid);
 }
 
 static void deal_with_survivors(const struct inferior *inferior)

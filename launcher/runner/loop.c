@@ -103,7 +103,8 @@ int loop_run(const struct backend *backend, void *state, struct runner *runner,
 	     const struct session_request *request, GError **error)
 {
 	const struct settings *settings = &request->configuration->settings;
-	if (!step_run(request, "setup", settings->setup, error))
+	/* A server has its steps around its own start and end. */
+	if (!runner->server && !step_run(request, "setup", settings->setup, error))
 		return -1;
 	struct loop loop = { backend, state };
 	struct session *session = &loop.session;
@@ -115,6 +116,7 @@ int loop_run(const struct backend *backend, void *state, struct runner *runner,
 	if (backend->release)
 		backend->release(state);
 	session_clear(session);
+	if (!runner->server)
 	step_run(request, "teardown", settings->teardown, session->error ? NULL : &session->error);
 	if (!session->error)
 		return session_status(session);

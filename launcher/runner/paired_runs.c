@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "runner/job.h"
 #include "runner/profiled_runs.h"
+#include "runner/server.h"
 #include "target/interrupts.h"
 
 /*
@@ -60,7 +61,7 @@ static bool profiles_apart(const struct plan *plan, const struct configuration *
 
 /* Only a run that failed keeps its output. */
 static bool run_once(struct contest *contest, const struct pairing *pairing,
-		     const struct contestant *side, bool *again, GError **error)
+		     const struct contestant *side, bool is_warm_up, bool *again, GError **error)
 {
 	const struct configuration *configuration =
 		side->plan->configurations->pdata[pairing->configuration];
@@ -71,7 +72,7 @@ static bool run_once(struct contest *contest, const struct pairing *pairing,
 			      folder_create_file(folder, log, error) },
 			    side->store,
 			    &contest->progress,
-			    contest->pass < 1,
+			    is_warm_up,
 			    .log = log,
 			    .logs_only_failures = true,
 			    .may_run_again = true };
@@ -79,7 +80,7 @@ static bool run_once(struct contest *contest, const struct pairing *pairing,
 		job.request.purpose = contest->profiling ? RUN_PROFILED : RUN_TIMED;
 	if (job.request.log_fd < 0)
 		return false;
-	progress_begin_run(&contest->progress, configuration->name, pairing->threads,
+	progress_begin_run(&contest->progress, configuration, pairing->threads,
 			   job.request.purpose, job.is_warm_up);
 	int status = job_run(&job, contest->runner, error);
 	*again = job.was_suspended;
@@ -90,14 +91,17 @@ static bool run_once(struct contest *contest, const struct pairing *pairing,
 	return status >= 0;
 }
 
+/* Both sides' servers want the same socket, so each turn has a new one, with its own warm-ups. */
 static bool take_turn(struct contest *contest, const struct pairing *pairing,
 		      const struct contestant *side, GError **error)
 {
-	for (bool again = true; again && !interrupts_seen();) {
-		if (!run_once(contest, pairing, side, &again, error))
-			return false;
-	}
-	return true;
+	const struct configuration *configuration = side->plan->configurations->pdata[pairing->configuration];
+	int warm_ups = configuration->settings.load ? configuration->settings.warmup : 0;
+	bool sound = true;
+	contest->progress.due += contest->progress.due ? warm_ups : 0;
+	for (bool again = true; sound && (again || warm_ups >= 0) && !interrupts_seen(); warm_ups--)
+		sound = run_once(contest, pairing, side, contest->pass < 1 || warm_ups > 0, &again, error);
+	return server_stop(contest->runner, sound ? error : NULL) && sound;
 }
 
 static bool wants_profiled_run(const struct contestant *side, const struct pairing *pairing,
@@ -225,7 +229,7 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 								    int, t) };
 			g_array_append_val(contest->pairings, pairing);
 		}
-		warm_ups = MAX(warm_ups, settings->warmup);
+		warm_ups = MAX(warm_ups, settings->load ? 0 : settings->warmup);
 		passes = MAX(passes, json_count(configuration->description, "repeat"));
 		budget += json_get(configuration->description, "budget") ? settings->budget
 									 : DEFAULT_BUDGET;

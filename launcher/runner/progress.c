@@ -49,11 +49,12 @@ static void draw(struct progress *progress)
 	fprintf(stderr, "\r%s\033[K", fitted);
 }
 
-void progress_begin_extra(struct progress *progress, const char *name, int threads,
+void progress_begin_extra(struct progress *progress, const struct configuration *configuration, int threads,
 			  const char *purpose)
 {
-	g_autofree char *count = g_strdup_printf(", %d thread%s", threads, threads == 1 ? "" : "s");
-	g_autofree char *label = g_strdup_printf("%.100s%s%s%s", name, threads ? count : "",
+	const char *noun = configuration->settings.clients->len ? "client" : "thread";
+	g_autofree char *count = g_strdup_printf(", %d %s%s", threads, noun, threads == 1 ? "" : "s");
+	g_autofree char *label = g_strdup_printf("%.100s%s%s%s", configuration->name, threads ? count : "",
 						 purpose ? ", " : "", purpose ?: "");
 	g_autofree char *safe = printable(label);
 	g_strlcpy(progress->label, safe, sizeof progress->label);
@@ -63,11 +64,11 @@ void progress_begin_extra(struct progress *progress, const char *name, int threa
 		draw(progress);
 }
 
-void progress_begin_run(struct progress *progress, const char *name, int threads,
+void progress_begin_run(struct progress *progress, const struct configuration *configuration, int threads,
 			enum run_purpose purpose, bool is_warm_up)
 {
 	const char *profiled = purpose == RUN_PROFILED ? "profiled" : NULL;
-	progress_begin_extra(progress, name, threads, is_warm_up ? "warm-up" : profiled);
+	progress_begin_extra(progress, configuration, threads, is_warm_up ? "warm-up" : profiled);
 }
 
 void progress_refresh(struct progress *progress)

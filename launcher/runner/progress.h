@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "plan/types.h"
 #include "runner/purpose.h"
 
 struct progress {
@@ -20,10 +21,10 @@ struct progress {
 };
 
 struct progress progress_start(bool shown, int runs_due);
-void progress_begin_run(struct progress *progress, const char *name, int threads,
+void progress_begin_run(struct progress *progress, const struct configuration *configuration, int threads,
 			enum run_purpose purpose, bool is_warm_up);
 /* For a run of any other purpose, which is shown after the thread count unless it is NULL. */
-void progress_begin_extra(struct progress *progress, const char *name, int threads,
+void progress_begin_extra(struct progress *progress, const struct configuration *configuration, int threads,
 			  const char *purpose);
 void progress_refresh(struct progress *progress);
 /* Makes room for other text. */

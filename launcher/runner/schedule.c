@@ -20,10 +20,20 @@ static bool wants_run(const struct schedule *schedule, int threads)
 		&configuration->settings, configuration->settings.repeat);
 }
 
+static bool has_server_per_count(const struct configuration *configuration)
+{
+	return configuration->settings.load && configuration->server_takes_count;
+}
+
+static unsigned counts_in_a_pass(const struct configuration *configuration)
+{
+	return has_server_per_count(configuration) ? 1 : configuration->thread_counts->len;
+}
+
 static bool next_of_purpose(struct schedule *schedule)
 {
 	const struct configuration *configuration = schedule->configuration;
-	unsigned counts = configuration->thread_counts->len;
+	unsigned counts = counts_in_a_pass(configuration);
 	unsigned warm_ups = configuration->settings.warmup;
 	/* Two passes' worth of steps visit every thread count, wherever they start. */
 	for (unsigned step = 0; step < 2 * counts; step++) {
@@ -32,7 +42,7 @@ static bool next_of_purpose(struct schedule *schedule)
 		schedule->is_warm_up = pass < warm_ups;
 		bool downwards = !schedule->is_warm_up && (pass - warm_ups) % 2;
 		schedule->threads = g_array_index(configuration->thread_counts, int,
-						  downwards ? counts - 1 - place : place);
+						  schedule->server + (downwards ? counts - 1 - place : place));
 		if (wants_run(schedule, schedule->threads))
 			return true;
 	}
@@ -49,7 +59,7 @@ bool schedule_next(struct schedule *schedule)
 		return false;
 	schedule->purpose = RUN_TIMED;
 	schedule->position =
-		warmed_up ? configuration->settings.warmup * configuration->thread_counts->len : 0;
+		warmed_up ? configuration->settings.warmup * counts_in_a_pass(configuration) : 0;
 	return next_of_purpose(schedule);
 }
 
@@ -61,6 +71,17 @@ bool schedule_next_round(struct schedule *schedule)
 		*schedule =
 			(struct schedule){ schedule->store, schedule->configuration, RUN_TIMED };
 	return false;
+}
+
+bool schedule_next_server(struct schedule *schedule)
+{
+	const struct configuration *configuration = schedule->configuration;
+	unsigned next = schedule->server + 1;
+	if (!has_server_per_count(configuration) || next == configuration->thread_counts->len)
+		return false;
+	*schedule = schedule_start(schedule->store, configuration);
+	schedule->server = next;
+	return true;
 }
 
 bool schedule_is_extra_run(const struct schedule *schedule)

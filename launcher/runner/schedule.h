@@ -17,6 +17,7 @@ struct schedule {
 	unsigned position;
 	int threads;
 	bool is_warm_up;
+	unsigned server; /* where each thread count has a server of its own: the place of the count */
 };
 
 struct schedule schedule_start(const struct store *store,
@@ -28,6 +29,8 @@ bool schedule_next(struct schedule *schedule);
  * profiled round. The timed rounds then get a new process, and warm-ups of their own.
  */
 bool schedule_next_round(struct schedule *schedule);
+/* A server that takes the thread count serves all runs of one count. This moves on to the next. */
+bool schedule_next_server(struct schedule *schedule);
 
 /* Whether this is a profiled run beyond the first, which `schedule_runs_due` cannot foresee. */
 bool schedule_is_extra_run(const struct schedule *schedule);

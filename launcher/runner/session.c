@@ -173,7 +173,7 @@ void session_deliver_run(struct session *session, struct run_profiles *profiles)
 	/* Counts of instructions do not depend on time, and an attached target runs on meanwhile.
 	 */
 	run->suspended = limits_were_suspended(&session->limits) && !request->plan->characterize &&
-			 !request->plan->pid;
+			 (!request->plan->pid || session->settings->load);
 	run->started = format_time(session->run_started_us);
 	run->status = session->error ? error_exit_status(session->error) : session_status(session);
 	if (session->error)

@@ -1,22 +1,15 @@
 #include "runner/sweep.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/error.h"
-#include "flamegraph/printable.h"
 #include "report/html.h"
 #include "report/summary.h"
 #include "runner/characterize/simulation.h"
 #include "runner/controls.h"
 #include "runner/job.h"
+#include "runner/log_tail.h"
 #include "runner/schedule.h"
+#include "runner/server.h"
 #include "target/interrupts.h"
-
-enum {
-	LOG_TAIL_BYTES = 4096,
-	LOG_TAIL_LINES = 12,
-};
 
 struct sweep {
 	struct job job; /* in progress; first, so that its callbacks' context is the sweep too */
@@ -35,7 +28,7 @@ static bool advance(struct sweep *sweep, bool (*next)(struct schedule *))
 	if (interrupts_seen() || !next(schedule))
 		return false;
 	sweep->progress.due += schedule_is_extra_run(schedule);
-	progress_begin_run(&sweep->progress, schedule->configuration->name, schedule->threads,
+	progress_begin_run(&sweep->progress, schedule->configuration, schedule->threads,
 			   schedule->purpose, schedule->is_warm_up);
 	return true;
 }
@@ -53,27 +46,6 @@ static bool deliver_notes(void *context, const struct notes *notes, GError **err
 {
 	const struct job *job = context;
 	return store_add_notes(job->store, job->request.configuration, notes, error);
-}
-
-static void show_log_tail(const struct sweep *sweep, int log_fd)
-{
-	g_autofree char *again = g_strdup_printf("/proc/self/fd/%d", log_fd);
-	char tail[LOG_TAIL_BYTES + 1] = "";
-	int fd = open(again, O_RDONLY | O_CLOEXEC);
-	off_t size = lseek(fd, 0, SEEK_END);
-	ssize_t length = pread(fd, tail, LOG_TAIL_BYTES, MAX(size - LOG_TAIL_BYTES, 0));
-	close(fd);
-	if (length <= 0)
-		return;
-	for (char *zero; (zero = memchr(tail, '\0', length));)
-		*zero = ' ';
-	g_auto(GStrv) lines = g_strsplit(g_strchomp(tail), "\n", 0);
-	guint count = g_strv_length(lines);
-	fprintf(stderr, "The end of %s/%s:\n", sweep->plan->output, sweep->job.log);
-	for (guint i = count > LOG_TAIL_LINES ? count - LOG_TAIL_LINES : 0; i < count; i++) {
-		g_autofree char *line = printable(lines[i]);
-		fprintf(stderr, "  | %s\n", line);
-	}
 }
 
 /* Many programs have a -t or an -o of their own, so the hint comes only after a failure. */
@@ -103,7 +75,7 @@ static void report_failure(struct sweep *sweep, int status, int log_fd)
 	    !sweep->plan->config_path)
 		hint_at_late_options(sweep->schedule.configuration);
 	if (log_fd >= 0 && !interrupts_seen())
-		show_log_tail(sweep, log_fd);
+		log_tail_print(log_fd, sweep->plan->output, sweep->job.log);
 	if (!sweep->status && status >= 0)
 		sweep->status = status ? status : interrupts_seen() ? 0 : EXIT_OUR_ERROR;
 }
@@ -139,6 +111,16 @@ static bool simulate(struct sweep *sweep, GError **error)
 	return sweep->simulations;
 }
 
+/* Runs what the schedule holds, and then stops the server, if there is one. */
+static bool run_schedule(struct sweep *sweep, GError **error)
+{
+	bool sound = true;
+	while (sound && advance(sweep, schedule_next))
+		sound = run_session(sweep, error);
+	progress_erase(&sweep->progress);
+	return server_stop(sweep->runner, sound ? error : NULL) && sound;
+}
+
 static bool run_all(struct sweep *sweep, GError **error)
 {
 	const GPtrArray *configurations = sweep->plan->configurations;
@@ -150,10 +132,10 @@ static bool run_all(struct sweep *sweep, GError **error)
 		sweep->schedule = schedule_start(sweep->store, configurations->pdata[i]);
 		if (!simulate(sweep, error))
 			return false;
-		while (advance(sweep, schedule_next)) {
-			if (!run_session(sweep, error))
+		do {
+			if (!run_schedule(sweep, error))
 				return false;
-		}
+		} while (schedule_next_server(&sweep->schedule));
 		if (!store_flush(sweep->store, configurations->pdata[i], error) ||
 		    !controls_run(sweep->runner, sweep->plan, configurations->pdata[i],
 				  sweep->store, &sweep->progress, error))
@@ -194,5 +176,6 @@ int sweep_run(const struct plan *plan, GError **error)
 	g_clear_pointer(&sweep.simulations, g_ptr_array_unref);
 	if (!ran || !finished)
 		return error_exit_status(*error);
-	return plan->sweep && interrupts_seen() ? 128 + interrupts_seen() : sweep.status;
+	bool target_decides = !plan->sweep && store_results(store)->len;
+	return !target_decides && interrupts_seen() ? 128 + interrupts_seen() : sweep.status;
 }

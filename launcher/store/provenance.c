@@ -26,6 +26,8 @@ static void describe_measure(struct stored_plan *into, const struct plan *plan,
 	into->lower_is_better = settings->lower_is_better;
 	into->uses_time = configuration->uses_time;
 	into->characterize = plan->characterize;
+	text_set(&into->load, settings->load);
+	into->counts_clients = settings->clients->len;
 }
 
 static void describe_part(struct stored_plan *into, const struct plan *plan, guint index)

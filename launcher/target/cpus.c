@@ -97,3 +97,12 @@ GArray *cpus_in_order(const char *pin, GError **error)
 	cpus_sort(cpus, g_strcmp0(pin, "spread") == 0 ? CPUS_SPREAD : CPUS_COMPACT);
 	return cpus;
 }
+
+bool cpus_of_list(const char *list, cpu_set_t *set, GError **error)
+{
+	g_autoptr(GArray) cpus = cpus_in_order(list, error);
+	CPU_ZERO(set);
+	for (guint i = 0; cpus && i < cpus->len; i++)
+		CPU_SET(g_array_index(cpus, int, i), set);
+	return cpus != NULL;
+}

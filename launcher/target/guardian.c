@@ -8,23 +8,30 @@
 
 #include "target/proc.h"
 
+struct order {
+	enum ward ward;
+	pid_t pid;
+};
+
 static int guardian_socket = -1;
 
 /* An open folder in /proc is empty once its process is gone, even if another gets the ID. */
 static void guard(int socket)
 {
-	int folder = -1;
-	pid_t pid = 0;
-	for (pid_t next; TEMP_FAILURE_RETRY(read(socket, &next, sizeof next)) == sizeof next;) {
-		if (folder >= 0)
-			close(folder);
-		pid = next;
+	int folders[WARDS] = { -1, -1 };
+	pid_t pids[WARDS] = { 0 };
+	for (struct order next; TEMP_FAILURE_RETRY(read(socket, &next, sizeof next)) == sizeof next;) {
+		if (folders[next.ward] >= 0)
+			close(folders[next.ward]);
+		pids[next.ward] = next.pid;
 		char path[32];
-		snprintf(path, sizeof path, "/proc/%d", pid);
-		folder = open(path, O_PATH | O_DIRECTORY);
+		snprintf(path, sizeof path, "/proc/%d", next.pid);
+		folders[next.ward] = open(path, O_PATH | O_DIRECTORY);
 	}
-	if (folder >= 0 && faccessat(folder, "stat", F_OK, 0) == 0)
-		proc_signal_tree(pid, SIGTERM);
+	for (int ward = 0; ward < WARDS; ward++) {
+		if (folders[ward] >= 0 && faccessat(folders[ward], "stat", F_OK, 0) == 0)
+			proc_signal_tree(pids[ward], SIGTERM);
+	}
 }
 
 void guardian_start(void)
@@ -44,7 +51,7 @@ void guardian_start(void)
 	guardian_socket = sockets[0];
 }
 
-void guardian_watch(pid_t pid)
+void guardian_watch(enum ward ward, pid_t pid)
 {
-	send(guardian_socket, &pid, sizeof pid, MSG_NOSIGNAL | MSG_DONTWAIT);
+	send(guardian_socket, &(struct order){ ward, pid }, sizeof(struct order), MSG_NOSIGNAL | MSG_DONTWAIT);
 }

@@ -6,7 +6,14 @@
 
 void guardian_start(void);
 
+/* The guardian watches one process of each kind. */
+enum ward {
+	WARD_LATEST,
+	WARD_SERVER,
+	WARDS
+};
+
 /* If we die while this process lives, it and its descendants get SIGTERM. */
-void guardian_watch(pid_t pid);
+void guardian_watch(enum ward ward, pid_t pid);
 
 #endif

@@ -60,6 +60,8 @@ static int run_child(void *argument)
 		if (request->fds[fd] >= 0)
 			dup2(request->fds[fd], fd);
 	}
+	if (request->is_server)
+		setpgid(0, 0);
 	if (request->cpus)
 		sched_setaffinity(0, sizeof *request->cpus, request->cpus);
 	setrlimit(RLIMIT_NOFILE, &original_descriptors);
@@ -107,7 +109,7 @@ struct spawn *spawn_held(const struct spawn_request *request, GError **error)
 		(void)FAIL(error, "cannot start a process: %s", g_strerror(errno));
 		return NULL;
 	}
-	guardian_watch(spawn->pid);
+	guardian_watch(request->is_server ? WARD_SERVER : WARD_LATEST, spawn->pid);
 	return g_steal_pointer(&spawn);
 }
 
@@ -150,6 +152,13 @@ void spawn_free(struct spawn *spawn)
 	g_strfreev(spawn->script_arguments);
 	g_free(spawn->stack);
 	g_free(spawn);
+}
+
+bool spawn_has_ended(pid_t pid)
+{
+	siginfo_t info = { .si_pid = 0 };
+	return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+	       (info.si_pid && info.si_code != CLD_TRAPPED);
 }
 
 int spawn_shell_status(int wait_status)

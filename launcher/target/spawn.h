@@ -14,6 +14,7 @@ struct spawn_request {
 	const char *cwd;       /* or NULL */
 	int fds[3];	       /* its input, output and errors; -1 for ours */
 	const cpu_set_t *cpus; /* or NULL */
+	bool is_server; /* it outlasts other spawns, and Ctrl-C does not reach it */
 };
 
 struct spawn;
@@ -34,6 +35,8 @@ void spawn_free(struct spawn *spawn);
 typedef struct spawn Spawn;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spawn, spawn_free)
 
+/* The child is left unreaped, so that its last figures can still be read from /proc. */
+bool spawn_has_ended(pid_t pid);
 /* A wait status as a shell reports it: the exit status, or 128 plus the signal. */
 int spawn_shell_status(int wait_status);
 

@@ -5,6 +5,14 @@
 #include "base/error.h"
 #include "base/pattern.h"
 
+/* One figure of --capture. */
+struct capture {
+	char *name;
+	struct pattern *pattern;
+	char *text; /* of the last match, or NULL */
+	bool cuts_a_number;
+};
+
 struct lines {
 	const struct settings *settings;
 	struct pattern *start, *stop, *score;
@@ -12,6 +20,7 @@ struct lines {
 	bool open;
 	bool saw_cut_line;
 	GString *score_line; /* the last that matched, or NULL */
+	GArray *captures;
 };
 
 static struct pattern *compile(const char *source)
@@ -19,11 +28,32 @@ static struct pattern *compile(const char *source)
 	return source ? pattern_compile(source, NULL) : NULL;
 }
 
+static void clear_capture(void *item)
+{
+	struct capture *capture = item;
+	g_free(capture->name);
+	pattern_free(capture->pattern);
+	g_free(capture->text);
+}
+
+static GArray *compile_captures(const char *text)
+{
+	GArray *captures = g_array_new(false, false, sizeof(struct capture));
+	g_array_set_clear_func(captures, clear_capture);
+	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
+	for (char **line = lines; *line; line++) {
+		size_t length = strcspn(*line, "=");
+		struct capture capture = { g_strndup(*line, length), compile(*line + length + 1) };
+		g_array_append_val(captures, capture);
+	}
+	return captures;
+}
+
 struct lines *lines_new(const struct settings *settings)
 {
 	struct lines *lines = g_new(struct lines, 1);
 	*lines = (struct lines){ settings, compile(settings->start_on), compile(settings->stop_on),
-				 compile(settings->score), .open = !settings->start_on };
+				 compile(settings->score), .open = !settings->start_on, .captures = compile_captures(settings->capture) };
 	return lines;
 }
 
@@ -38,6 +68,7 @@ void lines_free(struct lines *lines)
 	g_clear_pointer(&lines->stop, pattern_free);
 	g_clear_pointer(&lines->score, pattern_free);
 	g_clear_pointer(&lines->score_line, free_line);
+	g_array_unref(lines->captures);
 	g_free(lines);
 }
 
@@ -45,7 +76,7 @@ enum output_watch lines_watch(const struct settings *settings)
 {
 	if (settings->start_on || settings->stop_on)
 		return WATCH_LINES_ON_TIME;
-	return settings->score ? WATCH_LINES : WATCH_NOTHING;
+	return settings->score || settings->capture ? WATCH_LINES : WATCH_NOTHING;
 }
 
 static bool matches(struct pattern *pattern, const char *line, size_t length)
@@ -71,6 +102,18 @@ static bool cuts_a_number(const struct pattern *pattern, const char *line, size_
 	       (g_ascii_isdigit(line[group[1] - 1]) && pattern_matches(tail, after));
 }
 
+static void take_captures(GArray *captures, const char *line, size_t length)
+{
+	for (guint i = 0; i < captures->len; i++) {
+		struct capture *capture = &g_array_index(captures, struct capture, i);
+		if (!matches(capture->pattern, line, length))
+			continue;
+		g_free(capture->text);
+		capture->text = pattern_group(capture->pattern, 1);
+		capture->cuts_a_number = cuts_a_number(capture->pattern, line, length);
+	}
+}
+
 bool lines_take(struct lines *lines, const char *line, size_t length)
 {
 	bool is_cut = length >= OUTPUT_LONGEST_LINE;
@@ -81,6 +124,8 @@ bool lines_take(struct lines *lines, const char *line, size_t length)
 		g_clear_pointer(&lines->score_line, free_line);
 		lines->score_line = g_string_new_len(line, (gssize)length);
 	}
+	if (!is_cut)
+		take_captures(lines->captures, line, length);
 	if (lines->open) {
 		lines->open = !matches(lines->stop, line, length);
 	} else if (matches(lines->start, line, length)) {
@@ -152,4 +197,35 @@ bool lines_report_score(struct lines *lines, double *score, GError **error)
 			    strchr(text, ',') ? "clear: the comma may be decimal or mark thousands"
 					      : "a number");
 	return true;
+}
+
+/* Clients such as wrk change the unit with the size of a time, so all become milliseconds. */
+static double figure_parse(const char *text)
+{
+	static const struct {
+		const char *suffix;
+		double milliseconds;
+	} units[] = { { "ns", 1e-6 }, { "us", 1e-3 }, { "µs", 1e-3 }, { "ms", 1 }, { "s", 1e3 } };
+	g_autofree char *copy = g_strstrip(g_strdup(text));
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+		if (g_str_has_suffix(copy, units[i].suffix)) {
+			copy[strlen(copy) - strlen(units[i].suffix)] = '\0';
+			return score_parse(copy) * units[i].milliseconds;
+		}
+	}
+	return score_parse(copy);
+}
+
+void lines_report_captures(struct lines *lines, struct metrics *metrics)
+{
+	for (guint i = 0; i < lines->captures->len; i++) {
+		struct capture *capture = &g_array_index(lines->captures, struct capture, i);
+		g_autofree char *text = g_steal_pointer(&capture->text);
+		double value = text && !capture->cuts_a_number ? figure_parse(text) : NAN;
+		named_number_set(&metrics->captured, capture->name, value);
+		if (isnan(value))
+			reason_set(&metrics->unavailable, capture->name, REASON_FAILED,
+				   text ? "its --capture took no number, or only part of one"
+					: "no line of the output matched its --capture");
+	}
 }

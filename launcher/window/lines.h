@@ -1,7 +1,8 @@
-/* What the lines of the target's output say: --start-on, --stop-on and --score. */
+/* What the lines of the target's output say: --start-on, --stop-on, --score and --capture. */
 #ifndef WINDOW_LINES_H
 #define WINDOW_LINES_H
 
+#include "model/model.h"
 #include "plan/plan.h"
 #include "target/output.h"
 
@@ -19,6 +20,8 @@ char *lines_explain_no_start(const struct lines *lines);
 
 /* Sets `*score` from the last line that matched, or says why it cannot; then forgets that line. */
 bool lines_report_score(struct lines *lines, double *score, GError **error);
+/* The same for the figures of --capture. One that is missing is null, with a reason. */
+void lines_report_captures(struct lines *lines, struct metrics *metrics);
 
 /* "1,234.5", "2.5M" or "1e6"; NAN if the text is anything else. */
 double score_parse(const char *text);

@@ -1,0 +1,17 @@
+/*
+ * The children that we get from some moment on, with their descendants. Meanwhile we are their
+ * subreaper, so a process that daemonizes, or whose parent crashes, stays among them.
+ */
+#ifndef TARGET_BROOD_H
+#define TARGET_BROOD_H
+
+struct brood;
+
+struct brood *brood_start(void);
+/*
+ * Sends them SIGTERM, and SIGKILL after `grace` seconds or an interrupt. Returns when all are
+ * reaped, and frees the brood.
+ */
+void brood_end(struct brood *brood, double grace);
+
+#endif
