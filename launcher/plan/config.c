@@ -122,7 +122,7 @@ static bool add_table(struct search *search, const struct toml_node *table, stru
 			return origin_fail(
 				origin, error,
 				"the only tables within the benchmark \"%s\" are "
-				"env and params; make this one of those, or a benchmark of its own",
+				"env, params and capture; make this one of those, or a benchmark of its own",
 				benchmark->origin.key);
 		if (!add_inner_tables(search, node, benchmark, depth + 1, error))
 			return false;

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "meters/usage/totals.h"
 #include "runner/attach.h"
 #include "runner/client.h"
 #include "runner/server.h"

@@ -1,0 +1,149 @@
+#!/usr/bin/env bats
+# A server under --load: its life, what is measured of it, and the examples.
+load helpers
+
+SERVER=$TARGETS/server.py
+SCORE='answers=(\d+)'
+
+clean_up() {
+	[[ -z ${started:-} ]] || kill "$started" 2>/dev/null || true
+}
+
+is_gone() {
+	[[ $(ps -o stat= -p "$1") != [^Z]* ]]
+}
+
+eventually() {
+	local try
+	for ((try = 0; try < 200; try++)); do
+		"$@" && return
+		sleep 0.05
+	done
+	return 1
+}
+
+servers_are_gone() {
+	local pid
+	while read -r pid _; do
+		is_gone "$pid" || return
+	done <starts
+}
+
+@test "one server serves all runs, and the processes that it forks are measured" {
+	measure --clients 1,3 -r 1 --score "$SCORE" --capture 'p99=p99=(\S+)' --capture 'none=x(\d)' \
+		--setup 'echo setup >>steps' --teardown 'echo teardown >>steps' \
+		--load "$SERVER ask {clients} 0.15" "$SERVER" serve
+	[[ $(cut -d' ' -f2 starts) == None && $(xargs <steps) == 'setup teardown' ]]
+	servers_are_gone
+	satisfies '[.bench_results[] | [.thread_cnt, .bench_results[0], .captured.p99, .captured.none]]
+		== [[1, 1, 0.45, null], [3, 3, 0.45, null]]' out/*.json
+	satisfies '.bench_results[1] | .time.cpu > 0.4 and .time.cpu < 0.6 and .client.cpu > 0 and
+		(.runs | map(.profiled)) == [true, false] and .unavailable.none != null' out/*.json
+	satisfies '.warning_codes - ["too_many_threads", "thread_count_ignored"] == .warning_codes' out/*.json
+	grep -q '3 clients' stderr
+	run ! grep -E '[0-9] threads|at -t' stderr
+	"$SHUMAI" export out --format csv | grep -q 'captured\.p99.*client\.cpu'
+}
+
+@test "a server that takes a thread count starts once for each" {
+	measure -t 1,2 -r 2 --load "$SERVER ask 1 0" "$SERVER" serve
+	[[ $(cut -d' ' -f2 starts | xargs) == '1 2' ]]
+	servers_are_gone
+}
+
+@test "a failing client is no result" {
+	run -3 measure --ready true --load "sh -c 'exit 3'" sleep 30
+	[[ $(point '.bench_results | length') == 0 ]]
+}
+
+@test "a server that dies is an error with its log, and --resume goes on" {
+	local options=(-r 4 --profile-runs 0 --score "$SCORE" --load "$SERVER ask 1 0" "$SERVER" serve flaky)
+	run -125 measure "${options[@]}"
+	[[ $output == *"| the server's last words"* && $output == *'server exited with status 7 under load'* ]]
+	[[ $(point '.bench_results | length') == 2 ]]
+	run "$SHUMAI" -o out --resume "${options[@]}"
+	[[ $(point '.runs | length') == 4 ]]
+}
+
+@test "a server that never gets ready, or daemonizes, is an error and is stopped" {
+	run -125 measure --ready-timeout 0.2 --ready "sh -c 'echo no answer; false'" --load true sleep 60
+	[[ $output == *'not ready after 0.2 s'* ]]
+	run -125 measure --load true sh -c 'setsid sleep 60 & echo $! >starts'
+	[[ $output == *'keep it in the foreground'* ]]
+	servers_are_gone
+}
+
+@test "the server and the client end with the launcher, however that ends" {
+	local signal
+	for signal in INT KILL; do
+		rm -rf out starts loading
+		"$SHUMAI" -o out --load "sh -c 'echo \$\$ >>starts; touch loading; exec sleep 60'" \
+			"$SERVER" serve 3>&- &
+		started=$!
+		eventually test -e loading
+		kill -s "$signal" "$started"
+		wait "$started" || true
+		eventually servers_are_gone
+	done
+}
+
+@test "-p loads a running server several times, and leaves it running" {
+	"$SERVER" serve 3>&- &
+	started=$!
+	measure -p "$started" --ready "$SERVER ask 1 0" --clients 2 -r 2 --score "$SCORE" \
+		--load "$SERVER ask {clients} 0"
+	[[ $(point '.bench_results | join(" ")') == '2 2' ]]
+	run ! is_gone "$started"
+}
+
+@test "compare gives each run a server of its own" {
+	"$SHUMAI" compare -o out -r 2 --profile-runs 0 --score "$SCORE" --load "$SERVER ask 1 0" \
+		"$SERVER serve" "$SERVER serve plain"
+	[[ $(wc -l <starts) == 4 ]]
+	servers_are_gone
+}
+
+@test "the server and the client get their CPUs" {
+	local cpu
+	cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
+	measure --server-cpus "$cpu" --client-cpus "$cpu" --ready true --load true sleep 30
+	[[ $(point '"\(.runs[0].usable_cpus) \(.client.usable_cpus)"') == '1 1' ]]
+}
+
+@test "options that make no sense together are refused" {
+	run -125 measure --clients 1,2 true
+	[[ $output == *'under --load'* ]]
+	run -125 measure --clients 1,2 --load true true
+	[[ $output == *'put {clients} into --load'* ]]
+	run -125 measure --load 'true {clients}' true
+	[[ $output == *'{clients} has no value'* ]]
+	run -125 measure --capture '(\d+)' true
+	[[ $output == *'give a name and a pattern'* ]]
+}
+
+# example NAME PROGRAM...
+example() {
+	needs "${@:2}"
+	drop_privileges
+	cp "$ROOT/examples/$1.toml" .
+	measure -c "$1.toml" --clients 2 --time 1 -r 1 --profile-runs all
+	satisfies '.bench_results[0] | .summary.median > 0 and .time.cpu > 0 and
+		(.captured // { none: 1 } | map(. > 0) | all)' out/*.json
+	[[ -z $(find . -maxdepth 1 -name 'shumai-*') ]]
+}
+
+@test "the example for Redis runs" {
+	example redis redis-server redis-benchmark
+}
+
+@test "the example for PostgreSQL runs" {
+	example postgres /usr/lib/postgresql/15/bin/postgres
+}
+
+@test "the example for memcached runs" {
+	example memcached memcached memcaslap
+}
+
+@test "the example for nginx runs" {
+	example nginx /usr/sbin/nginx wrk
+}
