@@ -185,7 +185,7 @@ refused() {
 
 @test "what is ambiguous is refused" {
 	refused 'line 2: .*SHUMAI_PARAM_A_B' 'a_b = 1' 'a-b = 2'
-	refused 'line 3: "inner": .*env and params' '[a]' 'time = 1' '[a.inner]'
+	refused 'line 3: "inner": .*env, params and capture' '[a]' 'time = 1' '[a.inner]'
 	refused 'line 1: "time": .*rename' 'params.time = [1, 2]'
 	refused 'line 1: "window": .*line 3: "function"' 'window = "whole"' '[a]' 'function = "f"'
 	refused '"shard": .*whole file' '[a]' 'shard = "0/2"' '[b]'

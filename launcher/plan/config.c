@@ -27,7 +27,7 @@ static bool is_array_of_tables(const struct toml_node *node)
 
 static bool holds_benchmarks(const struct toml_node *node)
 {
-	static const char *const reserved[] = { "command", "cwd", "env", "params", NULL };
+	static const char *const reserved[] = { "command", "cwd", "env", "params", "capture", NULL };
 	return !g_strv_contains(reserved, node->key) &&
 	       (node->kind == TOML_TABLE || is_array_of_tables(node));
 }

@@ -100,7 +100,7 @@ static bool run_round(struct controls *controls, struct helpers *helpers, int ro
 		enum helper_work work = (round + i) % HELPER_WORKS;
 		if (seconds_left(controls) < controls->next_seconds)
 			return !interrupts_seen() && round >= LEAST_ROUNDS;
-		progress_begin_extra(controls->progress, controls->configuration->name,
+		progress_begin_extra(controls->progress, controls->configuration,
 				     controls->baseline->threads, labels[work]);
 		helpers_set(helpers, work);
 		double cost = run_baseline(controls);
@@ -142,7 +142,7 @@ static double simulate_bytes_per_work(struct controls *controls, const struct po
 	if (!g_str_equal(controls->configuration->settings.bandwidth, "auto") ||
 	    seconds_left(controls) < SIMULATION_SLOWDOWN * cpu_seconds)
 		return NAN;
-	progress_begin_extra(controls->progress, controls->configuration->name, point->threads,
+	progress_begin_extra(controls->progress, controls->configuration, point->threads,
 			     "simulating the memory traffic");
 	struct session_request request = { controls->plan, controls->configuration,
 					   point->threads };
@@ -159,7 +159,7 @@ static double find_peak(struct controls *controls, const struct point *point, in
 	bandwidth_add_peak(&bandwidth, threads);
 	if (isfinite(comparable_peak(&bandwidth)) || seconds_left(controls) < PEAK_SECONDS)
 		return comparable_peak(&bandwidth);
-	progress_begin_extra(controls->progress, controls->configuration->name, point->threads,
+	progress_begin_extra(controls->progress, controls->configuration, point->threads,
 			     "measuring the peak bandwidth");
 	struct peak peak;
 	if (!peak_measure_one(environment_machine(), threads, &peak) || peak.disturbed)
@@ -253,6 +253,9 @@ bool controls_run(struct runner *runner, const struct plan *plan,
 		  const struct configuration *configuration, struct store *store,
 		  struct progress *progress, GError **error)
 {
+	/* A control is one thread of the target beside our own, which a loaded server is not. */
+	if (configuration->settings.load)
+		return true;
 	const struct result *result = store_result(store, configuration);
 	struct controls controls = {
 		runner, plan, configuration, store, progress, result, speedup_baseline(result),
