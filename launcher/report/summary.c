@@ -48,7 +48,7 @@ static void print_title(FILE *file, const struct result *result)
 	    window->cut)
 		g_string_append_printf(figures, ", %s", format_seconds(window->seconds).text);
 	if (figures->len && result->points.len > 1)
-		g_string_append_printf(figures, " at -t %d", point->threads);
+		g_string_append_printf(figures, " at %s %d", point_option(point), point->threads);
 	terminal_print(file, "%s  (window: %s%s)", result_name(result),
 		       window_kind_names()[window->kind], figures->str);
 }
@@ -94,7 +94,7 @@ static void print_results(FILE *file, const struct result *result, const struct 
 		intervals |= isfinite(point->summary.low);
 	g_autoptr(Table) table = table_new();
 	FOR_EACH(point, *points) {
-		table_start_threads_row(table, point->threads);
+		table_start_threads_row(table, point);
 		add_result(table, result->unit, point, intervals);
 		if (points->len > 1)
 			add_speedup(table, &point->summary);
@@ -130,11 +130,12 @@ static void print_assumptions(FILE *file, const struct result *result,
 		return;
 	if (result->scaling.assumes_same_work)
 		terminal_print(file,
-			       "  The speed-up assumes the same total work at every thread count.");
+			       "  The speed-up assumes the same total work at every %s count.", point_noun(points->items[0]));
 }
 
-static void print_fits(FILE *file, const struct result_scaling *scaling)
+static void print_fits(FILE *file, const struct result *result)
 {
+	const struct result_scaling *scaling = &result->scaling;
 	if (isfinite(scaling->amdahl.serial))
 		terminal_print(file, "  Amdahl's law fits within %s, with a serial share of %s.",
 			       format_share(scaling->amdahl.error).text,
@@ -142,8 +143,8 @@ static void print_fits(FILE *file, const struct result_scaling *scaling)
 	if (isfinite(scaling->usl.peak_threads))
 		terminal_print(file,
 			       "  The universal scalability law fits within %s, and peaks near "
-			       "%.0f threads.",
-			       format_share(scaling->usl.error).text, scaling->usl.peak_threads);
+			       "%.0f %ss.",
+			       format_share(scaling->usl.error).text, scaling->usl.peak_threads, point_noun(last_point(result)));
 }
 
 /* Why it does not scale; where there is no scaling to explain, where it waits. */
@@ -176,7 +177,7 @@ static void print_details(FILE *file, const struct result *result)
 {
 	struct point *room[MOST_DETAIL_ROWS];
 	struct point_list points = some_points(result, room, MOST_DETAIL_ROWS);
-	print_fits(file, &result->scaling);
+	print_fits(file, result);
 	if (result->measure.kind == MEASURE_INSTRUCTIONS) {
 		summary_print_characterization(file, &points);
 	} else {
@@ -223,7 +224,7 @@ static void print_one_line_each(FILE *file, const struct result_list *results)
 		if (!point)
 			continue;
 		if (point->threads)
-			table_number(table, "threads", "%d", point->threads);
+			table_number(table, point->counts_clients ? "clients" : "threads", "%d", point->threads);
 		table_number(table, "result", "%s",
 			     format_result(point->summary.median, result->unit).text);
 		if (result->unit && !g_str_equal(result->unit, "s"))
@@ -253,7 +254,7 @@ static char *describe_failure(const char *directory, const struct result *result
 	else
 		g_string_printf(text, "Failed: a profiled run of %s", result_name(result));
 	if (point->threads)
-		g_string_append_printf(text, " at -t %d", point->threads);
+		g_string_append_printf(text, " at %s %d", point_option(point), point->threads);
 	if (run->failure)
 		g_string_append_printf(text, ", first: %s", run->failure);
 	else

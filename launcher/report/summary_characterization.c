@@ -70,9 +70,9 @@ void summary_print_characterization(FILE *file, const struct point_list *points)
 	g_autoptr(Table) mix = table_new();
 	g_autoptr(Table) table = table_new();
 	FOR_EACH(point, *points) {
-		table_start_threads_row(mix, point->threads);
+		table_start_threads_row(mix, point);
 		add_mix(mix, &point->metrics.characterization.code.counts);
-		table_start_threads_row(table, point->threads);
+		table_start_threads_row(table, point);
 		add_headlines(table, point);
 	}
 	table_print_apart(mix, file);

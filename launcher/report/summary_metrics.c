@@ -97,7 +97,7 @@ void summary_print_counters(FILE *file, const struct result *result,
 		const struct metrics *metrics = &point->metrics;
 		const struct thread_time *time = &metrics->time;
 		to.point = point;
-		table_start_threads_row(table, point->threads);
+		table_start_threads_row(table, point);
 		add_seconds(&to, "on CPU", "time.cpu", time->cpu);
 		add_seconds(&to, "blocked", "time.blocked", blocked_without_idle(time));
 		add_seconds(&to, "CPU wait", "time.runnable", time->runnable);
@@ -121,7 +121,7 @@ static void print_generic_member(FILE *file, const struct model_field *field,
 		g_auto(Metrics) metrics = { 0 };
 		metrics_add(&metrics, field, &point->metrics);
 		to.point = point;
-		table_start_threads_row(table, point->threads);
+		table_start_threads_row(table, point);
 		FOR_EACH(metric, metrics) {
 			g_autofree char *heading = terminal_text_within(metric->title, 40);
 			if (isfinite(metric_number(metric)))
@@ -162,7 +162,7 @@ void summary_print_latency(FILE *file, const struct point_list *points)
 		const struct window_metrics *window = &point->metrics.window;
 		if (!window_latency_is_shown(point))
 			continue;
-		table_start_threads_row(table, point->threads);
+		table_start_threads_row(table, point);
 		table_number(table, "windows", "%s", format_number(window->count).text);
 		add_latency(table, &window->latency);
 		table_number(table, "marker cost", "%s", format_seconds(window->marker_cost).text);
@@ -182,7 +182,7 @@ void summary_print_regions(FILE *file, const struct point *point)
 		list_add(&regions, region);
 	list_sort(&regions, longest_first);
 	g_autofree char *heading = point->threads
-					   ? g_strdup_printf("region at -t %d", point->threads)
+					   ? g_strdup_printf("region at %s %d", point_option(point), point->threads)
 					   : g_strdup("region");
 	g_autoptr(Table) table = table_new();
 	for (unsigned i = 0; i < MIN(regions.len, MOST_REGIONS); i++) {
@@ -207,7 +207,7 @@ void summary_print_ranks(FILE *file, const struct point_list *points)
 		const struct rank_imbalance *imbalance = &point->imbalance;
 		if (!model_is_set(rank_imbalance, imbalance))
 			continue;
-		table_start_threads_row(table, point->threads);
+		table_start_threads_row(table, point);
 		table_number(table, "ranks", "%u", point->ranks.len);
 		if (imbalance->slowest_rank >= 0)
 			table_number(table, "slowest", "%d", imbalance->slowest_rank);
@@ -234,7 +234,7 @@ void summary_print_bandwidth(FILE *file, const struct point_list *points)
 		if (!model_is_set(bandwidth_metrics, bandwidth))
 			continue;
 		const char *mark = metric_mark(point, "bandwidth.total");
-		table_start_threads_row(table, point->threads);
+		table_start_threads_row(table, point);
 		add_rate(table, "bandwidth", mark, bandwidth->rates.total);
 		add_rate(table, "read", mark, bandwidth->rates.read);
 		add_rate(table, "write", mark, bandwidth->rates.write);

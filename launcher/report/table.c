@@ -96,11 +96,11 @@ void table_words(struct table *table, const char *heading, const char *format, .
 	va_end(arguments);
 }
 
-void table_start_threads_row(struct table *table, int threads)
+void table_start_threads_row(struct table *table, const struct point *point)
 {
 	table_start_row(table);
-	if (threads)
-		table_number(table, "threads", "%d", threads);
+	if (point->threads)
+		table_number(table, point->counts_clients ? "clients" : "threads", "%d", point->threads);
 	else
 		table_number(table, "threads", "as is");
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 struct code_place;
+struct point;
 struct table;
 
 struct table *table_new(void);
@@ -16,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 void table_start_row(struct table *table);
 /* Starts a row with a thread count; 0 means that none was asked for. */
-void table_start_threads_row(struct table *table, int threads);
+void table_start_threads_row(struct table *table, const struct point *point);
 /* A cell of the current row: a figure, set to the right, or words, set to the left. */
 void table_number(struct table *table, const char *heading, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

@@ -57,8 +57,9 @@ export const counted = (count, noun) => `${asCount(count)} ${noun}${count === 1 
 /** @param {{ thread_cnt: number | null }} point */
 export const threadCount = (point) => String(point.thread_cnt ?? "as is");
 
-/** @param {{ thread_cnt: number | null }} point */
-export const threadPhrase = (point) => (point.thread_cnt ? counted(point.thread_cnt, "thread") : "");
+/** @param {{ thread_cnt: number | null, counts_clients?: boolean }} point */
+export const threadPhrase = (point) =>
+	point.thread_cnt ? counted(point.thread_cnt, point.counts_clients ? "client" : "thread") : "";
 
 /** @param {string | undefined} file @param {number | undefined} line */
 export const shortPlace = (file, line) =>
