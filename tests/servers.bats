@@ -41,7 +41,7 @@ servers_are_gone() {
 		(.runs | map(.profiled)) == [true, false] and .unavailable.none != null' out/*.json
 	satisfies '.warning_codes - ["too_many_threads", "thread_count_ignored"] == .warning_codes' out/*.json
 	grep -q '3 clients' stderr
-	run ! grep -E '[0-9] threads|at -t' stderr
+	run ! grep -E 'threads give|at -t|^ +threads  ' stderr
 	"$SHUMAI" export out --format csv | grep -q 'captured\.p99.*client\.cpu'
 }
 
