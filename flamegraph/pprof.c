@@ -60,6 +60,7 @@ struct writer {
 	GString *pending;	  /* fields of the profile that are not compressed yet */
 	GString *message, *inner; /* the field that is being built, and one within it */
 	uint32_t string_count;
+	uint32_t program; /* the tree's number for the program's own mapping */
 	double sample_carry, unit_carry;
 };
 
@@ -146,13 +147,34 @@ static void add_mapping(struct writer *writer, uint32_t id, const struct tree_ma
 	finish_message(writer, PROFILE_MAPPING);
 }
 
-/* One more mapping, named by the title, has the frames without an address. */
+static uint32_t find_program(const struct call_tree *tree)
+{
+	for (uint32_t mapping = 1; mapping <= tree->mappings.count; mapping++) {
+		const char *path = call_tree_mapping(tree, mapping).path;
+		if (*path == '/' && !g_str_has_suffix(path, ".so") && !strstr(path, ".so."))
+			return mapping;
+	}
+	return 1;
+}
+
+/*
+ * pprof takes the first mapping for the program, so those two swap their numbers. One more mapping
+ * has the frames without an address.
+ */
+static uint32_t mapping_id(const struct writer *writer, uint32_t mapping)
+{
+	if (!mapping)
+		return writer->tree->mappings.count + 1;
+	return mapping == writer->program ? 1 : mapping == 1 ? writer->program : mapping;
+}
+
 static void add_mappings(struct writer *writer, const char *title)
 {
 	const struct id_set *mappings = &writer->tree->mappings;
+	writer->program = find_program(writer->tree);
 	for (uint32_t id = 1; id <= mappings->count; id++)
-		add_mapping(writer, id, id_set_at(mappings, id));
-	add_mapping(writer, mappings->count + 1,
+		add_mapping(writer, id, id_set_at(mappings, mapping_id(writer, id)));
+	add_mapping(writer, mapping_id(writer, 0),
 		    &(struct tree_mapping){ .path = add_string(writer, title) });
 }
 
@@ -222,7 +244,7 @@ static void add_locations(struct writer *writer, const struct locations *locatio
 		const struct location *location = id_set_at(&locations->items, id);
 		put_number(writer->message, LOCATION_ID, id);
 		put_number(writer->message, LOCATION_MAPPING,
-			   location->mapping ?: writer->tree->mappings.count + 1);
+			   mapping_id(writer, location->mapping));
 		put_number(writer->message, LOCATION_ADDRESS, location->address);
 		for (uint32_t chain = location->chain; chain; chain = chains[chain].parent) {
 			uint32_t frame = chains[chain].frame;

@@ -78,17 +78,25 @@ static double median_rate(const struct subject *subject, struct stretch stretch,
 }
 
 /* Of the CPU time that the threads wanted, the share that they got. */
-static double share_served(const struct subject *subject, struct stretch stretch)
+static double share_served(struct progress_step step)
 {
-	struct progress_step sum = add_up(subject->steps, stretch);
-	return 1 - sum.disturbed / fmax(sum.cpu + sum.disturbed, sum.seconds);
+	return 1 - step.disturbed / fmax(step.cpu + step.disturbed, step.seconds);
+}
+
+/* The lower of the mean and the median, since rates are compared by either. */
+static double least_served(const struct subject *subject, struct stretch stretch)
+{
+	g_autoptr(GArray) shares = sample_new();
+	for (unsigned i = stretch.first; i < stretch.end; i++)
+		sample_add(shares, share_served(subject->steps[i]));
+	return fmin(sample_median(shares), share_served(add_up(subject->steps, stretch)));
 }
 
 /* Whether the ratio of two rates is low, even if the slower stretch had had as much of the CPUs. */
 static bool is_clearly_slower(const struct subject *subject, double ratio, struct stretch slow,
 			      struct stretch fast)
 {
-	double handicap = share_served(subject, slow) / share_served(subject, fast);
+	double handicap = least_served(subject, slow) / share_served(add_up(subject->steps, fast));
 	return ratio < subject->clear_ratio * fmin(handicap, 1);
 }
 
@@ -193,7 +201,9 @@ static void judge_stalls(const struct subject *subject, struct stretch rest, dou
 	g_auto(Holdup) holdup =
 		holdup_find(run, subject->profiles, (struct time_span *)spans->data, spans->len);
 	struct progress_step all = add_up(subject->steps, rest), within = stalls.within;
-	bool slept = within.disturbed < within.seconds / 4 &&
+	/* Time that the hypervisor takes looks like sleep. */
+	bool slept = !(run->metrics.machine.stolen > LEAST_STALLED / 4) &&
+		     within.disturbed < within.seconds / 4 &&
 		     within.cpu / within.seconds < all.cpu / all.seconds / 2;
 	if (!slept && !*holdup.text)
 		return;

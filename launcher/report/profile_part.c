@@ -91,9 +91,9 @@ static bool replace_tree(struct selected_profile *profile, const struct subset *
 {
 	const struct weights *weights = call_tree_weights(profile->tree);
 	if (!weights->threads.count)
-		return FAIL(error, "this profile has no threads or times: it is empty, the heap's "
-				   "peak, a characterization's, or from a version that did not "
-				   "record them");
+		return FAIL(error, "this profile has no threads or times; the cpu, wait, idle, "
+				   "region, heap and heap_calls profiles have them, unless they "
+				   "are empty or an earlier version recorded them");
 	g_autoptr(CallTree) part = call_tree_subset(profile->tree, subset);
 	if (!(call_tree_total(part) > 0))
 		return explain_empty_part(weights, error);
