@@ -9,9 +9,9 @@ total() {
 
 @test "a stall is found with the thread that held the others up, which is not idle" {
 	measure "$(build stalling.c)"
-	point '.runs[0]' | satisfies '.series as $series | ($series.operations | add) / .operations > 0.98 and
-		(($series.blocked | add) / .time.blocked - 1 | fabs) < 0.05 and
-		any($series.stalls[]; .[0] < 0.9 and .[1] > 0.95) and
+	point '.runs[0]' | satisfies '(.series.operations | add) / .operations > 0.98 and
+		((.series.blocked | add) / .time.blocked - 1 | fabs) < 0.05 and
+		any(.series.stalls[]; .[0] < 0.9 and .[1] > 0.95) and
 		any(.threads[]; .name == "flusher" and (.idle | not))'
 	result .warnings | satisfies 'any(test("stalled.*\"flusher\" was blocked in .* under flush\\b.*\"worker-\\*\""))'
 	near "$(total --wait --thread flusher --focus '^flush$')" 300000 0.3
