@@ -33,7 +33,8 @@ bool module_is_library(const char *path)
 	       STARTS_WITH(name, "ld-linux", "ld-2.", "libpthread", "libm.so", "libm-2.", "libmvec",
 			   "libdl.so", "librt.so", "libgcc_s", "libatomic.", "libunwind") ||
 	       STARTS_WITH(name, "libstdc++", "libc++", "libgfortran", "libstd-", "libjvm.",
-			   "libjava.", "libjli.") ||
+			   "libjava.", "libjli.", "python3", "libpython3", "libnode.") ||
+	       g_str_equal(name, "node") ||
 	       STARTS_WITH(name, "libgomp", "libomp.", "libiomp", "libtbb", "libboost_thread",
 			   "libabsl_synchronization", "libabsl_base", "libabsl_spinlock") ||
 	       STARTS_WITH(name, "libjemalloc", "libtcmalloc", "libmimalloc");
@@ -81,11 +82,23 @@ static bool is_offset_in_library(const char *name)
 	return strstr(name, "+0x") && module_is_library(name);
 }
 
+/* A runtime's standard library, and the stubs that the JVM generates. */
+static bool generated_code_is_library(const struct frame *frame)
+{
+	const char *name = frame->name, *file = frame->file;
+	if (file)
+		return STARTS_WITH(file, "node:", "<frozen ") ||
+		       (strstr(file, "/lib/python3") && !strstr(file, "-packages/"));
+	return STARTS_WITH(name, "java.", "jdk.", "sun.", "StubRoutines", "I2C/C2I ", "vtable ") ||
+	       g_str_has_suffix(name, "_Java") || g_str_has_suffix(name, " Runtime1 stub") ||
+	       g_str_equal(name, "SafepointBlob");
+}
+
 bool frame_is_library(const struct frame *frame, bool may_be_c_library)
 {
 	const char *name = frame->name;
 	if (frame->kind == FRAME_JIT)
-		return false;
+		return generated_code_is_library(frame);
 	if (frame->kind == FRAME_KERNEL || namespace_is_runtimes(name))
 		return true;
 	/* The C library's debug information has relative paths. */

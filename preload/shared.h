@@ -73,6 +73,7 @@ enum message_kind {
 	MESSAGE_NEXT_ROUND, /* answer: the thread count; the length is in `round_ns` */
 	MESSAGE_EXECUTING,  /* the thread is about to start another program */
 	MESSAGE_HEAP_FULL,  /* no heap record is free */
+	MESSAGE_PERF_MAP,   /* the process is going to write one because the agent asked for it */
 	MESSAGE_WITHDRAWN,  /* argument: an enum withdrawal */
 	/* The sender waits for these only if `wait_at_thread_edges`. */
 	MESSAGE_THREAD_STARTED,
@@ -269,6 +270,7 @@ struct shared {
 				markers_mark; /* otherwise shumai_begin and shumai_end do nothing */
 			uint32_t counter_count;
 			int32_t root_pid;
+			uint32_t wants_runtime_names;
 
 			/* Changed now and then. */
 			uint32_t launcher; /* a robust futex word: the kernel marks it when the

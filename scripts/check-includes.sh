@@ -4,8 +4,8 @@
 set -euo pipefail
 
 # From the top down, as docs/architecture.md lists them.
-LAYERS="main commands doctor cycles runner report store analysis meters window hooks target perf
-	model plan base"
+LAYERS="main commands doctor cycles runner report store analysis meters window hooks target
+	runtimes perf model plan base"
 
 # One line for each include: "FILE INCLUDED". Includes leave out "launcher/", so FILE does too.
 includes=$(grep -rE --include='*.[ch]' --include='*.cpp' '^#include "' \

@@ -14,6 +14,7 @@ enum {
 struct perf_map {
 	struct range_index index; /* values are offsets in `names` */
 	GString *names;
+	jit_name_reader read_name;
 };
 
 void perf_map_free(struct perf_map *map)
@@ -56,7 +57,7 @@ static void forget_names(struct module *jit)
 	}
 }
 
-void module_set_perf_map(struct module *jit, int fd)
+void module_set_perf_map(struct module *jit, int fd, jit_name_reader read_name)
 {
 	FILE *file = fdopen(fd, "r");
 	if (!file) {
@@ -66,6 +67,7 @@ void module_set_perf_map(struct module *jit, int fd)
 	g_clear_pointer(&jit->perf_map, perf_map_free);
 	jit->perf_map = g_new0(struct perf_map, 1);
 	jit->perf_map->names = g_string_new(NULL);
+	jit->perf_map->read_name = read_name;
 	char *line = NULL;
 	size_t size = 0;
 	while (getline(&line, &size, file) > 0)
@@ -80,16 +82,35 @@ static int by_text(const void *left, const void *right)
 	return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-char *perf_map_name(struct module *module, uint64_t address)
+/* The strings are the symbolizer's. */
+static const char *shown_name(struct module *module, const struct range *range, const char **file)
+{
+	const struct perf_map *map = module->perf_map;
+	const char *shown = map->names->str + range->value;
+	struct jit_name name = { 0 };
+	if (map->read_name && map->read_name(shown, &name))
+		shown = name.function;
+	shown = module_keep_string(module, shown);
+	*file = module_keep_string(module, name.file);
+	g_free(name.function);
+	g_free(name.file);
+	return shown;
+}
+
+char *perf_map_name(struct module *module, uint64_t address, const char **file)
 {
 	struct perf_map *map = module->perf_map;
 	const char *names[MOST_CANDIDATES + 2] = { NULL };
 	size_t count = 0;
 	for (const struct range *range = map ? range_index_find(&map->index, address) : NULL;
 	     range && count <= MOST_CANDIDATES;
-	     range = range_index_next(&map->index, address, range))
-		if (!g_strv_contains(names, map->names->str + range->value))
-			names[count++] = map->names->str + range->value;
+	     range = range_index_next(&map->index, address, range)) {
+		const char *name = shown_name(module, range, file);
+		if (!g_strv_contains(names, name))
+			names[count++] = name;
+	}
+	if (count > 1)
+		*file = NULL;
 	qsort(names, count, sizeof *names, by_text);
 	if (count > MOST_CANDIDATES)
 		names[MOST_CANDIDATES] = "others";

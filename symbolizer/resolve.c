@@ -43,7 +43,7 @@ static struct frame outer_frame(struct module *module, uint64_t address)
 		break;
 	case MODULE_JIT:
 		symbol.kind = FRAME_JIT;
-		name = perf_map_name(module, address);
+		name = perf_map_name(module, address, &symbol.file);
 		break;
 	case MODULE_UNMAPPED:
 		break;

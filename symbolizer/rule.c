@@ -46,6 +46,19 @@ void rule_find(struct place *place)
 		*rule = rule_without_tables(place);
 }
 
+void rule_find_for_caller(struct place *place, const struct place *callee)
+{
+	struct function function = { 0 };
+	rule_find(place);
+	/* On arm64 the trampoline has an ordinary frame record. */
+	if (!MACHINE_HAS_LINK_REGISTER && place->module->kind == MODULE_JIT && place->is_call &&
+	    module_is_readable(callee->module) &&
+	    module_function_at(callee->module, callee->address, &function) &&
+	    function.linkage_name &&
+	    g_str_has_prefix(function.linkage_name, "_PyEval_EvalFrameDefault"))
+		place->rule.kind = RULE_PYTHON_TRAMPOLINE;
+}
+
 bool rule_correct(struct place *place)
 {
 	struct rule *rule = &place->rule;

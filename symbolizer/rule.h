@@ -14,6 +14,7 @@ enum rule_kind {
 	RULE_EXPRESSIONS, /* DWARF expressions must be evaluated */
 	RULE_SIGNAL_RETURN,
 	RULE_FRAME_POINTER, /* it points to the caller's and to the return address */
+	RULE_PYTHON_TRAMPOLINE,
 	RULE_ROOT,
 	RULE_NONE,
 };
@@ -45,6 +46,8 @@ struct rule {
 
 /* Fills a place's pending rule from the best source that its module has. */
 void rule_find(struct place *place);
+/* The same for a place that has called `callee`, which tells more about generated code. */
+void rule_find_for_caller(struct place *place, const struct place *callee);
 /*
  * For a rule that led nowhere: assembly may push registers without telling its unwind table. True
  * if the instructions gave a better rule, which the place now has.

@@ -34,8 +34,19 @@ struct module *symbolizer_open_image(struct symbolizer *symbolizer, const char *
 struct module *symbolizer_open_missing(struct symbolizer *symbolizer, const char *path);
 /* One process's generated code, "[anon]" unless a perf map names it. Each call gives a new one. */
 struct module *symbolizer_open_jit(struct symbolizer *symbolizer);
-/* Names that code from a perf map; takes the descriptor. Call it before asking for names. */
-void module_set_perf_map(struct module *jit, int fd);
+
+struct jit_name {
+	char *function;
+	char *file; /* or NULL */
+};
+
+/* Turns a perf map's name into the one to show, in new strings. False keeps the name as it is. */
+typedef bool (*jit_name_reader)(const char *text, struct jit_name *name);
+/*
+ * Names that code from a perf map; takes the descriptor. Call it before asking for names.
+ * `read_name` may be NULL.
+ */
+void module_set_perf_map(struct module *jit, int fd, jit_name_reader read_name);
 
 /* Whether its file was written over in place: a new mapping of that file is another module. */
 bool module_was_overwritten(struct module *module);

@@ -161,6 +161,22 @@ static bool step_by_frame_pointer(struct cursor *cursor, const struct rule *rule
 	return true;
 }
 
+/*
+ * Python's trampoline has one word below its return address, and changes no register that a callee
+ * saves. Only some versions make that word a frame record.
+ */
+static bool step_out_of_trampoline(struct cursor *cursor)
+{
+	uint64_t word = cursor->floor, fp;
+	if (!has(cursor, MACHINE_SP) || !cursor_read(cursor, word + sizeof word, &cursor->pc))
+		return false;
+	if (cursor_register(cursor, MACHINE_FP, &fp) && fp == word)
+		registers_set_slot(&cursor->registers, MACHINE_FP, word);
+	cursor->floor = word + 2 * sizeof word;
+	registers_set(&cursor->registers, MACHINE_SP, cursor->floor);
+	return true;
+}
+
 static inline bool step(struct address_space *space, struct cursor *cursor, struct place *place,
 			bool *inferred)
 {
@@ -178,6 +194,9 @@ static inline bool step(struct address_space *space, struct cursor *cursor, stru
 		    step_out_of_frameless(space, cursor))
 			return true;
 		return step_by_frame_pointer(cursor, rule);
+	case RULE_PYTHON_TRAMPOLINE:
+		*inferred = true;
+		return step_out_of_trampoline(cursor);
 	default:
 		return false;
 	}
@@ -203,13 +222,14 @@ static enum unwind_end walk(struct address_space *space, struct cursor *cursor, 
 			    guint *count, struct frame_values *values)
 {
 	struct place *place = address_space_find(space, cursor->pc, false)->place;
+	const struct place *callee = place;
 	for (int switches = 0; switches <= MAX_STACK_SWITCHES;) {
 		append(locations, count, place);
 		if (G_UNLIKELY(values))
 			keep_frame(values, cursor, place);
 		const struct rule *rule = &place->rule;
 		if (G_UNLIKELY(rule->kind == RULE_PENDING))
-			rule_find(place);
+			rule_find_for_caller(place, callee);
 		if (rule->kind == RULE_ROOT)
 			return UNWIND_ROOT;
 
@@ -232,6 +252,7 @@ static enum unwind_end walk(struct address_space *space, struct cursor *cursor, 
 
 		const struct recent_place *caller =
 			address_space_find(space, cursor->pc, !cursor->interrupted);
+		callee = place;
 		place = caller->place;
 		if (G_LIKELY(caller->arrival == ARRIVAL_CALL))
 			continue;

@@ -240,7 +240,9 @@ bool meters_collect(struct meters *meters, const struct whole_life *life, struct
 	close_all(meters);
 	FOR_EACH_THREAD(thread, &meters->window->tasks->threads)
 		harvest(meters, thread);
-	code_load_perf_maps(meters->sampling->samples->code);
+	struct samples *samples = meters->sampling->samples;
+	if (code_load_perf_maps(samples->code) && !meters->context.settings->all_frames)
+		stacks_fold_dispatch(samples->stacks);
 	CALL(meters, collect, &output);
 	return window_count(meters->window) > 0;
 }

@@ -1,5 +1,7 @@
 #include "meters/stacks.h"
 
+#include "runtimes/folding.h"
+
 /* A stack's number is that of its innermost node. */
 struct node {
 	location_t location;
@@ -10,6 +12,7 @@ struct node {
 struct stacks {
 	struct symbolizer *symbolizer;
 	struct id_set nodes;
+	bool folds;
 };
 
 struct named_location {
@@ -19,12 +22,13 @@ struct named_location {
 };
 
 struct stack_namer {
-	const struct stacks *stacks;
+	struct stacks *stacks;
 	struct call_tree *tree;
 	GArray *addresses;	 /* by stack: its address node in the tree, or 0 */
 	struct id_set locations; /* of struct named_location */
 	GArray *frames;		 /* their numbers in the tree */
 	GArray *unnamed;	 /* stacks that wait for their callers to be named */
+	GArray *folded;		 /* of struct folded_stack, by stack; NULL if nothing is folded */
 };
 
 static const struct node *node_at(const struct stacks *stacks, uint32_t stack)
@@ -73,7 +77,12 @@ GArray *stacks_locations(const struct stacks *stacks, uint32_t stack)
 	return locations;
 }
 
-struct stack_namer *stack_namer_new(const struct stacks *stacks, struct call_tree *tree)
+void stacks_fold_dispatch(struct stacks *stacks)
+{
+	stacks->folds = true;
+}
+
+struct stack_namer *stack_namer_new(struct stacks *stacks, struct call_tree *tree)
 {
 	struct stack_namer *namer = g_new(struct stack_namer, 1);
 	*namer = (struct stack_namer){ stacks,
@@ -82,6 +91,8 @@ struct stack_namer *stack_namer_new(const struct stacks *stacks, struct call_tre
 				       ID_MAP(struct named_location, address),
 				       g_array_new(false, false, sizeof(uint32_t)),
 				       g_array_new(false, false, sizeof(uint32_t)) };
+	if (stacks->folds)
+		namer->folded = g_array_new(false, true, sizeof(struct folded_stack));
 	return namer;
 }
 
@@ -91,6 +102,7 @@ void stack_namer_free(struct stack_namer *namer)
 	id_set_clear(&namer->locations);
 	g_array_unref(namer->frames);
 	g_array_unref(namer->unnamed);
+	g_clear_pointer(&namer->folded, g_array_unref);
 	g_free(namer);
 }
 
@@ -150,9 +162,36 @@ static uint32_t add_address(struct stack_namer *namer, uint32_t stack, uint32_t 
 	return call_tree_add_address(tree, address);
 }
 
+static uint32_t push_shown(void *stacks, uint32_t caller, location_t location)
+{
+	return stacks_push(stacks, caller, location);
+}
+
+/* The stack to show for this one. */
+static uint32_t fold_stack(struct stack_namer *namer, uint32_t stack)
+{
+	struct stacks *stacks = namer->stacks;
+	if (stack >= namer->folded->len)
+		g_array_set_size(namer->folded, stack + 1);
+	struct folded_stack *folded = &g_array_index(namer->folded, struct folded_stack, 0);
+	g_array_set_size(namer->unnamed, 0);
+	for (; stack > STACK_TRUNCATED && !folded[stack].shown; stack = node_at(stacks, stack)->caller)
+		g_array_append_val(namer->unnamed, stack);
+	struct folded_stack caller =
+		stack > STACK_TRUNCATED ? folded[stack] : (struct folded_stack){ stack };
+	for (guint i = namer->unnamed->len; i-- > 0;) {
+		stack = g_array_index(namer->unnamed, uint32_t, i);
+		caller = folded[stack] = fold_frame(caller, stacks->symbolizer,
+						    node_at(stacks, stack)->location, push_shown, stacks);
+	}
+	return caller.shown;
+}
+
 /* The stack's address node, or 0 for STACK_EMPTY. */
 static uint32_t name_stack(struct stack_namer *namer, uint32_t stack)
 {
+	if (namer->folded)
+		stack = fold_stack(namer, stack);
 	/* Callers have lower numbers. */
 	if (stack >= namer->addresses->len)
 		g_array_set_size(namer->addresses, stack + 1);

@@ -22,10 +22,13 @@ bool stacks_is_truncated(const struct stacks *stacks, uint32_t stack);
 /* An array of location_t, innermost first. */
 GArray *stacks_locations(const struct stacks *stacks, uint32_t stack);
 
+/* Namers made from now on leave interpreters' dispatch frames out (runtimes/folding.h). */
+void stacks_fold_dispatch(struct stacks *stacks);
+
 /* Adds stacks to one call tree, naming each location once. */
 struct stack_namer;
 
-struct stack_namer *stack_namer_new(const struct stacks *stacks, struct call_tree *tree);
+struct stack_namer *stack_namer_new(struct stacks *stacks, struct call_tree *tree);
 void stack_namer_free(struct stack_namer *namer);
 typedef struct stack_namer StackNamer;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackNamer, stack_namer_free)

@@ -62,6 +62,8 @@ struct settings {
 	bool no_waits;	    /* take no wait flamegraph */
 	bool heap;	    /* sample allocations */
 	bool debuginfod;
+	bool no_runtime_names;
+	bool all_frames;
 	bool exact; /* under characterize: measure all exactly, with no bursts */
 	char *events;
 	char *bandwidth; /* never NULL */

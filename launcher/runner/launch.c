@@ -60,6 +60,8 @@ static bool start(void *state, struct session *session, GError **error)
 	if (session_is_profiled(session))
 		inferior->channel->shared->heap.watch =
 			heap_watch_for(session->settings, session->threads, program);
+	inferior->channel->shared->wants_runtime_names =
+		session->settings->frequency && !session->settings->no_runtime_names;
 	if (!inferior_is_bare(inferior) && !add_agent(&environment, inferior->channel, error))
 		return false;
 	inferior->placement.shared = inferior->channel->shared;

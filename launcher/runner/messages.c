@@ -86,6 +86,9 @@ uint64_t message_apply(struct inferior *inferior, struct thread *thread,
 	case MESSAGE_MAPPINGS:
 		inferior_install_probes(inferior, thread->process, false);
 		break;
+	case MESSAGE_PERF_MAP:
+		code_claim_perf_map(inferior->code, thread->process);
+		break;
 	case MESSAGE_OPENING:
 	case MESSAGE_ARM:
 		window_opening(inferior->window, thread, source, message->kind == MESSAGE_OPENING);

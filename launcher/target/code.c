@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtimes/runtimes.h"
 #include "target/moved_code.h"
 #include "target/trace/agent_image.h"
 
@@ -19,9 +20,10 @@ enum {
 struct jit {
 	struct module *module;
 	int tmp_fd;
-	pid_t own_pid;
+	pid_t pid, own_pid;
 	uid_t owner;
 	time_t started;
+	bool is_claimed;
 };
 
 struct code {
@@ -33,9 +35,48 @@ struct code {
 	struct timespec started;
 };
 
-static void clear_jit(void *jit)
+static char *perf_map_file(const struct jit *jit)
 {
-	close(((struct jit *)jit)->tmp_fd);
+	return g_strdup_printf("perf-%d.map", jit->own_pid);
+}
+
+/* /tmp is everybody's: only a file that this process's user wrote during its life is believed. */
+static int open_perf_map(const struct jit *jit)
+{
+	g_autofree char *name = perf_map_file(jit);
+	int fd = openat(jit->tmp_fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	struct stat status;
+	if (fd >= 0 && !(fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+			 status.st_uid == jit->owner && status.st_nlink == 1 &&
+			 !(status.st_mode & S_IWOTH) && status.st_mtime >= jit->started)) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+static bool has_perf_map(const struct jit *jit)
+{
+	int fd = open_perf_map(jit);
+	return fd >= 0 && close(fd) == 0;
+}
+
+static void clear_jit(void *data)
+{
+	struct jit *jit = data;
+	g_autofree char *name = perf_map_file(jit);
+	if (jit->is_claimed && has_perf_map(jit))
+		unlinkat(jit->tmp_fd, name, 0);
+	close(jit->tmp_fd);
+}
+
+/* The module must be one of `jits`. */
+static struct jit *jit_of(const struct code *code, const struct module *module)
+{
+	struct jit *jit = &g_array_index(code->jits, struct jit, code->jits->len - 1);
+	while (jit->module != module)
+		jit--;
+	return jit;
 }
 
 static void close_held(void *fd)
@@ -127,7 +168,8 @@ static struct module *open_module(struct code *code, pid_t pid, const struct map
 static struct jit describe_jit(const struct code *code, pid_t pid)
 {
 	struct jit jit = { .tmp_fd = open_folder_in_root(pid, "/tmp"),
-			   .own_pid = pid,
+			   .pid = pid,
+.own_pid = pid,
 			   .owner = geteuid(),
 			   .started = code->started.tv_sec };
 	char status[4096];
@@ -146,9 +188,14 @@ static struct jit describe_jit(const struct code *code, pid_t pid)
 	return jit;
 }
 
+static bool has_own_jit(const struct code *code, const struct process *process)
+{
+	return process->jit && jit_of(code, process->jit)->pid == process->pid;
+}
+
 static struct module *jit_module(struct code *code, struct process *process)
 {
-	if (process->jit && !(process->parent && process->parent->jit == process->jit))
+	if (has_own_jit(code, process))
 		return process->jit;
 	struct jit jit = describe_jit(code, process->pid);
 	jit.module = process->jit = symbolizer_open_jit(code->symbolizer);
@@ -244,6 +291,11 @@ void code_map(struct code *code, struct process *process, const struct mapping *
 
 void code_forget(struct code *code, struct process *process)
 {
+	/* A perf map that appears from now on is the next program's. */
+	if (has_own_jit(code, process)) {
+		struct jit *jit = jit_of(code, process->jit);
+		jit->is_claimed = jit->is_claimed && has_perf_map(jit);
+	}
 	address_space_free(process->space);
 	process->space = address_space_new(code->symbolizer);
 	process->jit = NULL;
@@ -275,27 +327,32 @@ bool code_reread(struct code *code, struct process *process, uint64_t now)
 	return true;
 }
 
-/* /tmp is everybody's: only a file that this process's user wrote during its life is believed. */
-static int open_perf_map(const struct jit *jit)
+GPtrArray *code_module_names(const struct code *code)
 {
-	g_autofree char *name = g_strdup_printf("perf-%d.map", jit->own_pid);
-	int fd = openat(jit->tmp_fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-	struct stat status;
-	if (fd >= 0 && !(fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-			 status.st_uid == jit->owner && status.st_nlink == 1 &&
-			 !(status.st_mode & S_IWOTH) && status.st_mtime >= jit->started)) {
-		close(fd);
-		return -1;
+	GPtrArray *names = g_ptr_array_new();
+	g_autoptr(GList) keys = g_hash_table_get_keys(code->modules);
+	for (const GList *key = keys; key; key = key->next) {
+		char *slash = strrchr(key->data, '/');
+		if (slash)
+			g_ptr_array_add(names, slash + 1);
 	}
-	return fd;
+	return names;
 }
 
-void code_load_perf_maps(struct code *code)
+void code_claim_perf_map(struct code *code, struct process *process)
 {
+	jit_of(code, jit_module(code, process))->is_claimed = true;
+}
+
+bool code_load_perf_maps(struct code *code)
+{
+	bool found = false;
 	for (guint i = 0; i < code->jits->len; i++) {
 		const struct jit *jit = &g_array_index(code->jits, struct jit, i);
 		int fd = open_perf_map(jit);
 		if (fd >= 0)
-			module_set_perf_map(jit->module, fd);
+			module_set_perf_map(jit->module, fd, runtimes_read_name);
+		found |= fd >= 0;
 	}
+	return found;
 }

@@ -25,7 +25,12 @@ void code_forget(struct code *code, struct process *process);
 /* Takes the mappings from /proc. Returns whether they had changed. */
 bool code_reread(struct code *code, struct process *process, uint64_t now);
 
-/* Hands the perf maps that the processes have written to the symbolizer. */
-void code_load_perf_maps(struct code *code);
+/* The names of all files that were seen mapped. The array borrows them. */
+GPtrArray *code_module_names(const struct code *code);
+
+/* The process writes its perf map only because we asked, so `code_free` removes that. */
+void code_claim_perf_map(struct code *code, struct process *process);
+/* Hands the perf maps that the processes have written to the symbolizer. False if there is none. */
+bool code_load_perf_maps(struct code *code);
 
 #endif

@@ -34,10 +34,15 @@ char **loader_environment(char **passed)
 	return &_dl_debug_addr ? environ : passed;
 }
 
-static const struct link_map *our_map(void)
+static const struct link_map *first_map(void)
 {
 	const struct r_debug *debug = &_dl_debug_addr ? _dl_debug_addr : &_r_debug;
-	const struct link_map *map = debug ? debug->r_map : NULL;
+	return debug ? debug->r_map : NULL;
+}
+
+static const struct link_map *our_map(void)
+{
+	const struct link_map *map = first_map();
 	while (map && map->l_ld != _DYNAMIC)
 		map = map->l_next;
 	return map;
@@ -119,10 +124,21 @@ static void *function_in(const struct link_map *map, const char *name)
 	return function;
 }
 
-void *loader_next_function(const char *name)
+static void *function_from(const struct link_map *map, const char *name)
 {
 	void *function = NULL;
-	for (const struct link_map *map = our_map(); !function && map && map->l_next;)
-		function = function_in(map = map->l_next, name);
+	for (; !function && map; map = map->l_next)
+		function = function_in(map, name);
 	return function;
+}
+
+void *loader_next_function(const char *name)
+{
+	const struct link_map *map = our_map();
+	return map ? function_from(map->l_next, name) : NULL;
+}
+
+void *loader_function(const char *name)
+{
+	return function_from(first_map(), name);
 }

@@ -19,6 +19,8 @@ const char *loader_our_path(void);
 
 /* The default version of a function, in the first library after this one that has it, or NULL. */
 void *loader_next_function(const char *name);
+/* The same, in the program and all its libraries. */
+void *loader_function(const char *name);
 
 #pragma GCC visibility pop
 

@@ -8,6 +8,7 @@
 #include "preload/core/parts.h"
 #include "preload/heap/heap.h"
 #include "preload/libc/interpose.h"
+#include "preload/libc/runtimes.h"
 
 /* Not pthread_atfork, which in glibc is a stub that calls a function that musl lacks. */
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *owner)
@@ -34,12 +35,18 @@ static struct shared *attach_channel(const char *variable)
 	return parts_attach(segment, text_next_number(&variable));
 }
 
+static void forked(void)
+{
+	lifecycle_process_forked();
+	runtimes_forked();
+}
+
 static void watch_forks(void)
 {
 	if (__register_atfork)
-		__register_atfork(NULL, NULL, lifecycle_process_forked, NULL);
+		__register_atfork(NULL, NULL, forked, NULL);
 	else if (NEXT(pthread_atfork))
-		NEXT(pthread_atfork)(NULL, NULL, lifecycle_process_forked);
+		NEXT(pthread_atfork)(NULL, NULL, forked);
 }
 
 /*

@@ -6,6 +6,7 @@
 #include "preload/core/lifecycle.h"
 #include "preload/core/snapshots.h"
 #include "preload/libc/interpose.h"
+#include "preload/libc/runtimes.h"
 
 enum {
 	LAUNCH_ENTRIES = 4096,
@@ -89,6 +90,7 @@ EXPORTED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
 	__typeof__(&pthread_create) create = NEXT(pthread_create);
 	if (!create) /* A weak reference found ours, in a program without libpthread. */
 		return ENOSYS;
+	runtimes_before_new_thread();
 	int entry = prepare_launch(start_routine, arg);
 	if (entry < 0)
 		return create(newthread, attr, start_routine, arg);

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "runtimes/runtimes.h"
 #include "symbolizer/symbolizer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -12,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	address_space_map(space, 0, UINT64_MAX, 0, jit);
 	int fd = memfd_create("map", 0);
 	g_assert_cmpint(pwrite(fd, data, size, 0), ==, size);
-	module_set_perf_map(jit, fd);
+	module_set_perf_map(jit, fd, runtimes_read_name);
 
 	const uint64_t addresses[] = { 0, 0x1000, 0x1024, 0x200f, UINT64_MAX - 2 };
 	for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++) {

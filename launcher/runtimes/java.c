@@ -1,0 +1,38 @@
+/* HotSpot. From 17 on, it can write the names of its compiled methods as it exits. */
+#include "runtimes/runtimes.h"
+
+/* A lambda's class has an address in its name, which differs between runs. */
+static void drop_address(GString *method)
+{
+	const char *lambda = strstr(method->str, "$$Lambda");
+	const char *address = lambda ? strstr(lambda, "0x") : NULL;
+	if (address)
+		g_string_erase(method, address - 1 - method->str,
+			       (gssize)strspn(address, "x0123456789abcdef") + 1);
+}
+
+/* "long pkg.Class.method(long, int)" */
+static bool read_name(const char *text, struct jit_name *name)
+{
+	if (g_str_equal(text, "Interpreter")) {
+		*name = (struct jit_name){ g_strdup("[interpreted Java]") };
+		return true;
+	}
+	const char *method = text + strcspn(text, " :("), *end = strchr(method, '(');
+	if (*method++ != ' ' || !end || !g_str_has_suffix(end, ")") ||
+	    memchr(method, ' ', end - method) || !memchr(method, '.', end - method))
+		return false;
+	GString *shown = g_string_new(method);
+	drop_address(shown);
+	*name = (struct jit_name){ g_string_free(shown, false) };
+	return true;
+}
+
+const struct runtime java_runtime = {
+	.modules = PATTERNS("libjvm.so"),
+	.read_name = read_name,
+	.unnamed = PATTERNS("[anon]"),
+	.advice = "Java's methods have no names: use Java 17 or later, and let it exit instead of "
+		  "killing it. For an attach, start it with -XX:+PreserveFramePointer, and run "
+		  "`jcmd PID Compiler.perfmap` first",
+};

@@ -1,0 +1,45 @@
+#include "runtimes/runtimes.h"
+
+#define POINT_TO(name) &name##_runtime,
+const struct runtime *const runtimes[] = { RUNTIMES(POINT_TO) NULL };
+
+bool name_matches(const char *name, const char *const *patterns)
+{
+	for (; patterns && *patterns; patterns++) {
+		if ((**patterns == '*' || **patterns == *name) &&
+		    g_pattern_match_simple(*patterns, name))
+			return true;
+	}
+	return false;
+}
+
+bool runtimes_read_name(const char *text, struct jit_name *name)
+{
+	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+		if ((*runtime)->read_name && (*runtime)->read_name(text, name))
+			return true;
+	}
+	return false;
+}
+
+const struct runtime *runtime_of_dispatch(const char *function)
+{
+	const struct runtime *const *runtime = runtimes;
+	while (*runtime && !name_matches(function, (*runtime)->dispatch))
+		runtime++;
+	return *runtime;
+}
+
+static const char *last_part(const char *path, const char *end)
+{
+	const char *slash = memrchr(path, '/', end - path);
+	return slash ? slash + 1 : path;
+}
+
+char *script_function_name(const char *function, const char *path, const char *common_name)
+{
+	const char *file = g_str_has_prefix(path, "node:") ? path : last_part(path, strchr(path, 0));
+	if (file > path && g_str_has_prefix(file, common_name))
+		file = last_part(path, file - 1);
+	return g_strdup_printf("%s (%s)", function, file);
+}
