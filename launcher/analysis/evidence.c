@@ -1,6 +1,7 @@
 #include "analysis/evidence.h"
 
 #include "analysis/statistics.h"
+#include "runtimes/runtimes.h"
 
 /* Of the busiest thread's CPU time. */
 static const double LEAST_WORK = 0.05;
@@ -47,7 +48,8 @@ double evidence_rate(const struct point_evidence *evidence, double seconds)
 
 static bool works(const struct point_evidence *evidence, const struct run_thread *thread)
 {
-	return !thread->idle && thread->cpu >= evidence->least_cpu;
+	return !thread->idle && thread->cpu >= evidence->least_cpu &&
+	       !runtimes_is_helper_thread(thread->name ?: "");
 }
 
 bool evidence_thread_works(const struct point_evidence *evidence, int tid)

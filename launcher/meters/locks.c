@@ -31,10 +31,16 @@ struct locks {
 	struct access_decoder *decoder;
 	struct watch *watch; /* NULL without perf_event */
 	struct evidence evidence;
-	struct look look;  /* the last one, not judged yet */
-	uint64_t since;	   /* when the time that the next look stands for began */
-	guint first_fresh; /* the first sample that came after that look */
-	uint32_t spun_on;  /* the object of the latest sample that spun */
+	struct look look;	/* the last one, not judged yet */
+	uint64_t since;		/* when the time that the next look stands for began */
+	guint first_fresh;	/* the first sample that came after that look */
+	uint32_t spun_on;	/* the object of the latest sample that spun */
+	bool has_runtime_locks; /* a thread has slept on one, so samples are searched for them */
+	struct {
+		pid_t pid;
+		uint32_t stack;
+		uint64_t time;
+	} last_parking; /* the latest sample in a runtime's lock */
 };
 
 struct thread_part {
@@ -88,6 +94,39 @@ static uint32_t note_wait(struct locks *locks, const struct sighting *sighting)
 	part->last_object = id;
 	part->was_on_it = true;
 	return id;
+}
+
+/*
+ * The stack at which a runtime's lock holds the thread up, or STACK_EMPTY. A scheduler that lacks
+ * work is taken to be held up by the lock on which work was parked just before.
+ */
+static uint32_t runtime_wait(struct locks *locks, const struct thread *thread, uint32_t stack,
+			     uint64_t time)
+{
+	const struct runtime_lock *lock =
+		objects_waiting_function(&locks->evidence.objects, stack).runtime_lock;
+	locks->has_runtime_locks |= lock != NULL;
+	if (!lock || !lock->is_scheduler)
+		return lock ? stack : STACK_EMPTY;
+	bool is_recent = locks->last_parking.pid == thread->process->pid &&
+			 locks->last_parking.time + clock_ticks(KEPT_SAMPLES_MS / 1e3) > time;
+	return is_recent ? locks->last_parking.stack : STACK_EMPTY;
+}
+
+static bool spins_in_runtime(struct locks *locks, struct sighting *sighting,
+			     struct recent_sample *recent)
+{
+	uint32_t stack = locks->has_runtime_locks ? runtime_wait(locks, sighting->thread,
+								 sighting->stack, sighting->time)
+						  : STACK_EMPTY;
+	if (!stack)
+		return false;
+	if (stack == sighting->stack)
+		locks->last_parking = (typeof(locks->last_parking)){ sighting->thread->process->pid,
+								     stack, sighting->time };
+	recent->doing.stack = sighting->stack = stack;
+	recent->doing.object = note_wait(locks, sighting);
+	return recent->spins = true;
 }
 
 /* No other call has such a second argument after an address. */
@@ -158,7 +197,9 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 					{ thread->tid, ACTIVITY_RUNNING, 0, stack },
 					part->account - 1,
 					.in_call = call.in_call };
-	if (call.in_call)
+	if (spins_in_runtime(locks, &sighting, &recent))
+		recent.in_call = call.in_call = false;
+	else if (call.in_call)
 		recent.doing.object = object_of_call(locks, &sighting, call);
 	else
 		read_instruction(locks, &sighting, &recent);
@@ -195,9 +236,12 @@ static void read_futex_wait(struct locks *locks, struct thread *thread,
 		state->doing.activity = ACTIVITY_JOIN;
 		return;
 	}
+	uint32_t held_up_at = runtime_wait(locks, thread, sleeper->stack, locks->window->now);
+	if (held_up_at && state->works)
+		state->doing.stack = held_up_at;
 	state->doing.object = note_wait(
-		locks, &(struct sighting){ thread, arguments[0], sleeper->stack, locks->window->now,
-					   arguments[1] & FUTEX_PRIVATE_FLAG });
+		locks, &(struct sighting){ thread, arguments[0], state->doing.stack,
+					   locks->window->now, arguments[1] & FUTEX_PRIVATE_FLAG });
 	struct object *object = object_at(&locks->evidence.objects, state->doing.object);
 	struct object_state now;
 	object->slept_on = true;

@@ -175,14 +175,16 @@ static uint32_t fold_stack(struct stack_namer *namer, uint32_t stack)
 		g_array_set_size(namer->folded, stack + 1);
 	struct folded_stack *folded = &g_array_index(namer->folded, struct folded_stack, 0);
 	g_array_set_size(namer->unnamed, 0);
-	for (; stack > STACK_TRUNCATED && !folded[stack].shown; stack = node_at(stacks, stack)->caller)
+	for (; stack > STACK_TRUNCATED && !folded[stack].shown;
+	     stack = node_at(stacks, stack)->caller)
 		g_array_append_val(namer->unnamed, stack);
 	struct folded_stack caller =
 		stack > STACK_TRUNCATED ? folded[stack] : (struct folded_stack){ stack };
 	for (guint i = namer->unnamed->len; i-- > 0;) {
 		stack = g_array_index(namer->unnamed, uint32_t, i);
-		caller = folded[stack] = fold_frame(caller, stacks->symbolizer,
-						    node_at(stacks, stack)->location, push_shown, stacks);
+		caller = folded[stack] =
+			fold_frame(caller, stacks->symbolizer, node_at(stacks, stack)->location,
+				   push_shown, stacks);
 	}
 	return caller.shown;
 }

@@ -8,8 +8,8 @@ struct folded_stack fold_frame(struct folded_stack caller, struct symbolizer *sy
 	size_t count;
 	const struct frame *frame = symbolizer_resolve(symbolizer, location, &count);
 	if (frame->kind == FRAME_JIT && !g_str_equal(frame->name, "[anon]")) {
-		uint32_t shown =
-			push(context, caller.interpreter ? caller.function : caller.shown, location);
+		uint32_t shown = push(context, caller.interpreter ? caller.function : caller.shown,
+				      location);
 		return (struct folded_stack){ shown, shown };
 	}
 	struct folded_stack stack = caller;

@@ -35,4 +35,14 @@ const struct runtime java_runtime = {
 	.advice = "Java's methods have no names: use Java 17 or later, and let it exit instead of "
 		  "killing it. For an attach, start it with -XX:+PreserveFramePointer, and run "
 		  "`jcmd PID Compiler.perfmap` first",
+	.locks = RUNTIME_LOCKS(
+		{ "Java monitor",
+		  PATTERNS("_ZN13ObjectMonitor5enter*", "_ZN13ObjectMonitor6EnterI*",
+			   "_ZN13ObjectMonitor14enter_internal*", "_ZN13ObjectMonitor7TrySpin*",
+			   "_ZN13ObjectMonitor10ExitEpilog*"),
+		  .is_named_by_caller = true },
+		{ "the garbage collector or another safepoint",
+		  PATTERNS("_ZN20SafepointSynchronize5block*", "_ZN8VMThread7execute*") }),
+	.helper_threads = PATTERNS("GC Thread#*", "G1 *", "ZWorker*", "ZDriver*", "Shenandoah *",
+				   "VM Thread", "C1 Compiler*", "C2 Compiler*", "Sweeper thread"),
 };

@@ -31,7 +31,8 @@ static bool read_name(const char *text, struct jit_name *name)
 	*path++ = '\0';
 	path += g_str_has_prefix(path, "file://") ? strlen("file://") : 0;
 	const char *last = cut_number(path), *line = cut_number(path) ?: last;
-	g_autofree char *anonymous = g_strconcat("<anonymous", line ? ":" : "", line ?: "", ">", NULL);
+	g_autofree char *anonymous =
+		g_strconcat("<anonymous", line ? ":" : "", line ?: "", ">", NULL);
 	*name = (struct jit_name){
 		script_function_name(*function ? function : anonymous, path, "index."),
 		g_strdup(path),

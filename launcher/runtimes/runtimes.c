@@ -30,6 +30,14 @@ const struct runtime *runtime_of_dispatch(const char *function)
 	return *runtime;
 }
 
+bool runtimes_is_helper_thread(const char *name)
+{
+	const struct runtime *const *runtime = runtimes;
+	while (*runtime && !name_matches(name, (*runtime)->helper_threads))
+		runtime++;
+	return *runtime;
+}
+
 static const char *last_part(const char *path, const char *end)
 {
 	const char *slash = memrchr(path, '/', end - path);
@@ -38,7 +46,8 @@ static const char *last_part(const char *path, const char *end)
 
 char *script_function_name(const char *function, const char *path, const char *common_name)
 {
-	const char *file = g_str_has_prefix(path, "node:") ? path : last_part(path, strchr(path, 0));
+	const char *file =
+		g_str_has_prefix(path, "node:") ? path : last_part(path, strchr(path, 0));
 	if (file > path && g_str_has_prefix(file, common_name))
 		file = last_part(path, file - 1);
 	return g_strdup_printf("%s (%s)", function, file);

@@ -11,8 +11,20 @@
 
 #define PATTERNS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+/* A thread that is in one of the functions, asleep or not, is held up by the lock. */
+struct runtime_lock {
+	const char *name;
+	const char *const *functions; /* as they are linked */
+	const char *const *callees; /* what the runtime calls for this lock and for nothing else */
+	bool is_named_by_caller;    /* a process has many; otherwise one */
+	/* It is no lock: threads come here when the runtime has parked their work, on any lock. */
+	bool is_scheduler;
+};
+
+#define RUNTIME_LOCKS(...) ((const struct runtime_lock[]){ __VA_ARGS__, { NULL } })
+
 struct runtime {
-	const char *const *modules; /* its files' names */
+	const char *const *modules; /* its files' names; NULL if it is linked into programs */
 
 	/* For a name in its perf map. False if the name is not of its kind. */
 	bool (*read_name)(const char *text, struct jit_name *name);
@@ -22,9 +34,12 @@ struct runtime {
 
 	const char *const *unnamed; /* the frames that stand for functions without names */
 	const char *advice;	    /* for a profile that is full of those */
+
+	const struct runtime_lock *locks;
+	const char *const *helper_threads; /* the names of its collector's and compilers' threads */
 };
 
-#define RUNTIMES(ROW) ROW(python) ROW(java) ROW(node)
+#define RUNTIMES(ROW) ROW(python) ROW(java) ROW(node) ROW(go)
 
 #define DECLARE_RUNTIME(name) extern const struct runtime name##_runtime;
 RUNTIMES(DECLARE_RUNTIME)
@@ -39,6 +54,7 @@ bool name_matches(const char *name, const char *const *patterns);
 bool runtimes_read_name(const char *text, struct jit_name *name);
 /* The runtime that dispatches in this function, or NULL. */
 const struct runtime *runtime_of_dispatch(const char *function);
+bool runtimes_is_helper_thread(const char *name);
 
 /* "function (file)", with the file's folder too if `common_name` is all that its name says. */
 char *script_function_name(const char *function, const char *path, const char *common_name);

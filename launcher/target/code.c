@@ -169,7 +169,7 @@ static struct jit describe_jit(const struct code *code, pid_t pid)
 {
 	struct jit jit = { .tmp_fd = open_folder_in_root(pid, "/tmp"),
 			   .pid = pid,
-.own_pid = pid,
+			   .own_pid = pid,
 			   .owner = geteuid(),
 			   .started = code->started.tv_sec };
 	char status[4096];

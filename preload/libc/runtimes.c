@@ -93,13 +93,14 @@ void runtimes_forked(void)
 		agent_ask(MESSAGE_PERF_MAP, 0);
 }
 
-/* Node. NODE_OPTIONS will not do: it refuses the flags that keep isolate-*.log from being written. */
+/* Node. NODE_OPTIONS will not do: it refuses the flags that keep isolate-*.log from being written.
+ */
 
 static void ask_node(void)
 {
 	/* V8 has one log file for all these, and refuses our flags beside --jitless. */
-	static const char *const own_options[] = { "perf", "--prof", "-log", "jitless",
-						   "interpreted", NULL };
+	static const char *const own_options[] = { "perf",    "--prof",	     "-log",
+						   "jitless", "interpreted", NULL };
 	void (*set_flags)(const char *) = loader_function("_ZN2v82V818SetFlagsFromStringEPKc");
 	if (!set_flags || has_any(getenv("NODE_OPTIONS"), own_options) ||
 	    options_have_any(own_options) || !can_write_map())

@@ -137,7 +137,8 @@ static void test_perf_map(struct fixture *fixture, const void *unused)
 				      "1000 10 JS:*sort a.js:1\r\n\nnonsense\n2000 10\n"
 				      "0x30A0 0x10  prefixed \n4000 ffffffffffffffff wraps\n"
 				      "6000 8 same\n6000 8 same\n7000 8 a\n7000 8 b\n7000 8 c\n"
-				      "7000 4 d\n5008 8 old\n5000 20 new"), NULL);
+				      "7000 4 d\n5008 8 old\n5000 20 new"),
+			    NULL);
 	g_assert_cmpstr(name_at(fixture, 0x1000), ==, "JS:*sort a.js:1");
 	g_assert_cmpstr(name_at(fixture, 0x1010), ==, "[anon]");
 	g_assert_cmpstr(name_at(fixture, 0x2000), ==, "[anon]");

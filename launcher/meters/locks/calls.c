@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include "flamegraph/library_code.h"
+#include "meters/locks/runtime_locks.h"
 
 enum {
 	FRAMES_READ = 6
@@ -101,6 +102,9 @@ struct waiting_function waiting_function_of(struct symbolizer *symbolizer,
 {
 	struct waiting_function found = { LOCK_FUTEX };
 	g_autoptr(GArray) locations = stacks_locations(stacks, stack);
+	found.runtime_lock = runtime_lock_at(symbolizer, locations);
+	if (found.runtime_lock && !found.runtime_lock->is_scheduler)
+		return (struct waiting_function){ LOCK_MUTEX, .runtime_lock = found.runtime_lock };
 	for (guint depth = 0; depth < MIN(locations->len, FRAMES_READ); depth++) {
 		bool in_c_library;
 		g_autofree char *name = library_function_name(

@@ -4,6 +4,7 @@
 
 #include "meters/stacks.h"
 #include "model/model.h"
+#include "runtimes/runtimes.h"
 #include "target/proc.h"
 
 /* ACTIVITY_OBJECT for any futex wait. */
@@ -14,6 +15,7 @@ struct waiting_function {
 	bool joins;
 	bool waits;	   /* as pthread_cond_wait does, and pthread_cond_signal does not */
 	bool in_c_library; /* the innermost frame is, and is not syscall(2) */
+	const struct runtime_lock *runtime_lock; /* or NULL */
 };
 
 /* Reads the library functions at the inner end of a stack. The user's names count for nothing. */

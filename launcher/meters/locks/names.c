@@ -25,6 +25,11 @@ static bool find_variable(const struct object *object, struct data_name *name)
 char *object_name(const struct object *object, struct places *places, uint32_t waiter, bool *named)
 {
 	struct data_name name;
+	const struct runtime_lock *runtime_lock = object->runtime_lock;
+	if (runtime_lock && !runtime_lock->is_named_by_caller) {
+		*named = true;
+		return g_strdup(runtime_lock->name);
+	}
 	*named = find_variable(object, &name);
 	if (*named) {
 		bool is_inside = (object->kind == LOCK_CONDITION || object->kind == LOCK_BARRIER) &&
@@ -34,6 +39,8 @@ char *object_name(const struct object *object, struct places *places, uint32_t w
 	uint32_t node = places_own_node(places, object->made_at ?: waiter);
 	g_autofree char *function =
 		short_name(places_frame(places, node).name ?: "unknown code", FUNCTION_WIDTH);
+	if (runtime_lock)
+		return g_strdup_printf("%s in %s", runtime_lock->name, function);
 	enum lock_kind kind = object_shown_kind(object);
 	return g_strdup_printf("%s %s in %s", kind == LOCK_SPIN ? "word" : lock_kind_names()[kind],
 			       object->made_at ? "allocated" : "first seen", function);

@@ -128,9 +128,23 @@ static uint32_t add_object(struct objects *objects, const struct sighting *sight
 	return id;
 }
 
+/* Each waiter may sleep on a word of its own, so the process or the stack identifies the lock. */
+static uint32_t note_runtime_lock(struct objects *objects, const struct sighting *sighting,
+				  const struct runtime_lock *lock)
+{
+	uint64_t which = lock->is_named_by_caller ? sighting->stack : g_str_hash(lock->name);
+	struct object object = { .position = (uint64_t)sighting->thread->process->pid << 32 | which,
+				 .tid = sighting->thread->tid,
+				 .kind = LOCK_MUTEX,
+				 .runtime_lock = lock };
+	return id_set_intern(&objects->items, &object);
+}
+
 uint32_t objects_note(struct objects *objects, const struct sighting *sighting)
 {
 	struct waiting_function function = objects_waiting_function(objects, sighting->stack);
+	if (function.runtime_lock && !function.runtime_lock->is_scheduler)
+		return note_runtime_lock(objects, sighting, function.runtime_lock);
 	uint64_t address = start_of(sighting->word, function);
 	uint32_t id = objects_find(objects, sighting->thread->process, sighting->word)
 			      ?: add_object(objects, sighting, address);

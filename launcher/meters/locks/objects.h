@@ -25,9 +25,10 @@ struct object {
 	bool spun_on, slept_on, slept_on_untimed, has_many_waiters;
 
 	/* For its name. */
-	struct data_location variable; /* without a module if it is none */
-	struct frame_values *frames;   /* of a waiter, or NULL */
-	uint32_t made_at;	       /* the stack that allocated it, or STACK_EMPTY */
+	const struct runtime_lock *runtime_lock; /* or NULL */
+	struct data_location variable;		 /* without a module if it is none */
+	struct frame_values *frames;		 /* of a waiter, or NULL */
+	uint32_t made_at;			 /* the stack that allocated it, or STACK_EMPTY */
 
 	/* What its word was while threads waited: the first values other than 0, and how often. */
 	uint32_t values[COMMON_VALUES];
