@@ -46,7 +46,7 @@ its_map() {
 
 @test "a Python that cannot be asked gets advice" {
 	needs_modern_python
-	measure "$PYTHON" -I "$TARGETS/runtimes.py" 1 100
+	measure "$PYTHON" -I "$TARGETS/runtimes.py" 1
 	warned 'give it -X perf'
 }
 
@@ -59,6 +59,12 @@ its_map() {
 	rm -r told out
 	measure --no-runtime-names "$PYTHON" -c "$tell"
 	[[ $(<told) == False ]]
+}
+
+@test "a Python that fails is told of the limit on recursion" {
+	needs_modern_python
+	run measure "$PYTHON" -c 'raise RecursionError'
+	[[ $status == 1 && $(result '.bench_results[0].runs[0].failure') == *--no-runtime-names* ]]
 }
 
 @test "the GIL is named, with the function that holds it" {

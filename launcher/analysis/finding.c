@@ -39,7 +39,7 @@ static void append_name(GString *text, const char *name)
 static void append_place(GString *text, const char *function, const char *file, int line)
 {
 	append_name(text, function ?: "unnamed code");
-	if (!file)
+	if (!file || !line)
 		return;
 	g_autofree char *base = g_path_get_basename(file);
 	g_string_append_printf(text, " (%s:%d)", base, line);

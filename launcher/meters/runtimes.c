@@ -5,13 +5,27 @@
 #include "meters/samples.h"
 #include "meters/sampling.h"
 
-static const double LEAST_UNNAMED_SHARE = 0.2;
+/* A runtime starts up before it names anything, so a few samples say nothing. */
+static const double LEAST_UNNAMED_SHARE = 0.2, LEAST_UNNAMED_SAMPLES = 40;
+
+struct watcher {
+	const struct code *code;
+	bool has_asked; /* some process for its names */
+};
 
 static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
 {
-	const struct settings *settings = context->settings;
-	return settings->frequency && !settings->no_runtime_names ? context->sampling->samples->code
-								  : NULL;
+	if (!context->settings->frequency || context->settings->no_runtime_names)
+		return NULL;
+	struct watcher *watcher = g_new(struct watcher, 1);
+	*watcher = (struct watcher){ context->sampling->samples->code };
+	return watcher;
+}
+
+static void take_message(void *state, struct thread *thread G_GNUC_UNUSED,
+			 const struct message *message)
+{
+	((struct watcher *)state)->has_asked |= message->kind == MESSAGE_PERF_MAP;
 }
 
 /* The weight of the stacks that have a stand-in for a function, and no function with a name. */
@@ -44,16 +58,33 @@ static bool is_among(const struct runtime *runtime, const GPtrArray *modules)
 	return false;
 }
 
-static void collect(void *code, struct meter_output *output)
+static void advise(const struct watcher *watcher, const struct runtime *runtime,
+		   struct meter_output *output)
 {
 	const struct call_tree *tree = output->profiles->cpu;
-	g_autoptr(GPtrArray) modules = code_module_names(code);
-	for (const struct runtime *const *runtime = runtimes; tree && *runtime; runtime++) {
-		if (is_among(*runtime, modules) &&
-		    unnamed_weight(tree, *runtime) > LEAST_UNNAMED_SHARE * call_tree_total(tree))
-			warnings_add(&output->run->warnings, WARNING_SYMBOLS, "%s",
-				     (*runtime)->advice);
+	struct run *run = output->run;
+	if (tree && unnamed_weight(tree, runtime) >
+			    MAX(LEAST_UNNAMED_SHARE * call_tree_total(tree), LEAST_UNNAMED_SAMPLES))
+		warnings_add(&run->warnings, WARNING_SYMBOLS, "%s", runtime->advice);
+	if (watcher->has_asked && runtime->side_effect &&
+	    (run->failure_code == FAILURE_EXIT_STATUS || run->failure_code == FAILURE_SIGNAL))
+		text_take(&run->failure,
+			  g_strdup_printf("%s (%s)", run->failure, runtime->side_effect));
+}
+
+static void collect(void *state, struct meter_output *output)
+{
+	const struct watcher *watcher = state;
+	g_autoptr(GPtrArray) modules = code_module_names(watcher->code);
+	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+		if (is_among(*runtime, modules))
+			advise(watcher, *runtime, output);
 	}
 }
 
-const struct meter runtimes_meter = { .prepare = prepare, .collect = collect };
+const struct meter runtimes_meter = {
+	.prepare = prepare,
+	.message = take_message,
+	.collect = collect,
+	.destroy = g_free,
+};

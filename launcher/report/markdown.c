@@ -98,7 +98,7 @@ void markdown_write_functions(const struct call_tree *tree,
 		table_number(table, "self", "%s", format_share(cost->self / whole).text);
 		table_number(table, "total", "%s", format_share(cost->total / whole).text);
 		table_words(table, "function", "%s", cost->name);
-		if (cost->file)
+		if (cost->file && cost->line)
 			table_words(table, "hottest line", "%s:%u", cost->file, cost->line);
 	}
 	table_print_markdown(table, out);

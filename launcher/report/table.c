@@ -117,7 +117,7 @@ void table_function_calling(struct table *table, const char *heading,
 	g_autofree char *name =
 		terminal_name_within(function->name, WIDTH - terminal_width_of(suffix));
 	table_words(table, heading, "%s%s", name, suffix);
-	if (!function->file)
+	if (!function->file || !function->line)
 		return;
 	g_autofree char *base = g_path_get_basename(function->file);
 	g_autofree char *source = terminal_text_within(base, 20);

@@ -27,6 +27,8 @@ const struct runtime python_runtime = {
 	.unnamed = PATTERNS("_PyEval_EvalFrameDefault"),
 	.advice = "Python's functions have no names: use Python 3.12 or later, and give it -X perf "
 		  "if it runs with -E or -I, or is attached to",
+	.side_effect = "naming its functions lowers Python's limit on recursion, and "
+		       "--no-runtime-names restores it",
 	/* Python's other locks are semaphores, so a stripped interpreter's GIL is known too. */
 	.locks = RUNTIME_LOCKS({ "the GIL", PATTERNS("take_gil*"),
 				 .callees = PATTERNS("*pthread_cond_timedwait*") }),

@@ -34,6 +34,7 @@ struct runtime {
 
 	const char *const *unnamed; /* the frames that stand for functions without names */
 	const char *advice;	    /* for a profile that is full of those */
+	const char *side_effect;    /* how asking for names may make a program fail, or NULL */
 
 	const struct runtime_lock *locks;
 	const char *const *helper_threads; /* the names of its collector's and compilers' threads */
