@@ -67,7 +67,9 @@ static void estimate_gains(const struct diagnosis *diagnosis)
 {
 	double surplus = lost_to(diagnosis, BOTTLENECK_OVERSUBSCRIBED);
 	FOR_EACH(bottleneck, diagnosis->scaling->bottlenecks) {
-		if (bottleneck->kind == BOTTLENECK_UNKNOWN)
+		/* Clients that stopped waiting for one thing might only queue for the next. */
+		if (bottleneck->kind == BOTTLENECK_UNKNOWN ||
+		    bottleneck->kind == BOTTLENECK_CLIENT || diagnosis->own.point->counts_clients)
 			continue;
 		double ideal = diagnosis->ideal -
 			       (bottleneck->kind == BOTTLENECK_OVERSUBSCRIBED ? 0 : surplus);

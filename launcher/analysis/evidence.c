@@ -35,6 +35,7 @@ bool evidence_of(struct point_evidence *evidence, const struct result *result,
 	if (!run)
 		return false;
 	take_medians(evidence);
+	evidence->serves = result->plan.load;
 	evidence->has_waits = run->contention.looks > 0;
 	FOR_EACH(thread, run->threads)
 		evidence->least_cpu = fmax(evidence->least_cpu, LEAST_WORK * thread->cpu);

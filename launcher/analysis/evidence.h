@@ -13,6 +13,7 @@ struct point_evidence {
 	/* The profiled run that tells who waited for whom, else the typical run. Never NULL. */
 	const struct run *run;
 	bool has_waits;
+	bool serves;	  /* the target is a server under --load */
 	double least_cpu; /* the seconds from which a thread of that run counts as working */
 };
 

@@ -89,8 +89,8 @@ void finding_derive(struct point *point, const struct point *baseline, enum outc
 	};
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_string_printf(text, "%d %ss give %.2fx the speed of %d, of an ideal %.3gx%s",
-			point->threads, point_noun(point), point->summary.speedup, baseline->threads,
-			point->summary.ideal, endings[outcome]);
+			point->threads, point_noun(point), point->summary.speedup,
+			baseline->threads, point->summary.ideal, endings[outcome]);
 	texts_add(&point->scaling.finding, text->str);
 	if (outcome != OUTCOME_LOSES)
 		return;
@@ -113,7 +113,8 @@ const struct point *finding_lead(const struct result *result)
 		if (!point->scaling.finding.len)
 			continue;
 		const struct bottleneck_list *found = &point->scaling.bottlenecks;
-		bool fits = !(point->threads > point_usable_cpus(result, point));
+		bool fits = point->counts_clients ||
+			    !(point->threads > point_usable_cpus(result, point));
 		/* Threads that mostly wait can use more than the CPUs, and then meet a real limit.
 		 */
 		bool tells_more = lead && !lead->scaling.bottlenecks.len && found->len &&

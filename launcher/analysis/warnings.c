@@ -159,7 +159,8 @@ static void warn_of_work_per_thread(struct result *result)
 	if (in_step)
 		warnings_add(&result->warnings, WARNING_WORK_PER_THREAD,
 			     "CPU time grows in step with the %ss: if each does its own fixed "
-			     "work, the speed-up is wrong until you give --work-per-thread", point_noun(baseline));
+			     "work, the speed-up is wrong until you give --work-per-thread",
+			     point_noun(baseline));
 }
 
 static double imprecision(G_GNUC_UNUSED const struct result *result, const struct point *point)

@@ -224,8 +224,8 @@ void meters_poll(struct meters *meters)
 {
 	struct window *window = meters->window;
 	/* An attached target has no agent to send the last readings of its threads. */
-	if ((meters->context.profiled || meters->context.attached) && window->now >= meters->next_checkpoint &&
-	    window_is_open(window))
+	if ((meters->context.profiled || meters->context.attached) &&
+	    window->now >= meters->next_checkpoint && window_is_open(window))
 		meters_checkpoint(meters);
 	else if (window->now >= meters->next_scan)
 		scan(meters);

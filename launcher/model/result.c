@@ -59,8 +59,8 @@ char *point_label(const struct result *result, const struct point *point)
 {
 	if (!point->threads)
 		return g_strdup(result_name(result));
-	return g_strdup_printf("%s, %d %s%s", result_name(result), point->threads, point_noun(point),
-			       point->threads == 1 ? "" : "s");
+	return g_strdup_printf("%s, %d %s%s", result_name(result), point->threads,
+			       point_noun(point), point->threads == 1 ? "" : "s");
 }
 
 int point_finished_runs(const struct point *point)

@@ -55,7 +55,8 @@ static bool read_captures(struct benchmark *benchmark, const struct run_option *
 		const char *pattern;
 		if (!read_single(node, origin_of(origin.file, node), &pattern, error))
 			return false;
-		g_string_append_printf(lines, "%s%s=%s", i ? option_separator(option) : "", node->key, pattern);
+		g_string_append_printf(lines, "%s%s=%s", i ? option_separator(option) : "",
+				       node->key, pattern);
 	}
 	benchmark_assign(benchmark, option, lines->str, origin);
 	return true;
@@ -78,7 +79,8 @@ static bool read_option(struct benchmark *benchmark, const struct run_option *op
 		return origin_fail(origin, error,
 				   "this option takes one value; write a table for each, "
 				   "or put a parameter of your own under [params]");
-	g_autofree char *text = are_words ? quote_for_shell(texts) : g_strjoinv(option_separator(option), (char **)texts);
+	g_autofree char *text = are_words ? quote_for_shell(texts)
+					  : g_strjoinv(option_separator(option), (char **)texts);
 	benchmark_assign(benchmark, option, text, origin);
 	return true;
 }

@@ -27,7 +27,9 @@ static bool is_array_of_tables(const struct toml_node *node)
 
 static bool holds_benchmarks(const struct toml_node *node)
 {
-	static const char *const reserved[] = { "command", "cwd", "env", "params", "capture", NULL };
+	static const char *const reserved[] = {
+		"command", "cwd", "env", "params", "capture", NULL
+	};
 	return !g_strv_contains(reserved, node->key) &&
 	       (node->kind == TOML_TABLE || is_array_of_tables(node));
 }
@@ -119,11 +121,11 @@ static bool add_table(struct search *search, const struct toml_node *table, stru
 		 * several.
 		 */
 		if (depth && inner->len < table->children->len)
-			return origin_fail(
-				origin, error,
-				"the only tables within the benchmark \"%s\" are "
-				"env, params and capture; make this one of those, or a benchmark of its own",
-				benchmark->origin.key);
+			return origin_fail(origin, error,
+					   "the only tables within the benchmark \"%s\" are "
+					   "env, params and capture; make this one of those, or a "
+					   "benchmark of its own",
+					   benchmark->origin.key);
 		if (!add_inner_tables(search, node, benchmark, depth + 1, error))
 			return false;
 	}

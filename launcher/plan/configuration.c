@@ -70,7 +70,8 @@ static cJSON *describe(const struct configuration *configuration, const struct b
 	const struct settings *settings = &configuration->settings;
 	cJSON *config = cJSON_CreateObject();
 	cJSON *options = settings_describe(settings, benchmark);
-	cJSON *threads = cJSON_DetachItemFromObjectCaseSensitive(options, settings_count_name(settings));
+	cJSON *threads =
+		cJSON_DetachItemFromObjectCaseSensitive(options, settings_count_name(settings));
 	cJSON_DeleteItemFromObjectCaseSensitive(options, "time");
 	/* Control runs enter no statistic, so a sweep may be resumed with or without them. */
 	cJSON_DeleteItemFromObjectCaseSensitive(options, "no_explain");
@@ -133,7 +134,8 @@ struct configuration *configuration_new(const struct benchmark *benchmark,
 		configuration->cwd = placeholders_replace(benchmark->cwd, configuration->values);
 	configuration->uses_time = placeholders_use(benchmark, "time");
 	configuration->server_takes_count =
-		settings->clients->len ? placeholders_reach_target(benchmark, "clients") : settings->threads->len > 0;
+		settings->clients->len ? placeholders_reach_target(benchmark, "clients")
+				       : settings->threads->len > 0;
 	configuration->origins = origins_of(benchmark);
 	configuration->description = describe(configuration, benchmark);
 	return configuration;
@@ -190,7 +192,8 @@ GStrv configuration_command(const struct configuration *configuration, int threa
 	return fill_in(configuration, threads, g_strdupv(configuration->command));
 }
 
-GStrv configuration_client_command(const struct configuration *configuration, int threads, const char *line)
+GStrv configuration_client_command(const struct configuration *configuration, int threads,
+				   const char *line)
 {
 	return fill_in(configuration, threads, command_line_split(line, NULL));
 }
@@ -210,7 +213,8 @@ static GStrv leave_pinning_to_us(GStrv env)
 }
 
 /* The config's own variables come last, so that they win. */
-static GStrv add_variables(const struct configuration *configuration, int threads, bool sizes_pools, GStrv env)
+static GStrv add_variables(const struct configuration *configuration, int threads, bool sizes_pools,
+			   GStrv env)
 {
 	g_autoptr(GHashTable) values = values_at(configuration, threads);
 	for (size_t i = 0; sizes_pools && i < G_N_ELEMENTS(thread_variables); i++)
@@ -236,7 +240,8 @@ static GStrv add_variables(const struct configuration *configuration, int thread
 
 GStrv configuration_add_variables(const struct configuration *configuration, int threads, GStrv env)
 {
-	return add_variables(configuration, threads, threads && !configuration->settings.clients->len, env);
+	return add_variables(configuration, threads,
+			     threads && !configuration->settings.clients->len, env);
 }
 
 GStrv configuration_client_environment(const struct configuration *configuration, int threads)

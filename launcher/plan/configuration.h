@@ -22,7 +22,8 @@ enum {
 GStrv configuration_command(const struct configuration *configuration, int threads);
 GStrv configuration_environment(const struct configuration *configuration, int threads);
 /* The same for the `line` of --load or --ready. The server's thread count sizes no pool there. */
-GStrv configuration_client_command(const struct configuration *configuration, int threads, const char *line);
+GStrv configuration_client_command(const struct configuration *configuration, int threads,
+				   const char *line);
 GStrv configuration_client_environment(const struct configuration *configuration, int threads);
 /* Takes `env`, and gives it back with the variables that the configuration sets. */
 GStrv configuration_add_variables(const struct configuration *configuration, int threads,

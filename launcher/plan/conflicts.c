@@ -71,8 +71,8 @@ static bool check_pairs(const struct settings *settings, const struct benchmark 
 		  "sweep one of them, and make the other a parameter of another name" },
 		{ settings->load && settings->pin, "pin", "load", own_cpus },
 		{ settings->load && settings->limit_cpus, "limit-cpus", "load", own_cpus },
-		{ settings->load && strcmp(settings->bandwidth, "simulate") == 0, "bandwidth", "load",
-		  "the simulation cannot run a server under load" },
+		{ settings->load && strcmp(settings->bandwidth, "simulate") == 0, "bandwidth",
+		  "load", "the simulation cannot run a server under load" },
 		{ plan->pid && settings->server_cpus, "server-cpus", "pid", runs_once },
 		{ only_attaches && settings->capture, "capture", "pid", no_output },
 		{ plan->pid && has_threads, "threads", "pid", runs_once },
@@ -101,7 +101,7 @@ static bool check_needs(const struct settings *settings, const struct benchmark 
 			const struct plan *plan, GError **error)
 {
 	static const char needs_load[] = "it is for a server under --load; give that too, or put a "
-"parameter of this name under [params]";
+					 "parameter of this name under [params]";
 	const struct {
 		bool unmet;
 		const char *option, *message;

@@ -57,7 +57,8 @@ static void print_load(FILE *out, const struct configuration *configuration, int
 {
 	if (!configuration->settings.load)
 		return;
-	g_auto(GStrv) command = configuration_client_command(configuration, threads, configuration->settings.load);
+	g_auto(GStrv) command =
+		configuration_client_command(configuration, threads, configuration->settings.load);
 	g_autofree char *words = quote_for_shell((const char **)command);
 	print_line(out, "    %s", words);
 }

@@ -172,8 +172,10 @@ static bool check_captures(const struct run_option *option, const char *text, GE
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 	for (char **line = lines; *line; line++) {
 		if (!pattern_matches("^[\\w.%-]+=", *line))
-			return FAIL(error, "\"%s\" will not do; give a name and a pattern, as in "
-				    "p99='99%%: ([\\d.]+)'", *line);
+			return FAIL(error,
+				    "\"%s\" will not do; give a name and a pattern, as in "
+				    "p99='99%%: ([\\d.]+)'",
+				    *line);
 		if (!check_pattern(option, strchr(*line, '=') + 1, error))
 			return false;
 	}
@@ -256,7 +258,8 @@ bool option_set(const struct run_option *option, void *owner, const char *text, 
 	case OPTION_COMMAND:
 		return keep_text(member, g_strdup(text), error) && check_command(text, error);
 	case OPTION_CAPTURES:
-		return keep_text(member, g_strdup(text), error) && check_captures(option, text, error);
+		return keep_text(member, g_strdup(text), error) &&
+		       check_captures(option, text, error);
 	case OPTION_CPUS:
 		return check_cpus(word, error) && keep_text(member, joined_by_commas(word), error);
 	case OPTION_PLACEMENT: {

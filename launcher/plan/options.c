@@ -157,7 +157,7 @@ bool option_takes_list(const struct run_option *option)
 {
 	return option->kind == OPTION_NUMBERS || option->kind == OPTION_NAMES ||
 	       option->kind == OPTION_PLACEMENT || option->kind == OPTION_CPUS ||
- option->kind == OPTION_CAPTURES;
+	       option->kind == OPTION_CAPTURES;
 }
 
 const char *option_separator(const struct run_option *option)

@@ -26,10 +26,10 @@ enum option_kind {
 	OPTION_WORD,	     /* one of the flag's choices */
 	OPTION_PATTERN,	     /* with at least `least` capture groups */
 	OPTION_NAMES,	     /* with commas between them */
-	OPTION_COMMAND, /* a command line that can be split */
-	OPTION_CAPTURES, /* lines of NAME=REGEX */
+	OPTION_COMMAND,	     /* a command line that can be split */
+	OPTION_CAPTURES,     /* lines of NAME=REGEX */
 	OPTION_CPUS,
-	OPTION_PLACEMENT     /* compact, spread or a CPU list */
+	OPTION_PLACEMENT /* compact, spread or a CPU list */
 };
 
 struct run_option {

@@ -120,7 +120,8 @@ static bool check_key(const struct text_check *check, const char *key, GError **
 	bool has_clients = check->settings->clients->len;
 	if (strcmp(key, "clients") == 0 && !is_parameter)
 		return has_clients || origin_fail(check->origin, error,
-				   "{clients} has no value; give --clients, or \"clients\" in the config");
+						  "{clients} has no value; give --clients, or "
+						  "\"clients\" in the config");
 	if (is_threads && (has_clients || !check->settings->threads->len))
 		return origin_fail(check->origin, error,
 				   "{threads} has no value; give --threads, "
@@ -166,8 +167,8 @@ bool placeholders_check(const struct benchmark *benchmark, const struct settings
 		if (!check_text(&check, variable->value, error))
 			return false;
 	}
-	return check_option(check, "load", error) && check_option(check, "ready", error) && check_option(check, "setup", error) &&
-	       check_option(check, "teardown", error);
+	return check_option(check, "load", error) && check_option(check, "ready", error) &&
+	       check_option(check, "setup", error) && check_option(check, "teardown", error);
 }
 
 static char *key_probably_meant(const char *key)

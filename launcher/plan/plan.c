@@ -41,9 +41,11 @@ static void assign_flag(struct benchmark *benchmark, const struct given_flag *gi
 	const struct run_option *option = (const struct run_option *)given->flag;
 	const struct assignment *earlier = benchmark_assignment(benchmark, option->flag.name);
 	/* As with perf, `-e a -e b` counts both. */
-	bool adds = (option->kind == OPTION_NAMES || option->kind == OPTION_CAPTURES) && earlier && !earlier->origin.file;
-	g_autofree char *text = adds ? g_strjoin(option_separator(option), earlier->text, given->value, NULL)
-				     : g_strdup(given->value ? given->value : "true");
+	bool adds = (option->kind == OPTION_NAMES || option->kind == OPTION_CAPTURES) && earlier &&
+		    !earlier->origin.file;
+	g_autofree char *text =
+		adds ? g_strjoin(option_separator(option), earlier->text, given->value, NULL)
+		     : g_strdup(given->value ? given->value : "true");
 	benchmark_assign(benchmark, option, text, (struct origin){ .key = option->flag.name });
 }
 

@@ -82,7 +82,8 @@ static char *locate(const struct configuration *configuration, int threads, cons
 	return *obstacle ? NULL : g_steal_pointer(&path);
 }
 
-char *program_of(const struct configuration *configuration, int threads, GStrv command, GError **error)
+char *program_of(const struct configuration *configuration, int threads, GStrv command,
+		 GError **error)
 {
 	int obstacle;
 	char *path = locate(configuration, threads, command[0], &obstacle);

@@ -10,7 +10,8 @@
  */
 char *program_find(const struct configuration *configuration, int threads, GError **error);
 /* The same for another command of the configuration. */
-char *program_of(const struct configuration *configuration, int threads, GStrv command, GError **error);
+char *program_of(const struct configuration *configuration, int threads, GStrv command,
+		 GError **error);
 
 /* Where that program only starts another, as in `numactl -N0 ./bench`: the other. Else NULL. */
 char *program_behind_wrapper(const struct configuration *configuration, int threads);

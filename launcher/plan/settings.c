@@ -42,13 +42,15 @@ static bool apply_all(const struct benchmark *benchmark, bool whole_plan, void *
 /* A characterization has no noise to average out, and a rank can join its MPI job only once. */
 static bool runs_once(const struct settings *settings, const struct plan *plan)
 {
-	return plan->characterize || (plan->pid && !settings->load) || (plan->rank >= 0 && plan->rank_count != 1);
+	return plan->characterize || (plan->pid && !settings->load) ||
+	       (plan->rank >= 0 && plan->rank_count != 1);
 }
 
 static int default_repeat(const struct settings *settings, const struct plan *plan)
 {
-	return !runs_once(settings, plan) && (plan->config_path || settings->threads->len) ? REPEAT_IN_SWEEP
-										 : 1;
+	return !runs_once(settings, plan) && (plan->config_path || settings->threads->len)
+		       ? REPEAT_IN_SWEEP
+		       : 1;
 }
 
 static bool profiles_apart(const struct settings *settings, const struct plan *plan)
@@ -74,7 +76,8 @@ bool settings_read(struct settings *settings, const struct benchmark *benchmark,
 		return false;
 
 	if (!settings->threads->len)
-		g_array_append_vals(settings->threads, settings->clients->data, settings->clients->len);
+		g_array_append_vals(settings->threads, settings->clients->data,
+				    settings->clients->len);
 	if (!settings->repeat)
 		settings->repeat = default_repeat(settings, plan);
 	settings->profiles_apart = profiles_apart(settings, plan);

@@ -48,7 +48,7 @@ struct settings {
 	char *setup;	  /* shell commands around each run */
 	char *teardown;
 
-	char *load; /* a client's command line, which each run runs against the target */
+	char *load;	 /* a client's command line, which each run runs against the target */
 	GArray *clients; /* of int; if there are any, `threads` holds them too */
 	char *ready;
 	double ready_timeout;
@@ -101,12 +101,12 @@ struct configuration {
 	GStrv command;	       /* with its placeholders; NULL when attaching */
 	GStrv env;	       /* KEY=VALUE, with placeholders */
 	char *cwd;
-	bool uses_time;	     /* {time} occurs in the command or its environment */
+	bool uses_time;		 /* {time} occurs in the command or its environment */
 	bool server_takes_count; /* so under --load it starts anew for each */
-	cJSON *parameters;   /* the user's, one value each */
-	cJSON *description;  /* the result's "config" */
-	GHashTable *values;  /* parameter to text, as the target gets it */
-	GHashTable *origins; /* for configuration_blame */
+	cJSON *parameters;	 /* the user's, one value each */
+	cJSON *description;	 /* the result's "config" */
+	GHashTable *values;	 /* parameter to text, as the target gets it */
+	GHashTable *origins;	 /* for configuration_blame */
 };
 
 struct plan {

@@ -25,7 +25,8 @@ static void add_point(struct table *table, const struct result *result, const st
 	table_start_row(table);
 	table_words(table, "configuration", "%s", result_name(result));
 	if (point->threads)
-		table_number(table, point->counts_clients ? "clients" : "threads", "%d", point->threads);
+		table_number(table, point->counts_clients ? "clients" : "threads", "%d",
+			     point->threads);
 	bool has_unit = !isfinite(median.value) || g_str_equal(unit, "s");
 	table_number(table, "median", "%s %s", format_result(median.value, unit).text,
 		     has_unit ? "" : unit);

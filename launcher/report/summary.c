@@ -130,7 +130,8 @@ static void print_assumptions(FILE *file, const struct result *result,
 		return;
 	if (result->scaling.assumes_same_work)
 		terminal_print(file,
-			       "  The speed-up assumes the same total work at every %s count.", point_noun(points->items[0]));
+			       "  The speed-up assumes the same total work at every %s count.",
+			       point_noun(points->items[0]));
 }
 
 static void print_fits(FILE *file, const struct result *result)
@@ -144,7 +145,8 @@ static void print_fits(FILE *file, const struct result *result)
 		terminal_print(file,
 			       "  The universal scalability law fits within %s, and peaks near "
 			       "%.0f %ss.",
-			       format_share(scaling->usl.error).text, scaling->usl.peak_threads, point_noun(last_point(result)));
+			       format_share(scaling->usl.error).text, scaling->usl.peak_threads,
+			       point_noun(last_point(result)));
 }
 
 /* Why it does not scale; where there is no scaling to explain, where it waits. */
@@ -224,7 +226,8 @@ static void print_one_line_each(FILE *file, const struct result_list *results)
 		if (!point)
 			continue;
 		if (point->threads)
-			table_number(table, point->counts_clients ? "clients" : "threads", "%d", point->threads);
+			table_number(table, point->counts_clients ? "clients" : "threads", "%d",
+				     point->threads);
 		table_number(table, "result", "%s",
 			     format_result(point->summary.median, result->unit).text);
 		if (result->unit && !g_str_equal(result->unit, "s"))

@@ -181,9 +181,10 @@ void summary_print_regions(FILE *file, const struct point *point)
 	FOR_EACH(region, point->metrics.regions)
 		list_add(&regions, region);
 	list_sort(&regions, longest_first);
-	g_autofree char *heading = point->threads
-					   ? g_strdup_printf("region at %s %d", point_option(point), point->threads)
-					   : g_strdup("region");
+	g_autofree char *heading =
+		point->threads
+			? g_strdup_printf("region at %s %d", point_option(point), point->threads)
+			: g_strdup("region");
 	g_autoptr(Table) table = table_new();
 	for (unsigned i = 0; i < MIN(regions.len, MOST_REGIONS); i++) {
 		const struct region_metrics *region = regions.items[i];

@@ -50,7 +50,8 @@ void summary_print_hottest_line(FILE *file, const struct point *point)
 	if (line->len && !point->threads)
 		fprintf(file, "  Hottest:%s\n", line->str);
 	else if (line->len)
-		fprintf(file, "  Hottest at %s %d:%s\n", point_option(point), point->threads, line->str);
+		fprintf(file, "  Hottest at %s %d:%s\n", point_option(point), point->threads,
+			line->str);
 }
 
 void summary_print_allocators(FILE *file, const struct point *point)

@@ -100,7 +100,8 @@ void table_start_threads_row(struct table *table, const struct point *point)
 {
 	table_start_row(table);
 	if (point->threads)
-		table_number(table, point->counts_clients ? "clients" : "threads", "%d", point->threads);
+		table_number(table, point->counts_clients ? "clients" : "threads", "%d",
+			     point->threads);
 	else
 		table_number(table, "threads", "as is");
 }

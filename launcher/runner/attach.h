@@ -15,7 +15,8 @@ struct attach {
 /* As `loop_run`. */
 int attach_run(struct runner *runner, const struct session_request *request, GError **error);
 
-/* The parts that the back end for a server under load shares. `state` starts with a struct attach. */
+/* The parts that the back end for a server under load shares. `state` starts with a struct attach.
+ */
 bool attach_start(struct attach *attach, struct session *session, pid_t pid, GError **error);
 void attach_poll(void *state, const struct wakeups *woken, bool is_last);
 /* Makes the next poll close the time bounds, so that marks made while we detach do not count. */

@@ -15,9 +15,9 @@ bool client_prepare(struct client *client, const struct session_request *request
 		configuration_blame(configuration, option, error);
 		return false;
 	}
-	client->request = (struct spawn_request){ client->program, client->arguments,
-						  client->environment, configuration->cwd,
-						  .cpus = list ? &client->cpus : NULL };
+	client->request =
+		(struct spawn_request){ client->program, client->arguments, client->environment,
+					configuration->cwd, .cpus = list ? &client->cpus : NULL };
 	return !list || cpus_of_list(list, &client->cpus, error);
 }
 

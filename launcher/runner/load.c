@@ -56,10 +56,12 @@ static void look_at_client(struct load *load)
 			struct usage usage = { 0 };
 			char name[TASK_NAME_SIZE];
 			if (proc_thread_usage(pid, g_array_index(tids, pid_t, t), &usage, name))
-				busiest = fmax(busiest, fmin(1, (double)usage.values[USAGE_CPU_NS] / elapsed_ns));
+				busiest = fmax(busiest, fmin(1, (double)usage.values[USAGE_CPU_NS] /
+									elapsed_ns));
 		}
 	}
-	/* The last look may come after the busiest thread has ended, so the one before counts too. */
+	/* The last look may come after the busiest thread has ended, so the one before counts too.
+	 */
 	load->busiest = fmax(load->latest, busiest);
 	load->latest = busiest;
 	load->last_look = window->now;
@@ -74,7 +76,8 @@ static void poll_both(void *state, const struct wakeups *woken, bool is_last)
 	if (!session->error)
 		server_is_alive(load->server, &session->error);
 	if (session_is_profiled(session) && !is_last &&
-	    inferior->window->now > MAX(load->last_look, inferior->window->started) + clock_ticks(LOOK_SECONDS))
+	    inferior->window->now >
+		    MAX(load->last_look, inferior->window->started) + clock_ticks(LOOK_SECONDS))
 		look_at_client(load);
 }
 
@@ -109,7 +112,8 @@ static void reap_client(const struct load *load)
 	wait4(load->client, &inferior->session->wait_status, 0, &rusage);
 	usage_from_rusage(&usage, &rusage);
 	client->cpu = (double)usage.values[USAGE_CPU_NS] / 1e9;
-	client->cpus = client->cpu / clock_seconds((double)(inferior->window->now - inferior->window->started));
+	client->cpus = client->cpu /
+		       clock_seconds((double)(inferior->window->now - inferior->window->started));
 	client->busiest = load->busiest;
 }
 
@@ -120,7 +124,8 @@ static struct whole_life server_usage(const struct load *load)
 	struct usage after = family_usage(server_pid(load->server));
 	for (int which = 0; which < USAGE_VALUES; which++) {
 		if (usage_knows(&after, which) && usage_knows(&load->server_before, which))
-			usage_set(&life.usage, which, usage_growth(&load->server_before, &after, which));
+			usage_set(&life.usage, which,
+				  usage_growth(&load->server_before, &after, which));
 	}
 	return life;
 }

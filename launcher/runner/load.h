@@ -1,4 +1,5 @@
-/* The back end for a server under load: it attaches to `runner->server`, and runs the client once. */
+/* The back end for a server under load: it attaches to `runner->server`, and runs the client once.
+ */
 #ifndef RUNNER_LOAD_H
 #define RUNNER_LOAD_H
 

@@ -117,7 +117,8 @@ int loop_run(const struct backend *backend, void *state, struct runner *runner,
 		backend->release(state);
 	session_clear(session);
 	if (!runner->server)
-	step_run(request, "teardown", settings->teardown, session->error ? NULL : &session->error);
+		step_run(request, "teardown", settings->teardown,
+			 session->error ? NULL : &session->error);
 	if (!session->error)
 		return session_status(session);
 	g_propagate_error(error, session->error);

@@ -80,8 +80,8 @@ static bool run_once(struct contest *contest, const struct pairing *pairing,
 		job.request.purpose = contest->profiling ? RUN_PROFILED : RUN_TIMED;
 	if (job.request.log_fd < 0)
 		return false;
-	progress_begin_run(&contest->progress, configuration, pairing->threads,
-			   job.request.purpose, job.is_warm_up);
+	progress_begin_run(&contest->progress, configuration, pairing->threads, job.request.purpose,
+			   job.is_warm_up);
 	int status = job_run(&job, contest->runner, error);
 	*again = job.was_suspended;
 	if (status >= 0 && !*again && (status || job.failure) && !interrupts_seen())
@@ -95,12 +95,14 @@ static bool run_once(struct contest *contest, const struct pairing *pairing,
 static bool take_turn(struct contest *contest, const struct pairing *pairing,
 		      const struct contestant *side, GError **error)
 {
-	const struct configuration *configuration = side->plan->configurations->pdata[pairing->configuration];
+	const struct configuration *configuration =
+		side->plan->configurations->pdata[pairing->configuration];
 	int warm_ups = configuration->settings.load ? configuration->settings.warmup : 0;
 	bool sound = true;
 	contest->progress.due += contest->progress.due ? warm_ups : 0;
 	for (bool again = true; sound && (again || warm_ups >= 0) && !interrupts_seen(); warm_ups--)
-		sound = run_once(contest, pairing, side, contest->pass < 1 || warm_ups > 0, &again, error);
+		sound = run_once(contest, pairing, side, contest->pass < 1 || warm_ups > 0, &again,
+				 error);
 	return server_stop(contest->runner, sound ? error : NULL) && sound;
 }
 

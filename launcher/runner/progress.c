@@ -49,13 +49,15 @@ static void draw(struct progress *progress)
 	fprintf(stderr, "\r%s\033[K", fitted);
 }
 
-void progress_begin_extra(struct progress *progress, const struct configuration *configuration, int threads,
-			  const char *purpose)
+void progress_begin_extra(struct progress *progress, const struct configuration *configuration,
+			  int threads, const char *purpose)
 {
 	const char *noun = configuration->settings.clients->len ? "client" : "thread";
-	g_autofree char *count = g_strdup_printf(", %d %s%s", threads, noun, threads == 1 ? "" : "s");
-	g_autofree char *label = g_strdup_printf("%.100s%s%s%s", configuration->name, threads ? count : "",
-						 purpose ? ", " : "", purpose ?: "");
+	g_autofree char *count =
+		g_strdup_printf(", %d %s%s", threads, noun, threads == 1 ? "" : "s");
+	g_autofree char *label =
+		g_strdup_printf("%.100s%s%s%s", configuration->name, threads ? count : "",
+				purpose ? ", " : "", purpose ?: "");
 	g_autofree char *safe = printable(label);
 	g_strlcpy(progress->label, safe, sizeof progress->label);
 	progress->begun++;
@@ -64,8 +66,8 @@ void progress_begin_extra(struct progress *progress, const struct configuration 
 		draw(progress);
 }
 
-void progress_begin_run(struct progress *progress, const struct configuration *configuration, int threads,
-			enum run_purpose purpose, bool is_warm_up)
+void progress_begin_run(struct progress *progress, const struct configuration *configuration,
+			int threads, enum run_purpose purpose, bool is_warm_up)
 {
 	const char *profiled = purpose == RUN_PROFILED ? "profiled" : NULL;
 	progress_begin_extra(progress, configuration, threads, is_warm_up ? "warm-up" : profiled);

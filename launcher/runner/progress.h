@@ -21,11 +21,11 @@ struct progress {
 };
 
 struct progress progress_start(bool shown, int runs_due);
-void progress_begin_run(struct progress *progress, const struct configuration *configuration, int threads,
-			enum run_purpose purpose, bool is_warm_up);
+void progress_begin_run(struct progress *progress, const struct configuration *configuration,
+			int threads, enum run_purpose purpose, bool is_warm_up);
 /* For a run of any other purpose, which is shown after the thread count unless it is NULL. */
-void progress_begin_extra(struct progress *progress, const struct configuration *configuration, int threads,
-			  const char *purpose);
+void progress_begin_extra(struct progress *progress, const struct configuration *configuration,
+			  int threads, const char *purpose);
 void progress_refresh(struct progress *progress);
 /* Makes room for other text. */
 void progress_erase(struct progress *progress);

@@ -10,7 +10,7 @@
 
 struct runner {
 	struct symbolizer *symbolizer;
-	GHashTable *caches; /* struct configuration_cache, by configuration */
+	GHashTable *caches;    /* struct configuration_cache, by configuration */
 	struct server *server; /* under --load, from the first run that needs it; else NULL */
 };
 

@@ -41,8 +41,9 @@ static bool next_of_purpose(struct schedule *schedule)
 		schedule->position++;
 		schedule->is_warm_up = pass < warm_ups;
 		bool downwards = !schedule->is_warm_up && (pass - warm_ups) % 2;
-		schedule->threads = g_array_index(configuration->thread_counts, int,
-						  schedule->server + (downwards ? counts - 1 - place : place));
+		schedule->threads =
+			g_array_index(configuration->thread_counts, int,
+				      schedule->server + (downwards ? counts - 1 - place : place));
 		if (wants_run(schedule, schedule->threads))
 			return true;
 	}

@@ -17,7 +17,8 @@ struct schedule {
 	unsigned position;
 	int threads;
 	bool is_warm_up;
-	unsigned server; /* where each thread count has a server of its own: the place of the count */
+	unsigned server; /* where each thread count has a server of its own: the place of the count
+			  */
 };
 
 struct schedule schedule_start(const struct store *store,

@@ -85,9 +85,13 @@ static bool launch(struct server *server, GError **error)
 	if (!program || (list && !cpus_of_list(list, &cpus, error)))
 		return false;
 	int no_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	struct spawn_request start = { program, arguments, environment, configuration->cwd,
+	struct spawn_request start = { program,
+				       arguments,
+				       environment,
+				       configuration->cwd,
 				       { no_input, request->log_fd, request->log_fd },
-				       list ? &cpus : NULL, .is_server = true };
+				       list ? &cpus : NULL,
+				       .is_server = true };
 	g_autoptr(Spawn) spawn = spawn_held(&start, error);
 	close(no_input);
 	if (!spawn || !spawn_release(spawn, error))
@@ -98,7 +102,7 @@ static bool launch(struct server *server, GError **error)
 
 /* A wait for the server to get ready. */
 struct readiness {
-	pid_t probe; /* the try of --ready in progress, or 0 */
+	pid_t probe;   /* the try of --ready in progress, or 0 */
 	int output_fd; /* of the last try */
 };
 
@@ -138,10 +142,11 @@ static bool fail_as_late(struct server *server, GError **error)
 {
 	const struct settings *settings = &server->request.configuration->settings;
 	server->has_failed = true;
-	return FAIL(error, "the server was not ready after %g s: %s; --ready-timeout gives it longer",
-		    settings->ready_timeout,
-		    settings->ready ? "--ready did not succeed"
-				    : "it listens on no TCP or Unix socket, and there is no --ready");
+	return FAIL(
+		error, "the server was not ready after %g s: %s; --ready-timeout gives it longer",
+		settings->ready_timeout,
+		settings->ready ? "--ready did not succeed"
+				: "it listens on no TCP or Unix socket, and there is no --ready");
 }
 
 /* The deadline is checked before a try, so that the last one's output is still there to show. */
@@ -167,7 +172,8 @@ static bool poll_until_ready(struct server *server, struct readiness *readiness,
 static bool wait_until_ready(struct server *server, const struct folder *folder, GError **error)
 {
 	const struct session_request *request = &server->request;
-	g_autofree char *log = g_strconcat(request->configuration->file_name, ".files/ready.log", NULL);
+	g_autofree char *log =
+		g_strconcat(request->configuration->file_name, ".files/ready.log", NULL);
 	struct readiness readiness = { .output_fd = folder_create_file(folder, log, error) };
 	if (readiness.output_fd < 0)
 		return false;
@@ -187,13 +193,16 @@ bool server_ensure(struct runner *runner, const struct session_request *request,
 	if (runner->server)
 		return server_is_alive(runner->server, error);
 	struct server *server = runner->server = g_new(struct server, 1);
-	*server = (struct server){ { request->plan, configuration, request->threads }, .pid = request->plan->pid };
+	*server = (struct server){ { request->plan, configuration, request->threads },
+				   .pid = request->plan->pid };
 	server->log = configuration->server_takes_count
-			      ? g_strdup_printf("%s.files/server-%d.log", configuration->file_name, request->threads)
+			      ? g_strdup_printf("%s.files/server-%d.log", configuration->file_name,
+						request->threads)
 			      : g_strdup_printf("%s.files/server.log", configuration->file_name);
 	server->request.log_fd = folder_create_file(folder, server->log, error);
-	server->has_failed = server->request.log_fd < 0 ||
-			     !step_run(&server->request, "setup", configuration->settings.setup, error);
+	server->has_failed =
+		server->request.log_fd < 0 ||
+		!step_run(&server->request, "setup", configuration->settings.setup, error);
 	if (server->has_failed)
 		return false;
 	server->brood = brood_start();
@@ -212,7 +221,8 @@ bool server_stop(struct runner *runner, GError **error)
 	if (server->brood) {
 		brood_end(server->brood, GRACE_SECONDS);
 		sound = step_run(request, "teardown", request->configuration->settings.teardown,
-				 sound ? error : NULL) && sound;
+				 sound ? error : NULL) &&
+			sound;
 	}
 	if (request->log_fd >= 0)
 		close(request->log_fd);

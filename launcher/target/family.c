@@ -80,7 +80,9 @@ static void add_listeners(GHashTable *names, pid_t pid)
 	/* The state TCP_LISTEN and the flag __SO_ACCEPTCON, and then the inode. */
 	static const char tcp[] = "^ *(?:\\S+ +){3}0A +(?:\\S+ +){5}(\\d+)";
 	static const char *const tables[][2] = {
-		{ "tcp", tcp }, { "tcp6", tcp }, { "unix", "^(?:\\S+ +){3}00010000 +(?:\\S+ +){2}(\\d+)" }
+		{ "tcp", tcp },
+		{ "tcp6", tcp },
+		{ "unix", "^(?:\\S+ +){3}00010000 +(?:\\S+ +){2}(\\d+)" }
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
 		g_autofree char *path = g_strdup_printf("/proc/%d/net/%s", pid, tables[i][0]);
@@ -103,7 +105,8 @@ bool family_listens(pid_t pid)
 	add_listeners(names, pid);
 	g_autoptr(GArray) tree = proc_tree(pid);
 	for (guint i = 0; i < tree->len; i++) {
-		g_autofree char *path = g_strdup_printf("/proc/%d/fd", g_array_index(tree, pid_t, i));
+		g_autofree char *path =
+			g_strdup_printf("/proc/%d/fd", g_array_index(tree, pid_t, i));
 		g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
 		for (const char *fd; folder && (fd = g_dir_read_name(folder));) {
 			g_autofree char *link = g_build_filename(path, fd, NULL);

@@ -20,7 +20,8 @@ static void guard(int socket)
 {
 	int folders[WARDS] = { -1, -1 };
 	pid_t pids[WARDS] = { 0 };
-	for (struct order next; TEMP_FAILURE_RETRY(read(socket, &next, sizeof next)) == sizeof next;) {
+	for (struct order next;
+	     TEMP_FAILURE_RETRY(read(socket, &next, sizeof next)) == sizeof next;) {
 		if (folders[next.ward] >= 0)
 			close(folders[next.ward]);
 		pids[next.ward] = next.pid;
@@ -53,5 +54,6 @@ void guardian_start(void)
 
 void guardian_watch(enum ward ward, pid_t pid)
 {
-	send(guardian_socket, &(struct order){ ward, pid }, sizeof(struct order), MSG_NOSIGNAL | MSG_DONTWAIT);
+	send(guardian_socket, &(struct order){ ward, pid }, sizeof(struct order),
+	     MSG_NOSIGNAL | MSG_DONTWAIT);
 }

@@ -14,7 +14,7 @@ struct spawn_request {
 	const char *cwd;       /* or NULL */
 	int fds[3];	       /* its input, output and errors; -1 for ours */
 	const cpu_set_t *cpus; /* or NULL */
-	bool is_server; /* it outlasts other spawns, and Ctrl-C does not reach it */
+	bool is_server;	       /* it outlasts other spawns, and Ctrl-C does not reach it */
 };
 
 struct spawn;

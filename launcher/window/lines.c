@@ -52,8 +52,12 @@ static GArray *compile_captures(const char *text)
 struct lines *lines_new(const struct settings *settings)
 {
 	struct lines *lines = g_new(struct lines, 1);
-	*lines = (struct lines){ settings, compile(settings->start_on), compile(settings->stop_on),
-				 compile(settings->score), .open = !settings->start_on, .captures = compile_captures(settings->capture) };
+	*lines = (struct lines){ settings,
+				 compile(settings->start_on),
+				 compile(settings->stop_on),
+				 compile(settings->score),
+				 .open = !settings->start_on,
+				 .captures = compile_captures(settings->capture) };
 	return lines;
 }
 

@@ -61,6 +61,7 @@ double diagnosis_growth_in(const struct diagnosis *diagnosis, const char *functi
 	ROW(thread_count)                                                                          \
 	ROW(cpus)                                                                                  \
 	ROW(waits)                                                                                 \
+	ROW(load)                                                                                  \
 	ROW(idle)                                                                                  \
 	ROW(cpu_time)                                                                              \
 	ROW(unknown)

@@ -102,7 +102,7 @@ static void claim_for_serial_io(struct diagnosis *diagnosis)
 
 void idle_claim(struct diagnosis *diagnosis)
 {
-	if (!diagnosis->window_is_work)
+	if (!diagnosis->window_is_work || diagnosis->own.point->counts_clients)
 		return;
 	struct idle_time serial = { 0 }, uneven = { 0 };
 	FOR_EACH(place, diagnosis->own.run->contention.ran_alone)

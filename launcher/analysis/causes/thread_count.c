@@ -10,7 +10,8 @@ void thread_count_claim(struct diagnosis *diagnosis)
 {
 	int working = evidence_working_threads(&diagnosis->own);
 	/* A lone thread is a serial program, and the code that it runs is the answer. */
-	if (working < 2 || working != evidence_working_threads(&diagnosis->base) ||
+	if (diagnosis->own.point->counts_clients || working < 2 ||
+	    working != evidence_working_threads(&diagnosis->base) ||
 	    diagnosis->own.run->threads_seen != diagnosis->base.run->threads_seen ||
 	    fabs(demand(&diagnosis->own) / demand(&diagnosis->base) - 1) > 0.2 ||
 	    fabs(diagnosis->speedup - 1) > 0.2)

@@ -142,6 +142,12 @@ static const struct contended_lock *object_of(const struct point_evidence *evide
 	return next && (next->exclusive || (own && own->exclusive)) ? next : own;
 }
 
+/* A server's idle connections look so. load.c tells its other such waits by their stacks. */
+static bool may_await_request(enum activity activity)
+{
+	return activity == ACTIVITY_IO || activity == ACTIVITY_POLL;
+}
+
 static enum wait_kind kind_of(const struct point_evidence *evidence, const struct thread_wait *wait,
 			      const struct contended_lock *lock)
 {
@@ -157,6 +163,9 @@ static enum wait_kind kind_of(const struct point_evidence *evidence, const struc
 		return WAIT_LOCK;
 	/* Idle threads of a pool queue for the lock behind which one of them waits for work. */
 	if (!evidence_thread_works(evidence, wait->tid))
+		return WAIT_HARMLESS;
+	if (evidence->serves &&
+	    (may_await_request(wait->on) || may_await_request(wait->source.doing)))
 		return WAIT_HARMLESS;
 	if (wait->by.tid)
 		return kind_for_thread(evidence, wait, lock);

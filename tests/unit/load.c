@@ -1,0 +1,67 @@
+/* The diagnosis of a server, on made-up runs in which four clients are no faster than one. */
+#include "synthetic.h"
+
+#define REQUEST "main;read_request;epoll_wait"
+
+struct planted {
+	double server_cpu, client_cpu; /* in the window of 1 s */
+	const char *wait;	       /* where the three further clients' threads are */
+};
+
+static cJSON *run_at(struct planted planted, int clients)
+{
+	return json("{'threads_seen': %d, 'looks': 100, 'threads': [{'tid': 1, 'cpu': %g}], "
+		    "'waits': [{'tid': 1, 'on': 'io', 'name': 'read_request', 'slept': %g}], "
+		    "'time': {'cpu': %g, 'blocked': %g, 'runnable': 0}, "
+		    "'client': {'cpus': %g, 'busiest': %g, 'usable_cpus': 8}}",
+		    clients, planted.server_cpu, clients - planted.server_cpu, planted.server_cpu,
+		    clients - planted.server_cpu, planted.client_cpu, planted.client_cpu);
+}
+
+static void assert_diagnosis(struct planted planted, const char *kind, const char *words)
+{
+	static int count;
+	g_auto(Sweep) sweep =
+		sweep_open("-o out-%d --clients 1,4 -r 1 --load x{clients} true", count++);
+	double idle = 1e6 * (1 - planted.server_cpu);
+	struct call_tree *waits = tree_of(REQUEST, idle);
+	add_stack(waits, planted.wait, 3e6);
+	sweep_add(&sweep, 1, run_of(1, run_at(planted, 1)), tree_of("main;work", 1000),
+		  tree_of(REQUEST, idle));
+	sweep_add(&sweep, 4, run_of(1, run_at(planted, 4)), tree_of("main;work", 1000), waits);
+	const cJSON *scaling = at(sweep_finish(&sweep), "bench_results.1.scaling");
+	if (g_strcmp0(text_at(scaling, "bottlenecks.0.kind"), kind) != 0 ||
+	    at(scaling, "bottlenecks.1") || !mentions(at(scaling, "finding"), words) ||
+	    !mentions(at(scaling, "finding"), "4 clients give"))
+		g_error("not %s with \"%s\": %s", kind, words, cJSON_Print(scaling));
+}
+
+static void a_saturated_side_is_the_bottleneck(void)
+{
+	assert_diagnosis((struct planted){ 0.2, 0.97, REQUEST }, "client", "97% of the run");
+	assert_diagnosis((struct planted){ 0.97, 0.2, REQUEST }, "serial", "97% of the window");
+}
+
+static void an_idle_connection_is_no_bottleneck(void)
+{
+	assert_diagnosis((struct planted){ 0.2, 0.2, REQUEST }, "unknown", "waited for requests");
+	assert_diagnosis((struct planted){ 0.2, 0.2, "main;read_block;read" }, "unknown",
+			 "waited for requests");
+}
+
+static void stacks_tell_a_lock_or_a_disk_from_a_request(void)
+{
+	assert_diagnosis((struct planted){ 0.2, 0.2, "main;update;LockRow;go_to_sleep;epoll_wait" },
+			 "lock", "LockRow");
+	assert_diagnosis((struct planted){ 0.2, 0.2, "main;flush_log;fdatasync" }, "io",
+			 "flush_log");
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	ADD_TEST("load", a_saturated_side_is_the_bottleneck);
+	ADD_TEST("load", an_idle_connection_is_no_bottleneck);
+	ADD_TEST("load", stacks_tell_a_lock_or_a_disk_from_a_request);
+	return g_test_run();
+}
