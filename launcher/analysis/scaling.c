@@ -177,10 +177,22 @@ static void explain_point(const struct result *result, const struct point *basel
 	finding_derive(point, baseline, outcome);
 }
 
+/*
+ * Version 0.1.0 stored a diagnosis without the evidence from which it could be made again. It is
+ * known by its lack of `unexplained_cpu`, and stands for as long as the loss is the same.
+ */
+static bool has_stored_diagnosis(const struct point *point)
+{
+	return isnan(point->scaling.unexplained_cpu) &&
+	       fabs(point->scaling.lost - (point->summary.ideal - point->summary.speedup)) < 1e-9;
+}
+
 void scaling_explain(struct result *result)
 {
 	const struct point *baseline = speedup_baseline(result);
 	FOR_EACH(point, result->points) {
+		if (has_stored_diagnosis(point))
+			continue;
 		model_clear(point_scaling, &point->scaling);
 		if (baseline && point->summary.ideal > 1)
 			explain_point(result, baseline, point);
