@@ -179,6 +179,31 @@ static void renumber_nodes(struct outline *outline, const uint32_t *copied_nodes
 		outline->node_rows[node] = of_copy[copied_nodes[node]];
 }
 
+/* Sums by function the outermost frames that have no weight now, and keeps the heaviest. */
+static void find_losses(struct outline *outline, const struct weighed_tree *weighed)
+{
+	const struct call_tree *tree = weighed->tree;
+	g_autofree double *lost = g_new0(double, tree->frame_count);
+	for (uint32_t node = 1; node < tree->node_count; node++) {
+		uint32_t parent = tree->nodes[node].parent;
+		if (weighed->total[node] || (parent && !weighed->total[parent]))
+			continue;
+		lost[tree->nodes[node].frame] += weighed->total_before[node];
+		outline->vanished += weighed->total_before[node];
+	}
+	for (int place = 0; place < OUTLINE_LOSSES && outline->vanished; place++) {
+		uint32_t heaviest = 0;
+		for (uint32_t frame = 1; frame < tree->frame_count; frame++)
+			heaviest = lost[frame] > lost[heaviest] ? frame : heaviest;
+		if (!lost[heaviest])
+			break;
+		outline->losses[place] =
+			(struct outline_loss){ printable(tree_frame_name(tree, heaviest)),
+					       lost[heaviest] };
+		lost[heaviest] = 0;
+	}
+}
+
 struct outline *outline_new(const struct call_tree *tree, const struct outline_request *request)
 {
 	struct weighed_tree weighed = weigh(tree, request);
@@ -191,8 +216,7 @@ struct outline *outline_new(const struct call_tree *tree, const struct outline_r
 	outline->total = weighed.total[0];
 	if (request->before) {
 		outline->total_before = weighed.total_before[0];
-		for (uint32_t node = 1; node < weighed.tree->node_count; node++)
-			outline->vanished += weighed.total[node] ? 0 : weighed.self_before[node];
+		find_losses(outline, &weighed);
 	}
 	call_tree_free(weighed.copy);
 	g_free(weighed.copied_nodes);
@@ -206,6 +230,8 @@ void outline_free(struct outline *outline)
 {
 	for (uint32_t i = 0; i < outline->label_count; i++)
 		g_free(outline->labels[i].name);
+	for (int i = 0; i < OUTLINE_LOSSES; i++)
+		g_free(outline->losses[i].name);
 	g_free(outline->labels);
 	g_free(outline->rows);
 	g_free(outline->node_rows);

@@ -17,6 +17,16 @@ struct outline_row {
 	double self_before, total_before;
 };
 
+/* A call that only the earlier tree has. */
+struct outline_loss {
+	char *name; /* printable */
+	double total_before;
+};
+
+enum {
+	OUTLINE_LOSSES = 3
+};
+
 struct outline {
 	struct outline_label *labels;
 	struct outline_row *rows;
@@ -26,6 +36,8 @@ struct outline {
 	double total, total_before;
 	uint32_t *node_rows; /* if asked for: each node's row plus 1, or 0 if it was left out */
 	double vanished;     /* what of `total_before` was in frames that have no weight now */
+	/* The heaviest first; the unused have no name. */
+	struct outline_loss losses[OUTLINE_LOSSES];
 };
 
 /* All members may be 0, for the whole of one tree. */

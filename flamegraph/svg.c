@@ -15,8 +15,9 @@ static const unsigned char script[] = {
 
 enum {
 	LABEL_INDENT = 3,
-	/* A tooltip is not the place for the whole of a name of many kilobytes. */
+	/* A longer name is cut in its frames' tooltips, and stands whole only once. */
 	MAX_NAME_CHARACTERS = 1000,
+	LOST_NAME_CHARACTERS = 24,
 };
 
 struct drawing {
@@ -26,6 +27,7 @@ struct drawing {
 	bool is_difference;
 	double full_weight, pixels_per_weight;
 	double largest_change;
+	double whole_of_changes;
 	double top, bottom, height; /* of the frames, and of the picture */
 };
 
@@ -36,6 +38,7 @@ struct caption {
 	char *plain; /* escaped, for the script; NULL if it is the name itself */
 	long characters;
 	uint32_t color;
+	uint32_t whole_name; /* the number of its element, if the name is cut; else 0 */
 };
 
 static struct svg_options with_defaults(struct svg_options options)
@@ -101,7 +104,8 @@ static void append_change(GString *text, const struct drawing *drawing, const ch
 			  double change)
 {
 	g_string_append(text, what);
-	append_hundredths(text, change < 0 ? "-" : "+", 100 * fabs(change) / drawing->full_weight);
+	append_hundredths(text, change < 0 ? "-" : "+",
+			  100 * fabs(change) / drawing->whole_of_changes);
 	g_string_append_c(text, '%');
 }
 
@@ -170,6 +174,8 @@ static void put_frame(GString *text, const struct drawing *drawing, const struct
 	append_fixed(text, row->depth, 0, false);
 	g_string_append_c(text, ' ');
 	append_fixed(text, (uint64_t)(row->total / drawing->full_weight * 1e9 + 0.5), 0, false);
+	if (caption->whole_name)
+		g_string_append_printf(text, "\" data-name=\"name-%u", caption->whole_name);
 	if (caption->plain)
 		g_string_append(g_string_append(text, "\" data-plain=\""), caption->plain);
 	g_string_append(text, "\">");
@@ -210,8 +216,14 @@ static void put_frames(const struct drawing *drawing)
 	const struct outline *outline = drawing->outline;
 	const struct palette *palette = palette_find(drawing->options.colors);
 	g_autofree struct caption *captions = g_new(struct caption, outline->label_count);
-	for (uint32_t i = 0; i < outline->label_count; i++)
+	for (uint32_t i = 0; i < outline->label_count; i++) {
 		captions[i] = make_caption(&outline->labels[i], palette);
+		if (captions[i].characters <= MAX_NAME_CHARACTERS)
+			continue;
+		captions[i].whole_name = i + 1;
+		fprintf(drawing->out, "<metadata id=\"name-%u\">", captions[i].whole_name);
+		put_text(drawing->out, "", captions[i].name, "</metadata>\n");
+	}
 
 	g_autoptr(GString) text = g_string_new(NULL);
 	fputs("<g id=\"frames\">\n", drawing->out);
@@ -295,6 +307,25 @@ static void put_buttons(const struct drawing *drawing)
 	fputs("</text>\n", drawing->out);
 }
 
+/* Frames that are gone have no width to be drawn in. */
+static void put_losses(const struct drawing *drawing)
+{
+	const struct outline *outline = drawing->outline;
+	g_autoptr(GString) text = g_string_new(NULL);
+	append_hundredths(text, "", 100 * outline->vanished / outline->total_before);
+	g_string_append(text, "% of the earlier profile was in frames that are gone");
+	for (int i = 0; i < OUTLINE_LOSSES && outline->losses[i].name; i++) {
+		g_autofree char *name = short_name(outline->losses[i].name, LOST_NAME_CHARACTERS);
+		g_string_append_printf(text, "%s %s", i ? "," : ":", name);
+		append_hundredths(text, " ",
+				  100 * outline->losses[i].total_before / outline->total_before);
+		g_string_append_c(text, '%');
+	}
+	open_line(drawing, "start", drawing->bottom + 6 * drawing->options.font_size,
+		  "id=\"gone\" fill=\"#555\"");
+	put_text(drawing->out, "", text->str, ".</text>\n");
+}
+
 static void put_footer(const struct drawing *drawing)
 {
 	const struct outline *outline = drawing->outline;
@@ -306,12 +337,12 @@ static void put_footer(const struct drawing *drawing)
 
 	g_autoptr(GString) note = g_string_new(NULL);
 	if (drawing->is_difference)
-		g_string_append(note, drawing->options.negate ? "Blue grew, red shrank. "
-							      : "Red grew, blue shrank. ");
-	if (outline->vanished) {
-		append_hundredths(note, "", 100 * outline->vanished / outline->total_before);
-		g_string_append(note, "% of the earlier profile was in frames that are gone. ");
-	}
+		g_string_append_printf(note, "%s. Changes are shares of the %s profile. ",
+				       drawing->options.negate ? "Blue grew, red shrank"
+							       : "Red grew, blue shrank",
+				       drawing->options.of_before ? "earlier" : "later");
+	if (outline->vanished)
+		put_losses(drawing);
 	if (outline->left_out) {
 		append_count(note, "Frames too small to draw: ", outline->left_out);
 		g_string_append_c(note, '.');
@@ -326,7 +357,10 @@ static void lay_out(struct drawing *drawing)
 	const struct outline *outline = drawing->outline;
 	drawing->top = options->font_size * (options->subtitle ? 4.5 : 3);
 	drawing->bottom = drawing->top + (outline->depth + 1.0) * options->frame_height;
-	drawing->height = ceil(drawing->bottom + options->font_size * 5.25);
+	drawing->height =
+		ceil(drawing->bottom + options->font_size * (outline->vanished ? 6.75 : 5.25));
+	drawing->whole_of_changes =
+		options->of_before ? fmax(outline->total_before, 1e-300) : drawing->full_weight;
 	drawing->largest_change = DBL_MIN;
 	for (uint32_t i = 0; i < outline->row_count; i++)
 		drawing->largest_change =

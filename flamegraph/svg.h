@@ -23,12 +23,13 @@ struct svg_options {
 	const char *notes;  /* kept in the file, not drawn */
 	int width, frame_height;
 	double font_size;
-	double font_width; /* of a character, as a share of the size */
-	double min_width;  /* in pixels; narrower frames are left out */
-	double total;	   /* the weight that the full width stands for, if more than the tree's */
-	double factor;	   /* scales the counts that are shown */
-	gboolean inverted; /* the root at the top */
-	gboolean negate;   /* in a difference, growth is blue */
+	double font_width;  /* of a character, as a share of the size */
+	double min_width;   /* in pixels; narrower frames are left out */
+	double total;	    /* the weight that the full width stands for, if more than the tree's */
+	double factor;	    /* scales the counts that are shown */
+	gboolean inverted;  /* the root at the top */
+	gboolean negate;    /* in a difference, growth is blue */
+	gboolean of_before; /* changes are shares of the earlier profile, not of the full width */
 };
 
 #define SVG_DEFAULTS                                                                               \

@@ -10,8 +10,8 @@
 	 * @typedef {object} Frame
 	 * @property {Element} group
 	 * @property {Element} box
-	 * @property {string} tooltip
 	 * @property {string} name
+	 * @property {string} figures
 	 * @property {number} depth
 	 * @property {number} offset
 	 * @property {number} weight
@@ -41,9 +41,12 @@
 		for (const group of part("frames").children) {
 			const [depth, weight] = String(group.getAttribute("data-at")).split(" ").map(Number);
 			const tooltip = group.children[0].textContent ?? "";
-			const name = tooltip.slice(0, tooltip.lastIndexOf(" (", tooltip.lastIndexOf(` ${countName}, `) - 1));
+			const nameEnd = tooltip.lastIndexOf(" (", tooltip.lastIndexOf(` ${countName}, `) - 1);
+			const wholeName = group.getAttribute("data-name");
+			const name = wholeName ? String(part(wholeName).textContent) : tooltip.slice(0, nameEnd);
+			const figures = tooltip.slice(nameEnd);
 			const offset = offsets[depth];
-			const frame = { group, box: group.children[1], tooltip, name, depth, offset, weight, end: Infinity };
+			const frame = { group, box: group.children[1], name, figures, depth, offset, weight, end: Infinity };
 			offsets[depth + 1] = offset;
 			offsets[depth] += weight;
 			for (const finished of path.splice(depth)) finished.end = all.length;
@@ -51,6 +54,26 @@
 			all.push(frame);
 		}
 		return all;
+	}
+
+	/** A long name loses its arguments, then its scopes, then its end. @param {Frame} frame @param {number} room */
+	function nameWithin(frame, room) {
+		let name = frame.name.length <= room ? frame.name : (frame.group.getAttribute("data-plain") ?? frame.name);
+		for (let scope; name.length > room && (scope = /^.*?::(?=[^{])/.exec(name));)
+			name = name.slice(scope[0].length);
+		const characters = [...name];
+		return characters.length <= room ? name : `${characters.slice(0, Math.max(1, room - 2)).join("")}..`;
+	}
+
+	/** The name gives way, so that the figures stay in the picture. @param {Frame} frame */
+	function showDetails(frame) {
+		const line = /** @type {SVGTextElement} */ (part("details"));
+		const kind = `${picture.getAttribute("data-name-type")} `;
+		let room = Math.floor(fullWidth / characterWidth) - kind.length - frame.figures.length;
+		do {
+			line.textContent = kind + nameWithin(frame, room) + frame.figures;
+			room = Math.floor(0.9 * room);
+		} while (room > 2 && line.getComputedTextLength() > fullWidth);
 	}
 
 	/** @param {Frame} frame @param {number} x @param {number} width */
@@ -64,11 +87,7 @@
 		const label = document.createElementNS(picture.namespaceURI, "text");
 		label.setAttribute("x", (x + LABEL_INDENT).toFixed(2));
 		label.setAttribute("y", (middle + 0.35 * numberOf(picture, "font-size")).toFixed(2));
-		let name = frame.name.length <= room ? frame.name : (frame.group.getAttribute("data-plain") ?? frame.name);
-		for (let scope; name.length > room && (scope = /^.*?::(?=[^{])/.exec(name));)
-			name = name.slice(scope[0].length);
-		const characters = [...name];
-		label.textContent = characters.length <= room ? name : `${characters.slice(0, room - 2).join("")}..`;
+		label.textContent = nameWithin(frame, room);
 		frame.group.append(label);
 	}
 
@@ -87,13 +106,16 @@
 		part("unzoom").textContent = chosen ? "Reset zoom" : "";
 	}
 
-	/** What is not a pattern, such as `operator(`, is looked for as it is. */
+	/** Text that some name holds, such as `operator[]`, or that is no pattern, is looked for as it is. */
 	function makeTest() {
+		const fold = (/** @type {string} */ text) => (ignoreCase ? text.toLowerCase() : text);
+		const holdsText = (/** @type {string} */ name) => fold(name).includes(fold(pattern));
+		if (frames.some((frame) => holdsText(frame.name))) return holdsText;
 		try {
 			const expression = new RegExp(pattern, ignoreCase ? "i" : "");
 			return (/** @type {string} */ name) => expression.test(name);
 		} catch {
-			return (/** @type {string} */ name) => name.includes(pattern);
+			return holdsText;
 		}
 	}
 
@@ -118,7 +140,7 @@
 	}
 
 	function ask() {
-		search(prompt("Search for a regular expression:", pattern) ?? pattern);
+		search(prompt("Search for a name or a regular expression:", pattern) ?? pattern);
 	}
 
 	/** @param {Event} event */
@@ -130,8 +152,8 @@
 	part("frames").addEventListener("click", (event) => zoom(indexAt(event) ?? 0));
 	picture.addEventListener("mouseover", (event) => {
 		const index = indexAt(event);
-		part("details").textContent =
-			index === undefined ? "" : `${picture.getAttribute("data-name-type")} ${frames[index].tooltip}`;
+		if (index === undefined) part("details").textContent = "";
+		else showDetails(frames[index]);
 	});
 	part("unzoom").addEventListener("click", () => zoom(0));
 	part("search").addEventListener("click", () => (pattern ? search("") : ask()));

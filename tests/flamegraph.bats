@@ -101,7 +101,7 @@ b (62 bytes, 15.50%)" ]]
 	[[ $output == *"grew (60 samples, 60.00%; +50.00% itself, +50.00% with callees)"* ]]
 	[[ $output == *"main (100 samples, 100.00%; +0.00% itself, -100.00% with callees)"* ]]
 	[[ "$(attribute fill grew) $(attribute fill shrank) $(attribute fill same)" == "#f2554a #5b93ee #e9e9ec" ]]
-	grep -q '50.00% of the earlier profile' graph.svg
+	grep -q '50.00% of the earlier profile was in frames that are gone: gone 50.00%' graph.svg
 	run -0 tooltips --negate --normalize <both
 	[[ $output == *"same (20 samples, 20.00%; +10.00% itself"* && $(attribute fill grew) == "#5b93ee" ]]
 }

@@ -60,8 +60,18 @@ in_browser() {
 	in_browser comparison
 }
 
+@test "Reproduce repeats a sweep that variables narrowed, whose config names its folder" {
+	printf '%s\n' 'output = "out"' 'threads = [1, 2]' 'command = "true"' 'size = [1, 22]' >bench.toml
+	SHUMAI_FILTER='22$|x y' SHUMAI_THREAD=2 "$SHUMAI" -c bench.toml -r 1 -F 0
+	in_browser reproduce
+	PATH=$BUILD:$PATH bash repeat.sh
+	[[ $(jq -c '[.config.size, .bench_results[].thread_cnt]' shumai-results/*/*.json) == "[22,2]" ]]
+}
+
 @test "the SVG zooms, searches and gives details" {
 	printf 'main;lookup 500\nmain;lookup;hash 200\nmain;insert (slow);hash 100\nmain;insert (slow);take_lock 200\n' |
 		"$SHUMAI" flamegraph --width 1020 >graph.svg
+	printf 'main;%s\n' "std::_Rb_tree<$(printf 'int, %.0s' {1..300})int>::_M_lower_bound(int) 40" \
+		'validate(long) 30' 'operator[] 20' '[not sampled] 10' | "$SHUMAI" flamegraph >names.svg
 	in_browser svg
 }

@@ -40,25 +40,55 @@ static GArray *find_pairs(const struct result_list *own, const struct result_lis
 	return pairs;
 }
 
-static void describe_side(struct side_summary *side, const struct point *point)
+static void describe_side(struct side_summary *side, const struct point *point, bool with_figures)
 {
 	const struct summary *summary = &point->summary;
-	*side = (struct side_summary){ summary->median, summary->low, summary->high, summary->count,
-				       point->failed_runs };
+	side->count = summary->count;
+	side->failed = point->failed_runs;
+	if (!with_figures)
+		return;
+	side->median = summary->median;
+	side->low = summary->low;
+	side->high = summary->high;
 	FOR_EACH(number, point->values)
 		numbers_add(&side->values, number->value);
 }
 
-static const char *why_incomparable(const struct point_pair *pair)
+static bool measure_alike(const struct point_pair *pair)
 {
 	const struct result *base = pair->result[0], *changed = pair->result[1];
-	if (!isfinite(pair->point[0]->summary.median))
+	return base->measure.kind == changed->measure.kind &&
+	       base->measure.lower_is_better == changed->measure.lower_is_better &&
+	       g_strcmp0(base->unit, changed->unit) == 0;
+}
+
+static bool has_result(const struct point_pair *pair, int side)
+{
+	return isfinite(pair->point[side]->summary.median);
+}
+
+/* An entry has one unit, so the figures of sides that have two are left out. */
+static void describe_sides(struct compared_point *entry, const struct point_pair *pair)
+{
+	bool both = has_result(pair, 0) && has_result(pair, 1);
+	bool with_figures = !both || measure_alike(pair);
+	const struct result *measured = pair->result[!has_result(pair, 0)];
+	text_set(&entry->unit, with_figures ? measured->unit : NULL);
+	entry->lower_is_better = measured->measure.lower_is_better;
+	describe_side(&entry->base, pair->point[0], with_figures);
+	describe_side(&entry->changed, pair->point[1], with_figures);
+	if (both && with_figures)
+		differences_of_counters(&entry->counters, pair);
+}
+
+static const char *why_incomparable(const struct point_pair *pair)
+{
+	const struct result *base = pair->result[0];
+	if (!has_result(pair, 0))
 		return "the base has no result";
-	if (!isfinite(pair->point[1]->summary.median))
+	if (!has_result(pair, 1))
 		return "the new side has no result";
-	if (base->measure.kind != changed->measure.kind ||
-	    base->measure.lower_is_better != changed->measure.lower_is_better ||
-	    g_strcmp0(base->unit, changed->unit) != 0)
+	if (!measure_alike(pair))
 		return "the two sides measure different things";
 	if (base->measure.kind == MEASURE_SECONDS && base->plan.uses_time)
 		return "the command runs for {time}, so its length says nothing of its speed";
@@ -97,10 +127,7 @@ static void compare_pair(struct compared_point *entry, const struct point_pair *
 	entry->pair = g_memdup2(pair, sizeof(*pair));
 	entry->name = g_strdup(result_name(pair->result[1]));
 	entry->threads = pair->point[1]->threads;
-	entry->unit = g_strdup(pair->result[0]->unit);
-	entry->lower_is_better = pair->result[0]->measure.lower_is_better;
-	describe_side(&entry->base, pair->point[0]);
-	describe_side(&entry->changed, pair->point[1]);
+	describe_sides(entry, pair);
 
 	const char *reason = why_incomparable(pair);
 	entry->comparable = !reason;
@@ -120,7 +147,9 @@ static void compare_pair(struct compared_point *entry, const struct point_pair *
 		reason = "only one side's result includes the sampling; measure both alike";
 	}
 	entry->reason = g_strdup(reason);
-	differences_of_counters(&entry->counters, pair);
+	/* One count of instructions decides, but shows nothing of how counts vary. */
+	if (entry->base.count < 2 || entry->changed.count < 2)
+		entry->low = entry->high = NAN;
 }
 
 static void warn_of_unmatched(struct warning_list *warnings, const GPtrArray *unmatched,
@@ -236,10 +265,39 @@ static struct weighed_profile weigh(const struct compared_point *entry, int side
 						 : point_cpu_per_work(result, point) };
 }
 
-void compare_functions(struct compared_point *entry)
+/* The new side's CPU time per unit of work over the base's, give or take one standard error. */
+static struct estimate cpu_ratio(const struct point_pair *pair, bool paired)
+{
+	const double outside_one_error = 0.3173;
+	g_autoptr(GArray) base = sample_new(), changed = sample_new();
+	for (int side = 0; side < 2; side++) {
+		FOR_EACH_TIMED_RUN(run, pair->point[side])
+			sample_add(side ? changed : base,
+				   run_succeeded(run) ? run_cpu_per_work(pair->result[side], run)
+						      : NAN);
+	}
+	bool in_step = paired && base->len == changed->len && !pair->point[0]->failed_runs;
+	return sample_ratio(base, changed, in_step, outside_one_error);
+}
+
+double compared_samples_needed(const struct compared_point *entry, bool paired)
+{
+	if (entry->verdict != VERDICT_SLOWER && entry->verdict != VERDICT_FASTER)
+		return 0;
+	double change = cpu_ratio(entry->pair, paired).value - 1;
+	return growth_samples_needed(change);
+}
+
+void compare_functions(struct compared_point *entry, bool paired)
 {
 	if (!entry->comparable)
 		return;
-	growth_describe(&entry->moved, weigh(entry, 0), weigh(entry, 1), GROWTH_EITHER_WAY);
+	struct weighed_profile before = weigh(entry, 0), after = weigh(entry, 1);
+	struct estimate ratio = cpu_ratio(entry->pair, paired);
+	if (entry->pair->result[0]->measure.kind != MEASURE_INSTRUCTIONS && ratio.low > 0) {
+		after.cost = before.cost * ratio.value;
+		after.error = fmax(log(ratio.high / ratio.low) / 2, DBL_EPSILON);
+	}
+	growth_describe(&entry->moved, before, after, GROWTH_EITHER_WAY);
 	wait_growth_describe(&entry->waits, entry->pair);
 }

@@ -30,6 +30,8 @@ bool comparison_is_complete(const struct comparison *comparison);
 /* The profile of one side (0 or 1) whose functions are compared, or NULL. */
 struct profile *compared_profile(const struct compared_point *entry, int side);
 /* Lists the functions and waits that moved. Those trees and the waits' must be loaded. */
-void compare_functions(struct compared_point *entry);
+void compare_functions(struct compared_point *entry, bool paired);
+/* The samples on each side that would name the function behind a change; 0 without a change. */
+double compared_samples_needed(const struct compared_point *entry, bool paired);
 
 #endif

@@ -68,6 +68,25 @@ static double g_statistic(const struct function_pair *pair, double scale)
 	return sqrt(2 * fmax(half, 0));
 }
 
+/*
+ * The variance of a function's change, over that of two Poisson counts. The totals were timed, so
+ * sampling only has to divide them: a function that has all samples is as certain as the timing.
+ */
+static double variance_factor(const struct function_pair *pair, double samples, double error)
+{
+	if (!(error > 0))
+		return 1;
+	double own = pair->before + pair->after;
+	return fmax(1 - own / samples, 0) + error * error * own / 4;
+}
+
+/* A function with half of the samples is the hardest case, and is then listed 19 times in 20. */
+double growth_samples_needed(double change)
+{
+	const double deviations = 5;
+	return fabs(change) >= LEAST_MOVE ? deviations * deviations / (2 * change * change) : 0;
+}
+
 static int largest_move_first(const struct moved_function *a, const struct moved_function *b)
 {
 	double difference = fabs(b->share) - fabs(a->share);
@@ -109,11 +128,13 @@ void growth_describe(struct profile_change *into, struct weighed_profile before,
 
 	g_autoptr(GArray) pairs = growth_pair_functions(before.tree, after.tree);
 	double bound = z_critical(ALPHA / MAX(1, pairs->len));
+	double samples = call_tree_total(before.tree) + call_tree_total(after.tree);
 	for (guint i = 0; i < pairs->len; i++) {
 		const struct function_pair *pair = &g_array_index(pairs, struct function_pair, i);
 		double was = pair->before * sample_before, is = pair->after * sample_after;
 		if ((direction == GROWTH_EITHER_WAY || is > was) &&
-		    g_statistic(pair, scale) >= bound)
+		    g_statistic(pair, scale) >=
+			    bound * sqrt(variance_factor(pair, samples, after.error)))
 			growth_add(&into->functions, &pair->function, was, is, before.cost);
 	}
 	growth_rank(&into->functions);

@@ -8,6 +8,9 @@
 struct weighed_profile {
 	const struct call_tree *tree; /* in samples */
 	double cost;		      /* what all of it stands for: CPU seconds per unit of work */
+	/* Of the later profile: the relative standard error of the two costs' ratio; 0 if unknown.
+	 */
+	double error;
 };
 
 enum growth_direction {
@@ -22,6 +25,12 @@ enum growth_direction {
  */
 void growth_describe(struct profile_change *into, struct weighed_profile before,
 		     struct weighed_profile after, enum growth_direction direction);
+
+/*
+ * The samples that each profile needs, if one function that changes the whole cost by this share
+ * is to be listed. 0 for a change that is too small to list.
+ */
+double growth_samples_needed(double change);
 
 /* An own function's weights in two trees. */
 struct function_pair {

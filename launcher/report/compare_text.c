@@ -1,6 +1,6 @@
 #include "report/compare_text.h"
 
-#include "analysis/change.h"
+#include "analysis/comparison.h"
 #include "base/format.h"
 #include "report/table.h"
 #include "report/terminal.h"
@@ -47,7 +47,8 @@ static void add_side(struct table *table, const struct compared_point *entry, co
 		     double median)
 {
 	const char *unit = entry->unit;
-	bool has_suffix = unit && !g_str_equal(unit, "s") && !g_str_equal(unit, "instructions");
+	bool has_suffix = isfinite(median) && unit && !g_str_equal(unit, "s") &&
+			  !g_str_equal(unit, "instructions");
 	table_number(table, side, "%s%s%s", format_result(median, unit).text, has_suffix ? " " : "",
 		     has_suffix ? unit : "");
 }
@@ -212,10 +213,16 @@ void compare_print_text(FILE *file, const void *comparison)
 	print_page(&(struct page){ file, false }, comparison);
 }
 
+static const char *headline(const struct comparison *comparison)
+{
+	if (comparison->regression)
+		return "Regression found";
+	return comparison_is_complete(comparison) ? "No regression found"
+						  : "Not everything could be compared";
+}
+
 void compare_print_markdown(FILE *file, const void *comparison)
 {
-	fprintf(file, "### %s\n\n",
-		((const struct comparison *)comparison)->regression ? "Regression found"
-								    : "No regression found");
+	fprintf(file, "### %s\n\n", headline(comparison));
 	print_page(&(struct page){ file, true }, comparison);
 }

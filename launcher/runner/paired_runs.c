@@ -21,6 +21,8 @@ enum {
 };
 static const double ALPHA_SHARE_OF_A_LOOK = 0.025;
 static const double DEFAULT_BUDGET = 25;
+/* With less of the samples that it needs, a change would hardly ever get its function. */
+static const double LEAST_SHARE_OF_SAMPLES = 0.25;
 
 /* One thread count of one configuration, on both sides. */
 struct pairing {
@@ -156,17 +158,23 @@ static bool play_pass(struct contest *contest, GError **error)
 	return true;
 }
 
-static bool look(const struct contest *contest, const struct comparison_rules *rules, bool *decided,
-		 GError **error)
+static struct comparison *compare_so_far(const struct contest *contest,
+					 const struct comparison_rules *rules, GError **error)
 {
 	struct comparison_side sides[2];
 	for (int i = 0; i < 2; i++) {
 		if (!store_flush(contest->sides[i].store, NULL, error))
-			return false;
+			return NULL;
 		sides[i] = (struct comparison_side){ contest->sides[i].label,
 						     store_results(contest->sides[i].store) };
 	}
-	g_autoptr(Comparison) comparison = comparison_derive(&sides[0], &sides[1], rules, error);
+	return comparison_derive(&sides[0], &sides[1], rules, error);
+}
+
+static bool look(const struct contest *contest, const struct comparison_rules *rules, bool *decided,
+		 GError **error)
+{
+	g_autoptr(Comparison) comparison = compare_so_far(contest, rules, error);
 	*decided = comparison &&
 		   (comparison_is_decided(comparison) || !comparison_is_complete(comparison));
 	return comparison != NULL;
@@ -197,6 +205,58 @@ static bool play_until_decided(struct contest *contest, double budget,
 		}
 		rules->alpha -= strict.alpha;
 		next_look *= 2;
+	}
+	return true;
+}
+
+/* How many more profiled runs of each side would name the function behind an entry's change. */
+static int runs_to_name_function(const struct compared_point *entry, double seconds_left)
+{
+	double needed = compared_samples_needed(entry, true), seconds[2];
+	const struct point *const *points = entry->pair->point;
+	double samples = fmin(profiled_runs_samples(points[0], &seconds[0]),
+			      profiled_runs_samples(points[1], &seconds[1]));
+	double affordable = samples * (1 + seconds_left / (seconds[0] + seconds[1]));
+	if (!(samples > 0 && samples < needed && affordable >= LEAST_SHARE_OF_SAMPLES * needed))
+		return 0;
+	double runs = points[0]->runs.len - point_timed_runs(points[0]);
+	return (int)fmin(floor(runs * (fmin(needed, affordable) / samples - 1)), MOST_PASSES);
+}
+
+static bool profile_change(struct contest *contest, const struct compared_point *entry,
+			   GTimer *timer, double budget, GError **error)
+{
+	const struct contestant *sides = contest->sides;
+	struct pairing pairing = { entry->pair->result[0]->plan.index, entry->threads };
+	const struct configuration *configuration =
+		sides[0].plan->configurations->pdata[pairing.configuration];
+	if (!profiles_apart(sides[0].plan, configuration) ||
+	    configuration->settings.profile_runs >= 0)
+		return true;
+	int runs = runs_to_name_function(entry, budget - g_timer_elapsed(timer, NULL));
+	contest->progress.due += contest->progress.due ? 2 * runs : 0;
+	while (runs-- && !interrupts_seen() && g_timer_elapsed(timer, NULL) < budget) {
+		if (!take_turn(contest, &pairing, &sides[0], error) ||
+		    !take_turn(contest, &pairing, &sides[1], error))
+			return false;
+	}
+	return true;
+}
+
+/* A small change takes many samples to explain, so they are taken only once it has been found. */
+static bool profile_changes(struct contest *contest, double budget,
+			    const struct comparison_rules *rules, GError **error)
+{
+	if (interrupts_seen())
+		return true;
+	g_autoptr(Comparison) comparison = compare_so_far(contest, rules, error);
+	if (!comparison)
+		return false;
+	g_autoptr(GTimer) timer = g_timer_new();
+	contest->profiling = true;
+	FOR_EACH(entry, comparison->points) {
+		if (!profile_change(contest, entry, timer, budget, error))
+			return false;
 	}
 	return true;
 }
@@ -248,7 +308,8 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 	return play_up_to(contest, 0, error) &&
 	       play_profiled(contest, passes ?: FIRST_LOOK, error) &&
 	       play_up_to(contest, passes, error) &&
-	       (passes || play_until_decided(contest, budget, rules, error));
+	       (passes || play_until_decided(contest, budget, rules, error)) &&
+	       profile_changes(contest, budget, rules, error);
 }
 
 int paired_runs_play(const struct contestant sides[2], struct comparison_rules *rules,

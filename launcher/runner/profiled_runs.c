@@ -32,6 +32,16 @@ bool profiled_runs_want_more(const struct point *point, const struct settings *s
 	       (settings->frequency && !failed && samples < ENOUGH_SAMPLES && finished < most);
 }
 
+double profiled_runs_samples(const struct point *point, double *seconds)
+{
+	double samples = *seconds = 0;
+	FOR_EACH_PROFILED_RUN(run, point) {
+		samples += fmax(run->profile.samples, 0);
+		*seconds += fmax(run->wall_seconds, 0);
+	}
+	return samples;
+}
+
 /* The runs must agree: a program may mark, or start threads, only now and then. */
 enum agent_need profiled_runs_agent_need(const struct point *point)
 {

@@ -9,6 +9,8 @@
 bool profiled_runs_are_apart(const struct result *result, bool planned);
 /* Whether the point, which may be NULL, needs another. Unless asked, it gets `most` at most. */
 bool profiled_runs_want_more(const struct point *point, const struct settings *settings, int most);
+/* The samples that the point's profiled runs have taken, and how long those runs took. */
+double profiled_runs_samples(const struct point *point, double *seconds);
 /* The point may be NULL. */
 enum agent_need profiled_runs_agent_need(const struct point *point);
 

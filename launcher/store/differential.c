@@ -15,7 +15,8 @@ static void print_graph(FILE *file, const void *data)
 {
 	const struct graph *graph = data;
 	struct svg_options options = { .title = graph->title,
-				       .subtitle = "At equal work: red costs more, blue less" };
+				       .subtitle = "At equal work: red costs more, blue less",
+				       .of_before = true };
 	svg_write_difference(graph->before->tree, graph->change->baseline_scale, graph->after->tree,
 			     &options, file);
 }
@@ -82,7 +83,7 @@ bool differential_of_comparison(struct comparison *comparison, const struct fold
 		if (!fetch_waits(sides[0], pair->point[0], error) ||
 		    !fetch_waits(sides[1], pair->point[1], error))
 			return false;
-		compare_functions(entry);
+		compare_functions(entry, comparison->paired);
 		if (!draw(output, pair->result[1], pair->point[1],
 			  (struct graph){ before, after, &entry->moved }, ": new against base",
 			  error))

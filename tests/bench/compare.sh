@@ -11,7 +11,7 @@ STEPS=20000
 # Each prints "slower", "faster" or something else.
 ours() {
 	rm -rf out
-	"$SHUMAI" compare -o out --json "$@" 2>/dev/null | jq -r '.comparisons[0].verdict'
+	"$SHUMAI" compare -o out --json --profile-runs 1 "$@" 2>/dev/null | jq -r '.comparisons[0].verdict'
 }
 
 # hyperfine gives no verdict, but "N ± E times faster". Its ratio is read against the same 1%: once

@@ -29,3 +29,17 @@ check("a search counts nested matches once", "graph.svg", async (page) => {
 	await page.click("#search");
 	assert.equal(await page.locator(".match").count(), 0);
 });
+
+check("a search finds the end of a long name, and names that look like patterns", "names.svg", async (page) => {
+	const shares = { _M_lower_bound: 40, "validate(long)": 30, "operator[]": 20, "[not sampled]": 10, "^v|d]$": 40 };
+	for (const [text, share] of Object.entries(shares)) {
+		page.once("dialog", (dialog) => dialog.accept(text));
+		await page.keyboard.press("/");
+		assert.equal(await page.textContent("#matched"), `Matched: ${share}.0%`, text);
+	}
+});
+
+check("the details of a long name keep its last part and its figures in the picture", "names.svg", async (page) => {
+	await frame(page, "std::_Rb_tree").hover();
+	assert.equal(await page.textContent("#details"), "Function: std::_Rb_tree::_M_lower_bound (40 samples, 40.00%)");
+});

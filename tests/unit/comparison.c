@@ -44,7 +44,7 @@ static cJSON *compare(struct result *base, struct result *changed, bool paired)
 				  &(struct comparison_side){ "new", &after },
 				  &(struct comparison_rules){ 0.01, 0.05, paired }, NULL);
 	provenance_differences(&comparison->environment, base, changed);
-	compare_functions(comparison->points.items[0]);
+	compare_functions(comparison->points.items[0], paired);
 	cJSON *all = model_to_json(comparison, comparison);
 	g_autofree char *text = printed_by(compare_print_text, comparison);
 	g_autofree char *markdown = printed_by(compare_print_markdown, comparison);
@@ -86,6 +86,8 @@ static void one_run_decides_only_for_instructions(void)
 	g_autoptr(cJSON) exact = compare(timed_result(counted, 1, TIMES(1)),
 					 timed_result(counted, 1, TIMES(1.02)), false);
 	g_assert_true(cJSON_IsTrue(json_get(exact, "regression")));
+	g_assert_cmpstr(text_at(exact, "comparisons.0.unit"), ==, "instructions");
+	g_assert_true(cJSON_IsNull(at(exact, "comparisons.0.low")));
 }
 
 static void many_comparisons_share_one_alpha(void)
@@ -145,12 +147,49 @@ static void only_a_lone_threads_wait_for_a_cpu_is_left_out(void)
 static void unlike_things_are_not_compared(void)
 {
 	g_autoptr(cJSON) units = compare(timed_result("", 1, TIMES(1, 1)),
-					 timed_result("'work': 1", 1, TIMES(1, 1)), false);
+					 timed_result("'work': 100", 1, TIMES(1, 1)), false);
 	g_autoptr(cJSON) failed = compare(timed_result("", 1, TIMES(1, 1)),
 					  timed_result("", 1, TIMES(-1, -1)), false);
 	g_assert_false(cJSON_IsTrue(json_get(units, "complete")));
 	g_assert_false(cJSON_IsTrue(json_get(failed, "complete")));
 	g_assert_true(cJSON_IsNull(at(units, "comparisons.0.change")));
+	g_assert_true(cJSON_IsNull(at(units, "comparisons.0.new.median")));
+	g_assert_cmpint(cJSON_GetArraySize(at(units, "comparisons.0.counters")), ==, 0);
+	g_assert_true(mentions(at(failed, "markdown"), "### Not everything could be compared"));
+}
+
+/* Runs whose CPU time is about the sum of two functions', which have these samples. */
+static struct result *profiled_result(double noise, double parse, double check)
+{
+	struct result *result = result_with("");
+	struct point *point = result_ensure_point(result, 1);
+	for (int i = 0; i < 21; i++) {
+		double cpu = (parse + check) / 1000 * (1 + noise * (i % 3 - 1));
+		list_add(&point->runs, run_of(cpu, json("{'time': {'cpu': %.17g}}", cpu)));
+	}
+	result_derive(result, NULL);
+	point->profile.cpu.tree = tree_of("main;parse", parse);
+	add_stack(point->profile.cpu.tree, "main;check", check);
+	return result;
+}
+
+static void the_function_behind_a_small_change_is_named_unless_the_timing_is_noisy(void)
+{
+	static const struct {
+		double noise, parse, check;
+		const char *named;
+	} cases[] = { { 0.002, 1050, 10, "parse" },
+		      { 0.002, 1000, 0, NULL },
+		      { 0.2, 1050, 10, NULL },
+		      { 0.002, 0, 10, "parse" } };
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(cJSON) comparison = compare(
+			profiled_result(cases[i].noise, 1000, 10),
+			profiled_result(cases[i].noise, cases[i].parse, cases[i].check), false);
+		const cJSON *first =
+			cJSON_GetArrayItem(at(comparison, "comparisons.0.functions"), 0);
+		g_assert_cmpstr(json_text(first, "name"), ==, cases[i].named);
+	}
 }
 
 static void what_differs_is_listed_and_stays_text(void)
@@ -222,6 +261,8 @@ int main(int argc, char **argv)
 	ADD_TEST("comparison", drift_is_no_regression_and_a_failed_round_is_left_out);
 	ADD_TEST("comparison", only_a_lone_threads_wait_for_a_cpu_is_left_out);
 	ADD_TEST("comparison", unlike_things_are_not_compared);
+	ADD_TEST("comparison",
+		 the_function_behind_a_small_change_is_named_unless_the_timing_is_noisy);
 	ADD_TEST("comparison", what_differs_is_listed_and_stays_text);
 	ADD_TEST("comparison", a_new_wait_is_named_but_not_the_join_that_follows_it);
 	return g_test_run();
