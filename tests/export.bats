@@ -152,3 +152,50 @@ main;worker;lookup;hash_[i] 200" ]]
 	holds "$(weight 'main;a:<&"���_12;spin' exported) > 0.8 * $(weight '' exported)"
 	run -1 grep -c $'\e' stderr exported out/report.html
 }
+
+# named NAME: gives the configuration of ./out this name.
+named() {
+	jq --arg name "$1" '.config.name = $name' out/true.json >changed && mv changed out/true.json
+}
+
+@test "a chart has a marker for each result, its ideal line, and the name as text" {
+	named '<b>&"'
+	"$SHUMAI" export out --format chart >result.svg
+	"$SHUMAI" export out --format chart --speedup >speedup.svg
+	xmllint --xpath '//*[local-name()="text"]/text()' result.svg | grep -F 'Throughput (thousand ops/s)'
+	[[ $(xmllint --xpath 'string(//*[local-name()="text"])' speedup.svg) == '<b>&"' ]]
+	# The markers are the legend's, then those of 1 and 4 threads, whose speed-up is 1.6.
+	local heights axis
+	mapfile -t heights < <(sed -n 's/.*"marker" d="M[0-9.]* \([0-9.]*\)m.*/\1/p' speedup.svg)
+	axis=$(sed -n 's/.*V\([0-9.]*\)H.*/\1/p' speedup.svg)
+	near "$(jq -n "($axis - ${heights[2]}) / ($axis - ${heights[1]})")" 1.6 0.01
+	grep -q 'class="ideal"' speedup.svg
+	run -125 "$SHUMAI" export out --format chart --wait
+}
+
+@test "LaTeX compiles, and a name stays text" {
+	needs pdflatex
+	# shellcheck disable=SC2016 # it is a name
+	named '[a]_b \input{x} 5% $&#^~<--> é中'
+	"$SHUMAI" export out --format latex >table.tex
+	grep -F '{}[a]\_b \textbackslash{}input\{x\} 5\% \$\&\#' table.tex
+	grep -F '& 1.60x & 40.0\%' table.tex
+	pdflatex -halt-on-error '\documentclass{article}\begin{document}\input{table}\end{document}' </dev/null
+}
+
+@test "the dashboards get each median in their own units, and refuse a point without one" {
+	local median
+	median=$(jq '.bench_results[1].summary.median' out/true.json)
+	"$SHUMAI" export out --format github-benchmark |
+		satisfies ".[1] | .name == \"true, 4 threads\" and .unit == \"ops/s\" and .value == $median"
+	"$SHUMAI" export out --format bencher |
+		satisfies ".[\"true, 4 threads\"].throughput | .value == $median and .lower_value <= .upper_value"
+	"$SHUMAI" export out --format bencher-v1 |
+		satisfies ".true[1] | .parameters.threads == 4 and .measures.throughput.value == $median"
+	"$SHUMAI" -o timed -F 0 true
+	"$SHUMAI" export timed --format bencher |
+		satisfies ".true.latency | keys == [\"value\"] and (.value / $(jq '.bench_results[0].summary.median' timed/true.json) | round) == 1e9"
+	run -1 "$SHUMAI" -o failed false
+	run -125 "$SHUMAI" export failed --format github-benchmark
+	[[ $output == *"false has no result"* ]]
+}

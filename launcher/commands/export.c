@@ -2,7 +2,10 @@
 #include "base/pattern.h"
 #include "commands/command.h"
 #include "flamegraph/folded.h"
+#include "report/chart.h"
 #include "report/csv.h"
+#include "report/dashboards.h"
+#include "report/latex.h"
 #include "report/markdown.h"
 #include "report/profile_part.h"
 #include "report/selection.h"
@@ -16,21 +19,37 @@ static void write_folded(const struct call_tree *tree,
 	folded_write(tree, out);
 }
 
+static gboolean wants_speedup;
+
+static bool write_chart(const struct result_list *results, FILE *out, GError **error)
+{
+	return chart_write(results, wants_speedup ? CHART_SPEEDUP : CHART_RESULT, out, error);
+}
+
 static const struct format {
 	const char *name;
 	void (*write_profile)(const struct call_tree *, const struct profile_meaning *, FILE *);
 	void (*write_results)(const struct result_list *,
 			      FILE *); /* unless a profile is asked for */
 	bool is_binary;
+	/* In place of write_results, for a format that cannot hold all results. */
+	bool (*try_results)(const struct result_list *, FILE *, GError **);
 } formats[] = {
 	{ "folded", write_folded },
 	{ "pprof", pprof_write, .is_binary = true },
 	{ "speedscope", speedscope_write },
 	{ "csv", csv_write_functions, csv_write_results },
 	{ "markdown", markdown_write_functions, markdown_write_results },
+	{ "latex", .write_results = latex_write_results },
+	{ "chart", .try_results = write_chart },
+	{ "github-benchmark", .try_results = github_benchmark_write },
+	{ "bencher", .try_results = bencher_write },
+	{ "bencher-v1", .try_results = bencher_v1_write },
 };
 
-#define FORMAT_NAMES "folded, pprof, speedscope, csv or markdown"
+#define FORMAT_NAMES                                                                               \
+	"folded, pprof, speedscope, csv, markdown, latex, chart, github-benchmark, bencher or "    \
+	"bencher-v1"
 
 static const char *format_name = "folded", *name, *threads, *profile_key, *region, *focus, *ignore;
 static gboolean wants_wait;
@@ -40,6 +59,8 @@ static const GOptionEntry options[] = {
 	{ "format", 0, 0, G_OPTION_ARG_STRING, &format_name, FORMAT_NAMES " (folded)", "FORMAT" },
 	{ "name", 0, 0, G_OPTION_ARG_STRING, &name, "This configuration alone", "NAME" },
 	{ "threads", 't', 0, G_OPTION_ARG_STRING, &threads, "This thread count alone", "N" },
+	{ "speedup", 0, 0, G_OPTION_ARG_NONE, &wants_speedup,
+	  "Chart the speed-up, not the result" },
 	{ "wait", 0, 0, G_OPTION_ARG_NONE, &wants_wait, "Where threads were blocked" },
 	{ "region", 0, 0, G_OPTION_ARG_STRING, &region, "The CPU profile of this region", "NAME" },
 	{ "profile", 0, 0, G_OPTION_ARG_STRING, &profile_key,
@@ -94,6 +115,9 @@ static const char *chosen_key(const struct result_list *results)
 static bool export_profile(const struct format *format, const struct folder *folder,
 			   const struct result_list *results, GError **error)
 {
+	if (!format->write_profile)
+		return FAIL(error, "%s holds results and no profile; only --name and -t apply",
+			    format->name);
 	struct profile_choice choice = { chosen_key(results), region };
 	g_autoptr(SelectedProfile) profile = select_profile(folder, results, choice, error);
 	if (!profile || !profile_keep_part(profile, &part, error) ||
@@ -127,6 +151,8 @@ static bool export_folder(const char *directory, GError **error)
 	if (!!region + !!profile_key + wants_wait > 1)
 		return FAIL(error,
 			    "--wait, --region and --profile each choose a profile; give one");
+	if (wants_speedup && format->try_results != write_chart)
+		return FAIL(error, "--speedup is for --format chart");
 	guint64 thread_count = 0;
 	if (threads && !g_ascii_string_to_unsigned(threads, 10, 1, INT_MAX, &thread_count, NULL))
 		return FAIL(error, "-t takes one thread count, such as 4");
@@ -136,9 +162,11 @@ static bool export_folder(const char *directory, GError **error)
 	if (!folder || !results_load(folder, &results, error) ||
 	    !select_points(&results, name, (int)thread_count, error))
 		return false;
-	if (!format->write_results || wants_wait || region || profile_key || focus || ignore ||
-	    part_is_asked_for(&part))
+	if (!(format->write_results || format->try_results) || wants_wait || region ||
+	    profile_key || focus || ignore || part_is_asked_for(&part))
 		return export_profile(format, folder, &results, error);
+	if (format->try_results)
+		return format->try_results(&results, stdout, error);
 	format->write_results(&results, stdout);
 	return true;
 }

@@ -70,15 +70,23 @@ static void put_machine(const struct environment *env, FILE *out)
 	fprintf(out, "\nMeasured by shumai-exec on %s.\n", shown);
 }
 
+struct table *markdown_results_table(const struct result_list *results)
+{
+	struct table *table = table_new();
+	FOR_EACH(result, *results) {
+		FOR_EACH(point, result->points)
+			add_point(table, result, point);
+	}
+	return table;
+}
+
 void markdown_write_results(const struct result_list *results, FILE *out)
 {
-	g_autoptr(Table) table = table_new();
+	g_autoptr(Table) table = markdown_results_table(results);
 	bool one_machine = true;
 	FOR_EACH(result, *results) {
-		FOR_EACH(point, result->points) {
-			add_point(table, result, point);
+		FOR_EACH(point, result->points)
 			one_machine &= !point->hardware;
-		}
 	}
 	table_print_markdown(table, out);
 	FOR_EACH(result, *results)

@@ -5,6 +5,8 @@
 #include "flamegraph/exchange.h"
 #include "model/result.h"
 
+/* A row for each configuration and thread count. */
+struct table *markdown_results_table(const struct result_list *results);
 /* The results, their findings and warnings, and the machine. */
 void markdown_write_results(const struct result_list *results, FILE *out);
 /* The hottest functions. */

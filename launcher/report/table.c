@@ -141,6 +141,26 @@ static const char *cell_at(const struct column *column, guint row)
 								     : "-";
 }
 
+guint table_column_count(const struct table *table)
+{
+	return table->columns->len;
+}
+
+guint table_row_count(const struct table *table)
+{
+	return table->rows;
+}
+
+const char *table_cell(const struct table *table, guint row, guint column)
+{
+	return cell_at(column_at(table, column), row);
+}
+
+bool table_has_words(const struct table *table, guint column)
+{
+	return column_at(table, column)->to_the_left;
+}
+
 static void append_cell(GString *line, const struct column *column, guint row)
 {
 	const char *text = cell_at(column, row);

@@ -30,6 +30,12 @@ void table_function(struct table *table, const char *heading, const struct code_
 void table_function_calling(struct table *table, const char *heading,
 			    const struct code_place *function, const char *call);
 
+/* For other formats. Row 0 has the headings, and is not counted. A cell is printable. */
+guint table_column_count(const struct table *table);
+guint table_row_count(const struct table *table);
+const char *table_cell(const struct table *table, guint row, guint column);
+bool table_has_words(const struct table *table, guint column);
+
 /* Whether it has no column but the first, which names the rows. */
 bool table_is_empty(const struct table *table);
 /* A table too wide for a terminal is turned; if that is too wide as well, it goes on below. */

@@ -1,0 +1,18 @@
+/* Results against thread counts, as an SVG for one column of a paper. It reads in grey too. */
+#ifndef REPORT_CHART_H
+#define REPORT_CHART_H
+
+#include "model/result.h"
+
+#include <stdio.h>
+
+enum chart_quantity {
+	CHART_RESULT,
+	CHART_SPEEDUP,
+};
+
+/* Writes nothing if the results do not fit one chart. */
+bool chart_write(const struct result_list *results, enum chart_quantity quantity, FILE *out,
+		 GError **error);
+
+#endif
