@@ -60,14 +60,6 @@ in_browser() {
 	in_browser comparison
 }
 
-@test "Reproduce repeats a sweep that variables narrowed, whose config names its folder" {
-	printf '%s\n' 'output = "out"' 'threads = [1, 2]' 'command = "true"' 'size = [1, 22]' >bench.toml
-	SHUMAI_FILTER='22$|x y' SHUMAI_THREAD=2 "$SHUMAI" -c bench.toml -r 1 -F 0
-	in_browser reproduce
-	PATH=$BUILD:$PATH bash repeat.sh
-	[[ $(jq -c '[.config.size, .bench_results[].thread_cnt]' shumai-results/*/*.json) == "[22,2]" ]]
-}
-
 @test "the SVG zooms, searches and gives details" {
 	printf 'main;lookup 500\nmain;lookup;hash 200\nmain;insert (slow);hash 100\nmain;insert (slow);take_lock 200\n' |
 		"$SHUMAI" flamegraph --width 1020 >graph.svg

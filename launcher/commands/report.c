@@ -4,6 +4,14 @@
 #include "report/summary.h"
 #include "store/result.h"
 
+static gboolean with_source;
+
+static const GOptionEntry options[] = {
+	{ "source", 0, 0, G_OPTION_ARG_NONE, &with_source,
+	  "Put the hottest functions' source lines and instructions into the page" },
+	G_OPTION_ENTRY_NULL,
+};
+
 static bool report_again(int argc, char **argv, GError **error)
 {
 	if (argc != 2)
@@ -14,7 +22,8 @@ static bool report_again(int argc, char **argv, GError **error)
 		return false;
 	/* The summary comes first, so that a folder that is read-only still gives one. */
 	summary_print(stderr, argv[1], &results);
-	return html_report_write(folder, &results, error);
+	return (with_source ? html_report_write_with_source : html_report_write)(folder, &results,
+										 error);
 }
 
 static int run(int argc, char **argv, GError **error)
@@ -24,8 +33,9 @@ static int run(int argc, char **argv, GError **error)
 
 static const struct command report = {
 	.name = "report",
-	.operands = "DIR",
+	.operands = "[OPTIONS] DIR",
 	.summary = "Print a result folder's summary again, and rebuild its report.html",
+	.options = options,
 	.run = run,
 };
 REGISTER_COMMAND(report);

@@ -89,11 +89,8 @@ static bool add_configurations(struct plan *plan, const GArray *given, GStrv com
 	if (plan->config_text)
 		plan->config_sha256 =
 			g_compute_checksum_for_string(G_CHECKSUM_SHA256, plan->config_text, -1);
-	for (size_t i = 0; i < benchmarks->len; i++) {
-		plan->config_has_output |=
-			benchmark_assignment(benchmarks->pdata[i], "output") != NULL;
+	for (size_t i = 0; i < benchmarks->len; i++)
 		apply_command_line(benchmarks->pdata[i], given, command);
-	}
 	return settings_read_whole_plan(plan, benchmarks, error) &&
 	       matrix_expand(plan, benchmarks, error);
 }

@@ -122,7 +122,6 @@ struct plan {
 	int shard;	 /* -1 for the whole sweep */
 	int shard_count;
 	bool sweep; /* more than one run, before any selection: the target's output goes to logs */
-	bool config_has_output;
 	bool characterize;
 	bool resume;
 	bool dry_run;

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "flamegraph/json_text.h"
 #include "report/html_data.h"
+#include "report/html_source.h"
 #include "report/profile_list.h"
 #include "store/model_json.h"
 #include "store/profiles.h"
@@ -36,6 +37,7 @@ struct placed_profile {
 struct report {
 	const struct folder *folder;
 	const struct result_list *results;
+	bool with_source;
 };
 
 /* Leaves the object of the page's data open for more members. */
@@ -117,6 +119,8 @@ static void print_report(FILE *out, const void *data)
 	html_put_results(out, report->results);
 	fputs("}</script>\n", out);
 	put_stored_profiles(out, report->folder, profiles);
+	if (report->with_source)
+		html_put_sources(out, report->folder, report->results);
 	close_page(out);
 }
 
@@ -125,6 +129,13 @@ bool html_report_write(const struct folder *folder, const struct result_list *re
 {
 	return folder_write(folder, FILE_NAME, print_report, &(struct report){ folder, results },
 			    error);
+}
+
+bool html_report_write_with_source(const struct folder *folder, const struct result_list *results,
+				   GError **error)
+{
+	return folder_write(folder, FILE_NAME, print_report,
+			    &(struct report){ folder, results, true }, error);
 }
 
 static void print_comparison(FILE *out, const void *data)

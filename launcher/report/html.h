@@ -9,6 +9,10 @@
 bool html_report_write(const struct folder *folder, const struct result_list *results,
 		       GError **error);
 
+/* The same, with the source lines and instructions of the hottest functions. */
+bool html_report_write_with_source(const struct folder *folder, const struct result_list *results,
+				   GError **error);
+
 /* Shows the call trees that differential_of_comparison has loaded. */
 bool html_comparison_write(const struct folder *folder, const struct comparison *comparison,
 			   GError **error);

@@ -53,19 +53,6 @@ static bool keeps_config(const struct plan *plan, guint index)
 	return plan->config_text && (index == 0 || strnlen(plan->config_text, most + 1) <= most);
 }
 
-/* What decides, beside the command line, which runs are made and where they go. */
-static void describe_surroundings(struct stored_plan *into, const struct plan *plan)
-{
-	static const char *const selectors[] = { "SHUMAI_FILTER", "SHUMAI_THREAD" };
-	for (size_t i = 0; i < G_N_ELEMENTS(selectors); i++) {
-		const char *value = g_getenv(selectors[i]);
-		g_autofree char *assignment = g_strconcat(selectors[i], "=", value, NULL);
-		if (value && *value)
-			texts_add(&into->variables, assignment);
-	}
-	into->config_has_output = plan->config_has_output;
-}
-
 struct result *provenance_new_result(const struct plan *plan, guint index)
 {
 	const struct configuration *configuration = plan->configurations->pdata[index];
@@ -83,7 +70,6 @@ struct result *provenance_new_result(const struct plan *plan, guint index)
 	text_set(&stored->config_path, plan->config_path);
 	text_set(&stored->config_sha256, plan->config_sha256);
 	text_set(&stored->config_text, keeps_config(plan, index) ? plan->config_text : NULL);
-	describe_surroundings(stored, plan);
 	describe_measure(stored, plan, configuration);
 	describe_part(stored, plan, index);
 

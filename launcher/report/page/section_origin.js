@@ -42,16 +42,6 @@ function argumentsToRepeat({ plan, config }) {
 	return words.filter((word, index) => !dropped(word, index));
 }
 
-/** A config's own `output` would be refused too, so a new folder overrides it. @param {Result} result */
-function lineToRepeat(result) {
-	const { variables = [], config_has_output: needsFolder, characterize } = result.plan;
-	const words = argumentsToRepeat(result);
-	const command = words.splice(0, characterize ? 2 : 1);
-	const folder = needsFolder && '-o "shumai-results/$(date +%Y%m%d-%H%M%S)"';
-	const start = variables.length ? ["env", ...variables, ...command] : command;
-	return [asCommand(start), folder, asCommand(words)].filter(Boolean).join(" ");
-}
-
 /** @param {string} key @param {unknown} value */
 function environmentText(key, value) {
 	if (key === "caches" && Array.isArray(value))
@@ -77,7 +67,7 @@ function environmentEntries(members, prefix = "") {
 /** @param {Result} result */
 export function reproductionSection(result) {
 	const { plan, env } = result;
-	const lines = [plan.directory && asCommand(["cd", plan.directory]), lineToRepeat(result)];
+	const lines = [plan.directory && asCommand(["cd", plan.directory]), asCommand(argumentsToRepeat(result))];
 	return [
 		plan.arguments && tag("pre", {}, lines.filter(Boolean).join("\n")),
 		plan.config_text

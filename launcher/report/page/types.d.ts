@@ -22,16 +22,7 @@ type Labels = Record<string, { title: string; unit: string | null; generic_table
 
 interface Result {
 	config: { name: string; command?: string[]; params?: Record<string, unknown> };
-	plan: {
-		command?: string[];
-		arguments?: string[];
-		variables?: string[];
-		config_has_output?: boolean;
-		characterize?: boolean;
-		directory?: string;
-		config_path?: string;
-		config_text?: string;
-	};
+	plan: { command?: string[]; arguments?: string[]; directory?: string; config_path?: string; config_text?: string };
 	env: Record<string, unknown>;
 	unit?: string;
 	measure?: { kind: string; lower_is_better: boolean };
