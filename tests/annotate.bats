@@ -37,7 +37,7 @@ share() {
 	run -0 "$SHUMAI" annotate out stir
 	holds "$(share 1 'the loop') > 70"
 	run -0 "$SHUMAI" annotate out main
-	holds "$(share 2 'the caller') > 70 && $(share 1 'the caller') < 5 && $(share 2 ' (call|bl) .*<work>') > 70"
+	holds "$(share 2 'the caller') > 70 and $(share 1 'the caller') < 5 and $(share 2 ' (call|bl) .*<work>') > 70"
 	run -125 "$SHUMAI" annotate out missing
 	[[ $output == *"hottest functions are: stir"* ]]
 }

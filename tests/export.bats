@@ -162,7 +162,7 @@ named() {
 	named '<b>&"'
 	"$SHUMAI" export out --format chart >result.svg
 	"$SHUMAI" export out --format chart --speedup >speedup.svg
-	xmllint --xpath '//*[local-name()="text"]/text()' result.svg | grep -F 'Throughput (thousand ops/s)'
+	xmllint --xpath '//*[local-name()="text"]/text()' result.svg | grep -F 'Throughput (million ops/s)'
 	[[ $(xmllint --xpath 'string(//*[local-name()="text"])' speedup.svg) == '<b>&"' ]]
 	# The markers are the legend's, then those of 1 and 4 threads, whose speed-up is 1.6.
 	local heights axis
@@ -179,7 +179,7 @@ named() {
 	named '[a]_b \input{x} 5% $&#^~<--> é中'
 	"$SHUMAI" export out --format latex >table.tex
 	grep -F '{}[a]\_b \textbackslash{}input\{x\} 5\% \$\&\#' table.tex
-	grep -F '& 1.60x & 40.0\%' table.tex
+	grep -F '& 1.60x & 40\%' table.tex
 	pdflatex -halt-on-error '\documentclass{article}\begin{document}\input{table}\end{document}' </dev/null
 }
 

@@ -3,7 +3,7 @@
 #include "analysis/point.h"
 #include "base/error.h"
 #include "base/json.h"
-#include "store/model_json.h"
+#include "store/result.h"
 
 typedef void point_adder(cJSON *all, const struct result *result, const struct point *point);
 
