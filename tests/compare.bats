@@ -132,3 +132,9 @@ drifting() {
 	run -125 compare 'true | true' true
 	[[ ! -e out ]]
 }
+
+@test "the profiled runs of two commands are sampled at varying frequencies" {
+	compare -r 1 --profile-runs 6 --threshold 99% true true
+	jq '[.bench_results[0].runs[].profile.frequency // empty]' out/new/true.json |
+		satisfies '(unique | length) > 2 and min > 660 and max < 1335'
+}

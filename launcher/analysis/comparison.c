@@ -265,8 +265,8 @@ static struct weighed_profile weigh(const struct compared_point *entry, int side
 						 : point_cpu_per_work(result, point) };
 }
 
-/* The new side's CPU time per unit of work over the base's, give or take one standard error. */
-static struct estimate cpu_ratio(const struct point_pair *pair, bool paired)
+/* Of paired runs: new over base in CPU time per unit of work, give or take one standard error. */
+static struct estimate cpu_ratio(const struct point_pair *pair)
 {
 	const double outside_one_error = 0.3173;
 	g_autoptr(GArray) base = sample_new(), changed = sample_new();
@@ -276,15 +276,15 @@ static struct estimate cpu_ratio(const struct point_pair *pair, bool paired)
 				   run_succeeded(run) ? run_cpu_per_work(pair->result[side], run)
 						      : NAN);
 	}
-	bool in_step = paired && base->len == changed->len && !pair->point[0]->failed_runs;
+	bool in_step = base->len == changed->len && !pair->point[0]->failed_runs;
 	return sample_ratio(base, changed, in_step, outside_one_error);
 }
 
-double compared_samples_needed(const struct compared_point *entry, bool paired)
+double compared_samples_needed(const struct compared_point *entry)
 {
 	if (entry->verdict != VERDICT_SLOWER && entry->verdict != VERDICT_FASTER)
 		return 0;
-	double change = cpu_ratio(entry->pair, paired).value - 1;
+	double change = cpu_ratio(entry->pair).value - 1;
 	return growth_samples_needed(change);
 }
 
@@ -293,8 +293,11 @@ void compare_functions(struct compared_point *entry, bool paired)
 	if (!entry->comparable)
 		return;
 	struct weighed_profile before = weigh(entry, 0), after = weigh(entry, 1);
-	struct estimate ratio = cpu_ratio(entry->pair, paired);
-	if (entry->pair->result[0]->measure.kind != MEASURE_INSTRUCTIONS && ratio.low > 0) {
+	struct estimate ratio = cpu_ratio(entry->pair);
+	/* Only these runs vary their sampling frequency. Others need the wider margin of error. */
+	bool varied = paired && !point_includes_sampling(entry->pair->point[0]);
+	if (varied && entry->pair->result[0]->measure.kind != MEASURE_INSTRUCTIONS &&
+	    ratio.low > 0) {
 		after.cost = before.cost * ratio.value;
 		after.error = fmax(log(ratio.high / ratio.low) / 2, DBL_EPSILON);
 	}

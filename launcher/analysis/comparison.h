@@ -31,7 +31,7 @@ bool comparison_is_complete(const struct comparison *comparison);
 struct profile *compared_profile(const struct compared_point *entry, int side);
 /* Lists the functions and waits that moved. Those trees and the waits' must be loaded. */
 void compare_functions(struct compared_point *entry, bool paired);
-/* The samples on each side that would name the function behind a change; 0 without a change. */
-double compared_samples_needed(const struct compared_point *entry, bool paired);
+/* Of paired runs: the samples a side that would name the function behind a change, or 0. */
+double compared_samples_needed(const struct compared_point *entry);
 
 #endif

@@ -84,7 +84,9 @@ static const char *find_function(const char *typed, const struct annotated_term 
 
 static struct formatted format_cost(double share)
 {
-	return as_difference ? format_change(share) : format_share(share);
+	struct formatted cost;
+	g_snprintf(cost.text, sizeof(cost.text), as_difference ? "%+.1f%%" : "%.1f%%", 100 * share);
+	return cost;
 }
 
 static void print_rows(const GArray *rows)

@@ -185,7 +185,8 @@ static void put_horizontal_axis(const struct chart *chart)
 		free_until = x - half - 2;
 	}
 	put_text(chart->out, (PLOT_LEFT + PLOT_RIGHT) / 2.0, chart->bottom + BELOW_PLOT - 4,
-		 "text-anchor=\"middle\"", "Threads");
+		 "text-anchor=\"middle\"",
+		 chart->results->items[0]->plan.counts_clients ? "Clients" : "Threads");
 }
 
 static void put_ideal(const struct chart *chart, const struct result *result)

@@ -108,6 +108,26 @@ static bool take_turn(struct contest *contest, const struct pairing *pairing,
 	return server_stop(contest->runner, sound ? error : NULL) && sound;
 }
 
+/*
+ * A short program is sampled at the same moments of every run, so a function that grows by less
+ * than a period would give its new samples to the next. Each turn therefore has its own frequency.
+ */
+static bool take_profiled_turns(struct contest *contest, const struct pairing *pairing,
+				GError **error)
+{
+	double factor = g_random_double_range(2.0 / 3, 4.0 / 3);
+	bool sound = true;
+	for (int side = 0; side < 2 && sound; side++) {
+		struct configuration *configuration =
+			contest->sides[side].plan->configurations->pdata[pairing->configuration];
+		int asked = configuration->settings.frequency;
+		configuration->settings.frequency = (int)lround(asked * factor);
+		sound = take_turn(contest, pairing, &contest->sides[side], error);
+		configuration->settings.frequency = asked;
+	}
+	return sound;
+}
+
 static bool wants_profiled_run(const struct contestant *side, const struct pairing *pairing,
 			       int most)
 {
@@ -130,8 +150,7 @@ static bool play_profiled(struct contest *contest, int most, GError **error)
 		while (!interrupts_seen() && (wants_profiled_run(&sides[0], pairing, most) ||
 					      wants_profiled_run(&sides[1], pairing, most))) {
 			contest->progress.due += contest->progress.due ? 2 : 0;
-			if (!take_turn(contest, pairing, &sides[0], error) ||
-			    !take_turn(contest, pairing, &sides[1], error))
+			if (!take_profiled_turns(contest, pairing, error))
 				return false;
 		}
 	}
@@ -212,7 +231,7 @@ static bool play_until_decided(struct contest *contest, double budget,
 /* How many more profiled runs of each side would name the function behind an entry's change. */
 static int runs_to_name_function(const struct compared_point *entry, double seconds_left)
 {
-	double needed = compared_samples_needed(entry, true), seconds[2];
+	double needed = compared_samples_needed(entry), seconds[2];
 	const struct point *const *points = entry->pair->point;
 	double samples = fmin(profiled_runs_samples(points[0], &seconds[0]),
 			      profiled_runs_samples(points[1], &seconds[1]));
@@ -236,8 +255,7 @@ static bool profile_change(struct contest *contest, const struct compared_point 
 	int runs = runs_to_name_function(entry, budget - g_timer_elapsed(timer, NULL));
 	contest->progress.due += contest->progress.due ? 2 * runs : 0;
 	while (runs-- && !interrupts_seen() && g_timer_elapsed(timer, NULL) < budget) {
-		if (!take_turn(contest, &pairing, &sides[0], error) ||
-		    !take_turn(contest, &pairing, &sides[1], error))
+		if (!take_profiled_turns(contest, &pairing, error))
 			return false;
 	}
 	return true;

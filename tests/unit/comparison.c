@@ -184,8 +184,8 @@ static void the_function_behind_a_small_change_is_named_unless_the_timing_is_noi
 		      { 0.002, 0, 10, "parse" } };
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autoptr(cJSON) comparison = compare(
-			profiled_result(cases[i].noise, 1000, 10),
-			profiled_result(cases[i].noise, cases[i].parse, cases[i].check), false);
+			profiled_result(0, 1000, 10),
+			profiled_result(cases[i].noise, cases[i].parse, cases[i].check), true);
 		const cJSON *first =
 			cJSON_GetArrayItem(at(comparison, "comparisons.0.functions"), 0);
 		g_assert_cmpstr(json_text(first, "name"), ==, cases[i].named);
