@@ -2,7 +2,6 @@
 
 #include "flamegraph/printable.h"
 #include "flamegraph/short_name.h"
-#include "report/function_places.h"
 #include "symbolizer/disassembly.h"
 
 #include <inttypes.h>

@@ -2,13 +2,8 @@
 #ifndef REPORT_ANNOTATION_H
 #define REPORT_ANNOTATION_H
 
-#include "flamegraph/call_tree.h"
 #include "model/result.h"
-
-/* Shares of a profile. Code that was inlined into the function counts as its own. */
-struct annotated_cost {
-	double self, total;
-};
+#include "report/function_places.h"
 
 /* Its texts are printable. */
 struct annotated_row {
@@ -25,12 +20,6 @@ struct annotation {
 	struct annotated_cost cost;
 	GArray *lines, *instructions; /* of struct annotated_row: the sampled ones, with context */
 	GPtrArray *notes;	      /* sentences */
-};
-
-/* A profile's weights times `factor` are added up. A difference has a term below 0. */
-struct annotated_term {
-	const struct call_tree *tree;
-	double factor;
 };
 
 /* It keeps the binaries that it has read, for the next function. */

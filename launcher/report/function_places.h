@@ -3,7 +3,17 @@
 #define REPORT_FUNCTION_PLACES_H
 
 #include "flamegraph/breakdown.h"
-#include "report/annotation.h"
+
+/* Shares of a profile. Code that was inlined into the function counts as its own. */
+struct annotated_cost {
+	double self, total;
+};
+
+/* A profile's weights times `factor` are added up. A difference has a term below 0. */
+struct annotated_term {
+	const struct call_tree *tree;
+	double factor;
+};
 
 /* A line of a source file, or an address of a module. Its texts are a tree's. */
 struct function_place {
