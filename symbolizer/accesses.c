@@ -59,6 +59,7 @@ static void decode_previous(const struct elf_file *file, struct site *site)
 		    !(instruction.flow == FLOW_NEXT || (step && instruction.flow == FLOW_BRANCH)))
 			return;
 		overwritten |= instruction.outputs;
+		site->spins |= !step && instruction.pauses;
 		if (step ? instruction.operands[0].writes : !instruction.fences) {
 			site->previous = operands_without(&instruction, overwritten);
 			site->previous_distance = site->place->address - address;
@@ -77,7 +78,7 @@ static struct site decode_site(const struct place *place)
 		return site;
 	site.next = operands_without(&instruction, 0);
 	decode_previous(file, &site);
-	site.spins = spin_loop_at(file, place->address, &site.awaited);
+	site.spins |= spin_loop_at(file, place->address, &site.awaited);
 	return site;
 }
 

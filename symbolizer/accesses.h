@@ -29,8 +29,7 @@ struct sample_accesses {
 	/* An interrupt waits for a slow instruction to finish, so `previous` is the likelier cost.
 	 */
 	struct instruction_accesses previous, next;
-	/* The thread is in a short loop that does no work: it pauses, or waits for a word to
-	 * change. */
+	/* The thread has just paused, or is in a short loop that pauses or awaits a word. */
 	bool spins;
 	struct memory_access awaited; /* that word; its size is 0 if it is not known */
 };

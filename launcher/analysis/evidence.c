@@ -94,10 +94,15 @@ const struct contended_lock *evidence_lock(const struct point_evidence *evidence
 	return NULL;
 }
 
+bool lock_is_saturated(const struct contended_lock *lock)
+{
+	return lock->kind == LOCK_MUTEX && lock->objects <= 1 && lock->held > 0.85;
+}
+
 bool evidence_has_saturated_lock(const struct point_evidence *evidence)
 {
 	FOR_EACH(lock, evidence->run->contention.locks) {
-		if (lock->kind == LOCK_MUTEX && lock->objects <= 1 && lock->held > 0.85)
+		if (lock_is_saturated(lock))
 			return true;
 	}
 	return false;

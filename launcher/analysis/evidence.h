@@ -34,7 +34,8 @@ double evidence_blocked(const struct point_evidence *evidence);
 /* An entry of the run's `locks`, or NULL. */
 const struct contended_lock *evidence_lock(const struct point_evidence *evidence, const char *name);
 
-/* Whether some mutex is held for nearly all of the window, and so sets the speed by itself. */
+/* Whether a mutex is held for nearly all of the window, and so sets the speed by itself. */
+bool lock_is_saturated(const struct contended_lock *lock);
 bool evidence_has_saturated_lock(const struct point_evidence *evidence);
 
 /* Whether the wait kept a thread from work: it is a working thread's, or is for a lock. */

@@ -53,13 +53,19 @@ static void append_subject(GString *text, const struct bottleneck *bottleneck)
 		return;
 	g_string_append(text, has_object || wording->alone ? ": " : ", in ");
 	append_place(text, bottleneck->function, bottleneck->file, bottleneck->line);
-	if (has_object)
+	/* An object that has no better name is called after its waiter, who was just named. */
+	const char *seen = has_object ? strstr(bottleneck->object, " first seen in ") : NULL;
+	if (seen && bottleneck->function)
+		g_string_append_printf(text, " %s a %.*s", wording->verb,
+				       (int)(seen - bottleneck->object), bottleneck->object);
+	else if (has_object)
 		g_string_append_printf(text, " %s %s", wording->verb, bottleneck->object);
 	else if (wording->alone)
 		g_string_append_printf(text, " %s", wording->alone);
 	if (bottleneck->holder && wording->holder) {
 		g_string_append_printf(text, "%s ", wording->holder);
-		append_name(text, bottleneck->holder);
+		bool is_same = g_strcmp0(bottleneck->holder, bottleneck->function) == 0;
+		append_name(text, is_same ? "another thread in that function" : bottleneck->holder);
 	}
 }
 

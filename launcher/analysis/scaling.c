@@ -37,6 +37,13 @@ static bool window_is_work(const struct diagnosis *diagnosis)
 	       is_about(work, diagnosis->ideal) || fabs(log(time)) < 0.05;
 }
 
+/* The share of the time from the first call to the last return in which some call ran, or 1. */
+static double share_in_calls(const struct point_evidence *evidence)
+{
+	const struct window_metrics *window = &evidence->point->metrics.window;
+	return fmin(1, window->seconds / window->calls_span);
+}
+
 /* Divides the loss into its three parts. */
 static void start(struct diagnosis *diagnosis)
 {
@@ -46,6 +53,7 @@ static void start(struct diagnosis *diagnosis)
 	/* A program may keep more threads busy than it is asked for. */
 	diagnosis->unit = fmax(base->asked, base->cpu + base->runnable);
 	diagnosis->window_is_work = window_is_work(diagnosis);
+	diagnosis->calls_cover = fmin(share_in_calls(base), share_in_calls(own));
 	diagnosis->scaling->lost = diagnosis->ideal - diagnosis->speedup;
 	diagnosis->cpu = diagnosis_cost(diagnosis, own->cpu, base->cpu);
 	diagnosis->runnable = diagnosis_cost(diagnosis, own->runnable, base->runnable);

@@ -9,6 +9,7 @@
 #include "meters/locks/alone.h"
 #include "meters/locks/blame.h"
 #include "meters/locks/report.h"
+#include "meters/locks/spinners.h"
 #include "meters/locks/watch.h"
 #include "meters/meter.h"
 #include "meters/sampling.h"
@@ -29,6 +30,7 @@ struct locks {
 	struct samples *samples;
 	int threads_asked;
 	struct access_decoder *decoder;
+	struct spinners *spinners;
 	struct watch *watch; /* NULL without perf_event */
 	struct evidence evidence;
 	struct look look;	/* the last one, not judged yet */
@@ -63,6 +65,7 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 		context->sampling->samples,
 		context->threads,
 		access_decoder_new(),
+		spinners_new(context->sampling->samples),
 		context->sampling->perf ? watch_new() : NULL,
 		{ .samples = g_array_new(false, false, sizeof(struct recent_sample)),
 		  .accounts = g_array_new(false, false, sizeof(struct account)),
@@ -169,15 +172,18 @@ static void read_instruction(struct locks *locks, struct sighting *sighting,
 	struct process *process = sighting->thread->process;
 	struct sample_accesses accesses;
 	access_decoder_read(locks->decoder, process->space, sighting->snapshot, &accesses);
-	recent->spins = accesses.spins;
-	if (!accesses.spins) {
+	recent->spins = accesses.awaited.size && accesses.spins;
+	if (!recent->spins)
+		recent->spins = spinners_include(locks->spinners, sighting->stack, accesses.spins) ||
+				accesses.spins;
+	if (!recent->spins) {
 		recent->doing.object = lock_touched(objects, process, &accesses.previous);
 		return;
 	}
-	sighting->word = accesses.awaited.size ? accesses.awaited.address : 0;
+	sighting->word = accesses.spins && accesses.awaited.size ? accesses.awaited.address : 0;
 	locks->spun_on = recent->doing.object = note_wait(locks, sighting);
 	object_at(objects, locks->spun_on)->spun_on = true;
-	object_at(objects, locks->spun_on)->is_swapped |= accesses.awaited.atomic;
+	object_at(objects, locks->spun_on)->is_swapped |= accesses.spins && accesses.awaited.atomic;
 }
 
 static void take_sample(void *state, struct thread *thread, const struct sample *sample)
@@ -192,6 +198,9 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 	struct sighting sighting = { thread, 0, stack, sample->time, false, sample->snapshot };
 	part->last_stack = stack;
 	struct sampled_call call = sampled_call_of(sample->snapshot, sample->kernel_depth > 0);
+	/* A wait loop's own system calls, such as sched_yield, are part of its spinning. */
+	if (call.in_call && !is_private_futex_call(call))
+		call.in_call = !spinners_include(locks->spinners, stack, false);
 	struct recent_sample recent = { sample->time,
 					sample->weight * (double)locks->samples->period_ns / 1e9,
 					{ thread->tid, ACTIVITY_RUNNING, 0, stack },
@@ -466,6 +475,7 @@ static void destroy(void *state)
 	g_array_unref(locks->evidence.accounts);
 	g_array_unref(locks->look.threads);
 	access_decoder_free(locks->decoder);
+	spinners_free(locks->spinners);
 	g_free(locks);
 }
 

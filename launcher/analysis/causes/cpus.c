@@ -43,7 +43,7 @@ void cpus_claim(struct diagnosis *diagnosis)
 	/* Threads that queue for a CPU only to find the lock taken would gain nothing from more. */
 	if (evidence_has_saturated_lock(own))
 		return;
-	if (own->cpu + own->runnable > 1.05 * cpus) {
+	if (own->cpu + own->runnable > 1.05 * cpus && !(busy > BUSY && own->cpu < 0.75 * cpus)) {
 		claim_for_surplus(diagnosis, cpus);
 	} else if (busy > BUSY) {
 		double lost = diagnosis_take(&diagnosis->runnable, INFINITY);

@@ -21,6 +21,7 @@ struct diagnosis {
 	/* False if the result is the rate of a part of the window, whose other parts then mislead.
 	 */
 	bool window_is_work;
+	double calls_cover; /* under --function, the share of the timed span that is inside calls */
 
 	/* The speed-up that no cause has claimed yet. A negative figure is a gain. */
 	double unused, runnable, cpu;
@@ -58,6 +59,7 @@ double diagnosis_growth_in(const struct diagnosis *diagnosis, const char *functi
 
 /* The families of causes, in the order in which they claim. Each is a file here. */
 #define CAUSES(ROW)                                                                                \
+	ROW(between_calls) \
 	ROW(thread_count)                                                                          \
 	ROW(cpus)                                                                                  \
 	ROW(waits)                                                                                 \

@@ -100,8 +100,25 @@ static void claim_for_serial_io(struct diagnosis *diagnosis)
 	}
 }
 
+/*
+ * An unfair lock lets one thread finish early, and the other then seems to have had more work.
+ * While the lock is held all the time, evening that out would gain nothing.
+ */
+static void claim_for_saturated_lock(struct diagnosis *diagnosis)
+{
+	FOR_EACH(found, diagnosis->scaling->bottlenecks) {
+		const struct contended_lock *lock = evidence_lock(&diagnosis->own, found->object);
+		if (found->kind != BOTTLENECK_LOCK || !lock || !lock_is_saturated(lock))
+			continue;
+		double rest = diagnosis_take(&diagnosis->unused, INFINITY);
+		found->lost += rest;
+		diagnosis->blocking += rest;
+	}
+}
+
 void idle_claim(struct diagnosis *diagnosis)
 {
+	claim_for_saturated_lock(diagnosis);
 	if (!diagnosis->window_is_work || diagnosis->own.point->counts_clients)
 		return;
 	struct idle_time serial = { 0 }, uneven = { 0 };
@@ -112,11 +129,15 @@ void idle_claim(struct diagnosis *diagnosis)
 	if (seen > 0) {
 		double all = seen > diagnosis->unused / 2 ? diagnosis->unused : seen;
 		double serial_part = all * serial.seconds / (serial.seconds + uneven.seconds);
+		/* A few functions have all their samples in one thread by chance. */
+		if (serial.seconds < uneven.seconds / 2 && diagnosis->unexplained > all / 3)
+			serial_part = 0;
 		claim(diagnosis, BOTTLENECK_SERIAL, &serial, serial_part);
 		/* Any code runs while threads wait for an unseen reason, so that proves no
 		 * imbalance. */
-		claim(diagnosis, BOTTLENECK_IMBALANCE, &uneven,
-		      all - serial_part - diagnosis->unexplained);
+		if (diagnosis->unexplained < (all - serial_part) / 3)
+			claim(diagnosis, BOTTLENECK_IMBALANCE, &uneven,
+			      all - serial_part - diagnosis->unexplained);
 	}
 	claim_for_serial_io(diagnosis);
 	claim_for_missing_threads(diagnosis);

@@ -25,7 +25,8 @@ static bool is_among_peers(const struct point_evidence *evidence, const struct c
 		if (!wait->by.tid || g_strcmp0(wait->object, lock->name) != 0)
 			continue;
 		add_seconds(by_thread, wait->tid, 0, seconds_of(wait));
-		add_seconds(by_thread, wait->by.tid, 1, seconds_of(wait));
+		/* A pool's idle threads wake each other in turn, for a source that is none of them. */
+		add_seconds(by_thread, wait->source.tid ?: wait->by.tid, 1, seconds_of(wait));
 		total += seconds_of(wait);
 	}
 	g_autoptr(GList) all = g_hash_table_get_values(by_thread);
@@ -55,10 +56,13 @@ static double awaited_code_seconds(const struct point_evidence *evidence)
 static enum wait_kind kind_among_peers(const struct point_evidence *evidence,
 				       const struct contended_lock *lock)
 {
-	if (lock->kind == LOCK_SEMAPHORE || lock->objects > 1 || lock->contended > 0.85)
+	if (lock->kind == LOCK_SEMAPHORE || lock->contended > 0.85)
 		return WAIT_LOCK;
-	return evidence_rate(evidence, awaited_code_seconds(evidence)) > 1.1 ? WAIT_IDLE
-									     : WAIT_UNEXPLAINED;
+	bool run_together = evidence_rate(evidence, awaited_code_seconds(evidence)) > 1.1;
+	/* An object for each waiter makes a queue for a lock, but also a pool that steals work. */
+	if (lock->objects > 1)
+		return run_together ? WAIT_UNEXPLAINED : WAIT_LOCK;
+	return run_together ? WAIT_IDLE : WAIT_UNEXPLAINED;
 }
 
 /* The share of the other workers that idled while the code ran. */

@@ -1,5 +1,6 @@
 #include "meters/locks/alone.h"
 
+#include "base/clock.h"
 #include "meters/locks/blame.h"
 #include "model/locks.h"
 
@@ -23,35 +24,38 @@ static bool waits_in_a_team(const struct evidence *evidence, struct doing doing)
 	return object && (object->has_many_waiters || object->kind == LOCK_BARRIER);
 }
 
-/* A thread that ran at the look is busy for the share of its samples that do work. */
-static struct head_count count_heads(const struct evidence *evidence, const struct look *look,
-				     guint first)
+/* Whether a lack of samples says little: the thread often waits for a CPU, or runs unsampled. */
+static bool is_often_unsampled(const struct account *account)
 {
-	const struct thread_state *threads = (struct thread_state *)look->threads->data;
-	g_autofree struct head_count *sampled = g_new0(struct head_count, look->threads->len);
-	for (guint i = first; i < evidence->samples->len; i++) {
-		struct doing doing =
-			g_array_index(evidence->samples, struct recent_sample, i).doing;
-		const struct thread_state *thread = look_find(look, doing.tid);
-		if (!thread)
-			continue;
-		sampled[thread - threads].present++;
-		sampled[thread - threads].busy += doing.activity == ACTIVITY_RUNNING;
-		sampled[thread - threads].locked_out += is_locked_out(evidence, doing);
-	}
+	double unsampled = account->inside - account->sampled;
+	return unsampled - account->seen_asleep > fmax(unsampled, account->inside / 4) / 2;
+}
+
+/* One thread's samples since the look before, and its sample in the current slice of time. */
+struct sampled {
+	bool at_all;
+	const struct recent_sample *now;
+};
+
+static struct head_count count_heads(const struct evidence *evidence, const struct look *look,
+				     const struct sampled *sampled)
+{
 	struct head_count heads = { 0 };
 	for (guint i = 0; i < look->threads->len; i++) {
-		struct doing doing = threads[i].doing;
-		bool runs = doing.activity == ACTIVITY_RUNNING,
-		     locked = is_locked_out(evidence, doing);
-		double samples = sampled[i].present;
-		/* A helper that hardly ever runs is no worker, though it may wait long for a CPU.
-		 */
-		runs &= samples || threads[i].works;
-		heads.busy += !runs ? 0 : samples ? sampled[i].busy / samples : 1;
-		heads.locked_out += runs && samples ? sampled[i].locked_out / samples : locked;
-		heads.present += runs || locked || waits_in_a_team(evidence, doing) ||
-				 (threads[i].works && doing.activity != ACTIVITY_JOIN);
+		const struct thread_state *thread = &g_array_index(look->threads, struct thread_state, i);
+		struct doing doing = sampled[i].now ? sampled[i].now->doing : thread->doing;
+		bool runs = doing.activity == ACTIVITY_RUNNING, locked = is_locked_out(evidence, doing);
+		if (runs && !sampled[i].now) {
+			/* A helper that hardly ever runs is no worker, though it may wait long for a CPU. */
+			runs = sampled[i].at_all ? is_often_unsampled(account_at(evidence, thread->account))
+						 : thread->works;
+			locked = 				 is_locked_out(evidence, (struct doing){ .object = thread->last_object });
+			locked &= !runs;
+		}
+		heads.busy += runs;
+		heads.locked_out += locked;
+		heads.present += runs || locked || sampled[i].at_all || waits_in_a_team(evidence, doing) ||
+				 (thread->works && doing.activity != ACTIVITY_JOIN);
 	}
 	return heads;
 }
@@ -61,19 +65,54 @@ static uint32_t in_steps(double threads)
 	return (uint32_t)lround(threads * COMPANY_STEPS);
 }
 
+static void add_company(struct evidence *evidence, const struct recent_sample *sample,
+			struct head_count heads)
+{
+	if (sample->doing.activity != ACTIVITY_RUNNING)
+		return;
+	struct company key = { sample->doing.stack, in_steps(MAX(heads.busy, 1)),
+			       in_steps(heads.locked_out), in_steps(MAX(heads.present, 1)),
+			       sample->doing.tid };
+	uint32_t id = id_set_intern(&evidence->companies, &key);
+	((struct company *)id_set_at(&evidence->companies, id))->seconds += sample->seconds;
+}
+
+static void note_samples(struct sampled *sampled, const struct look *look,
+			 const struct recent_sample *from, const struct recent_sample *to)
+{
+	for (guint i = 0; i < look->threads->len; i++)
+		sampled[i].now = NULL;
+	for (; from < to; from++) {
+		const struct thread_state *thread = look_find(look, from->doing.tid);
+		if (thread)
+			sampled[thread - (struct thread_state *)look->threads->data] =
+				(struct sampled){ true, from };
+	}
+}
+
+/*
+ * Phases may be shorter than the time between looks. So that time is cut into slices of one
+ * sampling interval, in which each thread that runs has a sample.
+ */
 void alone_add(struct evidence *evidence, const struct look *look, guint first)
 {
-	struct head_count heads = count_heads(evidence, look, first);
-	for (guint i = first; i < evidence->samples->len; i++) {
-		const struct recent_sample *sample =
-			&g_array_index(evidence->samples, struct recent_sample, i);
-		if (sample->doing.activity != ACTIVITY_RUNNING)
-			continue;
-		struct company key = { sample->doing.stack, in_steps(MAX(heads.busy, 1)),
-				       in_steps(heads.locked_out), in_steps(MAX(heads.present, 1)),
-				       sample->doing.tid };
-		uint32_t id = id_set_intern(&evidence->companies, &key);
-		((struct company *)id_set_at(&evidence->companies, id))->seconds += sample->seconds;
+	if (first >= evidence->samples->len)
+		return;
+	const struct recent_sample *all = (struct recent_sample *)evidence->samples->data;
+	const struct recent_sample *next = all + first, *end = all + evidence->samples->len;
+	g_autofree struct sampled *sampled = g_new0(struct sampled, look->threads->len);
+	note_samples(sampled, look, next, end);
+	while (next < end) {
+		uint64_t length = clock_ticks(next->seconds);
+		const struct recent_sample *from = next, *to = next + 1;
+		while (to < end && to->time < next->time + length - length / 16)
+			to++;
+		/* The look cuts the last slice short, so that one reaches back. */
+		while (to == end && from > all && from[-1].time + length > end[-1].time)
+			from--;
+		note_samples(sampled, look, from, to);
+		for (struct head_count heads = count_heads(evidence, look, sampled); next < to; next++)
+			add_company(evidence, next, heads);
 	}
 }
 

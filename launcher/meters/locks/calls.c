@@ -67,7 +67,7 @@ static const struct {
 	const char *part;
 	enum lock_kind kind;
 } kinds[] = {
-	{ "lll_lock_wait", LOCK_MUTEX },     { "pthread_mutex_", LOCK_MUTEX },
+	{ "lll_lock_wa", LOCK_MUTEX }, { "kmpc_critical", LOCK_MUTEX },     { "pthread_mutex_", LOCK_MUTEX },
 	{ "rwlock", LOCK_RWLOCK },	     { "pthread_cond_", LOCK_CONDITION },
 	{ "condvar", LOCK_CONDITION },	     { "sem_wait", LOCK_SEMAPHORE },
 	{ "sem_timedwait", LOCK_SEMAPHORE }, { "barrier", LOCK_BARRIER },
@@ -105,6 +105,11 @@ struct waiting_function waiting_function_of(struct symbolizer *symbolizer,
 	found.runtime_lock = runtime_lock_at(symbolizer, locations);
 	if (found.runtime_lock && !found.runtime_lock->is_scheduler)
 		return (struct waiting_function){ LOCK_MUTEX, .runtime_lock = found.runtime_lock };
+	struct address_node node;
+	while (locations->len &&
+	       g_str_equal(symbolizer_address_of(g_array_index(locations, location_t, 0), &node).path,
+			   "[kernel]"))
+		g_array_remove_index(locations, 0);
 	for (guint depth = 0; depth < MIN(locations->len, FRAMES_READ); depth++) {
 		bool in_c_library;
 		g_autofree char *name = library_function_name(

@@ -51,6 +51,7 @@ struct account {
 	bool counts;
 	double cpu, blocked;
 	double call_scale;
+	double sampled_in_waits; /* the part of `sampled_in_calls` that went to sleep on an object */
 };
 
 /* The time that one thread waited in one way. */

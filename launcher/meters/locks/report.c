@@ -72,16 +72,45 @@ static void mark_if_timer(const struct evidence *evidence, struct doing *doing)
 		*doing = (struct doing){ doing->tid, ACTIVITY_TIMER, 0, doing->stack };
 }
 
+/* Only a call that sleeps can stand for a sleep. Those of a lock do, or end another's. */
+static double calls_that_sleep(struct evidence *evidence, const struct edge *edge)
+{
+	struct objects *objects = &evidence->objects;
+	return edge->calls > 0 && (object_is_exclusive(object_at(objects, edge->waiter.object)) ||
+				   objects_waiting_function(objects, edge->waiter.stack).waits)
+		       ? edge->calls
+		       : 0;
+}
+
+/*
+ * A look misses brief sleeps, above all those of a thread on the launcher's own CPU. The share of
+ * the thread's system calls that were for objects says how much of that time was theirs.
+ */
+static double missed_sleep(const struct account *account)
+{
+	if (account->samples_in_calls < 2)
+		return 0;
+	return fmax(account->blocked - 2 * account->seen_asleep, 0) * account->sampled_in_waits /
+	       account->sampled_in_calls;
+}
+
 static void settle_edges(struct evidence *evidence)
 {
+	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges)
+		account_at(evidence, edge->account)->sampled_in_waits +=
+			calls_that_sleep(evidence, edge);
 	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges) {
 		const struct account *account = account_at(evidence, edge->account);
+		double missed = missed_sleep(account), calls = calls_that_sleep(evidence, edge);
 		edge->calls = edge->calls * account->call_scale + edge->atomics;
 		bool counts = account->counts;
 		scale(edge,
-		      counts && account->seen_asleep > 0 ? account->blocked / account->seen_asleep
-							 : 0,
+		      counts && account->seen_asleep > 0
+			      ? (account->blocked - missed) / account->seen_asleep
+			      : 0,
 		      counts);
+		if (counts && calls > 0)
+			edge->slept += missed * calls / account->sampled_in_waits;
 		mark_if_timer(evidence, &edge->waiter);
 		mark_if_timer(evidence, &edge->by);
 		mark_if_timer(evidence, &edge->source);
@@ -137,7 +166,7 @@ static struct group *join_group(struct report *report, const struct object *obje
 		g_hash_table_lookup(report->groups, name) ?: new_group(report, object, name);
 	struct contended_lock *lock = group->lock;
 	lock->named = named;
-	lock->objects++;
+	lock->objects += object->space || !lock->objects;
 	lock->kind = lock->kind ?: object_shown_kind(object);
 	lock->exclusive |= object_is_exclusive(object);
 	if (object->slept_on)
