@@ -48,7 +48,8 @@ struct locks {
 struct thread_part {
 	uint32_t account; /* plus 1 */
 	uint32_t last_object, last_stack;
-	bool was_on_it; /* when it was last seen */
+	uint32_t last_spun_on; /* an object */
+	bool was_on_it;	       /* when it was last seen */
 	uint64_t times_on_cpu;
 };
 
@@ -70,7 +71,8 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 		{ .samples = g_array_new(false, false, sizeof(struct recent_sample)),
 		  .accounts = g_array_new(false, false, sizeof(struct account)),
 		  .edges = ID_MAP(struct edge, slept),
-		  .companies = ID_MAP(struct company, seconds) },
+		  .companies = ID_MAP(struct company, seconds),
+		  .cpus = g_get_num_processors() },
 		{ .threads = g_array_new(false, false, sizeof(struct thread_state)) },
 	};
 	objects_init(&locks->evidence.objects, locks->samples);
@@ -174,8 +176,9 @@ static void read_instruction(struct locks *locks, struct sighting *sighting,
 	access_decoder_read(locks->decoder, process->space, sighting->snapshot, &accesses);
 	recent->spins = accesses.awaited.size && accesses.spins;
 	if (!recent->spins)
-		recent->spins = spinners_include(locks->spinners, sighting->stack, accesses.spins) ||
-				accesses.spins;
+		recent->spins =
+			spinners_include(locks->spinners, sighting->stack, accesses.spins) ||
+			accesses.spins;
 	if (!recent->spins) {
 		recent->doing.object = lock_touched(objects, process, &accesses.previous);
 		return;
@@ -212,6 +215,13 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 		recent.doing.object = object_of_call(locks, &sighting, call);
 	else
 		read_instruction(locks, &sighting, &recent);
+	/* A back-off pauses at first, and then yields. */
+	if (recent.spins) {
+		part->last_spun_on = recent.doing.object;
+	} else if (call.in_call && part->last_spun_on && spinners_yield(locks->spinners, stack)) {
+		recent.doing.object = part->last_spun_on;
+		recent.spins = true;
+	}
 	if (recent.doing.object)
 		recent.doing.activity = ACTIVITY_OBJECT;
 	else

@@ -152,6 +152,38 @@ static void a_wait_for_somebody_unseen_is_unknown(void)
 	assert_diagnosis((struct planted){ 4, 4, .more = more }, "unknown", "in put");
 }
 
+#define EARLY_END "'ran_alone': [{'name': 'fill', 'cpu': 2, 'idle': 6, 'absent': 6, 'threads': 4}]"
+
+static void an_early_end_beside_a_lock_or_a_back_off_is_no_imbalance(void)
+{
+	static const char lock[] =
+		THREADS(2.5) ", 'locks': [" MUTEX
+			     "], 'waits': [" WAIT(2, "'slept': 6", 1, "running") "], " EARLY_END;
+	assert_diagnosis((struct planted){ 4, 4, .more = lock }, "lock", "75%");
+	static const char back_off[] = THREADS(2.5) ", 'waits': [{'tid': 2, 'on': 'timer', 'name': "
+						    "'put', 'slept': 7}], " EARLY_END;
+	assert_diagnosis((struct planted){ 4, 4, .more = back_off }, "unknown", "back off");
+}
+
+static void a_pool_with_a_condition_for_each_thread_is_no_lock(void)
+{
+	static const char more[] =
+		THREADS(2.5) ", 'locks': [{'name': 'it', 'kind': 'condition', 'objects': 2}], "
+			     "'waits': [" WAIT(2, "'slept': 2", 3, "running") ", " WAIT(
+				     3, "'slept': 2", 2,
+				     "running") "], 'ran_alone': [{'name': 'fill', 'cpu': 2, "
+						"'idle': 4, 'parallel': 2, 'threads': 4}]";
+	assert_diagnosis((struct planted){ 2, 4, .more = more }, "unknown", "for each other");
+}
+
+static void calls_that_cover_little_of_the_run_decide_nothing(void)
+{
+	static const char more[] =
+		THREADS(2.5) ", 'window': {'seconds': 4, 'calls_span': 8}, 'locks': [" MUTEX
+			     "], 'waits': [" WAIT(2, "'slept': 12", 1, "running") "]";
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "unknown", "cover only 50%");
+}
+
 static void names_prove_nothing(void)
 {
 	assert_diagnosis((struct planted){ 4, 16, .extra_cpu = "main;spin_lock" }, "unknown",
@@ -297,6 +329,9 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", a_chain_is_followed_to_its_source);
 	ADD_TEST("scaling", idle_workers_are_told_by_what_ran_meanwhile);
 	ADD_TEST("scaling", a_wait_for_somebody_unseen_is_unknown);
+	ADD_TEST("scaling", an_early_end_beside_a_lock_or_a_back_off_is_no_imbalance);
+	ADD_TEST("scaling", a_pool_with_a_condition_for_each_thread_is_no_lock);
+	ADD_TEST("scaling", calls_that_cover_little_of_the_run_decide_nothing);
 	ADD_TEST("scaling", names_prove_nothing);
 	ADD_TEST("scaling", cpu_time_goes_by_lines_and_controls);
 	ADD_TEST("scaling", too_many_threads);

@@ -7,9 +7,10 @@ void between_calls_claim(struct diagnosis *diagnosis)
 {
 	if (diagnosis->calls_cover >= LEAST_COVER)
 		return;
-	bottleneck_note(diagnosis_add(diagnosis, BOTTLENECK_UNKNOWN, diagnosis->scaling->lost, NULL),
-			"the calls cover only %.0f%% of the time that the speed counts; a run without "
-			"--function would show the rest",
-			100 * diagnosis->calls_cover);
+	bottleneck_note(
+		diagnosis_add(diagnosis, BOTTLENECK_UNKNOWN, diagnosis->scaling->lost, NULL),
+		"the calls cover only %.0f%% of the time that the speed counts; a run without "
+		"--function would show the rest",
+		100 * diagnosis->calls_cover);
 	diagnosis->unused = diagnosis->runnable = diagnosis->cpu = 0;
 }

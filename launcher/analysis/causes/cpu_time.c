@@ -18,6 +18,23 @@ static struct bottleneck *lock_named(const struct diagnosis *diagnosis, const ch
 	return NULL;
 }
 
+/*
+ * Without debug information, the members of one mutex on the heap look like unrelated variables.
+ * So the lines of a lock's own block are not told from the lock's.
+ */
+static struct bottleneck *lock_in_block(const struct diagnosis *diagnosis, const char *name)
+{
+	const char *site = name ? strstr(name, " allocated in ") : NULL;
+	FOR_EACH(bottleneck, diagnosis->scaling->bottlenecks) {
+		const struct contended_lock *lock =
+			evidence_lock(&diagnosis->own, bottleneck->object);
+		if (site && bottleneck->kind == BOTTLENECK_LOCK && lock && lock->objects <= 1 &&
+		    g_str_has_suffix(lock->name, site))
+			return bottleneck;
+	}
+	return NULL;
+}
+
 static void describe_sharing(struct bottleneck *bottleneck, const struct shared_object *object)
 {
 	text_set(&bottleneck->object, object->object);
@@ -44,8 +61,10 @@ static void claim_for_sharing(struct diagnosis *diagnosis)
 		double lost = diagnosis_take(&diagnosis->cpu,
 					     fmin(reach, growth * object->share / total));
 		/* A lock's own word moves between CPUs, and that is a cost of the lock. */
-		struct bottleneck *lock = lock_named(diagnosis, object->object);
-		if (lock && object->kind == SHARING_TRUE) {
+		struct bottleneck *lock =
+			object->kind == SHARING_TRUE ? lock_named(diagnosis, object->object) : NULL;
+		lock = lock ?: lock_in_block(diagnosis, object->object);
+		if (lock) {
 			lock->lost += lost;
 			continue;
 		}

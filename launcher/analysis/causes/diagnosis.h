@@ -59,7 +59,7 @@ double diagnosis_growth_in(const struct diagnosis *diagnosis, const char *functi
 
 /* The families of causes, in the order in which they claim. Each is a file here. */
 #define CAUSES(ROW)                                                                                \
-	ROW(between_calls) \
+	ROW(between_calls)                                                                         \
 	ROW(thread_count)                                                                          \
 	ROW(cpus)                                                                                  \
 	ROW(waits)                                                                                 \

@@ -86,7 +86,8 @@ static void claim_for_serial_io(struct diagnosis *diagnosis)
 		const struct wait_group *group = &g_array_index(groups, struct wait_group, i);
 		double most = group->slept * (diagnosis->ideal - 1);
 		double alone = evidence_rate(&diagnosis->own, group->longest->slept);
-		if (group->kind != WAIT_IO || alone < 0.9 * group->slept ||
+		if (group->kind != WAIT_IO || group->longest == diagnosis->unexplained_wait ||
+		    alone < 0.9 * group->slept ||
 		    most < (diagnosis->unused - diagnosis->unexplained) / 2)
 			continue;
 		double lost = fmin(most, diagnosis->unused - diagnosis->unexplained);
@@ -134,10 +135,11 @@ void idle_claim(struct diagnosis *diagnosis)
 			serial_part = 0;
 		claim(diagnosis, BOTTLENECK_SERIAL, &serial, serial_part);
 		/* Any code runs while threads wait for an unseen reason, so that proves no
-		 * imbalance. */
-		if (diagnosis->unexplained < (all - serial_part) / 3)
-			claim(diagnosis, BOTTLENECK_IMBALANCE, &uneven,
-			      all - serial_part - diagnosis->unexplained);
+		 * imbalance. Nor does a little of it beside a lock, which lets some finish early.
+		 */
+		double rest = all - serial_part - diagnosis->unexplained;
+		if (rest > 2 * diagnosis->unexplained && rest > diagnosis->blocking / 3)
+			claim(diagnosis, BOTTLENECK_IMBALANCE, &uneven, rest);
 	}
 	claim_for_serial_io(diagnosis);
 	claim_for_missing_threads(diagnosis);

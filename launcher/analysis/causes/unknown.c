@@ -17,13 +17,14 @@ static void claim_unused(struct diagnosis *diagnosis)
 	if (wait) {
 		diagnosis->blocking += fmax(0, bottleneck->lost - diagnosis->idle_spin);
 		text_set(&bottleneck->object, wait->object);
-		bottleneck_note(bottleneck, "%s; the callers in the wait flamegraph would tell",
-				wait->on == ACTIVITY_TIMER
-					? "threads sleep there on a timer, which the baseline does not: "
-					  "they may back off from a lock, or poll for work"
-				: wait->by.tid
-					? "threads wait there for each other, either in turn or for work"
-					: "threads wait there, but what for was not seen");
+		bottleneck_note(
+			bottleneck, "%s; the callers in the wait flamegraph would tell",
+			wait->on == ACTIVITY_TIMER
+				? "threads sleep there on a timer, which the baseline does not: "
+				  "they may back off from a lock, or poll for work"
+			: wait->by.tid
+				? "threads wait there for each other, either in turn or for work"
+				: "threads wait there, but what for was not seen");
 	} else if (diagnosis->own.has_waits) {
 		bottleneck_note(bottleneck, "CPUs were left unused, but no wait or lone thread was "
 					    "seen to explain it; a longer run gives more samples");

@@ -25,7 +25,8 @@ static bool is_among_peers(const struct point_evidence *evidence, const struct c
 		if (!wait->by.tid || g_strcmp0(wait->object, lock->name) != 0)
 			continue;
 		add_seconds(by_thread, wait->tid, 0, seconds_of(wait));
-		/* A pool's idle threads wake each other in turn, for a source that is none of them. */
+		/* A pool's idle threads wake each other in turn, for a source that is none of them.
+		 */
 		add_seconds(by_thread, wait->source.tid ?: wait->by.tid, 1, seconds_of(wait));
 		total += seconds_of(wait);
 	}
@@ -37,13 +38,26 @@ static bool is_among_peers(const struct point_evidence *evidence, const struct c
 	return mutual > 0.4 * total;
 }
 
-/* The CPU seconds of the code that ran while workers waited, counting what it ran beside them. */
-static double awaited_code_seconds(const struct point_evidence *evidence)
+static bool waits_on(const struct point_evidence *evidence, int tid, const char *object)
+{
+	FOR_EACH(wait, evidence->run->contention.waits) {
+		if (wait->tid == tid && wait->slept > 0 && g_strcmp0(wait->object, object) == 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The CPU seconds of the code that ran while workers waited, counting what it ran beside them.
+ * Spins are often too brief to tell which code that was, so for them only the longest counts.
+ */
+static double awaited_code_seconds(const struct point_evidence *evidence, bool spun)
 {
 	double idle = 0, cpu = 0;
 	FOR_EACH(place, evidence->run->contention.ran_alone) {
+		double seconds = place->cpu + fmax(0, place->parallel);
 		if (place->cpu > 0.15 * place->parallel)
-			cpu += place->cpu + fmax(0, place->parallel);
+			cpu = spun ? fmax(cpu, seconds) : cpu + seconds;
 		idle += place->idle;
 	}
 	return idle > 0 ? cpu : NAN;
@@ -58,7 +72,9 @@ static enum wait_kind kind_among_peers(const struct point_evidence *evidence,
 {
 	if (lock->kind == LOCK_SEMAPHORE || lock->contended > 0.85)
 		return WAIT_LOCK;
-	bool run_together = evidence_rate(evidence, awaited_code_seconds(evidence)) > 1.1;
+	bool run_together =
+		evidence_rate(evidence, awaited_code_seconds(evidence, lock->kind == LOCK_SPIN)) >
+		1.1;
 	/* An object for each waiter makes a queue for a lock, but also a pool that steals work. */
 	if (lock->objects > 1)
 		return run_together ? WAIT_UNEXPLAINED : WAIT_LOCK;
@@ -127,8 +143,13 @@ static enum wait_kind kind_for_thread(const struct point_evidence *evidence,
 				      const struct thread_wait *wait,
 				      const struct contended_lock *lock)
 {
-	if (lock && is_among_peers(evidence, lock))
-		return kind_among_peers(evidence, lock);
+	if (lock && is_among_peers(evidence, lock)) {
+		/* A pool's threads wait for each other at times, and for their master at others. */
+		enum wait_kind kind = kind_among_peers(evidence, lock);
+		if (kind != WAIT_UNEXPLAINED || !(wait->slept > 0) ||
+		    waits_on(evidence, wait->source.tid, lock->name))
+			return kind;
+	}
 	if (source_is_outside(evidence, wait))
 		return WAIT_DEPENDENCY;
 	if (wait->source.doing != ACTIVITY_RUNNING)

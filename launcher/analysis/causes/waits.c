@@ -53,6 +53,12 @@ static void note_source(struct bottleneck *bottleneck, const char *who,
 							  : waiting_words(source->doing));
 }
 
+static double two_digits(double count)
+{
+	double step = pow(10, fmax(0, floor(log10(count)) - 1));
+	return round(count / step) * step;
+}
+
 static void describe_lock(struct bottleneck *bottleneck, const struct wait_group *group)
 {
 	const struct contended_lock *lock = group->lock;
@@ -69,7 +75,7 @@ static void describe_lock(struct bottleneck *bottleneck, const struct wait_group
 				100 * lock->contended);
 	if (lock->waits >= 1)
 		bottleneck_note(bottleneck, "about %s waits",
-				format_number(round(lock->waits)).text);
+				format_number(two_digits(lock->waits)).text);
 	if (group->spun > group->slept)
 		bottleneck_note(bottleneck, "most of the cost is spinning and system calls");
 	if (group->longest->source.doing != ACTIVITY_RUNNING)

@@ -41,20 +41,34 @@ static struct head_count count_heads(const struct evidence *evidence, const stru
 				     const struct sampled *sampled)
 {
 	struct head_count heads = { 0 };
+	guint on_cpus = 0;
+	for (guint i = 0; i < look->threads->len; i++)
+		on_cpus += sampled[i].now != NULL;
 	for (guint i = 0; i < look->threads->len; i++) {
-		const struct thread_state *thread = &g_array_index(look->threads, struct thread_state, i);
+		const struct thread_state *thread =
+			&g_array_index(look->threads, struct thread_state, i);
 		struct doing doing = sampled[i].now ? sampled[i].now->doing : thread->doing;
-		bool runs = doing.activity == ACTIVITY_RUNNING, locked = is_locked_out(evidence, doing);
+		bool runs = doing.activity == ACTIVITY_RUNNING,
+		     locked = is_locked_out(evidence, doing);
 		if (runs && !sampled[i].now) {
-			/* A helper that hardly ever runs is no worker, though it may wait long for a CPU. */
-			runs = sampled[i].at_all ? is_often_unsampled(account_at(evidence, thread->account))
-						 : thread->works;
-			locked = 				 is_locked_out(evidence, (struct doing){ .object = thread->last_object });
+			/* A helper that hardly ever runs is no worker, though it may wait long for
+			 * a CPU. */
+			runs = sampled[i].at_all
+				       ? is_often_unsampled(account_at(evidence, thread->account))
+				       : thread->works;
+			/* With a CPU free, a frequent sleeper is only waking up, or yields before
+			 * it sleeps. */
+			const struct account *account = account_at(evidence, thread->account);
+			runs &= on_cpus >= evidence->cpus ||
+				account->seen_asleep < account->inside / 5;
+			locked = is_locked_out(evidence,
+					       (struct doing){ .object = thread->last_object });
 			locked &= !runs;
 		}
 		heads.busy += runs;
 		heads.locked_out += locked;
-		heads.present += runs || locked || sampled[i].at_all || waits_in_a_team(evidence, doing) ||
+		heads.present += runs || locked || sampled[i].at_all ||
+				 waits_in_a_team(evidence, doing) ||
 				 (thread->works && doing.activity != ACTIVITY_JOIN);
 	}
 	return heads;
@@ -111,7 +125,8 @@ void alone_add(struct evidence *evidence, const struct look *look, guint first)
 		while (to == end && from > all && from[-1].time + length > end[-1].time)
 			from--;
 		note_samples(sampled, look, from, to);
-		for (struct head_count heads = count_heads(evidence, look, sampled); next < to; next++)
+		for (struct head_count heads = count_heads(evidence, look, sampled); next < to;
+		     next++)
 			add_company(evidence, next, heads);
 	}
 }

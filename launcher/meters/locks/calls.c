@@ -67,13 +67,14 @@ static const struct {
 	const char *part;
 	enum lock_kind kind;
 } kinds[] = {
-	{ "lll_lock_wa", LOCK_MUTEX }, { "kmpc_critical", LOCK_MUTEX },     { "pthread_mutex_", LOCK_MUTEX },
-	{ "rwlock", LOCK_RWLOCK },	     { "pthread_cond_", LOCK_CONDITION },
-	{ "condvar", LOCK_CONDITION },	     { "sem_wait", LOCK_SEMAPHORE },
-	{ "sem_timedwait", LOCK_SEMAPHORE }, { "barrier", LOCK_BARRIER },
-	{ "pthread_spin_lock", LOCK_SPIN },  { "mutex::lock", LOCK_MUTEX },
-	{ "gomp_mutex_lock", LOCK_MUTEX },   { "gomp_critical", LOCK_MUTEX },
-	{ "omp_set_lock", LOCK_MUTEX },	     { "mutex>::lock", LOCK_MUTEX },
+	{ "lll_lock_wa", LOCK_MUTEX },	     { "kmpc_critical", LOCK_MUTEX },
+	{ "pthread_mutex_", LOCK_MUTEX },    { "rwlock", LOCK_RWLOCK },
+	{ "pthread_cond_", LOCK_CONDITION }, { "condvar", LOCK_CONDITION },
+	{ "sem_wait", LOCK_SEMAPHORE },	     { "sem_timedwait", LOCK_SEMAPHORE },
+	{ "barrier", LOCK_BARRIER },	     { "pthread_spin_lock", LOCK_SPIN },
+	{ "mutex::lock", LOCK_MUTEX },	     { "gomp_mutex_lock", LOCK_MUTEX },
+	{ "gomp_critical", LOCK_MUTEX },     { "omp_set_lock", LOCK_MUTEX },
+	{ "mutex>::lock", LOCK_MUTEX },
 };
 
 /* In lower case; NULL for the user's code. A library function without a name gives "". */
@@ -107,8 +108,9 @@ struct waiting_function waiting_function_of(struct symbolizer *symbolizer,
 		return (struct waiting_function){ LOCK_MUTEX, .runtime_lock = found.runtime_lock };
 	struct address_node node;
 	while (locations->len &&
-	       g_str_equal(symbolizer_address_of(g_array_index(locations, location_t, 0), &node).path,
-			   "[kernel]"))
+	       g_str_equal(
+		       symbolizer_address_of(g_array_index(locations, location_t, 0), &node).path,
+		       "[kernel]"))
 		g_array_remove_index(locations, 0);
 	for (guint depth = 0; depth < MIN(locations->len, FRAMES_READ); depth++) {
 		bool in_c_library;

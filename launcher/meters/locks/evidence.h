@@ -51,7 +51,8 @@ struct account {
 	bool counts;
 	double cpu, blocked;
 	double call_scale;
-	double sampled_in_waits; /* the part of `sampled_in_calls` that went to sleep on an object */
+	double sampled_in_waits; /* the part of `sampled_in_calls` that went to sleep on an object
+				  */
 };
 
 /* The time that one thread waited in one way. */
@@ -80,6 +81,7 @@ struct evidence {
 	GArray *accounts; /* numbered from 0 */
 	struct id_set edges;
 	struct id_set companies;
+	unsigned cpus; /* that the launcher may use */
 	unsigned looks;
 	double seconds; /* that they stand for */
 };

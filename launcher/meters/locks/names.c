@@ -42,6 +42,9 @@ char *object_name(const struct object *object, struct places *places, uint32_t w
 	if (runtime_lock)
 		return g_strdup_printf("%s in %s", runtime_lock->name, function);
 	enum lock_kind kind = object_shown_kind(object);
-	return g_strdup_printf("%s %s in %s", kind != LOCK_SPIN ? lock_kind_names()[kind] : object_is_exclusive(object) ? "spin lock" : "word",
+	return g_strdup_printf("%s %s in %s",
+			       kind != LOCK_SPIN	     ? lock_kind_names()[kind]
+			       : object_is_exclusive(object) ? "spin lock"
+							     : "word",
 			       object->made_at ? "allocated" : "first seen", function);
 }

@@ -20,6 +20,8 @@ struct group {
 	double on_running, below_takers;
 	int inferred; /* the takers that are only callers of those that were seen */
 	double cost, by_basis[BASES];
+	double slept, sleeps;
+	bool has_common_word;		/* not only a futex for each waiter */
 	struct id_set waiters, holders; /* of struct site */
 };
 
@@ -166,6 +168,7 @@ static struct group *join_group(struct report *report, const struct object *obje
 		g_hash_table_lookup(report->groups, name) ?: new_group(report, object, name);
 	struct contended_lock *lock = group->lock;
 	lock->named = named;
+	group->has_common_word |= object->has_many_waiters || object->has_glibc_layout;
 	lock->objects += object->space || !lock->objects;
 	lock->kind = lock->kind ?: object_shown_kind(object);
 	lock->exclusive |= object_is_exclusive(object);
@@ -212,6 +215,8 @@ static void make_groups(struct report *report)
 			 places_own_node(report->places, edge->waiter.stack), edge->waiter.stack,
 			 cost_of(edge));
 		group->cost += cost_of(edge);
+		group->slept += edge->slept;
+		group->sleeps += edge->sleeps;
 	}
 }
 
@@ -315,7 +320,9 @@ static uint32_t awaited_node(const struct report *report, const struct group *gr
 	uint32_t taker =
 		group && group->lock->exclusive ? taker_node(report, group, doing.stack) : 0;
 	uint32_t own = places_own_node(report->places, doing.stack);
-	if (!taker || group->inferred != 1)
+	/* The sample nearest to a wait that is shorter than their interval may be of any callee. */
+	double interval = (double)report->evidence->objects.samples->period_ns / 1e9;
+	if (!taker || group->inferred != 1 || group->slept < group->sleeps * interval / 2)
 		return taker ?: own;
 	/* A wrapper has several callers. A single one may hold nothing, unlike its callee. */
 	for (uint32_t node = own; node != CALL_TREE_ROOT;
@@ -419,6 +426,8 @@ static void finish_lock(void *name G_GNUC_UNUSED, void *data, void *report)
 		lock->basis =
 			group->by_basis[basis] > group->by_basis[lock->basis] ? basis : lock->basis;
 	lock->waits = round(lock->waits);
+	if (lock->objects > 1 && !group->has_common_word)
+		lock->held = NAN;
 	list_sites(report, &lock->waiters, &group->waiters);
 	list_sites(report, &lock->holders, &group->holders);
 }

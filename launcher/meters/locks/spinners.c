@@ -72,13 +72,24 @@ static void read_frames(const struct samples *samples, struct inner_frames *inne
 	}
 }
 
-bool spinners_include(struct spinners *spinners, uint32_t stack, bool pauses)
+static const struct inner_frames *frames_of(struct spinners *spinners, uint32_t stack)
 {
 	uint32_t known = spinners->stacks.count;
 	uint32_t id = id_set_intern(&spinners->stacks, &(struct inner_frames){ stack });
 	struct inner_frames *inner = id_set_at(&spinners->stacks, id);
 	if (id > known)
 		read_frames(spinners->samples, inner);
+	return inner;
+}
+
+bool spinners_yield(struct spinners *spinners, uint32_t stack)
+{
+	return frames_of(spinners, stack)->yields;
+}
+
+bool spinners_include(struct spinners *spinners, uint32_t stack, bool pauses)
+{
+	const struct inner_frames *inner = frames_of(spinners, stack);
 	if (inner->count && (inner->yields || (pauses && inner->ends_in_runtime)))
 		id_set_intern(&spinners->loops, &(struct wait_loop){ inner->functions[0], true });
 	for (unsigned i = 0; i < inner->count; i++) {

@@ -15,5 +15,7 @@ void spinners_free(struct spinners *spinners);
 
 /* Whether a sample is in such a loop. `pauses` says that its own instruction shows it. */
 bool spinners_include(struct spinners *spinners, uint32_t stack, bool pauses);
+/* Whether a sample is in sched_yield. */
+bool spinners_yield(struct spinners *spinners, uint32_t stack);
 
 #endif
