@@ -31,4 +31,4 @@ dist: all $(DIST_WORK)/shumai-exec $(DIST_WORK)/valgrind
 	rm -rf "$(DIST_TREE)"
 	$(MAKE) --no-print-directory --assume-old=all install DESTDIR= PREFIX="$(DIST_TREE)"
 	CC='$(CC)' packaging/dist/pack.sh "$(DIST_TREE)" $(DIST_WORK) \
-		"$(DIST_FOLDER)/shumai-exec-$(VERSION)-$(ARCH).tar.gz" $(CHART_JS)
+		"$(DIST_FOLDER)/shumai-exec-$(VERSION)-$(ARCH).tar.gz"

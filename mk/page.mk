@@ -2,18 +2,12 @@
 # initializer of an array. Only their linters and tests need node.
 PAGE := launcher/report/page
 GENERATED := $(BUILD)/generated
-# Chart.js 3, built for browsers. Without it the page has its tables and flamegraphs alone.
-CHART_JS ?= $(wildcard /usr/share/javascript/chart.js/chart.min.js)
 
 as_initializer = od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'
 
 $(GENERATED)/%.inc: %
 	@mkdir -p $(@D)
 	<$< $(as_initializer) >$@
-
-$(GENERATED)/chart_library.js.inc: $(CHART_JS)
-	@mkdir -p $(@D)
-	cat $^ </dev/null | $(as_initializer) >$@
 
 $(GENERATED)/page.css.inc: $(sort $(wildcard $(PAGE)/*.css))
 	@mkdir -p $(@D)
@@ -26,7 +20,7 @@ $(GENERATED)/page.js.inc: $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js)
 
 $(call objects_of,flamegraph/svg.c) tidy/flamegraph/svg.c: $(GENERATED)/flamegraph/svg_script.js.inc
 $(call objects_of,launcher/report/html.c) tidy/launcher/report/html.c: $(addprefix $(GENERATED)/,\
-	$(PAGE)/opening.html.inc page.css.inc chart_library.js.inc page.js.inc)
+	$(PAGE)/opening.html.inc page.css.inc page.js.inc)
 
 # Tests and benchmarks of the page and the exports need result folders with known contents.
 unit-tests bench: $(BUILD)/fixtures/make_results

@@ -11,6 +11,7 @@ example:
 # The tests start compilers, and some of those fail on the variables of a parallel make.
 check:
 	@scripts/install-packages.sh build test
+	@test -d node_modules || npm ci --no-audit --no-fund
 	@$(make_again) --silent all unit-tests
 	@env -u MAKEFLAGS -u MFLAGS BUILD=$(abspath $(or $(BUILD),build)) tests/run
 

@@ -3,7 +3,6 @@ $(call objects_of,$(SOURCES)) characterizer-if-possible: | $(BUILD)/requirements
 
 $(BUILD)/requirements-met:
 	@scripts/check-requirements.sh $(ARCH) $(CXX) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS)
-	@$(if $(CHART_JS),,echo "Leaving out the report's charts: they need Chart.js 3; CHART_JS=FILE names it.")
 	@mkdir -p $(@D)
 	@touch $@
 

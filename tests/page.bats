@@ -4,10 +4,81 @@ export BATS_TEST_TIMEOUT=600 # a browser is slow on a busy machine
 load helpers
 load fixtures/helpers
 
+# in_browser TESTS [BROWSER]
 in_browser() {
-	needs node chromium
+	needs node "${2:-chromium}"
 	[[ -d $ROOT/node_modules ]] || skip "the browser's driver comes with \`npm ci\`"
-	node "$ROOT/tests/page/$1.test.js"
+	PAGE_BROWSER=${2:-chromium} node "$ROOT/tests/page/$1.test.js"
+}
+
+# edit FILE JQ_ARGUMENT...
+edit() {
+	jq "${@:2}" "$1" >changed && mv changed "$1"
+}
+
+fresh_inputs() {
+	rm -rf inputs
+	sweep_inputs
+}
+
+make_sweeps() {
+	local config=('[[Store]]' 'threads = [1, 4]' 'repeat = 10' 'command = "true"' 'buckets = [1, 16]')
+	printf '%s\n' "${config[@]}" >bench.toml
+	make_results -o sweep -c bench.toml
+	printf '%s\n' "${config[@]}" 'output = "part"' >part.toml
+	SHUMAI_FILTER='16$' SHUMAI_THREAD=4 make_results -c part.toml
+	make_results -o explained -t 1,4 true
+	edit explained/true.json -f "$FIXTURES/explained.jq"
+	"$SHUMAI" -o stalled "$(build stalling.c)"
+}
+
+make_extremes() {
+	local text='</script><!--<img src=x onerror=alert(1)>' long
+	long="db::List<$(printf 'db::Key,%.0s' {1..40})int>::FindLast(int)"
+	fresh_inputs
+	printf 'main;%s@%s:1;operator[];validate(long);%s 7\nmain;__proto__;constructor 3\n' \
+		"$text" "$text" "$long" >inputs/cpu-4.folded
+	# shellcheck disable=SC2016 # jq's variable
+	edit inputs/runs-4.json --arg text "$text" \
+		'.[].threads[].name = $text | .[].regions[$text] = {calls: 1} | .[].warnings = [$text]'
+	make_results -o awkward -t 1,4 gcc -o "$text" "it's"
+	"$SHUMAI" report awkward
+	run -1 grep -F "$text" awkward/report.html
+	# Reading a result drops a member of the wrong kind, so it is the page's own data that is damaged.
+	mkdir damaged
+	sed 's/"functions":\[\(\]\|{\)/"functions":"x","was":[\1/' awkward/report.html >damaged/report.html
+
+	echo '[{"status": 3, "failure": "it crashed"}]' >inputs/runs-2.json
+	make_results -o failed -t 2 true
+	edit inputs/runs-4.json '.[] += {status: 3, failure: "it crashed"}'
+	make_results -o partly -t 1,4 true
+
+	{ many_stacks 100000 && printf 'f;%.0s' {1..2999} && echo 'deepest 50000'; } >inputs/cpu-1.folded
+	make_results -o huge -t 1 -r 1 true
+}
+
+make_comparisons() {
+	fresh_inputs
+	cp inputs/runs-4.json inputs/runs-16.json
+	make_results -o whole -t 4,16 -r 10 true
+	edit inputs/runs-16.json '.[].status = 3'
+	make_results -o failing -t 4,16 -r 10 true
+	run "$SHUMAI" compare -o broken whole failing
+
+	sed -i '$s/.*/main;zap 50/' inputs/cpu-1.folded
+	make_results -o base -t 1 -r 10 true
+	edit inputs/runs-1.json '.[] |= (.window.seconds *= 2 | .time.cpu *= 2 | .perf["task-clock"] *= 2 | .profile.samples *= 2)'
+	cp inputs/cpu-4.folded inputs/cpu-1.folded
+	make_results -o new -t 1 -r 10 true
+	run -1 "$SHUMAI" compare -o comparison base new
+}
+
+# The folders that page/pages.test.js opens.
+make_pages() {
+	make_sweeps
+	make_extremes
+	make_comparisons
+	for folder in sweep part explained failed partly huge; do "$SHUMAI" report $folder 2>/dev/null; done
 }
 
 @test "report rebuilds the page from a folder that was moved, and prints the summary" {
@@ -20,44 +91,14 @@ in_browser() {
 	run -125 "$SHUMAI" report inputs/missing
 }
 
-@test "the page shows a sweep, and answers to clicks and keys" {
-	printf '%s\n' '[[Store]]' 'threads = [1, 4]' 'repeat = 10' 'command = "true"' 'buckets = [1, 16]' >bench.toml
-	make_results -o sweep -c bench.toml
-	"$SHUMAI" report sweep
-	in_browser report
+@test "the pages work in Chromium" {
+	make_pages
+	in_browser pages
 }
 
-@test "the page survives awkward names, failed runs, damaged results and huge profiles" {
-	local text='</script><!--<img src=x onerror=alert(1)>'
-	sweep_inputs
-	printf 'main;%s@%s:1 7\nmain;__proto__;constructor 3\n' "$text" "$text" >inputs/cpu-4.folded
-	jq --arg text "$text" '.[].threads[].name = $text | .[].regions[$text] = {calls: 1} | .[].warnings = [$text]' \
-		inputs/runs-4.json >changed && mv changed inputs/runs-4.json
-	make_results -o awkward -t 1,4 gcc -o "$text" "it's"
-	grep -c "$text" awkward/gcc.json
-
-	echo '[{"status": 3, "failure": "it crashed"}]' >inputs/runs-2.json
-	make_results -o failed -t 2 true
-	cp -R awkward damaged
-	jq '.bench_results[1].scaling.functions = "x"' awkward/gcc.json >damaged/gcc.json
-
-	{ many_stacks 100000 && printf 'f;%.0s' {1..2999} && echo 'deepest 50000'; } >inputs/cpu-1.folded
-	make_results -o huge -t 1 -r 1 true
-	for folder in awkward failed damaged huge; do "$SHUMAI" report $folder; done
-	# Reading a result drops a member of the wrong kind, so the page's own data is damaged too.
-	sed -i 's/"functions":\[\]/"functions":"x"/' damaged/report.html
-	run -1 grep -F "$text" awkward/report.html
-	in_browser extremes
-}
-
-@test "the page of a comparison shows the regression, and where it is" {
-	make_results -o base -t 1 -r 10 true
-	jq '.[] |= (.window.seconds *= 2 | .time.cpu *= 2 | .perf["task-clock"] *= 2 | .profile.samples *= 2)' \
-		inputs/runs-1.json >changed && mv changed inputs/runs-1.json
-	cp inputs/cpu-4.folded inputs/cpu-1.folded
-	make_results -o new -t 1 -r 10 true
-	run -1 "$SHUMAI" compare -o comparison base new
-	in_browser comparison
+@test "the pages work in Firefox" {
+	make_pages
+	in_browser pages firefox-esr
 }
 
 @test "the SVG zooms, searches and gives details" {

@@ -19,10 +19,6 @@ static const unsigned char style[] = {
 #include "page.css.inc"
 	0
 };
-static const unsigned char chart_library[] = {
-#include "chart_library.js.inc"
-	0
-};
 static const unsigned char script[] = {
 #include "page.js.inc"
 	0
@@ -50,8 +46,7 @@ static void open_page(FILE *out)
 
 static void close_page(FILE *out)
 {
-	fprintf(out, "<script>\n%s</script>\n<script type=\"module\">\n%s</script>\n",
-		chart_library, script);
+	fprintf(out, "<script type=\"module\">\n%s</script>\n", script);
 }
 
 static GArray *find_profiles(const struct result_list *results)

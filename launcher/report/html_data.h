@@ -28,6 +28,9 @@ void html_put_profile(FILE *out, const char *id, const struct call_tree *tree,
  */
 void html_put_breakdown(FILE *out, const char *id, const struct call_tree *tree,
 			const uint32_t *rows, size_t most);
+/* The members "source_lines" and "row_lines" of a profile. `rows` is 0 for a node without its own
+ * row. */
+void html_put_lines(FILE *out, const struct call_tree *tree, const uint32_t *rows);
 void html_put_missing_profile(FILE *out, const char *id, const char *reason);
 
 #endif

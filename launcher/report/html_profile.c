@@ -117,6 +117,15 @@ static uint32_t *find_page_rows(const struct call_tree *tree, const struct outli
 	return rows;
 }
 
+static void put_row_lines(FILE *out, const struct call_tree *tree, const struct outline *outline,
+			  const struct page_row *places)
+{
+	g_autofree uint32_t *rows = g_new0(uint32_t, call_tree_node_count(tree));
+	for (uint32_t node = 1; node < call_tree_node_count(tree); node++)
+		rows[node] = places[outline->node_rows[node]].own;
+	html_put_lines(out, tree, rows);
+}
+
 static void put_place(FILE *out, const char *file, uint32_t line)
 {
 	json_put_text(out, file ?: "");
@@ -173,6 +182,7 @@ void html_put_profile(FILE *out, const char *id, const struct call_tree *tree,
 	open_element(out, id);
 	put_labels(out, outline);
 	g_autofree struct page_row *places = put_rows(out, outline);
+	put_row_lines(out, tree, outline, places);
 	size_t functions = put_functions(out, tree, MIN(share / ROWS_PER_FUNCTION, MOST_FUNCTIONS));
 	fprintf(out, ",\"left_out\":%u}</script>\n", outline->left_out);
 	g_autofree uint32_t *rows = find_page_rows(tree, outline, places);

@@ -122,8 +122,15 @@ static cJSON *point_to_json(const struct model_type *type, const void *item, voi
 	shown.metrics.time.blocked = blocked_without_idle(&point->metrics.time);
 	if (!window_latency_is_shown(point))
 		model_init(latency_metrics, &shown.metrics.window.latency);
+	/* The counters of runs that failed would pass for measurements. */
+	if (point->failed_runs && point->failed_runs == point_timed_runs(point)) {
+		model_init(metrics, &shown.metrics);
+		model_init(derived_metrics, &shown.derived);
+		shown.metrics.unavailable = point->metrics.unavailable;
+	}
+	shown.contention.waits = (struct thread_wait_list){ 0 }; /* long, and not shown */
 	cJSON *json = model_to_json(point, &shown);
-	json_set_number(json, "peak_bandwidth", comparable_peak(&point->metrics.bandwidth));
+	json_set_number(json, "peak_bandwidth", comparable_peak(&shown.metrics.bandwidth));
 
 	if (series_run(point))
 		add_series(json, series_run(point));
@@ -140,7 +147,7 @@ static cJSON *point_to_json(const struct model_type *type, const void *item, voi
 			add_metrics(metrics, labels, point, field, &shown.metrics,
 				    metric_is_generic(field));
 	}
-	add_metrics(metrics, labels, point, type_field(type, "derived"), point, false);
+	add_metrics(metrics, labels, point, type_field(type, "derived"), &shown, false);
 	return json;
 }
 

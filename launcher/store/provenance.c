@@ -10,6 +10,15 @@ static void add_words(struct text_list *texts, GStrv words)
 		texts_add(texts, *word);
 }
 
+static void add_variable(struct text_list *texts, const char *name)
+{
+	const char *value = g_getenv(name);
+	if (!value || !*value)
+		return;
+	g_autofree char *setting = g_strconcat(name, "=", value, NULL);
+	texts_add(texts, setting);
+}
+
 static double if_given(double value)
 {
 	return value > 0 ? value : NAN;
@@ -66,6 +75,8 @@ struct result *provenance_new_result(const struct plan *plan, guint index)
 	text_set(&stored->file_name, configuration->file_name);
 	add_words(&stored->command, configuration->command);
 	add_words(&stored->arguments, plan->arguments);
+	add_variable(&stored->selection, "SHUMAI_FILTER");
+	add_variable(&stored->selection, "SHUMAI_THREAD");
 	text_set(&stored->directory, directory);
 	text_set(&stored->config_path, plan->config_path);
 	text_set(&stored->config_sha256, plan->config_sha256);

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Usage: pack.sh TREE PROGRAMS ARCHIVE [EMBEDDED_FILE...]
+# Usage: pack.sh TREE PROGRAMS ARCHIVE
 # Makes the tree that `make install` wrote independent of this machine, and packs it. PROGRAMS is
-# the folder of what link.sh linked. An embedded file is one of another package in the program.
+# the folder of what link.sh linked.
 set -euo pipefail
 umask 022
 here=$(dirname "$0")
@@ -12,7 +12,7 @@ tree=$1 programs=$2 archive=$3
 private=$tree/lib/shumai-exec doc=$tree/share/doc/shumai-exec
 # The files of other packages that went into the archive. toml++ is compiled from its headers.
 mapfile -t borrowed < <(grep '^/.*/lib[^/]*\.a$' "$programs/shumai-exec.inputs" | grep -v libshumai | sort -u)
-borrowed+=(/usr/include/toml++/toml.h "${@:4}")
+borrowed+=(/usr/include/toml++/toml.h)
 
 fail() {
 	echo "make dist: $*" >&2

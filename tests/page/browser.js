@@ -1,40 +1,56 @@
-// Headless Chromium, for the tests and the benchmark of the page.
+// Headless Chromium or, with PAGE_BROWSER=firefox-esr, Firefox, for the tests and the benchmark of the page.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { resolve } from "node:path";
-import { after, before, test } from "node:test";
+import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
+
+const BROWSER = process.env.PAGE_BROWSER ?? "chromium";
+export const inFirefox = BROWSER !== "chromium";
 
 export function launch() {
-	const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+	const executablePath = execFileSync("sh", ["-c", 'command -v "$0"', BROWSER], { encoding: "utf8" }).trim();
+	if (inFirefox) return firefox.launch({ executablePath, channel: "moz-firefox" });
 	return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
 /** The page's `faults` collects script errors, and every request for anything but the file itself. */
 export async function open(browser, path, options = {}) {
-	const url = pathToFileURL(resolve(path)).href;
+	const [file, fragment] = path.split("#");
+	const url = pathToFileURL(resolve(file)).href;
 	const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, offline: true, ...options });
-	page.setDefaultTimeout(60000);
+	page.setDefaultTimeout(Number(process.env.PAGE_TIMEOUT_MS ?? 60000));
 	page.faults = [];
 	page.on("pageerror", (error) => page.faults.push(error.stack || error.message));
 	page.on("console", (message) => message.type() === "error" && page.faults.push(message.text()));
-	page.on("request", (request) => request.url() !== url && page.faults.push(`fetched ${request.url()}`));
-	await page.goto(url);
+	page.on(
+		"request",
+		(request) =>
+			request.url().split("#")[0] !== url &&
+			!request.url().startsWith("data:") &&
+			page.faults.push(`fetched ${request.url()}`),
+	);
+	await page.goto(fragment ? `${url}#${fragment}` : url);
 	return page;
 }
 
+let shared;
+let closesBrowser = false;
+
 /** Declares tests that each get a fresh page of one browser, and fail on any fault of that page. */
 export function browserTests() {
-	let browser;
-	before(async () => (browser = await launch()));
-	after(() => browser.close());
+	if (!closesBrowser) after(async () => (await shared)?.close());
+	closesBrowser = true;
 	return (name, path, check, options) =>
 		test(name, async () => {
-			const page = await open(browser, path, options);
-			await check(page);
-			assert.deepEqual(page.faults, []);
-			await page.close();
+			const page = await open(await (shared ??= launch()), path, options);
+			try {
+				await check(page);
+				assert.deepEqual(page.faults, []);
+			} finally {
+				await page.close();
+			}
 		});
 }
 
@@ -61,3 +77,17 @@ export async function pointAt(page, depth, share, action = "hover") {
 export async function frameDetails(page) {
 	return (await page.locator(".frame-details > *").allTextContents()).join(": ");
 }
+
+export const choose = (page, label, name) =>
+	page.getByRole("radiogroup", { name: label }).getByRole("radio", { name, exact: true }).check();
+
+/** The chosen text of the chooser with this label, be it a menu or buttons. */
+export const chosen = (page, label) =>
+	page.locator(`select[name="${label}"] :checked, [name="${label}"]:checked + span`).textContent();
+
+export async function chooseView(page, label) {
+	if (await page.locator("select[name=View]").count()) await page.selectOption("select[name=View]", { label });
+	else await choose(page, "View", label);
+}
+
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { browserTests, frameDetails, pointAt, rowsOf } from "./browser.js";
+import { browserTests, frameDetails, pointAt, press, rowsOf } from "./browser.js";
 
 const check = browserTests();
 const MARKUP = "</script><!--<img src=x onerror=alert(1)>";
@@ -36,4 +36,30 @@ check("a huge profile is whole, and its deepest frame can be reached", "huge/rep
 	await page.getByLabel("Reverse").check();
 	await page.locator(".flame canvas").press("ArrowDown");
 	assert.match(await frameDetails(page), /^deepest: /);
+});
+
+check("a thread count whose runs all failed leads the page, and has no figures", "partly/report.html", async (page) => {
+	assert.match(await page.innerText(".finding"), /^No result with 4 threads: every run failed\./);
+	assert.ok((await rowsOf(page, "#counters")).includes("instructions|4.5G|–"));
+	assert.equal((await rowsOf(page, "#bandwidth")).length, 1);
+});
+
+check("a name is searched for as it is, and a long one keeps its end", "awkward/report.html", async (page) => {
+	const matches = { "operator[]": "70.0%", "validate(long)": "70.0%", "[not sampled]": "0.0%", "^con.*r$": "30.0%" };
+	for (const [text, share] of Object.entries(matches)) {
+		await page.fill("input[type=search]", text);
+		assert.equal(await page.innerText("output"), `${share} matched`, text);
+	}
+	assert.match(await pointAt(page, 5, 0.1), /^db::List::FindLast: /);
+});
+
+check("a search leads to a match below the rows in view", "huge/report.html#search=deepest", async (page) => {
+	await page.waitForFunction(() => document.querySelector(".flame").scrollTop > 50000);
+});
+
+check("the command repeats the same part of the sweep, in a new folder", "part/report.html", async (page) => {
+	const command = `SHUMAI_FILTER='16$' SHUMAI_THREAD=4 shumai-exec -o "shumai-results/$(date +%s)" -c part.toml`;
+	assert.equal((await page.locator("#reproduce pre").first().innerText()).split("\n").at(-1), command);
+	await press(page, "Copy");
+	assert.ok((await page.evaluate(() => getSelection().toString())).endsWith(command));
 });

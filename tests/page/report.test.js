@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
-import { browserTests, frameDetails, pointAt, rowsOf } from "./browser.js";
+import { readFileSync } from "node:fs";
+import { browserTests, choose, chooseView, frameDetails, inFirefox, pointAt, press, rowsOf } from "./browser.js";
 
 const check = browserTests();
 const PAGE = "sweep/report.html";
 
-const choose = (page, section, name) => page.locator(section).getByRole("radio", { name, exact: true }).check();
-
 check("the finding comes first, and the tables hold the figures", PAGE, async (page) => {
-	assert.match(await page.locator("section").first().innerText(), /4 threads give 1\.60x[^]*take_lock \(lock\.c:7\)/);
+	assert.match(await page.locator("section").first().innerText(), /4 threads give 1\.60x/);
 	assert.match((await rowsOf(page, "#results"))[1], /^4\|1\.6M ops\/s\|1\.579M to 1\.622M\|.*\|1\.60×\|.*\|40\.0%$/);
 	assert.ok((await rowsOf(page, "#thread-time")).includes("take_lock|lock.c:7|100 ns|1.1 µs|+100.0%"));
 	assert.match((await rowsOf(page, "#bandwidth"))[1], /^4\|12 GB\/s\|8 GB\/s\|4 GB\/s\|21 GB\/s\|57\.1%\|uncore/);
@@ -28,14 +27,29 @@ check("estimates are marked, and what was not measured has a reason", PAGE, asyn
 	]);
 });
 
-check("the charts hold every configuration, and the ideal line", PAGE, async (page) => {
-	const series = await page.evaluate(() =>
-		window.Chart?.getChart(document.querySelectorAll("#results canvas")[1]).data.datasets.map(
-			({ label, data }) => `${label} ${data.map(({ y }) => y)}`,
-		),
+check("a chart lists its figures, and its download is the same drawing in the light theme", PAGE, async (page) => {
+	const figure = page.locator("#results figure").nth(1);
+	await press(figure, "Figures");
+	assert.deepEqual(
+		(await rowsOf(figure, "table")).map((row) => row.split("|").slice(0, 3).join(" ")),
+		["store-1 1 1×", "store-1 4 1.6×", "store-16 1 1×", "store-16 4 1.6×", "ideal 1 1×", "ideal 4 4×"],
 	);
-	if (series) assert.deepEqual(series, ["store-1 1,1.6", "store-16 1,1.6", "ideal 1,4"]);
-	else assert.match(await page.innerText("main"), /built without Chart\.js/);
+	await press(page, "Dark");
+	const [download] = await Promise.all([page.waitForEvent("download"), press(figure, "Download SVG")]);
+	const file = readFileSync(await download.path(), "utf8");
+	assert.match(file, /^<svg xmlns="http:\/\/www.w3.org\/2000\/svg"[^]*color="#0072b2"/);
+	assert.doesNotMatch(file, /var\(|NaN/);
+	assert.deepEqual(
+		[...file.matchAll(/ d="([^"]*)"/g)].map(([, path]) => path),
+		await figure.locator("path").evaluateAll((paths) => paths.map((path) => path.getAttribute("d"))),
+	);
+});
+
+check("a frame has its own line, and a caller in reverse that of the call", PAGE, async (page) => {
+	assert.match(await pointAt(page, 2, 0.5), /^worker: .*store\.c:44$/);
+	await page.getByLabel("Reverse").check();
+	assert.match(await pointAt(page, 2, 0.1), /^insert: .*store\.c:25$/);
+	assert.match(await pointAt(page, 2, 0.99), /^insert: .*store\.c:28$/);
 });
 
 check("another configuration has its own title and the same machine", PAGE, async (page) => {
@@ -43,25 +57,25 @@ check("another configuration has its own title and the same machine", PAGE, asyn
 	await page.getByRole("button", { name: "store-16" }).click();
 	assert.equal(await page.innerText("h1"), "store-16");
 	assert.equal(await page.innerText("dl"), environment);
-	await choose(page, "nav", "store-1");
+	await choose(page, "Configuration", "store-1");
 	assert.equal(await page.innerText("h1"), "store-1");
 });
 
 check("a click zooms, and the zoom outlasts a change of thread count", PAGE, async (page) => {
 	assert.equal(await pointAt(page, 3, 0.1, "click"), "insert: 65.0%, 1.3 s · self 0.0% · store.c:25");
 	assert.match(await pointAt(page, 4, 0.99), /^take_lock: 55\.0%/);
-	await choose(page, "#flamegraph", "1");
+	await choose(page, "Threads", "1");
 	assert.match(await pointAt(page, 4, 0.99), /^take_lock: 10\.0%/);
 	await page.getByRole("button", { name: "Reset zoom" }).click();
 	assert.match(await pointAt(page, 3, 0.99), /^lookup: 70\.0%/);
 });
 
 check("the views are waits, the difference and the reverse", PAGE, async (page) => {
-	await choose(page, "#flamegraph", "Wait");
+	await chooseView(page, "Wait");
 	assert.match(await pointAt(page, 5, 0.5), /^futex_wait: 100\.0%, 1\.5 s/);
-	await choose(page, "#flamegraph", "DRAM bytes");
+	await chooseView(page, "DRAM bytes");
 	assert.match(await pointAt(page, 3, 0.9), /^lookup: 75\.0%, 3 MB/);
-	await choose(page, "#flamegraph", "Difference");
+	await chooseView(page, "Difference");
 	assert.match(await pointAt(page, 4, 0.5), /^take_lock: .* of it self \+100\.0%/);
 	assert.match(await pointAt(page, 3, 0.9), /^lookup: .* change 0\.0%/);
 	await page.getByLabel("Reverse").check();
@@ -91,15 +105,45 @@ check("the table of functions sorts, and opens to hot lines", PAGE, async (page)
 	assert.match((await rowsOf(page, "#flamegraph")).join(), /80\.0% src\/store\.c:12\n20\.0% src\/store\.c:15$/);
 });
 
+/** The tables whose columns reach past their box. */
+const cutTables = (page) =>
+	page
+		.locator(".scroller")
+		.evaluateAll((boxes) =>
+			boxes.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.innerText),
+		);
+const background = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+
 check(
-	"a dark, narrow screen needs no scrolling sideways",
+	"on a narrow screen the page needs no scrolling sideways, and the graph stays under the pointer",
 	PAGE,
 	async (page) => {
-		const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-		assert.equal(await background(), "rgb(20, 22, 26)");
-		assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-		await page.getByRole("button", { name: "Light" }).click();
-		assert.equal(await background(), "rgb(255, 255, 255)");
+		for (const width of [768, 360]) {
+			await page.setViewportSize({ width, height: 700 });
+			assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= width);
+			await chooseView(page, "Difference");
+			const top = () => page.locator(".flame").evaluate((flame) => flame.offsetTop);
+			await pointAt(page, 0, 0.5);
+			const before = await top();
+			await pointAt(page, 4, 0.5);
+			assert.equal(await top(), before);
+		}
 	},
-	{ colorScheme: "dark", viewport: { width: 360, height: 700 } },
 );
+
+// Firefox cannot be told to lay a page out for print.
+if (!inFirefox)
+	check(
+		"paper is light and has every column, and the screen stays dark",
+		PAGE,
+		async (page) => {
+			await page.setViewportSize({ width: 700, height: 900 });
+			await page.emulateMedia({ media: "print" });
+			assert.equal(await background(page), "rgb(255, 255, 255)");
+			assert.deepEqual(await cutTables(page), []);
+			await page.pdf();
+			await page.emulateMedia({ media: "screen" });
+			assert.equal(await background(page), "rgb(20, 22, 26)");
+		},
+		{ colorScheme: "dark" },
+	);

@@ -1,218 +1,187 @@
-// The page's look for Chart.js, with error bars and marked positions.
-import { tag, themeColor } from "./dom.js";
-import { isNumber } from "./format.js";
+// Line and bar charts, as SVG.
+import {
+	CHART_WIDTH,
+	chartFigure,
+	chartSvg,
+	chartText,
+	horizontalAxis,
+	inColor,
+	scaleOf,
+	shape,
+	stroked,
+	textWidth,
+	ticksOf,
+	verticalAxis,
+} from "./chart_frame.js";
+import { asInterval, isNumber, sweptTitle } from "./format.js";
+import { table } from "./table.js";
 
 /**
- * @typedef {{ x: number, y: number, low?: Figure, high?: Figure }} Datum
- * @typedef {object} Series
+ * @typedef {{ x: number, y: number, low?: Figure, high?: Figure, label?: string }} Datum
+ * @typedef {object} ChartSeries
  * @property {string} label
  * @property {Datum[]} data
  * @property {string} color The name of a theme colour.
  * @property {"guide" | "dots" | "curve"} [style] A dashed line, no line, or no dots.
  *
- * @typedef {object} Axis
- * @property {string} title
- * @property {(value: Figure) => string} format
- * @property {number[]} [ticks] Ascending.
- * @property {boolean} [log]
- * @property {{ at: number, label: string }[]} [marks]
+ * @typedef {import("./chart_frame.js").Axis} ChartAxis
+ * @typedef {import("./chart_frame.js").Scale} ChartScale
+ * @typedef {import("./chart_frame.js").PlotArea} ChartArea
  */
 
 export const SERIES_COLORS = 8;
-const POINT_STYLES = ["circle", "rect", "triangle", "rectRot"];
+/** Markers and dashes keep the series apart in grey. */
+const MARKERS = [
+	"m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
+	"m-3.2-3.2h6.4v6.4h-6.4z",
+	"m0-4.5l4.3 7.5h-8.6z",
+	"m0-4.6l4.6 4.6l-4.6 4.6l-4.6-4.6z",
+];
+const DASHES = ["none", "7 2", "2 2"];
 
 /** @param {number} index */
 export const seriesColor = (index) => `series-${index % SERIES_COLORS}`;
 
-/** Chart.js asks for the colour at every update, so a new theme needs no new chart. @param {string} name */
-const themed = (name) => () => themeColor(name);
-
-export function recolorCharts() {
-	const { Chart } = window;
-	if (!Chart) return;
-	Chart.defaults.color = themeColor("muted");
-	for (const chart of Object.values(Chart.instances)) chart.update();
+/** @param {ChartSeries} series @param {number} index @param {string} path */
+function seriesLine({ style }, index, path) {
+	if (style === "guide") return stroked(path, { "stroke-dasharray": "5 4" });
+	const dashes = DASHES[style === "curve" ? 0 : index % DASHES.length];
+	return (
+		style !== "dots" &&
+		stroked(path, { "stroke-width": 1.8, "stroke-dasharray": dashes, "stroke-linejoin": "round" })
+	);
 }
 
-/** @param {import("chart.js").Chart} chart */
-function drawErrorBars(chart) {
-	const { ctx: pen, scales } = chart;
-	chart.data.datasets.forEach((dataset, index) => {
-		if (!chart.isDatasetVisible(index)) return;
-		pen.strokeStyle = String(chart.getDatasetMeta(index).data[0].options.borderColor);
-		pen.lineWidth = 1;
-		pen.beginPath();
-		for (const { x, low, high } of /** @type {Datum[]} */ (dataset.data)) {
-			if (!isNumber(low) || !isNumber(high) || low === high) continue;
-			const middle = scales.x.getPixelForValue(x);
-			const ends = [low, high].map((y) => Math.min(scales.y.getPixelForValue(y), chart.chartArea.bottom));
-			pen.moveTo(middle, ends[0]);
-			pen.lineTo(middle, ends[1]);
-			for (const end of ends) {
-				pen.moveTo(middle - 4, end);
-				pen.lineTo(middle + 4, end);
-			}
-		}
-		pen.stroke();
-	});
+/** @param {ChartSeries} series @param {number} index @param {string} at @param {string} [tooltip] */
+function seriesMarker({ style }, index, at, tooltip) {
+	const d = `M${at}${MARKERS[index % MARKERS.length]}`;
+	return style !== "guide" && style !== "curve" && shape("path", { d }, tooltip && shape("title", {}, tooltip));
 }
 
-/** @param {import("chart.js").Chart} chart @param {Axis} axis */
-function drawMarks({ ctx: pen, scales, chartArea }, axis) {
-	pen.save();
-	pen.strokeStyle = pen.fillStyle = themeColor("muted");
-	pen.setLineDash([2, 3]);
-	pen.textAlign = "right";
-	axis.marks?.forEach((mark, index) => {
-		const x = scales.x.getPixelForValue(mark.at);
-		pen.beginPath();
-		pen.moveTo(x, chartArea.top);
-		pen.lineTo(x, chartArea.bottom);
-		pen.stroke();
-		pen.fillText(mark.label, x - 4, chartArea.top + 12 + 14 * index);
-	});
-	pen.restore();
+/** @param {ChartSeries} series @param {number} index @param {ChartScale} x @param {ChartScale} y */
+function drawSeries(series, index, x, y) {
+	const at = (/** @type {number} */ across, /** @type {number} */ up) =>
+		`${x.place(across).toFixed(1)} ${y.place(Math.max(up, y.ticks[0])).toFixed(1)}`;
+	const details = series.data.map((datum) => [
+		isNumber(datum.low) &&
+			isNumber(datum.high) &&
+			datum.low !== datum.high &&
+			stroked(`M${at(datum.x, datum.low)}m-4 0h8m-4 0L${at(datum.x, datum.high)}m-4 0h8`),
+		seriesMarker(
+			series,
+			index,
+			at(datum.x, datum.y),
+			`${series.label}: ${y.format(datum.y)} at ${x.format(datum.x)}`,
+		),
+		datum.label && chartText(x.place(datum.x) - 6, y.place(datum.y) - 6, datum.label, "end"),
+	]);
+	const path = `M${series.data.map((datum) => at(datum.x, datum.y)).join("L")}`;
+	return inColor(series.color, seriesLine(series, index, path), details);
 }
 
-/** @param {Axis} axis */
-function scaleOptions(axis) {
-	const { ticks } = axis;
-	const margin = ticks && !axis.log ? (ticks[ticks.length - 1] - ticks[0]) / 25 : 0;
-	return {
-		type: axis.log ? "logarithmic" : "linear",
-		title: { display: true, text: axis.title, color: themed("muted") },
-		grid: { color: themed("rule"), borderColor: themed("muted"), tickLength: 5 },
-		ticks: {
-			color: themed("muted"),
-			callback: axis.format,
-			maxRotation: 0,
-			autoSkipPadding: 14,
-			maxTicksLimit: ticks ? 17 : 7,
-			padding: 5,
-		},
-		...(ticks && {
-			min: ticks[0] - margin,
-			max: ticks[ticks.length - 1] + margin,
-			afterBuildTicks: (/** @type {import("chart.js").Scale} */ scale) => {
-				scale.ticks = ticks.map((value) => ({ value }));
-			},
-		}),
-	};
+/** @param {ChartScale} x @param {ChartArea} area */
+function drawMarks(x, { top, bottom }) {
+	const marks = x.marks?.map(({ at, label }, index) => [
+		stroked(`M${x.place(at)} ${top}V${bottom}`, { "stroke-dasharray": "2 3" }),
+		chartText(x.place(at) - 4, top + 12 + 14 * index, label, "end"),
+	]);
+	return marks && inColor("muted", marks);
 }
 
-/**
- * @param {string} caption
- * @param {"scatter" | "bar"} type
- * @param {{ labels?: string[], datasets: object[] }} data
- * @param {{ scales: object, indexAxis?: string }} options
- * @param {(item: import("chart.js").TooltipItem<"scatter">) => string} describe
- * @param {(chart: import("chart.js").Chart) => void} [decorate]
- */
-function chartFigure(caption, type, data, options, describe, decorate) {
-	const { Chart } = window;
-	if (!Chart) return null;
-	for (const chart of Object.values(Chart.instances))
-		if (chart.attached && !chart.canvas.isConnected) chart.destroy();
-	Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-
-	const canvas = tag("canvas", { role: "img", "aria-label": caption });
-	const height = data.labels ? Math.min(125 + 34 * data.labels.length, 520) : 300;
-	const frame = tag("div", { class: "chart", style: `height:${height}px` }, canvas);
-	const plugins = {
-		legend: {
-			position: "bottom",
-			display: type === "scatter" || data.datasets.length > 1,
-			labels: { usePointStyle: true, boxWidth: 6, boxHeight: 8, padding: 12 },
-		},
-		tooltip: { callbacks: { label: describe } },
-	};
-	const configuration = {
-		type,
-		data,
-		// The ratio keeps a chart that is saved as an image sharp in print.
-		options: {
-			...options,
-			plugins,
-			animation: false,
-			maintainAspectRatio: false,
-			devicePixelRatio: Math.max(2, devicePixelRatio),
-		},
-		plugins: [{ id: "decorations", afterDatasetsDraw: decorate }],
-	};
-	new Chart(canvas, /** @type {import("chart.js").ChartConfiguration} */ (/** @type {unknown} */ (configuration)));
-	return tag("figure", {}, frame, tag("figcaption", {}, caption));
-}
-
-/** @param {string} caption @param {Series[]} allSeries @param {Axis} x @param {Axis} y */
-export function lineChart(caption, allSeries, x, y) {
-	const series = allSeries.filter(({ data }) => data.length);
-	if (series.every(({ style }) => style === "guide")) return null;
-	const datasets = series.map(({ label, data, color, style }, index) => ({
-		label,
-		data,
-		borderColor: themed(color),
-		backgroundColor: themed(color),
-		showLine: style !== "dots",
-		borderWidth: style === "guide" ? 1 : 2,
-		borderDash: style === "guide" ? [5, 4] : [],
-		pointStyle: style === "guide" || style === "curve" ? "line" : POINT_STYLES[index % POINT_STYLES.length],
-		pointRadius: style === "guide" || style === "curve" ? 0 : style === "dots" ? 4.5 : 3.5,
-		pointHitRadius: 8,
-		clip: style === "guide" ? 0 : 8,
-	}));
-	const highs = series.flatMap(({ data }) => data.map((datum) => datum.high).filter(isNumber));
-	const fromZero = !y.log && series.some(({ style }) => style !== "dots");
-	const scales = {
-		x: scaleOptions(x),
-		y: { ...scaleOptions(y), beginAtZero: fromZero, suggestedMax: highs.length ? Math.max(...highs) : undefined },
-	};
-	return chartFigure(
-		caption,
-		"scatter",
-		{ datasets },
-		{ scales },
-		(item) => `${item.dataset.label}: ${y.format(item.parsed.y)} at ${x.format(item.parsed.x)}`,
-		(chart) => {
-			drawErrorBars(chart);
-			drawMarks(chart, x);
-		},
+/** @param {ChartSeries[]} series @param {ChartAxis} x @param {ChartAxis} y */
+function seriesTable(series, x, y) {
+	return table(
+		series.flatMap(({ label, data }) => data.map((datum) => ({ ...datum, label }))),
+		[
+			{ title: "Series", kind: "words", cell: (datum) => datum.label },
+			{ title: x.title, cell: (datum) => x.format(datum.x) },
+			{ title: y.title, cell: (datum) => y.format(datum.y) },
+			{ title: "Interval", cell: (datum) => asInterval(datum.low, datum.high, y.format) },
+		],
 	);
 }
 
 /**
- * Horizontal bars, each stacked from parts.
- * @param {string} caption
- * @param {string[]} labels
- * @param {{ label: string, color: string, data: Figure[] }[]} allParts
- * @param {Axis} axis
+ * @param {string} caption @param {ChartSeries[]} allSeries @param {ChartAxis} xAxis @param {ChartAxis} yAxis
+ * @param {{ width?: number, height?: number, left?: number, overlay?: (x: ChartScale, area: ChartArea) => Content }} options
  */
+export function lineChart(caption, allSeries, xAxis, yAxis, { width = CHART_WIDTH, height = 230, left, overlay } = {}) {
+	const series = allSeries.filter(({ data }) => data.length);
+	if (series.every(({ style }) => style === "guide")) return null;
+	const data = series.flatMap((one) => one.data);
+	const fromZero = series.some(({ style }) => style !== "dots");
+	const heights = data.flatMap((datum) => [datum.y, datum.high, fromZero ? 0 : datum.low]).filter(isNumber);
+	const yTicks = ticksOf(yAxis, heights);
+	left ??= 28 + Math.max(...yTicks.map((tick) => textWidth(yAxis.format(tick))));
+	const area = { left, right: width - 12, top: 10, bottom: 10 + height };
+	const xTicks = ticksOf(
+		xAxis,
+		data.map((datum) => datum.x),
+	);
+	const x = scaleOf(xAxis, xTicks, area.left + 10, area.right - 12);
+	const y = scaleOf(yAxis, yTicks, area.bottom, area.top);
+	const drawing = [
+		verticalAxis(y, area),
+		horizontalAxis(x, area),
+		drawMarks(x, area),
+		series.map((one, index) => drawSeries(one, index, x, y)),
+		overlay?.(x, area),
+	];
+	/** @type {[string, Content][]} */
+	const entries = series.map((one, index) => [
+		one.label,
+		inColor(one.color, seriesLine(one, index, "M-12 0h24"), seriesMarker(one, index, "0 0")),
+	]);
+	const svg = chartSvg(caption, width, area, drawing, entries.length > 1 ? entries : []);
+	return chartFigure(svg, yAxis.title, () => seriesTable(series, x, y));
+}
+
+/** @typedef {{ label: string, color: string, data: Figure[] }} BarPart */
+
+/** Negative parts are stacked to the left of zero. @param {BarPart[]} parts @param {number} row */
+function stackParts(parts, row) {
+	const ends = [0, 0];
+	return parts.map((part) => {
+		const value = part.data[row] ?? 0;
+		const side = Number(value > 0);
+		return { part, row, value, from: ends[side], to: (ends[side] += value) };
+	});
+}
+
+/** Horizontal bars, each stacked from parts. @param {string} caption @param {string[]} labels @param {BarPart[]} allParts @param {ChartAxis} axis */
 export function barChart(caption, labels, allParts, axis) {
 	const parts = allParts.filter(({ data }) => data.some(isNumber));
 	if (!parts.length) return null;
-	const datasets = parts.map(({ label, color, data }) => ({
-		label,
-		data,
-		backgroundColor: themed(color),
-		pointStyle: "rect",
-		maxBarThickness: 24,
-	}));
-	const scales = {
-		x: { ...scaleOptions(axis), stacked: true },
-		y: { stacked: true, ticks: { color: themed("muted") }, grid: { display: false, borderColor: themed("muted") } },
-	};
-	return chartFigure(
-		caption,
-		"bar",
-		{ labels, datasets },
-		{ scales, indexAxis: "y" },
-		(item) => `${item.dataset.label}: ${axis.format(item.parsed.x)}`,
+	const pitch = Math.max(16, Math.min(32, 400 / labels.length));
+	const names = labels.map((label) => (label.length > 28 ? `${label.slice(0, 10)}…${label.slice(-17)}` : label));
+	const left = 10 + Math.max(...names.map(textWidth));
+	const area = { left, right: CHART_WIDTH - 26, top: 4, bottom: 4 + pitch * labels.length };
+	const pieces = labels.flatMap((_, row) => stackParts(parts, row));
+	const x = scaleOf(axis, ticksOf(axis, [0, ...pieces.map(({ to }) => to)]), area.left, area.right);
+	const middle = (/** @type {number} */ row) => area.top + pitch * (row + 0.5);
+	const bars = pieces.map(({ part, row, value, from, to }) => {
+		const d = `M${x.place(from)} ${middle(row) - 0.35 * pitch}H${x.place(to)}v${0.7 * pitch}H${x.place(from)}z`;
+		const tooltip = shape("title", {}, `${part.label}: ${axis.format(value)}`);
+		return value !== 0 && inColor(part.color, shape("path", { d }, tooltip));
+	});
+	const rowNames = inColor(
+		"text",
+		names.map((name, row) => chartText(left - 6, middle(row) + 4, name, "end")),
+	);
+	/** @type {[string, Content][]} */
+	const entries = parts.map(({ label, color }) => [label, inColor(color, shape("path", { d: "M2-5h10v10h-10z" }))]);
+	const drawing = [horizontalAxis(x, area), bars, rowNames];
+	/** @type {import("./table.js").Column<number>[]} */
+	const columns = parts.map(({ label, data }) => ({ title: label, cell: (row) => axis.format(data[row]) }));
+	return chartFigure(chartSvg(caption, CHART_WIDTH, area, drawing, parts.length > 1 ? entries : []), axis.title, () =>
+		table([...labels.keys()], [{ title: "", kind: "words", cell: (row) => labels[row] }, ...columns]),
 	);
 }
 
-/** @param {Point[]} points @returns {Axis} */
+/** @param {Point[]} points @returns {ChartAxis} */
 export function threadAxis(points) {
 	const ticks = [...new Set(points.map((point) => point.thread_cnt).filter(isNumber))].sort((a, b) => a - b);
-	return { title: "Threads", format: String, ticks };
+	return { title: sweptTitle(), format: String, ticks };
 }
 
 /**
@@ -221,7 +190,7 @@ export function threadAxis(points) {
  * @param {string} color
  * @param {Point[]} points
  * @param {(point: Point) => Figure[]} figures The value, then the ends of its interval.
- * @returns {Series[]}
+ * @returns {ChartSeries[]}
  */
 export function seriesByThreads(label, color, points, figures) {
 	return [...new Set(points.map((point) => point.hardware))].map((hardware) => ({

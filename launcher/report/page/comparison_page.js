@@ -1,6 +1,6 @@
 // The page of `compare`.
 import { lineChart, seriesColor } from "./charts.js";
-import { fill, note, oneAtATime, section, sideBySide, stretch, tag, track, warningList } from "./dom.js";
+import { fill, findingBox, note, sideBySide, stretch, tag, track, warningList } from "./dom.js";
 import {
 	asChange,
 	asCount,
@@ -11,21 +11,37 @@ import {
 	counted,
 	counterFormat,
 	isNumber,
+	placedName,
 	resultFormat,
 	threadPhrase,
 	withUnit,
 } from "./format.js";
 import { growthTable } from "./function_tables.js";
-import { ProfilePanel } from "./profile_panel.js";
+import { ProfilePanel, differenceViews } from "./profile_panel.js";
+import { following, section, state, stateChooser } from "./state.js";
 import { table } from "./table.js";
 
 /** @param {ComparedPoint} point */
 const comparedName = (point) => [point.name, threadPhrase(point)].filter(Boolean).join(", ");
 
-/** The point to open with: the largest regression, else the largest gain. @param {ComparedPoint[]} points */
+/** The side on which every run failed, if any. @param {ComparedPoint} point */
+const failedSide = (point) =>
+	/** @type {const} */ (["new", "base"]).find((side) => point[side]?.failed && !point[side].count);
+
+/** The point to lead with: a failure, else the largest regression, gain or doubt. @param {ComparedPoint[]} points */
 function mostTelling(points) {
-	const rank = (/** @type {ComparedPoint} */ point) => ["faster", "slower"].indexOf(point.verdict);
+	const rank = (/** @type {ComparedPoint} */ point) =>
+		failedSide(point) ? 3 : ["cannot tell", "faster", "slower"].indexOf(point.verdict);
 	return [...points].sort((a, b) => rank(b) - rank(a) || Math.abs(b.change ?? 0) - Math.abs(a.change ?? 0))[0];
+}
+
+/** The function or wait that moved most, in the direction of the verdict. @param {ComparedPoint} point */
+function largestMove({ verdict, functions, waits }) {
+	const sign = Number(verdict === "slower") - Number(verdict === "faster");
+	const [largest] = [...(functions ?? []), ...(waits ?? [])].sort((a, b) => sign * (b.share - a.share));
+	if (!largest || sign * largest.share <= 0) return null;
+	const what = waits?.includes(largest) ? "waiting" : "CPU time";
+	return `The largest change is ${sign > 0 ? "more" : "less"} ${what} in ${placedName(largest)}.`;
 }
 
 /** @param {Comparison} comparison */
@@ -33,7 +49,9 @@ function comparisonFinding({ comparisons: points, warnings }) {
 	const point = mostTelling(points);
 	const interval = asInterval(point.low, point.high, asChange);
 	const change = `${point.unit === "s" ? "time" : point.unit} ${asChange(point.change)}${interval && ` (${interval})`}`;
-	const verdict = point.verdict[0].toUpperCase() + point.verdict.slice(1);
+	const verdict = failedSide(point)
+		? `Every run of the ${failedSide(point)} side failed`
+		: point.verdict[0].toUpperCase() + point.verdict.slice(1);
 	const verdicts = [...new Set(points.map((other) => other.verdict))];
 	const tally = verdicts
 		.map((kind) => `${kind}: ${points.filter((other) => other.verdict === kind).length}`)
@@ -41,30 +59,26 @@ function comparisonFinding({ comparisons: points, warnings }) {
 	const lines = [
 		`${verdict}${points.length > 1 ? ` for ${comparedName(point)}` : ""}${isNumber(point.change) ? `: ${change}` : ""}.`,
 		point.reason && `Why: ${point.reason}.`,
+		largestMove(point),
 		points.length > 1 && `Of ${counted(points.length, "comparison")}, ${tally}.`,
 	];
-	return [
-		tag(
-			"div",
-			{ class: "finding" },
-			lines.map((line) => line && tag("p", {}, line)),
-		),
-		warningList(warnings),
-	];
+	return [findingBox(lines), warningList(warnings)];
 }
+
+/** The plot's range fits the rows that have a verdict: one noisy row would flatten the rest. @param {ComparedPoint[]} points */
+function plotReach(points) {
+	const decided = points.filter((point) => point.verdict !== "cannot tell");
+	const ends = (decided.length ? decided : points).flatMap((point) => [point.change, point.low, point.high]);
+	return 1.1 * Math.max(0.01, ...ends.filter(isNumber).map(Math.abs));
+}
+
+/** Sides that measure different things have no common unit. @param {ComparedPoint} point @param {"base" | "new"} side */
+const sideMedian = (point, side) => point.comparable && withUnit(point[side]?.median, point.unit);
 
 /** @param {Comparison} comparison */
 function changesTable({ comparisons: points, confidence, threshold, paired }) {
-	const reach =
-		1.1 *
-		Math.max(
-			0.01,
-			...points
-				.flatMap((point) => [point.change, point.low, point.high])
-				.filter(isNumber)
-				.map(Math.abs),
-		);
-	const place = (/** @type {number} */ change) => 0.5 + change / reach / 2;
+	const reach = plotReach(points);
+	const place = (/** @type {number} */ change) => Math.max(0, Math.min(1, 0.5 + change / reach / 2));
 	const plot = (/** @type {ComparedPoint} */ { change, low, high, verdict }) =>
 		isNumber(change) &&
 		track(
@@ -72,13 +86,19 @@ function changesTable({ comparisons: points, confidence, threshold, paired }) {
 				isNumber(high) &&
 				stretch(place(low), place(high), verdict === "faster" || verdict === "slower" ? verdict : "span"),
 			stretch(0.5, 0.5, "zero"),
-			stretch(place(change), place(change), "estimate"),
+			Math.abs(change) <= reach && stretch(place(change), place(change), "estimate"),
 		);
 	return [
 		table(points, [
 			{ title: "Configuration", kind: "words", cell: comparedName, sortBy: comparedName },
-			{ title: "Base", cell: (point) => withUnit(point.base?.median, point.unit) },
-			{ title: "New", cell: (point) => withUnit(point.new?.median, point.unit) },
+			{
+				title: "Verdict",
+				kind: "words",
+				cell: ({ verdict, reason }) => [verdict, reason && tag("div", { class: "note" }, reason)],
+				sortBy: (point) => point.verdict,
+			},
+			{ title: "Base", cell: (point) => sideMedian(point, "base") },
+			{ title: "New", cell: (point) => sideMedian(point, "new") },
 			{
 				title: "Failed runs",
 				cell: (point) => asCount((point.base?.failed ?? 0) + (point.new?.failed ?? 0) || null),
@@ -87,7 +107,6 @@ function changesTable({ comparisons: points, confidence, threshold, paired }) {
 			{ title: "Change", cell: (point) => asChange(point.change), sortBy: (point) => point.change ?? 0 },
 			{ title: "Interval", cell: (point) => asInterval(point.low, point.high, asChange) },
 			{ title: `From ${asChange(-reach)} to ${asChange(reach)}`, kind: "graphic", cell: plot },
-			{ title: "Verdict", kind: "words whole", cell: (point) => point.verdict, sortBy: (point) => point.verdict },
 		]),
 		note(
 			`Intervals are at ${asPercent(confidence)} confidence, from ${paired ? "paired" : "unpaired"} runs. The threshold is ${asPercent(threshold)}.`,
@@ -99,7 +118,7 @@ function changesTable({ comparisons: points, confidence, threshold, paired }) {
 
 /** @param {ComparedPoint} point */
 function runsChart(point) {
-	/** @type {import("./charts.js").Series[]} */
+	/** @type {import("./charts.js").ChartSeries[]} */
 	const series = /** @type {const} */ (["base", "new"]).map((label, index) => ({
 		label,
 		color: seriesColor(index),
@@ -118,22 +137,19 @@ function runsChart(point) {
 /** @param {ComparedPoint} point @param {number} index */
 function comparedProfiles({ baseline_scale: scale }, index) {
 	const amount = (/** @type {number} */ weight) => `${asCount(weight)} samples`;
-	const [base, changed] = [`base-${index}`, `new-${index}`];
-	const caption =
-		"For the same work, red frames take more CPU time themselves than in the base, blue ones less. Widths follow the new profile; changes are shares of the base's whole.";
-	const views = [
-		...(isNumber(scale) ? [{ title: "Difference", id: changed, beforeId: base, scale, amount, caption }] : []),
-		{ title: "Base", id: base, amount, caption: "" },
-		{ title: "New", id: changed, amount, caption: "" },
-	].filter((view) => document.getElementById(view.id));
-	if (!views.length) return null;
-	const panel = new ProfilePanel(null);
-	panel.offer(views);
-	return [tag("h3", {}, "Flamegraph"), panel.element];
+	const [base, changed] = ["Base", "New"].map((title) => {
+		const key = title.toLowerCase();
+		return { key, title, id: `${key}-${index}`, amount, caption: "" };
+	});
+	const recorded = [base, changed].filter((view) => document.getElementById(view.id));
+	const differences =
+		recorded.length === 2 && isNumber(scale) ? differenceViews(changed, base.id, scale, "the base") : [];
+	return recorded.length > 0 && new ProfilePanel(() => [...differences, ...recorded]).element;
 }
 
-/** @param {ComparedPoint} point @param {number} index */
-function comparedDetails(point, index) {
+/** @param {ComparedPoint} point */
+function comparedDetails(point) {
+	if (!point.comparable) return null;
 	const counters = table(point.counters ?? [], [
 		{
 			title: point.counters?.[0]?.per_operation ? "Per operation" : "Per run",
@@ -147,6 +163,7 @@ function comparedDetails(point, index) {
 	const functions = growthTable(point.functions, "Base", "New");
 	const waits = growthTable(point.waits, "Base", "New");
 	return [
+		tag("h3", {}, comparedName(point)),
 		sideBySide(runsChart(point), counters),
 		functions && [
 			tag("h3", {}, "Functions whose cost changed"),
@@ -158,14 +175,13 @@ function comparedDetails(point, index) {
 			waits,
 			note("Blocked time per unit of work. A change is a share of the base's window."),
 		],
-		comparedProfiles(point, index),
 	];
 }
 
-/** @param {Comparison} comparison @param {HTMLElement} body */
+/** @param {Comparison} comparison @param {HTMLElement} body @returns {Content} The page's own controls. */
 export function showComparison(comparison, body) {
 	const points = comparison.comparisons;
-	const details = (/** @type {ComparedPoint} */ point) => comparedDetails(point, points.indexOf(point));
+	const chosen = () => points.find((point) => comparedName(point) === state.config) ?? mostTelling(points);
 	const side = (/** @type {string} */ role, /** @type {string} */ label) =>
 		tag("p", { class: "context" }, `${role}: `, tag("code", {}, label));
 	document.title = "Comparison · shumai-exec";
@@ -174,9 +190,8 @@ export function showComparison(comparison, body) {
 		tag("header", {}, tag("h1", {}, "Comparison"), side("Base", comparison.base), side("New", comparison.new)),
 		section("Finding", () => comparisonFinding(comparison)),
 		section("Changes", () => changesTable(comparison)),
-		section("Details", () =>
-			oneAtATime("Configuration", points, comparedName, details, points.indexOf(mostTelling(points))),
-		),
+		section("Details", () => comparedDetails(chosen()), ["config"]),
+		section("Flamegraph", () => comparedProfiles(chosen(), points.indexOf(chosen())), ["config"]),
 		section("Environment", () =>
 			table(comparison.environment ?? [], [
 				{ title: "What differs", kind: "words", cell: (entry) => entry.key },
@@ -185,4 +200,7 @@ export function showComparison(comparison, body) {
 			]),
 		),
 	);
+	/** @type {[string, string][]} */
+	const choices = points.map((point) => [comparedName(point), comparedName(point)]);
+	return following(["config"], () => stateChooser("Configuration", "config", choices, comparedName(chosen())));
 }

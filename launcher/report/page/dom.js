@@ -32,31 +32,36 @@ export const sideBySide = (...content) => tag("div", { class: "side-by-side" }, 
 /** @param {string} title @param {Content[]} content */
 export const folded = (title, ...content) => tag("details", {}, tag("summary", {}, title), content);
 
+const SHOWN_WARNINGS = 3;
+
 /** @param {string[] | undefined} warnings */
 export function warningList(warnings) {
 	if (!warnings?.length) return null;
+	const items = warnings.map((text) => tag("li", {}, text));
+	const rest = items.splice(items.length > SHOWN_WARNINGS + 1 ? SHOWN_WARNINGS : items.length);
+	const more = rest.length > 0 && tag("li", {}, folded(`${rest.length} more warnings`, tag("ul", {}, rest)));
+	return tag("ul", { class: "warnings", "aria-label": "Warnings" }, items, more);
+}
+
+/** The first line is the headline. @param {Content[]} lines @param {Content} [more] */
+export function findingBox(lines, more) {
 	return tag(
-		"ul",
-		{ class: "warnings", "aria-label": "Warnings" },
-		warnings.map((text) => tag("li", {}, text)),
+		"div",
+		{ class: "finding" },
+		lines.map((line) => line && tag("p", {}, line)),
+		more,
 	);
 }
 
-/**
- * A section is left out if it has nothing to show. A damaged result costs only those that read it.
- * @param {string} title
- * @param {() => Content} build
- */
-export function section(title, build) {
-	let content;
-	try {
-		content = build();
-	} catch (error) {
-		console.error(error);
-		content = note(`This part of the result cannot be shown: ${error}`);
-	}
-	const id = title.toLowerCase().replaceAll(" ", "-");
-	return content ? tag("section", { id }, tag("h2", {}, title), content) : null;
+/** Text for a terminal or a file, with a button that copies it. @param {string} text */
+export function copyable(text) {
+	const block = tag("pre", {}, text);
+	const copy = button("Copy", () => {
+		getSelection()?.selectAllChildren(block);
+		// Unlike navigator.clipboard, this also works in a page that is served over plain HTTP.
+		if (document.execCommand("copy")) copy.textContent = "Copied";
+	});
+	return tag("div", { class: "copyable" }, block, copy);
 }
 
 /** @param {string} label @param {() => void} act */
@@ -65,8 +70,6 @@ export function button(label, act) {
 	element.addEventListener("click", act);
 	return element;
 }
-
-let radioGroups = 0;
 
 /**
  * A choice of one: buttons for a few short ones, else a menu.
@@ -78,40 +81,24 @@ let radioGroups = 0;
 export function chooser(label, choices, chosen, choose) {
 	if (choices.length < 2) return null;
 	const caption = tag("span", { class: "caption" }, label);
-	if (choices.length > 8 || choices.join("").length > 40) {
+	if (choices.length > 8 || choices.join("").length > 56) {
 		const menu = tag(
 			"select",
-			{},
+			{ name: label, autocomplete: "off" },
 			choices.map((text) => tag("option", {}, text)),
 		);
 		menu.selectedIndex = chosen;
 		menu.addEventListener("change", () => choose(menu.selectedIndex));
 		return tag("label", { class: "chooser" }, caption, menu);
 	}
-	const name = `choice-${radioGroups++}`;
 	const buttons = choices.map((text, index) => {
-		const radio = tag("input", { type: "radio", name });
+		const radio = tag("input", { type: "radio", name: label, autocomplete: "off" });
 		radio.checked = index === chosen;
 		radio.addEventListener("change", () => choose(index));
 		return tag("label", {}, radio, tag("span", {}, text));
 	});
 	const group = tag("span", { class: "segments" }, buttons);
 	return tag("span", { class: "chooser", role: "radiogroup", "aria-label": label }, caption, group);
-}
-
-/**
- * Shows one item at a time, under a chooser.
- * @template T
- * @param {string} label
- * @param {T[]} items
- * @param {(item: T) => string} nameOf
- * @param {(item: T) => Content} build
- */
-export function oneAtATime(label, items, nameOf, build, first = items.length - 1) {
-	if (!items.length) return null;
-	const slot = tag("div", {}, build(items[first]));
-	const control = chooser(label, items.map(nameOf), first, (index) => fill(slot, build(items[index])));
-	return [control && tag("div", { class: "toolbar" }, control), slot];
 }
 
 /**

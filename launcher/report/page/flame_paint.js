@@ -1,5 +1,6 @@
 // Lays a flamegraph out, and paints it.
 import { themeColor } from "./dom.js";
+import { readableName } from "./format.js";
 
 /**
  * @typedef {import("./profile.js").Frame} FlameFrame
@@ -58,8 +59,7 @@ function colorByChange(change) {
 /** @param {CanvasRenderingContext2D} pen @param {FlameFrame} frame @param {number} room */
 function fitText(pen, { name, plainName }, room) {
 	const fitting = Math.floor(room / pen.measureText("0").width);
-	let text = name.length <= fitting ? name : plainName;
-	for (let scope; text.length > fitting && (scope = /^.*?::(?=[^{])/.exec(text));) text = text.slice(scope[0].length);
+	const text = readableName(name, fitting, plainName);
 	return text.length <= fitting ? text : fitting < 3 ? "" : `${text.slice(0, fitting - 1)}…`;
 }
 

@@ -1,9 +1,32 @@
 // A flamegraph that answers to the pointer and to keys.
-import { tag } from "./dom.js";
+import { fill, tag } from "./dom.js";
 import { ROW_HEIGHT, layOutFlame, paintFlame } from "./flame_paint.js";
 import { Frame } from "./profile.js";
+import { onChange, setState, state } from "./state.js";
 
 const MOST_ROWS_IN_VIEW = 32;
+const MOST_ROWS_ON_PAPER = 46;
+
+/** Stands for a frame in the URL, where a path of whole names would be too long. @param {Frame} frame */
+function frameHash({ name, kind }) {
+	let hash = kind;
+	for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193) + 1;
+	return (hash >>> 0).toString(36);
+}
+
+/** Each direction keeps its own zoom. @param {Frame} frame */
+const zoomKey = ({ subject }) => (subject.reversed ? "reverse_zoom" : "zoom");
+
+/** @param {Frame} root @param {(name: string) => boolean} test */
+function widestMatch(root, test) {
+	let widest;
+	for (let frame, waiting = [root]; (frame = waiting.pop());) {
+		if (widest && frame.total <= widest.total) continue;
+		if (frame.parent && test(frame.name)) widest = frame;
+		else for (const child of frame.children) waiting.push(child);
+	}
+	return widest;
+}
 
 export class FlameView {
 	#canvas = tag("canvas", {
@@ -13,6 +36,11 @@ export class FlameView {
 	});
 	#spacer = tag("div", {}, this.#canvas);
 	element = tag("div", { class: "flame", tabindex: "-1" }, this.#spacer);
+	unprinted = tag("p", { class: "note on-paper" });
+	#mostRows = MOST_ROWS_IN_VIEW;
+	#wantsMatchInView = false;
+	/** @type {Frame | undefined} */
+	#root;
 	/** @type {Frame | undefined} */
 	#focus;
 	/** @type {Frame | undefined} */
@@ -32,44 +60,81 @@ export class FlameView {
 		this.#canvas.addEventListener("click", (event) => this.#zoom(this.#frameUnder(event)));
 		this.#canvas.addEventListener("keydown", (event) => this.#press(event));
 		this.element.addEventListener("scroll", () => this.#paint());
-		new ResizeObserver(() => this.#zoom(this.#focus)).observe(this.#canvas);
+		new ResizeObserver(() => this.#layOut()).observe(this.#canvas);
+		onChange(this.element, ["zoom", "reverse_zoom"], () => this.#layOut());
+		for (const [type, rows] of Object.entries({ beforeprint: MOST_ROWS_ON_PAPER, afterprint: MOST_ROWS_IN_VIEW })) {
+			// The window's handler is replaced, so that it keeps no earlier graph alive.
+			Object.assign(window, { [`on${type}`]: () => this.#limitRows(rows) });
+		}
 	}
 
-	/**
-	 * The zoom stays, as far as the new tree has the same frames.
-	 * @param {import("./profile.js").Subject} subject @param {boolean} cool
-	 */
+	/** @param {import("./profile.js").Subject} subject @param {boolean} cool */
 	show(subject, cool) {
-		let focus = Frame.rootOf(subject);
-		for (const { name, kind } of this.#focus?.subject.reversed === subject.reversed ? this.#focus.path : []) {
-			const same = focus.children.find((child) => child.name === name && child.kind === kind);
-			if (!same) break;
-			focus = same;
-		}
+		this.#root = Frame.rootOf(subject);
 		this.#cool = cool;
 		this.#current = undefined;
-		this.#zoom(focus);
+		this.#layOut();
 	}
 
-	/** @param {((name: string) => boolean) | null} test */
+	/** Scrolls to a match if none is in view. @param {((name: string) => boolean) | null} test */
 	highlight(test) {
 		this.#test = test;
+		this.#wantsMatchInView = true;
+		this.#scrollToMatch();
 		this.#paint();
 	}
 
+	zoomToMatch() {
+		if (this.#root && this.#test) this.#zoom(widestMatch(this.#root, this.#test));
+		this.highlight(this.#test);
+	}
+
 	zoomOut() {
-		this.#zoom(this.#rows[0][0].frame);
+		this.#zoom(this.#root);
 	}
 
 	/** @param {Frame | undefined} focus */
 	#zoom(focus) {
-		if (!focus) return;
+		if (focus) setState({ [zoomKey(focus)]: focus.path.map(frameHash).join(".") });
+	}
+
+	/** @param {number} rows */
+	#limitRows(rows) {
+		this.#mostRows = rows;
+		this.element.scrollTop = 0;
+		this.#layOut();
+	}
+
+	/** The zoom holds as far as this tree has the same frames. */
+	#layOut() {
+		if (!this.#root) return;
+		let focus = this.#root;
+		for (const hash of state[zoomKey(focus)]?.split(".") ?? []) {
+			const same = focus.children.find((child) => frameHash(child) === hash);
+			if (!same) break;
+			focus = same;
+		}
 		this.#focus = focus;
 		this.#rows = layOutFlame(focus, this.#canvas.clientWidth || 1);
 		this.#spacer.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
-		const height = `${Math.min(this.#rows.length, MOST_ROWS_IN_VIEW) * ROW_HEIGHT}px`;
+		const height = `${Math.min(this.#rows.length, this.#mostRows) * ROW_HEIGHT}px`;
 		this.element.style.height = this.#canvas.style.height = height;
+		const deeper = this.#rows.length - this.#mostRows;
+		fill(this.unprinted, deeper > 0 && `${deeper} deeper rows are not printed; the exported SVG has them.`);
+		this.#scrollToMatch();
 		this.#paint();
+	}
+
+	/** Waits for the layout of a graph that is not in the page yet. */
+	#scrollToMatch() {
+		if (!this.#wantsMatchInView || !this.element.isConnected) return;
+		this.#wantsMatchInView = false;
+		const hasMatch = (/** @type {import("./flame_paint.js").Box[]} */ row) =>
+			row.some(({ frame }) => frame.parent && this.#test?.(frame.name));
+		const first = Math.ceil(this.element.scrollTop / ROW_HEIGHT);
+		if (!this.#test || this.#rows.slice(first, first + this.#mostRows - 1).some(hasMatch)) return;
+		const depth = this.#rows.findIndex(hasMatch);
+		if (depth >= 0) this.element.scrollTop = (depth - this.#mostRows / 2) * ROW_HEIGHT;
 	}
 
 	#currentBox() {

@@ -40,7 +40,9 @@ export const resultFormat = (unit) => (unit === "s" ? asSeconds : asNumber);
 
 /** @param {Figure} value @param {string | undefined} unit */
 export function withUnit(value, unit) {
-	return unit === "s" || !isNumber(value) ? asSeconds(value) : `${asNumber(value)} ${unit ?? ""}`;
+	return unit === "s" || !isNumber(value)
+		? asSeconds(value)
+		: `${asNumber(value)} ${unit === "us" ? "µs" : (unit ?? "")}`;
 }
 
 /** @param {Figure} low @param {Figure} high @param {(value: Figure) => string} format */
@@ -57,11 +59,31 @@ export const counted = (count, noun) => `${asCount(count)} ${noun}${count === 1 
 /** @param {{ thread_cnt: number | null }} point */
 export const threadCount = (point) => String(point.thread_cnt ?? "as is");
 
+/** What the chosen configuration's `thread_cnt` counts. */
+export const swept = { noun: "thread" };
+export const sweptTitle = () => (swept.noun === "client" ? "Clients" : "Threads");
+
 /** @param {{ thread_cnt: number | null, counts_clients?: boolean }} point */
 export const threadPhrase = (point) =>
-	point.thread_cnt ? counted(point.thread_cnt, point.counts_clients ? "client" : "thread") : "";
+	point.thread_cnt ? counted(point.thread_cnt, point.counts_clients ? "client" : swept.noun) : "";
 
-/** @param {string | undefined} file @param {number | undefined} line */
+/**
+ * A long name loses its template arguments and parameters, and then its leading scopes: the end identifies it.
+ * @param {string} name @param {number} width @param {string} [plainName] As the profile has it.
+ */
+export function readableName(name, width = 100, plainName) {
+	let text = name.length > width ? (plainName ?? name) : name;
+	for (let group; !plainName && text.length > width && (group = /(?<=\w)(<[^<>]*>|\([^()]*\))/.exec(text));)
+		text = text.slice(0, group.index) + text.slice(group.index + group[0].length);
+	for (let scope; text.length > width && (scope = /^.*?::(?=[^{])/.exec(text));) text = text.slice(scope[0].length);
+	return text;
+}
+
+/** @param {Place} place */
+export const placedName = ({ name, file, line }) =>
+	`${readableName(name)}${file ? ` (${shortPlace(file, line)})` : ""}`;
+
+/** @param {string} [file] @param {number} [line] */
 export const shortPlace = (file, line) =>
 	file ? `${file.slice(file.lastIndexOf("/") + 1)}${line ? `:${line}` : ""}` : "";
 

@@ -1,7 +1,7 @@
-import { recolorCharts } from "./charts.js";
 import { showComparison } from "./comparison_page.js";
 import { button, fill, note, tag } from "./dom.js";
 import { showReport } from "./report_page.js";
+import { followHistory, following, goTo, linkTo, scrollToSection } from "./state.js";
 
 function themeSwitch() {
 	const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -10,10 +10,8 @@ function themeSwitch() {
 	const setDark = (/** @type {boolean} */ dark) => {
 		root.classList.toggle("dark", dark);
 		control.textContent = dark ? "Light" : "Dark";
-		recolorCharts();
 	};
 	prefersDark.addEventListener("change", () => setDark(prefersDark.matches));
-	addEventListener("beforeprint", () => setDark(false));
 	setDark(prefersDark.matches);
 	return control;
 }
@@ -26,38 +24,39 @@ function searchOnSlash(event) {
 	search.focus();
 }
 
+/** @param {Element} target */
+function sectionLink({ id, firstChild }) {
+	const link = tag("a", { href: linkTo({ section: id }) }, firstChild?.textContent);
+	link.addEventListener("pointerdown", () => (link.href = linkTo({ section: id })));
+	link.addEventListener("click", (event) => {
+		if (event.ctrlKey || event.metaKey) return;
+		event.preventDefault();
+		goTo({ section: id });
+	});
+	return link;
+}
+
 /** @param {HTMLElement} body */
 function sectionLinks(body) {
 	const links = tag("span", { class: "links" });
-	const sections = () => [...body.querySelectorAll("section:not(#finding)")];
-	const update = () =>
-		fill(
-			links,
-			sections().map(({ id, firstChild }) => tag("a", { href: `#${id}` }, firstChild?.textContent)),
-		);
-	new MutationObserver(update).observe(body, { childList: true });
-	return links;
+	const update = () => fill(links, [...body.querySelectorAll("section:not(#finding, [hidden])")].map(sectionLink));
+	// The sections follow the same keys, so the links wait until those are built.
+	return [links, following(["config", "threads"], () => void queueMicrotask(update))];
 }
 
 function start() {
 	/** @type {PageData} */
 	const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
-	const bar = tag("nav");
 	const body = tag("div");
+	const bar = tag("nav");
+	const page = /** @type {HTMLElement} */ (document.getElementById("page"));
+	fill(page, bar, body, note(`Made by shumai-exec ${data.version}.`));
 	const theme = themeSwitch();
-	const links = sectionLinks(body);
-	fill(
-		/** @type {HTMLElement} */ (document.getElementById("page")),
-		bar,
-		body,
-		note(
-			`Made by shumai-exec ${data.version}.`,
-			!window.Chart && " It was built without Chart.js, so there are no charts.",
-		),
-	);
-	if (data.comparison) showComparison(data.comparison, body);
-	fill(bar, links, data.results && showReport(data, body), theme);
+	const choosers = data.comparison ? showComparison(data.comparison, body) : showReport(data, body);
+	fill(bar, sectionLinks(body), choosers, theme);
 	addEventListener("keydown", searchOnSlash);
+	followHistory();
+	requestAnimationFrame(scrollToSection);
 }
 
 start();

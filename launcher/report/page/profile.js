@@ -8,6 +8,7 @@
  * @property {Profile} [before] To compare with.
  * @property {number} scale Of `before`.
  * @property {boolean} reversed
+ * @property {boolean} [swapped] Whether `before` is the later profile, so that changes have the other sign.
  */
 
 const ROW_SIZE = 3;
@@ -209,10 +210,37 @@ export class Frame {
 		return this.children.length ? Math.max(0, this.total - this.#weightBelow) : this.total;
 	}
 
+	get growth() {
+		return (this.total - this.totalBefore) * (this.subject.swapped ? -1 : 1);
+	}
+
 	/** What the colour of a difference shows: the function's own growth, or in reverse that of the path. */
 	get change() {
-		const growth = this.total - this.totalBefore;
-		return this.subject.reversed ? growth : this.self - (this.totalBefore - this.#weightBelowBefore);
+		if (this.subject.reversed) return this.growth;
+		return (this.self - (this.totalBefore - this.#weightBelowBefore)) * (this.subject.swapped ? -1 : 1);
+	}
+
+	/** The line with most of this frame's weight. In reverse, a caller's is where it called the frame above. */
+	get sourceLine() {
+		const { profile, reversed } = this.subject;
+		const { source_lines: lines = [], row_lines: rowLines = [] } = profile;
+		/** @type {Map<number, number>} */
+		const weights = new Map();
+		const add = (/** @type {number} */ line, /** @type {number} */ weight) =>
+			line && weights.set(line, (weights.get(line) ?? 0) + weight);
+		if (reversed && this.parent?.parent) {
+			const { places } = this.parent;
+			for (let at = 0; at < places.length; at += 2) {
+				const key = profile.keys[labelOfRow(profile, profile.parents[places[at]])];
+				if (key === `${this.kind}${this.name}`) add(rowLines[2 * places[at]], places[at + 1]);
+			}
+		} else if (this.parent) {
+			for (let at = 0; at < this.places.length; at += 2)
+				add(rowLines[2 * this.places[at] + 1], selfOfRow(profile, this.places[at]));
+			if (!reversed) stepOutward(profile, false, this.places, (row, weight) => add(rowLines[2 * row], weight));
+		}
+		const [heaviest] = [...weights].sort((a, b) => b[1] - a[1]);
+		return /** @type {[file?: string, line?: number]} */ (heaviest ? lines[heaviest[0] - 1] : []);
 	}
 
 	/** From below the root down to this frame. */

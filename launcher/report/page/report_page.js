@@ -1,8 +1,10 @@
 // The page of a result folder.
-import { chooser, fill, section, tag } from "./dom.js";
-import { asCommand, asText } from "./format.js";
+import { fill, tag } from "./dom.js";
+import { asCommand, asText, swept, sweptTitle, threadCount } from "./format.js";
 import { metricLabels } from "./metrics.js";
 import { characterSection } from "./section_character.js";
+import { heapSection, locksSection, sharedLinesSection } from "./section_contention.js";
+import { findingSection } from "./section_finding.js";
 import { reproductionSection, runsSection } from "./section_origin.js";
 import { profileSection } from "./section_profile.js";
 import {
@@ -13,8 +15,10 @@ import {
 	regionsSection,
 	timeSection,
 } from "./section_resources.js";
-import { configurationsSection, findingSection, resultsSection } from "./section_results.js";
+import { configurationsSection, resultsSection } from "./section_results.js";
+import { seriesSection } from "./section_series.js";
 import { timelineSection } from "./section_timeline.js";
+import { chosenPoint, following, section, state, stateChooser } from "./state.js";
 
 /** Each result's plan and environment come as changes to the previous one's. @param {Result[]} results */
 function restoreShared(results) {
@@ -37,53 +41,76 @@ function contextLine({ env, bench_results: points }) {
 	return tag("p", { class: "context" }, facts.filter(Boolean).map(asText).join(" · "));
 }
 
-/** @param {PageData} data @param {number} index @param {(index: number) => void} choose */
-function configurationSections({ results = [], profiles = [] }, index, choose) {
-	const result = results[index];
-	const command = result.plan.command?.length && tag("code", {}, asCommand(result.plan.command));
-	const flamegraph = section("Flamegraph", () =>
-		profileSection(
-			result,
-			profiles.filter((entry) => entry.result === index),
-		),
-	);
+/** @param {PageData} data @param {Result} result */
+function configurationSections({ results = [], profiles = [] }, result) {
+	document.title = `${result.config.name} · shumai-exec`;
+	swept.noun = result.plan.counts_clients ? "client" : "thread";
+	const command = result.plan.command?.length ? tag("code", {}, asCommand(result.plan.command)) : null;
+	const entries = profiles.filter((entry) => results[entry.result] === result);
+	/** @param {string} title @param {(point: Point, entries: ProfileEntry[]) => Content} build */
+	const ofChosenPoint = (title, build) => {
+		const own = () => entries.filter((entry) => result.bench_results[entry.point] === chosenPoint(result));
+		return section(title, () => chosenPoint(result) && build(chosenPoint(result), own()), ["threads"]);
+	};
+	const flamegraph = [
+		ofChosenPoint("Over time", seriesSection),
+		ofChosenPoint("Flamegraph", () => profileSection(result, entries)),
+	];
 	// Without a speed-up to explain, the flamegraph is what a reader came for.
 	const scales = result.bench_results.length > 1;
 	return [
-		tag("header", {}, tag("h1", {}, result.config.name), command || null, contextLine(result)),
-		section("Finding", () => findingSection(result)),
+		tag("header", {}, tag("h1", {}, result.config.name), command, contextLine(result)),
+		ofChosenPoint("Finding", (_, own) => findingSection(result, own)),
 		section("Results", () => resultsSection(results, result)),
-		section("Configurations", () => configurationsSection(results, result, choose)),
-		section("Characterization", () => characterSection(result)),
+		section("Configurations", () => configurationsSection(results, result)),
+		ofChosenPoint("Characterization", () => characterSection(result)),
 		!scales && flamegraph,
-		section("Thread time", () => timeSection(result)),
+		ofChosenPoint("Thread time", () => timeSection(result)),
+		ofChosenPoint("Locks", locksSection),
+		ofChosenPoint("Shared lines", sharedLinesSection),
+		ofChosenPoint("Heap", (point, own) => heapSection(result, point, own)),
+		scales && flamegraph,
 		section("Bandwidth", () => bandwidthSection(result)),
 		section("Counters", () => countersSection(result)),
 		section("Other metrics", () => genericSection(result)),
-		section("Regions", () => regionsSection(result)),
-		section("Ranks", () => ranksSection(result)),
-		scales && flamegraph,
-		section("Timeline", () => timelineSection(result)),
+		ofChosenPoint("Regions", regionsSection),
+		ofChosenPoint("Ranks", (point) => ranksSection(point, result.unit)),
+		ofChosenPoint("Timeline", timelineSection),
 		section("Runs", () => runsSection(result)),
-		section("Reproduce", () => reproductionSection(result)),
+		section("Reproduce", () => reproductionSection(result, results)),
+	];
+}
+
+/** @param {Result[]} results @param {Result} result */
+function reportChoosers(results, result) {
+	const points = result.bench_results;
+	return [
+		stateChooser(
+			"Configuration",
+			"config",
+			results.map(({ config }) => [config.name, config.name]),
+			result.config.name,
+		),
+		points.length > 1 &&
+			stateChooser(
+				sweptTitle(),
+				"threads",
+				points.map((point) => [threadCount(point), threadCount(point)]),
+				threadCount(chosenPoint(result)),
+			),
 	];
 }
 
 /** @param {PageData} data @param {HTMLElement} body @returns {Content} The page's own controls. */
 export function showReport(data, body) {
 	const results = data.results ?? [];
+	if (!results.length) return null;
 	restoreShared(results);
 	Object.assign(metricLabels, data.labels);
-	const names = results.map((result) => result.config.name);
-	const control = tag("span");
-	const show = (/** @type {number} */ index) => {
-		document.title = `${names[index]} · shumai-exec`;
-		fill(body, configurationSections(data, index, showAndMark));
-	};
-	const showAndMark = (/** @type {number} */ index) => {
-		fill(control, chooser("Configuration", names, index, show));
-		show(index);
-	};
-	if (results.length) showAndMark(0);
-	return control;
+	const chosen = () => results.find(({ config }) => config.name === state.config) ?? results[0];
+	fill(
+		body,
+		following(["config"], () => configurationSections(data, chosen())),
+	);
+	return following(["config", "threads"], () => reportChoosers(results, chosen()));
 }

@@ -1,8 +1,9 @@
 // What `characterize` found.
 import { barChart, lineChart, seriesColor } from "./charts.js";
-import { note, oneAtATime, sideBySide, tag } from "./dom.js";
-import { asBytes, asCapacity, asCount, asNumber, asPercent, isNumber, threadCount } from "./format.js";
+import { folded, note, sideBySide, tag } from "./dom.js";
+import { asBytes, asCapacity, asCount, asNumber, asPercent, isNumber } from "./format.js";
 import { metricCell, metricRow } from "./metrics.js";
+import { chosenPoint } from "./state.js";
 import { figuresByThreads, table } from "./table.js";
 
 const MOST_MATRIX_THREADS = 32;
@@ -145,6 +146,14 @@ function trafficMatrix({ communication, threads = [] }) {
 			{},
 			`Bytes that a row's thread wrote and a column's read; the darkest is ${asBytes(flows[0].bytes)}.${part}`,
 		),
+		folded(
+			"Figures",
+			table(flows, [
+				{ title: "Writer", kind: "words", cell: ({ from }) => name(from) },
+				{ title: "Reader", kind: "words", cell: ({ to }) => name(to) },
+				{ title: "Bytes", cell: ({ bytes }) => asBytes(bytes) },
+			]),
+		),
 	);
 }
 
@@ -180,10 +189,11 @@ function sharingTables({ communication }) {
 
 /** @param {Point} point */
 function characterCharts({ characterization: found, unavailable }) {
+	const noRoofline = found?.flops === 0 ? "the program did no floating-point arithmetic" : unavailable?.roofline;
 	return (
 		found && [
 			sideBySide(mixChart(found), missRatioChart(found), rooflineChart(found), trafficMatrix(found)),
-			unavailable?.roofline && note(`No roofline: ${unavailable.roofline}.`),
+			noRoofline && note(`No roofline: ${noRoofline}.`),
 			sharingTables(found),
 		]
 	);
@@ -195,7 +205,7 @@ export function characterSection(result) {
 	if (!points.length) return null;
 	const sampled = points.some((point) => point.characterization?.sampling);
 	return [
-		oneAtATime("Threads", points, threadCount, characterCharts),
+		characterCharts(chosenPoint(result)),
 		characterTable(points),
 		sampled &&
 			note("From a sample of the instructions, ≈ marks an estimate and ≥ a lower bound; --exact takes them all."),

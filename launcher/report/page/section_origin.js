@@ -1,13 +1,13 @@
 // Where a result comes from: its runs, its machine and its command.
-import { folded, note, tag } from "./dom.js";
-import { asCapacity, asCommand, asCount, asNumber, asSeconds, asText, withUnit } from "./format.js";
+import { copyable, folded, note, tag } from "./dom.js";
+import { asCapacity, asCommand, asCount, asNumber, asSeconds, asText, sweptTitle, withUnit } from "./format.js";
 import { table } from "./table.js";
 
 /** @param {Result} result */
 export function runsSection({ bench_results: points, unit, load_results: before, cleanup_results: after }) {
 	const runs = points.flatMap((point) => (point.runs ?? []).map((run) => ({ ...run, threads: point.thread_cnt })));
 	const listing = table(runs, [
-		{ title: "Threads", cell: (run) => asCount(run.threads) },
+		{ title: sweptTitle(), cell: (run) => asCount(run.threads) },
 		{ title: "Purpose", kind: "words", cell: (run) => (run.timed ? null : "profile only") },
 		{ title: "Result", cell: (run) => withUnit(run.result, unit) },
 		{ title: "Wall time", cell: (run) => asSeconds(run.wall_seconds) },
@@ -42,6 +42,19 @@ function argumentsToRepeat({ plan, config }) {
 	return words.filter((word, index) => !dropped(word, index));
 }
 
+/** With the variables that chose a part of the sweep, and a new folder if the config names this one. @param {Result} result */
+function commandToRepeat(result) {
+	const { selection, config_text: text } = result.plan;
+	const words = argumentsToRepeat(result).map((word) => asCommand([word]));
+	const configAt = words.findIndex((word) => /^'?(-c|--config)/.test(word));
+	if (configAt > 0 && /^\s*["']?output["']?\s*=/m.test(text ?? ""))
+		words.splice(configAt, 0, '-o "shumai-results/$(date +%s)"');
+	const variables = (selection ?? []).map((setting) =>
+		setting.replace(/=(.*)/s, (_, value) => `=${asCommand([value])}`),
+	);
+	return [...variables, ...words].join(" ");
+}
+
 /** @param {string} key @param {unknown} value */
 function environmentText(key, value) {
 	if (key === "caches" && Array.isArray(value))
@@ -64,14 +77,17 @@ function environmentEntries(members, prefix = "") {
 	});
 }
 
-/** @param {Result} result */
-export function reproductionSection(result) {
+/** @param {Result} result @param {Result[]} results Only the first of a config has its text. */
+export function reproductionSection(result, results) {
 	const { plan, env } = result;
-	const lines = [plan.directory && asCommand(["cd", plan.directory]), asCommand(argumentsToRepeat(result))];
+	plan.config_text ??= results.find(
+		(other) => other.plan.config_text && other.plan.config_sha256 === plan.config_sha256,
+	)?.plan.config_text;
+	const lines = [plan.directory && asCommand(["cd", plan.directory]), commandToRepeat(result)];
 	return [
-		plan.arguments && tag("pre", {}, lines.filter(Boolean).join("\n")),
+		plan.arguments && copyable(lines.filter(Boolean).join("\n")),
 		plan.config_text
-			? [note(`With this as ${plan.config_path}:`), tag("pre", {}, plan.config_text)]
+			? [note(`With this as ${plan.config_path}:`), copyable(plan.config_text)]
 			: plan.config_path && note(`The text of ${plan.config_path} is with the first configuration.`),
 		tag("h3", {}, "Environment"),
 		tag("dl", {}, environmentEntries(env)),

@@ -1,7 +1,9 @@
 // The flamegraphs of a configuration.
-import { chooser } from "./dom.js";
-import { asBytes, asCount, asNumber, asSeconds, counted, isNumber, threadCount } from "./format.js";
-import { ProfilePanel } from "./profile_panel.js";
+import { asBytes, asCount, asNumber, asSeconds, counted, isNumber, threadPhrase } from "./format.js";
+import { note } from "./dom.js";
+import { loadProfile } from "./profile.js";
+import { ProfilePanel, differenceViews, exactSearch } from "./profile_panel.js";
+import { chosenPoint, chosenRange, goTo } from "./state.js";
 
 /** @type {Record<string, [title: string, caption: string]>} */
 const PROFILE_KINDS = {
@@ -38,12 +40,15 @@ function samplingCaption({ profile, runs }) {
 			? " The result includes the sampling."
 			: "";
 	const samples = `${counted(profile?.samples ?? 0, "sample")} from ${counted(profiled.length, "run")}`;
+	const failed = profiled.filter((run) => !run.succeeded).length;
+	if (failed) faults.push(`; ${asCount(failed)} of those runs failed`);
 	return `${samples} (${profile?.sampler ?? "unknown sampler"}, ${rate})${faults.join("")}.${cost}`;
 }
 
 /** @param {ProfileEntry} entry @param {Point} point @returns {import("./profile_panel.js").View} */
 function viewOfEntry(entry, point) {
-	const view = { id: entry.id, amount: amountFormat(entry), cool: entry.quantity === "wait" };
+	const key = entry.key === "region" ? `region ${entry.name}` : entry.key;
+	const view = { key, id: entry.id, amount: amountFormat(entry), cool: entry.quantity === "wait" };
 	if (entry.key === "cpu") return { ...view, title: point.profile?.event ?? "CPU", caption: samplingCaption(point) };
 	if (entry.key === "region")
 		return { ...view, title: `Region ${entry.name}`, caption: "The samples inside this region." };
@@ -51,34 +56,55 @@ function viewOfEntry(entry, point) {
 	return { ...view, title, caption };
 }
 
-/** @param {Result} result @param {ProfileEntry[]} entries @param {number} index */
-function viewsOfPoint(result, entries, index) {
-	const point = result.bench_results[index];
+/** @param {import("./profile_panel.js").View} view @returns {import("./profile_panel.js").View} */
+const againstRest = (view) => ({
+	...view,
+	key: `${view.key}-rest`,
+	title: `${view.title} against the rest`,
+	againstRest: true,
+	caption: "Red frames have a larger share in this range than in the rest of the window, blue ones a smaller.",
+});
+
+/** @param {Result} result @param {ProfileEntry[]} entries @param {Point} point */
+function viewsOfPoint(result, entries, point) {
+	const points = result.bench_results;
 	const isResult = (/** @type {ProfileEntry} */ entry) => Number(entry.key === result.measure?.kind);
-	const own = entries.filter((entry) => entry.point === index).sort((a, b) => isResult(b) - isResult(a));
+	const own = entries.filter((entry) => points[entry.point] === point).sort((a, b) => isResult(b) - isResult(a));
 	const views = own.map((entry) => viewOfEntry(entry, point));
-	const baseline = result.scaling?.baseline;
-	const [before, after] = [baseline, point.thread_cnt].map((threads) =>
-		entries.find((entry) => entry.key === "cpu" && result.bench_results[entry.point].thread_cnt === threads),
+	const timed = views.filter(({ key }) => key === "cpu" || key === "wait");
+	const before = entries.find(
+		(entry) => entry.key === "cpu" && points[entry.point].thread_cnt === result.scaling?.baseline,
 	);
 	const scale = point.scaling?.baseline_scale;
-	if (baseline && before && after && isNumber(scale)) {
-		const caption =
-			`Against ${counted(baseline, "thread")}, for the same work: red frames take more CPU time themselves, blue ones less. ` +
-			"Widths follow this thread count; changes are shares of the baseline's whole.";
-		const position = 1 + views.findIndex((view) => view.title === "Wait") || 1;
-		views.splice(position, 0, { ...views[0], title: "Difference", beforeId: before.id, scale, caption });
-	}
+	const differences =
+		before && timed[0]?.key === "cpu" && isNumber(scale)
+			? differenceViews(timed[0], before.id, scale, threadPhrase(points[before.point]))
+			: [];
+	views.splice(timed.length, 0, ...(chosenRange() && point.series ? timed.map(againstRest) : []), ...differences);
 	return views;
+}
+
+/**
+ * Goes to the first of some views that has a function, and marks it there.
+ * @param {Point} point @param {ProfileEntry[]} entries The point's. @param {string[]} views @param {string} [name]
+ */
+export function showInFlamegraph(point, entries, views, name = "") {
+	const labelsOf = (/** @type {string} */ view) => {
+		const key = view === "difference" && isNumber(point.scaling?.baseline_scale) ? "cpu" : view;
+		const profile = loadProfile(entries.find((entry) => entry.key === key)?.id ?? "");
+		return typeof profile === "string" ? [] : profile.labels.map(([label]) => label);
+	};
+	const view = views.find((key) => labelsOf(key).some((label) => label.includes(name))) ?? views[0];
+	const search = labelsOf(view).includes(name) ? exactSearch(name) : name;
+	goTo({ view, search, zoom: "", reverse: "", from: "", to: "", only: "", section: "flamegraph" });
 }
 
 /** @param {Result} result @param {ProfileEntry[]} entries */
 export function profileSection(result, entries) {
 	if (!entries.length) return null;
-	const points = result.bench_results;
-	const first = entries[entries.length - 1].point;
-	const choose = (/** @type {number} */ index) => panel.offer(viewsOfPoint(result, entries, index));
-	const panel = new ProfilePanel(chooser("Threads", points.map(threadCount), first, choose));
-	choose(first);
-	return panel.element;
+	const point = chosenPoint(result);
+	const views = () => viewsOfPoint(result, entries, point);
+	return views().length
+		? new ProfilePanel(views).element
+		: note(`No profile was recorded with ${threadPhrase(point)}.`);
 }

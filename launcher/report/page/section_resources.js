@@ -1,25 +1,24 @@
 // Time, bandwidth, counters and regions.
 import { barChart, lineChart, seriesByThreads, seriesColor, threadAxis } from "./charts.js";
-import { note, oneAtATime, sideBySide, tag } from "./dom.js";
+import { note, sideBySide, tag } from "./dom.js";
 import {
 	asByteRate,
 	asCount,
 	asFactor,
 	asNumber,
 	asSeconds,
-	counted,
 	counterFormat,
 	isNumber,
-	threadCount,
 	threadPhrase,
 	withUnit,
 } from "./format.js";
 import { growthTable } from "./function_tables.js";
 import { anyEstimate, metricCell, metricColumn, metricLabels, metricRow, pathsIn } from "./metrics.js";
-import { THREADS_COLUMN } from "./section_results.js";
+import { threadsColumn } from "./section_results.js";
+import { chosenPoint } from "./state.js";
 import { figuresByThreads, table } from "./table.js";
 
-/** The keys are also the names of their colours. @type {[key: string, label: string][]} */
+/** The keys are also the names of their colours. @type {[key: "cpu" | "blocked" | "runnable", label: string][]} */
 export const THREAD_STATES = [
 	["cpu", "on a CPU"],
 	["blocked", "blocked"],
@@ -68,14 +67,14 @@ function lossChart(points) {
 }
 
 /** @param {Result} result */
-function growthByThreads({ bench_results: points, scaling }) {
-	const grown = points.filter((point) => point.scaling?.functions?.length);
-	const build = (/** @type {Point} */ point) =>
-		growthTable(point.scaling?.functions, counted(scaling?.baseline ?? 1, "thread"), threadPhrase(point));
+function growthOfPoint(result) {
+	const point = chosenPoint(result);
+	const baseline = threadPhrase({ thread_cnt: result.scaling?.baseline ?? 1 });
+	const grown = growthTable(point.scaling?.functions, baseline, threadPhrase(point));
 	return (
-		grown.length > 0 && [
+		grown && [
 			tag("h3", {}, "Functions whose cost grew"),
-			oneAtATime("Threads", grown, threadCount, build),
+			grown,
 			note("CPU time per unit of work, where it grew by more than sampling noise."),
 		]
 	);
@@ -87,7 +86,7 @@ export function timeSection(result) {
 	if (!points.length) return null;
 	const explained = points.some((point) => point.scaling?.causes);
 	const figures = table(points, [
-		THREADS_COLUMN,
+		threadsColumn(),
 		{ ...metricColumn("window.seconds"), title: "Window" },
 		metricColumn("time.cpu"),
 		{ ...metricColumn("time.blocked"), title: "Blocked" },
@@ -99,7 +98,7 @@ export function timeSection(result) {
 		sideBySide(threadTimeChart(points), explained && lossChart(points)),
 		figures,
 		estimateNote(anyEstimate(points, pathsIn("time"))),
-		growthByThreads(result),
+		growthOfPoint(result),
 	];
 }
 
@@ -139,7 +138,7 @@ export function bandwidthSection(result) {
 		return reason && note(`Not measured: ${reason}.`);
 	}
 	const figures = table(points, [
-		THREADS_COLUMN,
+		threadsColumn(),
 		...["total", "read", "write"].map((key) => metricColumn(`bandwidth.${key}`)),
 		{ title: "Peak", cell: (point) => asByteRate(point.peak_bandwidth) },
 		metricColumn("bandwidth.peak.share"),
@@ -205,7 +204,9 @@ export function countersSection({ bench_results: points }) {
 
 /** A table for each group of metrics that no other section shows. @param {Result} result */
 export function genericSection({ bench_results: points }) {
-	const paths = Object.keys(metricLabels).filter((path) => metricLabels[path].generic_table);
+	const paths = Object.keys(metricLabels).filter(
+		(path) => metricLabels[path].generic_table && !/^(heap|captured)\./.test(path),
+	);
 	const tables = [...new Set(paths.map((path) => metricLabels[path].generic_table ?? ""))].map((title) =>
 		figuresByThreads(
 			title,
@@ -217,8 +218,9 @@ export function genericSection({ bench_results: points }) {
 }
 
 /** @param {Point} point */
-function regionTable(point) {
+export function regionsSection(point) {
 	const regions = Object.entries(point.regions ?? {});
+	if (!regions.length) return null;
 	const counts = regions.map(([, region]) => region);
 	/** @param {string} title @param {(region: Region) => Figure} figure @param {(value: Figure, region: Region) => string} format */
 	const column = (title, figure, format) =>
@@ -246,27 +248,15 @@ function regionTable(point) {
 	return [table(regions, columns, { order: { title: "Time", ascending: false } }), estimateNote(estimated)];
 }
 
-/** @param {Result} result */
-export function regionsSection(result) {
-	const points = result.bench_results.filter((point) => Object.keys(point.regions ?? {}).length);
-	return oneAtATime("Threads", points, threadCount, regionTable);
-}
-
-/** @param {Result} result */
-export function ranksSection({ bench_results: points, unit }) {
-	return oneAtATime(
-		"Threads",
-		points.filter((point) => point.ranks?.length),
-		threadCount,
-		({ ranks }) =>
-			table(ranks ?? [], [
-				{ title: "Rank", cell: (rank) => asCount(rank.rank), sortBy: (rank) => rank.rank ?? 0 },
-				{ title: "Host", kind: "words", cell: (rank) => rank.hostname },
-				{ title: "Result", cell: (rank) => withUnit(rank.result, unit), sortBy: (rank) => rank.result ?? 0 },
-				{ title: "Window", cell: (rank) => asSeconds(rank.seconds), sortBy: (rank) => rank.seconds ?? 0 },
-				{ title: "On a CPU", cell: (rank) => asSeconds(rank.cpu), sortBy: (rank) => rank.cpu ?? 0 },
-				{ title: "Blocked", cell: (rank) => asSeconds(rank.blocked) },
-				{ title: "Waiting for a CPU", cell: (rank) => asSeconds(rank.runnable) },
-			]),
-	);
+/** @param {Point} point @param {string | undefined} unit */
+export function ranksSection({ ranks }, unit) {
+	return table(ranks ?? [], [
+		{ title: "Rank", cell: (rank) => asCount(rank.rank), sortBy: (rank) => rank.rank ?? 0 },
+		{ title: "Host", kind: "words", cell: (rank) => rank.hostname },
+		{ title: "Result", cell: (rank) => withUnit(rank.result, unit), sortBy: (rank) => rank.result ?? 0 },
+		{ title: "Window", cell: (rank) => asSeconds(rank.seconds), sortBy: (rank) => rank.seconds ?? 0 },
+		{ title: "On a CPU", cell: (rank) => asSeconds(rank.cpu), sortBy: (rank) => rank.cpu ?? 0 },
+		{ title: "Blocked", cell: (rank) => asSeconds(rank.blocked) },
+		{ title: "Waiting for a CPU", cell: (rank) => asSeconds(rank.runnable) },
+	]);
 }

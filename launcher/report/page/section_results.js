@@ -1,6 +1,6 @@
-// What was found, and the results of every thread count and configuration.
+// The results of every thread count and configuration.
 import { SERIES_COLORS, barChart, lineChart, seriesByThreads, seriesColor, threadAxis } from "./charts.js";
-import { button, note, sideBySide, tag, warningList } from "./dom.js";
+import { button, note, sideBySide, tag } from "./dom.js";
 import {
 	asCount,
 	asFactor,
@@ -11,68 +11,31 @@ import {
 	counted,
 	isNumber,
 	resultFormat,
-	shortPlace,
+	swept,
+	sweptTitle,
 	threadCount,
 	threadPhrase,
 	withUnit,
 } from "./format.js";
+import { setState } from "./state.js";
 import { table } from "./table.js";
 
-/** @type {import("./table.js").Column<Point>} */
-export const THREADS_COLUMN = { title: "Threads", cell: (point) => point.thread_cnt !== null && threadCount(point) };
-
-/** The finding where there is no scaling to explain. @param {Result} result @param {Point | undefined} point */
-function plainFinding(result, point) {
-	const { median, low, high, count } = point?.summary ?? {};
-	const lines = [`No result: ${point?.unavailable?.result ?? "no run succeeded"}.`];
-	if (point && isNumber(median)) {
-		const where = point.thread_cnt ? ` on ${threadPhrase(point)}` : "";
-		const interval = asInterval(low, high, resultFormat(result.unit));
-		const basis =
-			result.measure?.kind === "instructions"
-				? "counted under Valgrind"
-				: count === 1
-					? "from one run"
-					: `the median of ${counted(count ?? 0, "run")}`;
-		lines[0] = `${withUnit(median, result.unit)}${where}, ${basis}${interval && ` (95% interval: ${interval})`}.`;
-	}
-	const hottest = point?.profile?.hottest_own?.[0] ?? point?.profile?.hottest?.[0];
-	if (hottest) {
-		const place = shortPlace(hottest.file, hottest.line);
-		lines.push(
-			`The hottest function is ${hottest.name.slice(0, 200)}${place && ` (${place})`}, with ${asShare(hottest.share)}.`,
-		);
-	}
-	return lines;
-}
-
-/** @param {Result} result */
-export function findingSection(result) {
-	const points = result.bench_results;
-	const findings = points.filter((point) => point.scaling?.finding?.length);
-	const explained = findings.find((point) => point.thread_cnt === result.scaling?.lead) ?? findings.at(-1);
-	const [headline, ...reasons] = explained?.scaling?.finding ?? plainFinding(result, points.at(-1));
-	const failed = points.reduce((sum, point) => sum + (point.failed_runs ?? 0), 0);
-	const failures = failed ? [`Failed, and left out of the figures: ${counted(failed, "run")}. See Runs, below.`] : [];
-	return [
-		tag(
-			"div",
-			{ class: "finding" },
-			tag("p", {}, headline),
-			reasons.map((line) => tag("p", {}, line)),
-		),
-		warningList([...failures, ...(result.warnings ?? [])]),
-	];
-}
+/** @returns {import("./table.js").Column<Point>} */
+export const threadsColumn = () => ({
+	title: sweptTitle(),
+	cell: (point) => point.thread_cnt !== null && threadCount(point),
+});
 
 /** The configurations that share a chart with this one. @param {Result[]} results @param {Result} result */
 function chartCompanions(results, result) {
-	const alike = results.filter((other) => other.unit === result.unit);
+	const alike = results.filter(
+		(other) => other.unit === result.unit && !other.plan.counts_clients === !result.plan.counts_clients,
+	);
 	const first = alike.indexOf(result) - (alike.indexOf(result) % SERIES_COLORS);
 	return alike.slice(first, first + SERIES_COLORS);
 }
 
-/** @param {Result} result @returns {import("./charts.js").Axis} */
+/** @param {Result} result @returns {import("./chart_frame.js").Axis} */
 function resultAxis({ unit, measure }) {
 	const title = `${unit === "s" ? "Time" : (unit ?? "Result")} (${measure?.lower_is_better ? "lower" : "higher"} is better)`;
 	return { title, format: resultFormat(unit) };
@@ -95,7 +58,7 @@ function scalingCharts(shown, result) {
 	return sideBySide(
 		lineChart(`The median result.${bars}`, seriesOf(["median", "low", "high"]), threads, resultAxis(result)),
 		lineChart(
-			`Speed-up over ${counted(baseline, "thread")}${assumption}.`,
+			`Speed-up over ${counted(baseline, swept.noun)}${assumption}.`,
 			[
 				...seriesOf(["speedup", "speedup_low", "speedup_high"]),
 				{ label: "ideal", color: "muted", style: "guide", data: ideal },
@@ -118,12 +81,32 @@ function configurationBars(shown, result) {
 	);
 }
 
+/** The names of the figures that were captured from the output. @param {Point[]} points */
+const capturedNames = (points) => [...new Set(points.flatMap((point) => Object.keys(point.captured ?? {})))];
+
+/** Each captured figure, such as a 99th percentile, against the result. @param {Result[]} shown @param {Result} result */
+function capturedCharts(shown, result) {
+	const chart = (/** @type {string} */ name) => {
+		const series = shown.map(({ config, bench_results: points }, index) => ({
+			label: config.name,
+			color: seriesColor(index),
+			data: points.flatMap((point) => {
+				const [x, y] = [point.summary?.median, point.captured?.[name]];
+				return isNumber(x) && isNumber(y) ? [{ x, y, label: String(point.thread_cnt ?? "") }] : [];
+			}),
+		}));
+		const caption = `The mean of ${name} against the median result. Each point has its number of ${swept.noun}s.`;
+		return lineChart(caption, series, resultAxis(result), { title: name, format: asNumber });
+	};
+	return sideBySide(capturedNames(result.bench_results).map(chart));
+}
+
 /** @param {Result} result */
 function pointTable({ bench_results: points, unit }) {
 	const format = resultFormat(unit);
 	const scales = points.length > 1;
 	return table(points, [
-		THREADS_COLUMN,
+		threadsColumn(),
 		{ title: "Median", cell: ({ summary }) => withUnit(summary?.median, unit) },
 		{ title: "95% interval", cell: ({ summary }) => asInterval(summary?.low, summary?.high, format) },
 		{ title: "Spread", cell: ({ summary }) => summary?.count !== 1 && asShare(summary?.spread) },
@@ -136,6 +119,10 @@ function pointTable({ bench_results: points, unit }) {
 				s?.speedup_low !== s?.speedup_high && asInterval(s?.speedup_low, s?.speedup_high, asFactor),
 		},
 		{ title: "Efficiency", cell: ({ summary }) => scales && asShare(summary?.efficiency) },
+		...capturedNames(points).map((name) => ({
+			title: name,
+			cell: (/** @type {Point} */ point) => asNumber(point.captured?.[name]),
+		})),
 		{ title: "Fairness", cell: (point) => point.fairness?.index?.toFixed(2) },
 		{ title: "Hardware", kind: "words", cell: (point) => point.hardware },
 	]);
@@ -158,7 +145,7 @@ function resultNotes({ scaling, bench_results: points }) {
 			),
 		isNumber(usl?.peak_threads) &&
 			note(
-				`The universal scalability law fits within ${asShare(usl.error)}, and peaks near ${asCount(usl.peak_threads)} threads.`,
+				`The universal scalability law fits within ${asShare(usl.error)}, and peaks near ${asCount(usl.peak_threads)} ${swept.noun}s.`,
 			),
 	];
 }
@@ -170,11 +157,17 @@ export function resultsSection(results, result) {
 	const shown = chartCompanions(results, result);
 	const sweeps = (threadAxis(shown.flatMap((other) => other.bench_results)).ticks?.length ?? 0) > 1;
 	const charts = sweeps ? scalingCharts(shown, result) : shown.length > 1 && configurationBars(shown, result);
-	return [charts, results.length > 1 && tag("h3", {}, result.config.name), pointTable(result), resultNotes(result)];
+	return [
+		charts,
+		sweeps && capturedCharts(shown, result),
+		results.length > 1 && tag("h3", {}, result.config.name),
+		pointTable(result),
+		resultNotes(result),
+	];
 }
 
-/** @param {Result[]} results @param {Result} chosen @param {(index: number) => void} choose */
-export function configurationsSection(results, chosen, choose) {
+/** @param {Result[]} results @param {Result} chosen */
+export function configurationsSection(results, chosen) {
 	if (results.length < 2) return null;
 	const counts = new Set(results.flatMap((result) => result.bench_results.map((point) => point.thread_cnt)));
 	const keys = new Set(results.flatMap((result) => Object.keys(result.config.params ?? {})));
@@ -202,7 +195,7 @@ export function configurationsSection(results, chosen, choose) {
 	const name = (/** @type {Result} */ result) =>
 		result === chosen
 			? tag("strong", {}, result.config.name)
-			: button(result.config.name, () => choose(results.indexOf(result)));
+			: button(result.config.name, () => setState({ config: result.config.name }));
 	return table(results, [
 		{ title: "Configuration", kind: "words", cell: name, sortBy: (result) => result.config.name },
 		...parameters,

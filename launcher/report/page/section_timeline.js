@@ -1,6 +1,6 @@
 // The threads of one run, and when each was inside a window.
-import { legend, note, oneAtATime, stretch, tag, track } from "./dom.js";
-import { asNumber, asSeconds, isNumber, threadCount } from "./format.js";
+import { legend, note, stretch, tag, track } from "./dom.js";
+import { asNumber, asSeconds, isNumber } from "./format.js";
 import { THREAD_STATES } from "./section_resources.js";
 import { table } from "./table.js";
 
@@ -32,8 +32,9 @@ function stateBar(thread) {
 }
 
 /** @param {Point} point */
-function timelineOfPoint(point) {
-	const run = /** @type {Run} */ (timelineRun(point));
+export function timelineSection(point) {
+	const run = timelineRun(point);
+	if (!run) return null;
 	const threads = [...(run.threads ?? [])].sort((a, b) => Number(a.tid) - Number(b.tid));
 	const length = Math.max(1e-9, ...threads.map((thread) => thread.end ?? 0));
 	/** @param {string} title @param {string} key @returns {import("./table.js").Column<Thread>} */
@@ -69,9 +70,4 @@ function timelineOfPoint(point) {
 			`Run ${1 + (point.runs?.indexOf(run) ?? 0)} of ${point.runs?.length}${run.succeeded ? "" : ", which failed"}.`,
 		),
 	];
-}
-
-/** @param {Result} result */
-export function timelineSection(result) {
-	return oneAtATime("Threads", result.bench_results.filter(timelineRun), threadCount, timelineOfPoint);
 }

@@ -12,7 +12,10 @@ import { threadPhrase } from "./format.js";
 
 /** @template Row @param {Row[]} rows @param {(row: Row) => number | string} key @param {boolean} ascending */
 function sortRows(rows, key, ascending) {
-	return [...rows].sort((a, b) => (Number(key(a) > key(b)) - Number(key(a) < key(b))) * (ascending ? 1 : -1));
+	const { compare } = new Intl.Collator("en", { numeric: true });
+	const order = (/** @type {number | string} */ a, /** @type {number | string} */ b) =>
+		typeof a === "string" ? compare(a, String(b)) : Number(a > Number(b)) - Number(a < Number(b));
+	return [...rows].sort((a, b) => order(key(a), key(b)) * (ascending ? 1 : -1));
 }
 
 /**
@@ -32,7 +35,8 @@ export function table(rows, allColumns, { limit = 25, order = { title: "", ascen
 	});
 	const headings = columns.map((column) => {
 		const sort = () => {
-			order.ascending = order.title === column.title ? !order.ascending : Boolean(column.kind);
+			order.ascending =
+				order.title === column.title ? !order.ascending : typeof column.sortBy?.(rows[0]) === "string";
 			order.title = column.title;
 			show();
 		};
@@ -55,7 +59,7 @@ export function table(rows, allColumns, { limit = 25, order = { title: "", ascen
 			heading.ariaSort = columns[index] !== sorting ? null : order.ascending ? "ascending" : "descending";
 		});
 		more.hidden = rows.length <= limit;
-		more.textContent = `Show more of ${rows.length.toLocaleString("en-US")} rows`;
+		more.textContent = `${limit} of ${rows.length.toLocaleString("en-US")} rows; show more`;
 	}
 
 	show();

@@ -5,10 +5,6 @@ type Figure = number | null | undefined;
 type Figures = Record<string, Figure>;
 type Content = Node | string | null | undefined | false | Content[];
 
-interface Window {
-	Chart?: typeof import("chart.js").Chart;
-}
-
 interface PageData {
 	version: string;
 	results?: Result[];
@@ -22,7 +18,16 @@ type Labels = Record<string, { title: string; unit: string | null; generic_table
 
 interface Result {
 	config: { name: string; command?: string[]; params?: Record<string, unknown> };
-	plan: { command?: string[]; arguments?: string[]; directory?: string; config_path?: string; config_text?: string };
+	plan: {
+		command?: string[];
+		arguments?: string[];
+		directory?: string;
+		config_path?: string;
+		config_text?: string;
+		config_sha256?: string;
+		selection?: string[];
+		counts_clients?: boolean;
+	};
 	env: Record<string, unknown>;
 	unit?: string;
 	measure?: { kind: string; lower_is_better: boolean };
@@ -36,6 +41,9 @@ interface Result {
 interface Point {
 	thread_cnt: number | null;
 	hardware?: string;
+	captured?: Figures;
+	locks?: ContendedLock[];
+	sharing?: SharedObject[];
 	summary?: Figures;
 	failed_runs?: number;
 	/** Each measured number by its path, such as "time.cpu", with "~" for an estimate or ">=" for a lower bound. */
@@ -50,7 +58,13 @@ interface Point {
 	peak_bandwidth: Figure;
 	regions?: Record<string, Region>;
 	ranks?: (Figures & { hostname?: string })[];
-	profile?: Figures & { sampler?: string; event?: string; hottest?: HotFunction[]; hottest_own?: HotFunction[] };
+	profile?: Figures & {
+		sampler?: string;
+		event?: string;
+		hottest?: HotFunction[];
+		hottest_own?: HotFunction[];
+		allocators?: (HotFunction & { call?: string })[];
+	};
 	scaling?: Scaling;
 	characterization?: Characterization;
 	unavailable?: Record<string, string>;
@@ -85,7 +99,30 @@ interface Place {
 
 type Growth = Place & { before: number; after: number; share: number };
 
+interface Bottleneck {
+	kind: string;
+	lost: Figure;
+	function?: string;
+	file?: string;
+	line?: number;
+	object?: string;
+	holder?: string;
+	speedup_without: Figure;
+	evidence?: string;
+}
+
+type ContendedLock = Figures & { name: string; kind: string; basis?: string; waiters?: Place[]; holders?: Place[] };
+
+type SharedObject = Figures & {
+	kind: string;
+	object: string;
+	fields?: string[];
+	certain: boolean;
+	places?: { function: string; file?: string; line?: number }[];
+};
+
 interface Scaling {
+	bottlenecks?: Bottleneck[];
 	lost: Figure;
 	causes?: Figures;
 	cause?: string;
@@ -155,6 +192,7 @@ interface ComparedPoint {
 	change: Figure;
 	low: Figure;
 	high: Figure;
+	comparable: boolean;
 	verdict: string;
 	reason?: string;
 	counters?: { name: string; base: Figure; new: Figure; change: Figure; per_operation: boolean }[];
@@ -184,6 +222,9 @@ interface EmbeddedProfile {
 	labels: [name: string, kind: number, plainName?: string][];
 	/** Depth, label and own weight of each frame, depth first, from the root. */
 	rows: number[];
+	source_lines?: [file: string, line: number][];
+	/** For each row, its caller's line and its own busiest one, as places in `source_lines` from 1. */
+	row_lines?: number[];
 	left_out: number;
 	functions: FunctionCost[];
 	function_count: number;
