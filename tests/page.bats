@@ -29,6 +29,8 @@ make_sweeps() {
 	SHUMAI_FILTER='16$' SHUMAI_THREAD=4 make_results -c part.toml
 	make_results -o explained -t 1,4 true
 	edit explained/true.json -f "$FIXTURES/explained.jq"
+	make_results -o served -t 1,4 true
+	edit served/true.json '.plan.counts_clients = true | .bench_results[] |= (.captured = {p99: (3 * .thread_cnt)})'
 	"$SHUMAI" -o stalled "$(build stalling.c)"
 }
 
@@ -78,7 +80,7 @@ make_pages() {
 	make_sweeps
 	make_extremes
 	make_comparisons
-	for folder in sweep part explained failed partly huge; do "$SHUMAI" report $folder 2>/dev/null; done
+	for folder in sweep part explained served failed partly huge; do "$SHUMAI" report $folder 2>/dev/null; done
 }
 
 @test "report rebuilds the page from a folder that was moved, and prints the summary" {

@@ -44,3 +44,10 @@ check("a drag over time, and a thread, narrow the flamegraph", "stalled/report.h
 	await page.fill("input[type=search]", "^serve$");
 	assert.equal(await page.innerText("output"), "0.0% matched");
 });
+
+check("a server's clients are not threads, and its figures are plotted against throughput", "served/report.html", async (page) => {
+	assert.equal(await chosen(page, "Clients"), "4");
+	assert.doesNotMatch(await page.innerText("#results"), /thread/i);
+	await press(page.locator("#results figure").last(), "Figures");
+	assert.deepEqual(await rowsOf(page, "#results figure"), ["true|1M|3", "true|1.6M|12"]);
+});
