@@ -10,7 +10,7 @@ check("a comparison", "comparison/report.html", async (page) => {
 	assert.match(await page.innerText("#details"), /Per operation/);
 	assert.match(await pointAt(page, 4, 0.5), /^take_lock: .* of it self \+100\.0%/);
 	await chooseView(page, "Base");
-	assert.match(await pointAt(page, 4, 0.25), /^take_lock: 10\.0%/);
+	assert.match(await pointAt(page, 4, 0.2), /^take_lock: 10\.0%/);
 });
 
 check("a function that was removed shows in the difference", "comparison/report.html", async (page) => {

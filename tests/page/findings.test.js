@@ -17,7 +17,7 @@ check("each bottleneck has its evidence, and leads to its flamegraph", PAGE, asy
 check("locks, shared lines and the heap have a section where there are any", PAGE, async (page) => {
 	assert.deepEqual(await rowsOf(page, "#locks"), ["table_lockmutex|300 ms|96.0%|insert|lookup"]);
 	assert.deepEqual(await rowsOf(page, "#shared-lines"), ["totals|possibly false sharing|12.0%|1|4|hash"]);
-	assert.ok((await rowsOf(page, "#heap")).includes("allocated|–|2 MB"));
+	assert.ok((await rowsOf(page, "#heap")).includes("allocated|–|≈2 MB"));
 	await choose(page, "Threads", "1");
 	assert.ok(await page.isHidden("#locks"));
 	assert.doesNotMatch(await page.innerText("nav"), /Locks/);
@@ -45,9 +45,13 @@ check("a drag over time, and a thread, narrow the flamegraph", "stalled/report.h
 	assert.equal(await page.innerText("output"), "0.0% matched");
 });
 
-check("a server's clients are not threads, and its figures are plotted against throughput", "served/report.html", async (page) => {
-	assert.equal(await chosen(page, "Clients"), "4");
-	assert.doesNotMatch(await page.innerText("#results"), /thread/i);
-	await press(page.locator("#results figure").last(), "Figures");
-	assert.deepEqual(await rowsOf(page, "#results figure"), ["true|1M|3", "true|1.6M|12"]);
-});
+check(
+	"a server's clients are not threads, and its figures are plotted against throughput",
+	"served/report.html",
+	async (page) => {
+		assert.equal(await chosen(page, "Clients"), "4");
+		assert.doesNotMatch(await page.innerText("#results"), /thread/i);
+		await press(page.locator("#results figure").last(), "Figures");
+		assert.deepEqual(await rowsOf(page, "#results figure"), ["true|1M|3", "true|1.6M|12"]);
+	},
+);

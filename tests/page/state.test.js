@@ -10,7 +10,7 @@ async function whatIsShown(page) {
 		await page.innerText("h1"),
 		await chosen(page, "Threads"),
 		(await rowsOf(page, "#timeline")).length,
-		await chosen(page, "View"),
+		(await page.locator("[name=View]").count()) ? await chosen(page, "View") : "CPU",
 		await page.getByLabel("Reverse").isChecked(),
 		await page.inputValue("input[type=search]"),
 		(await frameDetails(page)).split(",")[0],

@@ -38,11 +38,11 @@ export const stroked = (path, attributes = {}) =>
 /** @param {number} x @param {number} y @param {string} text */
 export const chartText = (x, y, text, anchor = "middle") => shape("text", { x, y, "text-anchor": anchor }, text);
 
-/** @param {number} low @param {number} high */
-function roundTicks(low, high) {
+/** @param {number} low @param {number} high @param {number} most About as many steps, or fewer. */
+export function roundTicks(low, high, most = 6) {
 	const span = high - low || Math.abs(high) || 1;
-	const power = 10 ** Math.floor(Math.log10(span / 5));
-	const step = power * ([1, 2, 5].find((factor) => span / (factor * power) <= 6) ?? 10);
+	const power = 10 ** Math.floor(Math.log10(span / most));
+	const step = power * ([1, 2, 5].find((factor) => span / (factor * power) <= most) ?? 10);
 	const first = Math.floor(low / step + 1e-9);
 	const steps = Math.max(1, Math.ceil(high / step - 1e-9) - first);
 	return Array.from({ length: steps + 1 }, (_, index) => Number(((first + index) * step).toPrecision(12)));

@@ -1,5 +1,5 @@
 // A profiled run over time, and what sets a range of it apart.
-import { inColor, shape } from "./chart_frame.js";
+import { inColor, roundTicks, shape } from "./chart_frame.js";
 import { lineChart, seriesColor } from "./charts.js";
 import { button, fill, note, sideBySide, tag } from "./dom.js";
 import { asNumber, asSeconds, asShare, readableName } from "./format.js";
@@ -78,6 +78,7 @@ function seriesCharts(series) {
 	const time = {
 		title: "Time in the window",
 		format: (/** @type {Figure} */ at) => (at ? asSeconds(at) : "0"),
+		ticks: roundTicks(0, series.seconds, 20),
 		marks,
 	};
 	/** @type {Parameters<typeof lineChart>[4]} */
@@ -140,7 +141,7 @@ function rangeTable(entry, range, title) {
 			{ title: "In the range", cell: ({ share }) => asShare(share) },
 			{ title: "In the rest", cell: ({ other }) => asShare(other) },
 		],
-		{ limit: 5 },
+		{ limit: 8 },
 	);
 }
 

@@ -76,6 +76,9 @@ export function table(rows, allColumns, { limit = 25, order = { title: "", ascen
 export function figuresByThreads(title, points, figures) {
 	const rows = figures.filter(([, cell]) => points.some(cell));
 	/** @type {Column<(typeof rows)[number]>[]} */
-	const columns = points.map((point) => ({ title: threadPhrase(point) || "Value", cell: ([, cell]) => cell(point) }));
+	const columns = points.map((point) => ({
+		title: threadPhrase(point) || "Value",
+		cell: ([, cell]) => cell(point) || "–",
+	}));
 	return table(rows, [{ title, kind: "words", cell: ([name]) => name }, ...columns], { limit: 60 });
 }
