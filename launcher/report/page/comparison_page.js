@@ -73,7 +73,8 @@ function plotReach(points) {
 }
 
 /** Sides that measure different things have no common unit. @param {ComparedPoint} point @param {"base" | "new"} side */
-const sideMedian = (point, side) => point.comparable && withUnit(point[side]?.median, point.unit);
+const sideMedian = (point, side) =>
+	(point.comparable || failedSide(point)) && withUnit(point[side]?.median, point.unit);
 
 /** @param {Comparison} comparison */
 function changesTable({ comparisons: points, confidence, threshold, paired }) {

@@ -81,7 +81,7 @@ export function button(label, act) {
 export function chooser(label, choices, chosen, choose) {
 	if (choices.length < 2) return null;
 	const caption = tag("span", { class: "caption" }, label);
-	if (choices.length > 8 || choices.join("").length > 56) {
+	if (choices.length > 8 || choices.join("").length > Math.min(56, innerWidth / 16)) {
 		const menu = tag(
 			"select",
 			{ name: label, autocomplete: "off" },

@@ -86,6 +86,8 @@ export function sharedLinesSection(point, entries) {
 
 /** @param {Result} result @param {Point} point @param {ProfileEntry[]} entries */
 export function heapSection(result, point, entries) {
+	if (result.bench_results.every(({ metrics }) => metrics["heap.allocations"]?.[0] === 0))
+		return note("No allocation was sampled in the window.");
 	const rows = pathsIn("heap").map((path) => metricRow(path));
 	const figures = figuresByThreads("Per run", result.bench_results, rows);
 	const allocators = table(point.profile?.allocators ?? [], [

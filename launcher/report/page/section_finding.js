@@ -70,7 +70,10 @@ function findingLines(result, point) {
 /** @param {Bottleneck} bottleneck @param {Point} point @param {ProfileEntry[]} entries The point's. */
 function bottleneckItem(bottleneck, point, entries) {
 	const { kind, lost, function: name, file, line, object, holder, evidence } = bottleneck;
-	const [title, views] = BOTTLENECK_KINDS[kind] ?? [kind, COST_VIEWS];
+	const [title, usualViews] = BOTTLENECK_KINDS[kind] ?? [kind, COST_VIEWS];
+	const lock = point.locks?.find((other) => other.name === object);
+	const burnsCpu = kind === "lock" && lock && (lock.spun ?? 0) + (lock.calls ?? 0) > (lock.slept ?? 0);
+	const views = burnsCpu ? COST_VIEWS : usualViews;
 	const code = (/** @type {string} */ words, /** @type {string | undefined} */ text) =>
 		text && [words, tag("code", {}, text)];
 	const gain = asFactor(bottleneck.speedup_without);
