@@ -11,7 +11,9 @@ export const inFirefox = BROWSER !== "chromium";
 
 export function launch() {
 	const executablePath = execFileSync("sh", ["-c", 'command -v "$0"', BROWSER], { encoding: "utf8" }).trim();
-	if (inFirefox) return firefox.launch({ executablePath, channel: "moz-firefox" });
+	// Firefox's own services would otherwise reach for the network.
+	const firefoxUserPrefs = { "network.dns.disabled": true, "network.proxy.type": 0 };
+	if (inFirefox) return firefox.launch({ executablePath, channel: "moz-firefox", firefoxUserPrefs });
 	return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
@@ -79,7 +81,7 @@ export async function frameDetails(page) {
 }
 
 export const choose = (page, label, name) =>
-	page.getByRole("radiogroup", { name: label }).getByRole("radio", { name, exact: true }).check();
+	page.getByRole("radiogroup", { name: label }).getByRole("radio", { name, exact: true }).click();
 
 /** The chosen text of the chooser with this label, be it a menu or buttons. */
 export const chosen = (page, label) =>
