@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `annotate` and `report --source`.
+export BATS_TEST_TIMEOUT=600 # a browser is slow on a busy machine
 load helpers
 
 setup() {
@@ -68,4 +69,12 @@ share() {
 	run -1 grep -F '</script> the call' out/report.html
 	"$SHUMAI" report out
 	run -1 grep -r 'the loop' out
+}
+
+@test "the page shows the source" {
+	needs node chromium
+	[[ -d $ROOT/node_modules ]] || skip "the browser's driver comes with \`npm ci\`"
+	"$SHUMAI" -o out ./hot 1
+	"$SHUMAI" report --source out
+	node "$ROOT/tests/page/source.test.js"
 }

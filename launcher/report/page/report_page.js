@@ -17,6 +17,7 @@ import {
 } from "./section_resources.js";
 import { configurationsSection, resultsSection } from "./section_results.js";
 import { seriesSection } from "./section_series.js";
+import { sourceSection } from "./section_source.js";
 import { timelineSection } from "./section_timeline.js";
 import { chosenPoint, following, section, state, stateChooser } from "./state.js";
 
@@ -55,6 +56,7 @@ function configurationSections({ results = [], profiles = [] }, result) {
 	const flamegraph = [
 		ofChosenPoint("Over time", seriesSection),
 		ofChosenPoint("Flamegraph", () => profileSection(result, entries)),
+		ofChosenPoint("Source", (point) => sourceSection(results.indexOf(result), point)),
 	];
 	// Without a speed-up to explain, the flamegraph is what a reader came for.
 	const scales = result.bench_results.length > 1;

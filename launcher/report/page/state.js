@@ -3,7 +3,7 @@ import { chooser, fill, note, tag } from "./dom.js";
 
 /**
  * A choice that the result lacks, such as a thread count of another configuration, is kept but not shown.
- * @typedef {"config" | "threads" | "view" | "reverse" | "zoom" | "reverse_zoom" | "search" | "from" | "to" | "only" | "section"} StateKey
+ * @typedef {"config" | "threads" | "view" | "reverse" | "zoom" | "reverse_zoom" | "search" | "from" | "to" | "only" | "function" | "section"} StateKey
  * @typedef {Partial<Record<StateKey, string>>} State
  */
 
