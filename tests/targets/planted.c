@@ -7,6 +7,7 @@
  */
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -84,6 +85,21 @@ static inline __attribute__((always_inline)) void take_flag(atomic_int *flag)
 			;
 }
 
+/* It backs off: it spins for a moment, and then yields. */
+static inline __attribute__((always_inline)) void take_flag_politely(atomic_int *flag)
+{
+	for (int tries = 0; atomic_exchange(flag, 1); tries++) {
+		if (tries > 300)
+			sched_yield();
+		for (int i = 0; i < 8 && tries <= 300; i++)
+#ifdef __x86_64__
+			__asm__ volatile("pause");
+#else
+			__asm__ volatile("yield");
+#endif
+	}
+}
+
 /* Defines a worker that holds a lock in `holder` for most of each job. */
 #define LOCKED(worker, holder, take, give)                                                         \
 	REAL_FRAME static void holder(void)                                                        \
@@ -107,6 +123,7 @@ LOCKED(mutex, post_interest, pthread_mutex_lock(&accounts), pthread_mutex_unlock
 LOCKED(rwlock, add_route, pthread_rwlock_wrlock(&routes), pthread_rwlock_unlock(&routes))
 LOCKED(bare_futex, close_books, take_word(&ledger_word), give_word(&ledger_word))
 LOCKED(spinning, rehash, take_flag(&busy_flag), atomic_store(&busy_flag, 0))
+LOCKED(backing_off, resize, take_flag_politely(&busy_flag), atomic_store(&busy_flag, 0))
 
 REAL_FRAME static void flush_journal(void)
 {
@@ -315,6 +332,7 @@ static const struct scene {
 	{ "rwlock", rwlock },
 	{ "futex", bare_futex },
 	{ "spin", spinning },
+	{ "back-off", backing_off },
 	{ "sleeping-holder", sleeping_holder },
 	{ "writer-queue", writer_queue },
 	{ "mutex-and-serial", mutex, .after = serial_part },

@@ -14,6 +14,7 @@ enum {
 enum fit {
 	FITS_NOT,
 	FITS_POORLY,
+	FITS_FAIRLY,
 	FITS_WELL,
 };
 
@@ -99,8 +100,10 @@ static enum fit fit_of(const struct object *object, uint32_t id, const struct th
 	if (doing.activity == ACTIVITY_OBJECT || doing.activity == ACTIVITY_JOIN ||
 	    doing.activity == ACTIVITY_CHILD || (!runs && !thread->has_run && !is_peer))
 		return FITS_NOT;
+	/* One that only ever keeps time may be a logger, so any other is a likelier source. */
+	bool only_ticks = doing.activity == ACTIVITY_TIMER && !thread->works;
 	if (object->kind == LOCK_CONDITION || object->kind == LOCK_SEMAPHORE)
-		return is_peer ? FITS_POORLY : FITS_WELL;
+		return is_peer ? FITS_POORLY : only_ticks ? FITS_FAIRLY : FITS_WELL;
 	if (object_is_exclusive(object))
 		return is_peer || runs ? FITS_WELL : FITS_POORLY;
 	return runs ? FITS_WELL : FITS_POORLY;

@@ -50,7 +50,7 @@ struct account {
 	/* These are set once the thread is harvested. */
 	bool counts;
 	double cpu, blocked;
-	double call_scale;
+	double call_scale, wait_weights;
 	double sampled_in_waits; /* the part of `sampled_in_calls` that went to sleep on an object
 				  */
 };

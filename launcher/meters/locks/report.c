@@ -84,6 +84,15 @@ static double calls_that_sleep(struct evidence *evidence, const struct edge *edg
 		       : 0;
 }
 
+/* An unlock's call stands for a sleep only where no call that waits was sampled. */
+static double wait_weight(struct evidence *evidence, const struct edge *edge)
+{
+	double calls = calls_that_sleep(evidence, edge);
+	return calls > 0 && objects_waiting_function(&evidence->objects, edge->waiter.stack).waits
+		       ? calls
+		       : calls / 100;
+}
+
 /*
  * A look misses brief sleeps, above all those of a thread on the launcher's own CPU. The share of
  * the thread's system calls that were for objects says how much of that time was theirs.
@@ -98,12 +107,14 @@ static double missed_sleep(const struct account *account)
 
 static void settle_edges(struct evidence *evidence)
 {
-	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges)
-		account_at(evidence, edge->account)->sampled_in_waits +=
-			calls_that_sleep(evidence, edge);
+	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges) {
+		struct account *account = account_at(evidence, edge->account);
+		account->sampled_in_waits += calls_that_sleep(evidence, edge);
+		account->wait_weights += wait_weight(evidence, edge);
+	}
 	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges) {
 		const struct account *account = account_at(evidence, edge->account);
-		double missed = missed_sleep(account), calls = calls_that_sleep(evidence, edge);
+		double missed = missed_sleep(account), weight = wait_weight(evidence, edge);
 		edge->calls = edge->calls * account->call_scale + edge->atomics;
 		bool counts = account->counts;
 		scale(edge,
@@ -111,8 +122,8 @@ static void settle_edges(struct evidence *evidence)
 			      ? (account->blocked - missed) / account->seen_asleep
 			      : 0,
 		      counts);
-		if (counts && calls > 0)
-			edge->slept += missed * calls / account->sampled_in_waits;
+		if (counts && weight > 0)
+			edge->slept += missed * weight / account->wait_weights;
 		mark_if_timer(evidence, &edge->waiter);
 		mark_if_timer(evidence, &edge->by);
 		mark_if_timer(evidence, &edge->source);
