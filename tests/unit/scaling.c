@@ -165,6 +165,17 @@ static void an_early_end_beside_a_lock_or_a_back_off_is_no_imbalance(void)
 	assert_diagnosis((struct planted){ 4, 4, .more = back_off }, "unknown", "back off");
 }
 
+static void the_lines_of_a_locks_own_block_are_no_false_sharing(void)
+{
+	static const char more[] = THREADS(2) ", 'locks': [{'name': 'mutex allocated in open', "
+					      "'kind': 'mutex', 'exclusive': true}], "
+					      "'waits': [{'tid': 2, 'on': 'object', 'object': "
+					      "'mutex allocated in open', 'spun': 2}], "
+					      "'sharing': [{'kind': 'false_sharing', 'object': "
+					      "'memory allocated in open', 'share': 0.3}]";
+	assert_diagnosis((struct planted){ 2, 8, .more = more, "main;get" }, "lock", "50%");
+}
+
 static void a_pool_with_a_condition_for_each_thread_is_no_lock(void)
 {
 	static const char more[] =
@@ -332,6 +343,7 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", an_early_end_beside_a_lock_or_a_back_off_is_no_imbalance);
 	ADD_TEST("scaling", a_pool_with_a_condition_for_each_thread_is_no_lock);
 	ADD_TEST("scaling", calls_that_cover_little_of_the_run_decide_nothing);
+	ADD_TEST("scaling", the_lines_of_a_locks_own_block_are_no_false_sharing);
 	ADD_TEST("scaling", names_prove_nothing);
 	ADD_TEST("scaling", cpu_time_goes_by_lines_and_controls);
 	ADD_TEST("scaling", too_many_threads);

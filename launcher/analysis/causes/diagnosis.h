@@ -30,6 +30,7 @@ struct diagnosis {
 
 	/* What the waits leave to the causes after them. */
 	double blocking;    /* claimed for sleeping with work to do */
+	double idle_waits;  /* of `unused`: waits for work, or for the others to finish theirs */
 	double idle_spin;   /* moved from `cpu` to `unused`: spinning with nothing to do */
 	double unexplained; /* of `unused`: waits for somebody who was not seen */
 	const struct thread_wait *unexplained_wait; /* the costliest of those, or NULL */

@@ -5,7 +5,7 @@
 /* The workers' idle time beside code of one kind. */
 struct idle_time {
 	double seconds;
-	double lone_cpu;
+	double lone_cpu, absent;
 	const struct lone_place *worst;
 };
 
@@ -19,6 +19,7 @@ static void add_place(struct idle_time *time, const struct lone_place *place)
 	if (!(idle_beside(place) > 0))
 		return;
 	time->seconds += idle_beside(place);
+	time->absent += fmax(0, place->absent);
 	time->lone_cpu += place->cpu * idle_beside(place) / place->idle;
 	if (!time->worst || (place->place.name && idle_beside(place) > idle_beside(time->worst)))
 		time->worst = place;
@@ -138,6 +139,11 @@ void idle_claim(struct diagnosis *diagnosis)
 		 * imbalance. Nor does a little of it beside a lock, which lets some finish early.
 		 */
 		double rest = all - serial_part - diagnosis->unexplained;
+		/* Threads that queue on conditions seem idle too, but their waits are claimed. */
+		if (diagnosis->blocking > 0)
+			rest = fmin(rest, diagnosis->idle_waits +
+						  evidence_rate(&diagnosis->own, uneven.absent) /
+							  diagnosis->unit);
 		if (rest > 2 * diagnosis->unexplained && rest > diagnosis->blocking / 3)
 			claim(diagnosis, BOTTLENECK_IMBALANCE, &uneven, rest);
 	}

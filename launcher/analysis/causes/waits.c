@@ -3,6 +3,9 @@
 #include "analysis/causes/wait_kinds.h"
 #include "base/format.h"
 
+/* Looks miss brief holds and waits, so a smaller share of the window would mislead. */
+static const double NOTABLE_SHARE = 0.3;
+
 static struct wait_group sum_of_matches(const struct wait_group *group, GArray *groups)
 {
 	struct wait_group sum = { 0 };
@@ -68,12 +71,12 @@ static void describe_lock(struct bottleneck *bottleneck, const struct wait_group
 		text_set(&bottleneck->holder, lock->holders.items[0]->place.name);
 	if (!lock->exclusive)
 		bottleneck_note(bottleneck, "the threads wait for each other there, in turn");
-	else if (lock->held > 0)
+	else if (lock->held > NOTABLE_SHARE)
 		bottleneck_note(bottleneck, "held for %.0f%% of the window", 100 * lock->held);
-	else if (lock->contended > 0)
+	else if (lock->contended > NOTABLE_SHARE)
 		bottleneck_note(bottleneck, "waited for in %.0f%% of the window",
 				100 * lock->contended);
-	if (lock->waits >= 1)
+	if (lock->waits >= 1 && group->slept > group->spun)
 		bottleneck_note(bottleneck, "about %s waits",
 				format_number(two_digits(lock->waits)).text);
 	if (group->spun > group->slept)
@@ -161,8 +164,10 @@ static void claim_group(struct diagnosis *diagnosis, const struct wait_group *gr
 	}
 	diagnosis->unused += spun + queued;
 	diagnosis->idle_spin += spun;
-	if (group->kind != WAIT_UNEXPLAINED)
+	if (group->kind != WAIT_UNEXPLAINED) {
+		diagnosis->idle_waits += scales.sleep * group->slept + spun + queued;
 		return;
+	}
 	diagnosis->unexplained += scales.sleep * group->slept + spun + queued;
 	if (!diagnosis->unexplained_wait && group->slept + group->spun > 0)
 		diagnosis->unexplained_wait = group->longest;

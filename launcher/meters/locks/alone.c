@@ -276,7 +276,16 @@ static uint32_t telling_node(struct id_set *times, struct places *places, uint32
 		if (time->parallel <= time->all / 20)
 			return node;
 	}
-	return own;
+	/* Workers take a while to fall asleep, so a brief serial phase has some company. */
+	uint32_t caller = places_caller(places, own);
+	if (caller == CALL_TREE_ROOT)
+		return own;
+	struct function_time inner = *time_of(times, places, own),
+			     outer = *time_of(times, places, caller);
+	return places_frame(places, own).kind == FRAME_INLINED &&
+			       outer.parallel / outer.all < 0.75 * inner.parallel / inner.all
+		       ? caller
+		       : own;
 }
 
 struct call_tree *alone_report(const struct evidence *evidence, struct places *places,
