@@ -185,6 +185,13 @@ static void a_pool_with_a_condition_for_each_thread_is_no_lock(void)
 				     "running") "], 'ran_alone': [{'name': 'fill', 'cpu': 2, "
 						"'idle': 4, 'parallel': 2, 'threads': 4}]";
 	assert_diagnosis((struct planted){ 2, 4, .more = more }, "unknown", "for each other");
+	static const char woken[] =
+		THREADS(2.5) ", 'locks': [{'name': 'it', 'kind': 'condition', 'objects': 2}], "
+			     "'waits': [" WAIT(2, "'slept': 4", 3, "running") ", " WAIT(
+				     3, "'slept': 4", 2,
+				     "running") ", " WAIT(3, "'slept': 3, 'basis': 'waker'", 1,
+							  "running") "]";
+	assert_diagnosis((struct planted){ 4, 4, .more = woken }, "unknown", "for each other");
 }
 
 static void calls_that_cover_little_of_the_run_decide_nothing(void)

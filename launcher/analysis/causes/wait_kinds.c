@@ -41,10 +41,25 @@ static bool is_among_peers(const struct point_evidence *evidence, const struct c
 static bool waits_on(const struct point_evidence *evidence, int tid, const char *object)
 {
 	FOR_EACH(wait, evidence->run->contention.waits) {
-		if (wait->tid == tid && wait->slept > 0 && g_strcmp0(wait->object, object) == 0)
+		if (wait->tid == tid && g_strcmp0(wait->object, object) == 0)
 			return true;
 	}
 	return false;
+}
+
+/* A lock is handed on by those who queue for it, whereas a pool is also woken by its master. */
+static bool has_outside_waker(const struct point_evidence *evidence,
+			      const struct contended_lock *lock)
+{
+	double total = 0, outside = 0;
+	FOR_EACH(wait, evidence->run->contention.waits) {
+		if (g_strcmp0(wait->object, lock->name) != 0)
+			continue;
+		total += seconds_of(wait);
+		if (wait->basis == BASIS_WAKER && !waits_on(evidence, wait->by.tid, lock->name))
+			outside += seconds_of(wait);
+	}
+	return outside > 0.15 * total;
 }
 
 /*
@@ -77,7 +92,8 @@ static enum wait_kind kind_among_peers(const struct point_evidence *evidence,
 		1.1;
 	/* An object for each waiter makes a queue for a lock, but also a pool that steals work. */
 	if (lock->objects > 1)
-		return run_together ? WAIT_UNEXPLAINED : WAIT_LOCK;
+		return run_together || has_outside_waker(evidence, lock) ? WAIT_UNEXPLAINED
+									 : WAIT_LOCK;
 	return run_together ? WAIT_IDLE : WAIT_UNEXPLAINED;
 }
 
