@@ -153,6 +153,13 @@ uint32_t objects_note(struct objects *objects, const struct sighting *sighting)
 		object->kind = function.kind;
 		object->has_glibc_layout = function.in_c_library;
 	}
+	/* A sample may have caught a signaller first, whose frames may give another name, or none.
+	 */
+	if (object->kind == LOCK_CONDITION && object->frames && !object->slept_on &&
+	    !sighting->snapshot) {
+		frame_values_free(object->frames);
+		object->frames = sleeper_frame_values(sighting->thread);
+	}
 	object->has_many_waiters |= object->tid != sighting->thread->tid;
 	object->tid = sighting->thread->tid;
 	if (function.kind || !object->kind)
