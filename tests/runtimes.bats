@@ -13,10 +13,10 @@ needs_modern_python() {
 	local candidate
 	for candidate in $(type -ap python3.14 python3.13 python3.12 python3); do
 		PYTHON=$("$candidate" -c 'import sys, sysconfig
-assert sysconfig.get_config_var("PY_HAVE_PERF_TRAMPOLINE")
+assert sys.version_info >= (3, 12, 3) and sysconfig.get_config_var("PY_HAVE_PERF_TRAMPOLINE")
 print(sys.executable)' 2>/dev/null) && return
 	done
-	skip "no Python of 3.12 or later is on the PATH"
+	skip "no Python of 3.12.3 or later is on the PATH"
 }
 
 needs_modern_java() {
@@ -59,6 +59,19 @@ its_map() {
 	rm -r told out
 	measure --no-runtime-names "$PYTHON" -c "$tell"
 	[[ $(<told) == False ]]
+}
+
+@test "Python recurses as deeply as it does alone, and its debug allocator is left in peace" {
+	needs_modern_python
+	local options script='from sys import setrecursionlimit
+def down(n): return n and 1 + down(n - 1)
+print(down(900))
+setrecursionlimit(200000)
+print(down(100000))'
+	for options in -B -Xdev; do
+		measure "$PYTHON" "$options" -c "$script"
+		[[ $(xargs <stdout) == '900 100000' ]]
+	done
 }
 
 @test "a Python that fails is told of the limit on recursion" {

@@ -25,8 +25,9 @@ const struct runtime python_runtime = {
 			     "__Pyx_CyFunction_Call*"),
 	.hides_own_callers = true,
 	.unnamed = PATTERNS("_PyEval_EvalFrameDefault"),
-	.advice = "Python's functions have no names: use Python 3.12 or later, and give it -X perf "
-		  "if it runs with -E or -I, or is attached to",
+	.advice =
+		"Python's functions have no names: use Python 3.12.3 or later, and give it -X perf "
+		"if it runs with -E, -I or -X dev, raises its recursion limit, or is attached to",
 	.side_effect = "naming its functions lowers Python's limit on recursion, and "
 		       "--no-runtime-names restores it",
 	/* Python's other locks are semaphores, so a stripped interpreter's GIL is known too. */

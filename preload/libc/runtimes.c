@@ -9,6 +9,7 @@
 
 #include "preload/core/agent.h"
 #include "preload/libc/interpose.h"
+#include "preload/libc/python_recursion.h"
 
 static bool names_are_wanted(void)
 {
@@ -62,6 +63,14 @@ static bool options_have_any(const char *const *parts)
 
 static bool python_was_asked;
 
+/* Its debug allocator comes later than our audit hook's memory, and aborts when that is freed. */
+static bool python_debugs_memory(void)
+{
+	static const char *const debug[] = { "debug", NULL }, *const dev[] = { "dev", NULL };
+	return has_any(getenv("PYTHONMALLOC"), debug) || getenv("PYTHONDEVMODE") ||
+	       options_have_any(dev);
+}
+
 static void ask_python(void)
 {
 	static const char *const own_options[] = { "perf", NULL };
@@ -69,9 +78,13 @@ static void ask_python(void)
 	/* Python's JIT prints a warning when perf support turns it off. */
 	if (!loader_function("PyUnstable_WritePerfMapEntry") || getenv("PYTHON_JIT") ||
 	    getenv("PYTHON_PERF_JIT_SUPPORT") || (value && strcmp(value, PYTHON_OUR_VALUE) != 0) ||
-	    options_have_any(own_options) || !can_write_map())
+	    options_have_any(own_options) || !can_write_map() || python_debugs_memory() ||
+	    !python_reaches_default_depth())
 		return;
 	int saved_errno = errno;
+	/* A program that embeds Python may yet choose another allocator. */
+	if (strncmp(program_invocation_short_name, "python", strlen("python")) == 0)
+		python_guard_recursion();
 	python_was_asked = setenv("PYTHONPERFSUPPORT", PYTHON_OUR_VALUE, true) == 0;
 	errno = saved_errno;
 	if (python_was_asked)
