@@ -31,9 +31,9 @@ measures_example() {
 		grep -q duration "moved/share/$file"
 	done
 
-	rm moved/lib/shumai-exec/libshumai-preload.so
+	rm moved/lib/shumai-exec/libshumai-preload*.so
 	run -125 ./link -o other ./example sharded 1 0.05
-	[[ $output == *'cannot find'*libshumai-preload.so* ]]
+	[[ $output == *'cannot find'*libshumai-preload*.so* ]]
 }
 
 @test "a moved tree finds its Valgrind tool, also with Valgrind itself in its bin folder" {
