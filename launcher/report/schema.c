@@ -16,7 +16,7 @@ static const char *const required_keys[][2] = {
 	{ "summary", "count median low high speedup" },
 	{ "point_profiles", "folded svg wait_folded samples" },
 	{ "point_scaling", "lost causes! cause finding!" },
-	{ "code_place", "name!" },
+	{ "code_place", "name" },
 	{ "region_metrics", "calls" },
 	{ "bandwidth_metrics", "source!" },
 	{ "run", "status result" },
