@@ -139,7 +139,8 @@ GArray *tree_functions(const struct call_tree *tree, const double *self)
 	g_autofree double *frame_totals = g_new0(double, tree->frame_count);
 	g_autofree uint32_t *firsts = find_first_copies(tree);
 	for (uint32_t node = 1; node < tree->node_count; node++) {
-		frame_selves[firsts[tree->nodes[node].frame]] += self ? self[node] : tree->nodes[node].self;
+		frame_selves[firsts[tree->nodes[node].frame]] +=
+			self ? self[node] : tree->nodes[node].self;
 		frame_totals[firsts[tree->nodes[node].frame]] += totals[node];
 	}
 	GArray *costs = g_array_new(FALSE, FALSE, sizeof(struct function_cost));

@@ -57,6 +57,7 @@ make_dead_pmu() {
 	SHUMAI_SYSFS=$PWD/sys "${PREFIX[@]}" "$SHUMAI" doctor --verify --json >report.json
 	satisfies '.status == "not available" and (.checks | all(.status == "not available" and .reason and .measured == null))' report.json
 	[[ $(jq -r '[.checks[].path] | unique | join(",")' report.json) == "core,markers,multiplexed,pcm,read,resctrl,uncore,user-space read" ]]
+	# shellcheck disable=SC2016 # jq's variable
 	satisfies '.machine | .os_release == $kernel and has("cpu_model") and (has("hostname") | not)' --arg kernel "$(uname -r)" report.json
 	SHUMAI_SYSFS=$PWD/sys run -0 "${PREFIX[@]}" "$SHUMAI" doctor --verify
 	[[ $output == *"Nothing was verified"* && $(wc -L <<<"$output") -le 100 ]]

@@ -33,7 +33,7 @@ struct reader {
 static double read_value(struct reader *reader, const struct run *run)
 {
 	double value = run ? run->result : NAN;
-	if (!reader->removes_wait || !isfinite(value))
+	if (!run || !reader->removes_wait || !isfinite(value))
 		return value;
 	double share = undisturbed_share(run);
 	reader->seconds += run->metrics.window.seconds;

@@ -41,7 +41,8 @@ void window_harvest(struct window *window, struct thread *thread)
 		totals->damaged = true;
 		return;
 	}
-	struct open_span activity = { intervals.first_open, intervals.last_close, intervals.inside };
+	struct open_span activity = { intervals.first_open, intervals.last_close,
+				      intervals.inside };
 	g_array_append_val(window->activities, activity);
 	totals->count += intervals.count;
 	totals->mismatches +=

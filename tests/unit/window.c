@@ -47,8 +47,8 @@ static void test_length_of_known_arrangements(void)
 	g_assert_cmpfloat(length_of((struct open_span[]){ { 0, 100, 100 }, { 500, 600, 100 } }, 2),
 			  ==, 200);
 	/* Each is inside for a quarter of the same time, whenever that was. */
-	g_assert_cmpfloat(length_of((struct open_span[]){ { 0, 400, 100 }, { 0, 400, 100 } }, 2), ==,
-			  100);
+	g_assert_cmpfloat(length_of((struct open_span[]){ { 0, 400, 100 }, { 0, 400, 100 } }, 2),
+			  ==, 100);
 	g_assert_cmpfloat(length_of((struct open_span[]){ { 0, 400, 400 }, { 0, 400, 4 } }, 2), ==,
 			  400);
 }
@@ -66,7 +66,7 @@ static void test_length_lies_between_one_thread_and_all(void)
 			    to = g_rand_int_range(random, from + 1, SPAN);
 			threads[i] =
 				(struct open_span){ from, to,
-						   g_rand_int_range(random, 1, to - from + 1) };
+						    g_rand_int_range(random, 1, to - from + 1) };
 			longest = MAX(longest, (double)threads[i].inside);
 			all_inside += (double)threads[i].inside;
 			for (int time = from; time < to; time++) {

@@ -93,7 +93,7 @@ static void describe(const struct diagnosis *diagnosis, struct bottleneck *bottl
 	const struct thread_wait *wait = group->longest;
 	bottleneck_set_place(bottleneck, &wait->place);
 	text_set(&bottleneck->object, group->lock ? group->lock->name : NULL);
-	if (group->kind == WAIT_LOCK) {
+	if (group->kind == WAIT_LOCK && group->lock) {
 		describe_lock(bottleneck, group);
 		return;
 	}
