@@ -23,19 +23,25 @@ enum {
 static uint32_t *states; /* the start of the segment, or NULL */
 static uintptr_t main_stack_top;
 
+static void count_failure(void)
+{
+	__atomic_fetch_add(&agent.shared->heap.failures, 1, __ATOMIC_RELAXED);
+}
+
+/* Every record reads the clock, which faults in seccomp's strict mode. */
 bool records_are_read(void)
 {
-	return states && agent.shared && launcher_is_alive();
+	if (!states || !agent.shared || !launcher_is_alive())
+		return false;
+	bool has_clock = agent.withdrawal != WITHDRAWN_WITHOUT_CLOCK;
+	if (!has_clock && !agent.shared->heap.failures)
+		count_failure();
+	return has_clock;
 }
 
 static struct heap_record *record_at(int entry)
 {
 	return (struct heap_record *)((char *)states + heap_record_offset(HEAP_WATCH, entry));
-}
-
-static void count_failure(void)
-{
-	__atomic_fetch_add(&agent.shared->heap.failures, 1, __ATOMIC_RELAXED);
 }
 
 /* The launcher empties the pool before it answers. Returns -1 if it does not answer. */
