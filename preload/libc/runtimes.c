@@ -75,12 +75,17 @@ static void ask_python(void)
 {
 	static const char *const own_options[] = { "perf", NULL };
 	const char *value = getenv("PYTHONPERFSUPPORT");
-	/* Python's JIT prints a warning when perf support turns it off. */
-	if (!loader_function("PyUnstable_WritePerfMapEntry") || getenv("PYTHON_JIT") ||
-	    getenv("PYTHON_PERF_JIT_SUPPORT") || (value && strcmp(value, PYTHON_OUR_VALUE) != 0) ||
-	    options_have_any(own_options) || !can_write_map() || python_debugs_memory() ||
-	    !python_reaches_default_depth())
+	if (!loader_function("PyUnstable_WritePerfMapEntry") ||
+	    (value && strcmp(value, PYTHON_OUR_VALUE) != 0))
 		return;
+	/* Python's JIT prints a warning when perf support turns it off. */
+	if (getenv("PYTHON_JIT") || getenv("PYTHON_PERF_JIT_SUPPORT") ||
+	    options_have_any(own_options) || !can_write_map() || python_debugs_memory() ||
+	    !python_reaches_default_depth()) {
+		if (value) /* inherited from a Python that we did ask */
+			unsetenv("PYTHONPERFSUPPORT");
+		return;
+	}
 	int saved_errno = errno;
 	/* A program that embeds Python may yet choose another allocator. */
 	if (strncmp(program_invocation_short_name, "python", strlen("python")) == 0)
