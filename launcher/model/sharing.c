@@ -9,7 +9,7 @@ enum {
 void shared_fields_add(struct text_list *fields, const char *field)
 {
 	FOR_EACH(known, *fields) {
-		if (g_str_equal(known, field))
+		if (g_strcmp0(known, field) == 0)
 			return;
 	}
 	if (fields->len < MOST_FIELDS)
