@@ -28,6 +28,8 @@ withdrew_for() {
 	"$program" strict_mode || skip "strict mode is not available under another filter"
 	measure --window whole "$program" strict_mode
 	withdrew_for "no clock"
+	measure --heap --window whole "$program" strict_mode
+	withdrew_for "no clock"
 }
 
 @test "programs that inherit a filter are not killed for the agent" {

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include "meters/bandwidth/kernels.h"
@@ -125,6 +126,16 @@ void helpers_set(struct helpers *helpers, enum helper_work work)
 	pthread_barrier_wait(&helpers->turned);
 }
 
+/* wait4 tells a target's peak memory only where it is above ours, which the helpers have raised. */
+static void reset_own_peak_memory(void)
+{
+	FILE *file = fopen("/proc/self/clear_refs", "we");
+	if (!file)
+		return;
+	fputs("5", file);
+	fclose(file);
+}
+
 void helpers_free(struct helpers *helpers)
 {
 	helpers_set(helpers, HELPER_WORKS);
@@ -135,4 +146,5 @@ void helpers_free(struct helpers *helpers)
 	g_mutex_clear(&helpers->lock);
 	munmap(helpers->memory, helpers->bytes * helpers->count);
 	g_free(helpers);
+	reset_own_peak_memory();
 }

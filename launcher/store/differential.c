@@ -25,7 +25,8 @@ static void print_graph(FILE *file, const void *data)
 static bool draw(const struct folder *folder, const struct result *result,
 		 const struct point *point, struct graph graph, const char *against, GError **error)
 {
-	if (isnan(graph.change->baseline_scale))
+	if (isnan(graph.change->baseline_scale) || !graph.before || !graph.before->tree ||
+	    !graph.after->tree)
 		return true;
 	g_autofree char *label = point_label(result, point);
 	g_autofree char *title = g_strconcat(label, against, NULL);

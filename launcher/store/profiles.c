@@ -139,10 +139,12 @@ static GArray *entries_of_run(const struct run_profiles *profiles)
 }
 
 /* Takes the array, which ends with a zeroed entry. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_ENTRY(name, listed)                                                               \
 	g_autoptr(GArray) name##_array = (listed);                                                 \
 	for (struct entry *name = (struct entry *)name##_array->data; name->tree || name->profile; \
-	     name++) /* NOLINT */
+	     name++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static struct call_tree *read_tree(const struct folder *folder, const char *path, GError **error)
 {

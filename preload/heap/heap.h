@@ -5,9 +5,12 @@
 #ifndef PRELOAD_HEAP_HEAP_H
 #define PRELOAD_HEAP_HEAP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Call it on the main thread, once the agent has started. It is NULL in the plain library. */
 void heap_start(uintptr_t stack_top) __attribute__((weak, visibility("hidden")));
+/* Whether the segment of records starts at this address. It is NULL there too. */
+bool heap_records_start_at(uintptr_t address) __attribute__((weak, visibility("hidden")));
 
 #endif

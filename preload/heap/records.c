@@ -150,3 +150,8 @@ void heap_start(uintptr_t stack_top)
 	states = (uint32_t *)address; // NOLINT(performance-no-int-to-ptr)
 	record_event(HEAP_PROGRAM_STARTED, NULL);
 }
+
+bool heap_records_start_at(uintptr_t address)
+{
+	return address == (uintptr_t)states;
+}

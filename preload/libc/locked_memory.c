@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "preload/core/parts.h"
+#include "preload/heap/heap.h"
 #include "preload/libc/interpose.h"
 
 enum {
@@ -23,7 +24,8 @@ struct maps_line {
 static bool lock_range(const struct maps_line *line, int flags)
 {
 	uintptr_t start = line->range[0], size = line->range[1] - start;
-	if (!line->accessible || (intptr_t)start < 0 || parts_include(start))
+	if (!line->accessible || (intptr_t)start < 0 || parts_include(start) ||
+	    (heap_records_start_at && heap_records_start_at(start)))
 		return true;
 	/* The kernel's own mappings, such as [vvar], are passed over without an error. */
 	return SYSCALL(SYS_mlock2, start, size, (flags & LOCK_ON_FAULT) != 0) == 0;

@@ -57,7 +57,10 @@ static void allows_only_exit(void)
 
 static void strict_mode(void)
 {
+	void *volatile block = malloc(64); /* so that the heap needs no system call later */
 	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+	free(block);
+	block = malloc(64);
 	shumai_region_begin("sandboxed");
 	compute();
 	shumai_region_end("sandboxed");
