@@ -13,6 +13,9 @@ struct sharing {
 	double whole_weight, tentative_weight;
 };
 
+/* A thread has this part once it has used a contended line. */
+static const struct part_type contender_part = { sizeof(bool), g_free };
+
 static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
 {
 	const struct settings *settings = context->settings;
@@ -66,8 +69,10 @@ static void add_accesses(struct sharing *sharing, struct thread *thread,
 			struct noted_access noted = { thread->process, sample, all[i]->pc,
 						      all[i]->items[j] };
 			uint64_t line = noted.access.address / CACHE_LINE_BYTES;
-			if (line != last_line && add_access(sharing, use, &noted))
+			if (line != last_line && add_access(sharing, use, &noted)) {
 				use.weight = 0;
+				task_part(&thread->parts, &contender_part);
+			}
 			last_line = line;
 		}
 	}
@@ -90,10 +95,16 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 	add_accesses(sharing, thread, sample, &accesses);
 }
 
-/* A line's record cannot forget one thread, so all start afresh with it. */
-static void forget(void *state, struct thread *thread G_GNUC_UNUSED)
+/*
+ * A line's record cannot forget one thread, so all start afresh with it. Each thread is forgotten
+ * at its first marker, however late that is, so one that has used no contended line changes
+ * nothing.
+ */
+static void forget(void *state, struct thread *thread)
 {
 	struct sharing *sharing = state;
+	if (thread && !task_part_find(&thread->parts, &contender_part))
+		return;
 	line_table_empty(sharing->lines);
 	sharing->whole_weight = sharing->tentative_weight = 0;
 }
