@@ -208,11 +208,15 @@ static void forget(void *state, struct thread *thread)
 		heap->tally = (struct heap_tally){ 0 };
 		return;
 	}
+	/* Each thread is forgotten at its first marker, and most have no part in the peak then. */
+	if (!allocations_of(thread)->items.count)
+		return;
 	weights_clear(allocations_of(thread));
 	if (heap->tally.peak_thread == thread->tid)
 		restart_peak(heap);
 	else if (heap->tally.peak_thread < 0)
-		heap->tally.why_no_peak = "the threads' last windows have no peak in common";
+		heap->tally.why_no_peak =
+			"a thread allocated inside another's window before its own first marker";
 }
 
 static void confirm(void *state)
