@@ -20,7 +20,7 @@ static struct bottleneck *lock_named(const struct diagnosis *diagnosis, const ch
 
 /*
  * Without debug information, the members of one mutex on the heap look like unrelated variables.
- * So the lines of a lock's own block are not told from the lock's.
+ * So the lines of a lock's own block are not told from the lock's, if the lock costs speed.
  */
 static struct bottleneck *lock_in_block(const struct diagnosis *diagnosis, const char *name)
 {
@@ -29,6 +29,7 @@ static struct bottleneck *lock_in_block(const struct diagnosis *diagnosis, const
 		const struct contended_lock *lock =
 			evidence_lock(&diagnosis->own, bottleneck->object);
 		if (site && bottleneck->kind == BOTTLENECK_LOCK && lock && lock->objects <= 1 &&
+		    bottleneck->lost >= 0.1 * diagnosis->scaling->lost &&
 		    g_str_has_suffix(lock->name, site))
 			return bottleneck;
 	}

@@ -112,6 +112,9 @@ static void claim_for_saturated_lock(struct diagnosis *diagnosis)
 		const struct contended_lock *lock = evidence_lock(&diagnosis->own, found->object);
 		if (found->kind != BOTTLENECK_LOCK || !lock || !lock_is_saturated(lock))
 			continue;
+		/* Background threads may hold a lock all the time, at no cost to the workers. */
+		if (found->lost < 0.1 * diagnosis->scaling->lost)
+			continue;
 		double rest = diagnosis_take(&diagnosis->unused, INFINITY);
 		found->lost += rest;
 		diagnosis->blocking += rest;

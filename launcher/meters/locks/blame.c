@@ -5,7 +5,8 @@
 enum {
 	MOST_SUSPECTS = 3,
 	LONGEST_CHAIN = 8,
-	/* Beyond these, new edges lose the stacks of those waited for, so memory stays bounded. */
+	/* Beyond these, new edges lose the stacks of those waited for, which are most of the keys.
+	 */
 	MOST_DETAILED_EDGES = 200000,
 	SAMPLES_SEARCHED = 256,
 };
