@@ -143,6 +143,14 @@ static void idle_workers_are_told_by_what_ran_meanwhile(void)
 		"dependency", "for fill");
 }
 
+static void a_lock_that_is_held_but_costs_nothing_is_not_the_cause(void)
+{
+	static const char more[] = THREADS(2.5) ", 'locks': [" MUTEX "], 'waits': [" WAIT(
+		2, "'slept': 0.1", 1, "running") "], 'ran_alone': [{'name': 'fill', 'cpu': 2, "
+						 "'idle': 6, 'parallel': 0, 'threads': 1}]";
+	assert_diagnosis((struct planted){ 2.5, 4, .more = more }, "serial", "fill runs alone");
+}
+
 static void a_wait_for_somebody_unseen_is_unknown(void)
 {
 	static const char more[] =
@@ -346,6 +354,7 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", peers_that_take_turns_on_a_condition_are_a_lock);
 	ADD_TEST("scaling", a_chain_is_followed_to_its_source);
 	ADD_TEST("scaling", idle_workers_are_told_by_what_ran_meanwhile);
+	ADD_TEST("scaling", a_lock_that_is_held_but_costs_nothing_is_not_the_cause);
 	ADD_TEST("scaling", a_wait_for_somebody_unseen_is_unknown);
 	ADD_TEST("scaling", an_early_end_beside_a_lock_or_a_back_off_is_no_imbalance);
 	ADD_TEST("scaling", a_pool_with_a_condition_for_each_thread_is_no_lock);
