@@ -67,10 +67,12 @@ FRAME void every_function()
 	free(used(calloc(4, 256)));
 	free(used(aligned_alloc(64, 1024)));
 	free(used(memalign(64, 1024)));
+	// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): `used` hides the pointer
 	delete[] used(new char[1024]);
 	delete[] used(new (std::nothrow) char[1024]);
 	delete used(new wide);
 	delete[] used(new (std::nothrow) wide[1]);
+	// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 }
 
 static void fail_to_allocate()

@@ -75,9 +75,10 @@ static void filters_its_children(void)
 				       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW) };
 	char *saved[256] = { 0 };
 	for (size_t i = 0; environ[i] && i < 255; i++)
-		saved[i] = strncmp(environ[i], "SHUMAI", 6) && strncmp(environ[i], "LD_", 3)
-				   ? "A=1"
-				   : environ[i];
+		saved[i] =
+			strncmp(environ[i], "SHUMAI", 6) != 0 && strncmp(environ[i], "LD_", 3) != 0
+				? "A=1"
+				: environ[i];
 	install(rules, sizeof rules);
 	REQUIRE(system("exit 0") == 0);
 	execle("/bin/sh", "sh", "-c", "exit 0", NULL, saved);

@@ -105,10 +105,10 @@ static inline __attribute__((always_inline)) void take_flag_politely(atomic_int 
 	REAL_FRAME static void holder(void)                                                        \
 	{                                                                                          \
 		if (!fixed)                                                                        \
-			take;                                                                      \
+			(take);                                                                    \
 		compute(JOB);                                                                      \
 		if (!fixed)                                                                        \
-			give;                                                                      \
+			(give);                                                                    \
 		NO_TAIL_CALL();                                                                    \
 	}                                                                                          \
 	static void worker(long index)                                                             \
@@ -163,7 +163,7 @@ REAL_FRAME static void write_in_turn(void)
 	first = self.next;
 	if (first)
 		pthread_cond_signal(&first->turn);
-	pthread_mutex_unlock(&guard);
+	pthread_mutex_unlock(&guard); // NOLINT(clang-analyzer-core.StackAddressEscape)
 }
 
 static void writer_queue(long index)
