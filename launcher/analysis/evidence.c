@@ -108,11 +108,27 @@ bool evidence_has_saturated_lock(const struct point_evidence *evidence)
 	return false;
 }
 
+bool evidence_waiter_is_worker(const struct point_evidence *evidence,
+			       const struct thread_wait *wait)
+{
+	if (evidence_thread_works(evidence, wait->tid))
+		return true;
+	if (!wait->object || evidence_working_threads(evidence) >= evidence->asked)
+		return false;
+	FOR_EACH(other, evidence->run->contention.waits) {
+		if (g_strcmp0(other->object, wait->object) == 0 &&
+		    g_strcmp0(other->place.name, wait->place.name) == 0 &&
+		    evidence_thread_works(evidence, other->tid))
+			return true;
+	}
+	return false;
+}
+
 bool evidence_wait_matters(const struct point_evidence *evidence, const struct thread_wait *wait)
 {
 	if (wait->on == ACTIVITY_JOIN || wait->on == ACTIVITY_CHILD)
 		return false;
 	/* An unfair lock may starve a worker, which then uses no more CPU than a helper. */
 	const struct contended_lock *lock = evidence_lock(evidence, wait->object);
-	return (lock && lock->exclusive) || evidence_thread_works(evidence, wait->tid);
+	return (lock && lock->exclusive) || evidence_waiter_is_worker(evidence, wait);
 }

@@ -27,6 +27,12 @@ double evidence_rate(const struct point_evidence *evidence, double seconds);
 /* Loggers, idle pools and a main thread that only joins do not work, so their waits cost nothing.
  */
 bool evidence_thread_works(const struct point_evidence *evidence, int tid);
+/*
+ * The same, but a consumer that never got an item counts too: a worker is missing, and this thread
+ * waits where a working one does.
+ */
+bool evidence_waiter_is_worker(const struct point_evidence *evidence,
+			       const struct thread_wait *wait);
 int evidence_working_threads(const struct point_evidence *evidence);
 /* The rate at which the working threads slept. */
 double evidence_blocked(const struct point_evidence *evidence);

@@ -120,6 +120,16 @@ static void a_chain_is_followed_to_its_source(void)
 			 "put waits on it for fill");
 }
 
+static void a_consumer_that_never_gets_an_item_waits_for_the_source(void)
+{
+	static const char more[] =
+		"'threads_seen': 3, 'workers': 4, 'looks': 400, 'threads': [{'tid': 1, 'cpu': 4}, "
+		"{'tid': 2, 'cpu': 0.001}, {'tid': 9, 'cpu': 0.001}], "
+		"'locks': [{'name': 'it', 'kind': 'condition'}], 'waits': [" WAIT(
+			1, "'slept': 0.1", 9, "io") ", " WAIT(2, "'slept': 11.9", 9, "io") "]";
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "dependency", "for fill");
+}
+
 #define IDLE(how, lone)                                                                            \
 	THREADS(2.5)                                                                               \
 	", 'locks': [{'name': 'it', 'kind': 'futex'}], 'waits': [" HELPER                          \
@@ -353,6 +363,7 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", a_second_lock_limits_the_gain);
 	ADD_TEST("scaling", peers_that_take_turns_on_a_condition_are_a_lock);
 	ADD_TEST("scaling", a_chain_is_followed_to_its_source);
+	ADD_TEST("scaling", a_consumer_that_never_gets_an_item_waits_for_the_source);
 	ADD_TEST("scaling", idle_workers_are_told_by_what_ran_meanwhile);
 	ADD_TEST("scaling", a_lock_that_is_held_but_costs_nothing_is_not_the_cause);
 	ADD_TEST("scaling", a_wait_for_somebody_unseen_is_unknown);

@@ -203,7 +203,7 @@ static enum wait_kind kind_of(const struct point_evidence *evidence, const struc
 	if (lock && lock->exclusive && !one_sided_spin)
 		return WAIT_LOCK;
 	/* Idle threads of a pool queue for the lock behind which one of them waits for work. */
-	if (!evidence_thread_works(evidence, wait->tid))
+	if (!evidence_waiter_is_worker(evidence, wait))
 		return WAIT_HARMLESS;
 	if (evidence->serves &&
 	    (may_await_request(wait->on) || may_await_request(wait->source.doing)))

@@ -331,9 +331,9 @@ static uint32_t awaited_node(const struct report *report, const struct group *gr
 	uint32_t taker =
 		group && group->lock->exclusive ? taker_node(report, group, doing.stack) : 0;
 	uint32_t own = places_own_node(report->places, doing.stack);
-	/* The sample nearest to a wait that is shorter than their interval may be of any callee. */
+	/* The sample nearest to a wait far shorter than their interval may be of any callee. */
 	double interval = (double)report->evidence->objects.samples->period_ns / 1e9;
-	if (!taker || group->inferred != 1 || group->slept < group->sleeps * interval / 2)
+	if (!taker || group->inferred != 1 || group->slept < group->sleeps * interval / 8)
 		return taker ?: own;
 	/* A wrapper has several callers. A single one may hold nothing, unlike its callee. */
 	for (uint32_t node = own; node != CALL_TREE_ROOT;
