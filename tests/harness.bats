@@ -6,10 +6,10 @@ needs_two_cpus() {
 	(($(nproc) >= 2)) || skip "needs two CPUs"
 }
 
-@test "one process runs the profiled rounds and one the timed, interleaved" {
+@test "one process runs the warm-ups, the profiled rounds and the timed, interleaved" {
 	printf 'threads = [1, 3]\ntime = 0.1\nrepeat = 2\nwarmup = 1\n[params]\nbatch-size = 100\n' >bench.toml
 	measure -c bench.toml --profile-runs 1 "$(build rounds.c)" harness
-	[ "$(cat out/*.files/*.log | tr -d '\n' | sed 's/round of//g')" = "loading 1 3 1 3loading 1 3 1 3 3 1" ]
+	[ "$(cat out/*.files/*.log | tr -d '\n' | sed 's/round of//g')" = "loading 1 3 1 3 1 3 3 1" ]
 	[ "$(result '[.bench_results[].runs[].operations] | join(" ")')" = "100 100 100 600 600 600" ]
 	[ "$(result '[.bench_results[1].runs[0].threads[].operations // empty] | join(" ")')" = "100 200 300" ]
 	[ "$(result '"\(.load_results.rows) \(.cleanup_results["left over"])"')" = "42 0.5" ]

@@ -30,6 +30,18 @@ purposes() {
 	holds "$(point '.runs[1].operations') > 0 and $(result .load_results.rows) == 42"
 }
 
+@test "the timed rounds of shumai_run share the process of the profiled ones, and have no profile" {
+	for sampler in auto signal; do
+		measure -t 1 -r 2 --profile-runs 1 --time 0.1 --sampler "$sampler" "$(build rounds.c)" harness
+		[ "$(purposes) $(cat out/*.files/*.log | grep -c loading)" = "PTT 1" ]
+		point .runs | satisfies '.[0].profile.samples > 0 and
+			all(.[1:][]; .profile == null and .series == null and .result > 0)'
+		rm -r out
+	done
+	measure -t 1 -r 1 --profile-runs 1 --time 0.02 --heap "$(build rounds.c)" harness
+	[ "$(purposes) $(cat out/*.files/*.log | grep -c loading)" = "PT 2" ]
+}
+
 @test "the launcher sleeps through a timed run, with or without an agent" {
 	local count='woke() { grep ^voluntary /proc/$PPID/status | cut -f2; }
 		sleep 0.1; before=$(woke); sleep 0.5; echo "woke $(($(woke) - before))"'

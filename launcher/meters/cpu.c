@@ -129,6 +129,7 @@ static void collect(void *state, struct meter_output *output)
 }
 
 const struct meter cpu_meter = {
+	.only_profiles = true,
 	.prepare = prepare,
 	.sample = take_sample,
 	.harvest = harvest,

@@ -314,6 +314,7 @@ static void destroy(void *state)
 }
 
 const struct meter heap_meter = {
+	.only_profiles = true,
 	.prepare = prepare,
 	.open = open_window,
 	.message = take_message,

@@ -490,6 +490,7 @@ static void destroy(void *state)
 }
 
 const struct meter locks_meter = {
+	.only_profiles = true,
 	.prepare = prepare,
 	.poll = poll_threads,
 	.sample = take_sample,

@@ -73,6 +73,8 @@ struct meter_output {
 
 /* All calls come from the runner's one thread. Any hook but `prepare` may be NULL. */
 struct meter {
+	bool only_profiles; /* so it is destroyed when a session goes on to timed rounds */
+
 	/*
 	 * Returns the state that the other hooks get, or NULL to sit out this session. An error
 	 * stops the sweep, so what merely cannot be measured is left for `collect` to explain.

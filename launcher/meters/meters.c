@@ -124,6 +124,16 @@ bool meters_start(struct meters *meters, GError **error)
 	return true;
 }
 
+void meters_stop_profiling(struct meters *meters)
+{
+	meters->context.profiled = false;
+	sampling_stop(meters->sampling);
+	for (size_t row = 0; row < G_N_ELEMENTS(table); row++) {
+		if (table[row]->only_profiles)
+			g_clear_pointer(&meters->states[row], table[row]->destroy);
+	}
+}
+
 void meters_start_round(struct meters *meters)
 {
 	CALL(meters, start_round);

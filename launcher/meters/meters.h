@@ -24,6 +24,8 @@ void meters_free(struct meters *meters);
 
 /* Starts to follow the target, and starts the window's clock. Call `window_choose` first. */
 bool meters_start(struct meters *meters, GError **error);
+/* Makes all later rounds of shumai_run timed ones. Call it between two rounds. */
+void meters_stop_profiling(struct meters *meters);
 /* Drops what was gathered between two rounds of shumai_run. Call it before the window's poll. */
 void meters_start_round(struct meters *meters);
 

@@ -170,6 +170,7 @@ static void collect(void *state, struct meter_output *output)
 }
 
 const struct meter offcpu_meter = {
+	.only_profiles = true,
 	.prepare = prepare,
 	.poll = poll_sleepers,
 	.harvest = harvest,

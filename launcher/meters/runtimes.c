@@ -83,6 +83,7 @@ static void collect(void *state, struct meter_output *output)
 }
 
 const struct meter runtimes_meter = {
+	.only_profiles = true,
 	.prepare = prepare,
 	.message = take_message,
 	.collect = collect,

@@ -115,9 +115,19 @@ int sampling_fd(const struct sampling *sampling)
 
 void sampling_switch(struct sampling *sampling, bool on)
 {
+	on = on && !sampling->stopped;
 	if (sampling->perf)
 		perf_sampler_switch(sampling->perf, on);
 	sampling->window->channel->shared->sampling = on;
+}
+
+void sampling_stop(struct sampling *sampling)
+{
+	sampling->stopped = true;
+	sampling_switch(sampling, false);
+	sampling->window->channel->shared->period_ns = 0;
+	if (sampling->brief.perf)
+		brief_processes_poll(&sampling->brief, false, sampling->window->now);
 }
 
 static void take_snapshot(struct sampling *sampling, unsigned entry)
@@ -249,7 +259,7 @@ void sampling_drain(struct sampling *sampling)
 	if (sampling->perf)
 		perf_sampler_drain(sampling->perf, sampling->window->now, take_record, sampling);
 	take_snapshots(sampling, sampling->window->now);
-	if (sampling->brief.perf)
+	if (sampling->brief.perf && !sampling->stopped)
 		brief_processes_poll(&sampling->brief, window_wants_samples(sampling->window),
 				     sampling->window->now);
 }

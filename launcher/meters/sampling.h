@@ -15,6 +15,7 @@ struct sampling {
 	struct perf_sampler *perf; /* or NULL; it reports every mapping, start and end too */
 	char *why_not_perf;
 	enum sampler_kind kind;
+	bool stopped;
 	struct samples *samples;
 	struct heap_blocks *heap;     /* NULL unless the allocator is watched */
 	struct brief_processes brief; /* its `perf` is NULL unless perf_event samples time */
@@ -29,6 +30,8 @@ void sampling_free(struct sampling *sampling);
 /* Follows a target that is held before its exec, or finds and follows an attached one's threads. */
 bool sampling_start(struct sampling *sampling, bool attached, GError **error);
 void sampling_switch(struct sampling *sampling, bool on);
+/* Switches off for good, the agent's timers too. perf_event still reports tasks and mappings. */
+void sampling_stop(struct sampling *sampling);
 
 /* Readable when a drain is due; or -1. */
 int sampling_fd(const struct sampling *sampling);

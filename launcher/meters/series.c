@@ -237,6 +237,7 @@ static void destroy(void *state)
 }
 
 const struct meter series_meter = {
+	.only_profiles = true,
 	.prepare = prepare,
 	.checkpoint = checkpoint,
 	.poll = take_readings,

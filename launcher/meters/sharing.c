@@ -135,6 +135,7 @@ static void destroy(void *state)
 }
 
 const struct meter sharing_meter = {
+	.only_profiles = true,
 	.prepare = prepare,
 	.sample = take_sample,
 	.forget = forget,

@@ -120,9 +120,15 @@ void injection_start_sampler(struct injection *injection)
 	bool beside_perf = meters_use_perf(inferior->meters);
 	/* Attaching with perf_event promises not to stop a thread for its samples. */
 	if (!injection->sampler && inferior->settings->frequency &&
-	    !(beside_perf && injection->channel_fd >= 0))
+	    session_is_profiled(inferior->session) && !(beside_perf && injection->channel_fd >= 0))
 		injection->sampler =
 			ptrace_sampler_new(meters_sampling(inferior->meters), beside_perf);
+}
+
+void injection_stop_sampler(struct injection *injection)
+{
+	g_clear_pointer(&injection->sampler, ptrace_sampler_free);
+	injection->next_sample = UINT64_MAX;
 }
 
 static const char *explain_withdrawal(enum withdrawal reason)

@@ -24,6 +24,7 @@ void injection_finish(struct injection *injection);
 /* From this call on, processes without the agent's timers are sampled by ptrace where that is
  * needed. */
 void injection_start_sampler(struct injection *injection);
+void injection_stop_sampler(struct injection *injection);
 
 /* For a process whose agent has withdrawn, for an enum withdrawal. Warns of it. */
 void injection_take_over(struct injection *injection, struct process *process, uint64_t reason);

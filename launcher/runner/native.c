@@ -144,6 +144,8 @@ static void take_round_request(struct native *native)
 	take_edges(native);
 	take_message(native, &native->round_request);
 	native->has_round_request = false;
+	if (!session_is_profiled(native->inferior.session))
+		injection_stop_sampler(&native->injection);
 }
 
 void native_poll(void *state, const struct wakeups *woken, bool is_last)

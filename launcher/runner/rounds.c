@@ -20,6 +20,8 @@ static void start_round(struct inferior *inferior)
 	inferior->has_had_window = true;
 	inferior->channel->shared->round_ns = (uint64_t)(inferior->settings->time * 1e9);
 	placement_choose(&inferior->placement, inferior->session->threads, inferior->tasks);
+	if (!session_is_profiled(inferior->session))
+		meters_stop_profiling(inferior->meters);
 	meters_start_round(inferior->meters);
 	window_poll(window, clock_now());
 	session_start_run(inferior->session, window->now);

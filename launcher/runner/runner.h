@@ -48,7 +48,7 @@ struct session_request {
 	void (*heartbeat)(void *context);
 	void *context;
 
-	enum run_purpose purpose;
+	enum run_purpose purpose;   /* `next_round` may turn RUN_PROFILED into RUN_TIMED */
 	enum agent_need agent_need; /* of a timed run */
 };
 

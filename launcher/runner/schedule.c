@@ -66,6 +66,8 @@ bool schedule_next(struct schedule *schedule)
 
 bool schedule_next_round(struct schedule *schedule)
 {
+	if (!schedule->configuration->settings.heap)
+		return schedule_next(schedule);
 	if (next_of_purpose(schedule))
 		return true;
 	if (schedule->purpose == RUN_PROFILED)

@@ -26,8 +26,8 @@ struct schedule schedule_start(const struct store *store,
 /* Sets `purpose`, `threads` and `is_warm_up`. False when no run is left. */
 bool schedule_next(struct schedule *schedule);
 /*
- * The same for a process that runs rounds. It serves one purpose, so this is false after the last
- * profiled round. The timed rounds then get a new process, and warm-ups of their own.
+ * The same for a process that runs rounds. The library of --heap cannot be unloaded, so there this
+ * is false after the last profiled round: the timed ones get a new process, with its own warm-ups.
  */
 bool schedule_next_round(struct schedule *schedule);
 /* A server that takes the thread count serves all runs of one count. This moves on to the next. */

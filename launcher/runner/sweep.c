@@ -39,6 +39,8 @@ static bool next_round(void *context, int *threads)
 	bool more = advance(sweep, schedule_next_round);
 	*threads = sweep->schedule.threads;
 	sweep->job.is_warm_up = sweep->schedule.is_warm_up;
+	if (more)
+		sweep->job.request.purpose = sweep->schedule.purpose;
 	return more;
 }
 

@@ -146,8 +146,10 @@ static uint64_t timer_weight(struct thread *thread)
 {
 	const struct shared *shared = agent.shared;
 	uint64_t cpu = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	if (shared->snapshot_mode == SNAPSHOT_YOUNG_THREADS &&
-	    cpu >= YOUNG_PERIODS * shared->period_ns) {
+	/* The launcher sets the period to 0 when sampling is over, so it is read only once. */
+	uint64_t period = __atomic_load_n(&shared->period_ns, __ATOMIC_RELAXED);
+	if (!period ||
+	    (shared->snapshot_mode == SNAPSHOT_YOUNG_THREADS && cpu >= YOUNG_PERIODS * period)) {
 		stop_timer(thread);
 		return 0;
 	}
@@ -155,9 +157,9 @@ static uint64_t timer_weight(struct thread *thread)
 		thread->cpu_at_last_snapshot = cpu - shared->kernel_tick_ns;
 	uint64_t weight = cpu - thread->cpu_at_last_snapshot;
 	thread->cpu_at_last_snapshot = cpu;
-	if (weight >= shared->period_ns || shared->period_ns < shared->kernel_tick_ns)
+	if (weight >= period || period < shared->kernel_tick_ns)
 		return weight;
-	return thread_random(thread) * 1024 % shared->period_ns < weight ? shared->period_ns : 0;
+	return thread_random(thread) * 1024 % period < weight ? period : 0;
 }
 
 static void sample(struct thread *thread, const ucontext_t *context, bool from_timer)
@@ -253,8 +255,8 @@ void snapshots_start(struct thread *thread, uintptr_t stack_top)
 	if (shared->snapshot_mode == SNAPSHOT_NEVER || agent.withdrawal || !launcher_is_alive())
 		return;
 	snapshots_provide_signal_stack(thread);
-	if (shared->snapshot_mode == SNAPSHOT_EVERY_TICK ||
-	    (shared->period_ns && thread->tid != shared->root_pid))
+	if (shared->period_ns &&
+	    (shared->snapshot_mode == SNAPSHOT_EVERY_TICK || thread->tid != shared->root_pid))
 		start_timer(thread);
 }
 
