@@ -86,7 +86,7 @@ setup() {
 	END
 	"$ROOT/scripts/debian-root.sh" run "$OLD_DEBIAN_ROOT" -b "$PWD:/mnt" \
 		'setpriv --reuid 65534 --regid 65534 --clear-groups bash -e /mnt/as-user'
-	[[ $(result '[.bench_results[] | .runs | length] | @csv') == 2,2 ]]
+	[[ $(result '[.bench_results[] | .summary.count] | @csv') == 2,2 ]]
 	holds "$(weight sha256sum) > 10"
 	[[ -s out/report.html ]]
 }
