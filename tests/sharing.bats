@@ -71,7 +71,9 @@ sweep() {
 	needs_two_free_cpus
 	sweep --no-explain
 	local before starts
-	before=$(result '[.bench_results[] | .summary, (.runs | length)]')
+	# Reading and writing a number again may change its last digit.
+	local statistics='[.bench_results[] | .summary, (.runs | length) | .. | numbers * 1e6 | round]'
+	before=$(result "$statistics")
 	starts=$(wc -l <starts)
 	[[ $(result '.bench_results[1] | has("controls")') == false ]]
 	[[ $(result '.bench_results[1].scaling | .cause == "cpu_cost"') == true ]] ||
@@ -81,7 +83,7 @@ sweep() {
 	sweep --resume
 	result '.bench_results[1].controls' | satisfies '.helpers == 1
 		and ([.alone, .streaming, .computing] | all(length >= 2 and min > 0))'
-	[[ $(result '[.bench_results[] | .summary, (.runs | length)]') == "$before" ]]
+	[[ $(result "$statistics") == "$before" ]]
 	starts=$(wc -l <starts)
 	sweep --resume
 	(($(wc -l <starts) == starts))
