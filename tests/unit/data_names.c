@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "own_space.h"
 #include "symbolizer/machine.h"
 #include "target/memory_kind.h"
 #include "target/proc.h"
@@ -51,26 +52,13 @@ static void expect(const void *address, size_t size, const char *text)
 	cases_seen++;
 }
 
-static void map_code(struct symbolizer *symbolizer)
-{
-	g_autoptr(GArray) mappings = proc_mappings(getpid());
-	for (guint i = 0; i < mappings->len; i++) {
-		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-		int fd = mapping->executable ? open(mapping->path, O_RDONLY | O_CLOEXEC) : -1;
-		if (fd >= 0)
-			address_space_map(space, mapping->start, mapping->end, mapping->offset,
-					  symbolizer_open_file(symbolizer, fd, mapping->path, -1));
-	}
-}
-
 static void test_library(void)
 {
 	void *library = dlopen(library_path, RTLD_NOW);
 	g_assert_nonnull(library);
 	void (*cases)(typeof(expect) *) = dlsym(library, "cases");
 	struct symbolizer *symbolizer = symbolizer_new();
-	space = address_space_new(symbolizer);
-	map_code(symbolizer);
+	space = own_space_new(symbolizer);
 	g_test_set_nonfatal_assertions();
 	cases(expect);
 	g_assert_cmpint(cases_seen, >, 0);
