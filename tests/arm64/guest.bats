@@ -118,8 +118,8 @@ UNPRIVILEGED=(--user --sysctl kernel.perf_event_paranoid=2)
 		counts "$(point '.perf["instructions:u"]')" 11e6 2000
 		counts "$(point '.perf["cycles:u"]')" 22e6 4000
 	done
-	# One group at twenty marks, give or take the files that a context switch makes them read.
-	counts "$(cut -d= -f2 denied.said) - $(cut -d= -f2 allowed.said)" 20 4
+	# One read of the group at each of twenty markers.
+	counts "$(cut -d= -f2 denied.said) - $(cut -d= -f2 allowed.said)" 20 0
 	[[ $(jq -r '.[] | select(.check == "user-space reads") | .status' allowed.json) == ok ]]
 	[[ $(jq -r '.[] | select(.check == "user-space reads") | .remedy' denied.json) == *perf_user_access=1 ]]
 }

@@ -19,7 +19,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 root=$scratch/root
 
-share='' user=root kernel=$sysroot/kernel cpus=1 memory=1024 pmu=on boot_words='' clock=(-icount shift=1)
+share='' user=root kernel=$sysroot/kernel cpus=1 memory=1024 pmu=on boot_words='' clock=(-icount "shift=1,sleep=off")
 added=(/bin/busybox /lib/aarch64-linux-gnu/{libpfm.so.4,libgcc_s.so.1})
 while [[ ${1:-} == --* ]]; do
 	case $1 in

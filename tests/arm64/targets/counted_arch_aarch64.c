@@ -161,13 +161,21 @@ static long read_calls(void)
 	return count;
 }
 
-/* Prints how many times the marks of ten windows called read. */
+/*
+ * Prints how many times the markers of ten windows called read. A marker also reads /proc if the
+ * thread has been switched out since the last one, so the thread sleeps before every marker.
+ */
 static void reads(void)
 {
 	marked(MILLION);
 	long before = read_calls();
-	for (int i = 0; i < 10; i++)
-		marked(MILLION);
+	for (int i = 0; i < 10; i++) {
+		usleep(1000);
+		shumai_begin();
+		instructions(MILLION);
+		usleep(1000);
+		shumai_end();
+	}
 	printf("reads=%ld\n", read_calls() - before);
 }
 
