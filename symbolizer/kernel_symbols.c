@@ -5,12 +5,11 @@
 #include "kernel_symbols.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "range_index.h"
 
@@ -22,7 +21,8 @@ enum {
 
 struct kernel_symbols {
 	const char *path;
-	GThread *reader;
+	pthread_t reader;
+	bool has_reader;
 	gint reader_unwanted;
 
 	/* Only the reading thread may use the members below, until it is joined. */
@@ -45,8 +45,13 @@ struct kernel_symbols *kernel_symbols_new(const char *path)
 
 static void stop_reader(struct kernel_symbols *symbols)
 {
+	if (!symbols->has_reader)
+		return;
 	g_atomic_int_set(&symbols->reader_unwanted, true);
-	g_clear_pointer(&symbols->reader, g_thread_join);
+	/* On a busy machine, it would else wait long for its last turn. */
+	pthread_setschedparam(symbols->reader, SCHED_OTHER, &(struct sched_param){ 0 });
+	pthread_join(symbols->reader, NULL);
+	symbols->has_reader = false;
 }
 
 void kernel_symbols_free(struct kernel_symbols *symbols)
@@ -103,8 +108,6 @@ static void read_some(struct kernel_symbols *symbols)
 static void *read_core(void *data)
 {
 	struct kernel_symbols *symbols = data;
-	/* This thread runs beside the target, so it takes only CPU time that is idle. */
-	setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MAX - 1);
 	while (!symbols->ended && !symbols->past_core &&
 	       !g_atomic_int_get(&symbols->reader_unwanted))
 		read_some(symbols);
@@ -113,15 +116,21 @@ static void *read_core(void *data)
 
 void kernel_symbols_prefetch(struct kernel_symbols *symbols)
 {
-	if (symbols->reader || symbols->ended || symbols->past_core)
+	if (symbols->has_reader || symbols->ended || symbols->past_core)
 		return;
 	symbols->reader_unwanted = false;
 	/* The thread inherits the mask, and must not take the signals that its caller waits for. */
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	symbols->reader = g_thread_try_new("kallsyms", read_core, symbols, NULL);
+	symbols->has_reader = pthread_create(&symbols->reader, NULL, read_core, symbols) == 0;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	/*
+	 * It runs beside the target, so it takes only idle time. A nice value is not enough: the
+	 * scheduler would count its CPU as busy, and put two of the target's threads on another.
+	 */
+	if (symbols->has_reader)
+		pthread_setschedparam(symbols->reader, SCHED_IDLE, &(struct sched_param){ 0 });
 }
 
 const char *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address)

@@ -6,6 +6,7 @@
 #include "meters/meter.h"
 #include "meters/series_report.h"
 #include "preload/clock.h"
+#include "target/thread_files.h"
 
 enum {
 	TIME_SHARE = 100, /* reading /proc takes at most 1% of one CPU */
@@ -124,14 +125,13 @@ static void count_operations(struct series_state *series)
 		add(&series->tally, from, window->now, open, &step);
 }
 
-static void read_schedstat(const struct thread *thread, struct thread_series *own, double *sums)
+static void read_schedstat(struct thread *thread, struct thread_series *own, double *sums)
 {
-	char text[64];
-	if (!proc_read(thread->process->pid, thread->tid, "schedstat", text, sizeof text))
+	struct schedstat now;
+	if (!thread_schedstat(thread, &now))
 		return;
-	char *rest;
-	sums[BIN_CPU] = advance(&own->cpu_ns, g_ascii_strtoull(text, &rest, 10)) / 1e9;
-	sums[BIN_RUNNABLE] = advance(&own->runnable_ns, g_ascii_strtoull(rest, NULL, 10)) / 1e9;
+	sums[BIN_CPU] = advance(&own->cpu_ns, now.cpu_ns) / 1e9;
+	sums[BIN_RUNNABLE] = advance(&own->runnable_ns, now.runnable_ns) / 1e9;
 }
 
 static void read_thread(struct series_state *series, struct thread *thread)

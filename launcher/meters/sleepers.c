@@ -50,15 +50,14 @@ static struct snapshot live_snapshot(struct live_stack *live, pid_t tid,
 static uint32_t sleeping_stack(struct samples *samples, struct thread *thread,
 			       struct sleeping_call *call)
 {
-	pid_t pid = thread->process->pid;
 	struct live_stack live;
 	struct sleeping_call after;
-	if (!proc_sleeping_at(pid, thread->tid, call))
+	if (!thread_sleeping_at(thread, call))
 		return STACK_EMPTY;
 	struct snapshot snapshot = live_snapshot(&live, thread->tid, call);
 	enum unwind_end end = samples_unwind(samples, thread->process, &snapshot);
-	if (!proc_sleeping_at(pid, thread->tid, &after) || after.sp != call->sp ||
-	    after.pc != call->pc || samples_frame_is_agents(samples, thread->process, 0))
+	if (!thread_sleeping_at(thread, &after) || after.sp != call->sp || after.pc != call->pc ||
+	    samples_frame_is_agents(samples, thread->process, 0))
 		return STACK_EMPTY;
 	return stacks_from_chain(samples->stacks, &samples->chain, end);
 }
@@ -66,15 +65,15 @@ static uint32_t sleeping_stack(struct samples *samples, struct thread *thread,
 const struct sleeper *sleeper_look(struct samples *samples, struct thread *thread)
 {
 	struct sleeper *sleeper = task_part(&thread->parts, &sleeper_part);
-	char schedstat[sizeof sleeper->schedstat] = "";
-	proc_read(thread->process->pid, thread->tid, "schedstat", schedstat, sizeof schedstat);
-	sleeper->has_run = strlen(schedstat) <= strlen("0 0 0\n") ||
-			   !g_str_equal(schedstat, sleeper->schedstat);
+	struct schedstat now;
+	thread_schedstat(thread, &now);
+	sleeper->has_run = !now.times_on_cpu || now.times_on_cpu != sleeper->times_on_cpu ||
+			   now.cpu_ns != sleeper->cpu_ns;
 	/* A thread that has not run since the last look is where it was. */
 	if (!sleeper->stack || sleeper->has_run)
 		sleeper->stack = sleeping_stack(samples, thread, &sleeper->call);
-	memcpy(sleeper->schedstat, schedstat, sizeof schedstat);
-	sleeper->times_on_cpu = g_ascii_strtoull(strrchr(schedstat, ' ') ?: "", NULL, 10);
+	sleeper->times_on_cpu = now.times_on_cpu;
+	sleeper->cpu_ns = now.cpu_ns;
 	sleeper->looked_at = samples->window->now;
 	return sleeper;
 }

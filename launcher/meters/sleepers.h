@@ -3,6 +3,7 @@
 #define METERS_SLEEPERS_H
 
 #include "meters/samples.h"
+#include "target/thread_files.h"
 
 /* What the last look at a thread found. */
 struct sleeper {
@@ -11,7 +12,7 @@ struct sleeper {
 	struct sleeping_call call;
 	bool has_run;	       /* since the look before */
 	uint64_t times_on_cpu; /* in its whole life; 0 if the kernel does not say */
-	char schedstat[64];
+	uint64_t cpu_ns;
 };
 
 const struct sleeper *sleeper_look(struct samples *samples, struct thread *thread);

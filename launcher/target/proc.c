@@ -1,6 +1,7 @@
 #include "target/proc.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -34,6 +35,12 @@ bool proc_read(pid_t pid, pid_t tid, const char *file, char *text, size_t size)
 {
 	char path[PATH_SIZE];
 	return kernel_file_start(path_of(path, pid, tid, file), text, size);
+}
+
+int proc_open(pid_t pid, pid_t tid, const char *file)
+{
+	char path[PATH_SIZE];
+	return open(path_of(path, pid, tid, file), O_RDONLY | O_CLOEXEC);
 }
 
 static char *read_whole(pid_t pid, pid_t tid, const char *file)
@@ -254,20 +261,6 @@ bool proc_memory(pid_t pid, struct resident *resident)
 		return false;
 	*resident = (struct resident){ now * 1024, MIN(anonymous, now) * 1024, peak * 1024 };
 	return true;
-}
-
-/* The file says "running", "-1 SP PC" outside a system call, or "NUMBER ARGUMENTS... SP PC". */
-bool proc_sleeping_at(pid_t pid, pid_t tid, struct sleeping_call *call)
-{
-	char text[256], *rest;
-	if (!proc_read(pid, tid, "syscall", text, sizeof text))
-		return false;
-	*call = (struct sleeping_call){ .number = g_ascii_strtoll(text, &rest, 10) };
-	for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
-		call->arguments[i] = g_ascii_strtoull(rest, &rest, 16);
-	call->sp = g_ascii_strtoull(rest, &rest, 16);
-	call->pc = g_ascii_strtoull(rest, NULL, 16);
-	return call->pc && call->sp;
 }
 
 bool mapping_is_anonymous(const struct mapping *mapping)

@@ -13,6 +13,7 @@ enum {
 
 /* Reads the start of /proc/PID/task/TID/FILE, or of /proc/PID/FILE if `tid` is 0, as a string. */
 bool proc_read(pid_t pid, pid_t tid, const char *file, char *text, size_t size);
+int proc_open(pid_t pid, pid_t tid, const char *file);
 
 /* Arrays of pid_t. */
 GArray *proc_threads(pid_t pid);
@@ -56,15 +57,6 @@ struct resident {
 };
 
 bool proc_memory(pid_t pid, struct resident *resident);
-
-struct sleeping_call {
-	long number; /* negative for a sleep outside any call, as in a page fault */
-	uint64_t arguments[6];
-	uint64_t sp, pc;
-};
-
-/* Whether the thread sleeps in the kernel, and where it left user space. */
-bool proc_sleeping_at(pid_t pid, pid_t tid, struct sleeping_call *call);
 
 struct mapping {
 	uint64_t start;

@@ -5,7 +5,7 @@
 #include "meters/stacks.h"
 #include "model/model.h"
 #include "runtimes/runtimes.h"
-#include "target/proc.h"
+#include "target/thread_files.h"
 
 /* ACTIVITY_OBJECT for any futex wait. */
 enum activity call_activity(const struct sleeping_call *call);
