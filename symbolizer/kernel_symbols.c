@@ -5,11 +5,12 @@
 #include "kernel_symbols.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "range_index.h"
 
@@ -17,13 +18,13 @@ enum {
 	/* The list has no sizes. Past this distance, code belongs to something unlisted. */
 	LARGEST_FUNCTION = 1 << 17,
 	LINES_PER_TURN = 256,
+	PAUSE_US = 20000,
 };
 
 struct kernel_symbols {
 	const char *path;
-	pthread_t reader;
-	bool has_reader;
-	gint reader_unwanted;
+	GThread *reader;
+	GAsyncQueue *stop; /* anything in it ends the reader */
 
 	/* Only the reading thread may use the members below, until it is joined. */
 	FILE *list;
@@ -45,13 +46,10 @@ struct kernel_symbols *kernel_symbols_new(const char *path)
 
 static void stop_reader(struct kernel_symbols *symbols)
 {
-	if (!symbols->has_reader)
-		return;
-	g_atomic_int_set(&symbols->reader_unwanted, true);
-	/* On a busy machine, it would else wait long for its last turn. */
-	pthread_setschedparam(symbols->reader, SCHED_OTHER, &(struct sched_param){ 0 });
-	pthread_join(symbols->reader, NULL);
-	symbols->has_reader = false;
+	if (symbols->reader)
+		g_async_queue_push(symbols->stop, symbols);
+	g_clear_pointer(&symbols->reader, g_thread_join);
+	g_clear_pointer(&symbols->stop, g_async_queue_unref);
 }
 
 void kernel_symbols_free(struct kernel_symbols *symbols)
@@ -105,32 +103,46 @@ static void read_some(struct kernel_symbols *symbols)
 	}
 }
 
+/* The fourth field of /proc/loadavg counts the runnable threads, the caller among them. */
+static bool threads_wait_for_a_cpu(guint cpus)
+{
+	g_autofree char *text = NULL;
+	guint runnable;
+	return !g_file_get_contents("/proc/loadavg", &text, NULL, NULL) ||
+	       sscanf(text, "%*s %*s %*s %u", &runnable) != 1 || runnable > cpus;
+}
+
+/*
+ * This thread runs beside the target, so it takes only a CPU that nobody wants. A low priority is
+ * not enough: while it runs, the scheduler leaves two of the target's threads on another CPU.
+ */
 static void *read_core(void *data)
 {
 	struct kernel_symbols *symbols = data;
-	while (!symbols->ended && !symbols->past_core &&
-	       !g_atomic_int_get(&symbols->reader_unwanted))
-		read_some(symbols);
+	guint cpus = g_get_num_processors();
+	setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MAX - 1);
+	while (!symbols->ended && !symbols->past_core) {
+		bool gives_way = threads_wait_for_a_cpu(cpus);
+		if (gives_way ? g_async_queue_timeout_pop(symbols->stop, PAUSE_US)
+			      : g_async_queue_try_pop(symbols->stop))
+			break;
+		if (!gives_way)
+			read_some(symbols);
+	}
 	return NULL;
 }
 
 void kernel_symbols_prefetch(struct kernel_symbols *symbols)
 {
-	if (symbols->has_reader || symbols->ended || symbols->past_core)
+	if (symbols->stop || symbols->ended || symbols->past_core)
 		return;
-	symbols->reader_unwanted = false;
+	symbols->stop = g_async_queue_new();
 	/* The thread inherits the mask, and must not take the signals that its caller waits for. */
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	symbols->has_reader = pthread_create(&symbols->reader, NULL, read_core, symbols) == 0;
+	symbols->reader = g_thread_try_new("kallsyms", read_core, symbols, NULL);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	/*
-	 * It runs beside the target, so it takes only idle time. A nice value is not enough: the
-	 * scheduler would count its CPU as busy, and put two of the target's threads on another.
-	 */
-	if (symbols->has_reader)
-		pthread_setschedparam(symbols->reader, SCHED_IDLE, &(struct sched_param){ 0 });
 }
 
 const char *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address)

@@ -1,7 +1,7 @@
 /* Address spaces, the limits of a stack's copy, and names from text. */
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "symbolizer/kernel_symbols.h"
@@ -261,32 +261,35 @@ static void check_kernel_name(const char *list, uint64_t address, const char *ex
 	close(fd);
 }
 
-static bool another_thread_has_the_lowest_priority(void)
+static gint spinners_may_stop;
+
+static void *spin_until_told(void *unused)
 {
-	g_autoptr(GDir) threads = g_dir_open("/proc/self/task", 0, NULL);
-	for (const char *name; (name = g_dir_read_name(threads));) {
-		pid_t tid = (pid_t)g_ascii_strtoll(name, NULL, 10);
-		if (tid != getpid() && getpriority(PRIO_PROCESS, (id_t)tid) == PRIO_MAX - 1)
-			return true;
-	}
-	return false;
+	while (!g_atomic_int_get(&spinners_may_stop))
+		;
+	return unused;
 }
 
-/* The list is an open pipe, so that the reader stays to be looked at. */
+/* The list is a pipe, which shows whether anything was read. */
 static void test_prefetch_gives_way_to_the_target(void)
 {
-	int ends[2];
+	const char list[] = "0000000000000000 T hidden\n";
+	int ends[2], unread;
 	g_assert_cmpint(pipe(ends), ==, 0);
+	g_assert_cmpint(write(ends[1], list, strlen(list)), ==, strlen(list));
+	g_autoptr(GPtrArray) spinners = g_ptr_array_new();
+	while (spinners->len < g_get_num_processors())
+		g_ptr_array_add(spinners, g_thread_new("spinner", spin_until_told, NULL));
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", ends[0]);
 	struct kernel_symbols *symbols = kernel_symbols_new(path);
 	kernel_symbols_prefetch(symbols);
-	for (int waited_ms = 0; !another_thread_has_the_lowest_priority(); waited_ms++) {
-		g_assert_cmpint(waited_ms, <, 20000);
-		g_usleep(1000);
-	}
-	const char hidden[] = "0000000000000000 T hidden\n";
-	g_assert_cmpint(write(ends[1], hidden, strlen(hidden)), >, 0);
+	g_usleep(200000);
+	g_assert_cmpint(ioctl(ends[0], FIONREAD, &unread), ==, 0);
+	g_assert_cmpint(unread, ==, strlen(list));
 	kernel_symbols_free(symbols);
+	g_atomic_int_set(&spinners_may_stop, true);
+	for (guint i = 0; i < spinners->len; i++)
+		g_thread_join(spinners->pdata[i]);
 	close(ends[0]);
 	close(ends[1]);
 }
