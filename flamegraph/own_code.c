@@ -68,6 +68,15 @@ struct own_frame *call_tree_own_frames(const struct call_tree *tree)
 	return frames;
 }
 
+uint32_t call_tree_named_frame(const struct call_tree *tree, const struct own_frame *own,
+			       uint32_t node)
+{
+	node = own[node].node;
+	while (node != CALL_TREE_ROOT && strstr(call_tree_node(tree, node).frame.name, "+0x"))
+		node = own[tree->nodes[node].parent].node;
+	return node;
+}
+
 struct call_weight {
 	uint32_t caller, callee; /* numbers of texts */
 	double weight;

@@ -18,6 +18,13 @@ struct own_frame {
 /* An array with an item for each node. Free it with g_free. */
 struct own_frame *call_tree_own_frames(const struct call_tree *tree);
 
+/*
+ * The innermost own frame that has a symbol, of the stack that ends at `node`; or CALL_TREE_ROOT.
+ * Code without one is called MODULE+0xOFFSET, which tells a reader less than its caller.
+ */
+uint32_t call_tree_named_frame(const struct call_tree *tree, const struct own_frame *own,
+			       uint32_t node);
+
 /* As call_tree_functions, but each stack's weight is the self weight of its `shown` frame. */
 GArray *call_tree_own_functions(const struct call_tree *tree);
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "meters/locks/alone.h"
 #include "meters/locks/blame.h"
+#include "meters/locks/polls.h"
 #include "meters/locks/report.h"
 #include "meters/locks/spinners.h"
 #include "meters/locks/watch.h"
@@ -48,8 +49,9 @@ struct locks {
 struct thread_part {
 	uint32_t account; /* plus 1 */
 	uint32_t last_object, last_stack;
-	uint32_t last_spun_on; /* an object */
-	bool was_on_it;	       /* when it was last seen */
+	uint32_t last_spun_on;	/* an object */
+	uint32_t request_stack; /* the last at which it polled for more than a wake-up */
+	bool was_on_it;		/* when it was last seen */
 	uint64_t times_on_cpu;
 };
 
@@ -272,6 +274,16 @@ static void read_futex_wait(struct locks *locks, struct thread *thread,
 			: 0;
 }
 
+/* Listing an event loop's descriptors holds it up, so its place is remembered. */
+static enum activity read_server_poll(struct thread_part *part, pid_t tid,
+				      const struct sleeper *sleeper)
+{
+	if (sleeper->stack != part->request_stack && polls_only_wake_ups(tid, &sleeper->call))
+		return ACTIVITY_WAKE_UP;
+	part->request_stack = sleeper->stack;
+	return ACTIVITY_POLL;
+}
+
 static struct thread_state read_thread(struct locks *locks, struct thread *thread, double seconds)
 {
 	const struct sleeper *sleeper = sleeper_last_look(thread);
@@ -293,6 +305,8 @@ static struct thread_state read_thread(struct locks *locks, struct thread *threa
 	}
 	if (sleeper->stack || !part->times_on_cpu)
 		part->times_on_cpu = sleeper->times_on_cpu;
+	if (state.doing.activity == ACTIVITY_POLL && locks->window->settings->load)
+		state.doing.activity = read_server_poll(part, thread->tid, sleeper);
 	if (state.doing.activity == ACTIVITY_OBJECT)
 		read_futex_wait(locks, thread, sleeper, &state);
 	state.last_object = part->last_object;

@@ -5,17 +5,24 @@
 
 struct planted {
 	double server_cpu, client_cpu; /* in the window of 1 s */
-	const char *wait;	       /* where the three further clients' threads are */
+	/* Where the three further clients' threads are: a stack, its own frame and the activity. */
+	const char *wait, *function, *on;
+	double at_baseline; /* the seconds for which one client's thread waits there */
+	int tid;	    /* of the thread that does; thread 1 takes the requests */
 };
 
 static cJSON *run_at(struct planted planted, int clients)
 {
-	return json("{'threads_seen': %d, 'looks': 100, 'threads': [{'tid': 1, 'cpu': %g}], "
-		    "'waits': [{'tid': 1, 'on': 'io', 'name': 'read_request', 'slept': %g}], "
+	return json("{'threads_seen': %d, 'looks': 100, "
+		    "'threads': [{'tid': 1, 'cpu': %g}, {'tid': 2, 'cpu': 0.05}], "
+		    "'waits': [{'tid': 1, 'on': 'poll', 'name': 'read_request', 'slept': 0.3}, "
+		    "{'tid': %d, 'on': '%s', 'name': '%s', 'slept': %g}], "
 		    "'time': {'cpu': %g, 'blocked': %g, 'runnable': 0}, "
 		    "'client': {'cpus': %g, 'busiest': %g, 'usable_cpus': 8}}",
-		    clients, planted.server_cpu, clients - planted.server_cpu, planted.server_cpu,
-		    clients - planted.server_cpu, planted.client_cpu, planted.client_cpu);
+		    clients, planted.server_cpu, planted.tid ?: 1, planted.on ?: "poll",
+		    planted.function ?: "read_request", planted.at_baseline + clients - 1,
+		    planted.server_cpu, clients - planted.server_cpu, planted.client_cpu,
+		    planted.client_cpu);
 }
 
 static void assert_diagnosis(struct planted planted, const char *kind, const char *words)
@@ -42,18 +49,30 @@ static void a_saturated_side_is_the_bottleneck(void)
 	assert_diagnosis((struct planted){ 0.97, 0.2, REQUEST }, "serial", "97% of the window");
 }
 
-static void an_idle_connection_is_no_bottleneck(void)
+static void assert_idle(const char *wait, const char *function, const char *on, double at_baseline,
+			int tid)
 {
-	assert_diagnosis((struct planted){ 0.2, 0.2, REQUEST }, "unknown", "waited for requests");
-	assert_diagnosis((struct planted){ 0.2, 0.2, "main;read_block;read" }, "unknown",
-			 "waited for requests");
+	assert_diagnosis((struct planted){ 0.2, 0.2, wait, function, on, at_baseline, tid },
+			 "unknown", "waited for requests");
 }
 
-static void stacks_tell_a_lock_or_a_disk_from_a_request(void)
+static void an_idle_connection_is_no_bottleneck(void)
 {
-	assert_diagnosis((struct planted){ 0.2, 0.2, "main;update;LockRow;go_to_sleep;epoll_wait" },
-			 "lock", "LockRow");
-	assert_diagnosis((struct planted){ 0.2, 0.2, "main;flush_log;fdatasync" }, "io",
+	assert_idle(REQUEST, "read_request", "poll", 0, 1);
+	assert_idle("main;read_block;read", "read_block", "io", 0, 1);
+	assert_idle("main;LockRow;epoll_wait", "LockRow", "poll", 0, 1);
+	/* An event loop that has no connection yet, and a pool that waits for work. */
+	assert_idle(REQUEST, "read_request", "wake_up", 0.5, 2);
+	assert_idle("main;next_job;poll", "next_job", "wake_up", 0, 2);
+}
+
+static void a_wait_that_no_client_can_end_is_a_bottleneck(void)
+{
+	struct planted planted = { 0.2, 0.2, "main;update;doze;epoll_wait", "doze", "wake_up" };
+	assert_diagnosis(planted, "lock", "under update");
+	planted.at_baseline = 0.3;
+	assert_diagnosis(planted, "dependency", "doze");
+	assert_diagnosis((struct planted){ 0.2, 0.2, "main;flush_log;db+0x10;fdatasync" }, "io",
 			 "flush_log");
 }
 
@@ -62,6 +81,6 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	ADD_TEST("load", a_saturated_side_is_the_bottleneck);
 	ADD_TEST("load", an_idle_connection_is_no_bottleneck);
-	ADD_TEST("load", stacks_tell_a_lock_or_a_disk_from_a_request);
+	ADD_TEST("load", a_wait_that_no_client_can_end_is_a_bottleneck);
 	return g_test_run();
 }

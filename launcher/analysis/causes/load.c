@@ -6,57 +6,41 @@
 #include "analysis/causes/diagnosis.h"
 #include "base/pattern.h"
 #include "flamegraph/own_code.h"
+#include "flamegraph/short_name.h"
 
 /* A thread, or a set of CPUs, that is in use for this share of the time is the limit. */
 static const double SATURATED = 0.85;
 
 enum {
-	/* How many callers above a wait can still say what it is for. */
-	NEAR_CALLERS = 6
+	NAMED_CALLERS = 2
 };
 
-/* The waits of one kind under one function, as rates at the baseline and here. */
+/* The waits of one kind in one function, as rates at the baseline and here. */
 struct hold_up {
-	enum bottleneck_kind kind;
-	struct code_place place; /* it borrows from the tree */
+	bool is_storage;	 /* otherwise they are for a wake-up from within the server */
+	struct code_place place; /* it borrows from the evidence */
 	double base, own;
 };
 
-/* The outermost of the near callers whose name speaks of a lock, or CALL_TREE_ROOT. */
-static uint32_t lock_function(const struct call_tree *tree, uint32_t node, struct pattern *lock)
+static void add_hold_up(GArray *all, struct hold_up more, bool is_base, double rate)
 {
-	uint32_t found = CALL_TREE_ROOT;
-	for (int i = 0; node != CALL_TREE_ROOT && i < NEAR_CALLERS; i++) {
-		struct call_node caller = call_tree_node(tree, node);
-		found = pattern_search(lock, caller.frame.name, -1) ? node : found;
-		node = caller.parent;
-	}
-	return found;
+	struct hold_up *one = (struct hold_up *)all->data;
+	guint i = 0;
+	while (i < all->len && (one[i].is_storage != more.is_storage ||
+				!g_str_equal(one[i].place.name, more.place.name)))
+		i++;
+	if (i == all->len)
+		g_array_append_val(all, more);
+	one = &g_array_index(all, struct hold_up, i);
+	*(is_base ? &one->base : &one->own) += rate;
 }
 
-static struct hold_up *hold_up_for(GArray *all, enum bottleneck_kind kind, struct frame frame)
-{
-	for (guint i = 0; i < all->len; i++) {
-		struct hold_up *one = &g_array_index(all, struct hold_up, i);
-		if (one->kind == kind && g_str_equal(one->place.name, frame.name))
-			return one;
-	}
-	struct hold_up one = { kind, { (char *)frame.name, (char *)frame.file, (int)frame.line } };
-	g_array_append_val(all, one);
-	return &g_array_index(all, struct hold_up, all->len - 1);
-}
-
-/*
- * A server may wait in one system call both for a request and for a lock, as PostgreSQL does in
- * epoll_wait, so only the stacks tell the two apart. read and write may be a connection's.
- */
-static void add_hold_ups(GArray *all, const struct point_evidence *evidence, bool is_base)
+/* read and write may be a connection's, so only the calls that take nothing but files count. */
+static void add_storage_waits(GArray *all, const struct point_evidence *evidence, bool is_base)
 {
 	const struct call_tree *tree = evidence->point->profile.wait.tree;
 	if (!tree || !(call_tree_total(tree) > 0))
 		return;
-	g_autoptr(Pattern) poll = pattern_compile("poll|select", NULL);
-	g_autoptr(Pattern) lock = pattern_compile("(^|[^A-Za-z])lock|Lock", NULL);
 	g_autoptr(Pattern) storage =
 		pattern_compile("f(data)?sync|msync|sync_file|pread|pwrite|io_getevents", NULL);
 	g_autofree struct own_frame *own = call_tree_own_frames(tree);
@@ -65,56 +49,145 @@ static void add_hold_ups(GArray *all, const struct point_evidence *evidence, boo
 		call_tree_total(tree);
 	for (uint32_t i = 1; i < call_tree_node_count(tree); i++) {
 		double rate = call_tree_node(tree, i).self * per_weight;
-		if (!(rate > 0) || !own[i].node || !own[i].library)
+		if (!(rate > 0) || !own[i].library ||
+		    !pattern_search(storage, call_tree_node(tree, own[i].library).frame.name, -1))
 			continue;
-		const char *call = call_tree_node(tree, own[i].library).frame.name;
-		bool is_io = pattern_search(storage, call, -1);
-		uint32_t node = is_io ? own[i].node
-				: pattern_search(poll, call, -1)
-					? lock_function(tree, own[i].node, lock)
-					: CALL_TREE_ROOT;
-		if (node == CALL_TREE_ROOT)
-			continue;
-		struct hold_up *one = hold_up_for(all, is_io ? BOTTLENECK_IO : BOTTLENECK_LOCK,
-						  call_tree_node(tree, node).frame);
-		*(is_base ? &one->base : &one->own) += rate;
+		struct frame frame =
+			call_tree_node(tree, call_tree_named_frame(tree, own, i) ?: own[i].node)
+				.frame;
+		struct code_place place = { (char *)frame.name, (char *)frame.file,
+					    (int)frame.line };
+		add_hold_up(all, (struct hold_up){ true, place }, is_base, rate);
 	}
+}
+
+static void add_wake_up_waits(GArray *all, const struct point_evidence *evidence, bool is_base)
+{
+	FOR_EACH(wait, evidence->run->contention.waits) {
+		if (wait->on == ACTIVITY_WAKE_UP && wait->place.name &&
+		    evidence_thread_works(evidence, wait->tid))
+			add_hold_up(all, (struct hold_up){ false, wait->place }, is_base,
+				    evidence_rate(evidence, wait->slept));
+	}
+}
+
+static bool waits_in(const struct thread_wait *wait, const struct hold_up *one)
+{
+	return g_strcmp0(wait->place.name, one->place.name) == 0;
+}
+
+/* Whether a thread that waits there takes requests elsewhere, and so is in the middle of one. */
+static bool interrupts_requests(const struct point_evidence *evidence, const struct hold_up *one)
+{
+	FOR_EACH(there, evidence->run->contention.waits) {
+		if (!waits_in(there, one))
+			continue;
+		FOR_EACH(other, evidence->run->contention.waits) {
+			if (other->tid == there->tid && other->on == ACTIVITY_POLL &&
+			    !waits_in(other, one))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* An event loop's set has no socket until it is given a connection, and it is idle until then. */
+static bool also_awaits_requests(const struct point_evidence *evidence, const struct hold_up *one)
+{
+	double rate = 0;
+	FOR_EACH(wait, evidence->run->contention.waits)
+		rate += wait->on == ACTIVITY_POLL && waits_in(wait, one) ? wait->slept : 0;
+	return evidence_rate(evidence, rate) > one->own / 10;
+}
+
+/*
+ * A thread that waits for a helper does so at the baseline too. A wait that only
+ * comes with further clients is for the threads that serve those. BOTTLENECK_UNKNOWN stands for a
+ * wait that may be idleness.
+ */
+static enum bottleneck_kind kind_of(const struct diagnosis *diagnosis, const struct hold_up *one)
+{
+	const double trace = 0.02;
+	if (one->is_storage)
+		return BOTTLENECK_IO;
+	if (also_awaits_requests(&diagnosis->own, one) ||
+	    !interrupts_requests(&diagnosis->own, one))
+		return BOTTLENECK_UNKNOWN;
+	return diagnosis->base.has_waits && one->base < trace * one->own / diagnosis->ideal
+		       ? BOTTLENECK_LOCK
+		       : BOTTLENECK_DEPENDENCY;
+}
+
+/* The function's frame in the heaviest stack that has it, or CALL_TREE_ROOT. */
+static uint32_t heaviest_node(const struct call_tree *tree, const char *function)
+{
+	uint32_t best = CALL_TREE_ROOT;
+	double most = 0;
+	for (uint32_t i = 1; tree && i < call_tree_node_count(tree); i++) {
+		double weight = call_tree_node(tree, i).self;
+		for (uint32_t up = i; up && weight > most; up = call_tree_node(tree, up).parent) {
+			if (g_str_equal(call_tree_node(tree, up).frame.name, function))
+				best = up, most = weight;
+		}
+	}
+	return best;
+}
+
+/* Such a wait has no object to name, so its callers have to tell what it is for. */
+static void note_callers(struct bottleneck *bottleneck, const struct call_tree *tree)
+{
+	uint32_t node = heaviest_node(tree, bottleneck->function);
+	if (!node)
+		return;
+	g_autofree struct own_frame *own = call_tree_own_frames(tree);
+	g_autoptr(GString) callers = g_string_new(NULL);
+	for (int i = 0; i < NAMED_CALLERS; i++) {
+		if (!(node = call_tree_named_frame(tree, own, call_tree_node(tree, node).parent)))
+			break;
+		g_autofree char *name = plain_name(call_tree_node(tree, node).frame.name);
+		g_string_append_printf(callers, " under %s", name);
+	}
+	if (callers->len)
+		bottleneck_note(bottleneck, "the heaviest stack is%s", callers->str);
+}
+
+static void claim_hold_up(struct diagnosis *diagnosis, const struct hold_up *one, double scale)
+{
+	const struct point *base = diagnosis->base.point;
+	enum bottleneck_kind kind = kind_of(diagnosis, one);
+	double cost =
+		diagnosis_cost(diagnosis, one->own, one->base * fmax(1, 1 / diagnosis->speedup));
+	if (!(cost > 0) || kind == BOTTLENECK_UNKNOWN)
+		return;
+	double lost = diagnosis_take(&diagnosis->unused, scale * cost);
+	diagnosis->blocking += lost;
+	struct bottleneck *bottleneck = diagnosis_add(diagnosis, kind, lost, &one->place);
+	bottleneck_note(bottleneck,
+			"%.1f of the server's threads waited there, against %.1f with %d %s%s",
+			one->own, one->base, base->threads, point_noun(base),
+			base->threads == 1 ? "" : "s");
+	if (one->is_storage)
+		return;
+	bottleneck_note(bottleneck, "they watched no socket, so they waited for %s",
+			kind == BOTTLENECK_LOCK ? "each other" : "another thread or a timeout");
+	note_callers(bottleneck, diagnosis->own.point->profile.wait.tree);
 }
 
 static void claim_hold_ups(struct diagnosis *diagnosis)
 {
 	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct hold_up));
-	add_hold_ups(all, &diagnosis->own, false);
-	add_hold_ups(all, &diagnosis->base, true);
+	add_storage_waits(all, &diagnosis->own, false);
+	add_storage_waits(all, &diagnosis->base, true);
+	add_wake_up_waits(all, &diagnosis->own, false);
+	add_wake_up_waits(all, &diagnosis->base, true);
+	const struct hold_up *items = (struct hold_up *)all->data;
 	double sum = 0;
 	for (guint i = 0; i < all->len; i++)
-		sum += g_array_index(all, struct hold_up, i).own / diagnosis->unit;
-	/* The waits are from a profiled run, which is slower, and may exceed what is left to claim.
-	 */
-	double scale = fmin(1, diagnosis->unused / sum);
-	for (guint i = 0; i < all->len; i++) {
-		const struct hold_up *one = &g_array_index(all, struct hold_up, i);
-		double cost = diagnosis_cost(diagnosis, one->own,
-					     one->base * fmax(1, 1 / diagnosis->speedup));
-		/* A name proves nothing by itself: a lock's wait must also grow faster than the
-		 * count. */
-		if (!(cost > 0) ||
-		    (one->kind == BOTTLENECK_LOCK && one->own < 1.2 * diagnosis->ideal * one->base))
-			continue;
-		double lost = diagnosis_take(&diagnosis->unused, scale * cost);
-		diagnosis->blocking += lost;
-		struct bottleneck *bottleneck =
-			diagnosis_add(diagnosis, one->kind, lost, &one->place);
-		bottleneck_note(
-			bottleneck,
-			"%.1f of the server's threads waited there, against %.1f with %d %s%s",
-			one->own, one->base, diagnosis->base.point->threads,
-			point_noun(diagnosis->base.point),
-			diagnosis->base.point->threads == 1 ? "" : "s");
-		if (one->kind == BOTTLENECK_LOCK)
-			bottleneck_note(bottleneck,
-					"it is a lock by its name, and its holder was not seen");
-	}
+		sum += kind_of(diagnosis, &items[i]) != BOTTLENECK_UNKNOWN ? items[i].own : 0;
+	/* The waits are from a profiled run, which is slower: they may exceed what is left. */
+	double scale = fmin(1, diagnosis->unused * diagnosis->unit / sum);
+	for (guint i = 0; i < all->len; i++)
+		claim_hold_up(diagnosis, &items[i], scale);
 }
 
 static bool client_is_saturated(const struct client_metrics *client)
@@ -174,12 +247,28 @@ static void claim_queueing(struct diagnosis *diagnosis, double busiest)
 	}
 }
 
+/* The server's own threads may fit its CPUs, and still queue behind the client's. */
+static void claim_shared_cpus(struct diagnosis *diagnosis)
+{
+	const struct point_evidence *own = &diagnosis->own;
+	double client = own->point->metrics.client.cpus, cpus = diagnosis->result->env.usable_cpus;
+	if (diagnosis->runnable > 0 && own->cpu + own->runnable + client > cpus &&
+	    point_usable_cpus(diagnosis->result, own->point) >= cpus)
+		bottleneck_note(
+			diagnosis_add(diagnosis, BOTTLENECK_OVERSUBSCRIBED,
+				      diagnosis_take(&diagnosis->runnable, INFINITY), NULL),
+			"%.1f of the server's threads were ready to run, and the client used "
+			"%.1f of the %.3g CPUs",
+			own->cpu + own->runnable, client, cpus);
+}
+
 void load_claim(struct diagnosis *diagnosis)
 {
 	const struct point *point = diagnosis->own.point;
 	if (!diagnosis->own.serves)
 		return;
 	claim_hold_ups(diagnosis);
+	claim_shared_cpus(diagnosis);
 	double busiest = busiest_thread(&diagnosis->own);
 	/* Where both sides are saturated, nothing tells which would give way first. */
 	if (client_is_saturated(&point->metrics.client))

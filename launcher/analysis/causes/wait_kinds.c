@@ -183,10 +183,10 @@ static const struct contended_lock *object_of(const struct point_evidence *evide
 	return next && (next->exclusive || (own && own->exclusive)) ? next : own;
 }
 
-/* A server's idle connections look so. load.c tells its other such waits by their stacks. */
+/* A server's idle connections look so. load.c picks out those of its waits that cost. */
 static bool may_await_request(enum activity activity)
 {
-	return activity == ACTIVITY_IO || activity == ACTIVITY_POLL;
+	return activity == ACTIVITY_IO || activity == ACTIVITY_POLL || activity == ACTIVITY_WAKE_UP;
 }
 
 static enum wait_kind kind_of(const struct point_evidence *evidence, const struct thread_wait *wait,

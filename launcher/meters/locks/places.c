@@ -43,16 +43,10 @@ uint32_t places_node(struct places *places, uint32_t stack)
 	return stack_namer_node(places->namer, stack);
 }
 
-/* Code without a symbol is called MODULE+0xOFFSET, which tells a reader less than its caller. */
 uint32_t places_own_node(struct places *places, uint32_t stack)
 {
-	const struct own_frame *own = &places->own[places_node(places, stack)];
-	for (uint32_t node = own->node; node != CALL_TREE_ROOT;
-	     node = places->own[places_caller(places, node)].node) {
-		if (!strstr(places_frame(places, node).name, "+0x"))
-			return node;
-	}
-	return own->shown;
+	uint32_t node = places_node(places, stack);
+	return call_tree_named_frame(places->tree, places->own, node) ?: places->own[node].shown;
 }
 
 uint32_t places_caller(const struct places *places, uint32_t node)
