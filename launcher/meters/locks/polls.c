@@ -5,6 +5,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "target/proc.h"
+
 enum {
 	/* A larger set is an event loop's. */
 	MOST_DESCRIPTORS = 8

@@ -2,7 +2,7 @@
 #ifndef METERS_LOCKS_POLLS_H
 #define METERS_LOCKS_POLLS_H
 
-#include "target/proc.h"
+#include "target/thread_files.h"
 
 /*
  * Whether all its descriptors are eventfds, signalfds or pipes without a name. No client of a
