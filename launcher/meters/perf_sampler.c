@@ -73,7 +73,7 @@ static void unmap_ring(void *entry)
 }
 
 /* A ring hangs on an event of our own, so that it outlasts any thread of the target. */
-static bool map_ring(struct cpu_ring *entry, size_t size)
+static bool map_ring(struct perf_sampler *sampler, struct cpu_ring *entry, size_t size)
 {
 	struct perf_event_attr attr = dummy_attr();
 	attr.disabled = attr.watermark = true;
@@ -86,6 +86,7 @@ static bool map_ring(struct cpu_ring *entry, size_t size)
 		errno = ENOMEM;
 		return false;
 	}
+	epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN });
 	return true;
 }
 
@@ -95,22 +96,18 @@ static bool map_rings(struct perf_sampler *sampler, const GArray *cpus, struct r
 	for (guint i = 0; i < cpus->len; i++) {
 		struct cpu_ring entry = { g_array_index(cpus, struct online_cpu, i) };
 		size_t size = sizes.of[entry.cpu.use];
-		if (size && !map_ring(&entry, size))
+		if (size && !map_ring(sampler, &entry, size))
 			return false;
 		g_array_append_val(sampler->rings, entry);
 	}
 	return true;
 }
 
-static size_t needed_ring_size(int frequency)
-{
-	return (size_t)MAX(frequency, 500) * HEADROOM_MS / 1000 * LARGEST_COPY;
-}
-
 static size_t wanted_ring_size(int frequency)
 {
+	size_t needed = (size_t)MAX(frequency, 500) * HEADROOM_MS / 1000 * LARGEST_COPY;
 	size_t size = LARGEST_RING;
-	while (size / 2 >= needed_ring_size(frequency))
+	while (size / 2 >= needed)
 		size /= 2;
 	return size;
 }
@@ -193,21 +190,6 @@ static bool choose_events(struct perf_sampler *sampler, const struct settings *s
 	return sampler->attrs != NULL;
 }
 
-/*
- * The kernel wakes a ring's watcher whenever a thread of the target ends, which slows that thread.
- * So a ring is watched only if it could fill up between two polls.
- */
-static void watch_small_rings(struct perf_sampler *sampler, const struct settings *settings)
-{
-	size_t enough = settings->sample_event ? SIZE_MAX : needed_ring_size(settings->frequency);
-	for (guint i = 0; i < sampler->rings->len; i++) {
-		const struct ring *ring = &g_array_index(sampler->rings, struct cpu_ring, i).ring;
-		if (ring->size && ring->size < enough)
-			epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, ring->fd,
-				  &(struct epoll_event){ EPOLLIN });
-	}
-}
-
 struct perf_sampler *perf_sampler_new(const struct settings *settings, pid_t target, GError **error)
 {
 	struct perf_sampler *sampler = g_new0(struct perf_sampler, 1);
@@ -218,13 +200,11 @@ struct perf_sampler *perf_sampler_new(const struct settings *settings, pid_t tar
 	sampler->events = sampler_events_new(sampler->cpus_online);
 	sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	int expected_rate = settings->sample_event ? 4000 : settings->frequency;
-	if (!make_rings(sampler, target, expected_rate, error) ||
-	    !choose_events(sampler, settings, error)) {
-		perf_sampler_free(sampler);
-		return NULL;
-	}
-	watch_small_rings(sampler, settings);
-	return sampler;
+	if (make_rings(sampler, target, expected_rate, error) &&
+	    choose_events(sampler, settings, error))
+		return sampler;
+	perf_sampler_free(sampler);
+	return NULL;
 }
 
 void perf_sampler_free(struct perf_sampler *sampler)

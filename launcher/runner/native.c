@@ -1,7 +1,6 @@
 #include "runner/native.h"
 
 #include "base/clock.h"
-#include "meters/sampling.h"
 #include "runner/injection_exec.h"
 #include "runner/injection_late.h"
 #include "runner/messages.h"
@@ -9,8 +8,6 @@
 
 /* In seconds. Early polls are closer together, so that a short window is looked at too. */
 static const double EARLY_POLL = 0.002, EARLY_TIME = 0.05, BUSY_POLL = 0.01, IDLE_POLL = 0.04;
-/* Brief processes are sampled more often, which fills the rings sooner. */
-static const double BRIEF_PROCESSES_POLL = 0.005;
 
 enum {
 	WAKE_DOORBELL,
@@ -66,8 +63,6 @@ static uint64_t next_poll(const struct inferior *inferior)
 		window_is_open(window) || window_wants_samples(window) ? BUSY_POLL : IDLE_POLL;
 	if (!session_is_profiled(inferior->session))
 		seconds = IDLE_POLL;
-	else if (meters_sampling(inferior->meters)->brief.opened)
-		seconds = BRIEF_PROCESSES_POLL;
 	if (window->now < latest_start + clock_ticks(EARLY_TIME))
 		seconds = EARLY_POLL;
 	uint64_t due = clock_now() + clock_ticks(seconds * g_random_double_range(0.75, 1.25));
