@@ -143,7 +143,9 @@ static void read_thread(struct series_state *series, struct thread *thread)
 		return;
 	struct time_bin step = { 0 };
 	double inside = advance_inside(series->window, thread, &own->read_inside, from, to);
-	read_schedstat(thread, own, step.sums);
+	/* A thread that came and went between two readings gets its time from `harvest`. */
+	if (own->read_at || !thread->ended)
+		read_schedstat(thread, own, step.sums);
 	own->read_at = to;
 	if (!(inside > 0))
 		return;
