@@ -115,7 +115,7 @@ static void list_units(struct module *module, struct debug_info *info)
 static struct dwarf_unit *open_unit(struct module *module, struct debug_info *info, Dwarf_Die *root)
 {
 	if (!dwarf_hasattr(root, DW_AT_dwo_name) && !dwarf_hasattr(root, DW_AT_GNU_dwo_name))
-		return dwarf_unit_new(module, info->names, *root, *root);
+		return dwarf_unit_new(module, &info->own, info->names, *root, *root);
 	if (!info->package_sought) {
 		info->package_sought = true;
 		struct elf_file *package = debug_files_package(module);
@@ -126,11 +126,11 @@ static struct dwarf_unit *open_unit(struct module *module, struct debug_info *in
 	Dwarf_Die tree;
 	if (split_dwarf_open(module, &info->own, &info->package, root, &split, &tree)) {
 		g_array_append_val(info->split_parts, split);
-		return dwarf_unit_new(module, info->names, *root, tree);
+		return dwarf_unit_new(module, &info->own, info->names, *root, tree);
 	}
 	module_note(module, "inlined frames are missing, because no .dwo files or .dwp package of "
 			    "this build were found");
-	return dwarf_unit_new(module, info->names, *root, *root);
+	return dwarf_unit_new(module, &info->own, info->names, *root, *root);
 }
 
 static struct dwarf_unit *unit_number(struct module *module, struct debug_info *info, guint number)

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "source_lines.h"
+
 enum {
 	MAX_NESTING = 512,
 	NO_CALLER = -1,
@@ -30,13 +32,14 @@ enum search {
 
 struct dwarf_unit {
 	struct module *module;
+	const struct dwarf_image *image;
 	struct dwarf_names *names;
 	Dwarf_Die root, tree;
 	Dwarf_Addr missing_base; /* of a split unit's ranges, which only its root has */
 	enum search searched;
 	GArray *bodies;
 	struct range_index body_ranges;
-	GHashTable *paths; /* whole paths, by libdw's string */
+	struct source_lines *lines; /* NULL until needed */
 };
 
 static void body_clear(void *data)
@@ -46,16 +49,15 @@ static void body_clear(void *data)
 	range_index_clear(&body->call_ranges);
 }
 
-struct dwarf_unit *dwarf_unit_new(struct module *module, struct dwarf_names *names, Dwarf_Die root,
-				  Dwarf_Die tree)
+struct dwarf_unit *dwarf_unit_new(struct module *module, const struct dwarf_image *image,
+				  struct dwarf_names *names, Dwarf_Die root, Dwarf_Die tree)
 {
 	struct dwarf_unit *unit = g_new(struct dwarf_unit, 1);
-	*unit = (struct dwarf_unit){ module, names, root, tree };
+	*unit = (struct dwarf_unit){ module, image, names, root, tree };
 	if (tree.addr != root.addr)
 		dwarf_lowpc(&root, &unit->missing_base);
 	unit->bodies = g_array_new(false, false, sizeof(struct body));
 	g_array_set_clear_func(unit->bodies, body_clear);
-	unit->paths = g_hash_table_new(NULL, NULL);
 	return unit;
 }
 
@@ -65,7 +67,7 @@ void dwarf_unit_free(struct dwarf_unit *unit)
 		return;
 	g_array_unref(unit->bodies);
 	range_index_clear(&unit->body_ranges);
-	g_hash_table_unref(unit->paths);
+	g_clear_pointer(&unit->lines, source_lines_free);
 	g_free(unit);
 }
 
@@ -80,8 +82,7 @@ bool dwarf_add_ranges(struct range_index *index, const struct module *module, Dw
 			start += missing_base;
 			end += missing_base;
 		}
-		/* Linkers move discarded code to address 0 or 1, where a segment may begin too. */
-		if (start > 1 && start < end && elf_file_code_at(module->file, start).size)
+		if (start < end && module_has_code_at(module, start))
 			range_index_add(index, start, end, value);
 	}
 	return index->count > before;
@@ -163,18 +164,10 @@ static int innermost_call(struct dwarf_unit *unit, struct body *body, uint64_t a
 	return innermost;
 }
 
-static const char *whole_path(struct dwarf_unit *unit, const char *path)
+static struct source_lines *lines_of(struct dwarf_unit *unit)
 {
-	const char *whole = path ? g_hash_table_lookup(unit->paths, path) : NULL;
-	if (whole || !path)
-		return whole;
-	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
-	g_autofree char *joined =
-		folder && g_path_is_absolute(folder) ? g_canonicalize_filename(path, folder) : NULL;
-	whole = module_keep_string(unit->module, joined ? joined : path);
-	g_hash_table_insert(unit->paths, (void *)path, (void *)whole);
-	return whole;
+	return unit->lines =
+		       unit->lines ?: source_lines_new(unit->module, unit->image, &unit->root);
 }
 
 static bool read_number(Dwarf_Die *entry, unsigned name, Dwarf_Word *number)
@@ -187,12 +180,10 @@ static void describe_call(struct dwarf_unit *unit, struct call *call)
 {
 	call->described = true;
 	call->site.name = dwarf_names_of(unit->names, &call->entry);
-	Dwarf_Files *files;
 	Dwarf_Word file, line;
 	if (read_number(&call->entry, DW_AT_call_file, &file) &&
-	    read_number(&call->entry, DW_AT_call_line, &line) &&
-	    dwarf_getsrcfiles(&unit->root, &files, NULL) == 0) {
-		call->site.file = whole_path(unit, dwarf_filesrc(files, file, NULL, NULL));
+	    read_number(&call->entry, DW_AT_call_line, &line)) {
+		call->site.file = source_lines_path(lines_of(unit), file);
 		call->site.line = line;
 	}
 }
@@ -222,10 +213,5 @@ void dwarf_unit_add_frames(struct dwarf_unit *unit, uint64_t address, GArray *fr
 	struct body *body = body_at(unit, address);
 	if (body)
 		add_calls(unit, body, innermost_call(unit, body, address), frames);
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->root, address);
-	int line;
-	if (row && dwarf_lineno(row, &line) == 0) {
-		last_frame(frames)->file = whole_path(unit, dwarf_linesrc(row, NULL, NULL));
-		last_frame(frames)->line = line;
-	}
+	source_lines_place(lines_of(unit), address, last_frame(frames));
 }

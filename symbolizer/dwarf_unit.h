@@ -2,12 +2,14 @@
 #ifndef SYMBOLIZER_DWARF_UNIT_H
 #define SYMBOLIZER_DWARF_UNIT_H
 
+#include "dwarf_image.h"
 #include "dwarf_names.h"
 #include "range_index.h"
 
-/* `root` is the unit in the module's own DWARF, and `tree` the same or its split-off part. */
-struct dwarf_unit *dwarf_unit_new(struct module *module, struct dwarf_names *names, Dwarf_Die root,
-				  Dwarf_Die tree);
+/* `root` is the unit in `image`, the module's own DWARF, and `tree` the same or its split-off part.
+ */
+struct dwarf_unit *dwarf_unit_new(struct module *module, const struct dwarf_image *image,
+				  struct dwarf_names *names, Dwarf_Die root, Dwarf_Die tree);
 void dwarf_unit_free(struct dwarf_unit *unit);
 /* The unit's top entry, in its split-off part if it has one. */
 Dwarf_Die *dwarf_unit_tree(struct dwarf_unit *unit);

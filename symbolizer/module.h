@@ -96,6 +96,12 @@ void module_note(struct module *module, const char *format, ...) G_GNUC_PRINTF(2
 /* A copy that lives as long as the symbolizer; NULL for NULL. */
 const char *module_keep_string(struct module *module, const char *text);
 
+/* For DWARF's addresses: linkers move discarded code to 0 or 1, where a segment may begin too. */
+static inline bool module_has_code_at(const struct module *module, uint64_t address)
+{
+	return address > 1 && elf_file_code_at(module->file, address).size;
+}
+
 static inline struct place *place_of(location_t location)
 {
 	return (struct place *)(uintptr_t)location;
