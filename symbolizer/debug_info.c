@@ -10,6 +10,11 @@
 #include "dwarf_variables.h"
 #include "split_dwarf.h"
 
+enum {
+	/* Each read of a unit maps 64 kB of the file or more, which would add up to all of it. */
+	UNITS_LISTED_AT_ONCE = 32
+};
+
 struct unit_entry {
 	Dwarf_Die root;
 	struct dwarf_unit *unit; /* NULL until an address falls in it */
@@ -23,6 +28,7 @@ struct debug_info {
 	GArray *units;
 	struct range_index unit_ranges;
 	bool listed, package_sought;
+	bool is_lent;			   /* the unwinder keeps pointers into it */
 	struct debug_info *with_locations; /* a second view, which few profiles need */
 };
 
@@ -46,10 +52,14 @@ static void clear_image(void *image)
 	dwarf_image_clear(image);
 }
 
-static struct debug_info *info_new(struct module *module, bool with_locations)
+/* With `plain`, makes the view with locations, which shares that one's sections. */
+static struct debug_info *info_new(struct module *module, const struct debug_info *plain)
 {
 	struct debug_info *info = g_new0(struct debug_info, 1);
-	info->own.with_locations = with_locations;
+	info->own.with_locations = plain;
+	for (int i = 0; plain && i < SECTION_COUNT; i++)
+		if (plain->own.sections[i])
+			info->own.sections[i] = g_bytes_ref(plain->own.sections[i]);
 	dwarf_image_read(&info->own, debug_files_dwarf(module));
 	dwarf_image_open(&info->own);
 	info->split_parts = g_array_new(false, false, sizeof(struct dwarf_image));
@@ -61,7 +71,7 @@ static struct debug_info *info_new(struct module *module, bool with_locations)
 
 static struct debug_info *info_of(struct module *module)
 {
-	return module->debug_info = module->debug_info ?: info_new(module, false);
+	return module->debug_info = module->debug_info ?: info_new(module, NULL);
 }
 
 struct dwarf_names *debug_info_names(struct module *module)
@@ -71,7 +81,15 @@ struct dwarf_names *debug_info_names(struct module *module)
 
 Dwarf *debug_info_dwarf(struct module *module)
 {
+	info_of(module)->is_lent = true;
 	return info_of(module)->own.dwarf;
+}
+
+void debug_info_close(struct module *module)
+{
+	if (module->debug_info && !module->debug_info->is_lent)
+		g_clear_pointer(&module->debug_info, debug_info_free);
+	elf_file_let_go(debug_files_dwarf(module));
 }
 
 /* Left to itself, libdw would take any file at the path that dwz recorded, of whatever build. */
@@ -109,11 +127,14 @@ static void list_units(struct module *module, struct debug_info *info)
 			dwarf_add_ranges(&info->unit_ranges, module, &entry.root, 0,
 					 info->units->len);
 			g_array_append_val(info->units, entry);
+			if (info->units->len % UNITS_LISTED_AT_ONCE == 0)
+				elf_file_let_go(debug_files_dwarf(module));
 		}
 }
 
 static struct dwarf_unit *open_unit(struct module *module, struct debug_info *info, Dwarf_Die *root)
 {
+	elf_file_let_go(debug_files_dwarf(module));
 	if (!dwarf_hasattr(root, DW_AT_dwo_name) && !dwarf_hasattr(root, DW_AT_GNU_dwo_name))
 		return dwarf_unit_new(module, &info->own, info->names, *root, *root);
 	if (!info->package_sought) {
@@ -156,7 +177,7 @@ void debug_info_add_frames(struct module *module, uint64_t address, GArray *fram
 bool debug_info_function_at(struct module *module, uint64_t address, Dwarf_Die *function)
 {
 	struct debug_info *info = info_of(module);
-	info->with_locations = info->with_locations ?: info_new(module, true);
+	info->with_locations = info->with_locations ?: info_new(module, info);
 	struct dwarf_unit *unit = unit_at(module, info->with_locations, address);
 	return unit && dwarf_unit_function_at(unit, address, function);
 }

@@ -13,6 +13,8 @@ bool debug_info_function_at(struct module *module, uint64_t address, Dwarf_Die *
 struct dwarf_names *debug_info_names(struct module *module);
 /* NULL if the module has none. */
 Dwarf *debug_info_dwarf(struct module *module);
+/* Frees what has been read, which is read again if it is needed. */
+void debug_info_close(struct module *module);
 void debug_info_free(struct debug_info *info);
 
 #endif

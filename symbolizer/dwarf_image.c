@@ -71,7 +71,7 @@ static GBytes *contents_of(struct elf_file *file, Elf_Scn *section, const GElf_S
 		contents = inflate_after(stored, header_size, compression.ch_size);
 	else if (compression.ch_type == COMPRESSED_BY_ZSTD)
 		contents = unzstd_after(stored, header_size, compression.ch_size);
-	elf_file_let_go(file, stored);
+	elf_file_let_go(file);
 	return contents;
 }
 
@@ -91,6 +91,8 @@ static GBytes *gnu_compressed(struct elf_file *file, const char *name)
 void dwarf_image_read(struct dwarf_image *image, struct elf_file *file)
 {
 	for (int i = 0; i < (image->with_locations ? SECTION_COUNT : SECTION_LOC); i++) {
+		if (image->sections[i])
+			continue;
 		g_autofree char *split_name = g_strconcat(section_names[i], ".dwo", NULL);
 		GElf_Shdr header;
 		Elf_Scn *section = elf_file_section(file, section_names[i], &header);

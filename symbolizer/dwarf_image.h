@@ -34,7 +34,8 @@ struct dwarf_image {
 	bool with_locations; /* of variables */
 };
 
-/* Takes a file's sections, those of split DWARF too. They last only as long as the file. */
+/* Takes the sections that it lacks, those of split DWARF too. They last only as long as the file.
+ */
 void dwarf_image_read(struct dwarf_image *image, struct elf_file *file);
 /* Sets and returns `dwarf`: NULL if the sections hold none. */
 Dwarf *dwarf_image_open(struct dwarf_image *image);

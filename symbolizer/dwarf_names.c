@@ -119,13 +119,20 @@ static void append_scope(struct dwarf_names *names, GString *text, Dwarf_Die *sc
 	}
 }
 
+static bool is_c(Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+	return language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+}
+
 /* gcc gives no linkage name to a function that other units cannot see, such as a lambda. */
 static char *qualified_name(struct dwarf_names *names, Dwarf_Die *declaration, const char *name)
 {
 	GString *text = g_string_new(NULL);
 	Dwarf_Die scope;
 	names->depth++;
-	if (dwarf_diecu(declaration, &scope, NULL, NULL))
+	if (dwarf_diecu(declaration, &scope, NULL, NULL) &&
+	    !(dwarf_tag(declaration) == DW_TAG_subprogram && is_c(&scope)))
 		for (int i = 0; i < MAX_SCOPES && descend(names, &scope, declaration); i++)
 			append_scope(names, text, &scope, declaration);
 	names->depth--;

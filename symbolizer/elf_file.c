@@ -96,12 +96,11 @@ void elf_file_free(struct elf_file *file)
 	g_free(file);
 }
 
-void elf_file_let_go(const struct elf_file *file, struct bytes bytes)
+void elf_file_let_go(const struct elf_file *file)
 {
-	size_t page = (size_t)getpagesize(), before = -(uintptr_t)bytes.data % page;
-	if (!file->image && bytes.size > before)
-		madvise((void *)(bytes.data + before), (bytes.size - before) / page * page,
-			MADV_DONTNEED);
+	/* A file that libelf could not map lies in the heap, and so not at the start of a page. */
+	if (!file->image && (uintptr_t)file->contents.data % getpagesize() == 0)
+		madvise((void *)file->contents.data, file->contents.size, MADV_DONTNEED);
 }
 
 static bool still_has_build_id(const struct elf_file *file)

@@ -32,8 +32,9 @@ struct elf_file *elf_file_from_image(void *image, size_t size);
 void elf_file_free(struct elf_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 
-/* These bytes of the file will not be read again, so their pages need not stay resident. */
-void elf_file_let_go(const struct elf_file *file, struct bytes bytes);
+/* Unmaps the pages that have been read. They come back from the page cache if they are read again.
+ */
+void elf_file_let_go(const struct elf_file *file);
 
 /* Whether other contents were written into the file: then it must not be read any more. */
 bool elf_file_was_overwritten(struct elf_file *file);

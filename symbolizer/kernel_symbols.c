@@ -19,6 +19,7 @@ enum {
 	LARGEST_FUNCTION = 1 << 17,
 	LINES_PER_TURN = 256,
 	PAUSE_US = 20000,
+	SYMBOLS_PER_RUN = 64,
 };
 
 struct kernel_symbols {
@@ -32,15 +33,23 @@ struct kernel_symbols {
 	size_t line_size;
 	bool past_core, ended;
 	uint64_t first, last;
-	struct range_index index; /* values are names; 0 for data, which ends a function */
-	GStringChunk *names;
+	/*
+	 * Each symbol is its distance from the one before, in 16 bits, and its name with a NUL. The
+	 * name is empty for data, which ends a function. The index leads to runs of symbols in
+	 * rising order: a value is an offset in `packed` in its upper half, and a count in its
+	 * lower.
+	 */
+	GByteArray *packed;
+	struct range_index index;
+	uint64_t previous;
+	bool run_is_open; /* the index has not been sorted since its last range was added */
 };
 
 struct kernel_symbols *kernel_symbols_new(const char *path)
 {
 	struct kernel_symbols *symbols = g_new0(struct kernel_symbols, 1);
 	symbols->path = path;
-	symbols->names = g_string_chunk_new(1 << 16);
+	symbols->packed = g_byte_array_new();
 	return symbols;
 }
 
@@ -59,8 +68,25 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 		fclose(symbols->list);
 	free(symbols->line);
 	range_index_clear(&symbols->index);
-	g_string_chunk_free(symbols->names);
+	g_byte_array_unref(symbols->packed);
 	g_free(symbols);
+}
+
+static void add_symbol(struct kernel_symbols *symbols, uint64_t address, const char *name)
+{
+	struct range_index *index = &symbols->index;
+	/* The runs of modules would interleave. */
+	bool continues = symbols->run_is_open && !symbols->past_core &&
+			 address - symbols->previous <= UINT16_MAX &&
+			 (uint32_t)index->ranges[index->count - 1].value < SYMBOLS_PER_RUN;
+	if (!continues)
+		range_index_add(index, address, address, (uint64_t)symbols->packed->len << 32);
+	index->ranges[index->count - 1].value++;
+	uint16_t distance = continues ? address - symbols->previous : 0;
+	g_byte_array_append(symbols->packed, (const guint8 *)&distance, sizeof distance);
+	g_byte_array_append(symbols->packed, (const guint8 *)name, strlen(name) + 1);
+	symbols->previous = address;
+	symbols->run_is_open = true;
 }
 
 /* ADDRESS TYPE NAME, then a tab and [MODULE] outside the core. */
@@ -85,9 +111,7 @@ static void add_line(struct kernel_symbols *symbols, char *line)
 		symbols->first = address;
 	if (!symbols->past_core || ends_core)
 		symbols->last = address;
-	const char *kept =
-		is_code && !ends_core ? g_string_chunk_insert(symbols->names, name) : NULL;
-	range_index_add(&symbols->index, address, address + LARGEST_FUNCTION, (uintptr_t)kept);
+	add_symbol(symbols, address, is_code && !ends_core ? name : "");
 }
 
 static void read_some(struct kernel_symbols *symbols)
@@ -145,11 +169,29 @@ void kernel_symbols_prefetch(struct kernel_symbols *symbols)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static const char *find_in_run(const struct kernel_symbols *symbols, const struct range *run,
+			       uint64_t address)
+{
+	const char *at = (const char *)symbols->packed->data + (run->value >> 32), *name = "";
+	uint64_t start = run->start;
+	for (uint32_t left = run->value; left > 0; left--) {
+		uint16_t distance;
+		memcpy(&distance, at, sizeof distance);
+		if (start + distance > address)
+			break;
+		start += distance;
+		name = at + sizeof distance;
+		at = name + strlen(name) + 1;
+	}
+	return *name && address - start < LARGEST_FUNCTION ? name : NULL;
+}
+
 const char *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address)
 {
 	stop_reader(symbols);
 	while (!symbols->ended && !(symbols->first <= address && address < symbols->last))
 		read_some(symbols);
-	const struct range *range = range_index_floor(&symbols->index, address);
-	return range && address < range->end ? (const char *)(uintptr_t)range->value : NULL;
+	symbols->run_is_open = false;
+	const struct range *run = range_index_floor(&symbols->index, address);
+	return run ? find_in_run(symbols, run, address) : NULL;
 }

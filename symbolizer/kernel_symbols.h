@@ -9,7 +9,7 @@ struct kernel_symbols *kernel_symbols_new(const char *path);
 void kernel_symbols_free(struct kernel_symbols *symbols);
 /* Starts reading the core kernel's names on another thread. */
 void kernel_symbols_prefetch(struct kernel_symbols *symbols);
-/* NULL if no function is there, or the kernel hides its addresses. */
+/* NULL if no function is there, or the kernel hides its addresses. Valid until the next call. */
 const char *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address);
 
 #endif

@@ -25,7 +25,8 @@ struct module {
 	struct elf_file *file;
 	const char *build_id; /* in hexadecimal, once it has been asked for */
 	bool overwritten;
-	struct id_set places; /* of struct keyed_place */
+	struct id_set places;	  /* of struct keyed_place */
+	uint32_t resolved_places; /* symbolizer_resolve_all has seen so many */
 
 	struct cfi *cfi;
 	struct debug_files *debug_files;

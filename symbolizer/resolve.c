@@ -72,6 +72,42 @@ const struct frame *symbolizer_resolve(struct symbolizer *symbolizer, location_t
 	return place->symbols;
 }
 
+static int by_address(const void *left, const void *right)
+{
+	const struct place *a = *(struct place *const *)left, *b = *(struct place *const *)right;
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+/* In the order of addresses, each unit of DWARF is read once and then left. */
+static void resolve_new_places(struct module *module)
+{
+	elf_file_let_go(module->file);
+	g_autoptr(GPtrArray) places = g_ptr_array_new();
+	while (module->resolved_places < module->places.count) {
+		struct keyed_place *keyed = id_set_at(&module->places, ++module->resolved_places);
+		g_ptr_array_add(places, keyed->place);
+	}
+	g_ptr_array_sort(places, by_address);
+	size_t count;
+	for (guint i = 0; i < places->len; i++)
+		symbolizer_resolve(module->symbolizer, (uintptr_t)places->pdata[i], &count);
+}
+
+void symbolizer_resolve_all(struct symbolizer *symbolizer)
+{
+	for (guint i = 0; i < symbolizer->modules->len; i++) {
+		struct module *module = symbolizer->modules->pdata[i];
+		if (module->kind != MODULE_ELF || module->resolved_places == module->places.count)
+			continue;
+		/* A module that a second run has used is likely to be in a third, and stays open.
+		 */
+		bool is_first_use = !module->resolved_places;
+		resolve_new_places(module);
+		if (is_first_use && module->debug_info)
+			debug_info_close(module);
+	}
+}
+
 struct module *symbolizer_module_of(struct symbolizer *symbolizer, location_t location)
 {
 	(void)symbolizer;

@@ -131,6 +131,8 @@ void symbolizer_prefetch_kernel(struct symbolizer *symbolizer);
  */
 const struct frame *symbolizer_resolve(struct symbolizer *symbolizer, location_t location,
 				       size_t *count);
+/* Resolves all locations in files, in the order that takes the least memory. */
+void symbolizer_resolve_all(struct symbolizer *symbolizer);
 /*
  * The own frame (flamegraph/own_code.h) of these locations, innermost first; NULL if all are
  * library code. One chain shows no other callers, so a call tree reveals more wrappers.

@@ -84,6 +84,7 @@ void stacks_fold_dispatch(struct stacks *stacks)
 
 struct stack_namer *stack_namer_new(struct stacks *stacks, struct call_tree *tree)
 {
+	symbolizer_resolve_all(stacks->symbolizer);
 	struct stack_namer *namer = g_new(struct stack_namer, 1);
 	*namer = (struct stack_namer){ stacks,
 				       tree,

@@ -2,7 +2,7 @@
 # From the target's exit to the last file, memory, and start-up, against perf.
 # shellcheck source=helpers.bash
 source "$(dirname "$0")/helpers.bash"
-needs perf /usr/bin/time
+needs perf "${PYTHON:-python3}" /usr/bin/time
 build busy.cpp busy -g
 
 # Prints the seconds after the target's exit, and leaves the peak kilobytes in ./peak.
@@ -22,6 +22,26 @@ verdict "memory, against perf script" "$(<peak)" "$(<their-peak)" kB 0.5
 short=$(<peak)
 finish $((10 * records)) >/dev/null
 verdict "memory of a run ten times as long" "$(<peak)" "$short" kB 1.5
+
+# PYTHON names one with debug information; by default, the first on PATH.
+python=$("${PYTHON:-python3}" -c 'import sys; print(sys.executable)')
+cat >work.py <<-'END'
+	import collections, decimal, json, re
+	table = {str(i): [i, str(i) * 3, {"third": i / 3}] for i in range(1000)}
+	for _ in range(200):
+	    text = json.dumps(table)
+	    json.loads(text)
+	    sorted(collections.Counter(re.findall(r"\w+", text)).items())
+	    sum(decimal.Decimal(i) / 7 for i in range(1000))
+END
+perf record -q -N --no-bpf-event -F 997 --call-graph dwarf,32768 -o perf.data "$python" work.py
+seconds /usr/bin/time -o their-peak -f %M perf script -i perf.data >/dev/null
+seconds /usr/bin/time -o peak -f %M "$SHUMAI" -o out "$python" work.py >/dev/null
+if grep -q 'ceval\.c' out/*.files/cpu.stacks; then
+	verdict "memory for a Python with debug information, against perf script" "$(<peak)" "$(<their-peak)" kB 0.5
+else
+	echo "skip  memory for a Python with debug information: $python has none; set PYTHON"
+fi
 
 verdict "start-up, against perf record" "$(least 10 seconds "$SHUMAI" -o out true)" \
 	"$(least 10 seconds perf record -N --no-bpf-event -o perf.data true)" s 0.5
