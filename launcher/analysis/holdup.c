@@ -15,17 +15,25 @@ static const double LEAST_RISE = 0.3;
 /* A thread that is on a CPU for this share of the other time is a worker. */
 static const double WORKER_SHARE = 0.1;
 
+/* In the order in which they are named: those who hold others up come before those who wait. */
+enum role {
+	NO_WORKER,
+	RUNNING_WORKER,
+	BLOCKED_WORKER, /* as in fsync or a sleep */
+	WAITING_WORKER, /* for another thread */
+	ROLES
+};
+
 struct search {
 	const struct run *run;
 	const struct time_span *spans;
 	unsigned count;
 	double seconds; /* of all spans */
-	/* The best so far among the threads that are not workers, and among those that are. */
 	struct suspect {
 		double rise;
 		int tid;
 		char *text;
-	} best[2];
+	} best[ROLES]; /* so far */
 };
 
 struct cover {
@@ -100,13 +108,16 @@ static struct id_set gather_places(const struct search *search, const struct cal
 	struct id_set places = ID_MAP(struct place, sum);
 	struct weight weight;
 	FOR_EACH_WEIGHT(weight, weights) {
-		uint32_t node = own[call_tree_address(tree, weight.key)->node].shown;
+		uint32_t leaf = call_tree_address(tree, weight.key)->node;
+		uint32_t node = call_tree_named_frame(tree, own, leaf) ?: own[leaf].shown;
 		if (!weight.thread || !node || (unsigned)weight.slice >= cover->slices)
 			continue;
-		struct place key = { name_of(tree, node),
-				     name_of(tree, own[call_tree_node(tree, node).parent].node),
-				     of_waits ? weight.key : 0, pools[weight.thread],
-				     is_worker[weight.thread] };
+		struct place key = {
+			name_of(tree, node),
+			name_of(tree, call_tree_named_frame(tree, own,
+							    call_tree_node(tree, node).parent)),
+			of_waits ? weight.key : 0, pools[weight.thread], is_worker[weight.thread]
+		};
 		struct place *place = id_set_at(&places, id_set_intern(&places, &key));
 		place->sum += weight.value;
 		weight.value *= cover->shares[weight.slice];
@@ -169,15 +180,20 @@ static void search_tree(struct search *search, const struct call_tree *tree, dou
 	struct id_set places = gather_places(search, tree, own, &cover, of_waits);
 	for (uint32_t i = 1; i <= places.count; i++) {
 		const struct place *place = id_set_at(&places, i);
-		struct suspect *best = &search->best[place->is_worker];
 		double rise = (place->covered_sum - cover.mean * place->sum) / cover.squares /
 			      (per_second * length);
 		double otherwise =
 			place->sum / cover.slices / (per_second * length) - rise * cover.mean;
-		if (rise < fmax(LEAST_RISE, best->rise) || otherwise > rise / 2)
+		if (rise < LEAST_RISE || otherwise > rise / 2)
 			continue;
 		uint32_t leaf = call_tree_address(tree, place->example.key)->node;
-		if (of_waits && !place->is_worker && waits_for_others(tree, leaf, own[leaf].shown))
+		enum role role = of_waits && waits_for_others(tree, leaf, own[leaf].shown)
+					 ? WAITING_WORKER
+				 : !place->is_worker ? NO_WORKER
+				 : of_waits	     ? BLOCKED_WORKER
+						     : RUNNING_WORKER;
+		struct suspect *best = &search->best[role];
+		if (rise < best->rise || (role == WAITING_WORKER && !place->is_worker))
 			continue;
 		g_free(best->text);
 		*best = (struct suspect){
@@ -198,21 +214,17 @@ struct holdup holdup_find(const struct run *run, const struct run_profiles *prof
 	const struct thread_time *time = &run->metrics.time;
 	double served = time->cpu / (time->cpu + fmax(time->runnable, 0));
 	search_tree(&search, profiles->cpu, run->profile.frequency * served, false);
-	/* A worker that ran something else held up those that waited, however many they are. */
-	struct suspect running_worker = search.best[true];
-	search.best[true] = (struct suspect){ 0 };
 	search_tree(&search, profiles->wait, 1e6, true);
 	search_tree(&search, profiles->idle, 1e6, true);
 
 	GString *text = g_string_new(NULL);
-	char *clauses[] = { search.best[false].text, running_worker.text, search.best[true].text };
-	for (size_t i = 0; i < G_N_ELEMENTS(clauses); i++) {
-		if (clauses[i])
+	for (const struct suspect *best = search.best; best < search.best + ROLES; best++) {
+		if (best->text)
 			g_string_append_printf(text, "%s%s", text->len ? ", and " : "; meanwhile ",
-					       clauses[i]);
-		g_free(clauses[i]);
+					       best->text);
+		g_free(best->text);
 	}
-	return (struct holdup){ g_string_free(text, FALSE), search.best[false].tid };
+	return (struct holdup){ g_string_free(text, FALSE), search.best[NO_WORKER].tid };
 }
 
 static bool is_thread(const struct profile_thread *thread, void *tid)

@@ -20,8 +20,32 @@ static const double SHORTEST_RUN = 0.95, SHORTEST_WARM_UP = 0.2, SHORTEST_STALL 
  */
 static const double CLEAR_RATIO = 0.55, CLEAR_RATIO_OF_LONG_RUN = 0.8;
 static const double STALLED_RATIO = 0.15;
+/* Of two workers, one is left running if a third thread computes while it holds them up. */
+static const double HELD_UP_RATIO = 0.6;
+/* CPUs in use, below which their changes tell nothing. */
+static const double LEAST_CPUS = 0.005;
 /* Of the window. */
 static const double LEAST_WARM_UP = 0.05, MOST_WARM_UP = 0.6, LEAST_STALLED = 0.02;
+
+/* What shows the run's progress: the first of these that it has. */
+enum gauge {
+	BY_OPERATIONS,
+	/* A client works for each answer, so it also shows a server that is busy and answers none.
+	 */
+	BY_CLIENT_CPU,
+	BY_OWN_CPU,
+	/* For stalls only, since a thread that waits for a CPU has not stalled. */
+	BY_READY_THREADS,
+};
+
+static const struct {
+	const char *rate, *unit, *stalled;
+} gauge_words[] = {
+	[BY_OPERATIONS] = { "the rate", "/s", "the operations" },
+	[BY_CLIENT_CPU] = { "the client's CPU use", " CPUs", "the client's work" },
+	[BY_OWN_CPU] = { "the CPU use", " CPUs" },
+	[BY_READY_THREADS] = { .stalled = "the threads" },
+};
 
 struct subject {
 	struct run *run;
@@ -29,6 +53,7 @@ struct subject {
 	const struct progress_step *steps;
 	unsigned count;
 	double step_seconds, clear_ratio;
+	enum gauge gauge;
 };
 
 /* Steps from `first` up to, but without, `end`. */
@@ -45,6 +70,7 @@ static struct progress_step add_up(const struct progress_step *steps, struct str
 		sum.reports += steps[i].reports;
 		sum.cpu += steps[i].cpu;
 		sum.disturbed += steps[i].disturbed;
+		sum.client_cpu += steps[i].client_cpu;
 	}
 	return sum;
 }
@@ -61,9 +87,18 @@ static void join_steps(GArray *progress)
 	g_array_set_size(progress, count);
 }
 
-static double rate_of(struct progress_step step)
+static double rate_of(const struct subject *subject, struct progress_step step)
 {
-	return step.operations / step.seconds;
+	const double amounts[] = { [BY_OPERATIONS] = step.operations,
+				   [BY_CLIENT_CPU] = step.client_cpu,
+				   [BY_OWN_CPU] = step.cpu,
+				   [BY_READY_THREADS] = step.cpu + step.disturbed };
+	return amounts[subject->gauge] / step.seconds;
+}
+
+static double rate_at(const struct subject *subject, unsigned step)
+{
+	return rate_of(subject, subject->steps[step]);
 }
 
 /* The median rate of the steps that reach `least`. */
@@ -71,8 +106,8 @@ static double median_rate(const struct subject *subject, struct stretch stretch,
 {
 	g_autoptr(GArray) rates = sample_new();
 	for (unsigned i = stretch.first; i < MIN(stretch.end, subject->count); i++) {
-		if (rate_of(subject->steps[i]) >= least)
-			sample_add(rates, rate_of(subject->steps[i]));
+		if (rate_at(subject, i) >= least)
+			sample_add(rates, rate_at(subject, i));
 	}
 	return sample_median(rates);
 }
@@ -100,39 +135,47 @@ static bool is_clearly_slower(const struct subject *subject, double ratio, struc
 	return ratio < subject->clear_ratio * fmin(handicap, 1);
 }
 
-/* Returns the first step after the warm-up, or 0. */
-static unsigned judge_warm_up(const struct subject *subject)
+/* Returns the steps after the warm-up, which may be all. */
+static struct stretch judge_warm_up(const struct subject *subject, struct stretch all)
 {
-	struct stretch late = { subject->count / 2, subject->count }, head = { 0 };
+	struct stretch late = { (all.first + all.end) / 2, all.end },
+		       head = { all.first, all.first };
 	double level = median_rate(subject, late, 0),
 	       reached = level * (1 + subject->clear_ratio) / 2;
-	while (head.end < subject->count &&
-	       (rate_of(subject->steps[head.end]) < reached ||
+	while (head.end < all.end &&
+	       (rate_at(subject, head.end) < reached ||
 		median_rate(subject, (struct stretch){ head.end, head.end + SMOOTHING_STEPS }, 0) <
 			reached))
 		head.end++;
 	struct progress_step sum = add_up(subject->steps, head);
-	double share = (double)head.end / subject->count, ratio = rate_of(sum) / level;
+	double share = (double)(head.end - head.first) / (all.end - all.first);
+	/* A program's own start takes CPU time, and would hide a warm-up from the mean. */
+	double ratio = (subject->gauge == BY_OPERATIONS ? rate_of(subject, sum)
+							: median_rate(subject, head, 0)) /
+		       level;
 	if (sum.seconds < SHORTEST_WARM_UP || share < LEAST_WARM_UP || share > MOST_WARM_UP ||
 	    !is_clearly_slower(subject, ratio, head, late))
-		return 0;
+		return all;
 	struct run *run = subject->run;
-	run->series.warm_up = round(sum.seconds * 1e3) / 1e3;
-	g_auto(Holdup) holdup =
-		holdup_find(run, subject->profiles, &(struct time_span){ 0, sum.seconds }, 1);
+	struct time_span span = { head.first * subject->step_seconds,
+				  head.end * subject->step_seconds };
+	run->series.warm_up = round(span.to * 1e3) / 1e3;
+	g_auto(Holdup) holdup = holdup_find(run, subject->profiles, &span, 1);
 	warnings_add(&run->warnings, WARNING_WARM_UP,
-		     "the window includes a warm-up: for its first %.2f s the rate was %.0f%% of "
-		     "the later "
-		     "one%s; open the window later, for example with --delay",
-		     sum.seconds, 100 * ratio, holdup.text);
-	return head.end;
+		     "the window includes a warm-up: for its first %.2f s %s was %.0f%% of "
+		     "the later one%s; %s",
+		     span.to, gauge_words[subject->gauge].rate, 100 * ratio, holdup.text,
+		     subject->gauge == BY_CLIENT_CPU
+			     ? "if only a new server starts so, give --warmup 1"
+			     : "open the window later, for example with --delay");
+	return (struct stretch){ head.end, all.end };
 }
 
 /* How much of a step next to a stall was part of it. */
 static double stalled_part(const struct subject *subject, unsigned step, double level)
 {
 	return step < subject->count
-		       ? subject->step_seconds * fmax(1 - rate_of(subject->steps[step]) / level, 0)
+		       ? subject->step_seconds * fmax(1 - rate_at(subject, step) / level, 0)
 		       : 0;
 }
 
@@ -162,8 +205,10 @@ static void add_stall(const struct subject *subject, struct stretch stall, doubl
 	stalls->within.disturbed += sum.disturbed;
 }
 
-static void warn_of_stalls(struct run *run, const struct stalls *stalls, const char *holdup)
+static void warn_of_stalls(const struct subject *subject, const struct stalls *stalls,
+			   const char *holdup)
 {
+	struct run *run = subject->run;
 	const struct time_span *spans = (struct time_span *)stalls->spans->data;
 	unsigned count = stalls->spans->len;
 	for (unsigned i = 0; i < MIN(count, LISTED_STALLS); i++)
@@ -175,7 +220,8 @@ static void warn_of_stalls(struct run *run, const struct stalls *stalls, const c
 					    (spans[count - 1].from - spans[0].from) / (count - 1))
 			  : g_strdup("");
 	warnings_add(&run->warnings, WARNING_STALLS,
-		     "the operations stalled for %s of the window,%s from %.2f to %.2f s%s",
+		     "%s stalled for %s of the window,%s from %.2f to %.2f s%s",
+		     gauge_words[subject->gauge].stalled,
 		     format_share(stalls->seconds / run->series.seconds).text, often,
 		     stalls->longest.from, stalls->longest.to, holdup);
 }
@@ -183,13 +229,16 @@ static void warn_of_stalls(struct run *run, const struct stalls *stalls, const c
 /*
  * Operations also seem to stop where they are reported in batches, or where other programs take the
  * CPU. So the threads must have done something else meanwhile, or have slept of their own accord.
+ * With `needs_culprit`, only a thread that is no worker is such evidence. Returns whether it
+ * warned.
  */
-static void judge_stalls(const struct subject *subject, struct stretch rest, double level)
+static bool judge_stalls(const struct subject *subject, struct stretch rest, double level,
+			 double ratio, bool needs_culprit)
 {
 	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct time_span));
 	struct stalls stalls = { spans };
 	for (unsigned first = rest.first, i = first; i <= rest.end; i++) {
-		if (i < rest.end && rate_of(subject->steps[i]) < STALLED_RATIO * level)
+		if (i < rest.end && rate_at(subject, i) < ratio * level)
 			continue;
 		add_stall(subject, (struct stretch){ first, i }, level, &stalls);
 		first = i + 1;
@@ -197,7 +246,7 @@ static void judge_stalls(const struct subject *subject, struct stretch rest, dou
 	struct run *run = subject->run;
 	if (stalls.seconds < LEAST_STALLED * run->series.seconds &&
 	    stalls.longest.to - stalls.longest.from < LONG_STALL)
-		return;
+		return false;
 	g_auto(Holdup) holdup =
 		holdup_find(run, subject->profiles, (struct time_span *)spans->data, spans->len);
 	struct progress_step all = add_up(subject->steps, rest), within = stalls.within;
@@ -205,10 +254,11 @@ static void judge_stalls(const struct subject *subject, struct stretch rest, dou
 	bool slept = !(run->metrics.machine.stolen > LEAST_STALLED / 4) &&
 		     within.disturbed < within.seconds / 4 &&
 		     within.cpu / within.seconds < all.cpu / all.seconds / 2;
-	if (!slept && !*holdup.text)
-		return;
-	warn_of_stalls(run, &stalls, holdup.text);
+	if (needs_culprit ? !holdup.tid : !slept && !*holdup.text)
+		return false;
+	warn_of_stalls(subject, &stalls, holdup.text);
 	holdup_clear_idle(holdup.tid, run, subject->profiles);
+	return true;
 }
 
 static void judge_drift(const struct subject *subject, struct stretch rest, double level)
@@ -223,34 +273,77 @@ static void judge_drift(const struct subject *subject, struct stretch rest, doub
 	double middle = median_rate(subject, (struct stretch){ early.end, late.first }, least);
 	bool is_clear = last < first ? is_clearly_slower(subject, last / first, late, early)
 				     : is_clearly_slower(subject, first / last, early, late);
+	const char *unit = gauge_words[subject->gauge].unit;
 	if (is_clear && middle > 0.9 * fmin(first, last) && middle < 1.1 * fmax(first, last))
 		warnings_add(&subject->run->warnings, WARNING_RATE_DRIFT,
-			     "the rate drifted inside the window, from %s/s before %.1f s to %s/s "
-			     "after %.1f s, "
-			     "so the result depends on the window's length",
-			     format_number(first).text, early.end * subject->step_seconds,
-			     format_number(last).text, late.first * subject->step_seconds);
+			     "%s drifted inside the window, from %s%s before %.1f s to %s%s "
+			     "after %.1f s, so the result %s on the window's length",
+			     gauge_words[subject->gauge].rate, format_number(first).text, unit,
+			     early.end * subject->step_seconds, format_number(last).text, unit,
+			     late.first * subject->step_seconds,
+			     subject->gauge == BY_OPERATIONS ? "depends" : "may depend");
 }
 
-void steadiness_judge(struct run *run, struct run_profiles *profiles)
+static void judge_by_operations(struct subject *subject)
+{
+	if (subject->run->series.seconds >= LONG_RUN)
+		subject->clear_ratio = CLEAR_RATIO_OF_LONG_RUN;
+	struct stretch rest = judge_warm_up(subject, (struct stretch){ 0, subject->count });
+	/* The rate between stalls, even where they take most of the time. */
+	double level =
+		median_rate(subject, rest, rate_of(subject, add_up(subject->steps, rest)) / 2);
+	judge_stalls(subject, rest, level, STALLED_RATIO, false);
+	judge_drift(subject, rest, level);
+}
+
+/* Without the steps before the threads began to work and after they ended, as a client connects. */
+static struct stretch working_steps(const struct subject *subject)
+{
+	struct stretch all = { 0, subject->count };
+	double least = STALLED_RATIO * median_rate(subject, all, 0);
+	while (all.first < all.end && rate_at(subject, all.first) < least)
+		all.first++;
+	while (all.first < all.end && rate_at(subject, all.end - 1) < least)
+		all.end--;
+	return all;
+}
+
+/* The level is the median, so a program that mostly sleeps has none, and is not judged. */
+static void judge_by_cpu(struct subject *subject, bool gives_rate)
+{
+	subject->gauge = BY_OWN_CPU;
+	struct stretch rest = working_steps(subject);
+	if (rest.end - rest.first < LEAST_STEPS || !(median_rate(subject, rest, 0) > LEAST_CPUS))
+		return;
+	subject->gauge = BY_CLIENT_CPU;
+	bool by_client = median_rate(subject, rest, 0) > LEAST_CPUS;
+	subject->gauge = by_client ? BY_CLIENT_CPU : BY_OWN_CPU;
+	if (gives_rate) {
+		rest = judge_warm_up(subject, rest);
+		judge_drift(subject, rest, median_rate(subject, rest, 0));
+	}
+	subject->gauge = by_client ? BY_CLIENT_CPU : BY_READY_THREADS;
+	double level = median_rate(subject, rest, 0);
+	if (!judge_stalls(subject, rest, level, STALLED_RATIO, !gives_rate) && !by_client)
+		judge_stalls(subject, rest, level, HELD_UP_RATIO, true);
+}
+
+void steadiness_judge(struct run *run, struct run_profiles *profiles, bool gives_rate)
 {
 	g_autoptr(GArray) progress = g_steal_pointer(&run->series.progress);
 	if (!progress || run->series.seconds < SHORTEST_RUN)
 		return;
-	join_steps(progress);
+	const struct progress_step *steps = (struct progress_step *)progress->data;
+	bool has_operations = add_up(steps, (struct stretch){ 0, progress->len }).operations > 0;
+	if (has_operations)
+		join_steps(progress);
 	if (progress->len < LEAST_STEPS)
 		return;
-	const struct progress_step *steps = (struct progress_step *)progress->data;
-	struct subject subject = { run,
-				   profiles,
-				   steps,
-				   progress->len,
-				   steps->seconds,
-				   run->series.seconds < LONG_RUN ? CLEAR_RATIO
-								  : CLEAR_RATIO_OF_LONG_RUN };
-	struct stretch rest = { judge_warm_up(&subject), subject.count };
-	/* The rate between stalls, even where they take most of the time. */
-	double level = median_rate(&subject, rest, rate_of(add_up(steps, rest)) / 2);
-	judge_stalls(&subject, rest, level);
-	judge_drift(&subject, rest, level);
+	struct subject subject = {
+		run, profiles, steps, progress->len, steps->seconds, CLEAR_RATIO
+	};
+	if (has_operations)
+		judge_by_operations(&subject);
+	else
+		judge_by_cpu(&subject, gives_rate || run->metrics.operations > 0);
 }

@@ -4,7 +4,11 @@
 
 #include "model/result.h"
 
-/* Uses up the series' progress, and adds its warm-up, its stalls and the warnings. */
-void steadiness_judge(struct run *run, struct run_profiles *profiles);
+/*
+ * Uses up the series' progress, and adds its warm-up, its stalls and the warnings. Without
+ * operations it goes by CPU time. Then a run must be one that `gives_rate`, as a server's or one
+ * with a score does: any other may have what phases it likes, unless one thread stalls the rest.
+ */
+void steadiness_judge(struct run *run, struct run_profiles *profiles, bool gives_rate);
 
 #endif

@@ -46,6 +46,7 @@ struct meter_context {
 	struct sampling *sampling; /* leads to the unwinder and the table of stacks */
 	bool profiled; /* otherwise the run is timed, and nothing may disturb the target */
 	enum agent_need agent_need; /* unless AGENT_NEEDED, the target has no agent */
+	pid_t client;		    /* the command of --load, or 0 */
 };
 
 /* A thread's time inside the window. The usage meter fills it in for those after it. */

@@ -84,7 +84,8 @@ struct meters *meters_new(const struct meters_setup *setup, GError **error)
 						  setup->events,
 						  meters->sampling,
 						  .profiled = setup->profiled,
-						  .agent_need = setup->agent_need };
+						  .agent_need = setup->agent_need,
+						  .client = setup->client };
 	window->listener = (struct window_listener){ on_forget, on_confirm, meters };
 	for (size_t row = 0; !failure && row < G_N_ELEMENTS(table); row++)
 		meters->states[row] = table[row]->prepare(&meters->context, &failure);

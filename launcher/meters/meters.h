@@ -17,6 +17,7 @@ struct meters_setup {
 	int threads;   /* the thread count asked for, or 0 */
 	bool profiled; /* otherwise the run is timed, and nothing may disturb the target */
 	enum agent_need agent_need; /* unless AGENT_NEEDED, the target has no agent */
+	pid_t client;		    /* the command of --load, or 0 */
 };
 
 struct meters *meters_new(const struct meters_setup *setup, GError **error);

@@ -6,6 +6,7 @@
 #include "meters/meter.h"
 #include "meters/series_report.h"
 #include "preload/clock.h"
+#include "target/family.h"
 #include "target/thread_files.h"
 
 enum {
@@ -17,7 +18,9 @@ static const double OVERDUE_SECONDS = 0.04;
 
 struct series_state {
 	const struct window *window;
+	pid_t client;
 	uint64_t last_count, next_reading;
+	uint64_t client_read_at, client_cpu_ns;
 	struct series_tally {
 		struct time_bins bins;
 		uint64_t origin; /* of the bins' times */
@@ -42,7 +45,8 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 {
 	if (!context->profiled)
 		return NULL;
-	return g_memdup2(&(struct series_state){ context->window }, sizeof(struct series_state));
+	return g_memdup2(&(struct series_state){ context->window, context->client },
+			 sizeof(struct series_state));
 }
 
 static double since_origin(const struct series_tally *tally, uint64_t time)
@@ -160,6 +164,19 @@ static void read_thread(struct series_state *series, struct thread *thread)
 	add(&series->tally, from, to, inside, &step);
 }
 
+static void read_client(struct series_state *series)
+{
+	const struct window *window = series->window;
+	uint64_t from = MAX(series->client_read_at, window->started);
+	uint64_t cpu_ns =
+		MAX(family_usage(series->client).values[USAGE_CPU_NS], series->client_cpu_ns);
+	struct time_bin step = { { [BIN_CLIENT_CPU] =
+					   advance(&series->client_cpu_ns, cpu_ns) / 1e9 } };
+	series->client_read_at = window->now;
+	if (series->tally.origin && window_is_open(window) && window->now > from)
+		add(&series->tally, from, window->now, 0, &step);
+}
+
 static void take_readings(void *state)
 {
 	struct series_state *series = state;
@@ -170,6 +187,8 @@ static void take_readings(void *state)
 	uint64_t cpu_before = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	FOR_EACH_THREAD(thread, &window->tasks->threads)
 		read_thread(series, thread);
+	if (series->client)
+		read_client(series);
 	double cost = (double)(system_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before) / 1e9;
 	series->next_reading = window->now + clock_ticks(cost * TIME_SHARE);
 }

@@ -58,7 +58,7 @@ static void move_late_time(struct time_bins *bins)
 }
 
 /* NULL if the window had gaps: in those the operations stop for no fault of the target's. */
-static GArray *list_progress(const struct time_bins *bins)
+static GArray *list_progress(const struct time_bins *bins, bool has_operations)
 {
 	g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct progress_step));
 	double width = time_bins_width(bins);
@@ -66,9 +66,12 @@ static GArray *list_progress(const struct time_bins *bins)
 		const double *sums = time_bins_at(bins, i);
 		if (i && sums[BIN_OPEN] < width / 2)
 			return NULL;
-		struct progress_step step = { width, sums[BIN_OPERATIONS], sums[BIN_REPORTS],
+		struct progress_step step = { width,
+					      has_operations ? sums[BIN_OPERATIONS] : 0,
+					      sums[BIN_REPORTS],
 					      sums[BIN_CPU],
-					      sums[BIN_RUNNABLE] + sums[BIN_UNWATCHED] };
+					      sums[BIN_RUNNABLE] + sums[BIN_UNWATCHED],
+					      sums[BIN_CLIENT_CPU] };
 		g_array_append_val(steps, step);
 	}
 	return g_steal_pointer(&steps);
@@ -82,8 +85,11 @@ static void append_seconds(struct number_list *list, double seconds)
 static void list_thread_time(const struct time_bins *bins, struct run *run)
 {
 	struct series *series = &run->series;
+	bool has_client = time_bins_total(bins, BIN_CLIENT_CPU) > 0;
 	for (unsigned i = 0; i < bins->items->len; i++) {
 		const double *sums = time_bins_at(bins, i);
+		if (has_client)
+			append_seconds(&series->client_cpu, sums[BIN_CLIENT_CPU]);
 		if (isfinite(run->metrics.time.cpu))
 			append_seconds(&series->cpu, sums[BIN_CPU]);
 		if (!isfinite(run->metrics.time.blocked))
@@ -114,8 +120,7 @@ void series_report(struct time_bins *bins, double summed_operations, struct run 
 	scale_to(bins, BIN_RUNNABLE, time->runnable);
 	move_late_time(bins);
 	bool has_operations = check_operations(bins, summed_operations, run);
-	if (has_operations)
-		run->series.progress = list_progress(bins);
+	run->series.progress = list_progress(bins, has_operations);
 
 	time_bins_merge(bins, MOST_INTERVALS, SHORTEST_INTERVAL);
 	run->series.interval = time_bins_width(bins);

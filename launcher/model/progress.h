@@ -6,10 +6,11 @@
 struct progress_step {
 	double seconds;
 	double operations;
-	double reports;	  /* in how many pieces those were counted */
-	double cpu;	  /* thread time */
-	double disturbed; /* thread time waiting for a CPU, and time in which we ourselves did not
-			     run */
+	double reports;	   /* in how many pieces those were counted */
+	double cpu;	   /* thread time */
+	double disturbed;  /* thread time waiting for a CPU, and time in which we ourselves did not
+			      run */
+	double client_cpu; /* under --load */
 };
 
 #endif

@@ -116,7 +116,8 @@ void collect_run(struct inferior *inferior, const struct whole_life *life)
 		warnings_add(&run->warnings, WARNING_PROBES, "%s",
 			     (const char *)warnings->pdata[i]);
 	judge(inferior, had_window);
-	steadiness_judge(run, &profiles);
+	steadiness_judge(run, &profiles,
+			 inferior_is_attached(inferior) || inferior->settings->score);
 	if (session->request->purpose == RUN_PROFILED)
 		run->unmarked = judge_agent_need(inferior, life);
 	if (!had_window)

@@ -47,7 +47,8 @@ bool inferior_prepare(struct inferior *inferior, const struct event_list *events
 				      inferior_is_attached(inferior),
 				      inferior->session->threads,
 				      .profiled = session_is_profiled(inferior->session),
-				      .agent_need = inferior->session->request->agent_need };
+				      .agent_need = inferior->session->request->agent_need,
+				      .client = inferior->session->client };
 	inferior->meters = meters_new(&setup, error);
 	return inferior->meters;
 }

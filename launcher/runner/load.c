@@ -34,7 +34,7 @@ static bool start(void *state, struct session *session, GError **error)
 		session_spawn(session, &client.request, lines_watch(session->settings), -1, error);
 	if (!spawn)
 		return false;
-	load->client = spawn_pid(spawn);
+	session->client = load->client = spawn_pid(spawn);
 	load->has_attached = true;
 	if (!attach_start(&load->attach, session, server_pid(load->server), error))
 		return false;

@@ -19,6 +19,7 @@ struct session {
 	int threads;		   /* of the run in progress */
 	struct limits limits;
 
+	pid_t client;	       /* the command of --load, or 0 */
 	struct output *output; /* NULL when attached */
 	struct lines *lines;
 	bool lines_say_open;

@@ -16,6 +16,12 @@ struct shape {
 	} meanwhile;
 	enum warning_code code; /* or 0 */
 	const char *text;
+	enum {
+		COUNTED,
+		SCORED,	 /* these have no operations */
+		LOADED,	 /* a server, whose client works for each answer */
+		ONE_JOB, /* its result is its length */
+	} kind;
 };
 
 static double steady(double time G_GNUC_UNUSED)
@@ -38,6 +44,16 @@ static double falling(double time)
 	return 1 - time / 30;
 }
 
+static double late_start(double time)
+{
+	return time > 0.5 && time < 2.5;
+}
+
+static double bursts(double time)
+{
+	return fmod(time, 0.5) < 0.1;
+}
+
 static const struct shape shapes[] = {
 	{ "steady", 60, steady },
 	{ "brief", 0.9, pauses },
@@ -48,6 +64,18 @@ static const struct shape shapes[] = {
 	{ "pauses-on-a-busy-machine", 5, pauses, IS_PREEMPTED },
 	{ "drift", 15, falling, RUNS, WARNING_RATE_DRIFT, "after 10.0 s" },
 	{ "drift-on-a-busy-machine", 15, falling, IS_PREEMPTED },
+	{ "cpu/steady", 60, steady, .kind = SCORED },
+	{ "cpu/warm-up", 3, slow_start, SLEEPS, WARNING_WARM_UP, "0.60 s the CPU use", SCORED },
+	{ "cpu/stalls", 60, pauses, SLEEPS, WARNING_STALLS, "60 times", SCORED },
+	{ "cpu/drift", 27, falling, SLEEPS, WARNING_RATE_DRIFT, "CPUs after 18.0 s", SCORED },
+	{ "cpu/start-on-a-busy-machine", 3, slow_start, IS_PREEMPTED, .kind = SCORED },
+	{ "cpu/pauses-on-a-busy-machine", 5, pauses, IS_PREEMPTED, .kind = SCORED },
+	{ "cpu/bursts", 5, bursts, .kind = SCORED },
+	{ "cpu/phases-of-a-job", 3, slow_start, .kind = ONE_JOB },
+	{ "cpu/pauses-of-a-job", 5, pauses, .kind = ONE_JOB },
+	{ "load/warm-up", 3, slow_start, RUNS, WARNING_WARM_UP, "0.60 s the client's", LOADED },
+	{ "load/stalls", 5, pauses, SLEEPS, WARNING_STALLS, "5 times", LOADED },
+	{ "load/slow-to-connect-and-leave", 3, late_start, .kind = LOADED },
 };
 
 static void is_judged(const void *data)
@@ -61,12 +89,17 @@ static void is_judged(const void *data)
 		double rate = shape->rate(i * STEP);
 		double operations = 1000 * rate * g_rand_double_range(noise, 0.8, 1.2);
 		struct progress_step step = {
-			STEP, operations, operations, STEP * (shape->meanwhile == RUNS ? 1 : rate),
-			STEP * (shape->meanwhile == IS_PREEMPTED ? 1 - rate : 0)
+			STEP,
+			shape->kind == COUNTED ? operations : 0,
+			operations,
+			STEP * (shape->meanwhile == RUNS ? 1 : rate),
+			STEP * (shape->meanwhile == IS_PREEMPTED ? 1 - rate : 0),
+			shape->kind == LOADED ? STEP * operations / 5000 : 0
 		};
 		g_array_append_val(run->series.progress, step);
 	}
-	steadiness_judge(run, &(struct run_profiles){ 0 });
+	steadiness_judge(run, &(struct run_profiles){ 0 },
+			 shape->kind == SCORED || shape->kind == LOADED);
 	g_assert_cmpuint(run->warnings.len, ==, shape->code != 0);
 	FOR_EACH(warning, run->warnings) {
 		g_assert_cmpint(warning->code, ==, shape->code);
