@@ -42,7 +42,9 @@ servers_are_gone() {
 	satisfies '.warning_codes - ["too_many_threads", "thread_count_ignored"] == .warning_codes' out/*.json
 	grep -q '3 clients' stderr
 	run ! grep -E 'threads give|at -t|^ +threads  ' stderr
-	"$SHUMAI" export out --format csv | grep -q 'captured\.p99.*client\.cpu'
+	"$SHUMAI" export out --format csv | grep -q '^name,clients,.*captured\.p99.*client\.cpu'
+	run -125 "$SHUMAI" export out -t 2
+	[[ $output == *'no result has 2 clients'* ]]
 }
 
 @test "a server that takes a thread count starts once for each" {
@@ -96,11 +98,26 @@ servers_are_gone() {
 	run ! is_gone "$started"
 }
 
-@test "compare gives each run a server of its own" {
-	"$SHUMAI" compare -o out -r 2 --profile-runs 0 --score "$SCORE" --load "$SERVER ask 1 0" \
-		"$SERVER serve" "$SERVER serve plain"
-	[[ $(wc -l <starts) == 4 ]]
+@test "compare lets two servers take turns in blocks" {
+	"$SHUMAI" compare -o out -r 6 --clients 1,2 --score "$SCORE" --profile-runs 1 \
+		--load "$SERVER ask {clients} 0" "$SERVER serve" "$SERVER serve plain"
+	[[ $(wc -l <starts) == 8 ]]
 	servers_are_gone
+	for side in base new; do
+		satisfies '[.bench_results[] | [.runs[].block]] | unique == [[null, 1, 1, 2, 2, 3, 4]]' out/$side/*.json
+	done
+	grep -q -e '--clients 2' out/compare.md
+}
+
+@test "compare starts each server once if {side} keeps them apart" {
+	mkdir base new
+	local server="env -C {side} $SERVER serve"
+	"$SHUMAI" compare -o out -r 2 --profile-runs 0 --score "$SCORE" \
+		--load "env -C {side} $SERVER ask 1 0" "$server" "$server plain"
+	[[ $(wc -l <base/starts) == 1 && $(wc -l <new/starts) == 1 ]]
+	cat base/starts new/starts >starts
+	servers_are_gone
+	satisfies '.comparisons[0] | .base.count == 2 and .new.count == 2' out/compare.json
 }
 
 @test "the server and the client get their CPUs" {

@@ -49,6 +49,14 @@ static GPtrArray *timed_runs(const struct point *point)
 	return runs;
 }
 
+/* Makes the last value part of the one before, which is the geometric mean of `count` others. */
+static void join_last(GArray *values, int count)
+{
+	double *mean = &g_array_index(values, double, values->len - 2);
+	*mean *= pow(mean[1] / *mean, 1.0 / (count + 1));
+	g_array_set_size(values, values->len - 1);
+}
+
 struct change change_between(const struct point_pair *pair, bool paired, double alpha)
 {
 	enum measure_kind measure = pair->result[0]->measure.kind;
@@ -59,6 +67,7 @@ struct change change_between(const struct point_pair *pair, bool paired, double 
 	g_autoptr(GArray) base = sample_new();
 	g_autoptr(GArray) changed = sample_new();
 	g_autoptr(GPtrArray) before = timed_runs(points[0]), after = timed_runs(points[1]);
+	int block = 0, in_block = 0;
 	for (unsigned i = 0; i < MAX(before->len, after->len); i++) {
 		const struct run *a = i < before->len ? before->pdata[i] : NULL;
 		const struct run *b = i < after->len ? after->pdata[i] : NULL;
@@ -67,6 +76,16 @@ struct change change_between(const struct point_pair *pair, bool paired, double 
 			continue;
 		sample_add(base, read_value(&reader, a));
 		sample_add(changed, read_value(&reader, b));
+		/* The runs of one start of a server vary less than those of two, so they count
+		 * once. */
+		if (!paired || !a->block)
+			continue;
+		in_block = a->block == block ? in_block + 1 : 0;
+		block = a->block;
+		if (in_block) {
+			join_last(base, in_block);
+			join_last(changed, in_block);
+		}
 	}
 	struct estimate ratio = sample_ratio(base, changed, paired, alpha);
 	/* One count of instructions is taken as exact; several give their interval. */

@@ -203,7 +203,8 @@ struct comparison *comparison_derive(const struct comparison_side *base,
 		find_pairs(base->results, changed->results, rules->paired, only_base);
 	g_array_unref(find_pairs(changed->results, base->results, rules->paired, only_new));
 	if (!pairs->len) {
-		(void)FAIL(error, "%s and %s have no configuration and thread count in common",
+		(void)FAIL(error,
+			   "%s and %s have no configuration and thread or client count in common",
 			   base->label, changed->label);
 		return NULL;
 	}

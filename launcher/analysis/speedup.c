@@ -27,7 +27,7 @@ static const char *why_no_speedup(const struct result *result, const struct poin
 		return "the command runs for {time}, so its length says nothing of its speed; "
 		       "count operations or use --score";
 	if (g_strcmp0(point->hardware, baseline->hardware) != 0)
-		return "it ran on other hardware than the lowest thread count";
+		return "it ran on other hardware than the lowest count";
 	if (!(point->summary.median > 0 && baseline->summary.median > 0))
 		return "a result is not positive";
 	return NULL;

@@ -107,10 +107,9 @@ static void warn_of_partial_sampling(struct result *result)
 		apart += isfinite(point->profile.slowdown);
 	}
 	if (sampled && apart)
-		warnings_add(
-			&result->warnings, WARNING_PARTLY_SAMPLED,
-			"only some thread counts' results include the sampling, which skews the "
-			"speed-up; give all shards the same --profile-runs");
+		warnings_add(&result->warnings, WARNING_PARTLY_SAMPLED,
+			     "only some counts' results include the sampling, which skews the "
+			     "speed-up; give all shards the same --profile-runs");
 }
 
 static void warn_of_governor(struct result *result)
@@ -182,7 +181,7 @@ static void warn_of_mixed_hardware(struct result *result)
 {
 	if (result->points.len && result->points.items[0]->hardware)
 		warnings_add(&result->warnings, WARNING_MIXED_HARDWARE,
-			     "the shards ran on different hardware, so their thread counts do "
+			     "the shards ran on different hardware, so their counts do "
 			     "not form one speed-up curve");
 }
 

@@ -159,7 +159,7 @@ static bool annotate_difference(const struct folder *folder, const struct result
 					    ? result_point(result, threads)
 					    : result->points.items[result->points.len - 1];
 	if (!point || !baseline || point == baseline || !(point->scaling.change.baseline_scale > 0))
-		return FAIL(error, "--difference needs a thread count above the lowest of a sweep, "
+		return FAIL(error, "--difference needs a count above the lowest of a sweep, "
 				   "and a speed-up and samples at both");
 	g_autoptr(CallTree) before = profile_load(folder, &baseline->profile.cpu, error);
 	g_autoptr(CallTree) after =
@@ -171,9 +171,9 @@ static bool annotate_difference(const struct folder *folder, const struct result
 					    1 / (total * point->scaling.change.baseline_scale) },
 					  { before, -1 / total } };
 	g_autofree char *whole = g_strdup_printf(
-		"Changes from %d to %d threads for the same work, as shares of the CPU time at %d "
+		"Changes from %d to %d %ss for the same work, as shares of the CPU time at %d "
 		"(%.0f and %.0f samples).",
-		baseline->threads, point->threads, baseline->threads, total,
+		baseline->threads, point->threads, point_noun(point), baseline->threads, total,
 		call_tree_total(after));
 	return print_function(results, typed, terms, G_N_ELEMENTS(terms), whole, error);
 }

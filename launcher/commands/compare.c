@@ -99,14 +99,19 @@ static struct plan *plan_side(const struct request *request, int side, const cha
 		return NULL;
 	}
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	g_autofree char *folder = g_build_filename(output, side ? "new" : "base", NULL);
+	const char *name = side ? "new" : "base";
+	g_autofree char *folder = g_build_filename(output, name, NULL);
 	g_strv_builder_add_many(words, "compare", "--output", folder, NULL);
 	for (guint i = 0; i < request->run_options->len; i++)
 		g_strv_builder_add(words, request->run_options->pdata[i]);
 	g_strv_builder_add(words, "--");
 	g_strv_builder_addv(words, (const char **)command);
 	g_auto(GStrv) argv = g_strv_builder_end(words);
-	return plan_from_arguments((int)g_strv_length(argv), argv, by_instructions, error);
+	struct plan *plan =
+		plan_from_arguments((int)g_strv_length(argv), argv, by_instructions, error);
+	for (guint i = 0; plan && i < plan->configurations->len; i++)
+		configuration_take_side(plan->configurations->pdata[i], name);
+	return plan;
 }
 
 static int run_and_compare(struct request *request, struct plan *base, struct plan *changed,

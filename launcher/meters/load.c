@@ -22,6 +22,7 @@ struct cpu_times {
 	double launcher;
 	double target;
 	int cpus;
+	pid_t pid; /* the target */
 };
 
 /* Runs that are each too short to judge share one span, and the last of them reports it. */
@@ -87,6 +88,7 @@ static struct cpu_times read_machine(pid_t pid)
 		.now = seconds_now(),
 		.launcher = used_by(RUSAGE_SELF),
 		.target = used_by(RUSAGE_CHILDREN) + used_by_family(pid),
+		.pid = pid,
 	};
 	read_cpus(&reading);
 	return reading;
@@ -94,7 +96,9 @@ static struct cpu_times read_machine(pid_t pid)
 
 static void *prepare(const struct meter_context *context, G_GNUC_UNUSED GError **error)
 {
-	if (!span_start.cpus || seconds_now() - span_start.now > 2 * SHORTEST_SPAN)
+	/* The other side's server may still run, so its CPU time is in nobody's total. */
+	bool is_new_server = context->settings->load && span_start.pid != context->pid;
+	if (!span_start.cpus || is_new_server || seconds_now() - span_start.now > 2 * SHORTEST_SPAN)
 		span_start = read_machine(context->pid);
 	return g_memdup2(&context->pid, sizeof context->pid);
 }

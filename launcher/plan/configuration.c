@@ -157,6 +157,15 @@ void configuration_free(struct configuration *configuration)
 	g_free(configuration);
 }
 
+void configuration_take_side(struct configuration *configuration, const char *side)
+{
+	const char *load = configuration->settings.load;
+	configuration->has_side = load && strstr(load, "{side}") &&
+				  !g_hash_table_contains(configuration->values, "side");
+	if (configuration->has_side)
+		g_hash_table_insert(configuration->values, g_strdup("side"), g_strdup(side));
+}
+
 static GHashTable *values_at(const struct configuration *configuration, int threads)
 {
 	GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);

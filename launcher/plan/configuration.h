@@ -33,4 +33,7 @@ GStrv configuration_add_variables(const struct configuration *configuration, int
 void configuration_blame(const struct configuration *configuration, const char *key,
 			 GError **error);
 
+/* Gives {side} its value, if --load has that placeholder and no parameter has that name. */
+void configuration_take_side(struct configuration *configuration, const char *side);
+
 #endif

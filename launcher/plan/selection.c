@@ -78,8 +78,8 @@ static bool select_thread_count(struct plan *plan, const char *text, GError **er
 	}
 	if (!count_points(plan))
 		return FAIL(error,
-			    "SHUMAI_THREAD: %s is not among the thread counts of the sweep; "
-			    "add it to \"threads\", or unset the variable",
+			    "SHUMAI_THREAD: %s is not among the counts of the sweep; "
+			    "add it to \"threads\" or \"clients\", or unset the variable",
 			    word);
 	drop_those_without_points(plan);
 	return true;

@@ -103,10 +103,11 @@ struct configuration {
 	char *cwd;
 	bool uses_time;		 /* {time} occurs in the command or its environment */
 	bool server_takes_count; /* so under --load it starts anew for each */
-	cJSON *parameters;	 /* the user's, one value each */
-	cJSON *description;	 /* the result's "config" */
-	GHashTable *values;	 /* parameter to text, as the target gets it */
-	GHashTable *origins;	 /* for configuration_blame */
+	bool has_side;	   /* in `compare`, {side} gives each side's server an address of its own */
+	cJSON *parameters; /* the user's, one value each */
+	cJSON *description;  /* the result's "config" */
+	GHashTable *values;  /* parameter to text, as the target gets it */
+	GHashTable *origins; /* for configuration_blame */
 };
 
 struct plan {

@@ -334,7 +334,8 @@ bool chart_write(const struct result_list *results, enum chart_quantity quantity
 		return false;
 	if (!fit_axes(&chart))
 		return FAIL(error,
-			    "no thread count has a %s; a chart needs a sweep such as -t 1,2,4",
+			    "no count has a %s; a chart needs a sweep such as -t 1,2,4 or "
+			    "--clients 1,4",
 			    quantity == CHART_SPEEDUP ? "speed-up" : "result");
 	g_autofree char *legend = lay_out_legend(&chart);
 	double height = chart.bottom + BELOW_PLOT;

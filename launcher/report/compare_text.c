@@ -40,7 +40,8 @@ static char *label_of(const struct compared_point *entry)
 {
 	if (!entry->threads)
 		return g_strdup(entry->name);
-	return g_strdup_printf("%s -t %d", entry->name, entry->threads);
+	return g_strdup_printf("%s %s %d", entry->name, point_option(entry->pair->point[1]),
+			       entry->threads);
 }
 
 static void add_side(struct table *table, const struct compared_point *entry, const char *side,

@@ -104,7 +104,8 @@ static void add_row(struct sheet *sheet, const struct result *result, const stru
 {
 	g_ptr_array_add(sheet->rows, g_ptr_array_new_with_free_func(g_free));
 	set_cell(sheet, "name", text_cell(result_name(result)));
-	set_cell(sheet, "threads", point->threads ? number_cell(point->threads) : NULL);
+	set_cell(sheet, point->counts_clients ? "clients" : "threads",
+		 point->threads ? number_cell(point->threads) : NULL);
 	set_cell(sheet, "unit", text_cell(result->unit));
 	set_cell(sheet, "median", NULL);
 	set_cell(sheet, "low", NULL);

@@ -96,7 +96,8 @@ static void add_variant(cJSON *all, const struct result *result, const struct po
 {
 	cJSON *variant = json_append(json_array(all, result_name(result)));
 	if (point->threads)
-		json_set_number(json_object(variant, "parameters"), "threads", point->threads);
+		json_set_number(json_object(variant, "parameters"),
+				point->counts_clients ? "clients" : "threads", point->threads);
 	add_bencher_measure(json_object(variant, "measures"), result, point);
 }
 

@@ -47,9 +47,11 @@ static bool select_threads(struct result_list *results, int threads, GError **er
 {
 	g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
 	bool any = false;
+	const char *noun = "thread";
 	FOR_EACH(result, *results) {
 		unsigned kept = 0;
 		FOR_EACH(point, result->points) {
+			noun = point_noun(point);
 			if (point->threads)
 				offer(choices, g_strdup_printf("%d", point->threads));
 			if (point->threads == threads)
@@ -61,8 +63,8 @@ static bool select_threads(struct result_list *results, int threads, GError **er
 		any |= kept > 0;
 	}
 	g_autofree char *counts = join_choices(choices);
-	return any ||
-	       FAIL(error, "no result has %d threads; the thread counts are: %s", threads, counts);
+	return any || FAIL(error, "no result has %d %ss; the %s counts are: %s", threads, noun,
+			   noun, counts);
 }
 
 bool select_points(struct result_list *results, const char *name, int threads, GError **error)

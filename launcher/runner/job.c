@@ -58,6 +58,7 @@ static bool deliver(void *context, int threads, struct run *run,
 	}
 	if (run->failure || !job->logs_only_failures)
 		text_set(&run->log, job->log);
+	run->block = job->block;
 	simulations_apply(job->simulations, threads, run);
 	return store_add_run(job->store, job->request.configuration, threads, run, profiles, error);
 }

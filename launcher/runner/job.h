@@ -15,6 +15,7 @@ struct job {
 	const GPtrArray *simulations; /* for --bandwidth simulate, or NULL */
 	char *log;		      /* its path within the result folder, or NULL */
 	bool logs_only_failures;
+	int block;	    /* for its runs, or 0 */
 	bool may_run_again; /* so a run that was suspended is dropped */
 	bool was_suspended; /* the last run delivered, which was dropped */
 	char *failure;	    /* of the last run delivered */

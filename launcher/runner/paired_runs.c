@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "runner/job.h"
 #include "runner/profiled_runs.h"
-#include "runner/server.h"
+#include "runner/server_blocks.h"
 #include "target/interrupts.h"
 
 /*
@@ -24,90 +24,6 @@ static const double DEFAULT_BUDGET = 25;
 /* With less of the samples that it needs, a change would hardly ever get its function. */
 static const double LEAST_SHARE_OF_SAMPLES = 0.25;
 
-/* One thread count of one configuration, on both sides. */
-struct pairing {
-	guint configuration;
-	int threads;
-	int first; /* the side that last went first */
-};
-
-struct contest {
-	const struct contestant *sides;
-	struct runner *runner;
-	struct progress progress;
-	GArray *pairings;
-	int pass;	/* from 1; warm-up passes come before that */
-	bool profiling; /* the profiled runs come between those */
-	int runs;
-	int failures;
-	int status;
-};
-
-/* A command that fails at once is a mistake, and one that mostly fails has nothing to compare. */
-static bool note_failure(struct contest *contest, const struct contestant *side, int status,
-			 const struct job *job, GError **error)
-{
-	if (!contest->status)
-		contest->status = status ? status : EXIT_OUR_ERROR;
-	if (contest->pass > 1 && ++contest->failures < MAX(3, contest->runs / 4))
-		return true;
-	return FAIL(error, "`%s` %s: %s; its output is in %s/%s", side->label,
-		    contest->pass > 1 ? "keeps failing" : "failed",
-		    job->failure ? job->failure : "it ended badly", side->plan->output, job->log);
-}
-
-static bool profiles_apart(const struct plan *plan, const struct configuration *configuration)
-{
-	return !plan->characterize && configuration->settings.profile_runs != PROFILE_RUNS_ALL;
-}
-
-/* Only a run that failed keeps its output. */
-static bool run_once(struct contest *contest, const struct pairing *pairing,
-		     const struct contestant *side, bool is_warm_up, bool *again, GError **error)
-{
-	const struct configuration *configuration =
-		side->plan->configurations->pdata[pairing->configuration];
-	const struct folder *folder = store_folder(side->store);
-	char *log = g_strdup_printf("%s.files/output-%d.log", configuration->file_name,
-				    ++contest->runs);
-	g_auto(Job) job = { { side->plan, configuration, pairing->threads,
-			      folder_create_file(folder, log, error) },
-			    side->store,
-			    &contest->progress,
-			    is_warm_up,
-			    .log = log,
-			    .logs_only_failures = true,
-			    .may_run_again = true };
-	if (profiles_apart(side->plan, configuration))
-		job.request.purpose = contest->profiling ? RUN_PROFILED : RUN_TIMED;
-	if (job.request.log_fd < 0)
-		return false;
-	progress_begin_run(&contest->progress, configuration, pairing->threads, job.request.purpose,
-			   job.is_warm_up);
-	int status = job_run(&job, contest->runner, error);
-	*again = job.was_suspended;
-	if (status >= 0 && !*again && (status || job.failure) && !interrupts_seen())
-		return note_failure(contest, side, status, &job, error);
-	if (!job.failure || *again)
-		folder_remove(folder, log);
-	return status >= 0;
-}
-
-/* Both sides' servers want the same socket, so each turn has a new one, with its own warm-ups. */
-static bool take_turn(struct contest *contest, const struct pairing *pairing,
-		      const struct contestant *side, GError **error)
-{
-	const struct configuration *configuration =
-		side->plan->configurations->pdata[pairing->configuration];
-	int warm_ups = configuration->settings.load ? configuration->settings.warmup : 0;
-	bool sound = true;
-	contest->progress.due += contest->progress.due ? warm_ups : 0;
-	for (bool again = true; sound && (again || warm_ups >= 0) && !interrupts_seen(); warm_ups--)
-		sound = run_once(contest, pairing, side, contest->pass < 1 || warm_ups > 0, &again,
-				 error);
-	return server_stop(contest->runner, sound ? error : NULL) && sound;
-}
-
 /*
  * A short program is sampled at the same moments of every run, so a function that grows by less
  * than a period would give its new samples to the next. Each turn therefore has its own frequency.
@@ -118,37 +34,25 @@ static bool take_profiled_turns(struct contest *contest, const struct pairing *p
 	double factor = g_random_double_range(2.0 / 3, 4.0 / 3);
 	bool sound = true;
 	for (int side = 0; side < 2 && sound; side++) {
-		struct configuration *configuration =
-			contest->sides[side].plan->configurations->pdata[pairing->configuration];
+		struct configuration *configuration = contest_configuration(contest, side, pairing);
 		int asked = configuration->settings.frequency;
 		configuration->settings.frequency = (int)lround(asked * factor);
-		sound = take_turn(contest, pairing, &contest->sides[side], error);
+		sound = contest_run(contest, side, pairing, false, error);
 		configuration->settings.frequency = asked;
 	}
 	return sound;
 }
 
-static bool wants_profiled_run(const struct contestant *side, const struct pairing *pairing,
-			       int most)
-{
-	const struct configuration *configuration =
-		side->plan->configurations->pdata[pairing->configuration];
-	const struct point *point =
-		result_point(store_result(side->store, configuration), pairing->threads);
-	return profiles_apart(side->plan, configuration) &&
-	       profiled_runs_want_more(point, &configuration->settings, most);
-}
-
 /* Both sides get as many, in turns, so that their profiles are of the same moments. */
 static bool play_profiled(struct contest *contest, int most, GError **error)
 {
-	const struct contestant *sides = contest->sides;
 	contest->profiling = true;
 	for (guint i = 0; i < contest->pairings->len; i++) {
 		const struct pairing *pairing =
 			&g_array_index(contest->pairings, struct pairing, i);
-		while (!interrupts_seen() && (wants_profiled_run(&sides[0], pairing, most) ||
-					      wants_profiled_run(&sides[1], pairing, most))) {
+		while (!interrupts_seen() &&
+		       (contest_wants_profiled_run(contest, 0, pairing, most) ||
+			contest_wants_profiled_run(contest, 1, pairing, most))) {
 			contest->progress.due += contest->progress.due ? 2 : 0;
 			if (!take_profiled_turns(contest, pairing, error))
 				return false;
@@ -161,6 +65,8 @@ static bool play_profiled(struct contest *contest, int most, GError **error)
 /* Each side goes first once in every two passes, so an effect of the order cancels. */
 static bool play_pass(struct contest *contest, GError **error)
 {
+	if (contest->in_blocks)
+		return server_blocks_play(contest, contest->budget / LEAST_PASSES, error);
 	struct pairing *pairings = (struct pairing *)contest->pairings->data;
 	for (guint i = 0; i < contest->pairings->len; i++) {
 		guint drawn = g_random_int_range((int)i, (int)contest->pairings->len);
@@ -169,8 +75,8 @@ static bool play_pass(struct contest *contest, GError **error)
 		pairings[drawn] = pairings[i];
 		pairings[i] = pairing;
 		for (int turn = 0; turn < 2 && !interrupts_seen(); turn++) {
-			if (!take_turn(contest, &pairing, &contest->sides[pairing.first ^ turn],
-				       error))
+			if (!contest_run(contest, pairing.first ^ turn, &pairing, contest->pass < 1,
+					 error))
 				return false;
 		}
 	}
@@ -199,8 +105,8 @@ static bool look(const struct contest *contest, const struct comparison_rules *r
 	return comparison != NULL;
 }
 
-static bool play_until_decided(struct contest *contest, double budget,
-			       struct comparison_rules *rules, GError **error)
+static bool play_until_decided(struct contest *contest, struct comparison_rules *rules,
+			       GError **error)
 {
 	struct comparison_rules strict = *rules;
 	strict.alpha *= ALPHA_SHARE_OF_A_LOOK;
@@ -211,7 +117,7 @@ static bool play_until_decided(struct contest *contest, double budget,
 		double after_another =
 			g_timer_elapsed(timer, NULL) * (contest->pass + 1) / contest->pass;
 		if (contest->pass == MOST_PASSES ||
-		    (contest->pass >= LEAST_PASSES && after_another > budget))
+		    (contest->pass >= LEAST_PASSES && after_another > contest->budget))
 			break;
 		if (contest->pass < next_look || interrupts_seen())
 			continue;
@@ -243,16 +149,16 @@ static int runs_to_name_function(const struct compared_point *entry, double seco
 }
 
 static bool profile_change(struct contest *contest, const struct compared_point *entry,
-			   GTimer *timer, double budget, GError **error)
+			   GTimer *timer, GError **error)
 {
-	const struct contestant *sides = contest->sides;
 	struct pairing pairing = { entry->pair->result[0]->plan.index, entry->threads };
-	const struct configuration *configuration =
-		sides[0].plan->configurations->pdata[pairing.configuration];
-	if (!profiles_apart(sides[0].plan, configuration) ||
-	    configuration->settings.profile_runs >= 0)
+	double budget = contest->budget;
+	if (!contest_profiles_apart(contest, &pairing) ||
+	    contest_configuration(contest, 0, &pairing)->settings.profile_runs >= 0)
 		return true;
 	int runs = runs_to_name_function(entry, budget - g_timer_elapsed(timer, NULL));
+	if (contest->in_blocks)
+		return server_blocks_profile(contest, &pairing, runs, error);
 	contest->progress.due += contest->progress.due ? 2 * runs : 0;
 	while (runs-- && !interrupts_seen() && g_timer_elapsed(timer, NULL) < budget) {
 		if (!take_profiled_turns(contest, &pairing, error))
@@ -262,8 +168,8 @@ static bool profile_change(struct contest *contest, const struct compared_point 
 }
 
 /* A small change takes many samples to explain, so they are taken only once it has been found. */
-static bool profile_changes(struct contest *contest, double budget,
-			    const struct comparison_rules *rules, GError **error)
+static bool profile_changes(struct contest *contest, const struct comparison_rules *rules,
+			    GError **error)
 {
 	if (interrupts_seen())
 		return true;
@@ -273,7 +179,7 @@ static bool profile_changes(struct contest *contest, double budget,
 	g_autoptr(GTimer) timer = g_timer_new();
 	contest->profiling = true;
 	FOR_EACH(entry, comparison->points) {
-		if (!profile_change(contest, entry, timer, budget, error))
+		if (!profile_change(contest, entry, timer, error))
 			return false;
 	}
 	return true;
@@ -288,12 +194,11 @@ static bool play_up_to(struct contest *contest, int last_pass, GError **error)
 	return true;
 }
 
-static bool play(struct contest *contest, struct comparison_rules *rules, GError **error)
+/* Lists the pairings, and takes from the configurations how long to play. */
+static bool prepare(struct contest *contest, int *warm_ups, GError **error)
 {
 	const struct plan *plan = contest->sides[0].plan;
-	int warm_ups = 0;
-	int passes = plan->characterize;
-	double budget = 0;
+	contest->repeat = plan->characterize;
 	for (guint i = 0; i < plan->configurations->len; i++) {
 		const struct configuration *configuration = plan->configurations->pdata[i];
 		const struct settings *settings = &configuration->settings;
@@ -309,25 +214,38 @@ static bool play(struct contest *contest, struct comparison_rules *rules, GError
 								    int, t) };
 			g_array_append_val(contest->pairings, pairing);
 		}
-		warm_ups = MAX(warm_ups, settings->load ? 0 : settings->warmup);
-		passes = MAX(passes, json_count(configuration->description, "repeat"));
-		budget += json_get(configuration->description, "budget") ? settings->budget
-									 : DEFAULT_BUDGET;
+		*warm_ups = MAX(*warm_ups, settings->warmup);
+		contest->repeat =
+			MAX(contest->repeat, json_count(configuration->description, "repeat"));
+		contest->budget += json_get(configuration->description, "budget") ? settings->budget
+										  : DEFAULT_BUDGET;
 	}
+	return true;
+}
+
+static bool play(struct contest *contest, struct comparison_rules *rules, GError **error)
+{
+	int warm_ups = 0;
+	if (!prepare(contest, &warm_ups, error))
+		return false;
+	int repeat = contest->repeat;
+	bool in_blocks = contest->in_blocks = server_blocks_are_needed(contest);
+	/* A block has its own warm-ups and profiled runs. */
+	warm_ups = in_blocks ? 0 : warm_ups;
 	contest->pass = 1 - warm_ups;
-	if (!passes)
+	if (!repeat)
 		fprintf(stderr,
 			"Running paired rounds until the verdict is clear, or for about %g s.\n",
-			budget);
+			contest->budget);
 	/* A line for each of thousands of runs would bury a CI log. */
 	contest->progress =
 		progress_start(isatty(STDERR_FILENO),
-			       passes ? 2 * (warm_ups + passes) * (int)contest->pairings->len : 0);
+			       repeat ? 2 * (warm_ups + repeat) * (int)contest->pairings->len : 0);
 	return play_up_to(contest, 0, error) &&
-	       play_profiled(contest, passes ?: FIRST_LOOK, error) &&
-	       play_up_to(contest, passes, error) &&
-	       (passes || play_until_decided(contest, budget, rules, error)) &&
-	       profile_changes(contest, budget, rules, error);
+	       (in_blocks || play_profiled(contest, repeat ?: FIRST_LOOK, error)) &&
+	       play_up_to(contest, in_blocks ? server_blocks_count(repeat) : repeat, error) &&
+	       (repeat || play_until_decided(contest, rules, error)) &&
+	       profile_changes(contest, rules, error);
 }
 
 int paired_runs_play(const struct contestant sides[2], struct comparison_rules *rules,
@@ -338,6 +256,7 @@ int paired_runs_play(const struct contestant sides[2], struct comparison_rules *
 	struct contest contest = { sides, runner, .pairings = pairings };
 	bool sound = play(&contest, rules, error);
 	progress_erase(&contest.progress);
+	sound = contest_stop_servers(&contest, sound ? error : NULL) && sound;
 	for (int i = 0; i < 2; i++)
 		sound = store_finish(sides[i].store, sound ? error : NULL) && sound;
 	return sound ? contest.status : -1;

@@ -13,11 +13,9 @@
 #include "target/brood.h"
 #include "target/cpus.h"
 #include "target/family.h"
+#include "target/guardian.h"
 #include "target/interrupts.h"
 #include "target/output.h"
-
-/* A database may have much to write before it ends. */
-static const double GRACE_SECONDS = 30;
 
 enum {
 	RETRY_MS = 50
@@ -219,7 +217,7 @@ bool server_stop(struct runner *runner, GError **error)
 	if (server->has_failed)
 		log_tail_print(request->log_fd, request->plan->output, server->log);
 	if (server->brood) {
-		brood_end(server->brood, GRACE_SECONDS);
+		brood_end(server->brood, SERVER_GRACE_SECONDS);
 		sound = step_run(request, "teardown", request->configuration->settings.teardown,
 				 sound ? error : NULL) &&
 			sound;

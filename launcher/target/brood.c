@@ -14,6 +14,7 @@ enum {
 
 struct brood {
 	GHashTable *strangers; /* the IDs of what descended from us before */
+	int was_subreaper;
 };
 
 struct brood *brood_start(void)
@@ -23,6 +24,7 @@ struct brood *brood_start(void)
 	g_autoptr(GArray) tree = proc_tree(getpid());
 	for (guint i = 0; i < tree->len; i++)
 		g_hash_table_add(brood->strangers, GINT_TO_POINTER(g_array_index(tree, pid_t, i)));
+	prctl(PR_GET_CHILD_SUBREAPER, &brood->was_subreaper);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	return brood;
 }
@@ -57,7 +59,7 @@ void brood_end(struct brood *brood, double grace)
 			break;
 		signal_number = elapsed >= grace ? SIGKILL : 0;
 	}
-	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	prctl(PR_SET_CHILD_SUBREAPER, brood->was_subreaper);
 	g_hash_table_unref(brood->strangers);
 	g_free(brood);
 }

@@ -1,6 +1,7 @@
 /*
  * The children that we get from some moment on, with their descendants. Meanwhile we are their
- * subreaper, so a process that daemonizes, or whose parent crashes, stays among them.
+ * subreaper, so a process that daemonizes, or whose parent crashes, stays among them. Of two
+ * broods, the later must end first.
  */
 #ifndef TARGET_BROOD_H
 #define TARGET_BROOD_H

@@ -4,16 +4,25 @@
 
 #include <sys/types.h>
 
+enum {
+	/* A database may have much to write before it ends. */
+	SERVER_GRACE_SECONDS = 30
+};
+
 void guardian_start(void);
 
-/* The guardian watches one process of each kind. */
+/* The guardian watches the latest process, and the two latest servers. */
 enum ward {
 	WARD_LATEST,
 	WARD_SERVER,
+	WARD_OTHER_SERVER,
 	WARDS
 };
 
-/* If we die while this process lives, it and its descendants get SIGTERM. */
+/*
+ * If we die while this process lives, it and its descendants get SIGTERM. A server leads a process
+ * group, and what is left of that after SERVER_GRACE_SECONDS gets SIGKILL.
+ */
 void guardian_watch(enum ward ward, pid_t pid);
 
 #endif

@@ -64,6 +64,26 @@ static void assert_verdict(const char *plan, double factor, double noise, const 
 			g_str_equal(verdict, "slower"));
 }
 
+/* Two lucky starts of a server and one unlucky are no proof, however many runs each served. */
+static void a_block_is_one_observation(void)
+{
+	for (int in_blocks = 0; in_blocks < 2; in_blocks++) {
+		struct result *base =
+			timed_result("", 1, TIMES(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1));
+		struct result *changed = timed_result(
+			"", 1,
+			TIMES(1.2, 1.2, 1.2, 1.2, 1.1, 1.1, 1.1, 1.1, 1.02, 1.02, 1.02, 1.02));
+		const struct run_list *runs = &base->points.items[0]->runs;
+		for (unsigned i = 0; i < runs->len; i++)
+			runs->items[i]->block = in_blocks * (1 + (int)i / 4);
+		g_autoptr(cJSON) comparison = compare(base, changed, true);
+		g_assert_cmpstr(text_at(comparison, "comparisons.0.verdict"), ==,
+				in_blocks ? "cannot tell" : "slower");
+		g_assert_cmpfloat_with_epsilon(at(comparison, "comparisons.0.change")->valuedouble,
+					       0.1, 0.01);
+	}
+}
+
 static void the_whole_interval_decides(void)
 {
 	static const char *const plans[] = { "", "'work': 100" };
@@ -256,6 +276,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	ADD_TEST("comparison", the_whole_interval_decides);
+	ADD_TEST("comparison", a_block_is_one_observation);
 	ADD_TEST("comparison", one_run_decides_only_for_instructions);
 	ADD_TEST("comparison", many_comparisons_share_one_alpha);
 	ADD_TEST("comparison", drift_is_no_regression_and_a_failed_round_is_left_out);
