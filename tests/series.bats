@@ -17,6 +17,13 @@ total() {
 	near "$(total --wait --thread flusher --focus '^flush$')" 300000 0.3
 }
 
+@test "a stall is found by the threads' time where no operations are counted" {
+	measure "$(build stalling.c -DUNCOUNTED)"
+	point '.runs[0]' | satisfies '.series.operations == null and
+		any(.series.stalls[]; .[0] < 0.9 and .[1] > 0.95)'
+	result .warnings | satisfies 'any(test("threads stalled.*\"flusher\" was blocked in .* under flush"))'
+}
+
 @test "export selects by time, thread and process, and groups pools" {
 	measure --heap "$(build stalling.c)"
 	for kind in wait heap_calls; do

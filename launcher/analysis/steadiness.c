@@ -20,8 +20,6 @@ static const double SHORTEST_RUN = 0.95, SHORTEST_WARM_UP = 0.2, SHORTEST_STALL 
  */
 static const double CLEAR_RATIO = 0.55, CLEAR_RATIO_OF_LONG_RUN = 0.8;
 static const double STALLED_RATIO = 0.15;
-/* Of two workers, one is left running if a third thread computes while it holds them up. */
-static const double HELD_UP_RATIO = 0.6;
 /* CPUs in use, below which their changes tell nothing. */
 static const double LEAST_CPUS = 0.005;
 /* Of the window. */
@@ -34,8 +32,9 @@ enum gauge {
 	 */
 	BY_CLIENT_CPU,
 	BY_OWN_CPU,
-	/* For stalls only, since a thread that waits for a CPU has not stalled. */
+	/* These are for stalls only. A thread that waits for a CPU has not stalled. */
 	BY_READY_THREADS,
+	BY_BUSIEST_THREADS, /* shows a stall in which another thread computes */
 };
 
 static const struct {
@@ -45,6 +44,7 @@ static const struct {
 	[BY_CLIENT_CPU] = { "the client's CPU use", " CPUs", "the client's work" },
 	[BY_OWN_CPU] = { "the CPU use", " CPUs" },
 	[BY_READY_THREADS] = { .stalled = "the threads" },
+	[BY_BUSIEST_THREADS] = { .stalled = "the working threads" },
 };
 
 struct subject {
@@ -70,6 +70,7 @@ static struct progress_step add_up(const struct progress_step *steps, struct str
 		sum.reports += steps[i].reports;
 		sum.cpu += steps[i].cpu;
 		sum.disturbed += steps[i].disturbed;
+		sum.busiest += steps[i].busiest;
 		sum.client_cpu += steps[i].client_cpu;
 	}
 	return sum;
@@ -92,7 +93,8 @@ static double rate_of(const struct subject *subject, struct progress_step step)
 	const double amounts[] = { [BY_OPERATIONS] = step.operations,
 				   [BY_CLIENT_CPU] = step.client_cpu,
 				   [BY_OWN_CPU] = step.cpu,
-				   [BY_READY_THREADS] = step.cpu + step.disturbed };
+				   [BY_READY_THREADS] = step.cpu + step.disturbed,
+				   [BY_BUSIEST_THREADS] = step.busiest };
 	return amounts[subject->gauge] / step.seconds;
 }
 
@@ -229,16 +231,15 @@ static void warn_of_stalls(const struct subject *subject, const struct stalls *s
 /*
  * Operations also seem to stop where they are reported in batches, or where other programs take the
  * CPU. So the threads must have done something else meanwhile, or have slept of their own accord.
- * With `needs_culprit`, only a thread that is no worker is such evidence. Returns whether it
- * warned.
+ * The busiest threads also rest where others take over, so for them one that is no worker must be
+ * found. Returns whether it warned.
  */
-static bool judge_stalls(const struct subject *subject, struct stretch rest, double level,
-			 double ratio, bool needs_culprit)
+static bool judge_stalls(const struct subject *subject, struct stretch rest, double level)
 {
 	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct time_span));
 	struct stalls stalls = { spans };
 	for (unsigned first = rest.first, i = first; i <= rest.end; i++) {
-		if (i < rest.end && rate_at(subject, i) < ratio * level)
+		if (i < rest.end && rate_at(subject, i) < STALLED_RATIO * level)
 			continue;
 		add_stall(subject, (struct stretch){ first, i }, level, &stalls);
 		first = i + 1;
@@ -254,7 +255,7 @@ static bool judge_stalls(const struct subject *subject, struct stretch rest, dou
 	bool slept = !(run->metrics.machine.stolen > LEAST_STALLED / 4) &&
 		     within.disturbed < within.seconds / 4 &&
 		     within.cpu / within.seconds < all.cpu / all.seconds / 2;
-	if (needs_culprit ? !holdup.tid : !slept && !*holdup.text)
+	if (subject->gauge == BY_BUSIEST_THREADS ? !holdup.tid : !slept && !*holdup.text)
 		return false;
 	warn_of_stalls(subject, &stalls, holdup.text);
 	holdup_clear_idle(holdup.tid, run, subject->profiles);
@@ -292,7 +293,7 @@ static void judge_by_operations(struct subject *subject)
 	/* The rate between stalls, even where they take most of the time. */
 	double level =
 		median_rate(subject, rest, rate_of(subject, add_up(subject->steps, rest)) / 2);
-	judge_stalls(subject, rest, level, STALLED_RATIO, false);
+	judge_stalls(subject, rest, level);
 	judge_drift(subject, rest, level);
 }
 
@@ -323,9 +324,10 @@ static void judge_by_cpu(struct subject *subject, bool gives_rate)
 		judge_drift(subject, rest, median_rate(subject, rest, 0));
 	}
 	subject->gauge = by_client ? BY_CLIENT_CPU : BY_READY_THREADS;
-	double level = median_rate(subject, rest, 0);
-	if (!judge_stalls(subject, rest, level, STALLED_RATIO, !gives_rate) && !by_client)
-		judge_stalls(subject, rest, level, HELD_UP_RATIO, true);
+	if ((gives_rate && judge_stalls(subject, rest, median_rate(subject, rest, 0))) || by_client)
+		return;
+	subject->gauge = BY_BUSIEST_THREADS;
+	judge_stalls(subject, rest, median_rate(subject, rest, 0));
 }
 
 void steadiness_judge(struct run *run, struct run_profiles *profiles, bool gives_rate)

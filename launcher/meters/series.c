@@ -20,6 +20,7 @@ struct series_state {
 	const struct window *window;
 	pid_t client;
 	uint64_t last_count, next_reading;
+	double most_cpu; /* of one thread, at the last reading */
 	uint64_t client_read_at, client_cpu_ns;
 	struct series_tally {
 		struct time_bins bins;
@@ -160,8 +161,21 @@ static void read_thread(struct series_state *series, struct thread *thread)
 		fmin(step.sums[BIN_RUNNABLE], life) * inside / (double)(to - from);
 	step.sums[BIN_INSIDE] = clock_seconds(inside);
 	own->cpu += step.sums[BIN_CPU];
+	if (own->cpu >= series->most_cpu / 2)
+		step.sums[BIN_BUSIEST] = step.sums[BIN_CPU] + step.sums[BIN_RUNNABLE];
 	own->read_from = from;
 	add(&series->tally, from, to, inside, &step);
+}
+
+static void read_threads(struct series_state *series)
+{
+	double most_cpu = 0;
+	FOR_EACH_THREAD(thread, &series->window->tasks->threads) {
+		read_thread(series, thread);
+		const struct thread_series *own = task_part(&thread->parts, &series_part);
+		most_cpu = fmax(most_cpu, own->cpu);
+	}
+	series->most_cpu = most_cpu;
 }
 
 static void read_client(struct series_state *series)
@@ -185,8 +199,7 @@ static void take_readings(void *state)
 	if (window->now < series->next_reading)
 		return;
 	uint64_t cpu_before = system_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	FOR_EACH_THREAD(thread, &window->tasks->threads)
-		read_thread(series, thread);
+	read_threads(series);
 	if (series->client)
 		read_client(series);
 	double cost = (double)(system_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before) / 1e9;

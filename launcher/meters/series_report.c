@@ -71,6 +71,7 @@ static GArray *list_progress(const struct time_bins *bins, bool has_operations)
 					      sums[BIN_REPORTS],
 					      sums[BIN_CPU],
 					      sums[BIN_RUNNABLE] + sums[BIN_UNWATCHED],
+					      sums[BIN_BUSIEST] + sums[BIN_UNWATCHED],
 					      sums[BIN_CLIENT_CPU] };
 		g_array_append_val(steps, step);
 	}

@@ -13,6 +13,7 @@ enum channel_of_bin {
 	BIN_INSIDE,
 	BIN_CPU,
 	BIN_RUNNABLE,
+	BIN_BUSIEST, /* on a CPU or waiting for one, of the threads that had run most until then */
 	BIN_CLIENT_CPU,
 	BIN_CHANNELS,
 };

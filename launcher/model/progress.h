@@ -10,6 +10,7 @@ struct progress_step {
 	double cpu;	   /* thread time */
 	double disturbed;  /* thread time waiting for a CPU, and time in which we ourselves did not
 			      run */
+	double busiest;	   /* the part of the two above that was the so far busiest threads' */
 	double client_cpu; /* under --load */
 };
 

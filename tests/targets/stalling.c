@@ -22,7 +22,9 @@ static __attribute__((noinline)) void *serve(void *name)
 		block = malloc(1 << 16);
 		pthread_mutex_unlock(&lock);
 		usleep(1000);
+#ifndef UNCOUNTED
 		shumai_add_ops(1);
+#endif
 	}
 	return NULL;
 }

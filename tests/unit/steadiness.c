@@ -94,6 +94,7 @@ static void is_judged(const void *data)
 			operations,
 			STEP * (shape->meanwhile == RUNS ? 1 : rate),
 			STEP * (shape->meanwhile == IS_PREEMPTED ? 1 - rate : 0),
+			STEP * (shape->meanwhile == SLEEPS ? rate : 1),
 			shape->kind == LOADED ? STEP * operations / 5000 : 0
 		};
 		g_array_append_val(run->series.progress, step);

@@ -195,27 +195,34 @@ static bool client_is_saturated(const struct client_metrics *client)
 	return client->busiest > SATURATED || client->cpus > SATURATED * client->usable_cpus;
 }
 
-static void claim_for_client(struct diagnosis *diagnosis, double lost)
+static void claim_for_client(struct diagnosis *diagnosis, double lost, double busiest)
 {
 	const struct client_metrics *client = &diagnosis->own.point->metrics.client;
 	struct bottleneck *bottleneck = diagnosis_add(
 		diagnosis, BOTTLENECK_CLIENT, diagnosis_take(&diagnosis->unused, lost), NULL);
 	if (client->cpus > SATURATED * client->usable_cpus)
-		bottleneck_note(bottleneck, "it used %.1f of its %.0f CPUs; give it more",
-				client->cpus, client->usable_cpus);
+		bottleneck_note(
+			bottleneck,
+			"it used %.1f of its %.0f CPU%s; give it more, and threads for them",
+			client->cpus, client->usable_cpus, client->usable_cpus == 1 ? "" : "s");
 	else
 		bottleneck_note(bottleneck,
 				"its busiest thread was on a CPU for %.0f%% of the run; give it "
 				"more threads",
 				100 * client->busiest);
+	if (isfinite(busiest))
+		bottleneck_note(bottleneck,
+				"the server's busiest thread ran for %.0f%% of the window",
+				100 * fmin(1, busiest));
 }
 
+/* Its share of the profiled run's CPU time, at the rate of the timed runs. */
 static double busiest_thread(const struct point_evidence *evidence)
 {
 	double cpu = NAN;
 	FOR_EACH(thread, evidence->run->threads)
 		cpu = fmax(cpu, thread->cpu);
-	return evidence_rate(evidence, cpu);
+	return cpu / evidence->run->metrics.time.cpu * evidence->cpu;
 }
 
 /* The clients that nothing else accounts for were queueing for the server. */
@@ -272,7 +279,8 @@ void load_claim(struct diagnosis *diagnosis)
 	double busiest = busiest_thread(&diagnosis->own);
 	/* Where both sides are saturated, nothing tells which would give way first. */
 	if (client_is_saturated(&point->metrics.client))
-		claim_for_client(diagnosis, diagnosis->unused / (busiest > SATURATED ? 2 : 1));
+		claim_for_client(diagnosis, diagnosis->unused / (busiest > SATURATED ? 2 : 1),
+				 busiest);
 	if (point->counts_clients && diagnosis->unused > 0)
 		claim_queueing(diagnosis, busiest);
 }
