@@ -53,6 +53,36 @@ servers_are_gone() {
 	servers_are_gone
 }
 
+@test "the launcher sleeps through a timed run, and holds nothing on the server" {
+	cat >client <<-'END'
+		switches() { cat /proc/$PPID/task/*/status | awk '/ctxt/ { sum += $2 } END { print sum }'; }
+		sleep 0.1
+		before=$(switches)
+		sleep 0.4
+		read -r server _ <starts
+		echo $(($(switches) - before)) "$(grep -c shumai /proc/"$server"/maps)" \
+			"$(awk '/TracerPid/ { print $2 }' /proc/"$server"/status)" >seen
+	END
+	local profiled switches rest
+	for profiled in 0 1; do
+		rm -f starts
+		measure -r 1 -t 1 --profile-runs "$profiled" --load 'sh client' "$SERVER" serve
+		read -r switches rest <seen
+		# A launcher that polls wakes ten times. One that was held up may only just fall asleep.
+		[[ $switches -lt 5 && $rest == '0 0' ]]
+	done
+}
+
+@test "the client's lines bound the window, for its own CPU time too" {
+	cat >client <<-END
+		python3 -c 'import time
+		while time.process_time() < 0.3: pass'
+		$SERVER ask 1 0.3; echo begin; sleep 0.2; $SERVER ask 1 0.1; echo finish
+	END
+	measure --start-on ^begin --stop-on ^finish --load 'sh client' "$SERVER" serve
+	point . | satisfies '.time.cpu > 0.05 and .time.cpu < 0.25 and .client.cpu < 0.3'
+}
+
 @test "a failing client is no result" {
 	run -3 measure --ready true --load "sh -c 'exit 3'" sleep 30
 	[[ $(point '.bench_results | length') == 0 ]]
