@@ -15,20 +15,19 @@ struct order {
 
 static int guardian_socket = -1;
 
-/* A group's ID goes to no other process while it has members. */
-static void kill_after_grace(pid_t groups[WARDS])
+/* A process is forgotten as soon as it has ended, since another may get its ID. */
+static void kill_after_grace(GArray *pids)
 {
 	const int looks_per_second = 20;
-	for (int look = 0; groups[WARD_SERVER] || groups[WARD_OTHER_SERVER]; look++) {
-		bool is_late = look == SERVER_GRACE_SECONDS * looks_per_second;
-		for (pid_t *group = &groups[WARD_SERVER]; group < groups + WARDS; group++) {
-			if (*group && is_late)
-				proc_signal_tree(*group, SIGKILL);
-			if (*group && (kill(-*group, is_late ? SIGKILL : 0) != 0 || is_late))
-				*group = 0;
-		}
+	for (int look = 0; pids->len && look < SERVER_GRACE_SECONDS * looks_per_second; look++) {
 		g_usleep(G_USEC_PER_SEC / looks_per_second);
+		for (guint i = pids->len; i-- > 0;) {
+			if (!proc_is_running(g_array_index(pids, pid_t, i)))
+				g_array_remove_index_fast(pids, i);
+		}
 	}
+	for (guint i = 0; i < pids->len; i++)
+		proc_signal_tree(g_array_index(pids, pid_t, i), SIGKILL);
 }
 
 /* An open folder in /proc is empty once its process is gone, even if another gets the ID. */
@@ -45,13 +44,15 @@ static void guard(int socket)
 		snprintf(path, sizeof path, "/proc/%d", next.pid);
 		folders[next.ward] = open(path, O_PATH | O_DIRECTORY);
 	}
+	g_autoptr(GArray) of_servers = g_array_new(false, false, sizeof(pid_t));
 	for (int ward = 0; ward < WARDS; ward++) {
-		if (folders[ward] >= 0 && faccessat(folders[ward], "stat", F_OK, 0) == 0)
-			proc_signal_tree(pids[ward], SIGTERM);
-		else
-			pids[ward] = 0;
+		if (folders[ward] < 0 || faccessat(folders[ward], "stat", F_OK, 0) != 0)
+			continue;
+		g_autoptr(GArray) tree = proc_tree(pids[ward]);
+		g_array_append_vals(of_servers, tree->data, ward == WARD_LATEST ? 0 : tree->len);
+		proc_signal_tree(pids[ward], SIGTERM);
 	}
-	kill_after_grace(pids);
+	kill_after_grace(of_servers);
 }
 
 void guardian_start(void)

@@ -20,8 +20,8 @@ enum ward {
 };
 
 /*
- * If we die while this process lives, it and its descendants get SIGTERM. A server leads a process
- * group, and what is left of that after SERVER_GRACE_SECONDS gets SIGKILL.
+ * If we die while this process lives, it and its descendants get SIGTERM. What is left of a server
+ * after SERVER_GRACE_SECONDS gets SIGKILL.
  */
 void guardian_watch(enum ward ward, pid_t pid);
 

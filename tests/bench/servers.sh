@@ -37,6 +37,23 @@ pairs() {
 	done
 }
 
+# The two rates, the number of pairs and the ratio's 95% interval in per cent, by Tukey and
+# McLaughlin's trimmed t: a few runs lose much of their CPU to the hypervisor.
+middle_half() {
+	awk 'NF == 4 { print log($3 * $4 / ($1 * $2)) / 2, log($1 * $2) / 2 }' | sort -g | awk '
+		{ ratio[NR] = $1; ours[NR] = $2 }
+		END {
+			cut = int(NR / 4); kept = NR - 2 * cut
+			for (i = 1; i <= NR; i++) {
+				at = i <= cut ? cut + 1 : i > NR - cut ? NR - cut : i
+				sum += ratio[at]; squares += ratio[at] ^ 2
+				if (at == i) { mean += ratio[i] / kept; rate += ours[i] / kept }
+			}
+			if (kept > 1) printf "%g %g %d %.1f", exp(rate), exp(rate + mean), NR,
+				200 * sqrt((squares - sum ^ 2 / NR) / kept / (kept - 1))
+		}'
+}
+
 # judge NAME SERVER-COMMAND...: with `client` and `score` set. The score follows \K in its pattern.
 judge() {
 	local figures ours alone count interval try
@@ -46,13 +63,7 @@ judge() {
 		"${ready[@]}" >/dev/null 2>&1 && break
 		sleep 0.1
 	done
-	figures=$(pairs | awk 'NF == 4 {
-		ours = log($1 * $2) / 2; alone = log($3 * $4) / 2
-		n++; a += ours; b += alone; squares += (alone - ours) ^ 2
-	} END {
-		if (n > 1) printf "%g %g %d %.1f", exp(a / n), exp(b / n), n,
-			200 * sqrt((squares - (b - a) ^ 2 / n) / (n - 1) / n)
-	}')
+	figures=$(pairs | middle_half)
 	kill "$server"
 	wait "$server"
 	read -r ours alone count interval <<<"$figures"
@@ -62,16 +73,16 @@ judge() {
 
 bench_redis() {
 	needs redis-server redis-benchmark
-	client=(redis-benchmark -s redis.sock -t set -n 20000 -c 4 -q) ready=("${client[@]}")
+	client=(redis-benchmark -s redis.sock -t set -n 5000 -c 4 -q) ready=("${client[@]}")
 	score='SET: \K[\d.]+(?= requests)'
 	judge Redis redis-server --port 0 --unixsocket redis.sock --save ''
 }
 
 bench_postgres() {
 	needs $POSTGRES/postgres
-	export PGHOST=$PWD PGPORT=5432 PGDATABASE=postgres PGUSER=bench
+	export PGHOST=$PWD/data PGPORT=5432 PGDATABASE=postgres PGUSER=bench
 	"${AS_USER[@]}" $POSTGRES/initdb --no-sync -A trust -U bench data >/dev/null
-	client=("$POSTGRES/pgbench" --client 4 --transactions 100)
+	client=("$POSTGRES/pgbench" --client 4 --transactions 60)
 	ready=("$POSTGRES/pgbench" --initialize --scale 1)
 	score='^tps = \K[\d.]+'
 	# The disk's latency varies far more than 2%.
@@ -98,7 +109,7 @@ bench_nginx() {
 		}
 	END
 	# wrk's shortest run is a second, but it also reports when it is interrupted.
-	client=(timeout --preserve-status -s INT 0.15 wrk -t 1 -c 4 http://127.0.0.1:28081/)
+	client=(timeout --preserve-status -s INT 0.05 wrk -t 1 -c 4 http://127.0.0.1:28081/)
 	ready=("${client[@]}")
 	score='^Requests/sec: +\K[\d.]+'
 	judge nginx /usr/sbin/nginx -p . -c nginx.conf -e stderr
