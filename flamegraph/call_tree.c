@@ -16,7 +16,7 @@ struct call_tree *call_tree_new(void)
 	tree->frames = g_new0(struct tree_frame, 1);
 	tree->nodes = g_new0(struct tree_node, 1);
 	tree->first_children = g_new0(uint32_t, 1);
-	tree->text_count = tree->frame_count = tree->node_count = 1;
+	tree->text_count = tree->frame_count = tree->node_count = tree->indexed_count = 1;
 	tree->texts[0].bytes = "";
 	id_table_init(&tree->text_ids);
 	id_table_init(&tree->frame_ids);
@@ -92,38 +92,66 @@ uint32_t call_tree_frame(struct call_tree *tree, const struct frame *frame)
 	return tree_intern_frame(tree, stored);
 }
 
-static uint32_t append_node(struct call_tree *tree, uint32_t parent, uint32_t frame)
+uint32_t tree_append_node(struct call_tree *tree, uint32_t parent, uint32_t frame)
 {
 	uint32_t node = tree->node_count++;
 	tree->nodes = with_room(tree->nodes, node, sizeof(*tree->nodes));
-	tree->first_children = with_room(tree->first_children, node, sizeof(*tree->first_children));
 	tree->nodes[node] = (struct tree_node){ parent, frame, 0 };
-	tree->first_children[node] = 0;
 	return node;
+}
+
+/*
+ * The number of the indexed node with this parent and frame. If there is none, the next number is
+ * indexed as that node. Most nodes are only children. They stay out of the table, where a look-up
+ * misses the cache.
+ */
+static inline uint32_t find_or_index(struct call_tree *tree, uint32_t parent, uint32_t frame)
+{
+	uint32_t first = tree->first_children[parent], next = tree->indexed_count;
+	if (!first) {
+		tree->first_children[parent] = next;
+	} else if (tree->nodes[first].frame == frame) {
+		return first;
+	} else {
+		uint32_t hash = tree_child_hash(parent, frame);
+		struct id_slot *slot = id_table_first(&tree->node_ids, hash);
+		for (; slot->id; slot = id_table_next(&tree->node_ids, slot))
+			if (slot->hash == hash && tree->nodes[slot->id].parent == parent &&
+			    tree->nodes[slot->id].frame == frame)
+				return slot->id;
+		id_table_fill(&tree->node_ids, slot, hash, next);
+	}
+	return next;
+}
+
+static void count_as_indexed(struct call_tree *tree)
+{
+	tree->first_children =
+		with_room(tree->first_children, tree->indexed_count, sizeof(*tree->first_children));
+	tree->first_children[tree->indexed_count++] = 0;
+}
+
+static void index_appended(struct call_tree *tree)
+{
+	while (tree->indexed_count < tree->node_count) {
+		const struct tree_node *node = &tree->nodes[tree->indexed_count];
+		if (tree->node_count - tree->indexed_count > PREFETCH_DISTANCE)
+			tree_prefetch_child(tree, node[PREFETCH_DISTANCE].parent,
+					    node[PREFETCH_DISTANCE].frame);
+		find_or_index(tree, node->parent, node->frame);
+		count_as_indexed(tree);
+	}
 }
 
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame)
 {
-	/*
-	 * Most nodes are only children. They stay out of the table, where a look-up misses the
-	 * cache.
-	 */
-	uint32_t first = tree->first_children[parent];
-	if (!first) {
-		first = append_node(tree, parent, frame);
-		tree->first_children[parent] = first;
-	}
-	if (tree->nodes[first].frame == frame)
-		return first;
-
-	uint32_t hash = tree_child_hash(parent, frame);
-	struct id_slot *slot = id_table_first(&tree->node_ids, hash);
-	for (; slot->id; slot = id_table_next(&tree->node_ids, slot))
-		if (slot->hash == hash && tree->nodes[slot->id].parent == parent &&
-		    tree->nodes[slot->id].frame == frame)
-			return slot->id;
-	id_table_fill(&tree->node_ids, slot, hash, tree->node_count);
-	return append_node(tree, parent, frame);
+	if (G_UNLIKELY(tree->indexed_count < tree->node_count))
+		index_appended(tree);
+	uint32_t node = find_or_index(tree, parent, frame);
+	if (node < tree->node_count)
+		return node;
+	count_as_indexed(tree);
+	return tree_append_node(tree, parent, frame);
 }
 
 void call_tree_add(struct call_tree *tree, uint32_t node, double weight)
@@ -167,4 +195,19 @@ double *tree_totals(const struct call_tree *tree, const double *self)
 		totals[tree->nodes[node].parent] += totals[node];
 	}
 	return totals;
+}
+
+uint32_t *tree_depth_first(const struct call_tree *tree, uint32_t *sizes)
+{
+	for (uint32_t node = tree->node_count - 1; node; node--)
+		sizes[tree->nodes[node].parent] += ++sizes[node];
+	uint32_t *order = g_new0(uint32_t, tree->node_count);
+	g_autofree uint32_t *next_place = g_new0(uint32_t, tree->node_count);
+	for (uint32_t node = 1; node < tree->node_count; node++) {
+		uint32_t *place = &next_place[tree->nodes[node].parent];
+		order[*place] = node;
+		next_place[node] = *place + 1;
+		*place += sizes[node];
+	}
+	return order;
 }

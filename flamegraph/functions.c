@@ -31,39 +31,16 @@ static uint32_t *list_functions(const struct call_tree *tree, const double *fram
 	return rows;
 }
 
-/*
- * The nodes that have weight, depth first, and in `sizes` how many of them each has from itself
- * down. Unlike a walk along links, these passes do not wait for memory at every step.
- */
-static uint32_t *order_depth_first(const struct call_tree *tree, const double *totals,
-				   uint32_t *sizes)
-{
-	for (uint32_t node = tree->node_count - 1; node; node--)
-		if (totals[node])
-			sizes[tree->nodes[node].parent] += ++sizes[node];
-	uint32_t *order = g_new0(uint32_t, sizes[CALL_TREE_ROOT]);
-	g_autofree uint32_t *next_place = g_new0(uint32_t, tree->node_count);
-	for (uint32_t node = 1; node < tree->node_count; node++) {
-		if (!sizes[node])
-			continue;
-		uint32_t *place = &next_place[tree->nodes[node].parent];
-		order[*place] = node;
-		next_place[node] = *place + 1;
-		*place += sizes[node];
-	}
-	return order;
-}
-
 /* Only the outermost call of a function in a stack adds to its total. */
 static void add_totals(const struct call_tree *tree, const double *totals, const uint32_t *rows,
 		       GArray *costs)
 {
 	g_autofree uint32_t *sizes = g_new0(uint32_t, tree->node_count);
-	g_autofree uint32_t *order = order_depth_first(tree, totals, sizes);
+	g_autofree uint32_t *order = tree_depth_first(tree, sizes);
 	g_autofree uint32_t *inside_until = g_new0(uint32_t, costs->len);
 	for (uint32_t place = 0; place < sizes[CALL_TREE_ROOT]; place++) {
 		uint32_t node = order[place], row = rows[tree->nodes[node].frame];
-		if (place < inside_until[row])
+		if (!totals[node] || place < inside_until[row])
 			continue;
 		cost_at(costs, row)->total += totals[node];
 		inside_until[row] = place + sizes[node];

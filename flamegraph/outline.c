@@ -103,6 +103,28 @@ static int by_name(const void *left, const void *right, void *data)
 	return order ? order : (int)tree->frames[a].kind - (int)tree->frames[b].kind;
 }
 
+/* Labels the frames that have a count, in the order of their names. Returns each frame's label. */
+static uint32_t *add_labels(struct outline *outline, const struct call_tree *tree,
+			    const uint32_t *counts)
+{
+	g_autofree uint32_t *frames = g_new(uint32_t, tree->frame_count);
+	for (uint32_t frame = 1; frame < tree->frame_count; frame++)
+		if (counts[frame])
+			frames[outline->label_count++] = frame;
+	qsort_r(frames, outline->label_count, sizeof(*frames), by_name, (void *)tree);
+
+	uint32_t *labels = g_new0(uint32_t, tree->frame_count);
+	outline->labels = g_new(struct outline_label, outline->label_count);
+	for (uint32_t label = 0; label < outline->label_count; label++) {
+		uint32_t frame = frames[label];
+		labels[frame] = label;
+		outline->labels[label] =
+			(struct outline_label){ printable(tree_frame_name(tree, frame)),
+						tree->frames[frame].kind };
+	}
+	return labels;
+}
+
 /*
  * Labels the frames of the nodes that are heavy enough, and links those nodes in the order of the
  * labels: one sort of the names orders every list of callees. Returns each frame's label.
@@ -111,32 +133,23 @@ static uint32_t *link_by_name(struct outline *outline, const struct weighed_tree
 			      double least, struct tree_links *links)
 {
 	const struct call_tree *tree = weighed->tree;
-	g_autofree uint32_t *frames = g_new(uint32_t, tree->frame_count);
-	g_autofree uint32_t *first_of_frame = g_new0(uint32_t, tree->frame_count);
-	for (uint32_t node = 1; node < tree->node_count; node++) {
-		if (weighed->total[node] < least)
-			continue;
-		uint32_t frame = tree->nodes[node].frame;
-		if (!first_of_frame[frame])
-			frames[outline->label_count++] = frame;
-		links[node].next_sibling = first_of_frame[frame];
-		first_of_frame[frame] = node;
-	}
-	qsort_r(frames, outline->label_count, sizeof(*frames), by_name, (void *)tree);
+	g_autofree uint32_t *counts = g_new0(uint32_t, tree->frame_count);
+	for (uint32_t node = 1; node < tree->node_count; node++)
+		counts[tree->nodes[node].frame] += weighed->total[node] >= least;
+	uint32_t *labels = add_labels(outline, tree, counts);
 
-	uint32_t *labels = g_new(uint32_t, tree->frame_count);
-	outline->labels = g_new(struct outline_label, outline->label_count);
-	for (uint32_t label = outline->label_count; label--;) {
-		uint32_t frame = frames[label];
-		labels[frame] = label;
-		outline->labels[label] =
-			(struct outline_label){ printable(tree_frame_name(tree, frame)),
-						tree->frames[frame].kind };
-		for (uint32_t node = first_of_frame[frame], next; node; node = next) {
-			next = links[node].next_sibling;
-			tree_link(tree, links, node);
-		}
-	}
+	g_autofree uint32_t *places = g_new0(uint32_t, outline->label_count + 2);
+	for (uint32_t frame = 1; frame < tree->frame_count; frame++)
+		places[labels[frame] + 1] += counts[frame];
+	for (uint32_t label = 0; label < outline->label_count; label++)
+		places[label + 1] += places[label];
+	uint32_t left = places[outline->label_count];
+	g_autofree uint32_t *sorted = g_new0(uint32_t, left + 1);
+	for (uint32_t node = 1; node < tree->node_count; node++)
+		if (weighed->total[node] >= least)
+			sorted[places[labels[tree->nodes[node].frame]]++] = node;
+	while (left > 0)
+		tree_link(tree, links, sorted[--left]);
 	return labels;
 }
 

@@ -218,7 +218,8 @@ struct locations {
 	struct id_set items; /* of struct location */
 	struct call_tree *chains;
 	uint32_t *node_chains;
-	uint32_t *of_addresses; /* by address node; 0 until it is needed */
+	/* By address node, and for frames without an address by chain; 0 until it is needed. */
+	uint32_t *of_addresses, *of_chains;
 };
 
 static struct locations find_chains(const struct call_tree *tree)
@@ -233,6 +234,7 @@ static struct locations find_chains(const struct call_tree *tree)
 			locations.chains, is_inlined ? locations.node_chains[node->parent] : 0,
 			node->frame);
 	}
+	locations.of_chains = g_new0(uint32_t, locations.chains->node_count);
 	return locations;
 }
 
@@ -266,7 +268,7 @@ static void put_stack(struct writer *writer, struct locations *locations, uint32
 			address = call_tree_address(tree, address)->parent;
 		const struct address_node *code = address ? call_tree_address(tree, address) : NULL;
 		struct location location = { .chain = locations->node_chains[node] };
-		uint32_t unplaced = 0, *id = &unplaced;
+		uint32_t *id = &locations->of_chains[location.chain];
 		if (code && code->node == node) {
 			location =
 				(struct location){ code->address, code->mapping, location.chain };
@@ -372,6 +374,7 @@ static void add_stacks(struct writer *writer, const struct profile_meaning *mean
 	call_tree_free(locations.chains);
 	g_free(locations.node_chains);
 	g_free(locations.of_addresses);
+	g_free(locations.of_chains);
 }
 
 void pprof_write(const struct call_tree *tree, const struct profile_meaning *meaning, FILE *out)

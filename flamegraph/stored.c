@@ -1,7 +1,9 @@
 /*
  * The file is a header, the frames, the nodes, the breakdown, and the texts, each of which ends in
  * NUL. The breakdown is a header, the mappings, the address nodes, the threads and the weights.
- * Version 1 has no breakdown. Records are written as they lie in memory.
+ * Version 1 has no breakdown. Records are written as they lie in memory, but the nodes in
+ * depth-first order. Any order can be read; in that one, a pass over a large tree stays in the
+ * cache.
  */
 #include "flamegraph/stored.h"
 
@@ -33,16 +35,43 @@ struct breakdown_header {
 	uint32_t mappings, addresses, threads, weights, doublings;
 };
 
-static void write_breakdown(const struct call_tree *tree, FILE *out)
+/* Returns the number that each node has in the file. */
+static uint32_t *write_nodes(const struct call_tree *tree, FILE *out)
 {
-	const struct id_set *sets[] = { &tree->mappings, &tree->addresses, &tree->weights.threads,
-					&tree->weights.items };
-	struct breakdown_header header = { sets[0]->count, sets[1]->count, sets[2]->count,
-					   sets[3]->count, tree->weights.doublings };
+	uint32_t *numbers = g_new0(uint32_t, tree->node_count);
+	g_autofree uint32_t *order = tree_depth_first(tree, numbers);
+	numbers[CALL_TREE_ROOT] = CALL_TREE_ROOT;
+	for (uint32_t i = 1; i < tree->node_count; i++)
+		numbers[order[i - 1]] = i;
+	for (uint32_t i = 1; i < tree->node_count; i++) {
+		struct tree_node node = tree->nodes[order[i - 1]];
+		node.parent = numbers[node.parent];
+		fwrite_unlocked(&node, sizeof(node), 1, out);
+	}
+	return numbers;
+}
+
+static void write_set(const struct id_set *set, FILE *out)
+{
+	if (set->count)
+		fwrite(set->items, set->item_size, set->count, out);
+}
+
+static void write_breakdown(const struct call_tree *tree, const uint32_t *numbers, FILE *out)
+{
+	const struct weights *weights = &tree->weights;
+	struct breakdown_header header = { tree->mappings.count, tree->addresses.count,
+					   weights->threads.count, weights->items.count,
+					   weights->doublings };
 	fwrite(&header, sizeof(header), 1, out);
-	for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
-		if (sets[i]->count)
-			fwrite(sets[i]->items, sets[i]->item_size, sets[i]->count, out);
+	write_set(&tree->mappings, out);
+	for (uint32_t i = 1; i <= tree->addresses.count; i++) {
+		struct address_node address = *call_tree_address(tree, i);
+		address.node = numbers[address.node];
+		fwrite_unlocked(&address, sizeof(address), 1, out);
+	}
+	write_set(&weights->threads, out);
+	write_set(&weights->items, out);
 }
 
 void stored_tree_write(const struct call_tree *tree, FILE *out)
@@ -53,13 +82,13 @@ void stored_tree_write(const struct call_tree *tree, FILE *out)
 	memcpy(header.magic, MAGIC, sizeof(header.magic));
 	fwrite(&header, sizeof(header), 1, out);
 	fwrite(tree->frames + 1, sizeof(*tree->frames), header.frames, out);
-	fwrite(tree->nodes + 1, sizeof(*tree->nodes), header.nodes, out);
-	write_breakdown(tree, out);
+	g_autofree uint32_t *numbers = write_nodes(tree, out);
+	write_breakdown(tree, numbers, out);
 	for (uint32_t i = 1; i < tree->text_count; i++)
 		fwrite(tree->texts[i].bytes, 1, tree->texts[i].length + 1, out);
 }
 
-/* A text, frame or node that does not get the next number is a repeat, which means damage. */
+/* A text or frame that does not get the next number is a repeat, which means damage. */
 static bool read_texts(struct call_tree *tree, const char *at, const char *end, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
@@ -90,10 +119,9 @@ static bool read_nodes(struct call_tree *tree, const char *at, uint32_t count)
 	for (uint32_t i = 0; i < count; i++, at += sizeof(node)) {
 		memcpy(&node, at, sizeof(node));
 		if (node.parent > i || !node.frame || node.frame >= tree->frame_count ||
-		    !(node.self >= 0 && tree->total + node.self <= MAX_TOTAL_WEIGHT) ||
-		    call_tree_child(tree, node.parent, node.frame) != i + 1)
+		    !(node.self >= 0 && tree->total + node.self <= MAX_TOTAL_WEIGHT))
 			return false;
-		call_tree_add(tree, i + 1, node.self);
+		call_tree_add(tree, tree_append_node(tree, node.parent, node.frame), node.self);
 	}
 	return true;
 }

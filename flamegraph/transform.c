@@ -28,11 +28,17 @@ static uint32_t *copy_frames(struct call_tree *into, const struct call_tree *fro
 
 uint32_t *tree_graft(struct call_tree *into, const struct call_tree *from, bool lines)
 {
+	bool was_empty = into->frame_count == 1;
 	g_autofree uint32_t *frames = copy_frames(into, from, lines);
 	uint32_t *nodes = g_new0(uint32_t, from->node_count);
-	for (uint32_t i = 1; i < from->node_count; i++)
-		nodes[i] = call_tree_child(into, nodes[from->nodes[i].parent],
-					   frames[from->nodes[i].frame]);
+	bool all_are_new = was_empty && into->frame_count == from->frame_count;
+	for (uint32_t i = 1; i < from->node_count; i++) {
+		const struct tree_node *node = &from->nodes[i], *later = node + PREFETCH_DISTANCE;
+		if (!all_are_new && from->node_count - i > PREFETCH_DISTANCE && later->parent < i)
+			tree_prefetch_child(into, nodes[later->parent], frames[later->frame]);
+		nodes[i] = (all_are_new ? tree_append_node : call_tree_child)(
+			into, nodes[node->parent], frames[node->frame]);
+	}
 	return nodes;
 }
 

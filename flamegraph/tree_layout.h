@@ -12,7 +12,8 @@
 #define MAX_TOTAL_WEIGHT 4e18
 
 enum {
-	FRAME_KIND_COUNT = FRAME_JIT + 1
+	FRAME_KIND_COUNT = FRAME_JIT + 1,
+	PREFETCH_DISTANCE = 32, /* in nodes */
 };
 
 struct tree_text {
@@ -43,6 +44,7 @@ struct call_tree {
 	struct tree_node *nodes;
 	uint32_t *first_children; /* by node; node_ids holds the other children */
 	uint32_t text_count, frame_count, node_count;
+	uint32_t indexed_count; /* later nodes are not yet in first_children and node_ids */
 	struct id_table text_ids, frame_ids, node_ids;
 	GStringChunk *storage;
 	double total;
@@ -52,10 +54,18 @@ struct call_tree {
 
 uint32_t tree_intern_text(struct call_tree *tree, const char *bytes, size_t length);
 uint32_t tree_intern_frame(struct call_tree *tree, struct tree_frame frame);
+/* For a node that is known to be new. It is indexed only if the tree is searched later. */
+uint32_t tree_append_node(struct call_tree *tree, uint32_t parent, uint32_t frame);
 
 static inline uint32_t tree_child_hash(uint32_t parent, uint32_t frame)
 {
 	return hash_mix(0, (uint64_t)parent << 32 | frame);
+}
+
+static inline void tree_prefetch_child(const struct call_tree *tree, uint32_t parent,
+				       uint32_t frame)
+{
+	__builtin_prefetch(id_table_first(&tree->node_ids, tree_child_hash(parent, frame)));
 }
 
 static inline const char *tree_frame_name(const struct call_tree *tree, uint32_t frame)
@@ -81,6 +91,11 @@ void tree_merge_breakdown(struct call_tree *into, const struct call_tree *from,
 
 /* For each node, the sum of `self` over it and all below it; NULL stands for the nodes' own. */
 double *tree_totals(const struct call_tree *tree, const double *self);
+/*
+ * The nodes but for the root, depth first. `sizes`, which starts as zeros, gets the number of nodes
+ * from each one down. Unlike a walk along links, this does not wait for memory at every step.
+ */
+uint32_t *tree_depth_first(const struct call_tree *tree, uint32_t *sizes);
 /* As call_tree_functions, with `self` as for tree_totals. */
 GArray *tree_functions(const struct call_tree *tree, const double *self);
 

@@ -13,7 +13,8 @@ enum {
 static const double PASSED_ON = 0.8;
 
 struct call {
-	uint32_t caller, callee; /* numbers of texts */
+	uint32_t callee; /* the number of a text */
+	bool is_library;
 	double weight;
 };
 
@@ -21,40 +22,74 @@ struct call {
 struct evidence {
 	double total, in_callee;
 	uint32_t callee; /* the heaviest */
-	uint32_t callers;
+	uint32_t callers, last_caller;
+	double from_last_caller;
 	bool calls_library; /* that callee is library code */
 	bool called_from_other_file;
 };
 
+static const struct tree_frame *frame_of(const struct call_tree *tree, uint32_t node)
+{
+	return &tree->frames[tree->nodes[node].frame];
+}
+
+/* The name of a node's caller, or 0 if that is no own code. An interrupt or a fault is no call. */
+static uint32_t caller_of(const struct call_tree *tree, const bool *is_library, uint32_t node)
+{
+	uint32_t parent = tree->nodes[node].parent;
+	bool is_call = !is_library[parent] && frame_of(tree, node)->kind != FRAME_KERNEL;
+	return is_call ? frame_of(tree, parent)->name : 0;
+}
+
+/*
+ * Every node as a call, sorted by the caller's name; `ends` gets where each name's calls end. A
+ * table of the pairs of names could grow as large as the tree, and miss the cache for each node.
+ */
+static struct call *sort_calls(const struct call_tree *tree, const bool *is_library, uint32_t *ends,
+			       struct evidence *functions)
+{
+	for (uint32_t i = 1; i < tree->node_count; i++)
+		ends[caller_of(tree, is_library, i) + 1]++;
+	for (uint32_t name = 1; name < tree->text_count; name++)
+		ends[name] += ends[name - 1];
+	g_autofree double *totals = tree_totals(tree, NULL);
+	struct call *calls = g_new0(struct call, tree->node_count);
+	for (uint32_t i = 1; i < tree->node_count; i++) {
+		const struct tree_frame *frame = frame_of(tree, i),
+					*above = frame_of(tree, tree->nodes[i].parent);
+		uint32_t caller = caller_of(tree, is_library, i);
+		calls[ends[caller]++] = (struct call){ frame->name, is_library[i], totals[i] };
+		functions[frame->name].total += totals[i];
+		functions[frame->name].called_from_other_file |=
+			caller && frame->file && above->file && frame->file != above->file;
+	}
+	return calls;
+}
+
+static void note_call(struct evidence *functions, uint32_t name, const struct call *call)
+{
+	struct evidence *caller = &functions[name], *callee = &functions[call->callee];
+	if (callee->last_caller != name) {
+		callee->last_caller = name;
+		callee->from_last_caller = 0;
+		callee->callers++;
+	}
+	callee->from_last_caller += call->weight;
+	if (callee->from_last_caller > caller->in_callee) {
+		caller->in_callee = callee->from_last_caller;
+		caller->callee = call->callee;
+		caller->calls_library = call->is_library;
+	}
+}
+
 static struct evidence *gather(const struct call_tree *tree, const bool *is_library)
 {
 	struct evidence *functions = g_new0(struct evidence, tree->text_count);
-	g_autofree double *totals = tree_totals(tree, NULL);
-	struct id_set calls = ID_MAP(struct call, weight);
-	for (uint32_t i = 1; i < tree->node_count; i++) {
-		uint32_t parent = tree->nodes[i].parent;
-		const struct tree_frame *frame = &tree->frames[tree->nodes[i].frame],
-					*above = &tree->frames[tree->nodes[parent].frame];
-		struct evidence *callee = &functions[frame->name],
-				*caller = &functions[above->name];
-		callee->total += totals[i];
-		/* An interrupt or a page fault is no call. */
-		if (!parent || is_library[parent] || frame->kind == FRAME_KERNEL)
-			continue;
-		uint32_t known = calls.count;
-		uint32_t id = id_set_intern(&calls, &(struct call){ above->name, frame->name });
-		struct call *call = id_set_at(&calls, id);
-		call->weight += totals[i];
-		callee->callers += id > known;
-		callee->called_from_other_file |=
-			frame->file && above->file && frame->file != above->file;
-		if (call->weight > caller->in_callee) {
-			caller->in_callee = call->weight;
-			caller->callee = frame->name;
-			caller->calls_library = is_library[i];
-		}
-	}
-	id_set_clear(&calls);
+	g_autofree uint32_t *ends = g_new0(uint32_t, tree->text_count + 1);
+	g_autofree struct call *calls = sort_calls(tree, is_library, ends, functions);
+	for (uint32_t name = 1; name < tree->text_count; name++)
+		for (uint32_t i = ends[name - 1]; i < ends[name]; i++)
+			note_call(functions, name, &calls[i]);
 	return functions;
 }
 
