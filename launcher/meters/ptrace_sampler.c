@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "preload/arch.h"
+#include "target/thread_files.h"
 #include "target/trace/denial.h"
 #include "target/trace/registers.h"
 #include "target/trace/tracee.h"
@@ -22,11 +23,6 @@ enum {
 	TIME_TO_EXEC_MS = 10,
 };
 
-struct scheduling {
-	uint64_t cpu_ns;
-	uint64_t turns; /* how often it was given a CPU */
-};
-
 struct watch {
 	uint64_t spell;	     /* of sampling, to which the next figure belongs */
 	uint64_t weighed_ns; /* its CPU time that samples stand for */
@@ -36,7 +32,7 @@ struct watch {
 
 struct capture {
 	struct tracee tracee;
-	struct scheduling before;
+	struct schedstat before;
 	size_t copy_size;
 	int failure;
 	uint64_t time; /* 0 if it gave no sample */
@@ -92,15 +88,11 @@ const GError *ptrace_sampler_refusal(const struct ptrace_sampler *sampler)
 	return sampler->refusal;
 }
 
-static struct scheduling scheduling_of(pid_t pid, pid_t tid)
+static struct schedstat schedstat_of(pid_t pid, pid_t tid)
 {
 	char text[96] = "";
-	const char *rest = text;
 	proc_read(pid, tid, "schedstat", text, sizeof text);
-	struct scheduling scheduling = { text_next_number(&rest) };
-	text_next_number(&rest);
-	scheduling.turns = text_next_number(&rest);
-	return scheduling;
+	return schedstat_parse(text);
 }
 
 static const struct part_type watch_part = { sizeof(struct watch), g_free };
@@ -116,7 +108,7 @@ static struct watch *watch_of(const struct ptrace_sampler *sampler, struct threa
 			thread->born > sampler->spell_start &&
 					thread->born + clock_ticks(0.1) > sampler->window->now
 				? 0
-				: scheduling_of(thread->process->pid, thread->tid).cpu_ns;
+				: schedstat_of(thread->process->pid, thread->tid).cpu_ns;
 	}
 	return watch;
 }
@@ -130,7 +122,7 @@ static bool has_only_just_woken(const struct capture *capture)
 		registers_pc(&tracee->registers) == tracee->last_sleep.pc ||
 		thread_syscall_state(tracee->pid, tracee->tid, &call) == SYSCALL_STATE_WAITING;
 	return is_in_a_wait &&
-	       scheduling_of(tracee->pid, tracee->tid).turns != capture->before.turns;
+	       schedstat_of(tracee->pid, tracee->tid).times_on_cpu != capture->before.times_on_cpu;
 }
 
 static void copy_stack(struct capture *capture)
@@ -157,7 +149,7 @@ static void capture_all(void *context)
 		if (thread_syscall_state(tracee->pid, tracee->tid, &tracee->last_sleep) !=
 		    SYSCALL_STATE_RUNNING)
 			continue;
-		capture->before = scheduling_of(tracee->pid, tracee->tid);
+		capture->before = schedstat_of(tracee->pid, tracee->tid);
 		if ((capture->failure = tracee_seize(tracee, 0)))
 			continue;
 		if (tracee_halt(tracee, tracing_deadline(0.05)) && !has_only_just_woken(capture)) {
@@ -167,7 +159,7 @@ static void capture_all(void *context)
 		if (tracee->stop == STOP_NONE)
 			return; /* only our end lets go of one that has not stopped */
 		tracee_detach(tracee);
-		capture->cpu_ns = scheduling_of(tracee->pid, tracee->tid).cpu_ns;
+		capture->cpu_ns = schedstat_of(tracee->pid, tracee->tid).cpu_ns;
 	}
 }
 

@@ -12,6 +12,7 @@ struct schedstat {
 	uint64_t cpu_ns, runnable_ns, times_on_cpu;
 };
 
+struct schedstat schedstat_parse(const char *text);
 bool thread_schedstat(struct thread *thread, struct schedstat *schedstat);
 
 struct sleeping_call {
