@@ -126,6 +126,19 @@ subcommands() {
 	satisfies '.bench_results[0].runs[0].status == 0' closed/sh.json
 }
 
+@test "the help opens with examples that are accepted, and tells the time options apart" {
+	"$SHUMAI" --help >help
+	[[ $(head -n 1 help) == Examples: ]]
+	echo 'command = "true"' >bench.toml
+	local example examples=0
+	while read -r example; do
+		eval "\"\$SHUMAI\" --dry-run $example"
+		((++examples))
+	done < <(sed -n '/^$/q; / compare /d; s/^  shumai-exec //p' help)
+	((examples > 4))
+	[[ $(sed -nE '/^Which time/,/^$/s/^  (--[a-z]+) .*/\1/p' help | xargs) == '--time --duration --timeout --budget' ]]
+}
+
 @test "the manual page and docs/options.md have every option" {
 	needs man
 	"$SHUMAI" manual | LC_ALL=C MANWIDTH=200 man --warnings=w -l - >page 2>warnings

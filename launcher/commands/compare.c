@@ -22,8 +22,8 @@ static const char *threshold = "1%";
 static gboolean as_json, as_markdown, by_instructions;
 
 static const GOptionEntry options[] = {
-	{ "threshold", 0, 0, G_OPTION_ARG_STRING, &threshold, "A smaller change is none (1%)",
-	  "PERCENT" },
+	{ "threshold", 0, 0, G_OPTION_ARG_STRING, &threshold,
+	  "A smaller change counts as no difference (default: 1%)", "PERCENT" },
 	{ "instructions", 0, 0, G_OPTION_ARG_NONE, &by_instructions,
 	  "Compare the instruction counts of `characterize`, which have no noise" },
 	{ "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Write JSON to standard output" },

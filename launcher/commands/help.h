@@ -7,6 +7,13 @@
 
 #include <stdio.h>
 
+struct help_row {
+	const char *term, *text;
+};
+
+/* Both end in an empty row. An example's term is what follows the program's name. */
+extern const struct help_row help_examples[], help_time_options[];
+
 /* The default command's help lists the subcommands too. */
 void help_print(const struct command *command, FILE *out);
 

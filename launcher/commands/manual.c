@@ -60,12 +60,6 @@ static const char closing[] =
 	".TP\n.B 124\nA run exceeded \\fB\\-\\-timeout\\fR.\n"
 	".TP\n.B 125\nAn error of shumai\\-exec's own, such as a mistake in the config.\n"
 	".TP\n.BR 126 \", \" 127\nThe command cannot be run, or was not found.\n"
-	".SH EXAMPLES\n"
-	".EX\n"
-	"shumai\\-exec \\-t 1,2,4 ./bench \\-\\-workers {threads}\n"
-	"shumai\\-exec \\-f handle_request \\-p 4242 \\-d 10\n"
-	"shumai\\-exec compare \\(aq./old input\\(aq \\(aq./new input\\(aq\n"
-	".EE\n"
 	".SH SEE ALSO\n"
 	".BR perf (1),\n"
 	".BR perf_event_open (2),\n"
@@ -121,6 +115,19 @@ static void print_synopsis(const GPtrArray *commands)
 	}
 }
 
+static void print_rows(const char *heading, const char *prefix, const struct help_row *rows)
+{
+	puts(heading);
+	for (; rows->term; rows++) {
+		puts(".TP");
+		print_text('B', prefix);
+		print_text('B', rows->term);
+		putchar('\n');
+		print_text('R', rows->text);
+		putchar('\n');
+	}
+}
+
 static void print_options(void)
 {
 	puts(".SH OPTIONS");
@@ -163,7 +170,9 @@ static int run_manual(int argc G_GNUC_UNUSED, char **argv G_GNUC_UNUSED,
 	fputs(introduction, stdout);
 	print_synopsis(commands);
 	fputs(description, stdout);
+	print_rows(".SH EXAMPLES", "shumai-exec ", help_examples);
 	print_options();
+	print_rows(".SS Which time option?", "", help_time_options);
 	print_subcommands(commands);
 	fputs(closing, stdout);
 	return 0;

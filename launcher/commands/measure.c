@@ -83,7 +83,7 @@ static int run_characterize(int argc, char **argv, GError **error)
 static const struct command measure_command = {
 	.name = DEFAULT_COMMAND,
 	.operands = "[OPTIONS] [--] COMMAND [ARG...]",
-	.summary = "Measure a program's benchmark window at each thread count",
+	.summary = "Measure and profile a program at each thread count, and explain its scaling",
 	.takes_run_options = true,
 	.run = run_measure,
 };
@@ -92,7 +92,7 @@ REGISTER_COMMAND(measure_command);
 static const struct command characterize_command = {
 	.name = "characterize",
 	.operands = "[OPTIONS] [--] COMMAND [ARG...]",
-	.summary = "Derive hardware-independent metrics of the window",
+	.summary = "Count instructions, memory accesses and sharing, under Valgrind",
 	.takes_run_options = true,
 	.run = run_characterize,
 };
