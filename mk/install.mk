@@ -33,7 +33,7 @@ install: all
 	$(call install_output,$(EMULATOR) $(PROGRAM) completions bash,$(BASH_COMPLETION))
 	$(call install_output,$(EMULATOR) $(PROGRAM) completions zsh,$(ZSH_COMPLETION))
 	$(call install_output,$(EMULATOR) $(PROGRAM) completions fish,$(FISH_COMPLETION))
-	$(INSTALL) -D -m 644 -t $(call installed,$(DOC_FOLDER)) $(wildcard README.md) LICENSE
+	$(INSTALL) -D -m 644 -t $(call installed,$(DOC_FOLDER)) README.md CHANGELOG.md LICENSE
 	cp -R docs examples $(call installed,$(DOC_FOLDER))
 	chmod -R u=rwX,go=rX $(call installed,$(DOC_FOLDER)) $(call installed,lib/shumai-exec)
 

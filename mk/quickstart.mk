@@ -21,3 +21,4 @@ build/examples/hash_table: examples/hash_table.c preload/shumai.h
 	$(CC) -std=gnu11 $(WARNINGS) -Ipreload $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -pthread $< -o $@
 
 tidy/examples/mpi_heat.c: TIDY_FLAGS += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags mpi-c))
+tidy/examples/nearest.c: TIDY_FLAGS += -fopenmp

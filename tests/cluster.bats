@@ -24,15 +24,6 @@ folder() {
 	points "$@" | sed 's/.* //'
 }
 
-# From Open MPI 5, mpirun refuses loopback for its own messages where there is another interface.
-# With all ranks on one machine it sends none.
-on_loopback() {
-	local interface=()
-	[[ $(mpirun --version) != *') '[1-4].* ]] || interface=(--mca oob_tcp_if_include lo)
-	mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca pml ob1 \
-		"${interface[@]}" --mca mpi_yield_when_idle 1 "$@"
-}
-
 @test "the shell of srun --pty is no rank, but what it launches is" {
 	local shell=(SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_NTASKS=4 SLURM_PTY_PORT=4000)
 	[[ $(folder "${shell[@]}" --) != *rank* ]]

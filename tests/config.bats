@@ -230,7 +230,7 @@ refused() {
 
 @test "the example in the manual gives the configurations that it names" {
 	# shellcheck disable=SC2016
-	sed -n '/^```toml/,/^```$/{/^```/!p}' "$ROOT/docs/config.md" >c.toml
+	sed -n '/^```toml/,/^```$/{/^```/!p}' "$ROOT/docs/options.md" >c.toml
 	plan
 	[[ $(names) == 'store-get-1000-lru '*' store-get-1000000-fifo' ]]
 	[[ $(tail -n 1 plan) == '4 configurations, 36 runs, into out' ]]

@@ -75,6 +75,16 @@ measure() {
 	return "$status"
 }
 
+# on_loopback ARGUMENT...: Open MPI's mpirun, with all ranks on this machine.
+# From Open MPI 5, mpirun refuses loopback for its own messages where there is another interface.
+# With all ranks on one machine it sends none.
+on_loopback() {
+	local interface=()
+	[[ $(mpirun --version) != *') '[1-4].* ]] || interface=(--mca oob_tcp_if_include lo)
+	mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca pml ob1 \
+		"${interface[@]}" --mca mpi_yield_when_idle 1 "$@"
+}
+
 # library NAME: the path of an installed shared library.
 library() {
 	/sbin/ldconfig -p | awk -v name="$1" '$1 == name { print $NF; found = 1; exit } END { exit !found }'

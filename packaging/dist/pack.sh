@@ -94,7 +94,7 @@ add_libraries
 [[ ! -d $private/valgrind ]] || add_valgrind
 check_versions
 add_notices
-pack "$doc/source.tar.gz" --transform 's,^,source/,S' Makefile LICENSE README.md characterizer docs \
-	examples flamegraph launcher mk packaging preload scripts symbolizer tests
+pack "$doc/source.tar.gz" --transform 's,^,source/,S' Makefile LICENSE README.md CHANGELOG.md \
+	characterizer docs examples flamegraph launcher mk packaging preload scripts symbolizer tests
 pack "$archive" --directory "$(dirname "$tree")" "$(basename "$tree")"
 echo "Wrote $archive"
