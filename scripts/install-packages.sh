@@ -20,6 +20,19 @@ packages_for() {
 	done <"$list"
 }
 
+# Debian 12's Python is too old to name its functions. Without a later one, those tests skip.
+install_python() {
+	local prefix
+	prefix=$(realpath -m "$(dirname "$0")/../build/python")
+	[[ ! -x $prefix/bin/python3 ]] && command -v micromamba >/dev/null || return 0
+	echo "Installing Python from conda-forge into $prefix" >&2
+	rm -rf "$prefix"
+	timeout 300 micromamba create --quiet --yes --prefix "$prefix" --override-channels \
+		--channel conda-forge python=3.13 >&2 && return
+	rm -rf "$prefix"
+	echo "That Python is not to be had here, so the tests that need it will skip" >&2
+}
+
 (($#)) || fail "name a purpose from $list, such as build"
 command -v apt-get >/dev/null ||
 	fail "this is not Debian or Ubuntu: install your system's equivalents of $list, then run make"
@@ -33,6 +46,7 @@ installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package} ${Pro
 missing=()
 for purpose; do
 	grep -q "^${purpose}[[:space:]]" "$list" || fail "$list has no purpose \"$purpose\""
+	[[ $purpose != test ]] || install_python
 	for name in $(packages_for "$purpose"); do
 		[[ "$installed ${missing[*]} " == *" $name "* ]] || missing+=("$name")
 	done

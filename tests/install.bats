@@ -117,3 +117,19 @@ measures_example() {
 	[[ $(tail -n 1 asked) == *'--no-install-recommends absent-a absent-b absent-d' ]]
 	run -1 ./install-packages.sh four
 }
+
+@test "install-packages.sh takes a Python for the tests if it can, and goes on if it cannot" {
+	needs dpkg-query apt-get
+	mkdir bin scripts
+	cp "$ROOT/scripts/install-packages.sh" scripts
+	echo 'test  bash' >scripts/packages.txt
+	printf '#!/bin/sh\necho "$*" >>asked\nmkdir -p build/python\nexit 1\n' >bin/micromamba
+	chmod +x bin/micromamba
+	PATH=$PWD/bin:$PATH
+
+	scripts/install-packages.sh test
+	[[ $(<asked) == *"--prefix $(pwd -P)/build/python "*conda-forge* && ! -e build/python ]]
+	install -D /bin/true build/python/bin/python3
+	scripts/install-packages.sh test
+	[[ $(wc -l <asked) == 1 ]]
+}
