@@ -73,7 +73,7 @@ enum message_kind {
 	MESSAGE_NEXT_ROUND, /* answer: the thread count; the length is in `round_ns` */
 	MESSAGE_EXECUTING,  /* the thread is about to start another program */
 	MESSAGE_HEAP_FULL,  /* no heap record is free */
-	MESSAGE_PERF_MAP,   /* the process is going to write one because the agent asked for it */
+	MESSAGE_PERF_MAP,   /* argument: whether the process writes one only because we asked */
 	MESSAGE_WITHDRAWN,  /* argument: an enum withdrawal */
 	/* The sender waits for these only if `wait_at_thread_edges`. */
 	MESSAGE_THREAD_STARTED,

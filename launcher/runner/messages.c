@@ -87,7 +87,7 @@ uint64_t message_apply(struct inferior *inferior, struct thread *thread,
 		inferior_install_probes(inferior, thread->process, false);
 		break;
 	case MESSAGE_PERF_MAP:
-		code_claim_perf_map(inferior->code, thread->process);
+		code_claim_perf_map(inferior->code, thread->process, message->argument);
 		break;
 	case MESSAGE_OPENING:
 	case MESSAGE_ARM:

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/auxv.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,6 +25,7 @@ struct jit {
 	uid_t owner;
 	time_t started;
 	bool is_claimed;
+	int taken_map; /* the descriptor of a claimed map that has been unlinked, or -1 */
 };
 
 struct code {
@@ -55,18 +57,37 @@ static int open_perf_map(const struct jit *jit)
 	return fd;
 }
 
-static bool has_perf_map(const struct jit *jit)
+static void take_perf_map(struct jit *jit)
 {
-	int fd = open_perf_map(jit);
-	return fd >= 0 && close(fd) == 0;
+	int fd = jit->is_claimed ? open_perf_map(jit) : -1;
+	if (fd < 0)
+		return;
+	g_autofree char *name = perf_map_file(jit);
+	unlinkat(jit->tmp_fd, name, 0);
+	if (jit->taken_map >= 0)
+		close(jit->taken_map);
+	jit->taken_map = fd;
+}
+
+/* For a map that turns out to be the program's own. */
+static void give_back_perf_map(const struct jit *jit)
+{
+	g_autofree char *name = perf_map_file(jit);
+	int fd = openat(jit->tmp_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return;
+	if (fchown(fd, jit->owner, -1) != 0 ||
+	    sendfile(fd, jit->taken_map, &(off_t){ 0 }, INT_MAX) < 0)
+		unlinkat(jit->tmp_fd, name, 0);
+	close(fd);
 }
 
 static void clear_jit(void *data)
 {
 	struct jit *jit = data;
-	g_autofree char *name = perf_map_file(jit);
-	if (jit->is_claimed && has_perf_map(jit))
-		unlinkat(jit->tmp_fd, name, 0);
+	take_perf_map(jit);
+	if (jit->taken_map >= 0)
+		close(jit->taken_map);
 	close(jit->tmp_fd);
 }
 
@@ -171,7 +192,8 @@ static struct jit describe_jit(const struct code *code, pid_t pid)
 			   .pid = pid,
 			   .own_pid = pid,
 			   .owner = geteuid(),
-			   .started = code->started.tv_sec };
+			   .started = code->started.tv_sec,
+			   .taken_map = -1 };
 	char status[4096];
 	if (jit.tmp_fd < 0)
 		jit.tmp_fd = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -294,7 +316,8 @@ void code_forget(struct code *code, struct process *process)
 	/* A perf map that appears from now on is the next program's. */
 	if (has_own_jit(code, process)) {
 		struct jit *jit = jit_of(code, process->jit);
-		jit->is_claimed = jit->is_claimed && has_perf_map(jit);
+		take_perf_map(jit);
+		jit->is_claimed = false;
 	}
 	address_space_free(process->space);
 	process->space = address_space_new(code->symbolizer);
@@ -339,17 +362,32 @@ GPtrArray *code_module_names(const struct code *code)
 	return names;
 }
 
-void code_claim_perf_map(struct code *code, struct process *process)
+void code_claim_perf_map(struct code *code, struct process *process, bool is_ours)
 {
-	jit_of(code, jit_module(code, process))->is_claimed = true;
+	struct jit *jit = jit_of(code, jit_module(code, process));
+	if (!is_ours && jit->taken_map >= 0)
+		give_back_perf_map(jit);
+	jit->is_claimed = is_ours;
+}
+
+void code_take_perf_maps(struct code *code)
+{
+	for (guint i = 0; i < code->jits->len; i++) {
+		struct jit *jit = &g_array_index(code->jits, struct jit, i);
+		if (jit->taken_map < 0)
+			take_perf_map(jit);
+	}
 }
 
 bool code_load_perf_maps(struct code *code)
 {
 	bool found = false;
+	code_take_perf_maps(code);
 	for (guint i = 0; i < code->jits->len; i++) {
 		const struct jit *jit = &g_array_index(code->jits, struct jit, i);
 		int fd = open_perf_map(jit);
+		if (fd < 0 && jit->taken_map >= 0 && lseek(jit->taken_map, 0, SEEK_SET) == 0)
+			fd = fcntl(jit->taken_map, F_DUPFD_CLOEXEC, 0);
 		if (fd >= 0)
 			module_set_perf_map(jit->module, fd, runtimes_read_name);
 		found |= fd >= 0;

@@ -28,8 +28,10 @@ bool code_reread(struct code *code, struct process *process, uint64_t now);
 /* The names of all files that were seen mapped. The array borrows them. */
 GPtrArray *code_module_names(const struct code *code);
 
-/* The process writes its perf map only because we asked, so `code_free` removes that. */
-void code_claim_perf_map(struct code *code, struct process *process);
+/* Says whether the process writes its perf map only because we asked, from now on. */
+void code_claim_perf_map(struct code *code, struct process *process, bool is_ours);
+/* Opens the claimed maps that have appeared, and unlinks them, so that even a kill leaves none. */
+void code_take_perf_maps(struct code *code);
 /* Hands the perf maps that the processes have written to the symbolizer. False if there is none. */
 bool code_load_perf_maps(struct code *code);
 

@@ -66,6 +66,12 @@ struct thread {
 	bool own_costs_outdated;
 	struct own_counter counters[SHARED_COUNTERS];
 
+	/* The part of its stack in which Python's calls have names. `end` is 0 until it is known.
+	 */
+	struct {
+		uintptr_t end, size;
+	} python_stack;
+
 	/* For stack snapshots. The signal stack stays with the entry, for its next thread. */
 	uintptr_t stack_top;
 	int timer; /* plus 1 */

@@ -35,18 +35,12 @@ static struct shared *attach_channel(const char *variable)
 	return parts_attach(segment, text_next_number(&variable));
 }
 
-static void forked(void)
-{
-	lifecycle_process_forked();
-	runtimes_forked();
-}
-
 static void watch_forks(void)
 {
 	if (__register_atfork)
-		__register_atfork(NULL, NULL, forked, NULL);
+		__register_atfork(NULL, NULL, lifecycle_process_forked, NULL);
 	else if (NEXT(pthread_atfork))
-		NEXT(pthread_atfork)(NULL, NULL, forked);
+		NEXT(pthread_atfork)(NULL, NULL, lifecycle_process_forked);
 }
 
 /*
@@ -71,12 +65,14 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **pas
 __attribute__((destructor)) static void end(void)
 {
 	lifecycle_process_ending();
+	runtimes_process_ending();
 }
 
 /* Shells end their children this way, which runs no destructor. */
 EXPORTED void _exit(int status)
 {
 	lifecycle_process_ending();
+	runtimes_process_ending();
 	/* ThreadSanitizer's own _exit turns races into a status. */
 	if (__tsan_init)
 		NEXT(_exit)(status);

@@ -2,29 +2,39 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "preload/core/agent.h"
 #include "preload/libc/interpose.h"
-#include "preload/libc/python_recursion.h"
 
-static bool names_are_wanted(void)
+static int32_t claimer; /* the process whose map is ours, which a forked child is not */
+static char map_path[32];
+
+bool runtimes_are_wanted(void)
 {
-	return agent.shared && agent.shared->wants_runtime_names;
+	return agent.shared && agent.shared->wants_runtime_names && launcher_is_alive();
 }
 
-/* A JVM that cannot write its map says so on the program's output. */
-static bool can_write_map(void)
+bool runtimes_can_write_map(void)
 {
 	return SYSCALL(SYS_faccessat, AT_FDCWD, "/tmp", W_OK) == 0;
 }
 
-static bool is_first_call(bool *called)
+/* A launcher that lives removes the map itself, once it has opened it. */
+void runtimes_process_ending(void)
 {
-	return !__atomic_exchange_n(called, true, __ATOMIC_RELAXED);
+	if (claimer && !launcher_is_alive() && claimer == agent_own_pid())
+		SYSCALL(SYS_unlinkat, AT_FDCWD, map_path, 0);
+}
+
+void runtimes_claim_map(bool is_ours)
+{
+	claimer = is_ours ? agent_own_pid() : 0;
+	snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map", claimer);
+	agent_ask(MESSAGE_PERF_MAP, is_ours);
 }
 
 static bool has_any(const char *text, const char *const *parts)
@@ -50,65 +60,10 @@ static bool options_have_any(const char *const *parts)
 	     before = word, word += strlen(word) + 1) {
 		if (*word != '-' && (*before != '-' || strchr(before, '=')))
 			break;
-		if ((*word == '-' || strcmp(before, "-X") == 0) && has_any(word, parts))
+		if (*word == '-' && has_any(word, parts))
 			return true;
 	}
 	return false;
-}
-
-/* Python 3.12 and later */
-
-/* It means 1. The spelling tells a Python that inherits it that the setting is not the user's. */
-#define PYTHON_OUR_VALUE "01"
-
-static bool python_was_asked;
-
-/* Its debug allocator comes later than our audit hook's memory, and aborts when that is freed. */
-static bool python_debugs_memory(void)
-{
-	static const char *const debug[] = { "debug", NULL }, *const dev[] = { "dev", NULL };
-	return has_any(getenv("PYTHONMALLOC"), debug) || getenv("PYTHONDEVMODE") ||
-	       options_have_any(dev);
-}
-
-static void ask_python(void)
-{
-	static const char *const own_options[] = { "perf", NULL };
-	const char *value = getenv("PYTHONPERFSUPPORT");
-	if (!loader_function("PyUnstable_WritePerfMapEntry") ||
-	    (value && strcmp(value, PYTHON_OUR_VALUE) != 0))
-		return;
-	/* Python's JIT prints a warning when perf support turns it off. */
-	if (getenv("PYTHON_JIT") || getenv("PYTHON_PERF_JIT_SUPPORT") ||
-	    options_have_any(own_options) || !can_write_map() || python_debugs_memory() ||
-	    !python_reaches_default_depth()) {
-		if (value) /* inherited from a Python that we did ask */
-			unsetenv("PYTHONPERFSUPPORT");
-		return;
-	}
-	int saved_errno = errno;
-	/* A program that embeds Python may yet choose another allocator. */
-	if (strncmp(program_invocation_short_name, "python", strlen("python")) == 0)
-		python_guard_recursion();
-	python_was_asked = setenv("PYTHONPERFSUPPORT", PYTHON_OUR_VALUE, true) == 0;
-	errno = saved_errno;
-	if (python_was_asked)
-		agent_ask(MESSAGE_PERF_MAP, 0);
-}
-
-/* Python calls this before it reads its environment. */
-EXPORTED char *setlocale(int category, const char *locale)
-{
-	static bool called;
-	if (names_are_wanted() && is_first_call(&called))
-		ask_python();
-	return NEXT(setlocale)(category, locale);
-}
-
-void runtimes_forked(void)
-{
-	if (python_was_asked && names_are_wanted())
-		agent_ask(MESSAGE_PERF_MAP, 0);
 }
 
 /* Node. NODE_OPTIONS will not do: it refuses the flags that keep isolate-*.log from being written.
@@ -121,18 +76,18 @@ static void ask_node(void)
 						   "jitless", "interpreted", NULL };
 	void (*set_flags)(const char *) = loader_function("_ZN2v82V818SetFlagsFromStringEPKc");
 	if (!set_flags || has_any(getenv("NODE_OPTIONS"), own_options) ||
-	    options_have_any(own_options) || !can_write_map())
+	    options_have_any(own_options) || !runtimes_can_write_map())
 		return;
 	set_flags("--perf-basic-prof --interpreted-frames-native-stack --no-logfile-per-isolate "
 		  "--logfile=/dev/null");
-	agent_ask(MESSAGE_PERF_MAP, 0);
+	runtimes_claim_map(true);
 }
 
 /* Node starts its first thread before it starts V8, which then takes no more flags. */
 void runtimes_before_new_thread(void)
 {
 	static bool called;
-	if (names_are_wanted() && is_first_call(&called) &&
+	if (runtimes_are_wanted() && is_first_call(&called) &&
 	    strncmp(program_invocation_short_name, "node", 4) == 0)
 		ask_node();
 }
@@ -167,7 +122,7 @@ static void ask_java(int *count, char ***arguments, bool is_tool)
 	if (!java_user_has_set("DumpPerfMapAtExit", *arguments, *count)) {
 		*next++ = &"-J-XX:+UnlockDiagnosticVMOptions"[skipped];
 		*next++ = &"-J-XX:+DumpPerfMapAtExit"[skipped];
-		agent_ask(MESSAGE_PERF_MAP, 0);
+		runtimes_claim_map(true);
 	}
 	for (int i = 1; i < *count; i++)
 		*next++ = (*arguments)[i];
@@ -183,8 +138,8 @@ EXPORTED int JLI_Launch(int argc, char **argv, int tool_argc, const char **tool_
 			int ergonomics)
 {
 	const char *version = full_version;
-	if (names_are_wanted() && argc > 0 && version &&
-	    text_next_number(&version) >= JAVA_FIRST_VERSION && can_write_map())
+	if (runtimes_are_wanted() && argc > 0 && version &&
+	    text_next_number(&version) >= JAVA_FIRST_VERSION && runtimes_can_write_map())
 		ask_java(&argc, &argv, is_tool);
 	return NEXT(JLI_Launch)(argc, argv, tool_argc, tool_argv, class_count, classes,
 				full_version, dot_version, program, launcher, is_tool, wildcards,

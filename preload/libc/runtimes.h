@@ -1,16 +1,28 @@
 /*
  * Asks a language runtime to name its code in /tmp/perf-PID.map, by the runtime's own options. Each
  * is asked from inside its process, so wrapper scripts need no care and no other program is
- * touched.
+ * touched. Python's part is python.c.
  */
 #ifndef PRELOAD_LIBC_RUNTIMES_H
 #define PRELOAD_LIBC_RUNTIMES_H
 
+#include <stdbool.h>
+
 #pragma GCC visibility push(hidden)
 
+bool runtimes_are_wanted(void);
+/* A JVM that cannot write its map says so on the program's output. */
+bool runtimes_can_write_map(void);
+/* Says whether this process writes its map only because we asked. Such a map is removed. */
+void runtimes_claim_map(bool is_ours);
+
 void runtimes_before_new_thread(void);
-/* For the child of a fork. */
-void runtimes_forked(void);
+void runtimes_process_ending(void);
+
+static inline bool is_first_call(bool *called)
+{
+	return !__atomic_exchange_n(called, true, __ATOMIC_RELAXED);
+}
 
 #pragma GCC visibility pop
 
