@@ -68,11 +68,16 @@ struct own_frame *call_tree_own_frames(const struct call_tree *tree)
 	return frames;
 }
 
+static bool is_stand_in(const char *name)
+{
+	return *name == '[' || strstr(name, "+0x");
+}
+
 uint32_t call_tree_named_frame(const struct call_tree *tree, const struct own_frame *own,
 			       uint32_t node)
 {
 	node = own[node].node;
-	while (node != CALL_TREE_ROOT && strstr(call_tree_node(tree, node).frame.name, "+0x"))
+	while (node != CALL_TREE_ROOT && is_stand_in(call_tree_node(tree, node).frame.name))
 		node = own[tree->nodes[node].parent].node;
 	return node;
 }

@@ -20,7 +20,7 @@ struct own_frame *call_tree_own_frames(const struct call_tree *tree);
 
 /*
  * The innermost own frame that has a symbol, of the stack that ends at `node`; or CALL_TREE_ROOT.
- * Code without one is called MODULE+0xOFFSET, which tells a reader less than its caller.
+ * Code without one is called "app+0x1f0" or "[interpreted Java]", which tells less than its caller.
  */
 uint32_t call_tree_named_frame(const struct call_tree *tree, const struct own_frame *own,
 			       uint32_t node);

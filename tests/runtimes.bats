@@ -8,15 +8,20 @@ SCRIPT='function scramble(x) { for (let i = 0; i < 1e5; i++) x = (x * 31 + i) | 
 	function drive() { while (process.cpuUsage().user < 5e5) scramble(1) }
 	drive(); console.log("pid=" + process.pid)'
 
-# Sets PYTHON to one that can name its functions.
+RECURSION='import sys, threading, time
+def down(n): return n and 1 + down(n - 1)
+def afterwards(end):
+    while time.process_time() < end: pass
+sys.setrecursionlimit(200000)
+print(down(100000))
+threading.stack_size(128 << 10)
+thread = threading.Thread(target=lambda: print(down(5000)))
+thread.start()
+thread.join()
+afterwards(time.process_time() + 0.1)'
+
 needs_modern_python() {
-	local candidate
-	for candidate in $(type -ap python3.14 python3.13 python3.12 python3); do
-		PYTHON=$("$candidate" -c 'import sys, sysconfig
-assert sys.version_info >= (3, 12, 3) and sysconfig.get_config_var("PY_HAVE_PERF_TRAMPOLINE")
-print(sys.executable)' 2>/dev/null) && return
-	done
-	skip "no Python of 3.12.3 or later is on the PATH"
+	PYTHON=$("$ROOT/tests/modern-python.sh") || skip "there is no Python of 3.12.3 or later"
 }
 
 needs_modern_java() {
@@ -30,8 +35,8 @@ its_map() {
 
 @test "Python's functions lie under their callers, behind a wrapper too" {
 	needs_modern_python
-	measure sh -c '"$@"; true' - env -i "$PYTHON" "$TARGETS/runtimes.py" 1
-	holds "$(weight 'start_thread;.*;middle \(runtimes.py\)_.j.;callback [^;]*;leaf ') > 0.6 * $(weight)"
+	measure sh -c '"$@"; true' - env -i "$PYTHON" -I "$TARGETS/runtimes.py" 1
+	holds "$(weight 'start_thread;.*;middle \(runtimes.py\)_.j.;callback [^;]*;leaf ') > 0.6 * $(weight start_thread)"
 	holds "$(weight ';leaf [^;]*;builtin_sum|;leaf [^;]*;[^;]*python') > 0"
 	holds "$(weight 'leaf .*_PyEval_EvalFrameDefault') == 0"
 	[[ ! -e $(its_map) ]]
@@ -44,15 +49,17 @@ its_map() {
 	rm "$(its_map)"
 }
 
-@test "a Python that cannot be asked gets advice" {
+@test "a Python that is told to write no map gets advice" {
 	needs_modern_python
-	measure "$PYTHON" -I "$TARGETS/runtimes.py" 1
-	warned 'give it -X perf'
+	PYTHONPERFSUPPORT=0 measure "$PYTHON" "$TARGETS/runtimes.py" 1
+	warned 'start it with -X perf'
 }
 
 @test "timed runs, and --no-runtime-names, leave the runtime as it is" {
 	needs_modern_python
-	local tell='import sys; print(sys.is_stack_trampoline_active(), file=open("told", "a"))'
+	local tell='import os
+files = [os.path.realpath(entry) for entry in os.scandir("/proc/self/fd")]
+print(any("/tmp/perf-" in file for file in files), file=open("told", "a"))'
 	measure -r 2 "$PYTHON" -c "$tell"
 	[[ $(grep -c False told) == 2 ]]
 	grep -q True told
@@ -61,23 +68,54 @@ its_map() {
 	[[ $(<told) == False ]]
 }
 
-@test "Python recurses as deeply as it does alone, and its debug allocator is left in peace" {
+@test "a result that includes the cost of Python's names says so" {
 	needs_modern_python
-	local options script='from sys import setrecursionlimit
-def down(n): return n and 1 + down(n - 1)
-print(down(900))
-setrecursionlimit(200000)
-print(down(100000))'
-	for options in -B -Xdev; do
-		measure "$PYTHON" "$options" -c "$script"
-		[[ $(xargs <stdout) == '900 100000' ]]
-	done
+	measure "$PYTHON" -c 'import time
+def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
+while time.process_time() < 0.4: fib(15)'
+	warned 'the result includes that.*--no-runtime-names'
 }
 
-@test "a Python that fails is told of the limit on recursion" {
+@test "Python recurses as deeply as it does alone, on a small stack too, and has names afterwards" {
 	needs_modern_python
-	run measure "$PYTHON" -c 'raise RecursionError'
-	[[ $status == 1 && $(result '.bench_results[0].runs[0].failure') == *--no-runtime-names* ]]
+	measure "$PYTHON" -X dev -c "$RECURSION"
+	[[ $(xargs <stdout) == '100000 5000' ]]
+	holds "$(weight ';afterwards ') >= 20"
+}
+
+@test "so does a Python that another program embeds" {
+	needs_modern_python
+	local library
+	library=$("$PYTHON" -c 'import sys; print("%s/lib/libpython%d.%d.so.1.0" % (sys.prefix, *sys.version_info[:2]))')
+	[[ -e $library ]] || skip "that Python has no shared library"
+	PYTHONHOME=${library%/lib/*} measure "$(build embeds_python.c -ldl)" "$library" "$RECURSION"
+	[[ $(xargs <stdout) == '100000 5000' ]]
+	holds "$(weight ';afterwards ') >= 20"
+}
+
+@test "a forked Python has names, and one that activates the trampoline itself keeps its map" {
+	needs_modern_python
+	measure "$PYTHON" -c 'import os, sys, time
+def in_child():
+    while time.process_time() < 0.1: pass
+if not os.fork(): in_child(); os._exit(0)
+print(f"child={os.wait()[0]} pid={os.getpid()}")
+sys.activate_stack_trampoline("perf")
+sys.deactivate_stack_trampoline()'
+	holds "$(weight ';in_child ') >= 20"
+	[[ ! -e /tmp/perf-$(printed child).map ]]
+	grep -q 'py::<module>:<string>' "$(its_map)"
+	rm "$(its_map)"
+}
+
+@test "a runtime that outlives a killed launcher leaves no map" {
+	needs node
+	# shellcheck disable=SC2016 # JavaScript's template
+	run measure node -e 'require("fs").writeFileSync("pid", `${process.pid}`)
+		process.kill(process.ppid, "SIGKILL"); setTimeout(() => {}, 100)'
+	[[ $status == 137 ]]
+	for _ in {1..300}; do [[ ! -e /tmp/perf-$(<pid).map ]] || sleep 0.1; done
+	[[ ! -e /tmp/perf-$(<pid).map ]]
 }
 
 @test "the GIL is named, with the function that holds it" {
@@ -88,15 +126,24 @@ print(down(100000))'
 
 @test "Java's methods and monitors are named, and the JVM announces nothing" {
 	needs_modern_java
-	measure sh -c 'java -cp . Runtimes 2 2>errors'
+	measure sh -c 'java -cp . Runtimes monitor 2 2>errors'
 	holds "$(weight 'start_thread;.*;Runtimes\.') > 0.3 * $(weight)"
 	[[ $(point '[.locks[].name]') == *'Java monitor in '* ]]
 	[[ ! -s errors && ! -e $(its_map) ]]
 }
 
+@test "Java's waits for a ReentrantLock and for the collector are named" {
+	needs_modern_java
+	measure java -Xbatch -cp . Runtimes lock 2
+	[[ $(point '[.locks[].name]') == *'Java lock in Runtimes'* ]]
+	measure java -XX:+UseSerialGC -Xmn16m -cp . Runtimes collector 2 6000
+	point '[.locks[] | select(.name | test("garbage collector"))]' |
+		satisfies 'all(.slept > 0 and (.holders | length) == 0)'
+}
+
 @test "a JVM that is told to write no map writes none, and gets advice" {
 	needs_modern_java
-	measure java -XX:+UnlockDiagnosticVMOptions -XX:-DumpPerfMapAtExit -cp . Runtimes 1
+	measure java -XX:+UnlockDiagnosticVMOptions -XX:-DumpPerfMapAtExit -cp . Runtimes monitor 1
 	warned "Java's methods have no names"
 }
 
@@ -107,6 +154,12 @@ print(down(100000))'
 	holds "$(weight ';drive \(hot.js\)_.j.') > 0.4 * $(weight)"
 	holds "$(weight 'JS:|LazyCompile:') == 0"
 	[[ -z $(find . -name '*v8.log') && ! -e $(its_map) ]]
+}
+
+@test "V8's helper threads are named as such" {
+	needs node
+	measure node --expose-gc "$TARGETS/runtimes.js" collector 1
+	[[ $(point '[.runs[0].threads[].name]') == *'V8 GC/compiler'* ]]
 }
 
 @test "Node's own flags win" {

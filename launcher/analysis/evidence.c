@@ -27,6 +27,23 @@ static void take_medians(struct point_evidence *evidence)
 			      : evidence_rate(evidence, evidence->run->metrics.time.runnable);
 }
 
+static void find_helpers_part(struct point_evidence *evidence)
+{
+	const struct run *run = evidence->run;
+	double cpu = 0, runnable = 0;
+	FOR_EACH(thread, run->threads) {
+		if (runtimes_is_helper_thread(thread->name ?: "")) {
+			cpu += fmax(0, thread->cpu);
+			runnable += fmax(0, thread->runnable);
+		}
+	}
+	if (cpu > 0)
+		evidence->helper_cpu = evidence->cpu * fmin(1, cpu / run->metrics.time.cpu);
+	if (runnable > 0)
+		evidence->helper_runnable =
+			evidence->runnable * fmin(1, runnable / run->metrics.time.runnable);
+}
+
 bool evidence_of(struct point_evidence *evidence, const struct result *result,
 		 const struct point *point)
 {
@@ -35,6 +52,7 @@ bool evidence_of(struct point_evidence *evidence, const struct result *result,
 	if (!run)
 		return false;
 	take_medians(evidence);
+	find_helpers_part(evidence);
 	evidence->serves = result->plan.load;
 	evidence->has_waits = run->contention.looks > 0;
 	FOR_EACH(thread, run->threads)
@@ -124,9 +142,19 @@ bool evidence_waiter_is_worker(const struct point_evidence *evidence,
 	return false;
 }
 
+static bool is_runtimes_helper(const struct point_evidence *evidence, int tid)
+{
+	FOR_EACH(thread, evidence->run->threads) {
+		if (thread->tid == tid)
+			return runtimes_is_helper_thread(thread->name ?: "");
+	}
+	return false;
+}
+
 bool evidence_wait_matters(const struct point_evidence *evidence, const struct thread_wait *wait)
 {
-	if (wait->on == ACTIVITY_JOIN || wait->on == ACTIVITY_CHILD)
+	if (wait->on == ACTIVITY_JOIN || wait->on == ACTIVITY_CHILD ||
+	    is_runtimes_helper(evidence, wait->tid))
 		return false;
 	/* An unfair lock may starve a worker, which then uses no more CPU than a helper. */
 	const struct contended_lock *lock = evidence_lock(evidence, wait->object);

@@ -9,6 +9,8 @@ struct point_evidence {
 	double asked;	      /* threads */
 	double cpu, runnable; /* rates, the medians of the timed runs */
 	double seconds;	      /* their median window */
+	/* The parts of those rates that a language runtime's collector and compilers took. */
+	double helper_cpu, helper_runnable;
 
 	/* The profiled run that tells who waited for whom, else the typical run. Never NULL. */
 	const struct run *run;

@@ -52,7 +52,7 @@ static void append_subject(GString *text, const struct bottleneck *bottleneck)
 	if (!bottleneck->function && !has_object)
 		return;
 	g_string_append(text, has_object || wording->alone ? ": " : ", in ");
-	append_place(text, bottleneck->function, bottleneck->file, bottleneck->line);
+	append_place(text, bottleneck->function ?: "a thread", bottleneck->file, bottleneck->line);
 	/* An object that has no better name is called after its waiter, who was just named. */
 	const char *seen = has_object ? strstr(bottleneck->object, " first seen in ") : NULL;
 	if (seen && bottleneck->function)

@@ -50,13 +50,17 @@ static void start(struct diagnosis *diagnosis)
 	const struct point_evidence *base = &diagnosis->base, *own = &diagnosis->own;
 	diagnosis->speedup = own->point->summary.speedup;
 	diagnosis->ideal = own->point->summary.ideal;
+	/* A runtime's helper threads cost only what the others wait for them, or for a CPU. */
+	double base_cpu = base->cpu - base->helper_cpu;
+	double base_runnable = base->runnable - base->helper_runnable;
 	/* A program may keep more threads busy than it is asked for. */
-	diagnosis->unit = fmax(base->asked, base->cpu + base->runnable);
+	diagnosis->unit = fmax(base->asked, base_cpu + base_runnable);
 	diagnosis->window_is_work = window_is_work(diagnosis);
 	diagnosis->calls_cover = fmin(share_in_calls(base), share_in_calls(own));
 	diagnosis->scaling->lost = diagnosis->ideal - diagnosis->speedup;
-	diagnosis->cpu = diagnosis_cost(diagnosis, own->cpu, base->cpu);
-	diagnosis->runnable = diagnosis_cost(diagnosis, own->runnable, base->runnable);
+	diagnosis->cpu = diagnosis_cost(diagnosis, own->cpu - own->helper_cpu, base_cpu);
+	diagnosis->runnable =
+		diagnosis_cost(diagnosis, own->runnable - own->helper_runnable, base_runnable);
 	diagnosis->unused = diagnosis->scaling->lost - diagnosis->cpu - diagnosis->runnable;
 }
 

@@ -185,13 +185,36 @@ static void warn_of_mixed_hardware(struct result *result)
 			     "not form one speed-up curve");
 }
 
+/* A run can only tell that its runtime's names have a cost. Runs without them measure it. */
+static void warn_of_naming_cost(struct warning_list *warnings, const struct point *point,
+				const struct warning *cost)
+{
+	if (point_includes_sampling(point))
+		warnings_add(
+			warnings, cost->code,
+			"%s, and the result includes that; --repeat 3 takes the result from runs "
+			"without names, and --no-runtime-names turns them off",
+			cost->text);
+	else if (point->profile.slowdown > 1.1)
+		warnings_add(
+			warnings, cost->code,
+			"%s: the profiled runs took %.2fx the time, so calls weigh too much in "
+			"the profile; --no-runtime-names turns the names off",
+			cost->text, point->profile.slowdown);
+}
+
 /* What spoils only a run's time or counters is no reason for doubt unless the run is timed. */
-static void add_warnings_of(struct warning_list *warnings, const struct run *run)
+static void add_warnings_of(struct warning_list *warnings, const struct point *point,
+			    const struct run *run)
 {
 	FOR_EACH(warning, run->warnings) {
 		bool of_figures = warning->code == WARNING_BRIEF_PROCESSES ||
 				  warning->code == WARNING_UNREAD_THREADS;
-		if (warning->text && (run_is_timed(run) || !of_figures))
+		if (!warning->text)
+			continue;
+		if (warning->code == WARNING_NAMING_COST)
+			warn_of_naming_cost(warnings, point, warning);
+		else if (run_is_timed(run) || !of_figures)
 			warnings_add(warnings, warning->code, "%s", warning->text);
 	}
 }
@@ -201,7 +224,7 @@ void warnings_derive(struct result *result)
 	model_truncate(warning, &result->warnings, 0);
 	FOR_EACH(point, result->points) {
 		FOR_EACH(run, point->runs)
-			add_warnings_of(&result->warnings, run);
+			add_warnings_of(&result->warnings, point, run);
 	}
 	warn_of_mixed_hardware(result);
 	/* What follows disturbs times, and a characterization reports none. */

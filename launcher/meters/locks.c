@@ -103,6 +103,11 @@ static uint32_t note_wait(struct locks *locks, const struct sighting *sighting)
 	return id;
 }
 
+static const struct runtime_lock *runtime_lock_of(struct locks *locks, uint32_t stack)
+{
+	return objects_waiting_function(&locks->evidence.objects, stack).runtime_lock;
+}
+
 /*
  * The stack at which a runtime's lock holds the thread up, or STACK_EMPTY. A scheduler that lacks
  * work is taken to be held up by the lock on which work was parked just before.
@@ -110,14 +115,18 @@ static uint32_t note_wait(struct locks *locks, const struct sighting *sighting)
 static uint32_t runtime_wait(struct locks *locks, const struct thread *thread, uint32_t stack,
 			     uint64_t time)
 {
-	const struct runtime_lock *lock =
-		objects_waiting_function(&locks->evidence.objects, stack).runtime_lock;
+	const struct runtime_lock *lock = runtime_lock_of(locks, stack);
 	locks->has_runtime_locks |= lock != NULL;
-	if (!lock || !lock->is_scheduler)
+	if (!lock || runtime_lock_holds_up(lock))
 		return lock ? stack : STACK_EMPTY;
-	bool is_recent = locks->last_parking.pid == thread->process->pid &&
-			 locks->last_parking.time + clock_ticks(KEPT_SAMPLES_MS / 1e3) > time;
-	return is_recent ? locks->last_parking.stack : STACK_EMPTY;
+	if (locks->last_parking.pid != thread->process->pid ||
+	    locks->last_parking.time + clock_ticks(KEPT_SAMPLES_MS / 1e3) <= time)
+		return STACK_EMPTY;
+	if (lock->role == RUNTIME_SCHEDULER)
+		return locks->last_parking.stack;
+	if (runtime_lock_of(locks, locks->last_parking.stack)->role == RUNTIME_COLLECTOR)
+		locks->last_parking.time = time;
+	return STACK_EMPTY;
 }
 
 static bool spins_in_runtime(struct locks *locks, struct sighting *sighting,
@@ -230,6 +239,7 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 		part->was_on_it = false;
 	struct account *account = account_at(evidence, recent.account);
 	account->sampled += recent.seconds;
+	account->is_helper = runtimes_is_helper_thread(thread->role ?: thread->name);
 	account->sampled_in_calls += call.in_call ? recent.seconds : 0;
 	account->samples_in_calls += call.in_call;
 	g_array_append_val(evidence->samples, recent);
@@ -284,6 +294,20 @@ static enum activity read_server_poll(struct thread_part *part, pid_t tid,
 	return ACTIVITY_POLL;
 }
 
+/* One of a scheduler's idle threads sleeps in epoll, where the others sleep on futexes. */
+static void read_poll(struct locks *locks, struct thread *thread, struct thread_state *state)
+{
+	uint64_t now = locks->window->now;
+	uint32_t held_up_at = locks->has_runtime_locks && state->works
+				      ? runtime_wait(locks, thread, state->doing.stack, now)
+				      : STACK_EMPTY;
+	if (!held_up_at)
+		return;
+	uint32_t object = note_wait(locks, &(struct sighting){ thread, 0, held_up_at, now });
+	object_at(&locks->evidence.objects, object)->slept_on = true;
+	state->doing = (struct doing){ thread->tid, ACTIVITY_OBJECT, object, held_up_at };
+}
+
 static struct thread_state read_thread(struct locks *locks, struct thread *thread, double seconds)
 {
 	const struct sleeper *sleeper = sleeper_last_look(thread);
@@ -309,6 +333,8 @@ static struct thread_state read_thread(struct locks *locks, struct thread *threa
 		state.doing.activity = read_server_poll(part, thread->tid, sleeper);
 	if (state.doing.activity == ACTIVITY_OBJECT)
 		read_futex_wait(locks, thread, sleeper, &state);
+	else if (state.doing.activity == ACTIVITY_POLL)
+		read_poll(locks, thread, &state);
 	state.last_object = part->last_object;
 	return state;
 }

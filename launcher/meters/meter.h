@@ -26,7 +26,7 @@
 	ROW(load)	/* what else the machine did */ \
 	ROW(heap)	/* allocations, with --heap */ \
 	ROW(cpu)	/* the CPU profile */ \
-	ROW(runtimes)	/* advice where functions lack names */ \
+	ROW(runtimes)	/* perf maps, helper threads, and advice on names */ \
 	ROW(sharing)	/* contended cache lines */ \
 	ROW(offcpu)	/* the profile of blocked time */ \
 	ROW(locks)	/* who waits for whom, from the samples and looks of `cpu` and `offcpu` */

@@ -133,7 +133,7 @@ struct profile_thread samples_describe_thread(struct thread *thread)
 		oldest = thread;
 	if (oldest->tid == process->pid || !*process_name)
 		g_strlcpy(process_name, oldest->name, TASK_NAME_SIZE);
-	g_strlcpy(described.name, thread->name, sizeof described.name);
+	g_strlcpy(described.name, thread->role ?: thread->name, sizeof described.name);
 	g_strlcpy(described.process_name, process_name, sizeof described.process_name);
 	return described;
 }

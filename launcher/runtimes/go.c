@@ -10,7 +10,9 @@ const struct runtime go_runtime = {
 		{ "Go channel",
 		  PATTERNS("runtime.chansend", "runtime.chanrecv", "runtime.selectgo"),
 		  .is_named_by_caller = true },
-		{ "the garbage collector", PATTERNS("runtime.gcAssistAlloc") },
-		{ "Go's scheduler", PATTERNS("runtime.stopm", "runtime.schedule", "runtime.park_m"),
-		  .is_scheduler = true }),
+		{ "the garbage collector", PATTERNS("runtime.gcAssistAlloc*"),
+		  .role = RUNTIME_COLLECTOR },
+		{ "Go's marker", PATTERNS("runtime.gcBgMarkWorker*"), .role = RUNTIME_BACKGROUND },
+		{ "Go's scheduler", PATTERNS("runtime.schedule", "runtime.park_m", "runtime.stopm"),
+		  .role = RUNTIME_SCHEDULER }),
 };

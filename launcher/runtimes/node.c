@@ -1,6 +1,8 @@
 /* Node. V8 names each function once for each of its compilers. */
 #include "runtimes/runtimes.h"
 
+#define HELPER_ROOT "_ZN4node*PlatformWorkerThread*"
+
 /* Cuts ":12" off the end. Returns the digits, or NULL. */
 static char *cut_number(char *text)
 {
@@ -49,4 +51,14 @@ const struct runtime node_runtime = {
 	.unnamed = PATTERNS("[anon]", "Builtins_InterpreterEntryTrampoline"),
 	.advice = "JavaScript's functions have no names: start node with --perf-basic-prof "
 		  "--interpreted-frames-native-stack",
+	.locks = RUNTIME_LOCKS(
+		{ "the garbage collector", PATTERNS("_ZN2v88internal*14CollectGarbageE*"),
+		  .role = RUNTIME_COLLECTOR },
+		{ "V8's helpers", PATTERNS(HELPER_ROOT), .role = RUNTIME_BACKGROUND }),
+	.parking = { { "Atomics.wait", PATTERNS("v8::internal::Builtin_AtomicsWait(*"),
+		       .is_named_by_caller = true } },
+	/* One pool collects garbage and compiles. Older releases leave its threads without a name.
+	 */
+	.helper_threads = PATTERNS("V8 GC/compiler", "V8Worker", "node-V8Worker"),
+	.helper_roots = PATTERNS(HELPER_ROOT),
 };

@@ -25,11 +25,10 @@ const struct runtime python_runtime = {
 			     "__Pyx_CyFunction_Call*"),
 	.hides_own_callers = true,
 	.unnamed = PATTERNS("_PyEval_EvalFrameDefault"),
-	.advice =
-		"Python's functions have no names: use Python 3.12.3 or later, and give it -X perf "
-		"if it runs with -E, -I or -X dev, raises its recursion limit, or is attached to",
-	.side_effect = "naming its functions lowers Python's limit on recursion, and "
-		       "--no-runtime-names restores it",
+	.advice = "Python's functions have no names: use Python 3.12.3 or later. For an attach, "
+		  "start it with -X perf",
+	.cost = "naming Python's functions slows each call",
+	.sources = PATTERNS("*.py", "<*>"),
 	/* Python's other locks are semaphores, so a stripped interpreter's GIL is known too. */
 	.locks = RUNTIME_LOCKS({ "the GIL", PATTERNS("take_gil*"),
 				 .callees = PATTERNS("*pthread_cond_timedwait*") }),

@@ -44,6 +44,23 @@ static const char *last_part(const char *path, const char *end)
 	return slash ? slash + 1 : path;
 }
 
+const char *runtime_helper_at(struct symbolizer *symbolizer, location_t location)
+{
+	struct address_node node;
+	const char *path = symbolizer_address_of(location, &node).path;
+	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+		if (!(*runtime)->helper_roots ||
+		    !name_matches(last_part(path, strchr(path, 0)), (*runtime)->modules))
+			continue;
+		struct function function = { 0 };
+		module_function_at(symbolizer_module_of(symbolizer, location), node.address,
+				   &function);
+		if (name_matches(function.linkage_name ?: "", (*runtime)->helper_roots))
+			return *(*runtime)->helper_threads;
+	}
+	return NULL;
+}
+
 char *script_function_name(const char *function, const char *path, const char *common_name)
 {
 	const char *file =

@@ -27,6 +27,7 @@ struct thread {
 	pid_t tid;
 	struct process *process;
 	char name[TASK_NAME_SIZE];
+	const char *role; /* what it does for a language runtime, to show for its name; or NULL */
 	uint64_t born;
 	uint64_t ended; /* 0 while it lives */
 	bool gone;	/* its ID is free, and by the next poll all its records are read */

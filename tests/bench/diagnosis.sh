@@ -2,14 +2,16 @@
 # diagnosis.sh [TRIALS [PATTERN]]: how often the cases of tests/planted.txt get the right answer.
 # shellcheck source=helpers.bash
 source "$(dirname "$0")/helpers.bash"
+# shellcheck source=planted_runtimes.bash
+source "$ROOT/tests/bench/planted_runtimes.bash"
 (($(nproc) >= 2)) || { echo "skip  diagnosis: it needs two CPUs" && exit 0; }
 build planted.c planted -g -fopenmp
 
-# sweep CASE [fixed]: prints the entry for two threads.
+# sweep [fixed]: runs COMMAND, and prints the entry for two threads.
 sweep() {
 	rm -rf out
-	"$SHUMAI" -o out -t 1,2 -r 3 ./planted "$1" '{threads}' "${@:2}" 2>summary </dev/null
-	jq '.bench_results[1]' out/planted.json
+	"$SHUMAI" -o out -t 1,2 -r 3 "${COMMAND[@]}" "$@" 2>summary </dev/null
+	jq '.bench_results[1]' out/*.json
 }
 
 # judge KIND FUNCTION OBJECT HOLDER: "right", "unknown" or "wrong". Two CPUs that are threads of one
@@ -18,8 +20,10 @@ sweep() {
 judge() {
 	jq -r --arg kind "$1" --arg function "$2" --arg object "$3" --arg holder "$4" '
 		def fits(pattern): . // " " | test(pattern);
-		[.scaling.bottlenecks[] | select(.kind | IN("shared_core", "oversubscribed") | not)][0]
-		| if . == null then (if $kind | IN("-", "memory") then "right" else "unknown" end)
+		[.scaling.bottlenecks[] | select(.kind | IN("shared_core", "oversubscribed") | not)] as $all
+		| $all[0]
+		| if $kind == "not" then (if any($all[]; .object | fits($object)) then "wrong" else "right" end)
+		elif . == null then (if $kind | IN("-", "memory") then "right" else "unknown" end)
 		elif .kind == "unknown" then (if $kind == "-" then "right" else "unknown" end)
 		elif .kind == $kind and (.function | fits($function)) and (.object | fits($object))
 			and (.holder | fits($holder)) then "right"
@@ -44,10 +48,12 @@ tally() {
 
 for ((trial = 0; trial < ${1:-3}; trial++)); do
 	while read -r name kind function object holder twin; do
-		sweep "$name" >found.json
+		COMMAND=(./planted "$name" '{threads}')
+		[[ $name != */* ]] || planted_command "$name" </dev/null || continue
+		sweep >found.json
 		tally "$name" "$(judge "$kind" "$function" "$object" "$holder")"
 		[[ $twin ]] || continue
-		sweep "$name" fixed >twin.json
+		sweep fixed >twin.json
 		tally "$name, fixed" "$(judge_twin "$kind")"
 	done < <(grep -v '^#' "$ROOT/tests/planted.txt" | grep -E "${2:-.}")
 done

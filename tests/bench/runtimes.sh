@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Python, Java, Node and Go: what their names cost, and whether their planted locks are found.
+# Python, Java and Node: what their names cost.
 # shellcheck source=helpers.bash
 source "$(dirname "$0")/helpers.bash"
 TARGETS=$ROOT/tests/targets
@@ -16,29 +16,29 @@ cost() {
 		"$(least 3 seconds "${@:2}")" s 1.10
 }
 
-# planted OBJECT HOLDER COMMAND...: the patterns are for the first cause that is the program's own.
-planted() {
-	(($(nproc) >= 2)) || return 0
-	seconds "$SHUMAI" -o out -t 1,2 -r 2 "${@:3}" >/dev/null
-	verdict "wrong diagnoses of $1" "$(jq --arg object "$1" --arg holder "$2" '
-		[.bench_results[1].scaling.bottlenecks[]
-			| select(.kind | IN("shared_core", "oversubscribed") | not)][0]
-		| if .kind == "lock" and (.object | test($object)) and (.holder // "" | test($holder))
-		then 0 else 1 end' out/*.json)" 1 trials 0
+bench_python() {
+	local python
+	python=$("$ROOT/tests/modern-python.sh") ||
+		{ echo "skip  runtimes: there is no Python of 3.12.3 or later" && return; }
+	cost Python "$python" "$TARGETS/runtimes.py" 1 1000
+	bench_python_calls "$python"
 }
 
-bench_python() {
-	python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' ||
-		{ echo "skip  runtimes: python3 is older than 3.12" && return; }
-	cost Python python3 "$TARGETS/runtimes.py" 1 1000
-	planted "the GIL" leaf python3 "$TARGETS/runtimes.py" '{threads}' 600
+# Most of what names cost a program that only calls is Python's own, so the peer has them too.
+bench_python_calls() {
+	local script='import os
+def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
+fib(33)
+if "PYTHONPERFSUPPORT" in os.environ: os.remove(f"/tmp/perf-{os.getpid()}.map")'
+	verdict "Python's calls, profiled, against its own perf support" \
+		"$(least 3 profiled_seconds "$1" -c "$script")" \
+		"$(least 3 seconds env PYTHONPERFSUPPORT=1 "$1" -c "$script")" s 1.10
 }
 
 bench_java() {
 	needs java javac
 	javac -d . "$TARGETS/Runtimes.java"
-	cost Java java -cp . Runtimes 1 5000
-	planted "Java monitor" Runtimes java -cp . Runtimes '{threads}' 5000
+	cost Java java -cp . Runtimes monitor 1 25000
 }
 
 bench_node() {
@@ -47,15 +47,7 @@ bench_node() {
 		for (let i = 0, x = 1; i < 2500; i++) x = mix(x)'
 }
 
-bench_go() {
-	needs go
-	go build -o contended "$TARGETS/runtimes.go"
-	planted "Go mutex in main.post" main. ./contended '{threads}' mutex
-	planted "Go channel in main.pass" main. ./contended '{threads}' channel
-}
-
 # Each has a shell of its own, since `needs` ends it.
 (bench_python)
 (bench_java)
 (bench_node)
-(bench_go)

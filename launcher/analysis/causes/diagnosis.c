@@ -44,7 +44,8 @@ void bottleneck_note(struct bottleneck *bottleneck, const char *format, ...)
 
 double diagnosis_cpu_growth(const struct diagnosis *diagnosis)
 {
-	return diagnosis->own.cpu / diagnosis->speedup / diagnosis->base.cpu;
+	const struct point_evidence *own = &diagnosis->own, *base = &diagnosis->base;
+	return (own->cpu - own->helper_cpu) / diagnosis->speedup / (base->cpu - base->helper_cpu);
 }
 
 const struct code_place *diagnosis_hottest(const struct diagnosis *diagnosis)

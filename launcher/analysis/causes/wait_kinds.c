@@ -254,7 +254,9 @@ static GArray *group_waits(const struct point_evidence *evidence, bool with_harm
 	FOR_EACH(wait, evidence->run->contention.waits) {
 		const struct contended_lock *lock = object_of(evidence, wait);
 		struct wait_group wanted = { kind_of(evidence, wait, lock), lock, wait };
-		if (wanted.kind == WAIT_HARMLESS && !with_harmless)
+		/* A harmless wait for a lock is a helper thread's, or is for a thread that waits.
+		 */
+		if (wanted.kind == WAIT_HARMLESS && (!with_harmless || (lock && lock->exclusive)))
 			continue;
 		struct wait_group *group = group_for(groups, &wanted);
 		group->slept += evidence_rate(evidence, fmax(0, wait->slept));

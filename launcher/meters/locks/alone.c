@@ -47,6 +47,8 @@ static struct head_count count_heads(const struct evidence *evidence, const stru
 	for (guint i = 0; i < look->threads->len; i++) {
 		const struct thread_state *thread =
 			&g_array_index(look->threads, struct thread_state, i);
+		if (account_at(evidence, thread->account)->is_helper)
+			continue;
 		struct doing doing = sampled[i].now ? sampled[i].now->doing : thread->doing;
 		bool runs = doing.activity == ACTIVITY_RUNNING,
 		     locked = is_locked_out(evidence, doing);
@@ -82,7 +84,8 @@ static uint32_t in_steps(double threads)
 static void add_company(struct evidence *evidence, const struct recent_sample *sample,
 			struct head_count heads)
 {
-	if (sample->doing.activity != ACTIVITY_RUNNING)
+	if (sample->doing.activity != ACTIVITY_RUNNING ||
+	    account_at(evidence, sample->account)->is_helper)
 		return;
 	struct company key = { sample->doing.stack, in_steps(MAX(heads.busy, 1)),
 			       in_steps(heads.locked_out), in_steps(MAX(heads.present, 1)),

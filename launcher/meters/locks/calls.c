@@ -104,7 +104,7 @@ struct waiting_function waiting_function_of(struct symbolizer *symbolizer,
 	struct waiting_function found = { LOCK_FUTEX };
 	g_autoptr(GArray) locations = stacks_locations(stacks, stack);
 	found.runtime_lock = runtime_lock_at(symbolizer, locations);
-	if (found.runtime_lock && !found.runtime_lock->is_scheduler)
+	if (runtime_lock_holds_up(found.runtime_lock))
 		return (struct waiting_function){ LOCK_MUTEX, .runtime_lock = found.runtime_lock };
 	struct address_node node;
 	while (locations->len &&

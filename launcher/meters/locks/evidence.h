@@ -47,6 +47,7 @@ struct account {
 	pid_t tid;
 	double inside, seen_asleep, sampled, sampled_in_calls;
 	unsigned samples_in_calls;
+	bool is_helper; /* a runtime's collector or compiler, which is no worker however busy */
 	/* These are set once the thread is harvested. */
 	bool counts;
 	double cpu, blocked;

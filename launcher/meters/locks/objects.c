@@ -143,7 +143,7 @@ static uint32_t note_runtime_lock(struct objects *objects, const struct sighting
 uint32_t objects_note(struct objects *objects, const struct sighting *sighting)
 {
 	struct waiting_function function = objects_waiting_function(objects, sighting->stack);
-	if (function.runtime_lock && !function.runtime_lock->is_scheduler)
+	if (runtime_lock_holds_up(function.runtime_lock))
 		return note_runtime_lock(objects, sighting, function.runtime_lock);
 	uint64_t address = start_of(sighting->word, function);
 	uint32_t id = objects_find(objects, sighting->thread->process, sighting->word)

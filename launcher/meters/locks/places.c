@@ -43,10 +43,14 @@ uint32_t places_node(struct places *places, uint32_t stack)
 	return stack_namer_node(places->namer, stack);
 }
 
+uint32_t places_named_node(struct places *places, uint32_t stack)
+{
+	return call_tree_named_frame(places->tree, places->own, places_node(places, stack));
+}
+
 uint32_t places_own_node(struct places *places, uint32_t stack)
 {
-	uint32_t node = places_node(places, stack);
-	return call_tree_named_frame(places->tree, places->own, node) ?: places->own[node].shown;
+	return places_named_node(places, stack) ?: places->own[places_node(places, stack)].shown;
 }
 
 uint32_t places_caller(const struct places *places, uint32_t node)

@@ -15,6 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Places, places_free)
 /* These take a stack of the evidence. Nodes are the tree's, and CALL_TREE_ROOT stands for none. */
 uint32_t places_node(struct places *places, uint32_t stack);
 uint32_t places_own_node(struct places *places, uint32_t stack);
+/* The same, but CALL_TREE_ROOT if no frame with a name is the user's. */
+uint32_t places_named_node(struct places *places, uint32_t stack);
 
 uint32_t places_caller(const struct places *places, uint32_t node);
 /* Its texts are the tree's, which has each text once. */

@@ -2,6 +2,7 @@
 
 #include "meters/locks/alone.h"
 #include "meters/locks/names.h"
+#include "meters/locks/runtime_waits.h"
 #include "model/locks.h"
 
 enum {
@@ -465,6 +466,7 @@ void locks_report(struct evidence *evidence, int threads_asked, struct run *run,
 {
 	settle_edges(evidence);
 	g_autoptr(Places) places = places_new(evidence);
+	runtime_waits_settle(evidence, places);
 	g_autoptr(GHashTable) groups =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_group);
 	g_autofree struct group **group_of =

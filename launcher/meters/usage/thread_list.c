@@ -58,7 +58,7 @@ void thread_list_add(struct thread_list *list, const struct meter_context *conte
 	struct run_thread *row = model_append(run_thread, &list->rows);
 	row->tid = thread->tid;
 	row->pid = thread->process->pid;
-	text_set(&row->name, thread->name);
+	text_set(&row->name, thread->role ?: thread->name);
 	row->marks = window_thread_marks(window, thread);
 	row->idle = summary->idle;
 	row->start = since_epoch(window, row->marks ? intervals.first_open : thread->born);
