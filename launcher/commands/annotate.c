@@ -166,15 +166,13 @@ static bool annotate_difference(const struct folder *folder, const struct result
 		before ? profile_load(folder, &point->profile.cpu, error) : NULL;
 	if (!after)
 		return false;
-	double total = call_tree_total(before);
-	struct annotated_term terms[] = { { after,
-					    1 / (total * point->scaling.change.baseline_scale) },
-					  { before, -1 / total } };
+	struct annotated_term terms[2];
+	annotated_difference(terms, after, before, point->scaling.change.baseline_scale);
 	g_autofree char *whole = g_strdup_printf(
 		"Changes from %d to %d %ss for the same work, as shares of the CPU time at %d "
 		"(%.0f and %.0f samples).",
-		baseline->threads, point->threads, point_noun(point), baseline->threads, total,
-		call_tree_total(after));
+		baseline->threads, point->threads, point_noun(point), baseline->threads,
+		call_tree_total(before), call_tree_total(after));
 	return print_function(results, typed, terms, G_N_ELEMENTS(terms), whole, error);
 }
 

@@ -117,3 +117,11 @@ void function_places_clear(struct function_places *places)
 	g_array_unref(places->lines);
 	g_array_unref(places->addresses);
 }
+
+void annotated_difference(struct annotated_term terms[2], const struct call_tree *after,
+			  const struct call_tree *before, double baseline_scale)
+{
+	double total = call_tree_total(before);
+	terms[0] = (struct annotated_term){ after, 1 / (total * baseline_scale) };
+	terms[1] = (struct annotated_term){ before, -1 / total };
+}

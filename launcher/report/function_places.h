@@ -15,6 +15,10 @@ struct annotated_term {
 	double factor;
 };
 
+/* The change for the same work, in shares of `before`, whose weights `baseline_scale` converts. */
+void annotated_difference(struct annotated_term terms[2], const struct call_tree *after,
+			  const struct call_tree *before, double baseline_scale);
+
 /* A line of a source file, or an address of a module. Its texts are a tree's. */
 struct function_place {
 	struct code_mapping file; /* of a source file, only the path */
