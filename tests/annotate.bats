@@ -74,7 +74,8 @@ share() {
 @test "the page shows the source" {
 	needs node chromium
 	[[ -d $ROOT/node_modules ]] || skip "the browser's driver comes with \`npm ci\`"
-	"$SHUMAI" -o out ./hot 1
+	"$SHUMAI" -o out -t 1,4 -r 1 --no-explain ./hot '{threads}'
+	"$SHUMAI" annotate --difference out stir >difference.txt
 	"$SHUMAI" report --source out
 	node "$ROOT/tests/page/source.test.js"
 }

@@ -173,6 +173,12 @@ named() {
 	run -125 "$SHUMAI" export out --format chart --wait
 }
 
+@test "a chart joins no points from different hardware" {
+	jq '.bench_results[] |= (.hardware = "CPU \(.thread_cnt)")' out/true.json >changed && mv changed out/true.json
+	run -0 "$SHUMAI" export out --format chart
+	[[ $output == *">true, CPU 1</text>"*">true, CPU 4</text>"* && ! $output =~ [0-9]L[0-9] ]]
+}
+
 @test "LaTeX compiles, and a name stays text" {
 	needs pdflatex
 	# shellcheck disable=SC2016 # it is a name

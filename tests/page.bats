@@ -31,6 +31,10 @@ make_sweeps() {
 	edit explained/true.json -f "$FIXTURES/explained.jq"
 	make_results -o served -t 1,4 true
 	edit served/true.json '.plan.counts_clients = true | .bench_results[] |= (.captured = {p99: (3 * .thread_cnt)})'
+	"$SHUMAI" export sweep --format chart --speedup >speed-up.svg
+	make_results -o whole_numbers -t 1 true
+	edit whole_numbers/true.json '.bench_results[0] |= (.unavailable.roofline = "measure the peak"
+		| .characterization += {flops: 0, peak: null})'
 	"$SHUMAI" -o stalled "$(build stalling.c)"
 }
 
@@ -38,8 +42,8 @@ make_extremes() {
 	local text='</script><!--<img src=x onerror=alert(1)>' long
 	long="db::List<$(printf 'db::Key,%.0s' {1..40})int>::FindLast(int)"
 	fresh_inputs
-	printf 'main;%s@%s:1;operator[];validate(long);%s 7\nmain;__proto__;constructor 3\n' \
-		"$text" "$text" "$long" >inputs/cpu-4.folded
+	printf 'main;%s@%s:1;operator[];validate(long);%s 7\nmain;__proto__;constructor;%s 3\n' \
+		"$text" "$text" "$long" "db::operator+${long#db::List}" | sed '2s/::FindLast//' >inputs/cpu-4.folded
 	# shellcheck disable=SC2016 # jq's variable
 	edit inputs/runs-4.json --arg text "$text" \
 		'.[].threads[].name = $text | .[].regions[$text] = {calls: 1} | .[].warnings = [$text]'
@@ -57,6 +61,29 @@ make_extremes() {
 
 	{ many_stacks 100000 && printf 'f;%.0s' {1..2999} && echo 'deepest 50000'; } >inputs/cpu-1.folded
 	make_results -o huge -t 1 -r 1 true
+}
+
+# compared NAME BASE_FILTER NEW_FILTER OPTION...: compares the sweep's runs as two jq filters change them.
+compared() {
+	local side filter=$2
+	for side in base new; do
+		fresh_inputs
+		for file in inputs/runs-*.json; do edit "$file" "to_entries | map(.key as \$run | .value | $filter)"; done
+		[[ $side == base || -z ${new_waits-} ]] || echo "$new_waits" >>inputs/wait-4.folded
+		make_results "${@:4}" -o "$1-$side" true
+		filter=$3
+	done
+	run "$SHUMAI" compare -o "$1" "$1-base" "$1-new"
+}
+
+# shellcheck disable=SC2016 # jq's variable
+make_odd_comparisons() {
+	compared noisy . '.window.seconds *= if .threads_seen == 1 then 1.25 else pow(4; $run - 2) end' -t 1,4 -r 10
+	new_waits='main;worker;flush_log@src/log.c:3;nanosleep 7500000' \
+		compared sleeping . '.window.seconds *= 1.6 | .time.blocked += 1.5' -t 4 -r 10
+	compared microseconds '.score = 95.59' '.score = 2500' -t 1 -r 1 --score 'took (.*)' --unit us
+	compared unlike '.operations = null' . -t 1 -r 10
+	compared instructions . '.characterization.instructions = 2500000' characterize -t 1
 }
 
 make_comparisons() {
@@ -80,7 +107,8 @@ make_pages() {
 	make_sweeps
 	make_extremes
 	make_comparisons
-	for folder in sweep part explained served failed partly huge; do "$SHUMAI" report $folder 2>/dev/null; done
+	make_odd_comparisons
+	for folder in sweep part explained served whole_numbers failed partly huge; do "$SHUMAI" report $folder 2>/dev/null; done
 }
 
 @test "report rebuilds the page from a folder that was moved, and prints the summary" {

@@ -112,6 +112,7 @@ static void print_report(FILE *out, const void *data)
 	open_page(out);
 	put_profile_index(out, profiles);
 	html_put_results(out, report->results);
+	html_put_charts(out, report->results);
 	fputs("}</script>\n", out);
 	put_stored_profiles(out, report->folder, profiles);
 	if (report->with_source)

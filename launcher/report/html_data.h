@@ -11,6 +11,8 @@
 void html_put_json(FILE *out, const cJSON *value);
 /* The members "results" and "labels" of the page's data, each after a comma. */
 void html_put_results(FILE *out, const struct result_list *results);
+/* The member "charts", after a comma. */
+void html_put_charts(FILE *out, const struct result_list *results);
 
 /* What a page still has room for. A small profile leaves its share to the later ones. */
 struct html_budget {

@@ -1,6 +1,7 @@
 // Headless Chromium or, with PAGE_BROWSER=firefox-esr, Firefox, for the tests and the benchmark of the page.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -11,16 +12,23 @@ export const inFirefox = BROWSER !== "chromium";
 
 export function launch() {
 	const executablePath = execFileSync("sh", ["-c", 'command -v "$0"', BROWSER], { encoding: "utf8" }).trim();
-	// Firefox's own services would otherwise reach for the network.
-	const firefoxUserPrefs = { "network.dns.disabled": true, "network.proxy.type": 0 };
+	// Firefox's own services would otherwise reach for the network. The driver misses a
+	// return to a page that Firefox kept in memory, so it keeps none.
+	const firefoxUserPrefs = {
+		"network.dns.disabled": true,
+		"network.proxy.type": 0,
+		"browser.sessionhistory.max_total_viewers": 0,
+	};
 	if (inFirefox) return firefox.launch({ executablePath, channel: "moz-firefox", firefoxUserPrefs });
 	return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
-/** The page's `faults` collects script errors, and every request for anything but the file itself. */
+export const urlOf = (file) => pathToFileURL(resolve(file)).href;
+
+/** The page's `faults` collects script errors, and every request for a file that the test did not go to. */
 export async function open(browser, path, options = {}) {
 	const [file, fragment] = path.split("#");
-	const url = pathToFileURL(resolve(file)).href;
+	const url = urlOf(file);
 	const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, offline: true, ...options });
 	page.setDefaultTimeout(Number(process.env.PAGE_TIMEOUT_MS ?? 60000));
 	page.faults = [];
@@ -29,6 +37,7 @@ export async function open(browser, path, options = {}) {
 	page.on(
 		"request",
 		(request) =>
+			!(request.isNavigationRequest() && request.url().startsWith("file:")) &&
 			request.url().split("#")[0] !== url &&
 			!request.url().startsWith("data:") &&
 			page.faults.push(`fetched ${request.url()}`),
@@ -66,6 +75,20 @@ export function rowsOf(page, selector) {
 				.join("|"),
 		),
 	);
+}
+
+/** The tables whose columns reach past their box. */
+export const cutTables = (page) =>
+	page
+		.locator(".scroller")
+		.evaluateAll((boxes) =>
+			boxes.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.innerText),
+		);
+
+/** Presses a figure's button, and returns the file's text. */
+export async function downloadOf(page, figure) {
+	const [download] = await Promise.all([page.waitForEvent("download"), press(figure, "Download SVG")]);
+	return readFileSync(await download.path(), "utf8");
 }
 
 /** Moves the pointer to a frame of the page's flamegraph, and returns what the page says of it. */

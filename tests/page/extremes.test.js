@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { browserTests, frameDetails, pointAt, press, rowsOf } from "./browser.js";
+import { browserTests, frameDetails, inFirefox, pointAt, press, rowsOf } from "./browser.js";
 
 const check = browserTests();
 const MARKUP = "</script><!--<img src=x onerror=alert(1)>";
@@ -42,6 +42,11 @@ check("a thread count whose runs all failed leads the page, and has no figures",
 	assert.match(await page.innerText(".finding"), /^No result with 4 threads: every run failed\./);
 	assert.ok((await rowsOf(page, "#counters")).includes("instructions|4.5G|–"));
 	assert.equal((await rowsOf(page, "#bandwidth")).length, 1);
+	assert.doesNotMatch(await page.innerText("main"), /scales well/);
+	const chart = page.locator("#results svg").first();
+	assert.deepEqual((await chart.locator("text").allTextContents()).slice(-3), ["4", "1", "Threads"]);
+	for (const reset of await page.getByRole("button", { name: "Reset zoom" }).all())
+		await reset.dispatchEvent("click");
 });
 
 check("a name is searched for as it is, and a long one keeps its end", "awkward/report.html", async (page) => {
@@ -51,6 +56,8 @@ check("a name is searched for as it is, and a long one keeps its end", "awkward/
 		assert.equal(await page.innerText("output"), `${share} matched`, text);
 	}
 	assert.match(await pointAt(page, 5, 0.1), /^db::List::FindLast: /);
+	await page.fill("input[type=search]", "operator+");
+	assert.match((await rowsOf(page, "#flamegraph"))[0], /\|db::operator\+\(int\)$/);
 });
 
 check("a search leads to a match below the rows in view", "huge/report.html#search=deepest", async (page) => {
@@ -63,3 +70,9 @@ check("the command repeats the same part of the sweep, in a new folder", "part/r
 	await press(page, "Copy");
 	assert.ok((await page.evaluate(() => getSelection().toString())).endsWith(command));
 });
+
+if (!inFirefox)
+	check("paper says what it lacks of a flamegraph and its table", "huge/report.html", async (page) => {
+		await page.emulateMedia({ media: "print" });
+		assert.match(await page.innerText("#flamegraph"), /\d+ deeper rows are not printed[^]*12 of [\d,]+ rows/);
+	});

@@ -6,7 +6,8 @@ const PAGE = "explained/report.html";
 
 check("each bottleneck has its evidence, and leads to its flamegraph", PAGE, async (page) => {
 	const [lock, sharing] = await page.locator(".bottlenecks li").all();
-	assert.match(await lock.innerText(), /table_lock in insert \(store\.c:25\), held by lookup[^]*1\.50×.*3\.10×.*96%/);
+	assert.match(await lock.innerText(), /table_lock in insert \(store\.c:25\), held by lookup[^]*38%.*3\.10×.*96%/);
+	assert.match(await page.innerText(".finding"), /flamegraph\s+The evidence is from profiled runs\.$/);
 	await press(lock, "Show in the flamegraph");
 	assert.deepEqual([await chosen(page, "View"), await page.innerText("output")], ["Wait", "100.0% matched"]);
 	assert.ok((await page.locator(".flame").boundingBox()).y < 400);
@@ -43,6 +44,11 @@ check("a drag over time, and a thread, narrow the flamegraph", "stalled/report.h
 	await page.selectOption("[name=Of]", "threads flusher");
 	await page.fill("input[type=search]", "^serve$");
 	assert.equal(await page.innerText("output"), "0.0% matched");
+});
+
+check("a range of a few samples sets no function apart", "stalled/report.html#from=0.3&to=0.31", async (page) => {
+	assert.deepEqual(await rowsOf(page, "#over-time"), []);
+	assert.match(await page.innerText("#over-time"), /No function's share/);
 });
 
 check(

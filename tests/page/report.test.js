@@ -1,6 +1,17 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { browserTests, choose, chooseView, frameDetails, inFirefox, pointAt, press, rowsOf } from "./browser.js";
+import {
+	browserTests,
+	choose,
+	chooseView,
+	cutTables,
+	downloadOf,
+	frameDetails,
+	inFirefox,
+	pointAt,
+	press,
+	rowsOf,
+} from "./browser.js";
 
 const check = browserTests();
 const PAGE = "sweep/report.html";
@@ -8,11 +19,11 @@ const PAGE = "sweep/report.html";
 check("the finding comes first, and the tables hold the figures", PAGE, async (page) => {
 	assert.match(await page.locator("section").first().innerText(), /4 threads give 1\.60x/);
 	assert.match((await rowsOf(page, "#results"))[1], /^4\|1\.6M ops\/s\|1\.579M to 1\.622M\|.*\|1\.60×\|.*\|40\.0%$/);
-	assert.ok((await rowsOf(page, "#thread-time")).includes("take_lock|lock.c:7|100 ns|1.1 µs|+100.0%"));
+	assert.ok((await rowsOf(page, "#thread-time")).includes("take_lock|100 ns|1.1 µs|+100.0%|lock.c:7"));
 	assert.match((await rowsOf(page, "#bandwidth"))[1], /^4\|12 GB\/s\|8 GB\/s\|4 GB\/s\|21 GB\/s\|57\.1%\|uncore/);
 	assert.deepEqual(await rowsOf(page, "#regions"), ["commit|2,000|400 ms|1G"]);
 	assert.equal(await page.locator("#timeline tbody .window").count(), 8);
-	assert.equal(await page.locator(".matrix td", { hasText: "kB" }).count(), 3);
+	assert.equal(await page.locator("#characterization svg text", { hasText: "kB" }).count(), 3);
 	assert.match(await page.locator("#reproduce pre").first().innerText(), /shumai-exec -c bench\.toml$/);
 });
 
@@ -20,29 +31,52 @@ check("estimates are marked, and what was not measured has a reason", PAGE, asyn
 	const counters = await rowsOf(page, "#counters");
 	assert.ok(counters.includes("cycles|≈3G|≈6G") && counters.includes("instructions|4.5G|4.5G"));
 	assert.ok(!counters.some((row) => row.startsWith("cache-misses")));
-	assert.match(await page.innerText("#counters"), /cache-misses: this CPU does not count it/);
-	assert.deepEqual((await rowsOf(page, "#characterization")).slice(-2), [
+	assert.match(await page.innerText("#counters"), /\(cache-misses\): this CPU does not count it/);
+	assert.deepEqual((await rowsOf(page, "#characterization")).slice(-3, -1), [
 		"instruction-level parallelism, bound|≥3.5|≥3.5",
 		"parallelism within 32 instructions|≈2|≈2",
 	]);
 });
 
-check("a chart lists its figures, and its download is the same drawing in the light theme", PAGE, async (page) => {
+const pathsIn = (file) => [...file.matchAll(/ d="([^"]*)"/g)].map(([, path]) => path);
+const pathsOf = (figure) => figure.locator("path").evaluateAll((paths) => paths.map((path) => path.getAttribute("d")));
+
+check("the speed-up's chart is the exported one, in the theme's colours", PAGE, async (page) => {
 	const figure = page.locator("#results figure").nth(1);
 	await press(figure, "Figures");
 	assert.deepEqual(
 		(await rowsOf(figure, "table")).map((row) => row.split("|").slice(0, 3).join(" ")),
-		["store-1 1 1×", "store-1 4 1.6×", "store-16 1 1×", "store-16 4 1.6×", "ideal 1 1×", "ideal 4 4×"],
+		["store-1 1 1.00×", "store-1 4 1.60×", "store-16 1 1.00×", "store-16 4 1.60×"],
 	);
 	await press(page, "Dark");
-	const [download] = await Promise.all([page.waitForEvent("download"), press(figure, "Download SVG")]);
-	const file = readFileSync(await download.path(), "utf8");
+	const title = figure.locator("text", { hasText: "Speed-up" });
+	assert.equal(await title.evaluate((text) => getComputedStyle(text).color), "rgb(228, 230, 235)");
+	const exported = readFileSync("speed-up.svg", "utf8");
+	assert.deepEqual(await pathsOf(figure), pathsIn(exported));
+	assert.equal(await downloadOf(page, figure), exported);
+});
+
+check("every chart has a download, which is the same drawing in the light theme", PAGE, async (page) => {
+	assert.equal(await page.getByText("Download SVG").count(), await page.locator("figure").count());
+	await press(page, "Dark");
+	const figure = page.locator("#thread-time figure").first();
+	const file = await downloadOf(page, figure);
 	assert.match(file, /^<svg xmlns="http:\/\/www.w3.org\/2000\/svg"[^]*color="#0072b2"/);
 	assert.doesNotMatch(file, /var\(|NaN/);
-	assert.deepEqual(
-		[...file.matchAll(/ d="([^"]*)"/g)].map(([, path]) => path),
-		await figure.locator("path").evaluateAll((paths) => paths.map((path) => path.getAttribute("d"))),
-	);
+	assert.deepEqual(pathsIn(file), await pathsOf(figure));
+});
+
+check("a characterization lists its charts' figures, and has a roofline", PAGE, async (page) => {
+	for (const button of await page.locator("#characterization").getByText("Figures").all()) await button.click();
+	const rows = await rowsOf(page, "#characterization figure");
+	for (const row of ["load|20%|10%", "miss ratio|64 B|50%", "0: worker-0 101|1: worker-1 102|4.096 kB"])
+		assert.ok(rows.includes(row), row);
+	assert.match(await page.innerText("#characterization"), /memory allows at most 5G flop\/s/);
+});
+
+check("without flops, no peak is asked for", "whole_numbers/report.html", async (page) => {
+	assert.match(await page.innerText("#characterization"), /No roofline: the program did no floating-point/);
+	assert.doesNotMatch(await page.innerText("main"), /measure the peak/);
 });
 
 check("a frame has its own line, and a caller in reverse that of the call", PAGE, async (page) => {
@@ -102,16 +136,18 @@ check("the table of functions sorts, and opens to hot lines", PAGE, async (page)
 	assert.match((await rowsOf(page, "#flamegraph"))[0], /^17\.5%\|17\.5%\|hash/);
 	await page.getByRole("button", { name: "lookup" }).click();
 	await page.locator("#flamegraph summary").click();
-	assert.match((await rowsOf(page, "#flamegraph")).join(), /80\.0% src\/store\.c:12\n20\.0% src\/store\.c:15$/);
+	assert.match(
+		(await rowsOf(page, "#flamegraph")).join(),
+		/Of its own time:\s+80\.0% src\/store\.c:12\n20\.0% src\/store\.c:15$/,
+	);
 });
 
-/** The tables whose columns reach past their box. */
-const cutTables = (page) =>
-	page
-		.locator(".scroller")
-		.evaluateAll((boxes) =>
-			boxes.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.innerText),
-		);
+check("hot lines sort by their weight, not by their path", PAGE, async (page) => {
+	await press(page, "Hot lines");
+	const places = (await rowsOf(page, "#flamegraph")).map((row) => row.split("|").at(-1));
+	assert.deepEqual(places.slice(0, 2), ["lock.c:7", "store.c:12"]);
+});
+
 const background = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 
 check(
@@ -141,6 +177,13 @@ if (!inFirefox)
 			await page.emulateMedia({ media: "print" });
 			assert.equal(await background(page), "rgb(255, 255, 255)");
 			assert.deepEqual(await cutTables(page), []);
+			assert.equal(
+				await page
+					.locator("pre")
+					.last()
+					.evaluate((text) => getComputedStyle(text).maxHeight),
+				"none",
+			);
 			await page.pdf();
 			await page.emulateMedia({ media: "screen" });
 			assert.equal(await background(page), "rgb(20, 22, 26)");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { browserTests, choose, chosen, frameDetails, pointAt, rowsOf } from "./browser.js";
+import { browserTests, choose, chosen, frameDetails, pointAt, rowsOf, urlOf } from "./browser.js";
 
 const check = browserTests();
 
@@ -32,6 +32,19 @@ check("every section follows one state, which outlasts a reload and Back", "swee
 	await page.evaluate(() => history.back());
 	await page.waitForFunction(() => !document.querySelector("[type=checkbox]").checked);
 	assert.deepEqual(await whatIsShown(page), expected);
+});
+
+check("Back from another page shows controls and figures that agree", "sweep/report.html", async (page) => {
+	await choose(page, "Threads", "1");
+	await page.fill("input[type=search]", "hash");
+	await page.getByLabel("Reverse").check();
+	const expected = ["store-1", "1", 1, "CPU", true, "hash", "all: 100.0%"];
+	assert.deepEqual(await whatIsShown(page), expected);
+	await page.goto(urlOf("failed/report.html"));
+	await page.goBack({ waitUntil: "commit" });
+	await page.waitForSelector("#flamegraph output");
+	assert.deepEqual(await whatIsShown(page), expected);
+	assert.equal(await page.innerText("output"), "35.0% matched");
 });
 
 check("a link restores its choices", "sweep/report.html#config=store-16&view=wait&reverse=1", async (page) => {

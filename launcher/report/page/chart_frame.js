@@ -1,4 +1,4 @@
-// What all charts share: an SVG with its axes and legend, and a figure that offers it as a file.
+// What the charts share: an SVG with its axes and legend, and a figure that offers it as a file.
 import { button, fill, tag, themeColor } from "./dom.js";
 
 /**
@@ -43,8 +43,8 @@ export function roundTicks(low, high, most = 6) {
 	const span = high - low || Math.abs(high) || 1;
 	const power = 10 ** Math.floor(Math.log10(span / most));
 	const step = power * ([1, 2, 5].find((factor) => span / (factor * power) <= most) ?? 10);
-	const first = Math.floor(low / step + 1e-9);
-	const steps = Math.max(1, Math.ceil(high / step - 1e-9) - first);
+	const first = Math.floor(low / step + 1e-6);
+	const steps = Math.max(1, Math.ceil(high / step - 1e-6) - first);
 	return Array.from({ length: steps + 1 }, (_, index) => Number(((first + index) * step).toPrecision(12)));
 }
 
@@ -70,7 +70,7 @@ export function horizontalAxis(x, { left, right, top, bottom }) {
 	const labels = x.ticks.map((tick) => {
 		const [at, text] = [x.place(tick), x.format(tick)];
 		if (at - textWidth(text) / 2 < taken) return null;
-		taken = at + textWidth(text) / 2 + 4;
+		taken = at + textWidth(text) / 2 + 10;
 		return chartText(at, bottom + 16, text);
 	});
 	return [
@@ -112,8 +112,8 @@ export function chartSvg(caption, width, area, drawing, entries) {
 	return shape("svg", { ...size, ...font, role: "img", "aria-label": caption }, drawing, keys);
 }
 
-/** The file has the light theme's colours, as plain attributes that every SVG program reads. @param {SVGElement} svg @param {string} name */
-function downloadSvg(svg, name) {
+/** The file has the light theme's colours, as plain attributes that every SVG program reads. @param {Element} svg */
+function svgFile(svg) {
 	const copy = /** @type {SVGElement} */ (svg.cloneNode(true));
 	const { classList } = document.documentElement;
 	const wasDark = classList.contains("dark");
@@ -123,17 +123,40 @@ function downloadSvg(svg, name) {
 		group.removeAttribute("style");
 	}
 	classList.toggle("dark", wasDark);
-	const href = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(copy))}`;
-	tag("a", { href, download: `${name.toLowerCase().replace(/\W+/g, "-").replace(/-$/, "")}.svg` }).click();
+	return new XMLSerializer().serializeToString(copy);
 }
 
-/** @param {SVGElement} svg @param {string} name Of the file. @param {() => Content} figures Builds the table of what is drawn. */
-export function chartFigure(svg, name, figures) {
+/**
+ * @param {Element} svg @param {string} name Of the file. @param {() => Content} figures Builds the table of what is drawn.
+ * @param {() => string} file
+ */
+export function chartFigure(svg, name, figures, file = () => svgFile(svg)) {
 	const listing = tag("div");
+	const download = `${name.toLowerCase().replace(/\W+/g, "-").replace(/-$/, "")}.svg`;
 	const actions = [
 		button("Figures", () => fill(listing, !listing.firstChild && figures())),
-		button("Download SVG", () => downloadSvg(svg, name)),
+		button("Download SVG", () =>
+			tag("a", { href: `data:image/svg+xml,${encodeURIComponent(file())}`, download }).click(),
+		),
 	];
-	const caption = tag("figcaption", {}, svg.getAttribute("aria-label"), tag("span", { class: "actions" }, actions));
+	const caption = tag(
+		"figcaption",
+		{},
+		`${svg.getAttribute("aria-label")} `,
+		tag("span", { class: "actions" }, actions),
+	);
 	return tag("figure", {}, svg, caption, listing);
+}
+
+/**
+ * A chart that report/chart.c drew, in the theme's colours. Its download is the file as it came.
+ * @param {string} file @param {string} caption @param {string} name @param {() => Content} figures
+ */
+export function embeddedChart(file, caption, name, figures) {
+	const svg = new DOMParser().parseFromString(file, "image/svg+xml").documentElement;
+	for (const group of svg.querySelectorAll("[data-color]"))
+		group.setAttribute("style", `color:var(--${group.getAttribute("data-color")})`);
+	for (const [key, value] of Object.entries({ class: "embedded", role: "img", "aria-label": caption }))
+		svg.setAttribute(key, value);
+	return chartFigure(svg, name, figures, () => file);
 }

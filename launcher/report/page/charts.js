@@ -1,4 +1,4 @@
-// Line and bar charts, as SVG.
+// Line charts, bar charts and heat maps, as SVG. The result and the speed-up against threads are drawn by report/chart.c.
 import {
 	CHART_WIDTH,
 	chartFigure,
@@ -13,11 +13,11 @@ import {
 	ticksOf,
 	verticalAxis,
 } from "./chart_frame.js";
-import { asInterval, isNumber, sweptTitle } from "./format.js";
+import { isNumber, sweptTitle } from "./format.js";
 import { table } from "./table.js";
 
 /**
- * @typedef {{ x: number, y: number, low?: Figure, high?: Figure, label?: string }} Datum
+ * @typedef {{ x: number, y: number, label?: string }} Datum
  * @typedef {object} ChartSeries
  * @property {string} label
  * @property {Datum[]} data
@@ -29,7 +29,7 @@ import { table } from "./table.js";
  * @typedef {import("./chart_frame.js").PlotArea} ChartArea
  */
 
-export const SERIES_COLORS = 8;
+const SERIES_COLORS = 8;
 /** Markers and dashes keep the series apart in grey. */
 const MARKERS = [
 	"m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
@@ -45,7 +45,7 @@ export const seriesColor = (index) => `series-${index % SERIES_COLORS}`;
 /** @param {ChartSeries} series @param {number} index @param {string} path */
 function seriesLine({ style }, index, path) {
 	if (style === "guide") return stroked(path, { "stroke-dasharray": "5 4" });
-	const dashes = DASHES[style === "curve" ? 0 : index % DASHES.length];
+	const dashes = DASHES[index % DASHES.length];
 	return (
 		style !== "dots" &&
 		stroked(path, { "stroke-width": 1.8, "stroke-dasharray": dashes, "stroke-linejoin": "round" })
@@ -63,10 +63,6 @@ function drawSeries(series, index, x, y) {
 	const at = (/** @type {number} */ across, /** @type {number} */ up) =>
 		`${x.place(across).toFixed(1)} ${y.place(Math.max(up, y.ticks[0])).toFixed(1)}`;
 	const details = series.data.map((datum) => [
-		isNumber(datum.low) &&
-			isNumber(datum.high) &&
-			datum.low !== datum.high &&
-			stroked(`M${at(datum.x, datum.low)}m-4 0h8m-4 0L${at(datum.x, datum.high)}m-4 0h8`),
 		seriesMarker(
 			series,
 			index,
@@ -96,7 +92,6 @@ function seriesTable(series, x, y) {
 			{ title: "Series", kind: "words", cell: (datum) => datum.label },
 			{ title: x.title, cell: (datum) => x.format(datum.x) },
 			{ title: y.title, cell: (datum) => y.format(datum.y) },
-			{ title: "Interval", cell: (datum) => asInterval(datum.low, datum.high, y.format) },
 		],
 	);
 }
@@ -110,7 +105,7 @@ export function lineChart(caption, allSeries, xAxis, yAxis, { width = CHART_WIDT
 	if (series.every(({ style }) => style === "guide")) return null;
 	const data = series.flatMap((one) => one.data);
 	const fromZero = series.some(({ style }) => style !== "dots");
-	const heights = data.flatMap((datum) => [datum.y, datum.high, fromZero ? 0 : datum.low]).filter(isNumber);
+	const heights = [...data.map((datum) => datum.y), ...(fromZero ? [0] : [])];
 	const yTicks = ticksOf(yAxis, heights);
 	left ??= 28 + Math.max(...yTicks.map((tick) => textWidth(yAxis.format(tick))));
 	const area = { left, right: width - 12, top: 10, bottom: 10 + height };
@@ -178,6 +173,45 @@ export function barChart(caption, labels, allParts, axis) {
 	);
 }
 
+/**
+ * A square of cells, each shaded by the root of its value, so that small ones show too.
+ * @param {string} caption @param {string[]} labels Of the rows, and of the columns. @param {number[][]} values
+ * @param {{ rows: string, columns: string, format: (value: Figure) => string }} axes @param {() => Content} figures
+ */
+export function heatMap(caption, labels, values, { rows, columns, format }, figures) {
+	const area = { left: 48, right: CHART_WIDTH - 12, top: 10, bottom: 240 };
+	const [width, height] = [area.right - area.left, area.bottom - area.top].map((length) => length / labels.length);
+	/** @param {string} title @param {number} start @param {number} pitch @param {number} room That a label needs. */
+	const scale = (title, start, pitch, room) => ({
+		title,
+		format: (/** @type {Figure} */ index) => labels[Number(index)],
+		ticks: [...labels.keys()].filter((index) => index % Math.ceil(room / pitch) === 0),
+		place: (/** @type {number} */ index) => start + (index + 0.5) * pitch,
+	});
+	const [x, y] = [scale(columns, area.left, width, 26), scale(rows, area.top, height, 14)];
+	const most = Math.max(...values.flat());
+	const cell = (/** @type {number} */ value, /** @type {number} */ row, /** @type {number} */ column) => {
+		const box = {
+			x: x.place(column) - width / 2,
+			y: y.place(row) - height / 2,
+			width: width - 1,
+			height: height - 1,
+		};
+		const text = format(value);
+		return [
+			inColor("panel", shape("rect", box)),
+			inColor(
+				"series-0",
+				shape("rect", { ...box, opacity: 0.6 * Math.sqrt(value / most) }, shape("title", {}, text)),
+			),
+			value > 0 && textWidth(text) < width && inColor("text", chartText(x.place(column), y.place(row) + 4, text)),
+		];
+	};
+	const cells = values.map((line, row) => line.map((value, column) => cell(value, row, column)));
+	const drawing = [verticalAxis(y, area), horizontalAxis(x, area), cells];
+	return chartFigure(chartSvg(caption, CHART_WIDTH, area, drawing, []), rows, figures);
+}
+
 /** @param {Point[]} points @returns {ChartAxis} */
 export function threadAxis(points) {
 	const ticks = [...new Set(points.map((point) => point.thread_cnt).filter(isNumber))].sort((a, b) => a - b);
@@ -189,18 +223,16 @@ export function threadAxis(points) {
  * @param {string} label
  * @param {string} color
  * @param {Point[]} points
- * @param {(point: Point) => Figure[]} figures The value, then the ends of its interval.
+ * @param {(point: Point) => Figure} figure
  * @returns {ChartSeries[]}
  */
-export function seriesByThreads(label, color, points, figures) {
+export function seriesByThreads(label, color, points, figure) {
 	return [...new Set(points.map((point) => point.hardware))].map((hardware) => ({
 		label: hardware ? `${label} (${hardware})` : label,
 		color,
 		data: points.flatMap((point) => {
-			const [y, low, high] = figures(point);
-			return point.hardware === hardware && point.thread_cnt && isNumber(y)
-				? [{ x: point.thread_cnt, y, low, high }]
-				: [];
+			const y = figure(point);
+			return point.hardware === hardware && point.thread_cnt && isNumber(y) ? [{ x: point.thread_cnt, y }] : [];
 		}),
 	}));
 }

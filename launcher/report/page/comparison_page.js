@@ -12,6 +12,7 @@ import {
 	counterFormat,
 	isNumber,
 	placedName,
+	quantityName,
 	resultFormat,
 	threadPhrase,
 	withUnit,
@@ -48,7 +49,7 @@ function largestMove({ verdict, functions, waits }) {
 function comparisonFinding({ comparisons: points, warnings }) {
 	const point = mostTelling(points);
 	const interval = asInterval(point.low, point.high, asChange);
-	const change = `${point.unit === "s" ? "time" : point.unit} ${asChange(point.change)}${interval && ` (${interval})`}`;
+	const change = `${quantityName(point.unit)} ${asChange(point.change)}${interval && ` (${interval})`}`;
 	const verdict = failedSide(point)
 		? `Every run of the ${failedSide(point)} side failed`
 		: point.verdict[0].toUpperCase() + point.verdict.slice(1);
@@ -98,6 +99,8 @@ function changesTable({ comparisons: points, confidence, threshold, paired }) {
 				cell: ({ verdict, reason }) => [verdict, reason && tag("div", { class: "note" }, reason)],
 				sortBy: (point) => point.verdict,
 			},
+			{ title: "Change", cell: (point) => asChange(point.change), sortBy: (point) => point.change ?? 0 },
+			{ title: "Interval", cell: (point) => asInterval(point.low, point.high, asChange) },
 			{ title: "Base", cell: (point) => sideMedian(point, "base") },
 			{ title: "New", cell: (point) => sideMedian(point, "new") },
 			{
@@ -105,8 +108,6 @@ function changesTable({ comparisons: points, confidence, threshold, paired }) {
 				cell: (point) => asCount((point.base?.failed ?? 0) + (point.new?.failed ?? 0) || null),
 			},
 			{ title: "CPU wait", cell: (point) => asShare(point.cpu_wait_removed || null) },
-			{ title: "Change", cell: (point) => asChange(point.change), sortBy: (point) => point.change ?? 0 },
-			{ title: "Interval", cell: (point) => asInterval(point.low, point.high, asChange) },
 			{ title: `From ${asChange(-reach)} to ${asChange(reach)}`, kind: "graphic", cell: plot },
 		]),
 		note(
@@ -126,7 +127,7 @@ function runsChart(point) {
 		style: "dots",
 		data: (point[label]?.values ?? []).map((y, run) => ({ x: run + 1, y })),
 	}));
-	const result = { title: point.unit === "s" ? "Time" : (point.unit ?? ""), format: resultFormat(point.unit) };
+	const result = { title: quantityName(point.unit), format: resultFormat(point.unit) };
 	return lineChart(
 		"Every run, in order.",
 		series,

@@ -6,6 +6,8 @@ import { onChange, setState, state } from "./state.js";
 
 const MOST_ROWS_IN_VIEW = 32;
 const MOST_ROWS_ON_PAPER = 46;
+/** The canvas is painted before the paper's layout is known, and then stretched to it. */
+const WIDTH_ON_PAPER = "680px";
 
 /** Stands for a frame in the URL, where a path of whole names would be too long. @param {Frame} frame */
 function frameHash({ name, kind }) {
@@ -62,10 +64,9 @@ export class FlameView {
 		this.element.addEventListener("scroll", () => this.#paint());
 		new ResizeObserver(() => this.#layOut()).observe(this.#canvas);
 		onChange(this.element, ["zoom", "reverse_zoom"], () => this.#layOut());
-		for (const [type, rows] of Object.entries({ beforeprint: MOST_ROWS_ON_PAPER, afterprint: MOST_ROWS_IN_VIEW })) {
-			// The window's handler is replaced, so that it keeps no earlier graph alive.
-			Object.assign(window, { [`on${type}`]: () => this.#limitRows(rows) });
-		}
+		// The window's handlers are replaced, so that they keep no earlier graph alive.
+		window.onbeforeprint = () => this.#fit(MOST_ROWS_ON_PAPER, WIDTH_ON_PAPER);
+		window.onafterprint = () => this.#fit(MOST_ROWS_IN_VIEW, "");
 	}
 
 	/** @param {import("./profile.js").Subject} subject @param {boolean} cool */
@@ -98,8 +99,9 @@ export class FlameView {
 		if (focus) setState({ [zoomKey(focus)]: focus.path.map(frameHash).join(".") });
 	}
 
-	/** @param {number} rows */
-	#limitRows(rows) {
+	/** @param {number} rows @param {string} width */
+	#fit(rows, width) {
+		this.#canvas.style.width = width;
 		this.#mostRows = rows;
 		this.element.scrollTop = 0;
 		this.#layOut();

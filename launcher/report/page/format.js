@@ -26,7 +26,9 @@ export const asBytes = ifMeasured((value) => withPrefix(value, [" B", " kB", " M
 export const asByteRate = ifMeasured((value) => `${asBytes(value)}/s`);
 export const asShare = ifMeasured((value) => `${(100 * value).toFixed(1)}%`);
 export const asPercent = ifMeasured((value) => `${asNumber(100 * value)}%`);
-export const asChange = ifMeasured((value) => `${value > 0 ? "+" : ""}${(100 * value).toFixed(1)}%`);
+export const asChange = ifMeasured((value) =>
+	Math.abs(value) < 0.0005 ? "0.0%" : `${value > 0 ? "+" : ""}${(100 * value).toFixed(1)}%`,
+);
 export const asFactor = ifMeasured((value) => `${value.toFixed(2)}×`);
 
 /** Sizes of caches, which are powers of two or close to them. */
@@ -35,14 +37,22 @@ export const asCapacity = ifMeasured((value) => {
 	return `${Number((value / 1024 ** power).toPrecision(3))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 });
 
-/** @param {string | undefined} unit */
-export const resultFormat = (unit) => (unit === "s" ? asSeconds : asNumber);
+/** In seconds. @type {Map<string | undefined, number>} */
+const TIME_UNITS = new Map(Object.entries({ s: 1, ms: 1e-3, us: 1e-6, µs: 1e-6, ns: 1e-9 }));
+
+/** What a result in this unit is called. @param {string | undefined} unit */
+export const quantityName = (unit) => (TIME_UNITS.has(unit) ? "time" : (unit ?? "result"));
+
+/** A time has its unit, and any other result none. @param {string | undefined} unit */
+export function resultFormat(unit) {
+	const seconds = TIME_UNITS.get(unit);
+	return seconds ? ifMeasured((value) => asSeconds(value * seconds)) : asNumber;
+}
 
 /** @param {Figure} value @param {string | undefined} unit */
 export function withUnit(value, unit) {
-	return unit === "s" || !isNumber(value)
-		? asSeconds(value)
-		: `${asNumber(value)} ${unit === "us" ? "µs" : (unit ?? "")}`;
+	const text = resultFormat(unit)(value);
+	return text && unit && !TIME_UNITS.has(unit) ? `${text} ${unit}` : text;
 }
 
 /** @param {Figure} low @param {Figure} high @param {(value: Figure) => string} format */
@@ -67,13 +77,16 @@ export const sweptTitle = () => (swept.noun === "client" ? "Clients" : "Threads"
 export const threadPhrase = (point) =>
 	point.thread_cnt ? counted(point.thread_cnt, point.counts_clients ? "client" : swept.noun) : "";
 
+/** Innermost template arguments or parameters; not an operator's own signs, nor a scope such as Go's `.(*T)`. */
+const NAME_GROUP = /(?<=[^\s:.,(])((?<!operator<?)<[^<>]*>|(?<!operator)\([^()]*\))/;
+
 /**
  * A long name loses its template arguments and parameters, and then its leading scopes: the end identifies it.
  * @param {string} name @param {number} width @param {string} [plainName] As the profile has it.
  */
 export function readableName(name, width = 100, plainName) {
 	let text = name.length > width ? (plainName ?? name) : name;
-	for (let group; !plainName && text.length > width && (group = /(?<=\w)(<[^<>]*>|\([^()]*\))/.exec(text));)
+	for (let group; !plainName && text.length > width && (group = NAME_GROUP.exec(text));)
 		text = text.slice(0, group.index) + text.slice(group.index + group[0].length);
 	for (let scope; text.length > width && (scope = /^.*?::(?=[^{])/.exec(text));) text = text.slice(scope[0].length);
 	return text;

@@ -78,10 +78,10 @@ export function growthTable(functions, before, after) {
 		functions ?? [],
 		[
 			{ title: "Function", kind: "code", cell: (grown) => readableName(grown.name) },
-			{ title: "Source", kind: "code", cell: (grown) => shortPlace(grown.file, grown.line) },
 			{ title: before, cell: (grown) => asSeconds(grown.before) },
 			{ title: after, cell: (grown) => asSeconds(grown.after) },
 			{ title: "Change in the whole", cell: (grown) => asChange(grown.share) },
+			{ title: "Source", kind: "code", cell: (grown) => shortPlace(grown.file, grown.line) },
 		],
 		{ limit: 5 },
 	);

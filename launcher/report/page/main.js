@@ -53,7 +53,7 @@ function start() {
 	fill(page, bar, body, note(`Made by shumai-exec ${data.version}.`));
 	const theme = themeSwitch();
 	const choosers = data.comparison ? showComparison(data.comparison, body) : showReport(data, body);
-	fill(bar, sectionLinks(body), choosers, theme);
+	fill(bar, sectionLinks(body), tag("div", { class: "choices" }, choosers, theme));
 	addEventListener("keydown", searchOnSlash);
 	followHistory();
 	requestAnimationFrame(scrollToSection);

@@ -30,9 +30,10 @@ function restoreShared(results) {
 }
 
 /** @param {Result} result */
-function contextLine({ env, bench_results: points }) {
+function contextLine({ config, env, bench_results: points }) {
 	const point = points.at(-1);
 	const facts = [
+		...Object.entries(config.params ?? {}).map(([key, value]) => `${key}: ${asText(value)}`),
 		point?.window?.kind && `window: ${point.window.kind}`,
 		env.cpu_model,
 		env.cpu_num && `${env.cpu_num} CPUs`,
@@ -43,10 +44,13 @@ function contextLine({ env, bench_results: points }) {
 }
 
 /** @param {PageData} data @param {Result} result */
-function configurationSections({ results = [], profiles = [] }, result) {
+function configurationSections(data, result) {
+	const { results = [], profiles = [] } = data;
 	document.title = `${result.config.name} · shumai-exec`;
 	swept.noun = result.plan.counts_clients ? "client" : "thread";
 	const command = result.plan.command?.length ? tag("code", {}, asCommand(result.plan.command)) : null;
+	const load =
+		result.plan.load && tag("p", { class: "context" }, "under the load of ", tag("code", {}, result.plan.load));
 	const entries = profiles.filter((entry) => results[entry.result] === result);
 	/** @param {string} title @param {(point: Point, entries: ProfileEntry[]) => Content} build */
 	const ofChosenPoint = (title, build) => {
@@ -56,14 +60,14 @@ function configurationSections({ results = [], profiles = [] }, result) {
 	const flamegraph = [
 		ofChosenPoint("Over time", seriesSection),
 		ofChosenPoint("Flamegraph", () => profileSection(result, entries)),
-		ofChosenPoint("Source", (point) => sourceSection(results.indexOf(result), point)),
+		ofChosenPoint("Source", (point) => sourceSection(results.indexOf(result), result, point)),
 	];
 	// Without a speed-up to explain, the flamegraph is what a reader came for.
 	const scales = result.bench_results.length > 1;
 	return [
-		tag("header", {}, tag("h1", {}, result.config.name), command, contextLine(result)),
+		tag("header", {}, tag("h1", {}, result.config.name), command, load, contextLine(result)),
 		ofChosenPoint("Finding", (_, own) => findingSection(result, own)),
-		section("Results", () => resultsSection(results, result)),
+		section("Results", () => resultsSection(data, result)),
 		section("Configurations", () => configurationsSection(results, result)),
 		ofChosenPoint("Characterization", () => characterSection(result)),
 		!scales && flamegraph,

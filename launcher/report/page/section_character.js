@@ -1,6 +1,6 @@
 // What `characterize` found.
-import { barChart, lineChart, seriesColor } from "./charts.js";
-import { folded, note, sideBySide, tag } from "./dom.js";
+import { barChart, heatMap, lineChart, seriesColor } from "./charts.js";
+import { note, sideBySide, tag } from "./dom.js";
 import { asBytes, asCapacity, asCount, asNumber, asPercent, isNumber } from "./format.js";
 import { metricCell, metricRow } from "./metrics.js";
 import { chosenPoint } from "./state.js";
@@ -74,11 +74,12 @@ function missRatioChart(found) {
 	if (!data?.length) return null;
 	const marks = (found.caches ?? []).map(({ level, bytes }) => ({
 		at: bytes,
-		label: `L${level}, ${asCapacity(bytes)}`,
+		label: `L${level}`,
 	}));
+	const caches = marks.map(({ at, label }) => `${label} ${asCapacity(at)}`).join(", ");
 	const sizes = [...data.map(({ x }) => x), ...marks.map(({ at }) => at)];
 	return lineChart(
-		`${isEstimate(found, "miss_ratio_curve") ? "Estimated miss" : "Miss"} ratio of a fully associative LRU cache, with this machine's caches marked.`,
+		`${isEstimate(found, "miss_ratio_curve") ? "Estimated miss" : "Miss"} ratio of a fully associative LRU cache.${caches && ` This machine's caches are marked: ${caches}.`}`,
 		[{ label: "miss ratio", color: seriesColor(0), style: "curve", data }],
 		{
 			title: "Cache size",
@@ -118,42 +119,19 @@ function trafficMatrix({ communication, threads = [] }) {
 	const involved = [...new Set(flows.flatMap(({ from, to }) => [from, to]))];
 	const shown = involved.slice(0, MOST_MATRIX_THREADS).sort((a, b) => a - b);
 	const bytesOf = new Map(flows.map(({ from, to, bytes }) => [`${from} ${to}`, bytes]));
-	const name = (/** @type {number} */ index) => `${threads[index]?.name} ${threads[index]?.tid}`;
-	const heading = (/** @type {number} */ index) => tag("th", { title: name(index) }, String(index));
-	const cell = (/** @type {number} */ from, /** @type {number} */ to) => {
-		const bytes = bytesOf.get(`${from} ${to}`) ?? 0;
-		const attributes = {
-			style: `--heat:${Math.sqrt(bytes / flows[0].bytes)}`,
-			title: `${name(from)} to ${name(to)}: ${asBytes(bytes)}`,
-		};
-		return tag("td", attributes, shown.length <= 6 && bytes > 0 && asBytes(bytes));
-	};
-	const rows = shown.map((from) =>
-		tag(
-			"tr",
-			{},
-			heading(from),
-			shown.map((to) => cell(from, to)),
-		),
-	);
+	const name = (/** @type {number} */ index) => `${index}: ${threads[index]?.name} ${threads[index]?.tid}`;
 	const part = involved.length > shown.length ? ` The busiest ${shown.length} of ${involved.length} threads.` : "";
-	return tag(
-		"figure",
-		{},
-		tag("table", { class: "matrix" }, tag("tr", {}, tag("th"), shown.map(heading)), rows),
-		tag(
-			"figcaption",
-			{},
-			`Bytes that a row's thread wrote and a column's read; the darkest is ${asBytes(flows[0].bytes)}.${part}`,
-		),
-		folded(
-			"Figures",
+	return heatMap(
+		`Bytes that one thread wrote and another read; the most is ${asBytes(flows[0].bytes)}.${part}`,
+		shown.map(String),
+		shown.map((from) => shown.map((to) => bytesOf.get(`${from} ${to}`) ?? 0)),
+		{ rows: "Writing thread", columns: "Reading thread", format: asBytes },
+		() =>
 			table(flows, [
 				{ title: "Writer", kind: "words", cell: ({ from }) => name(from) },
 				{ title: "Reader", kind: "words", cell: ({ to }) => name(to) },
 				{ title: "Bytes", cell: ({ bytes }) => asBytes(bytes) },
 			]),
-		),
 	);
 }
 
@@ -179,7 +157,7 @@ function sharingTables({ communication }) {
 			{ title: "Transfers", cell: ({ transfers }) => asCount(transfers) },
 		]),
 		table(calls, [
-			{ title: "OpenMP and MPI", kind: "code", cell: ({ name }) => name },
+			{ title: "OpenMP and MPI", kind: "words", cell: ({ name }) => name },
 			{ title: "Calls", cell: ({ figures }) => asCount(figures.calls) },
 			{ title: "Sent", cell: ({ figures }) => asBytes(figures.bytes_sent) },
 			{ title: "Received", cell: ({ figures }) => asBytes(figures.bytes_received) },
@@ -194,7 +172,6 @@ function characterCharts({ characterization: found, unavailable }) {
 		found && [
 			sideBySide(mixChart(found), missRatioChart(found), rooflineChart(found), trafficMatrix(found)),
 			noRoofline && note(`No roofline: ${noRoofline}.`),
-			sharingTables(found),
 		]
 	);
 }
@@ -204,10 +181,12 @@ export function characterSection(result) {
 	const points = result.bench_results.filter((point) => isNumber(point.characterization?.instructions));
 	if (!points.length) return null;
 	const sampled = points.some((point) => point.characterization?.sampling);
+	const point = chosenPoint(result);
 	return [
-		characterCharts(chosenPoint(result)),
+		characterCharts(point),
 		characterTable(points),
 		sampled &&
 			note("From a sample of the instructions, ≈ marks an estimate and ≥ a lower bound; --exact takes them all."),
+		point.characterization && sharingTables(point.characterization),
 	];
 }

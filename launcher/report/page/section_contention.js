@@ -1,6 +1,6 @@
 // The locks, the shared cache lines and the heap of one thread count.
 import { button, note, tag } from "./dom.js";
-import { asCount, asNumber, asSeconds, asShare, placedName, threadPhrase } from "./format.js";
+import { asCount, asNumber, asSeconds, asShare, placedName, readableName, threadPhrase } from "./format.js";
 import { metricRow, pathsIn } from "./metrics.js";
 import { showInFlamegraph } from "./section_profile.js";
 import { figuresByThreads, table } from "./table.js";
@@ -17,6 +17,7 @@ function placeLinks(places, point, entries, views) {
 				"div",
 				{},
 				button(placedName(place), () => showInFlamegraph(point, entries, views, place.name)),
+				Number(places?.length) > 1 && tag("small", {}, asSeconds(place.seconds)),
 			),
 		);
 	return links.length > 0 && links;
@@ -46,7 +47,7 @@ export function locksSection(point, entries) {
 				kind: "code",
 				cell: (lock) => {
 					const links = placeLinks(lock.holders, point, entries, ["blame", "cpu"]);
-					return links && [links, lock.basis === "statistical" && tag("small", {}, "the likeliest")];
+					return links && [links, lock.basis === "statistical" && note("inferred from what ran meanwhile")];
 				},
 			},
 		],
@@ -80,7 +81,8 @@ export function sharedLinesSection(point, entries) {
 		],
 		{ limit: 6 },
 	);
-	const method = "Samples are those at the instructions that use the lines, with what they cost without contention.";
+	const method =
+		"Samples are those at the instructions that use the lines, so they include what those cost without contention.";
 	return listing && [listing, note(ofPoint(point), method)];
 }
 
@@ -92,8 +94,8 @@ export function heapSection(result, point, entries) {
 	const figures = figuresByThreads("Per run", result.bench_results, rows);
 	const allocators = table(point.profile?.allocators ?? [], [
 		{ title: "Allocated by", kind: "code", cell: (place) => placeLinks([place], point, entries, ["heap"]) },
-		{ title: "Through", kind: "code", cell: (place) => place.call },
 		{ title: "Share of bytes", cell: (place) => asShare(place.share) },
+		{ title: "Through", kind: "code", cell: ({ call }) => call && readableName(call, 60) },
 	]);
 	return figures && [figures, allocators, allocators && note(ofPoint(point), "Estimated from samples.")];
 }

@@ -1,5 +1,5 @@
 // What leads the page: the headline, each bottleneck with its evidence, and the warnings.
-import { button, findingBox, tag, warningList } from "./dom.js";
+import { button, findingBox, note, tag, warningList } from "./dom.js";
 import {
 	asFactor,
 	asInterval,
@@ -62,7 +62,6 @@ function findingLines(result, point) {
 		return [failure, cause && `The first failure: ${cause}.`];
 	}
 	const { finding, bottlenecks } = point.scaling ?? {};
-	// The finding's further lines are the bottlenecks in brief.
 	const lines = finding?.length ? finding.slice(0, bottlenecks?.length ? 1 : undefined) : plainFinding(result, point);
 	return failed.length ? [failure, ...lines] : lines;
 }
@@ -77,6 +76,7 @@ function bottleneckItem(bottleneck, point, entries) {
 	const code = (/** @type {string} */ words, /** @type {string | undefined} */ text) =>
 		text && [words, tag("code", {}, text)];
 	const gain = asFactor(bottleneck.speedup_without);
+	const cost = isNumber(lost) && `Costs ${Math.round((100 * lost) / Number(point.summary?.ideal))}% of the ideal`;
 	/** @param {string} label @param {string[]} keys @param {string | undefined} shown */
 	const link = (label, keys, shown) =>
 		entries.length > 0 && keys.length > 0 && button(label, () => showInFlamegraph(point, entries, keys, shown));
@@ -94,7 +94,7 @@ function bottleneckItem(bottleneck, point, entries) {
 		tag(
 			"p",
 			{ class: "note" },
-			isNumber(lost) && `Costs ${asFactor(lost)} of speed-up${gain && `; without it, an estimated ${gain}`}. `,
+			cost && `${cost}${gain && `; without it, the speed-up would be about ${gain}`}. `,
 			evidence && `Evidence: ${evidence.replace(/\.$/, "")}.`,
 		),
 		tag(
@@ -110,10 +110,15 @@ function bottleneckItem(bottleneck, point, entries) {
 export function findingSection(result, entries) {
 	const point = chosenPoint(result);
 	const items = point.scaling?.bottlenecks?.map((bottleneck) => bottleneckItem(bottleneck, point, entries));
+	// A finding has its headline, a line for each bottleneck, and then its caveats.
+	const caveats = point.scaling?.finding?.slice(1 + (items?.length ?? 0)).map((line) => note(line));
 	const failed = result.bench_results.reduce((sum, other) => sum + (other.failed_runs ?? 0), 0);
 	const failures = failed ? [`Failed, and left out of the figures: ${counted(failed, "run")}. See Runs, below.`] : [];
 	return [
-		findingBox(findingLines(result, point), Boolean(items?.length) && tag("ol", { class: "bottlenecks" }, items)),
+		findingBox(
+			findingLines(result, point),
+			Boolean(items?.length) && [tag("ol", { class: "bottlenecks" }, items), caveats],
+		),
 		warningList([...failures, ...(result.warnings ?? [])]),
 	];
 }

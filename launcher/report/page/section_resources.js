@@ -4,9 +4,9 @@ import { note, sideBySide, tag } from "./dom.js";
 import {
 	asByteRate,
 	asCount,
-	asFactor,
 	asNumber,
 	asSeconds,
+	asShare,
 	counterFormat,
 	isNumber,
 	threadPhrase,
@@ -92,7 +92,10 @@ export function timeSection(result) {
 		{ ...metricColumn("time.blocked"), title: "Blocked" },
 		metricColumn("time.runnable"),
 		{ title: "Idle", cell: (point) => asSeconds(point.time?.idle || null) },
-		{ title: "Speed-up lost", cell: ({ scaling }) => asFactor(scaling?.lost) },
+		{
+			title: "Lost of the ideal",
+			cell: ({ scaling, summary }) => asShare((scaling?.lost ?? NaN) / (summary?.ideal ?? NaN)),
+		},
 	]);
 	return [
 		sideBySide(threadTimeChart(points), explained && lossChart(points)),
@@ -119,9 +122,9 @@ function bandwidthChart(points) {
 		);
 	}
 	const series = ["total", "read", "write"].flatMap((key, index) =>
-		seriesByThreads(key, seriesColor(index), points, (point) => [point.bandwidth?.[key]]),
+		seriesByThreads(key, seriesColor(index), points, (point) => point.bandwidth?.[key]),
 	);
-	const peaks = seriesByThreads("peak", "muted", points, (point) => [point.peak_bandwidth]);
+	const peaks = seriesByThreads("peak", "muted", points, (point) => point.peak_bandwidth);
 	return lineChart(
 		"Bandwidth in the window.",
 		[...series, ...peaks.map((peak) => ({ ...peak, style: /** @type {const} */ ("guide") }))],
@@ -174,7 +177,7 @@ function unmeasuredNotes(points) {
 		if (!EXPLAINED_ELSEWHERE.includes(name))
 			namesByReason.set(reason, (namesByReason.get(reason) ?? new Set()).add(name));
 	}
-	return [...namesByReason].map(([reason, names]) => note(`Not measured, ${[...names].join(", ")}: ${reason}.`));
+	return [...namesByReason].map(([reason, names]) => note(`Not measured (${[...names].join(", ")}): ${reason}.`));
 }
 
 /** @param {Result} result */

@@ -1,5 +1,6 @@
 // The results of every thread count and configuration.
-import { SERIES_COLORS, barChart, lineChart, seriesByThreads, seriesColor, threadAxis } from "./charts.js";
+import { embeddedChart } from "./chart_frame.js";
+import { barChart, lineChart, seriesColor, threadAxis } from "./charts.js";
 import { button, note, sideBySide, tag } from "./dom.js";
 import {
 	asCount,
@@ -10,6 +11,7 @@ import {
 	asText,
 	counted,
 	isNumber,
+	quantityName,
 	resultFormat,
 	swept,
 	sweptTitle,
@@ -26,46 +28,44 @@ export const threadsColumn = () => ({
 	cell: (point) => point.thread_cnt !== null && threadCount(point),
 });
 
-/** The configurations that share a chart with this one. @param {Result[]} results @param {Result} result */
-function chartCompanions(results, result) {
-	const alike = results.filter(
-		(other) => other.unit === result.unit && !other.plan.counts_clients === !result.plan.counts_clients,
-	);
-	const first = alike.indexOf(result) - (alike.indexOf(result) % SERIES_COLORS);
-	return alike.slice(first, first + SERIES_COLORS);
-}
+/** @param {Result} result */
+const betterWay = ({ measure }) => `${measure?.lower_is_better ? "lower" : "higher"} is better`;
 
 /** @param {Result} result @returns {import("./chart_frame.js").Axis} */
-function resultAxis({ unit, measure }) {
-	const title = `${unit === "s" ? "Time" : (unit ?? "Result")} (${measure?.lower_is_better ? "lower" : "higher"} is better)`;
-	return { title, format: resultFormat(unit) };
+const resultAxis = (result) => ({
+	title: `${quantityName(result.unit)} (${betterWay(result)})`,
+	format: resultFormat(result.unit),
+});
+
+/** @param {Result[]} shown @param {string} title @param {string[]} keys Those of the value and its interval's ends. @param {(value: Figure) => string} format */
+function plottedFigures(shown, title, [value, low, high], format) {
+	return table(
+		shown.flatMap(({ config, bench_results: points }) => points.map((point) => ({ ...point, name: config.name }))),
+		[
+			{ title: "Configuration", kind: "words", cell: ({ name }) => name },
+			threadsColumn(),
+			{ title, cell: ({ summary }) => format(summary?.[value]) },
+			{ title: "95% interval", cell: ({ summary }) => asInterval(summary?.[low], summary?.[high], format) },
+		],
+	);
 }
 
-/** @param {Result[]} shown @param {Result} result */
-function scalingCharts(shown, result) {
-	const seriesOf = (/** @type {string[]} */ keys) =>
-		shown.flatMap(({ config, bench_results: points }, index) =>
-			seriesByThreads(config.name, seriesColor(index), points, (point) =>
-				keys.map((key) => point.summary?.[key]),
-			),
-		);
-	const threads = threadAxis(shown.flatMap((other) => other.bench_results));
-	const baseline = result.scaling?.baseline ?? 1;
-	const ideal = (threads.ticks ?? []).map((x) => ({ x, y: x / baseline }));
+/** @param {ChartGroup} charts @param {Result[]} shown @param {Result} result */
+function scalingCharts(charts, shown, result) {
 	const hasIntervals = shown.some((other) => other.bench_results.some((point) => isNumber(point.summary?.low)));
 	const bars = hasIntervals ? " Bars are 95% intervals." : "";
+	const baselines = new Set(shown.map(({ scaling }) => scaling?.baseline).filter(isNumber));
+	const baseline = baselines.size === 1 ? counted([...baselines][0], swept.noun) : "each one's lowest count";
 	const assumption = result.scaling?.assumes_same_work ? ", assuming the same total work" : "";
 	return sideBySide(
-		lineChart(`The median result.${bars}`, seriesOf(["median", "low", "high"]), threads, resultAxis(result)),
-		lineChart(
-			`Speed-up over ${counted(baseline, swept.noun)}${assumption}.`,
-			[
-				...seriesOf(["speedup", "speedup_low", "speedup_high"]),
-				{ label: "ideal", color: "muted", style: "guide", data: ideal },
-			],
-			threads,
-			{ title: "Speed-up", format: (value) => `${asNumber(value)}×` },
-		),
+		charts.result &&
+			embeddedChart(charts.result, `The median result; ${betterWay(result)}.${bars}`, "result", () =>
+				plottedFigures(shown, "Median", ["median", "low", "high"], resultFormat(result.unit)),
+			),
+		charts.speedup &&
+			embeddedChart(charts.speedup, `Speed-up over ${baseline}${assumption}.`, "speed-up", () =>
+				plottedFigures(shown, "Speed-up", ["speedup", "speedup_low", "speedup_high"], asFactor),
+			),
 	);
 }
 
@@ -150,13 +150,14 @@ function resultNotes({ scaling, bench_results: points }) {
 	];
 }
 
-/** @param {Result[]} results @param {Result} result */
-export function resultsSection(results, result) {
+/** @param {PageData} data @param {Result} result */
+export function resultsSection({ results = [], charts: groups = [] }, result) {
 	const points = result.bench_results;
 	if (results.length === 1 && points.length === 1 && points[0].runs?.length === 1) return null;
-	const shown = chartCompanions(results, result);
+	const [group] = groups.filter(({ members }) => members.some((index) => results[index] === result));
+	const shown = group.members.map((index) => results[index]);
 	const sweeps = (threadAxis(shown.flatMap((other) => other.bench_results)).ticks?.length ?? 0) > 1;
-	const charts = sweeps ? scalingCharts(shown, result) : shown.length > 1 && configurationBars(shown, result);
+	const charts = sweeps ? scalingCharts(group, shown, result) : shown.length > 1 && configurationBars(shown, result);
 	return [
 		charts,
 		sweeps && capturedCharts(shown, result),

@@ -12,6 +12,11 @@ import { table } from "./table.js";
 const LEAST_DRAG_PIXELS = 4;
 /** Smaller changes of a function's share are not listed. */
 const LEAST_RANGE_CHANGE = 0.05;
+/** Nor are those of fewer samples, or of fewer standard errors. */
+const LEAST_RANGE_SAMPLES = 10;
+const LEAST_RANGE_ERRORS = 3;
+/** A wait profile is in microseconds, and comes from about 100 looks a second. */
+const LOOKS_PER_WEIGHT = 1e-4;
 
 /** @param {number} from @param {number} to */
 const chooseRange = (from, to) =>
@@ -75,15 +80,16 @@ function rangeOverlay({ seconds, stalls }, x, { top, bottom }) {
 /** @param {Series} series */
 function seriesCharts(series) {
 	const marks = series.warm_up ? [{ at: series.warm_up, label: "warm-up" }] : [];
+	const width = Math.max(360, Math.min(900, innerWidth - 48));
 	const time = {
 		title: "Time in the window",
 		format: (/** @type {Figure} */ at) => (at ? asSeconds(at) : "0"),
-		ticks: roundTicks(0, series.seconds, 20),
+		ticks: roundTicks(0, series.seconds, width / 60),
 		marks,
 	};
 	/** @type {Parameters<typeof lineChart>[4]} */
 	const options = {
-		width: Math.max(360, Math.min(1056, innerWidth - 48)),
+		width,
 		height: 130,
 		left: 64,
 		overlay: (x, area) => rangeOverlay(series, x, area),
@@ -116,6 +122,16 @@ function seriesCharts(series) {
 	].filter(Boolean);
 }
 
+/** Tests two proportions. @param {{ share: number, other: number }} shares @param {number[]} samples In the range, and outside. */
+function exceedsNoise({ share, other }, [inside, outside]) {
+	const pooled = (share * inside + other * outside) / (inside + outside);
+	const error = Math.sqrt(pooled * (1 - pooled) * (1 / inside + 1 / outside));
+	return (
+		share * inside >= LEAST_RANGE_SAMPLES &&
+		share - other >= Math.max(LEAST_RANGE_CHANGE, LEAST_RANGE_ERRORS * error)
+	);
+}
+
 /** The functions whose share is larger in the range than outside. @param {ProfileEntry | undefined} entry @param {ProfilePart} range @param {string} title */
 function rangeTable(entry, range, title) {
 	if (!entry) return null;
@@ -125,13 +141,14 @@ function rangeTable(entry, range, title) {
 	const rest = new Map(
 		outside.functions.map(([name, kind, , total]) => [functionKey(name, kind), total / outside.totals[0]]),
 	);
+	const samples = [inside, outside].map(({ totals }) => totals[0] * (entry.key === "wait" ? LOOKS_PER_WEIGHT : 1));
 	const rows = inside.functions
 		.map(([name, kind, , total]) => ({
 			name,
 			share: total / inside.totals[0],
 			other: rest.get(functionKey(name, kind)) ?? 0,
 		}))
-		.filter(({ share, other }) => share - other >= LEAST_RANGE_CHANGE)
+		.filter((shares) => exceedsNoise(shares, samples))
 		.sort((a, b) => b.share - b.other - (a.share - a.other));
 	const show = (/** @type {string} */ search) => goTo({ view: `${entry.key}-rest`, search, section: "flamegraph" });
 	return table(
@@ -172,7 +189,12 @@ function rangeFields({ seconds }) {
 /** @param {ProfileEntry[]} entries */
 function rangeDetails(entries) {
 	const range = chosenRange();
-	if (!range) return note("Drag over a chart to see that range's flamegraphs, and what sets it apart.");
+	if (!range)
+		return tag(
+			"p",
+			{ class: "note on-screen" },
+			"Drag over a chart to see that range's flamegraphs, and what sets it apart.",
+		);
 	const tables = [
 		["cpu", "More of the CPU time"],
 		["wait", "More of the waiting"],
@@ -184,11 +206,10 @@ function rangeDetails(entries) {
 		),
 	);
 	return tables.some(Boolean)
-		? [
-				sideBySide(tables),
-				note("Shares of samples, with callees. In a short range, a small difference may be noise."),
-			]
-		: note(`No function's share is ${100 * LEAST_RANGE_CHANGE} points larger in this range than in the rest.`);
+		? [sideBySide(tables), note("Shares of samples, with callees, where they differ by more than sampling noise.")]
+		: note(
+				`No function's share is ${100 * LEAST_RANGE_CHANGE} points larger in this range than in the rest, beyond sampling noise.`,
+			);
 }
 
 /** @param {Point} point @param {ProfileEntry[]} entries */

@@ -43,11 +43,12 @@ export function timelineSection(point) {
 		cell: (thread) => format(thread[key]),
 		sortBy: (thread) => thread[key] ?? -1,
 	});
+	const marked = threads.some((thread) => thread.windows?.length);
 	/** @type {[kind: string, text: string, test: (thread: Thread) => unknown][]} */
 	const laneKinds = [
 		["window", "inside a window", (thread) => thread.windows?.length],
 		["span", "between windows", (thread) => Number(thread.windows?.length) > 1],
-		["along", "measured while any thread is inside", (thread) => !thread.windows?.length],
+		["along", marked ? "measured while any thread is inside" : "measured", (thread) => !thread.windows?.length],
 		["unrecorded", `after the first ${RECORDED_WINDOWS} windows`, hasMoreWindows],
 	];
 	return [
@@ -67,7 +68,7 @@ export function timelineSection(point) {
 			figure("Pinned to", "pinned_cpu", asNumber),
 		]),
 		note(
-			`Run ${1 + (point.runs?.indexOf(run) ?? 0)} of ${point.runs?.length}${run.succeeded ? "" : ", which failed"}.`,
+			`Run ${1 + (point.runs?.indexOf(run) ?? 0)} of ${point.runs?.length}${run.timed ? "" : ", a profiled one"}${run.succeeded ? "" : ", which failed"}.`,
 		),
 	];
 }

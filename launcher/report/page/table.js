@@ -6,7 +6,7 @@ import { threadPhrase } from "./format.js";
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Row) => Content} cell
- * @property {string} [kind] "words", "code" or "graphic"; else a figure.
+ * @property {string} [kind] "words", "code", "graphic", or "sparse" for a figure that most rows lack.
  * @property {(row: Row) => number | string} [sortBy]
  */
 

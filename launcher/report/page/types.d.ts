@@ -10,7 +10,15 @@ interface PageData {
 	results?: Result[];
 	profiles?: ProfileEntry[];
 	labels?: Labels;
+	charts?: ChartGroup[];
 	comparison?: Comparison;
+}
+
+/** Results that share their charts, by index, and those charts as the SVG files of chart.c. */
+interface ChartGroup {
+	members: number[];
+	result: string | null;
+	speedup: string | null;
 }
 
 /** The title and unit of each metric, by path, from the table in model/metrics.def. */
@@ -27,6 +35,7 @@ interface Result {
 		config_sha256?: string;
 		selection?: string[];
 		counts_clients?: boolean;
+		load?: string;
 	};
 	env: Record<string, unknown>;
 	unit?: string;
@@ -95,6 +104,8 @@ interface Place {
 	name: string;
 	file?: string;
 	line?: number;
+	/** Of a lock's waiter or holder: its part of the waiting. */
+	seconds?: Figure;
 }
 
 type Growth = Place & { before: number; after: number; share: number };
