@@ -8,7 +8,9 @@
 #include "flamegraph/stored.h"
 #include "report/compare_text.h"
 #include "report/csv.h"
+#include "report/dashboards.h"
 #include "report/html.h"
+#include "report/latex.h"
 #include "report/markdown.h"
 #include "report/selection.h"
 #include "report/summary.h"
@@ -101,6 +103,10 @@ static void export(const struct folder *folder, const struct result_list *result
 {
 	markdown_write_results(results, out);
 	csv_write_results(results, out);
+	latex_write_results(results, out);
+	github_benchmark_write(results, out, NULL);
+	bencher_write(results, out, NULL);
+	bencher_v1_write(results, out, NULL);
 	g_autoptr(SelectedProfile) profile =
 		select_profile(folder, results, (struct profile_choice){ "cpu" }, NULL);
 	if (profile)
@@ -113,7 +119,7 @@ static void read_in_every_way(const char *path, const struct folder *folder,
 	g_autofree char *output_path = in_scratch("out");
 	g_autoptr(Folder) output = folder_create(output_path, NULL);
 	summary_print(out, "in", results);
-	html_report_write(folder, results, NULL);
+	html_report_write_with_source(folder, results, NULL);
 	export(folder, results, out);
 	compare(folder, results, output, out);
 	g_auto(Results) merged = { 0 };
