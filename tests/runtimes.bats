@@ -29,6 +29,11 @@ needs_modern_java() {
 	javac --release 17 -d . "$TARGETS/Runtimes.java" || skip "Java is older than 17"
 }
 
+# The target's output must be its line "pid=NUMBER", and nothing else.
+only_printed_pid() {
+	[[ $(<stdout) == "pid=$(printed pid)" ]]
+}
+
 its_map() {
 	echo "/tmp/perf-$(printed pid).map"
 }
@@ -39,6 +44,7 @@ its_map() {
 	holds "$(weight 'start_thread;.*;middle \(runtimes.py\)_.j.;callback [^;]*;leaf ') > 0.6 * $(weight start_thread)"
 	holds "$(weight ';leaf [^;]*;builtin_sum|;leaf [^;]*;[^;]*python') > 0"
 	holds "$(weight 'leaf .*_PyEval_EvalFrameDefault') == 0"
+	only_printed_pid
 	[[ ! -e $(its_map) ]]
 }
 
@@ -129,6 +135,7 @@ sys.deactivate_stack_trampoline()'
 	measure sh -c 'java -cp . Runtimes monitor 2 2>errors'
 	holds "$(weight 'start_thread;.*;Runtimes\.') > 0.3 * $(weight)"
 	[[ $(point '[.locks[].name]') == *'Java monitor in '* ]]
+	only_printed_pid
 	[[ ! -s errors && ! -e $(its_map) ]]
 }
 
@@ -147,12 +154,13 @@ sys.deactivate_stack_trampoline()'
 	warned "Java's methods have no names"
 }
 
-@test "a JavaScript function has one name, and Node leaves no file" {
+@test "a JavaScript function has one name, and Node prints no log and leaves no file" {
 	needs node
 	echo "$SCRIPT" >hot.js
 	measure node hot.js
 	holds "$(weight ';drive \(hot.js\)_.j.') > 0.4 * $(weight)"
 	holds "$(weight 'JS:|LazyCompile:') == 0"
+	only_printed_pid
 	[[ -z $(find . -name '*v8.log') && ! -e $(its_map) ]]
 }
 

@@ -78,8 +78,9 @@ static void ask_node(void)
 	if (!set_flags || has_any(getenv("NODE_OPTIONS"), own_options) ||
 	    options_have_any(own_options) || !runtimes_can_write_map())
 		return;
+	/* "+" is an unlinked file. Given /dev/null, V8 would log to the program's output. */
 	set_flags("--perf-basic-prof --interpreted-frames-native-stack --no-logfile-per-isolate "
-		  "--logfile=/dev/null");
+		  "--logfile=+");
 	runtimes_claim_map(true);
 }
 
