@@ -101,6 +101,15 @@ exports_as() {
 	[[ $(jq length new.json) == 33 && ! -e killed/app.files/journal ]]
 }
 
+@test "a stored warning has the code of today's, so that --resume does not list both" {
+	jq '.bench_results[0].runs[0].warnings = [
+		"the windows are shorter than the sampling period: the flamegraph describes them together, not any one",
+		"the target left processes running, which were measured only until it ended"]' sweep/app.json >edited.json
+	mv edited.json sweep/app.json
+	"$SHUMAI" merge -o out sweep
+	satisfies '.bench_results[0].runs[0].warning_codes == ["brief_windows", "processes_left"]' out/app.json
+}
+
 @test "ranks merge into what they merged into then" {
 	"$SHUMAI" merge -o out job
 	keeps ranks/app.json out/app.json

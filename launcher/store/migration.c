@@ -4,7 +4,10 @@
 #include "base/json.h"
 #include "model/model.h"
 
-/* Warnings with numbers in their text: without a code, each repeat would count as a new one. */
+/*
+ * The warnings that were stored without a code, by words of theirs. A list holds one warning of
+ * each code, so without it a repeat with other numbers or in today's words would count as new.
+ */
 static const struct {
 	const char *words;
 	enum warning_code code;
@@ -18,6 +21,19 @@ static const struct {
 	{ "the precision is", WARNING_IMPRECISE },
 	{ "many brief processes", WARNING_BRIEF_PROCESSES },
 	{ "only fills a cold cache", WARNING_COLD_CACHE },
+	{ "CPU time grows in step", WARNING_WORK_PER_THREAD },
+	{ "the CPU governor is", WARNING_GOVERNOR },
+	{ "had no partner", WARNING_MISMATCHED_MARKERS },
+	{ "the markers' own cost", WARNING_MARKER_COST },
+	{ "shorter than the sampling period", WARNING_BRIEF_WINDOWS },
+	{ "in too few steps", WARNING_OPERATIONS_UNKNOWN },
+	{ "the windows came too fast", WARNING_OPERATIONS_UNKNOWN },
+	{ "more coarsely", WARNING_FALLBACK_SAMPLER },
+	{ "the counters are lower bounds", WARNING_UNREAD_THREADS },
+	{ "left processes running", WARNING_PROCESSES_LEFT },
+	{ "the target got no input", WARNING_NO_INPUT },
+	{ "does not describe this machine's caches", WARNING_ASSUMED_CACHE },
+	{ "does less under Valgrind", WARNING_TIMED_UNDER_VALGRIND },
 };
 
 static cJSON *code_of(const char *warning)
