@@ -162,9 +162,9 @@ static bool has_two_columns(struct lines lines, GPtrArray *warnings)
 			if (any)
 				g_ptr_array_add(
 					warnings,
-					g_strdup_printf("line %zu has one count, so this is no "
-							"difference: the numbers before the counts "
-							"are read as parts of names",
+					g_strdup_printf("line %zu has one count, so the file is "
+							"not drawn as a difference: only the last "
+							"number of each line is read as a count",
 							lines.number));
 			return false;
 		}
