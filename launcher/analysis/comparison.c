@@ -144,7 +144,8 @@ static void compare_pair(struct compared_point *entry, const struct point_pair *
 	entry->verdict = reason ? VERDICT_UNDECIDED : verdict_of(worse, rules->threshold, &reason);
 	if (!reason && sampling_may_explain(pair, entry->verdict)) {
 		entry->verdict = VERDICT_UNDECIDED;
-		reason = "only one side's result includes the sampling; measure both alike";
+		reason = "only one side's result includes the sampling; measure both again with "
+			 "the same --profile-runs";
 	}
 	entry->reason = g_strdup(reason);
 	/* One count of instructions decides, but shows nothing of how counts vary. */

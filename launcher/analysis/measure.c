@@ -91,20 +91,21 @@ static const char *why_no_value(const struct result *result, const struct point 
 	if (!run_succeeded(run))
 		return "the run failed";
 	if (run->suspended)
-		return "the run was suspended, and its time went on meanwhile";
+		return "the run was suspended, so its time includes the pause";
 	if (measure == MEASURE_SCORE)
 		return "the run printed no score";
 	if (measure == MEASURE_INSTRUCTIONS)
 		return "no instructions were counted";
 	if (measure == MEASURE_SECONDS && run->metrics.window.cut)
-		return "the window was cut by --duration, --time or detaching, so its length "
-		       "says nothing; count operations or use --score";
+		return "the window was cut by --duration, --time or detaching, so its length says "
+		       "nothing about the program's speed; count operations or use --score";
 	if (!(run->metrics.window.seconds > 0))
 		return "the window has no length";
 	if (!states_work(&result->plan))
 		return "the run counted no operations, though others did";
 	return run->metrics.window.cut || point->threads
-		       ? "the window was cut, so it may not hold all of the stated work"
+		       ? "the window was cut, so it may not hold all of the stated work (--work or "
+			 "--work-per-thread)"
 		       : "--work-per-thread needs a thread count: give one with --threads";
 }
 
