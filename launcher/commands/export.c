@@ -116,7 +116,8 @@ static bool export_profile(const struct format *format, const struct folder *fol
 			   const struct result_list *results, GError **error)
 {
 	if (!format->write_profile)
-		return FAIL(error, "%s holds results and no profile; only --name and -t apply",
+		return FAIL(error,
+			    "%s exports the results and not a profile, so only --name and -t apply",
 			    format->name);
 	struct profile_choice choice = { chosen_key(results), region };
 	g_autoptr(SelectedProfile) profile = select_profile(folder, results, choice, error);
