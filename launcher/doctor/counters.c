@@ -64,9 +64,10 @@ static void examine_user_reads(struct checkup *checkup)
 static void examine_watchdog(struct checkup *checkup)
 {
 	if (kernel_file_number("/proc/sys/kernel/nmi_watchdog", 0) > 0)
-		checkup_add(checkup, "NMI watchdog", STATUS_LIMITED,
-			    "sudo sysctl kernel.nmi_watchdog=0",
-			    "it holds a counter, so events take turns sooner");
+		checkup_add(
+			checkup, "NMI watchdog", STATUS_LIMITED,
+			"sudo sysctl kernel.nmi_watchdog=0",
+			"it holds one hardware counter, so one event fewer can be counted exactly");
 }
 
 static void count_event(const char *name G_GNUC_UNUSED, const char *description G_GNUC_UNUSED,

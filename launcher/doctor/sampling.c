@@ -112,9 +112,9 @@ static void examine_descriptors(struct checkup *checkup)
 void examine_sampling(struct checkup *checkup)
 {
 	examine_sandbox(checkup);
-	bool allowed = require_access(
-		checkup, "perf_event", PERF_ACCESS_USER,
-		"The signal sampler stands in, with CPU time, faults and context switches");
+	bool allowed = require_access(checkup, "perf_event", PERF_ACCESS_USER,
+				      "The signal sampler is used instead, and CPU time, faults "
+				      "and context switches are still counted");
 	if (allowed)
 		checkup_add(checkup, "perf_event", STATUS_OK, NULL,
 			    "kernel.perf_event_paranoid is %ld",

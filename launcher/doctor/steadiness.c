@@ -70,7 +70,7 @@ void examine_steadiness(struct checkup *checkup)
 			       ? "echo 1 | sudo tee " CPUS "/intel_pstate/no_turbo"
 			       : "echo 0 | sudo tee " CPUS "/cpufreq/boost");
 	examine_switch(checkup, "SMT", checkup->machine->smt,
-		       "threads beyond the number of cores share one",
+		       "with more threads than cores, two threads share a core",
 		       "echo off | sudo tee " CPUS "/smt/control");
 	examine_neighbours(checkup);
 }
