@@ -85,7 +85,7 @@ void patch_plan(struct binary *binary, const struct function *function, struct p
 	bool calls_register = (word & 0xfe7f0000) == 0xd63f0000;
 	if (patch->moved > function->size || calls_kernel || calls_register ||
 	    patch_is_in_the_way(binary, edit.address, STEP))
-		patch->obstacle = "its first instruction cannot run elsewhere";
+		patch->obstacle = "its first instruction cannot be moved to make room for a jump";
 	g_array_append_val(patch->edits, edit);
 }
 

@@ -58,12 +58,11 @@ void probes_free(struct probes *probes)
 
 static bool fail_for_removed_markers(const struct binary *binary, GError **error)
 {
-	return FAIL(
-		error,
-		"the markers in %s are unreachable: the linker has fixed weak undefined ones to "
-		"null, or those that it defines were inlined or stripped; include shumai.h "
-		"instead, or measure with --window whole",
-		binary->name);
+	return FAIL(error,
+		    "the markers in %s are unreachable: either they are weak and undefined and the "
+		    "linker set them to null, or the program defines them and they were inlined or "
+		    "stripped; include shumai.h instead, or measure with --window whole",
+		    binary->name);
 }
 
 /* Adds a warning once, and takes ownership of the text. */
@@ -297,9 +296,8 @@ bool probes_explain_no_window(struct probes *probes, GError **error)
 	return probes->settings->window == WINDOW_MARKERS &&
 	       !binaries_have_markers(probes->binaries) &&
 	       !FAIL(error, "the window never opened: the program has no markers, or they are "
-			    "unreachable: "
-			    "a linker removes weak undefined ones unless it makes a PIE, and "
-			    "stripping or -flto those that the program defines. "
+			    "unreachable: weak undefined markers are lost unless the program is a "
+			    "PIE, and markers that it defines are lost by stripping or -flto. "
 			    "Include shumai.h, or measure with --window whole");
 }
 

@@ -188,11 +188,10 @@ static bool add_function(const struct trigger *trigger, struct binary *binary,
 
 	g_autoptr(GArray) addresses = implementations_of(binary, function);
 	if (!addresses->len)
-		return FAIL(
-			error,
-			"cannot hook %s in %s: it is chosen as the program starts, from functions "
-			"that cannot be told; name the one that a flamegraph shows",
-			name, binary->name);
+		return FAIL(error,
+			    "cannot hook %s in %s: it is an ifunc, and the implementations that it "
+			    "chooses from could not be found; name the one that a flamegraph shows",
+			    name, binary->name);
 	for (guint i = 0; i < addresses->len; i++)
 		if (!wanted_add(hooks, binary, g_array_index(addresses, uint64_t, i), trigger->role,
 				name, error))
@@ -283,7 +282,7 @@ char *trigger_notice(const struct trigger *trigger, const struct binary *program
 	g_autofree char *hint =
 		*longer ? g_strconcat("; it could be ", longer, NULL) : suggestions(trigger);
 	return g_strdup_printf("%s: \"%s\" is not in %s or its libraries, so it will be sought in "
-			       "what that opens or starts%s",
+			       "the libraries that it opens and the programs that it starts%s",
 			       trigger->option, trigger->name, program->name, hint);
 }
 

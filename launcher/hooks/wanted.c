@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "hooks/symbols.h"
 
-#define USE_ENTRIES "; --start-at and --stop-at need no way back from a call"
+#define USE_ENTRIES "; --start-at and --stop-at still work, since they do not hook the return"
 
 GArray *wanted_new(void)
 {
