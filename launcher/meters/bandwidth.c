@@ -119,7 +119,7 @@ static enum reason_code start_best(struct traffic_reader *reader,
 	}
 	(void)FAIL(&reader->failure, "%s--bandwidth simulate works anywhere",
 		   reasons->len ? reasons->str
-				: "this machine has no PMU or other counters for it; ");
+				: "this machine has no PMU or other counters of memory traffic; ");
 	return reasons->len ? REASON_FAILED : REASON_UNSUPPORTED;
 }
 
@@ -216,7 +216,7 @@ static void explain_gaps(const struct bandwidth_metrics *bandwidth, struct reaso
 		reason_set(reasons, "bandwidth.total", REASON_UNSUPPORTED, gap);
 	if (bandwidth->scope == SCOPE_SOCKET && isnan(bandwidth->idle.seconds))
 		reason_set(reasons, "bandwidth.idle", REASON_NOT_APPLICABLE,
-			   "no reading was taken while the target was still");
+			   "no reading was taken before the target started");
 }
 
 static void describe(const struct traffic_reader *reader, const struct traffic *traffic,

@@ -68,10 +68,11 @@ static void warn_of_other_cpus(const struct cpu *cpu, const struct perf_sampler_
 			       struct warning_list *warnings)
 {
 	if (facts->lost_outside_affinity > cpu->facts.lost_outside_affinity)
-		warnings_add(warnings, WARNING_SAMPLES_LOST,
-			     "samples were lost on CPUs outside the target's first affinity, "
-			     "which get little locked memory; give it those CPUs from the start, "
-			     "with taskset or the MPI launcher's binding");
+		warnings_add(
+			warnings, WARNING_SAMPLES_LOST,
+			"samples were lost on CPUs outside the target's first affinity: it moved "
+			"to them later, and their sample buffers are small; give it those CPUs "
+			"from the start, with taskset or the MPI launcher's binding");
 	if (facts->cores_lack_event)
 		warnings_add(warnings, WARNING_CORES_LACK_EVENT,
 			     "only one kind of core has the sampled event, so the profile leaves "

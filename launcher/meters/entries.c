@@ -49,12 +49,14 @@ static void report_operations(const struct window *window, struct run *run)
 	struct reported sum = totals->reported.operations ? totals->reported : totals->early;
 	if (totals->all.operations && totals->cut && sum.reports < FEWEST_RUNNING_REPORTS)
 		warnings_add(&run->warnings, WARNING_OPERATIONS_UNKNOWN,
-			     "the operations were reported in too few steps to tell how many "
-			     "fell inside the bounds in time");
+			     "there is no rate: the operations were reported in too few steps to "
+			     "tell how many fell within --delay and --duration; call "
+			     "shumai_add_ops as the work is done");
 	else if (totals->followers_reported && window->missed_last_opening)
 		warnings_add(&run->warnings, WARNING_OPERATIONS_UNKNOWN,
-			     "the windows came too fast to tell which operations of the threads "
-			     "that do not mark were the last one's");
+			     "there is no rate: the windows came too fast to tell which operations "
+			     "belong to the last one, as --keep last needs; call shumai_add_ops on "
+			     "the threads that call the markers");
 	else if (sum.operations)
 		run->metrics.operations = (double)sum.operations;
 	else if (window->settings->function)
@@ -69,11 +71,13 @@ static void warn(const struct window *window, const struct latency *latency, dou
 	int frequency = window->settings->frequency;
 	if (totals->mismatches)
 		warnings_add(warnings, WARNING_MISMATCHED_MARKERS,
-			     "some begins and ends had no partner on their own thread: a lone end "
-			     "does nothing, and an open window closes with its thread");
+			     "some begins and ends had no partner on their own thread: an end "
+			     "without a begin was ignored, and a begin without an end was measured "
+			     "until its thread ended");
 	for (int i = 0; i < STRAY_ENDS && totals->stray_ends[i][0]; i++)
 		warnings_add(warnings, WARNING_STRAY_REGION_END,
-			     "the region \"%s\" was ended where it was not open",
+			     "the region \"%s\" was ended on a thread that had not begun it, so "
+			     "that end was ignored",
 			     totals->stray_ends[i]);
 	if (latency->count > 0 && median < 10 * cost)
 		warnings_add(warnings, WARNING_MARKER_COST,
@@ -82,7 +86,7 @@ static void warn(const struct window *window, const struct latency *latency, dou
 	if (latency->count > 1 && frequency && median < 1.0 / frequency)
 		warnings_add(warnings, WARNING_BRIEF_WINDOWS,
 			     "the windows are shorter than the sampling period: the flamegraph "
-			     "describes them together, not any one");
+			     "shows their average, and cannot explain a single slow one");
 }
 
 static void collect(void *state, struct meter_output *output)

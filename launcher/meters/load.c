@@ -112,7 +112,7 @@ static void collect(void *state, struct meter_output *output)
 	struct cpu_times end = span_start;
 	if (end.now == start.now || !end.cpus || end.cpus != start.cpus) {
 		reason_set(&metrics->unavailable, "machine", REASON_TOO_BRIEF,
-			   "the run was too short to tell the machine's load");
+			   "the run was too short to measure the machine's load");
 		return;
 	}
 	double capacity = (end.now - start.now) * end.cpus;

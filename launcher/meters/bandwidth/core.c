@@ -134,8 +134,9 @@ static void *start(const struct meter_context *context, bool asked, GError **err
 			return NULL;
 		if (asked || fit_beside(&events, context->settings))
 			return open_events(&events, recipe, context, error);
-		obstacle = "its events would have to take turns with the other counters; "
-			   "a shorter -e makes room, and --bandwidth core accepts the turns";
+		obstacle = "its events would have to take turns with the other counters, which "
+			   "makes all of them estimates; count fewer events with -e, or accept "
+			   "that with --bandwidth core";
 	}
 	(void)FAIL(error, "%s", obstacle);
 	return NULL;

@@ -100,7 +100,7 @@ bool event_sum_take(void *state, struct traffic *traffic, GError **error)
 		event->sum = (struct count){ 0 };
 	}
 	if (traffic->coverage <= 0)
-		return FAIL(error,
-			    "its events take turns, and the window ended before each had one");
+		return FAIL(error, "its events take turns, and the window ended before each of "
+				   "them was counted");
 	return true;
 }

@@ -54,7 +54,7 @@ static void remove_abandoned_groups(void)
 bool resctrl_check(GError **error)
 {
 	if (!sysfs_exists("fs/resctrl"))
-		return ABSENT(error, "this CPU or kernel has none");
+		return ABSENT(error, "this CPU or kernel has no resctrl");
 	if (!sysfs_exists("fs/resctrl/info"))
 		return FAIL(error, "it is not mounted" REMEDY_FOLLOWS
 				   "sudo mount -t resctrl resctrl /sys/fs/resctrl");
@@ -111,7 +111,8 @@ static void *start(const struct meter_context *context, bool asked G_GNUC_UNUSED
 	if (mkdir(path, 0755) != 0 && errno != EEXIST) {
 		bool exhausted = errno == EBUSY || errno == ENOSPC;
 		(void)FAIL(error, "cannot make a group: %s",
-			   exhausted ? "all are in use, or not yet recycled" : g_strerror(errno));
+			   exhausted ? "all monitoring IDs are in use, or were freed too recently"
+				     : g_strerror(errno));
 		return NULL;
 	}
 	group->domains = sysfs_list("%s/mon_data", group->folder);
