@@ -114,10 +114,10 @@ static bool add_event(struct event_list *list, const struct cores *cores, const 
 	if (!event)
 		return false;
 	if (event->terms->len && g_array_index(event->terms, struct term, 0).attrs->precise_ip)
-		return FAIL(
-			error,
-			"event \"%s\": p makes samples precise, so it belongs to --sample-event",
-			name);
+		return FAIL(error,
+			    "event \"%s\": the modifier p asks for precise samples, so it works "
+			    "only with --sample-event",
+			    name);
 	if (is_listed(list, event->name))
 		return FAIL(error, "two events are named \"%s\"", event->name);
 	if (!accounted_parts(event)) {
@@ -357,7 +357,8 @@ static struct event_value counted_value(const struct event *event, const struct 
 	}
 	if (sum.value < 0)
 		return (struct event_value){ NAN, 0,
-					     "the difference of its two counters is negative" };
+					     "it is computed as the difference of two counters, "
+					     "and that came out negative" };
 	sum.coverage *= counts->counter_coverage;
 	return sum;
 }
