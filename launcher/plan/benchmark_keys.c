@@ -67,8 +67,8 @@ static bool read_option(struct benchmark *benchmark, const struct run_option *op
 {
 	if (strcmp(option->flag.name, "config") == 0)
 		return origin_fail(origin, error,
-				   "a config cannot name another; "
-				   "put a parameter of this name under [params]");
+				   "a config cannot name another config; put a parameter of this "
+				   "name under [params]");
 	if (option->kind == OPTION_CAPTURES && node->kind == TOML_TABLE)
 		return read_captures(benchmark, option, node, origin, error);
 	g_autofree const char **texts = texts_of(node, origin, error);

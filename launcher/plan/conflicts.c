@@ -125,7 +125,7 @@ static bool check_needs(const struct settings *settings, const struct benchmark 
 		{ plan->pid && plan->characterize, "pid",
 		  "characterize must start the program itself; give its command" },
 		{ settings->precision && plan->rank_count > 1, "precision",
-		  "the ranks would disagree on when to stop; use --repeat" },
+		  "the MPI ranks would disagree on when to stop; use --repeat" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(needs); i++)
 		if (needs[i].unmet)

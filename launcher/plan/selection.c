@@ -93,9 +93,10 @@ static bool select_shard(struct plan *plan, GError **error)
 {
 	size_t points = count_points(plan), point = 0;
 	if ((size_t)plan->shard >= points)
-		return FAIL(error,
-			    "shard %d/%d has nothing to run; this sweep splits into %zu at most",
-			    plan->shard, plan->shard_count, points);
+		return FAIL(
+			error,
+			"shard %d/%d has nothing to run; this sweep splits into %zu shards at most",
+			plan->shard, plan->shard_count, points);
 	plan->shard_count = (int)MIN((size_t)plan->shard_count, points);
 	for (size_t i = 0; i < plan->configurations->len; i++) {
 		GArray *counts = configuration_at(plan, i)->thread_counts;
