@@ -188,8 +188,9 @@ static void print_adjustment(const struct page *page, const struct comparison *c
 		most = fmax(most, entry->cpu_wait_removed);
 	if (most >= 0.01)
 		paragraph(page,
-			  "The change leaves out the time that the lone thread waited for a CPU "
-			  "(%s), which is other programs' doing; base and new include it.",
+			  "The change leaves out the time that the program's one thread waited for "
+			  "a CPU (%s), which other programs caused. The columns base and new "
+			  "include it.",
 			  format_share(most).text);
 }
 

@@ -172,7 +172,7 @@ static void print_borrowed(FILE *file, const struct point *point)
 	FOR_EACH(name, point->from_profiled_runs)
 		g_string_append_printf(names, "%s%s", names->len ? ", " : "", name ?: "");
 	if (names->len)
-		terminal_print(file, "  From the profiled runs: %s.", names->str);
+		terminal_print(file, "  Measured only in the profiled runs: %s.", names->str);
 }
 
 static void print_details(FILE *file, const struct result *result)

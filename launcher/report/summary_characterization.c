@@ -81,6 +81,6 @@ void summary_print_characterization(FILE *file, const struct point_list *points)
 		&points->items[points->len - 1]->metrics.characterization;
 	if (model_is_set(burst_sampling, &last->sampling))
 		terminal_print(file, "  ~ marks an estimate from samples, and >= a lower bound; "
-				     "--exact takes none.");
+				     "--exact avoids both.");
 	print_false_sharing(file, &last->communication);
 }
