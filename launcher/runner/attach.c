@@ -11,7 +11,7 @@
 #include "target/trace/denial.h"
 #include "target/trace/inject.h"
 
-#define WITHOUT_AGENT "\nWith --window whole and no function, nothing needs to be put into it."
+#define WITHOUT_AGENT "\nTry --window whole, without a function: it puts no code into the process."
 
 static bool check_target(pid_t pid, GError **error)
 {

@@ -34,16 +34,19 @@ static bool check_figures(const struct inferior *inferior, bool had_window, GErr
 {
 	const struct shared *shared = inferior->channel->shared;
 	if (shared->token != inferior->channel->token || inferior->window->totals.damaged)
-		return FAIL(error, "the target overwrote the memory that its marks are kept in");
+		return FAIL(
+			error,
+			"the target overwrote the memory in which its markers keep their figures");
 	if (shared->threads_without_slot)
 		return FAIL(error,
 			    "over %u threads used markers at once, or their memory could not be "
-			    "mapped; mark on one thread, which measures all",
+			    "mapped; call the markers on one thread only; the other threads are "
+			    "then measured with it",
 			    inferior->channel->slot_count);
 	if (inferior->window->totals.regions_dropped)
 		return FAIL(error,
-			    "a thread has more than %d regions, counted by nesting path; give "
-			    "regions of one kind one name",
+			    "a thread has more than %d regions, where each way of nesting one "
+			    "counts separately; use fewer different names",
 			    REGION_NODES - 1);
 	if (shared->lost_messages)
 		return FAIL(

@@ -62,7 +62,8 @@ static void detach_process(struct injection *injection, struct process *process)
 		g_usleep(FIRST_WAIT_US << 2 * attempt);
 	if (error && departure.probes && proc_is_running(process->pid))
 		warnings_add(&inferior->session->run->warnings, WARNING_HOOKS_LEFT,
-			     "the hooks, which now do nothing, could not be removed: %s",
+			     "the hooks could not be removed from the process, but they now do "
+			     "nothing: %s",
 			     error->message);
 	add_last_children(inferior, process);
 	process->agent_table = 0;

@@ -81,11 +81,11 @@ static void adopt(struct injection *injection, struct process *process, const ch
 	if (matters && error && proc_is_running(process->pid))
 		warn_of_unfollowed(inferior, program, error);
 	else if (matters && !attached)
-		warnings_add(
-			&inferior->session->run->warnings, WARNING_NOT_FOLLOWED,
-			"%s was started by a program that could not tell us, such as a static one, "
-			"so its first windows may be missing; run it directly, or through a shell",
-			name);
+		warnings_add(&inferior->session->run->warnings, WARNING_NOT_FOLLOWED,
+			     "%s was noticed only after it had started, as happens when a static "
+			     "program starts it, so its first windows may be missing; run it "
+			     "directly, or through a shell",
+			     name);
 }
 
 static void examine(struct injection *injection, struct process *process)

@@ -30,8 +30,8 @@ void stalls_report(const struct stalls *stalls, struct run *run)
 	if (held_up > MAX(notable_share * run->metrics.window.seconds, least_seconds) ||
 	    seconds_per_program * stalls->programs_started >
 		    MAX(notable_share * run->metrics.time.cpu, least_seconds))
-		warnings_add(
-			&run->warnings, WARNING_BRIEF_PROCESSES,
-			"the target starts many brief processes, and following them took over "
-			"3%% of the window: it is longer, and has more page faults, than alone");
+		warnings_add(&run->warnings, WARNING_BRIEF_PROCESSES,
+			     "the target starts many brief processes, and following them took over "
+			     "3%% of the window, so the run took longer and had more page faults "
+			     "than it would without shumai-exec");
 }

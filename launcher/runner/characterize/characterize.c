@@ -14,9 +14,9 @@ bool characterize_check(const struct plan *plan, const struct configuration *con
 	if (!plan->characterize && !g_str_equal(settings->bandwidth, "simulate"))
 		return true;
 	if (settings->delay > 0 || settings->duration > 0) {
-		(void)FAIL(error,
-			   "under Valgrind a bound in time would select other work than it does "
-			   "natively; use markers, --function, --start-at or --start-on");
+		(void)FAIL(error, "the program runs far more slowly under Valgrind, so a bound in "
+				  "time would select other work than in a native run; use markers, "
+				  "--function, --start-at or --start-on");
 		configuration_blame(configuration, settings->delay > 0 ? "delay" : "duration",
 				    error);
 		return false;
@@ -35,10 +35,9 @@ static void add_caveats(const struct trial *trial, bool has_roofs, struct run *r
 			   "this machine's bandwidth is not known yet; "
 			   "`shumai-exec doctor --bandwidth` measures it");
 	if (!host_knows_caches())
-		warnings_add(
-			&run->warnings, WARNING_ASSUMED_CACHE,
-			"the kernel does not describe this machine's caches; the DRAM bytes are "
-			"those of an assumed one");
+		warnings_add(&run->warnings, WARNING_ASSUMED_CACHE,
+			     "the kernel does not describe this machine's caches; the DRAM bytes "
+			     "are for a cache of an assumed size");
 	if (trial->request->configuration->uses_time ||
 	    run->metrics.window.kind == WINDOW_KIND_HARNESS)
 		warnings_add(&run->warnings, WARNING_TIMED_UNDER_VALGRIND,
@@ -53,7 +52,7 @@ static void describe(const struct trial *trial, struct run *run, struct run_prof
 	struct reason_list *reasons = &run->metrics.unavailable;
 	if (!(run->threads_seen > 0)) {
 		reason_set(reasons, "characterization", REASON_NO_WINDOW,
-			   "nothing that ran in the window was reported");
+			   "no process that ran in the window reported its counts");
 		return;
 	}
 	struct characterization *code = server->unreported ? &run->incomplete_characterization

@@ -161,7 +161,8 @@ static void warn_of_cold_cache(const struct simulation *simulation, struct run *
 	if (share > 0.25)
 		warnings_add(&run->warnings, WARNING_COLD_CACHE,
 			     "up to %.0f%% of the simulated bandwidth only fills a cold cache and "
-			     "empties it again, which the native run may not need to",
+			     "empties it again; the native run may find that data in its cache, "
+			     "and use less",
 			     100 * share);
 }
 

@@ -65,8 +65,9 @@ static uint64_t count_windows(const struct server *server, uint64_t reported, st
 		return reported;
 	if (reported > 1 && server->findings->processes->len > 1)
 		warnings_add(&run->warnings, WARNING_UNCOUNTED_GAPS,
-			     "the figures lack what a process ran while neither it nor an ancestor "
-			     "had a created thread, unless that was between two of its own");
+			     "under Valgrind, --window threads is decided for each process: one is "
+			     "counted only from the first thread that it creates to its last, or "
+			     "while such a thread of an ancestor is alive");
 	return MIN(reported, 1);
 }
 
@@ -84,8 +85,9 @@ static void record_window(const struct server *server, struct run *run)
 		run->metrics.operations = sum.operations ? (double)sum.operations : window->count;
 	if (sum.mismatches)
 		warnings_add(&run->warnings, WARNING_MISMATCHED_MARKERS,
-			     "some begins and ends had no partner on their own thread: a lone end "
-			     "does nothing, and an open window closes with its thread");
+			     "some begins and ends had no partner on their own thread: an end "
+			     "without a begin was ignored, and a begin without an end was measured "
+			     "until its thread ended");
 }
 
 static bool explain_no_window(const struct session *session, const struct server *server,
@@ -95,8 +97,9 @@ static bool explain_no_window(const struct session *session, const struct server
 	const char *function = settings->function ? settings->function : settings->start_at;
 	g_autofree char *uncalled =
 		function ? g_strdup_printf("%s was never called", function) : NULL;
-	const char *unreported =
-		server->unreported ? "no process that lived to report it fired a marker" : NULL;
+	const char *unreported = server->unreported ? "no marker fired, or only in processes that "
+						      "were killed before they could report"
+						    : NULL;
 	return session_explain_no_window(session, uncalled ? uncalled : unreported, error);
 }
 
