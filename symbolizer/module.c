@@ -212,7 +212,7 @@ bool module_is_readable(struct module *module)
 		elf_file_was_overwritten(module->file) || debug_files_were_overwritten(module);
 	if (module->overwritten)
 		module_note(module, "it or its debug file was overwritten in place, so some of its "
-				    "code is named by offset");
+				    "functions are named by their addresses");
 	return !module->overwritten;
 }
 

@@ -115,7 +115,8 @@ char *perf_map_name(struct module *module, uint64_t address, const char **file)
 	if (count > MOST_CANDIDATES)
 		names[MOST_CANDIDATES] = "others";
 	if (count > 1)
-		module_note(module, "the perf map gives some sampled code several names, and no "
-				    "times: such a frame reads \"one or another\"");
+		module_note(module,
+			    "the runtime reused some addresses, and its perf map does not say "
+			    "when, so some frames have several names and read \"one or another\"");
 	return count ? g_strjoinv(" or ", (char **)names) : NULL;
 }
