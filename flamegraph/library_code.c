@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "flamegraph/short_name.h"
+
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++)
@@ -92,6 +94,13 @@ static bool generated_code_is_library(const struct frame *frame)
 	return STARTS_WITH(name, "java.", "jdk.", "sun.", "StubRoutines", "I2C/C2I ", "vtable ") ||
 	       g_str_has_suffix(name, "_Java") || g_str_has_suffix(name, " Runtime1 stub") ||
 	       g_str_equal(name, "SafepointBlob");
+}
+
+bool name_is_allocators(const char *name)
+{
+	g_autofree char *last = short_name(name, 0);
+	g_autofree char *lower = g_ascii_strdown(last, -1);
+	return strstr(lower, "malloc") || g_str_has_suffix(lower, "alloc");
 }
 
 bool frame_is_library(const struct frame *frame, bool may_be_c_library)

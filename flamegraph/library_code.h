@@ -18,4 +18,7 @@ bool module_is_library(const char *path);
  */
 bool frame_is_library(const struct frame *frame, bool may_be_c_library);
 
+/* A wrapper such as xmalloc or sqlite3MutexAlloc, which says nothing of what the memory is for. */
+bool name_is_allocators(const char *name);
+
 #endif

@@ -122,6 +122,9 @@ static bool is_thin(const struct call_tree *tree, uint32_t name, const struct ev
 {
 	if (function->callers >= MANY_CALLERS)
 		return true;
+	/* Code without a symbol is called after its module, which echoes all its neighbours. */
+	if (strstr(tree->texts[name].bytes, "+0x"))
+		return false;
 	g_auto(GStrv) words = words_of(tree->texts[name].bytes);
 	g_auto(GStrv) callee_words = words_of(tree->texts[function->callee].bytes);
 	int shared = 0, others = 0;

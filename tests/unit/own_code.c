@@ -51,6 +51,7 @@ static void test_own_frames(void)
 		  "b;PGSemaphoreLock;sem_wait|libc.so.6" },
 		/* These only look like wrappers. */
 		{ "a;update" LOCK, "update", "b;update" LOCK },
+		{ "main;a+0x10;a+0x20;Lock()" LOCK, "a+0x20" },
 		{ "main;lock_free_update" LOCK, "lock_free_update" },
 		{ "main;Lock()" LOCK, "Lock()", "main;Lock()" },
 	};

@@ -36,7 +36,8 @@ char *object_name(const struct object *object, struct places *places, uint32_t w
 				 strchr(name.text, '+') && name.offset < LARGEST_OBJECT;
 		return g_strdup(is_inside ? name.variable : name.text);
 	}
-	uint32_t node = places_own_node(places, object->made_at ?: waiter);
+	uint32_t node = object->made_at ? places_allocating_node(places, object->made_at)
+					: places_own_node(places, waiter);
 	g_autofree char *function =
 		short_name(places_frame(places, node).name ?: "unknown code", FUNCTION_WIDTH);
 	if (runtime_lock)

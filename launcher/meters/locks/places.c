@@ -1,5 +1,6 @@
 #include "meters/locks/places.h"
 
+#include "flamegraph/library_code.h"
 #include "flamegraph/own_code.h"
 
 struct places {
@@ -51,6 +52,20 @@ uint32_t places_named_node(struct places *places, uint32_t stack)
 uint32_t places_own_node(struct places *places, uint32_t stack)
 {
 	return places_named_node(places, stack) ?: places->own[places_node(places, stack)].shown;
+}
+
+uint32_t places_allocating_node(struct places *places, uint32_t stack)
+{
+	uint32_t node = places_own_node(places, stack);
+	while (node != CALL_TREE_ROOT && name_is_allocators(places_frame(places, node).name)) {
+		uint32_t caller = places_caller(places, node);
+		caller = call_tree_named_frame(places->tree, places->own, caller)
+				 ?: places->own[caller].node;
+		if (caller == CALL_TREE_ROOT)
+			break;
+		node = caller;
+	}
+	return node;
 }
 
 uint32_t places_caller(const struct places *places, uint32_t node)

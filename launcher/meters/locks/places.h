@@ -17,6 +17,8 @@ uint32_t places_node(struct places *places, uint32_t stack);
 uint32_t places_own_node(struct places *places, uint32_t stack);
 /* The same, but CALL_TREE_ROOT if no frame with a name is the user's. */
 uint32_t places_named_node(struct places *places, uint32_t stack);
+/* The own frame beyond the program's own wrappers of malloc. */
+uint32_t places_allocating_node(struct places *places, uint32_t stack);
 
 uint32_t places_caller(const struct places *places, uint32_t node);
 /* Its texts are the tree's, which has each text once. */

@@ -1,6 +1,7 @@
 #include "meters/sharing/objects.h"
 
 #include "base/pattern.h"
+#include "flamegraph/library_code.h"
 #include "flamegraph/short_name.h"
 #include "meters/sharing/notes.h"
 #include "model/sharing.h"
@@ -107,7 +108,12 @@ static char *describe_allocation(const struct namer *namer, uint32_t stack,
 	}
 	if (!chain->len)
 		return NULL;
-	g_autofree char *site = describe_frame(own_frame(namer, locations, chain->len));
+	guint first = 0;
+	while (first + 1 < chain->len &&
+	       name_is_allocators(own_frame(namer, locations + first, chain->len - first)->name))
+		first++;
+	g_autofree char *site =
+		describe_frame(own_frame(namer, locations + first, chain->len - first));
 	return g_strconcat("memory allocated in ", site, NULL);
 }
 
