@@ -26,6 +26,26 @@ hog_is_blamed() {
 		hog_is_blamed
 	done
 	"$SHUMAI" export --profile blame out | grep -q ';hog'
+	run ! "$SHUMAI" export --profile blame --thread . out
+	[[ $output == *"has no threads or times"* ]]
+}
+
+@test "what a function does outside its critical section is not blamed" {
+	needs_perf
+	contend sections
+	local blame
+	blame=out/$(point .profile.blame_folded)
+	holds "$(weight prepare_step "$blame") <= 0.2 * $(weight '' "$blame")"
+}
+
+@test "the waits of many threads, and of many that have ended, add up to the lock's" {
+	for crowd in "1 100 1 15" "40 16 1 3"; do
+		# shellcheck disable=SC2086
+		measure "$(build crowd.c -g)" $crowd
+		first_lock '.name == "mutex allocated in main" and .waiters[0].name == "visit"'
+		near "$(point '[.waits[] | select(.object) | .slept] | add')" "$(point '.locks[0].slept')" 0.1
+		rm -r out
+	done
 }
 
 @test "a logger's timed wait is a timer, and a join is no lock" {

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "meters/locks/alone.h"
 #include "meters/locks/blame.h"
+#include "meters/locks/ended.h"
 #include "meters/locks/polls.h"
 #include "meters/locks/report.h"
 #include "meters/locks/spinners.h"
@@ -21,9 +22,7 @@ enum {
 	MOST_RECENT_SAMPLES = 1 << 17,
 	KEPT_SAMPLES_MS = 15,
 	OBJECTS_READ = 8,
-	/* A sample that lands just after a system call stands for at most this many inside it. */
-	MOST_CALL_SCALE = 30,
-	LEAST_SAMPLES_IN_CALLS = 3,
+	LEAST_LOOKS = 2,
 };
 
 struct locks {
@@ -49,6 +48,8 @@ struct locks {
 struct thread_part {
 	uint32_t account; /* plus 1 */
 	uint32_t last_object, last_stack;
+	uint32_t working_stack; /* the last that was no wait on an object */
+	uint32_t slept_on;	/* the object, at the last look */
 	uint32_t last_spun_on;	/* an object */
 	uint32_t request_stack; /* the last at which it polled for more than a wake-up */
 	bool was_on_it;		/* when it was last seen */
@@ -70,25 +71,17 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 		access_decoder_new(),
 		spinners_new(context->sampling->samples),
 		context->sampling->perf ? watch_new() : NULL,
-		{ .samples = g_array_new(false, false, sizeof(struct recent_sample)),
-		  .accounts = g_array_new(false, false, sizeof(struct account)),
-		  .edges = ID_MAP(struct edge, slept),
-		  .companies = ID_MAP(struct company, seconds),
-		  .cpus = g_get_num_processors() },
-		{ .threads = g_array_new(false, false, sizeof(struct thread_state)) },
+		.look = { .threads = g_array_new(false, false, sizeof(struct thread_state)) },
 	};
-	objects_init(&locks->evidence.objects, locks->samples);
+	evidence_init(&locks->evidence, locks->samples);
 	return locks;
 }
 
 static struct thread_part *part_of(struct locks *locks, struct thread *thread)
 {
 	struct thread_part *part = task_part(&thread->parts, &locks_part);
-	GArray *accounts = locks->evidence.accounts;
-	if (!part->account) {
-		g_array_append_vals(accounts, &(struct account){ thread->tid }, 1);
-		part->account = accounts->len;
-	}
+	if (!part->account)
+		part->account = ended_open_account(&locks->evidence, thread->tid) + 1;
 	return part;
 }
 
@@ -233,10 +226,12 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 		recent.doing.object = part->last_spun_on;
 		recent.spins = true;
 	}
-	if (recent.doing.object)
+	if (recent.doing.object) {
 		recent.doing.activity = ACTIVITY_OBJECT;
-	else
+	} else {
 		part->was_on_it = false;
+		part->working_stack = stack;
+	}
 	struct account *account = account_at(evidence, recent.account);
 	account->sampled += recent.seconds;
 	account->is_helper = runtimes_is_helper_thread(thread->role ?: thread->name);
@@ -314,8 +309,10 @@ static struct thread_state read_thread(struct locks *locks, struct thread *threa
 	struct thread_part *part = part_of(locks, thread);
 	struct account *account = account_at(&locks->evidence, part->account - 1);
 	account->inside += seconds;
+	account->looks++;
 	part->last_stack = sleeper->stack ?: part->last_stack;
-	struct thread_state state = { { thread->tid, ACTIVITY_RUNNING, 0, part->last_stack },
+	struct thread_state state = { { thread->tid, ACTIVITY_RUNNING, 0,
+					sleeper->stack ?: part->working_stack },
 				      part->account - 1,
 				      thread->process->pid,
 				      .has_run = sleeper->has_run || !sleeper->stack,
@@ -335,6 +332,11 @@ static struct thread_state read_thread(struct locks *locks, struct thread *threa
 		read_futex_wait(locks, thread, sleeper, &state);
 	else if (state.doing.activity == ACTIVITY_POLL)
 		read_poll(locks, thread, &state);
+	if (part->slept_on && state.has_run)
+		object_at(&locks->evidence.objects, part->slept_on)->wake_ups++;
+	part->slept_on = state.doing.object;
+	if (!state.doing.object)
+		part->working_stack = state.doing.stack;
 	state.last_object = part->last_object;
 	return state;
 }
@@ -448,60 +450,60 @@ static void poll_threads(void *state)
 	if (locks->watch)
 		watch_start(locks->watch, &locks->evidence, &locks->look, locks->spun_on);
 	judge_fresh_samples(locks);
+	ended_fold(&locks->evidence);
 	locks->spun_on = 0;
 }
 
-static void forget_thread(struct thread *thread)
+/* The thread will get a new account. Its old one is never harvested, so never counts. */
+static void forget_thread(struct locks *locks, struct thread *thread)
 {
-	if (task_part_find(&thread->parts, &locks_part))
-		*(struct thread_part *)task_part(&thread->parts, &locks_part) =
-			(struct thread_part){ 0 };
+	if (!task_part_find(&thread->parts, &locks_part))
+		return;
+	struct thread_part *part = task_part(&thread->parts, &locks_part);
+	if (part->account)
+		ended_close_account(&locks->evidence, part->account - 1, STACK_EMPTY);
+	*part = (struct thread_part){ 0 };
 }
 
-/* A thread that is forgotten gets a new account. Its old one is never harvested, so never counts.
- */
 static void forget(void *state, struct thread *only)
 {
 	struct locks *locks = state;
 	struct evidence *evidence = &locks->evidence;
 	if (only) {
-		forget_thread(only);
+		forget_thread(locks, only);
 		return;
 	}
 	if (locks->watch)
 		watch_finish(locks->watch, evidence);
 	FOR_EACH_THREAD(thread, &locks->window->tasks->threads)
-		forget_thread(thread);
-	objects_clear(&evidence->objects);
-	id_set_clear(&evidence->edges);
-	id_set_clear(&evidence->companies);
-	g_array_set_size(evidence->samples, 0);
-	g_array_set_size(evidence->accounts, 0);
+		forget_thread(locks, thread);
+	evidence_clear(evidence);
+	evidence_init(evidence, locks->samples);
 	g_array_set_size(locks->look.threads, 0);
-	evidence->looks = locks->first_fresh = locks->spun_on = 0;
-	evidence->seconds = 0;
+	locks->first_fresh = locks->spun_on = 0;
 }
 
-/*
- * Where perf_event may not sample the kernel, a few samples still land just after a system call.
- * They share out the CPU time that has no samples.
- */
 static void harvest(void *state, struct thread *thread, struct thread_summary *summary)
 {
 	struct locks *locks = state;
-	if (!task_part_find(&thread->parts, &locks_part))
+	if (!task_part_find(&thread->parts, &locks_part)) {
+		locks->evidence.brief_blocked += fmax(summary->blocked_ns / 1e9, 0);
 		return;
-	uint32_t number = part_of(locks, thread)->account - 1;
-	struct account *account = account_at(&locks->evidence, number);
-	account->counts = summary->was_inside && !summary->idle;
+	}
+	const struct thread_part *part = part_of(locks, thread);
+	struct account *account = account_at(&locks->evidence, part->account - 1);
+	account->counts = summary->was_inside;
+	account->idle = summary->idle;
 	account->cpu = summary->cpu_ns / 1e9;
 	account->blocked =
 		isnan(summary->blocked_ns) ? account->seen_asleep : summary->blocked_ns / 1e9;
-	double unsampled = fmax(account->cpu - account->sampled, 0);
-	account->call_scale =
-		account->samples_in_calls < LEAST_SAMPLES_IN_CALLS
-			? 1
-			: fmin(1 + unsampled / account->sampled_in_calls, MOST_CALL_SCALE);
+	account->is_brief = account->looks < LEAST_LOOKS;
+	if (account->is_brief) {
+		locks->evidence.brief_blocked += account->blocked;
+		locks->evidence.brief_seen_asleep += account->seen_asleep;
+	}
+	ended_close_account(&locks->evidence, part->account - 1,
+			    part->last_stack ?: STACK_TRUNCATED);
 }
 
 static void collect(void *state, struct meter_output *output)
@@ -518,11 +520,7 @@ static void destroy(void *state)
 {
 	struct locks *locks = state;
 	g_clear_pointer(&locks->watch, watch_free);
-	objects_clear(&locks->evidence.objects);
-	id_set_clear(&locks->evidence.edges);
-	id_set_clear(&locks->evidence.companies);
-	g_array_unref(locks->evidence.samples);
-	g_array_unref(locks->evidence.accounts);
+	evidence_clear(&locks->evidence);
 	g_array_unref(locks->look.threads);
 	access_decoder_free(locks->decoder);
 	spinners_free(locks->spinners);

@@ -73,6 +73,18 @@ REAL_FRAME static void glance(void)
 }
 
 CALLER(prepare_step, spin)
+CALLER(update_entry, spin)
+
+/* Its sections are far shorter than a sampling interval, and as much of it lies outside them. */
+REAL_FRAME static void work_in_and_out(void)
+{
+	prepare_step(0.00002);
+	pthread_mutex_lock(mutex);
+	update_entry(0.00008);
+	pthread_mutex_unlock(mutex);
+	prepare_step(0.00002);
+	NO_TAIL_CALL();
+}
 
 REAL_FRAME static void *work(void *is_first)
 {
@@ -85,6 +97,10 @@ REAL_FRAME static void *work(void *is_first)
 				(is_first ? sem_post : sem_wait)(&items_semaphore);
 			continue;
 		}
+		for (int i = 0; is("sections") && i < 60; i++)
+			work_in_and_out();
+		if (is("sections"))
+			continue;
 		hog();
 		for (int i = 0; i < 4; i++)
 			spin(0.0001), glance();

@@ -87,11 +87,11 @@ static void add_company(struct evidence *evidence, const struct recent_sample *s
 	if (sample->doing.activity != ACTIVITY_RUNNING ||
 	    account_at(evidence, sample->account)->is_helper)
 		return;
-	struct company key = { sample->doing.stack, in_steps(MAX(heads.busy, 1)),
-			       in_steps(heads.locked_out), in_steps(MAX(heads.present, 1)),
-			       sample->doing.tid };
-	uint32_t id = id_set_intern(&evidence->companies, &key);
-	((struct company *)id_set_at(&evidence->companies, id))->seconds += sample->seconds;
+	evidence_add_company(evidence,
+			     (struct company){ sample->doing.stack, in_steps(MAX(heads.busy, 1)),
+					       in_steps(heads.locked_out),
+					       in_steps(MAX(heads.present, 1)), sample->doing.tid,
+					       sample->seconds });
 }
 
 static void note_samples(struct sampled *sampled, const struct look *look,
@@ -158,9 +158,12 @@ static int count_workers(const struct evidence *evidence, int asked)
 	double most = 0;
 	int worked = 0;
 	FOR_EACH_IN_ARRAY(struct account, account, evidence->accounts)
-		most = fmax(most, account->cpu);
+		most = fmax(most, account->cpu / MAX(account->threads, 1));
 	FOR_EACH_IN_ARRAY(struct account, account, evidence->accounts)
-		worked += account->counts && account->cpu >= most / 50;
+		worked += account->counts && !account->idle &&
+					  account->cpu >= account->threads * most / 50
+				  ? (int)account->threads
+				  : 0;
 	return MAX(usual_peak(evidence, true), MIN(asked, worked));
 }
 
@@ -197,6 +200,8 @@ static struct entry *entry_of(struct lone_place_list *list, GHashTable *entries,
 
 static void add_thread(struct entry *entry, const struct company *company)
 {
+	if (!company->tid)
+		return;
 	double *seconds = g_hash_table_lookup(entry->by_thread, GINT_TO_POINTER(company->tid));
 	if (!seconds)
 		g_hash_table_insert(entry->by_thread, GINT_TO_POINTER(company->tid),

@@ -5,9 +5,6 @@
 enum {
 	MOST_SUSPECTS = 3,
 	LONGEST_CHAIN = 8,
-	/* Beyond these, new edges lose the stacks of those waited for, which are most of the keys.
-	 */
-	MOST_DETAILED_EDGES = 200000,
 	SAMPLES_SEARCHED = 256,
 };
 
@@ -161,6 +158,9 @@ static struct doing source_of(const struct moment *moment, struct doing doing, p
 		if (doing.activity != ACTIVITY_OBJECT && doing.activity != ACTIVITY_JOIN)
 			break;
 		struct suspects next = suspects_of(moment, doing);
+		/* The first waiter may have sent the last signal, but cannot send the next. */
+		if (next.basis == BASIS_WAKER && next.items[0].tid == first)
+			next = likeliest(moment, look_find(moment->look, doing.tid), doing.object);
 		if (!next.count || next.items[0].tid == first ||
 		    (doing.object &&
 		     object_is_timer(object_at(&moment->evidence->objects, doing.object))))
@@ -170,29 +170,16 @@ static struct doing source_of(const struct moment *moment, struct doing doing, p
 	return doing;
 }
 
-static void add_edge(struct evidence *evidence, struct edge edge, double share)
-{
-	if (evidence->edges.count >= MOST_DETAILED_EDGES && !id_set_find(&evidence->edges, &edge))
-		edge.by.stack = edge.source.stack = STACK_EMPTY;
-	struct edge empty = { edge.waiter, edge.by, edge.source, edge.account, edge.basis };
-	struct edge *sum = id_set_at(&evidence->edges, id_set_intern(&evidence->edges, &empty));
-	sum->slept += edge.slept * share;
-	sum->spun += edge.spun * share;
-	sum->calls += edge.calls * share;
-	sum->atomics += edge.atomics * share;
-	sum->sleeps += edge.sleeps * share;
-}
-
 static void blame(const struct moment *moment, struct edge edge, double share)
 {
 	struct suspects suspects = suspects_of(moment, edge.waiter);
 	if (!suspects.count)
-		add_edge(moment->evidence, edge, share);
+		evidence_add_edge(moment->evidence, edge, share);
 	edge.basis = suspects.basis;
 	for (unsigned i = 0; i < suspects.count; i++) {
 		edge.by = suspects.items[i];
 		edge.source = source_of(moment, edge.by, edge.waiter.tid);
-		add_edge(moment->evidence, edge, share / suspects.count);
+		evidence_add_edge(moment->evidence, edge, share / suspects.count);
 	}
 }
 

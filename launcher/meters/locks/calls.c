@@ -120,6 +120,7 @@ struct waiting_function waiting_function_of(struct symbolizer *symbolizer,
 			break;
 		found.in_c_library |= depth == 0 && in_c_library;
 		found.waits |= strstr(name, "wait") != NULL;
+		found.wakes |= strstr(name, "wake") || strstr(name, "unlock");
 		found.joins = strstr(name, "pthread_") && strstr(name, "join");
 		for (size_t i = 0; i < G_N_ELEMENTS(kinds) && !found.kind; i++)
 			found.kind = strstr(name, kinds[i].part) ? kinds[i].kind : LOCK_FUTEX;

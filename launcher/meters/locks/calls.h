@@ -13,8 +13,9 @@ enum activity call_activity(const struct sleeping_call *call);
 struct waiting_function {
 	enum lock_kind kind; /* LOCK_FUTEX if no function tells */
 	bool joins;
-	bool waits;	   /* as pthread_cond_wait does, and pthread_cond_signal does not */
-	bool in_c_library; /* the innermost frame is, and is not syscall(2) */
+	bool waits; /* as pthread_cond_wait does, and pthread_cond_signal does not */
+	bool wakes;
+	bool in_c_library;			 /* the innermost frame is, and is not syscall(2) */
 	const struct runtime_lock *runtime_lock; /* or NULL */
 };
 

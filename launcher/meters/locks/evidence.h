@@ -12,7 +12,7 @@ struct doing {
 	uint32_t stack;
 };
 
-/* A thread at a look. One that runs has the stack at which it was last seen. */
+/* A thread at a look. One that runs has the stack at which it was last seen at work. */
 struct thread_state {
 	struct doing doing;
 	uint32_t account;
@@ -45,13 +45,16 @@ struct recent_sample {
  */
 struct account {
 	pid_t tid;
+	unsigned threads; /* that it stands for (ended.h); 0 if it is free */
 	double inside, seen_asleep, sampled, sampled_in_calls;
-	unsigned samples_in_calls;
 	bool is_helper; /* a runtime's collector or compiler, which is no worker however busy */
+	unsigned samples_in_calls, looks;
 	/* These are set once the thread is harvested. */
-	bool counts;
+	bool is_closed, counts, idle;
+	bool is_brief; /* too few looks saw it to tell how it spent its time */
+	uint32_t last_stack;
 	double cpu, blocked;
-	double call_scale, wait_weights;
+	double wait_weights;
 	double sampled_in_waits; /* the part of `sampled_in_calls` that went to sleep on an object
 				  */
 };
@@ -68,7 +71,7 @@ struct edge {
 struct company {
 	uint32_t stack;
 	uint32_t busy, locked_out, present;
-	int64_t tid;
+	int64_t tid; /* 0 for any of many */
 	double seconds;
 };
 
@@ -80,12 +83,21 @@ struct evidence {
 	struct objects objects;
 	GArray *samples;  /* of struct recent_sample, in order of time */
 	GArray *accounts; /* numbered from 0 */
-	struct id_set edges;
+	unsigned first_free,
+		closed; /* no account below the first is free; closed since the last fold */
+	struct id_set edges, coarse_edges;
 	struct id_set companies;
-	unsigned cpus; /* that the launcher may use */
+	double brief_blocked, brief_seen_asleep; /* of all brief threads, seen or not */
+	unsigned cpus;				 /* that the launcher may use */
 	unsigned looks;
 	double seconds; /* that they stand for */
 };
+
+void evidence_init(struct evidence *evidence, struct samples *samples);
+void evidence_clear(struct evidence *evidence);
+/* Adds that share of the edge's amounts. */
+void evidence_add_edge(struct evidence *evidence, struct edge edge, double share);
+void evidence_add_company(struct evidence *evidence, struct company company);
 
 static inline struct account *account_at(const struct evidence *evidence, uint32_t number)
 {

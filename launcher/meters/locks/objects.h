@@ -33,6 +33,7 @@ struct object {
 	/* What its word was while threads waited: the first values other than 0, and how often. */
 	uint32_t values[COMMON_VALUES];
 	unsigned common_readings, readings;
+	unsigned wake_ups;    /* of threads that a look had seen asleep on it */
 	unsigned fresh_waits; /* by a thread that was seen to do something else before */
 
 	/* In seconds. */

@@ -3,12 +3,17 @@
 #include "meters/locks/alone.h"
 #include "meters/locks/names.h"
 #include "meters/locks/runtime_waits.h"
+#include "meters/locks/sections.h"
+#include "meters/locks/wait_rows.h"
 #include "model/locks.h"
 
 enum {
 	LISTED_LOCKS = 24,
 	LISTED_SITES = 5,
-	LISTED_WAITS = 400,
+	/* A sample that lands just after a system call stands for at most this many inside it. */
+	MOST_CALL_SCALE = 30,
+	LEAST_SAMPLES_IN_CALLS = 3,
+	LEAST_WAKE_UPS = 4,
 	WRAPPER_LEVELS = 3,
 	BASES = BASIS_OWNER + 1,
 };
@@ -19,29 +24,19 @@ struct group {
 	GHashTable *takers; /* the names of the functions that were seen to take or release it */
 	/* The waiting whose holder ran, and the part of it that was sampled below a taker. */
 	double on_running, below_takers;
-	int inferred; /* the takers that are only callers of those that were seen */
+	int level, inferred; /* how far up the callers of those seen were made takers, and how many
+				there */
 	double cost, by_basis[BASES];
 	double slept, sleeps;
 	bool has_common_word;		/* not only a futex for each waiter */
 	struct id_set waiters, holders; /* of struct site */
+	struct id_set sections;
 };
 
 struct site {
 	const char *function;
 	uint32_t node, leaf; /* of its heaviest edge */
 	double heaviest, seconds;
-};
-
-struct awaited_key {
-	int64_t tid, activity;
-	const struct group *group;
-	const char *function;
-};
-
-struct wait_row {
-	struct awaited_key waiter, by, source;
-	uint64_t basis;
-	struct thread_wait *wait;
 };
 
 struct report {
@@ -100,10 +95,42 @@ static double wait_weight(struct evidence *evidence, const struct edge *edge)
  */
 static double missed_sleep(const struct account *account)
 {
-	if (account->samples_in_calls < 2)
+	if (account->samples_in_calls < 2 || account->is_brief)
 		return 0;
 	return fmax(account->blocked - 2 * account->seen_asleep, 0) * account->sampled_in_waits /
 	       account->sampled_in_calls;
+}
+
+/*
+ * Where perf_event may not sample the kernel, a few samples still land just after a system call.
+ * They share out the CPU time that has no samples.
+ */
+static double call_scale(const struct account *account)
+{
+	double unsampled = fmax(account->cpu - account->sampled, 0);
+	return account->samples_in_calls < LEAST_SAMPLES_IN_CALLS
+		       ? 1
+		       : fmin(1 + unsampled / account->sampled_in_calls, MOST_CALL_SCALE);
+}
+
+/* From what looks saw to the kernel's totals. The brief threads that they saw stand for all. */
+static double sleep_scale(const struct evidence *evidence, const struct account *account)
+{
+	if (!(account->seen_asleep > 0))
+		return 0;
+	return account->is_brief
+		       ? fmin(evidence->brief_blocked / evidence->brief_seen_asleep, 2)
+		       : (account->blocked - missed_sleep(account)) / account->seen_asleep;
+}
+
+/* A thread that slept through the window was starved, and not idle, if its lock changed hands. */
+static bool edge_counts(const struct evidence *evidence, const struct edge *edge)
+{
+	const struct account *account = account_at(evidence, edge->account);
+	const struct object *object =
+		edge->waiter.object ? object_at(&evidence->objects, edge->waiter.object) : NULL;
+	return account->counts && (!account->idle || (object && object_is_exclusive(object) &&
+						      object->wake_ups >= LEAST_WAKE_UPS));
 }
 
 static void settle_edges(struct evidence *evidence)
@@ -116,13 +143,9 @@ static void settle_edges(struct evidence *evidence)
 	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges) {
 		const struct account *account = account_at(evidence, edge->account);
 		double missed = missed_sleep(account), weight = wait_weight(evidence, edge);
-		edge->calls = edge->calls * account->call_scale + edge->atomics;
-		bool counts = account->counts;
-		scale(edge,
-		      counts && account->seen_asleep > 0
-			      ? (account->blocked - missed) / account->seen_asleep
-			      : 0,
-		      counts);
+		edge->calls = edge->calls * call_scale(account) + edge->atomics;
+		bool counts = edge_counts(evidence, edge);
+		scale(edge, counts ? sleep_scale(evidence, account) : 0, counts);
 		if (counts && weight > 0)
 			edge->slept += missed * weight / account->wait_weights;
 		mark_if_timer(evidence, &edge->waiter);
@@ -141,6 +164,7 @@ static void free_group(void *data)
 	g_hash_table_unref(group->takers);
 	id_set_clear(&group->waiters);
 	id_set_clear(&group->holders);
+	id_set_clear(&group->sections);
 	g_free(group);
 }
 
@@ -155,7 +179,7 @@ static struct group *new_group(struct report *report, const struct object *objec
 	struct group *group = g_new(struct group, 1);
 	*group = (struct group){ lock, g_hash_table_new(g_str_hash, g_str_equal),
 				 .waiters = ID_MAP(struct site, node),
-				 .holders = ID_MAP(struct site, node) };
+				 .holders = ID_MAP(struct site, node), .sections = SECTIONS_EMPTY };
 	g_hash_table_insert(report->groups, g_strdup(name), group);
 	return group;
 }
@@ -272,6 +296,46 @@ static struct group *lock_with_running_holder(const struct report *report, const
 	return group && group->lock->exclusive && runs ? group : NULL;
 }
 
+static double sampling_interval(const struct report *report)
+{
+	return (double)report->evidence->objects.samples->period_ns / 1e9;
+}
+
+/* During a long wait the sample is the holder's for certain, whatever its line. */
+static bool may_hold(const struct report *report, struct group *group, const struct edge *edge)
+{
+	uint32_t taker = taker_node(report, group, edge->by.stack);
+	return taker && ((edge->basis == BASIS_OWNER && !edge->calls &&
+			  edge->slept > 4 * edge->sleeps * sampling_interval(report)) ||
+			 !sections_exclude(&group->sections, places_frame(report->places, taker)));
+}
+
+static bool is_wake_call(struct objects *objects, const struct edge *edge)
+{
+	struct waiting_function function = objects_waiting_function(objects, edge->waiter.stack);
+	return edge->calls > 0 && !edge->atomics && function.kind == LOCK_MUTEX &&
+	       function.in_c_library && function.wakes;
+}
+
+static void note_sections(const struct report *report)
+{
+	struct objects *objects = &report->evidence->objects;
+	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
+		struct group *group = report->group_of[edge->waiter.object];
+		if (!group || !group->lock->exclusive)
+			continue;
+		bool takes = edge->sleeps > 0 || edge->spun > 0;
+		if (takes || is_wake_call(objects, edge))
+			sections_note(&group->sections, report->places, edge->waiter.stack, takes);
+	}
+	for (uint32_t id = 1; id <= objects->items.count; id++) {
+		const struct object *object = object_at(objects, id);
+		for (unsigned i = 0; report->group_of[id] && i < object->writer_count; i++)
+			sections_note(&report->group_of[id]->sections, report->places,
+				      object->writers[i], false);
+	}
+}
+
 static void weigh_takers(const struct report *report)
 {
 	for (uint32_t id = 1; id <= report->evidence->objects.items.count; id++) {
@@ -283,8 +347,7 @@ static void weigh_takers(const struct report *report)
 		if (!group)
 			continue;
 		group->on_running += cost_of(edge);
-		group->below_takers +=
-			taker_node(report, group, edge->by.stack) ? cost_of(edge) : 0;
+		group->below_takers += may_hold(report, group, edge) ? cost_of(edge) : 0;
 	}
 }
 
@@ -302,6 +365,8 @@ static bool widen_takers(const struct report *report, int level)
 		uint32_t node = places_own_node(report->places, edge->waiter.stack);
 		for (int i = 0; i < level && node != CALL_TREE_ROOT; i++)
 			node = places_caller(report->places, node);
+		if (group->level < level)
+			group->level = level, group->inferred = 0;
 		if (node != CALL_TREE_ROOT)
 			group->inferred +=
 				g_hash_table_add(group->takers, (char *)function_of(report, node));
@@ -312,16 +377,19 @@ static bool widen_takers(const struct report *report, int level)
 
 /*
  * A holder's sample is taken near a look, not at it, so it may lie outside the critical section.
- * One that has no taker of the lock on its stack does. Its weight goes to the other samples.
+ * One that has no taker of the lock on its stack does, and so does one at a line before or after
+ * the section. Its weight goes to the other samples.
  */
 static void drop_samples_outside_locks(const struct report *report)
 {
 	weigh_takers(report);
 	for (int level = 1; level <= WRAPPER_LEVELS && widen_takers(report, level); level++)
 		weigh_takers(report);
+	note_sections(report);
+	weigh_takers(report);
 	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
 		struct group *group = lock_with_running_holder(report, edge);
-		if (group && group->below_takers > 0 && !taker_node(report, group, edge->by.stack))
+		if (group && group->below_takers > 0 && !may_hold(report, group, edge))
 			edge->by.stack = edge->source.stack = STACK_EMPTY;
 	}
 }
@@ -333,8 +401,8 @@ static uint32_t awaited_node(const struct report *report, const struct group *gr
 		group && group->lock->exclusive ? taker_node(report, group, doing.stack) : 0;
 	uint32_t own = places_own_node(report->places, doing.stack);
 	/* The sample nearest to a wait far shorter than their interval may be of any callee. */
-	double interval = (double)report->evidence->objects.samples->period_ns / 1e9;
-	if (!taker || group->inferred != 1 || group->slept < group->sleeps * interval / 8)
+	if (!taker || group->inferred != 1 ||
+	    group->slept < group->sleeps * sampling_interval(report) / 8)
 		return taker ?: own;
 	/* A wrapper has several callers. A single one may hold nothing, unlike its callee. */
 	for (uint32_t node = own; node != CALL_TREE_ROOT;
@@ -364,19 +432,11 @@ static void add_to_lock(struct report *report, struct group *group, const struct
 		report->unblamed += blamed;
 }
 
-static struct awaited_key key_of(const struct report *report, struct doing doing, uint32_t node)
+static struct party party_of(const struct report *report, struct doing doing, uint32_t node)
 {
-	return (struct awaited_key){ doing.tid, doing.activity, report->group_of[doing.object],
-				     function_of(report, node) };
-}
-
-static void set_awaited(const struct report *report, struct awaited_thread *thread,
-			struct awaited_key key, uint32_t node)
-{
-	thread->tid = (int)key.tid;
-	thread->doing = key.activity;
-	text_set(&thread->object, key.group ? key.group->lock->name : NULL);
-	place_set(&thread->place, places_frame(report->places, node));
+	const struct group *group = report->group_of[doing.object];
+	return (struct party){ doing.tid, doing.activity, group ? group->lock->name : NULL,
+			       function_of(report, node) };
 }
 
 static void add_to_waits(struct report *report, const struct group *group, const struct edge *edge)
@@ -387,23 +447,14 @@ static void add_to_waits(struct report *report, const struct group *group, const
 		edge->source.tid == edge->by.tid
 			? by
 			: awaited_node(report, report->group_of[edge->by.object], edge->source);
-	struct wait_row key = { key_of(report, edge->waiter, at), key_of(report, edge->by, by),
-				key_of(report, edge->source, source), edge->basis };
-	struct wait_row *row = id_set_at(&report->rows, id_set_intern(&report->rows, &key));
-	if (!row->wait) {
-		struct thread_wait *wait = row->wait =
-			model_append(thread_wait, &report->contention->waits);
-		wait->tid = edge->waiter.tid;
-		wait->on = edge->waiter.activity;
-		wait->basis = edge->basis;
-		wait->slept = wait->spun = 0;
-		text_set(&wait->object, group ? group->lock->name : NULL);
-		place_set(&wait->place, places_frame(report->places, at));
-		set_awaited(report, &wait->by, key.by, by);
-		set_awaited(report, &wait->source, key.source, source);
-	}
-	row->wait->slept += edge->slept;
-	row->wait->spun += edge->spun + edge->calls;
+	struct wait_row row = { { party_of(report, edge->waiter, at),
+				  party_of(report, edge->by, by),
+				  party_of(report, edge->source, source) },
+				edge->basis,
+				{ at, by, source },
+				edge->slept,
+				edge->spun + edge->calls };
+	wait_rows_add(&report->rows, row);
 }
 
 static void add_stack(const struct report *report, struct text_list *stack, uint32_t node)
@@ -444,21 +495,14 @@ static void finish_lock(void *name G_GNUC_UNUSED, void *data, void *report)
 	list_sites(report, &lock->holders, &group->holders);
 }
 
-static int longest_wait_first(const struct thread_wait *a, const struct thread_wait *b)
-{
-	double left = a->slept + a->spun, right = b->slept + b->spun;
-	return (left < right) - (left > right);
-}
-
 static void finish_lists(struct report *report)
 {
 	struct contention *contention = report->contention;
 	g_hash_table_foreach(report->groups, finish_lock, report);
 	list_sort(&contention->locks, contended_lock_order);
-	list_sort(&contention->waits, longest_wait_first);
+	wait_rows_list(&report->rows, report->places, &contention->waits);
 	model_truncate(contended_lock, &contention->locks,
 		       MIN(contention->locks.len, LISTED_LOCKS));
-	model_truncate(thread_wait, &contention->waits, MIN(contention->waits.len, LISTED_WAITS));
 }
 
 void locks_report(struct evidence *evidence, int threads_asked, struct run *run,
@@ -474,14 +518,8 @@ void locks_report(struct evidence *evidence, int threads_asked, struct run *run,
 	profiles->blame = call_tree_new();
 	g_autoptr(StackNamer) blame =
 		stack_namer_new(evidence->objects.samples->stacks, profiles->blame);
-	struct report report = { evidence,
-				 &run->contention,
-				 places,
-				 groups,
-				 group_of,
-				 ID_MAP(struct wait_row, wait),
-				 evidence->seconds,
-				 blame };
+	struct report report = { evidence,	  &run->contention,  places, groups, group_of,
+				 WAIT_ROWS_EMPTY, evidence->seconds, blame };
 	make_groups(&report);
 	drop_callers_of_takers(&report);
 	drop_samples_outside_locks(&report);
@@ -497,7 +535,6 @@ void locks_report(struct evidence *evidence, int threads_asked, struct run *run,
 		call_tree_add_row(profiles->blame, "[not known]", FRAME_NATIVE,
 				  report.unblamed * 1e6);
 	finish_lists(&report);
-	id_set_clear(&report.rows);
 	run->contention.looks = evidence->looks;
 	profiles->alone = alone_report(evidence, places, threads_asked, &run->contention);
 }

@@ -5,6 +5,7 @@
 enum {
 	/* An idle thread may wake this often, besides twice for each thread that it waits for. */
 	IDLE_SWITCHES = 4,
+	MOST_AWAITED_THREADS = 8, /* by any but the main thread */
 };
 
 void usage_report_clear(struct usage_report *report)
@@ -27,6 +28,9 @@ static struct thread_summary summarize(const struct usage_report *report, struct
 	if (blocked < rounding_ns || (switches == 0 && cpu > 4 * blocked))
 		blocked = 0;
 	unsigned others = report->threads_seen + report->context->window->tasks->threads.length;
+	/* In a large pool, workers that queue for a lock get few turns each, and are not idle. */
+	if (thread->tid != thread->process->pid)
+		others = MIN(others, MOST_AWAITED_THREADS);
 	bool idle = !window_thread_marks(report->context->window, thread) &&
 		    blocked > 0.9 * share->inside_ns && cpu < 0.02 * share->inside_ns &&
 		    switches <= IDLE_SWITCHES + 2.0 * others;
