@@ -20,6 +20,39 @@ static double lost_to(const struct diagnosis *diagnosis, enum bottleneck_kind ki
 	return sum;
 }
 
+/* Threads that take turns by a condition or a flag also use a mutex, or spin before they sleep. */
+static bool is_queue(const struct diagnosis *diagnosis, const struct bottleneck *bottleneck)
+{
+	const struct contended_lock *lock = evidence_lock(&diagnosis->own, bottleneck->object);
+	return bottleneck->kind == BOTTLENECK_LOCK && lock && !lock->exclusive;
+}
+
+static bool have_one_cure(const struct diagnosis *diagnosis, const struct bottleneck *a,
+			  const struct bottleneck *b)
+{
+	return a->kind == b->kind && a->holder && g_strcmp0(a->holder, b->holder) == 0 &&
+	       (a->kind == BOTTLENECK_DEPENDENCY || is_queue(diagnosis, a) ||
+		is_queue(diagnosis, b));
+}
+
+/* The largest takes over the others' losses, or each would promise only a part of the gain. */
+static void join_by_cure(const struct diagnosis *diagnosis)
+{
+	struct bottleneck_list *list = &diagnosis->scaling->bottlenecks;
+	list_sort(list, largest_first);
+	for (unsigned i = 0; i < list->len; i++) {
+		struct bottleneck *first = list->items[i];
+		for (unsigned j = i + 1; j < list->len && first->lost > 0; j++) {
+			struct bottleneck *other = list->items[j];
+			if (!have_one_cure(diagnosis, first, other))
+				continue;
+			if (other->kind == BOTTLENECK_LOCK && other->lost > first->lost / 10)
+				bottleneck_note(first, "that includes %s", other->object);
+			first->lost += diagnosis_take(&other->lost, INFINITY);
+		}
+	}
+}
+
 /* A gain, such as from a larger sum of caches, would leave the losses above the whole loss. */
 static void offset_gains(const struct diagnosis *diagnosis)
 {
@@ -35,8 +68,9 @@ static void drop_small(const struct diagnosis *diagnosis)
 {
 	struct bottleneck_list *list = &diagnosis->scaling->bottlenecks;
 	double surplus = lost_to(diagnosis, BOTTLENECK_OVERSUBSCRIBED);
-	double least = fmax(LEAST_OF_LOSS * (diagnosis->scaling->lost - surplus),
-			    LEAST_OF_IDEAL * (diagnosis->ideal - surplus));
+	double least =
+		fmax(LEAST_OF_LOSS * (diagnosis->scaling->lost - surplus),
+		     LEAST_OF_IDEAL * fmax(diagnosis->ideal - surplus, fmin(diagnosis->ideal, 2)));
 	list_sort(list, largest_first);
 	unsigned kept = MIN(1, list->len);
 	while (kept < MIN(list->len, MOST_BOTTLENECKS) && list->items[kept]->lost >= least)
@@ -55,7 +89,9 @@ static double next_limit(const struct diagnosis *diagnosis, const struct bottlen
 	if (fixed->kind == BOTTLENECK_OVERSUBSCRIBED)
 		limit = diagnosis->ideal;
 	FOR_EACH(lock, diagnosis->own.run->contention.locks) {
-		if (lock->kind == LOCK_MUTEX && lock->objects <= 1 && lock->held > 0 &&
+		bool is_part = is_queue(diagnosis, fixed) && lock->holders.len &&
+			       g_strcmp0(lock->holders.items[0]->place.name, fixed->holder) == 0;
+		if (lock->kind == LOCK_MUTEX && lock->objects <= 1 && lock->held > 0 && !is_part &&
 		    g_strcmp0(lock->name, fixed->object) != 0)
 			limit = fmin(limit, diagnosis->speedup / lock->held);
 	}
@@ -71,6 +107,9 @@ static void estimate_gains(const struct diagnosis *diagnosis)
 		if (bottleneck->kind == BOTTLENECK_UNKNOWN ||
 		    bottleneck->kind == BOTTLENECK_CLIENT || diagnosis->own.point->counts_clients)
 			continue;
+		/* Threads that seldom ran at once have not shown how they would contend. */
+		if (bottleneck->kind == BOTTLENECK_OVERSUBSCRIBED && bottleneck->object)
+			continue;
 		double ideal = diagnosis->ideal -
 			       (bottleneck->kind == BOTTLENECK_OVERSUBSCRIBED ? 0 : surplus);
 		bottleneck->speedup_without =
@@ -83,6 +122,7 @@ void bottlenecks_find(struct diagnosis *diagnosis)
 {
 #define CLAIM(name) name##_claim(diagnosis);
 	CAUSES(CLAIM)
+	join_by_cure(diagnosis);
 	offset_gains(diagnosis);
 	drop_small(diagnosis);
 	estimate_gains(diagnosis);

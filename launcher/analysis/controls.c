@@ -30,24 +30,41 @@ int controls_helper_count(const struct result *result, const struct point *point
 	return (int)fmax(used - baseline->threads, 0);
 }
 
-bool controls_may_help(const struct result *result, const struct point *point)
+const char *controls_obstacle(const struct result *result, const struct point *point)
 {
 	const struct point *baseline = speedup_baseline(result);
-	if (!baseline || point->failed_runs || baseline->failed_runs ||
-	    !(point->profile.sampling.samples > 0) || !controls_helper_count(result, point))
-		return false;
+	if (!baseline || point->failed_runs || baseline->failed_runs)
+		return "control runs would tell why, but some runs failed";
+	if (!(point->profile.sampling.samples > 0))
+		return "control runs would tell why, but they need a profile";
+	if (!controls_helper_count(result, point) ||
+	    !(busy_cpus(point) >= LEAST_PARALLELISM * busy_cpus(baseline)))
+		return "the threads hardly ran at once, so control runs could not tell why";
+	if (!(baseline->metrics.time.cpu >= LEAST_CPU_SECONDS))
+		return "control runs would tell why, but they need a longer run";
 	struct description own = describe_costs(result, point);
 	struct description base = describe_costs(result, baseline);
 	bool has_one_run = MIN(point->summary.count, baseline->summary.count) < 2;
-	return baseline->metrics.time.cpu >= LEAST_CPU_SECONDS &&
-	       busy_cpus(point) >= LEAST_PARALLELISM * busy_cpus(baseline) &&
-	       own.min > base.median.value &&
-	       own.median.value >=
-		       (has_one_run ? LEAST_GROWTH_OF_ONE_RUN : LEAST_GROWTH) * base.median.value;
+	bool stands_out =
+		own.min > base.median.value &&
+		own.median.value >=
+			(has_one_run ? LEAST_GROWTH_OF_ONE_RUN : LEAST_GROWTH) * base.median.value;
+	return stands_out ? NULL
+			  : "that is within the runs' noise, so no control runs were made; raise "
+			    "--repeat, or use a quieter machine";
+}
+
+bool controls_may_help(const struct result *result, const struct point *point)
+{
+	return !controls_obstacle(result, point);
+}
+
+bool controls_would_matter(const struct point_scaling *scaling)
+{
+	return scaling->unexplained_cpu > 0.25 * scaling->lost;
 }
 
 bool controls_are_needed(const struct point *point)
 {
-	const struct point_scaling *scaling = &point->scaling;
-	return scaling->cause && scaling->unexplained_cpu > 0.25 * scaling->lost;
+	return point->scaling.cause && controls_would_matter(&point->scaling);
 }

@@ -119,11 +119,17 @@ bool lock_is_saturated(const struct contended_lock *lock)
 
 bool evidence_has_saturated_lock(const struct point_evidence *evidence)
 {
-	FOR_EACH(lock, evidence->run->contention.locks) {
-		if (lock_is_saturated(lock))
-			return true;
+	double seconds = 0;
+	FOR_EACH(wait, evidence->run->contention.waits) {
+		const struct contended_lock *lock = evidence_lock(evidence, wait->object);
+		if (lock && lock_is_saturated(lock) &&
+		    (evidence_thread_works(evidence, wait->tid) ||
+		     (wait->by.doing == ACTIVITY_RUNNING &&
+		      evidence_thread_works(evidence, wait->by.tid) &&
+		      evidence_working_threads(evidence) < evidence->asked)))
+			seconds += fmax(0, wait->slept) + fmax(0, wait->spun);
 	}
-	return false;
+	return evidence_rate(evidence, seconds) > 0.05;
 }
 
 bool evidence_waiter_is_worker(const struct point_evidence *evidence,

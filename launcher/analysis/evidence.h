@@ -44,6 +44,7 @@ const struct contended_lock *evidence_lock(const struct point_evidence *evidence
 
 /* Whether a mutex is held for nearly all of the window, and so sets the speed by itself. */
 bool lock_is_saturated(const struct contended_lock *lock);
+/* Whether workers wait for such a one, or starve on it. One among helpers limits nothing. */
 bool evidence_has_saturated_lock(const struct point_evidence *evidence);
 
 /* Whether the wait kept a thread from work: it is a working thread's, or is for a lock. */

@@ -49,6 +49,9 @@ static void append_subject(GString *text, const struct bottleneck *bottleneck)
 {
 	const struct wording *wording = &wordings[bottleneck->kind];
 	bool has_object = bottleneck->object && wording->verb;
+	/* Where a condition was made says nothing beside the code that is waited for. */
+	if (has_object && bottleneck->kind == BOTTLENECK_DEPENDENCY && bottleneck->holder)
+		has_object = !strchr(bottleneck->object, ' ');
 	if (!bottleneck->function && !has_object)
 		return;
 	g_string_append(text, has_object || wording->alone ? ": " : ", in ");
@@ -69,12 +72,18 @@ static void append_subject(GString *text, const struct bottleneck *bottleneck)
 	}
 }
 
+static bool is_other_programs(const struct bottleneck *bottleneck)
+{
+	return bottleneck->kind == BOTTLENECK_OVERSUBSCRIBED && bottleneck->object;
+}
+
 static void add_bottleneck(struct point *point, const struct bottleneck *bottleneck)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_string_printf(text, "%.0f%% of the ideal is lost to %s",
 			100 * bottleneck->lost / point->summary.ideal,
-			wordings[bottleneck->kind].name);
+			is_other_programs(bottleneck) ? bottleneck->object
+						      : wordings[bottleneck->kind].name);
 	append_subject(text, bottleneck);
 	g_string_append_c(text, '.');
 	if (isfinite(bottleneck->speedup_without))
@@ -84,6 +93,11 @@ static void add_bottleneck(struct point *point, const struct bottleneck *bottlen
 		g_string_append_printf(text, " (%c%s.)", g_ascii_toupper(*bottleneck->evidence),
 				       bottleneck->evidence + 1);
 	texts_add(&point->scaling.finding, text->str);
+}
+
+static bool names_offset(const struct bottleneck *bottleneck)
+{
+	return strstr(bottleneck->function ?: "", "+0x") || strstr(bottleneck->holder ?: "", "+0x");
 }
 
 void finding_derive(struct point *point, const struct point *baseline, enum outcome outcome)
@@ -100,8 +114,17 @@ void finding_derive(struct point *point, const struct point *baseline, enum outc
 	texts_add(&point->scaling.finding, text->str);
 	if (outcome != OUTCOME_LOSES)
 		return;
-	FOR_EACH(bottleneck, point->scaling.bottlenecks)
-		add_bottleneck(point, bottleneck);
+	/* What is wrong with the program comes before what was wrong with the machine. */
+	for (int late = 0; late <= 1; late++) {
+		FOR_EACH(bottleneck, point->scaling.bottlenecks) {
+			if (is_other_programs(bottleneck) == late)
+				add_bottleneck(point, bottleneck);
+		}
+	}
+	if (point->scaling.bottlenecks.len && names_offset(point->scaling.bottlenecks.items[0]))
+		texts_add(&point->scaling.finding,
+			  "FILE+0xOFFSET is a function without a symbol; the file's debug package, "
+			  "or --debuginfod, would name it.");
 	if (fabs(log(point->profile.slowdown)) > log(MUCH_SLOWER)) {
 		g_string_printf(
 			text,

@@ -22,6 +22,7 @@ enum {
 	STEPS = 200000000,
 	JOBS = 400,
 	JOB = STEPS / JOBS,
+	TEAM_ROUNDS = 50,
 	MOST_THREADS = 64,
 };
 
@@ -228,6 +229,12 @@ static void serial_part(void)
 	sort_output(STEPS * 3 / 4);
 }
 
+/* It costs a third of what the mutex does. */
+static void brief_serial_part(void)
+{
+	sort_output(STEPS * 3 / 10);
+}
+
 static uint64_t uneven_share(long index, uint64_t steps)
 {
 	uint64_t small = steps / 3 / thread_count;
@@ -247,6 +254,51 @@ static void uneven_rounds(long index)
 		unlock_puzzle(uneven_share((index + round) % thread_count, STEPS / 20));
 		pthread_barrier_wait(&barrier);
 	}
+}
+
+/*
+ * A master hands out uneven shares and waits for them. Its conditions and the workers' are made in
+ * one place, and each side waits for the other, yet nobody takes turns.
+ */
+static struct team {
+	pthread_mutex_t guard;
+	pthread_cond_t started, finished;
+	long round, left;
+} * team;
+
+static void make_team(void)
+{
+	REQUIRE((team = malloc(sizeof *team)));
+	*team = (struct team){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+			       PTHREAD_COND_INITIALIZER };
+}
+
+static void serve_team(long index)
+{
+	for (long round = 1; round <= TEAM_ROUNDS; round++) {
+		pthread_mutex_lock(&team->guard);
+		while (team->round < round)
+			pthread_cond_wait(&team->started, &team->guard);
+		pthread_mutex_unlock(&team->guard);
+		unlock_puzzle(uneven_share((index + round) % thread_count, STEPS / TEAM_ROUNDS));
+		pthread_mutex_lock(&team->guard);
+		if (--team->left == 0)
+			pthread_cond_signal(&team->finished);
+		pthread_mutex_unlock(&team->guard);
+	}
+}
+
+static void lead_team(void)
+{
+	pthread_mutex_lock(&team->guard);
+	while (team->round < TEAM_ROUNDS) {
+		team->round++;
+		team->left = thread_count;
+		pthread_cond_broadcast(&team->started);
+		while (team->left)
+			pthread_cond_wait(&team->finished, &team->guard);
+	}
+	pthread_mutex_unlock(&team->guard);
 }
 
 #ifdef _OPENMP
@@ -335,13 +387,14 @@ static const struct scene {
 	{ "back-off", backing_off },
 	{ "sleeping-holder", sleeping_holder },
 	{ "writer-queue", writer_queue },
-	{ "mutex-and-serial", mutex, .after = serial_part },
+	{ "mutex-and-serial", mutex, .after = brief_serial_part },
 	{ "slow-source", take_items, slow_source },
 	{ "busy-source", take_items, busy_source },
 	{ "pool", take_items, master },
 	{ "serial", none, .after = serial_part },
 	{ "uneven", uneven },
 	{ "barrier", uneven_rounds },
+	{ "fork-join", serve_team, lead_team },
 #ifdef _OPENMP
 	{ "openmp-serial", .after = openmp_serial },
 	{ "openmp-uneven", .after = openmp_uneven },
@@ -385,6 +438,7 @@ int main(int argc, char **argv)
 	REQUIRE(scene->name && thread_count >= 1 && thread_count <= MOST_THREADS);
 	pthread_barrier_init(&barrier, NULL, thread_count);
 	sem_init(&items, 0, 0);
+	make_team();
 
 	pthread_t helper, threads[MOST_THREADS];
 	long indexes[MOST_THREADS], workers = scene->worker ? thread_count : 0;

@@ -212,6 +212,41 @@ static void a_pool_with_a_condition_for_each_thread_is_no_lock(void)
 	assert_diagnosis((struct planted){ 4, 4, .more = woken }, "unknown", "for each other");
 }
 
+static void a_master_and_its_workers_do_not_take_turns(void)
+{
+	static const char more[] = THREADS(
+		2.5) ", 'locks': [{'name': 'it', 'kind': 'condition', 'objects': 2, 'contended': "
+		     "0.99}], "
+		     "'waits': [{'tid': 2, 'on': 'object', 'object': 'it', 'name': 'serve', "
+		     "'slept': 3, "
+		     "'by': {'tid': 1, 'doing': 'object'}, 'source': {'tid': 3, 'doing': "
+		     "'running'}}, "
+		     "{'tid': 3, 'on': 'object', 'object': 'it', 'name': 'serve', 'slept': 3, "
+		     "'by': {'tid': 1, 'doing': 'object'}, 'source': {'tid': 2, 'doing': "
+		     "'running'}}, " WAIT(1, "'slept': 2", 2,
+					  "running") "], "
+						     "'ran_alone': [{'name': 'fill', 'cpu': 2, "
+						     "'idle': 6, 'parallel': 2, 'threads': 4}]";
+	assert_diagnosis((struct planted){ 2.5, 4, .more = more }, "imbalance", "fill runs on");
+}
+
+static void a_queue_and_its_mutex_are_one_lock(void)
+{
+	static const char more[] = THREADS(
+		2.5) ", 'locks': [{'name': 'it', 'kind': 'condition', 'contended': 0.99, "
+		     "'waiters': [{'name': 'sleep', 'stack': ['main', 'put', 'sleep']}], "
+		     "'holders': [{'name': 'fill', 'stack': ['main', 'put', 'fill']}]}, "
+		     "{'name': 'guard', 'named': true, 'kind': 'mutex', 'exclusive': true, 'held': "
+		     "0.5, "
+		     "'holders': [{'name': 'put'}]}], "
+		     "'waits': [" WAIT(2, "'slept': 4", 1, "running") ", " WAIT(
+			     1, "'slept': 4", 2, "running") ", "
+							    "{'tid': 3, 'on': 'object', 'object': "
+							    "'guard', 'slept': 4}]";
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "lock",
+			 "held by put. Without that: about 4.0x");
+}
+
 static void calls_that_cover_little_of_the_run_decide_nothing(void)
 {
 	static const char more[] =
@@ -225,6 +260,13 @@ static void names_prove_nothing(void)
 	assert_diagnosis((struct planted){ 4, 16, .extra_cpu = "main;spin_lock" }, "unknown",
 			 "4.00x the CPU time; control runs would");
 	assert_diagnosis((struct planted){ 4, 4 }, "unknown", "--no-waits");
+}
+
+static void control_runs_are_missing_for_their_real_reason(void)
+{
+	static const char more[] = "'threads_seen': 4, 'profile': {'samples': 1000}";
+	assert_diagnosis((struct planted){ 4, 16, .more = more }, "unknown", "--budget");
+	assert_diagnosis((struct planted){ 1.25, 5, .more = more }, "unknown", "the runs' noise");
 }
 
 static void cpu_time_goes_by_lines_and_controls(void)
@@ -248,6 +290,21 @@ static void too_many_threads(void)
 {
 	assert_diagnosis((struct planted){ 4, 4, 12, "'usable_cpus': 1" }, "oversubscribed",
 			 "on 1 usable CPU.");
+	static const char helpers_lock[] =
+		THREADS(2.5) ", 'usable_cpus': 1, 'locks': [" MUTEX "], "
+			     "'waits': [" WAIT(9, "'slept': 0.5", 9, "timer") "]";
+	assert_diagnosis((struct planted){ 4, 4, 12, helpers_lock }, "oversubscribed", "1 usable");
+}
+
+static void other_programs_promise_nothing_and_do_not_lead(void)
+{
+	static const char more[] =
+		THREADS(2.5) ", 'machine': {'busy': 0.5}, 'ran_alone': [{'name': 'fill', 'cpu': 1, "
+			     "'idle': 3, 'parallel': 0, 'threads': 1}]";
+	g_autoptr(cJSON) scaling = explain((struct planted){ 3, 4, 5, more });
+	g_assert_cmpstr(text_at(scaling, "bottlenecks.0.object"), ==, "other programs");
+	g_assert_true(cJSON_IsNull(at(scaling, "bottlenecks.0.speedup_without")));
+	g_assert_true(mentions(at(scaling, "finding.1"), "fill runs alone"));
 }
 
 static void good_scaling_gets_no_diagnosis(void)
@@ -369,6 +426,10 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", a_wait_for_somebody_unseen_is_unknown);
 	ADD_TEST("scaling", an_early_end_beside_a_lock_or_a_back_off_is_no_imbalance);
 	ADD_TEST("scaling", a_pool_with_a_condition_for_each_thread_is_no_lock);
+	ADD_TEST("scaling", a_master_and_its_workers_do_not_take_turns);
+	ADD_TEST("scaling", a_queue_and_its_mutex_are_one_lock);
+	ADD_TEST("scaling", other_programs_promise_nothing_and_do_not_lead);
+	ADD_TEST("scaling", control_runs_are_missing_for_their_real_reason);
 	ADD_TEST("scaling", calls_that_cover_little_of_the_run_decide_nothing);
 	ADD_TEST("scaling", the_lines_of_a_locks_own_block_are_no_false_sharing);
 	ADD_TEST("scaling", names_prove_nothing);

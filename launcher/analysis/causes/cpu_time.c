@@ -89,7 +89,8 @@ static void claim_for_hand_overs(struct diagnosis *diagnosis)
 	FOR_EACH(bottleneck, diagnosis->scaling->bottlenecks) {
 		const struct contended_lock *lock =
 			evidence_lock(&diagnosis->own, bottleneck->object);
-		if (bottleneck->kind != BOTTLENECK_LOCK || !lock)
+		if (bottleneck->kind != BOTTLENECK_LOCK || !lock ||
+		    bottleneck->lost < 0.1 * diagnosis->scaling->lost)
 			continue;
 		double own_cost = diagnosis_cost(
 			diagnosis,

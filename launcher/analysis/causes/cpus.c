@@ -34,6 +34,19 @@ static void claim_for_surplus(struct diagnosis *diagnosis, double cpus)
 			diagnosis->own.cpu + diagnosis->own.runnable, cpus, cpus == 1 ? "" : "s");
 }
 
+static void claim_for_other_programs(struct diagnosis *diagnosis, double busy)
+{
+	leave_to_spinners(diagnosis);
+	double lost = diagnosis_take(&diagnosis->runnable, INFINITY);
+	struct bottleneck *bottleneck = diagnosis->other_programs =
+		diagnosis_add(diagnosis, BOTTLENECK_OVERSUBSCRIBED, lost, NULL);
+	text_set(&bottleneck->object, "other programs");
+	bottleneck_note(bottleneck,
+			"they used %.0f%% of the machine's CPUs; that can hide a lock or a shared "
+			"cache line, so measure again on an idle machine",
+			100 * busy);
+}
+
 void cpus_claim(struct diagnosis *diagnosis)
 {
 	const struct point_evidence *own = &diagnosis->own;
@@ -43,11 +56,12 @@ void cpus_claim(struct diagnosis *diagnosis)
 	/* Threads that queue for a CPU only to find the lock taken would gain nothing from more. */
 	if (evidence_has_saturated_lock(own))
 		return;
-	if (own->cpu + own->runnable > 1.05 * cpus && !(busy > BUSY && own->cpu < 0.75 * cpus)) {
+	/* A count that fits is short of CPUs only if its helper threads fill them up. */
+	bool may_be_surplus = own->asked > cpus ? !(busy > BUSY && own->cpu < 0.75 * cpus)
+						: own->cpu > 0.85 * cpus;
+	if (own->cpu + own->runnable > 1.05 * cpus && may_be_surplus) {
 		claim_for_surplus(diagnosis, cpus);
 	} else if (busy > BUSY) {
-		double lost = diagnosis_take(&diagnosis->runnable, INFINITY);
-		bottleneck_note(diagnosis_add(diagnosis, BOTTLENECK_OVERSUBSCRIBED, lost, NULL),
-				"other programs used %.0f%% of the machine's CPUs", 100 * busy);
+		claim_for_other_programs(diagnosis, busy);
 	}
 }

@@ -26,6 +26,7 @@ struct diagnosis {
 	/* The speed-up that no cause has claimed yet. A negative figure is a gain. */
 	double unused, runnable, cpu;
 
+	struct bottleneck *other_programs; /* NULL unless they were in the way */
 	double queued_spin; /* taken from `runnable`: spinning threads that waited for a CPU */
 
 	/* What the waits leave to the causes after them. */

@@ -46,6 +46,13 @@ static void claim(struct diagnosis *diagnosis, enum bottleneck_kind kind,
 			return;
 		}
 	}
+	/* Equal shares end unevenly too, if one thread must share its CPU with another program. */
+	struct bottleneck *others = diagnosis->other_programs;
+	if (kind == BOTTLENECK_IMBALANCE && others &&
+	    lost < 2 * others->lost * (diagnosis->ideal - 1)) {
+		others->lost += diagnosis_take(&diagnosis->unused, lost);
+		return;
+	}
 	struct bottleneck *bottleneck = diagnosis_add(
 		diagnosis, kind, diagnosis_take(&diagnosis->unused, lost), &time->worst->place);
 	if (kind == BOTTLENECK_SERIAL)
@@ -132,7 +139,9 @@ void idle_claim(struct diagnosis *diagnosis)
 	double seen =
 		evidence_rate(&diagnosis->own, serial.seconds + uneven.seconds) / diagnosis->unit;
 	if (seen > 0) {
-		double all = seen > diagnosis->unused / 2 ? diagnosis->unused : seen;
+		/* A worker that was woken and has no CPU yet seems busy, but its wait was seen. */
+		double idle = CLAMP(diagnosis->idle_waits, seen, 3 * seen);
+		double all = idle > diagnosis->unused / 2 ? diagnosis->unused : idle;
 		double serial_part = all * serial.seconds / (serial.seconds + uneven.seconds);
 		/* A few functions have all their samples in one thread by chance. */
 		if (serial.seconds < uneven.seconds / 2 && diagnosis->unexplained > all / 3)

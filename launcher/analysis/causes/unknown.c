@@ -1,5 +1,6 @@
 /* What no cause has claimed, and what would decide it. */
 #include "analysis/causes/diagnosis.h"
+#include "analysis/controls.h"
 
 static struct bottleneck *add(struct diagnosis *diagnosis, double *part,
 			      const struct code_place *place)
@@ -36,6 +37,20 @@ static void claim_unused(struct diagnosis *diagnosis)
 	}
 }
 
+static const char *what_would_explain_cpu(const struct diagnosis *diagnosis)
+{
+	const struct point *point = diagnosis->own.point;
+	if (point->controls.alone.len)
+		return "the control runs do not explain it; a longer run gives more samples";
+	if (point->counts_clients || diagnosis->own.serves)
+		return "the flamegraph of the difference shows where";
+	if (!controls_would_matter(diagnosis->scaling))
+		return "that is too small a part of the loss for control runs";
+	return controls_obstacle(diagnosis->result, point)
+		       ?: "control runs would tell memory from a shared core or extra work; they "
+			  "need a command to start, --budget to spare, and no --no-explain";
+}
+
 static void claim_cpu(struct diagnosis *diagnosis)
 {
 	const struct moved_function_list *grown = &diagnosis->scaling->change.functions;
@@ -44,12 +59,7 @@ static void claim_cpu(struct diagnosis *diagnosis)
 		add(diagnosis, &diagnosis->cpu, grown->len ? &grown->items[0]->place : NULL);
 	bottleneck_note(bottleneck, "the same work takes %.2fx the CPU time",
 			diagnosis_cpu_growth(diagnosis));
-	bottleneck_note(
-		bottleneck, "%s",
-		diagnosis->own.point->controls.alone.len
-			? "the control runs do not explain it; a longer run gives more samples"
-			: "control runs would tell memory from a shared core or extra work, "
-			  "and they need --budget to spare, and no --no-explain");
+	bottleneck_note(bottleneck, "%s", what_would_explain_cpu(diagnosis));
 }
 
 /* The profiled run may have waited a little less than the timed ones, which is no further cause. */

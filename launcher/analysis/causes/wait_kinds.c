@@ -14,20 +14,32 @@ static void add_seconds(GHashTable *by_thread, int tid, int column, double secon
 }
 
 /*
- * Whether those who wait on the object are also those who are waited for, as in a queue of writers
- * or at a barrier. Consumers are not what their producer is, nor a pool's threads its master.
+ * The threads that wait on an object for the same thing. Conditions that were made together share a
+ * name though they mean different things, so for them the waiting function counts too.
  */
-static bool is_among_peers(const struct point_evidence *evidence, const struct contended_lock *lock)
+struct queue {
+	const struct contended_lock *lock;
+	const char *function;
+};
+
+static bool is_in_queue(const struct thread_wait *wait, struct queue queue)
+{
+	return g_strcmp0(wait->object, queue.lock->name) == 0 &&
+	       (queue.lock->kind != LOCK_CONDITION ||
+		g_strcmp0(wait->place.name, queue.function) == 0);
+}
+
+/* The share of the waiting that is matched by being waited for, directly or as the source. */
+static double mutual_share(const struct point_evidence *evidence, struct queue queue, bool directly)
 {
 	g_autoptr(GHashTable) by_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	double total = 0, mutual = 0;
 	FOR_EACH(wait, evidence->run->contention.waits) {
-		if (!wait->by.tid || g_strcmp0(wait->object, lock->name) != 0)
+		if (!wait->by.tid || !is_in_queue(wait, queue))
 			continue;
 		add_seconds(by_thread, wait->tid, 0, seconds_of(wait));
-		/* A pool's idle threads wake each other in turn, for a source that is none of them.
-		 */
-		add_seconds(by_thread, wait->source.tid ?: wait->by.tid, 1, seconds_of(wait));
+		add_seconds(by_thread, directly ? wait->by.tid : wait->source.tid ?: wait->by.tid, 1,
+			    seconds_of(wait));
 		total += seconds_of(wait);
 	}
 	g_autoptr(GList) all = g_hash_table_get_values(by_thread);
@@ -35,28 +47,38 @@ static bool is_among_peers(const struct point_evidence *evidence, const struct c
 		const double *sums = item->data;
 		mutual += fmin(sums[0], sums[1]);
 	}
-	return mutual > 0.4 * total;
+	return total > 0 ? mutual / total : 0;
 }
 
-static bool waits_on(const struct point_evidence *evidence, int tid, const char *object)
+/*
+ * Whether those who wait are also those who are waited for, as in a queue of writers or at a
+ * barrier. A pool's idle threads are not: they wake each other for a source that is none of them,
+ * or wait for a master who waits for one of them.
+ */
+static bool is_among_peers(const struct point_evidence *evidence, struct queue queue)
+{
+	return mutual_share(evidence, queue, false) > 0.4 &&
+	       mutual_share(evidence, queue, true) > 0.4;
+}
+
+static bool waits_in(const struct point_evidence *evidence, int tid, struct queue queue)
 {
 	FOR_EACH(wait, evidence->run->contention.waits) {
-		if (wait->tid == tid && g_strcmp0(wait->object, object) == 0)
+		if (wait->tid == tid && is_in_queue(wait, queue))
 			return true;
 	}
 	return false;
 }
 
 /* A lock is handed on by those who queue for it, whereas a pool is also woken by its master. */
-static bool has_outside_waker(const struct point_evidence *evidence,
-			      const struct contended_lock *lock)
+static bool has_outside_waker(const struct point_evidence *evidence, struct queue queue)
 {
 	double total = 0, outside = 0;
 	FOR_EACH(wait, evidence->run->contention.waits) {
-		if (g_strcmp0(wait->object, lock->name) != 0)
+		if (!is_in_queue(wait, queue))
 			continue;
 		total += seconds_of(wait);
-		if (wait->basis == BASIS_WAKER && !waits_on(evidence, wait->by.tid, lock->name))
+		if (wait->basis == BASIS_WAKER && !waits_in(evidence, wait->by.tid, queue))
 			outside += seconds_of(wait);
 	}
 	return outside > 0.15 * total;
@@ -82,9 +104,9 @@ static double awaited_code_seconds(const struct point_evidence *evidence, bool s
  * Peers either take turns or meet. After a meeting all run for a while, and in the same code, which
  * so uses more CPU time than code that only one thread may run at a time could.
  */
-static enum wait_kind kind_among_peers(const struct point_evidence *evidence,
-				       const struct contended_lock *lock)
+static enum wait_kind kind_among_peers(const struct point_evidence *evidence, struct queue queue)
 {
+	const struct contended_lock *lock = queue.lock;
 	if (lock->kind == LOCK_SEMAPHORE || lock->contended > 0.85)
 		return WAIT_LOCK;
 	bool run_together =
@@ -92,8 +114,8 @@ static enum wait_kind kind_among_peers(const struct point_evidence *evidence,
 		1.1;
 	/* An object for each waiter makes a queue for a lock, but also a pool that steals work. */
 	if (lock->objects > 1)
-		return run_together || has_outside_waker(evidence, lock) ? WAIT_UNEXPLAINED
-									 : WAIT_LOCK;
+		return run_together || has_outside_waker(evidence, queue) ? WAIT_UNEXPLAINED
+									  : WAIT_LOCK;
 	return run_together ? WAIT_IDLE : WAIT_UNEXPLAINED;
 }
 
@@ -112,6 +134,9 @@ static bool is_producer(const struct point_evidence *evidence, const struct lone
 		seconds += other->threads == 1 && loneliness(evidence, other) > 0.4
 				   ? other->cpu + fmax(0, other->parallel)
 				   : 0;
+	/* Consumers that are woken very often seem to keep it company most of the time. */
+	if (loneliness(evidence, place) < 0.6)
+		seconds = fmax(seconds, place->cpu + fmax(0, place->parallel));
 	return place->threads == 1 && evidence_rate(evidence, seconds) > 0.85 &&
 	       loneliness(evidence, place) < 0.9;
 }
@@ -159,11 +184,12 @@ static enum wait_kind kind_for_thread(const struct point_evidence *evidence,
 				      const struct thread_wait *wait,
 				      const struct contended_lock *lock)
 {
-	if (lock && is_among_peers(evidence, lock)) {
+	struct queue queue = { lock, wait->place.name };
+	if (lock && is_among_peers(evidence, queue)) {
 		/* A pool's threads wait for each other at times, and for their master at others. */
-		enum wait_kind kind = kind_among_peers(evidence, lock);
+		enum wait_kind kind = kind_among_peers(evidence, queue);
 		if (kind != WAIT_UNEXPLAINED || !(wait->slept > 0) ||
-		    waits_on(evidence, wait->source.tid, lock->name))
+		    waits_in(evidence, wait->source.tid, queue))
 			return kind;
 	}
 	if (source_is_outside(evidence, wait))
@@ -199,7 +225,7 @@ static enum wait_kind kind_of(const struct point_evidence *evidence, const struc
 	/* A runtime's idle threads spin, in nameless code, on a word that looks like a held lock.
 	 */
 	bool one_sided_spin = lock && lock->kind == LOCK_SPIN && !wait->place.file &&
-			      !is_among_peers(evidence, lock);
+			      !is_among_peers(evidence, (struct queue){ lock });
 	if (lock && lock->exclusive && !one_sided_spin)
 		return WAIT_LOCK;
 	/* Idle threads of a pool queue for the lock behind which one of them waits for work. */
@@ -217,7 +243,8 @@ static enum wait_kind kind_of(const struct point_evidence *evidence, const struc
 bool wait_groups_match(const struct wait_group *a, const struct wait_group *b)
 {
 	if (a->lock && b->lock && g_strcmp0(a->lock->name, b->lock->name) == 0)
-		return true;
+		return a->lock->kind != LOCK_CONDITION ||
+		       g_strcmp0(a->longest->place.name, b->longest->place.name) == 0;
 	/* An object without a name may be called otherwise in another run. */
 	return (a->kind == WAIT_LOCK) == (b->kind == WAIT_LOCK) &&
 	       a->longest->on == b->longest->on && !(a->lock && a->lock->named) &&
@@ -248,6 +275,33 @@ void wait_groups_sort(GArray *groups)
 	g_array_sort(groups, longest_first);
 }
 
+static bool sleeps_below(const struct wait_group *sleep, const char *function)
+{
+	if (!sleep->lock || !sleep->lock->waiters.len)
+		return false;
+	FOR_EACH(name, sleep->lock->waiters.items[0]->stack) {
+		if (g_strcmp0(name, function) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Threads that spin for their turn and then fall asleep wait for the same thing all along. */
+static void explain_sleep_after_spinning(GArray *groups)
+{
+	for (guint i = 0; i < groups->len; i++) {
+		const struct wait_group *spin = &g_array_index(groups, struct wait_group, i);
+		if (spin->kind != WAIT_LOCK || spin->lock->kind != LOCK_SPIN)
+			continue;
+		for (guint j = 0; j < groups->len; j++) {
+			struct wait_group *sleep = &g_array_index(groups, struct wait_group, j);
+			if (sleep->kind == WAIT_UNEXPLAINED && spin->spun > sleep->slept / 4 &&
+			    sleeps_below(sleep, spin->longest->place.name))
+				sleep->kind = WAIT_LOCK;
+		}
+	}
+}
+
 static GArray *group_waits(const struct point_evidence *evidence, bool with_harmless)
 {
 	GArray *groups = g_array_new(false, false, sizeof(struct wait_group));
@@ -264,6 +318,7 @@ static GArray *group_waits(const struct point_evidence *evidence, bool with_harm
 		if (seconds_of(wait) > seconds_of(group->longest))
 			group->longest = wait;
 	}
+	explain_sleep_after_spinning(groups);
 	wait_groups_sort(groups);
 	return groups;
 }

@@ -2,6 +2,7 @@
 #include "analysis/causes/diagnosis.h"
 #include "analysis/causes/wait_kinds.h"
 #include "base/format.h"
+#include "flamegraph/library_code.h"
 
 /* Looks miss brief holds and waits, so a smaller share of the window would mislead. */
 static const double NOTABLE_SHARE = 0.3;
@@ -62,13 +63,36 @@ static double two_digits(double count)
 	return round(count / step) * step;
 }
 
+/*
+ * Nothing shows where a turn begins and ends. The innermost function that the waiter and the thread
+ * whose turn it is have in common is the likeliest to span it.
+ */
+static const char *holder_of(const struct contended_lock *lock)
+{
+	const struct lock_site *holder = lock->holders.items[0];
+	if (lock->exclusive || !lock->waiters.len)
+		return holder->place.name;
+	const struct lock_site *waiter = lock->waiters.items[0];
+	const char *common = holder->place.name;
+	for (unsigned i = 0; i < MIN(waiter->stack.len, holder->stack.len); i++) {
+		const char *name = waiter->stack.items[i];
+		if (!g_str_equal(name, holder->stack.items[i]))
+			break;
+		if (!strstr(name, "+0x") && !frame_is_library(&(struct frame){ name }, true))
+			common = name;
+		if (g_strcmp0(name, waiter->place.name) == 0)
+			break;
+	}
+	return common;
+}
+
 static void describe_lock(struct bottleneck *bottleneck, const struct wait_group *group)
 {
 	const struct contended_lock *lock = group->lock;
 	if (lock->waiters.len)
 		bottleneck_set_place(bottleneck, &lock->waiters.items[0]->place);
 	if (lock->holders.len)
-		text_set(&bottleneck->holder, lock->holders.items[0]->place.name);
+		text_set(&bottleneck->holder, holder_of(lock));
 	if (!lock->exclusive)
 		bottleneck_note(bottleneck, "the threads wait for each other there, in turn");
 	else if (lock->held > NOTABLE_SHARE)
