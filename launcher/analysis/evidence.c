@@ -6,6 +6,15 @@
 /* Of the busiest thread's CPU time. */
 static const double LEAST_WORK = 0.05;
 
+/* Where the timed runs had more of the CPUs than the profiled one, they waited that much less. */
+static double runnable_by_profile(const struct point_evidence *evidence)
+{
+	const struct thread_time *time = &evidence->run->metrics.time;
+	double more_cpu = fmax(evidence->cpu - evidence_rate(evidence, time->cpu), 0);
+	double runnable = evidence_rate(evidence, time->runnable);
+	return runnable - fmin(more_cpu, runnable);
+}
+
 /* A mean would blame what disturbed a single run. */
 static void take_medians(struct point_evidence *evidence)
 {
@@ -23,8 +32,7 @@ static void take_medians(struct point_evidence *evidence)
 	evidence->cpu = sample_median(cpu);
 	evidence->seconds = sample_median(seconds);
 	evidence->runnable =
-		runnable->len ? sample_median(runnable)
-			      : evidence_rate(evidence, evidence->run->metrics.time.runnable);
+		runnable->len ? sample_median(runnable) : runnable_by_profile(evidence);
 }
 
 static void find_helpers_part(struct point_evidence *evidence)

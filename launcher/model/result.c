@@ -113,12 +113,11 @@ const struct run *point_typical_run(const struct point *point)
 	g_ptr_array_sort(runs, by_result);
 	if (!runs->len)
 		return NULL;
-	/* Of the two middle runs of an even number, the one that ran first. */
-	FOR_EACH(run, point->runs) {
-		if (run == runs->pdata[(runs->len - 1) / 2] || run == runs->pdata[runs->len / 2])
-			return run;
-	}
-	return NULL;
+	/* Of the two middle runs of an even number, the one that is more like the timed runs. */
+	const struct run *lower = runs->pdata[(runs->len - 1) / 2],
+			 *upper = runs->pdata[runs->len / 2];
+	double timed = point->summary.median;
+	return fabs(upper->result - timed) < fabs(lower->result - timed) ? upper : lower;
 }
 
 double point_workers(const struct result *result, const struct point *point)

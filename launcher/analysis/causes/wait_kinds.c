@@ -135,8 +135,9 @@ static bool is_producer(const struct point_evidence *evidence, const struct lone
 				   ? other->cpu + fmax(0, other->parallel)
 				   : 0;
 	/* Consumers that are woken very often seem to keep it company most of the time. */
-	if (loneliness(evidence, place) < 0.6)
-		seconds = fmax(seconds, place->cpu + fmax(0, place->parallel));
+	if (loneliness(evidence, place) < 0.6 &&
+	    evidence_rate(evidence, place->cpu + fmax(0, place->parallel)) > 0.65)
+		return place->threads == 1;
 	return place->threads == 1 && evidence_rate(evidence, seconds) > 0.85 &&
 	       loneliness(evidence, place) < 0.9;
 }
