@@ -1,7 +1,8 @@
 #include "analysis/bottlenecks.h"
 
 enum {
-	MOST_BOTTLENECKS = 5
+	MOST_BOTTLENECKS = 5,
+	FEW_LOOKS = 10,
 };
 
 /* A smaller part of the loss, or of the speed-up that the CPUs allow, is within the noise. */
@@ -118,6 +119,17 @@ static void estimate_gains(const struct diagnosis *diagnosis)
 	}
 }
 
+static void note_few_looks(const struct diagnosis *diagnosis)
+{
+	const struct bottleneck_list *list = &diagnosis->scaling->bottlenecks;
+	double looks = diagnosis->own.run->contention.looks;
+	if (list->len && diagnosis->own.has_waits && looks < FEW_LOOKS)
+		bottleneck_note(list->items[0],
+				"this rests on only %.0f look%s at the threads, so confirm it with "
+				"a longer run",
+				looks, looks == 1 ? "" : "s");
+}
+
 void bottlenecks_find(struct diagnosis *diagnosis)
 {
 #define CLAIM(name) name##_claim(diagnosis);
@@ -126,4 +138,5 @@ void bottlenecks_find(struct diagnosis *diagnosis)
 	offset_gains(diagnosis);
 	drop_small(diagnosis);
 	estimate_gains(diagnosis);
+	note_few_looks(diagnosis);
 }

@@ -21,15 +21,18 @@ static void take_medians(struct point_evidence *evidence)
 	g_autoptr(GArray) cpu = sample_new();
 	g_autoptr(GArray) runnable = sample_new();
 	g_autoptr(GArray) seconds = sample_new();
+	g_autoptr(GArray) busy = sample_new();
 	FOR_EACH_TIMED_RUN(run, evidence->point) {
 		if (isnan(run->result))
 			continue;
 		const struct metrics *metrics = &run->metrics;
 		sample_add(cpu, metrics->time.cpu / metrics->window.seconds);
 		sample_add(runnable, metrics->time.runnable / metrics->window.seconds);
+		sample_add(busy, metrics->machine.busy);
 		sample_add(seconds, metrics->window.seconds);
 	}
 	evidence->cpu = sample_median(cpu);
+	evidence->others_busy = sample_median(busy);
 	evidence->seconds = sample_median(seconds);
 	evidence->runnable =
 		runnable->len ? sample_median(runnable) : runnable_by_profile(evidence);

@@ -8,7 +8,8 @@ struct point_evidence {
 	const struct point *point;
 	double asked;	      /* threads */
 	double cpu, runnable; /* rates, the medians of the timed runs */
-	double seconds;	      /* their median window */
+	double others_busy; /* the share of the machine that other programs took in most of them */
+	double seconds;	    /* their median window */
 	/* The parts of those rates that a language runtime's collector and compilers took. */
 	double helper_cpu, helper_runnable;
 

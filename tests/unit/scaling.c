@@ -370,6 +370,24 @@ static void one_disturbed_run_is_not_the_cause(void)
 		number_at(sweep_finish(&sweep), "bench_results.1.scaling.causes.blocking"), ==, 1);
 }
 
+static void a_server_that_lacks_requests_has_no_uneven_work(void)
+{
+	g_auto(Sweep) sweep = sweep_open("-o out -t 1,4 -r 1 --load x true");
+	add_busy(&sweep, 1, 4, 1, 1);
+	sweep_add_plain(&sweep, 4, 4,
+			json("{'time': {'cpu': 4, 'blocked': 12, 'runnable': 0}, " THREADS(
+				2.5) ", 'ran_alone': [{'name': 'fill', 'cpu': 4, 'idle': 12, "
+				     "'threads': 4}]}"));
+	assert_unknown(&sweep, "client");
+}
+
+static void few_looks_are_admitted(void)
+{
+	static const char more[] = "'threads_seen': 4, 'looks': 3, 'locks': [" MUTEX
+				   "], 'waits': [" WAIT(2, "'slept': 12", 1, "running") "]";
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "lock", "only 3 looks");
+}
+
 static void the_highest_count_that_fits_leads(void)
 {
 	g_auto(Sweep) sweep = sweep_open("-o out -t 1,2,8 -r 1 true");
@@ -440,6 +458,8 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", a_score_of_a_part_says_nothing_of_the_window);
 	ADD_TEST("scaling", a_fixed_number_of_threads_is_no_serial_part);
 	ADD_TEST("scaling", one_disturbed_run_is_not_the_cause);
+	ADD_TEST("scaling", a_server_that_lacks_requests_has_no_uneven_work);
+	ADD_TEST("scaling", few_looks_are_admitted);
 	ADD_TEST("scaling", the_highest_count_that_fits_leads);
 	ADD_TEST("scaling", functions_grow_only_beyond_sampling_noise);
 	return g_test_run();

@@ -52,7 +52,7 @@ void cpus_claim(struct diagnosis *diagnosis)
 	const struct point_evidence *own = &diagnosis->own;
 	double cpus = point_usable_cpus(diagnosis->result, own->point) *
 		      MAX(1, diagnosis->result->plan.merged_ranks);
-	double busy = own->point->metrics.machine.busy;
+	double busy = own->others_busy;
 	/* Threads that queue for a CPU only to find the lock taken would gain nothing from more. */
 	if (evidence_has_saturated_lock(own))
 		return;

@@ -133,6 +133,11 @@ void idle_claim(struct diagnosis *diagnosis)
 	claim_for_saturated_lock(diagnosis);
 	if (!diagnosis->window_is_work || diagnosis->own.point->counts_clients)
 		return;
+	/* A server's threads have nothing to do whenever the client sends too little. */
+	if (diagnosis->own.serves) {
+		claim_for_missing_threads(diagnosis);
+		return;
+	}
 	struct idle_time serial = { 0 }, uneven = { 0 };
 	FOR_EACH(place, diagnosis->own.run->contention.ran_alone)
 		add_place(runs_serially(&diagnosis->own, place) ? &serial : &uneven, place);

@@ -26,6 +26,10 @@ static void claim_unused(struct diagnosis *diagnosis)
 			: wait->by.tid
 				? "threads wait there for each other, either in turn or for work"
 				: "threads wait there, but what for was not seen");
+	} else if (diagnosis->own.serves && diagnosis->own.has_waits) {
+		bottleneck_note(bottleneck,
+				"the server's threads had nothing to do, so the client may send "
+				"too little; more connections or client threads would tell");
 	} else if (diagnosis->own.has_waits) {
 		bottleneck_note(bottleneck, "CPUs were left unused, but no wait or lone thread was "
 					    "seen to explain it; a longer run gives more samples");
@@ -42,7 +46,7 @@ static const char *what_would_explain_cpu(const struct diagnosis *diagnosis)
 	const struct point *point = diagnosis->own.point;
 	if (point->controls.alone.len)
 		return "the control runs do not explain it; a longer run gives more samples";
-	if (point->counts_clients || diagnosis->own.serves)
+	if (diagnosis->own.serves)
 		return "the flamegraph of the difference shows where";
 	if (!controls_would_matter(diagnosis->scaling))
 		return "that is too small a part of the loss for control runs";
