@@ -119,6 +119,11 @@ servers_are_gone() {
 	done
 }
 
+@test "an interrupt during setup is no error" {
+	run -130 measure -r 2 --setup "kill -INT \$PPID; exec sleep 30" --load true sleep 30
+	[[ $output != *'setup command'* ]]
+}
+
 @test "-p loads a running server several times, and leaves it running" {
 	"$SERVER" serve 3>&- &
 	started=$!

@@ -201,6 +201,11 @@ bool server_ensure(struct runner *runner, const struct session_request *request,
 	server->has_failed =
 		server->request.log_fd < 0 ||
 		!step_run(&server->request, "setup", configuration->settings.setup, error);
+	if (server->has_failed && interrupts_seen()) {
+		server->has_failed = false;
+		g_clear_error(error);
+		return true;
+	}
 	if (server->has_failed)
 		return false;
 	server->brood = brood_start();
