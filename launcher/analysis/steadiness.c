@@ -168,7 +168,7 @@ static struct stretch judge_warm_up(const struct subject *subject, struct stretc
 		     "the later one%s; %s",
 		     span.to, gauge_words[subject->gauge].rate, 100 * ratio, holdup.text,
 		     subject->gauge == BY_CLIENT_CPU
-			     ? "if only a new server starts so, give --warmup 1"
+			     ? "make the load longer, or give --warmup 1 if the server was cold"
 			     : "open the window later, for example with --delay");
 	return (struct stretch){ head.end, all.end };
 }

@@ -204,18 +204,24 @@ static void warn_of_naming_cost(struct warning_list *warnings, const struct poin
 }
 
 /* What spoils only a run's time or counters is no reason for doubt unless the run is timed. */
-static void add_warnings_of(struct warning_list *warnings, const struct point *point,
-			    const struct run *run)
+static void add_warnings_of(struct result *result, const struct point *point, const struct run *run)
 {
+	g_autofree char *count = g_strdup_printf("with %d %s%s, ", point->threads,
+						 point_noun(point), point->threads == 1 ? "" : "s");
 	FOR_EACH(warning, run->warnings) {
 		bool of_figures = warning->code == WARNING_BRIEF_PROCESSES ||
 				  warning->code == WARNING_UNREAD_THREADS;
+		bool gives_times = warning->code == WARNING_WARM_UP ||
+				   warning->code == WARNING_RATE_DRIFT ||
+				   warning->code == WARNING_STALLS;
 		if (!warning->text)
 			continue;
 		if (warning->code == WARNING_NAMING_COST)
-			warn_of_naming_cost(warnings, point, warning);
+			warn_of_naming_cost(&result->warnings, point, warning);
 		else if (run_is_timed(run) || !of_figures)
-			warnings_add(warnings, warning->code, "%s", warning->text);
+			warnings_add(&result->warnings, warning->code, "%s%s",
+				     gives_times && result->points.len > 1 ? count : "",
+				     warning->text);
 	}
 }
 
@@ -224,7 +230,7 @@ void warnings_derive(struct result *result)
 	model_truncate(warning, &result->warnings, 0);
 	FOR_EACH(point, result->points) {
 		FOR_EACH(run, point->runs)
-			add_warnings_of(&result->warnings, point, run);
+			add_warnings_of(result, point, run);
 	}
 	warn_of_mixed_hardware(result);
 	/* What follows disturbs times, and a characterization reports none. */

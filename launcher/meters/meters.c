@@ -188,6 +188,10 @@ void meters_checkpoint(struct meters *meters)
 	CALL(meters, checkpoint, NULL);
 	meters->window->changed = false;
 	uint64_t rest = MIN((clock_now() - start) * CHECKPOINT_SHARE, clock_ticks(5));
+	/* A connection's process ends with no last reading, and that must lose little of its life.
+	 */
+	if (meters->context.client && meters->context.profiled)
+		rest = MIN(rest, (start - MIN(start, meters->opened_at)) / 4);
 	meters->next_checkpoint = start + MAX(clock_ticks(CHECKPOINT_MS / 1e3), rest);
 }
 

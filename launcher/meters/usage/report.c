@@ -27,6 +27,9 @@ static struct thread_summary summarize(const struct usage_report *report, struct
 	const double rounding_ns = 1000;
 	if (blocked < rounding_ns || (switches == 0 && cpu > 4 * blocked))
 		blocked = 0;
+	/* A connection's thread ends unread, and is taken to have gone on as it did until then. */
+	if (report->context->client && share->unread_ns < share->inside_ns / 2)
+		blocked *= share->inside_ns / (share->inside_ns - share->unread_ns);
 	unsigned others = report->threads_seen + report->context->window->tasks->threads.length;
 	/* In a large pool, workers that queue for a lock get few turns each, and are not idle. */
 	if (thread->tid != thread->process->pid)
