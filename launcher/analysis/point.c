@@ -95,6 +95,20 @@ static void borrow(struct point *point, const char *name, double *own, double pr
 	texts_add(&point->from_profiled_runs, name);
 }
 
+/* An estimate stays one where it is borrowed. The coverage of "time" is that of "time.*". */
+static void borrow_coverage(struct point *point, const struct metrics *profiled)
+{
+	FOR_EACH(share, profiled->counts.coverage) {
+		const char *figure =
+			g_str_equal(share->name, "time") ? "time.blocked" : share->name;
+		FOR_EACH(name, point->from_profiled_runs) {
+			if (g_str_equal(name, figure))
+				named_number_set(&point->metrics.counts.coverage, share->name,
+						 share->value);
+		}
+	}
+}
+
 /* Fills in what only following the target's threads can tell. */
 static void borrow_from_profiled_runs(struct point *point)
 {
@@ -114,6 +128,7 @@ static void borrow_from_profiled_runs(struct point *point)
 		FOR_EACH(count, own->counts.perf)
 			borrow(point, count->name, &count->value,
 			       named_number(&profiled.counts.perf, count->name));
+		borrow_coverage(point, &profiled);
 	}
 	model_clear(metrics, &profiled);
 }

@@ -191,7 +191,7 @@ void meters_checkpoint(struct meters *meters)
 	/* A connection's process ends with no last reading, and that must lose little of its life.
 	 */
 	if (meters->context.client && meters->context.profiled)
-		rest = MIN(rest, (start - MIN(start, meters->opened_at)) / 4);
+		rest = MIN(rest, start - MIN(start, meters->opened_at)) / 4;
 	meters->next_checkpoint = start + MAX(clock_ticks(CHECKPOINT_MS / 1e3), rest);
 }
 
