@@ -40,13 +40,18 @@ static const struct run *timeline_run(const struct point *point)
 	return shown;
 }
 
-/* The run that is plotted over time: the last that has a series, and if possible succeeded. */
+static int interest_of(const struct run *run)
+{
+	return 2 * run_succeeded(run) + (run->series.stalls.len || run->series.warm_up > 0);
+}
+
+/* The run that is plotted over time: if possible one that succeeded, and of those one that was
+ * unsteady. */
 static const struct run *series_run(const struct point *point)
 {
 	const struct run *shown = NULL;
 	FOR_EACH(run, point->runs) {
-		if (run->series.interval > 0 &&
-		    (!shown || run_succeeded(run) || !run_succeeded(shown)))
+		if (run->series.interval > 0 && (!shown || interest_of(run) >= interest_of(shown)))
 			shown = run;
 	}
 	return shown;

@@ -9,6 +9,7 @@ struct planted {
 	const char *wait, *function, *on;
 	double at_baseline; /* the seconds for which one client's thread waits there */
 	int tid;	    /* of the thread that does; thread 1 takes the requests */
+	const char *series;
 };
 
 static cJSON *run_at(struct planted planted, int clients)
@@ -18,11 +19,11 @@ static cJSON *run_at(struct planted planted, int clients)
 		    "'waits': [{'tid': 1, 'on': 'poll', 'name': 'read_request', 'slept': 0.3}, "
 		    "{'tid': %d, 'on': '%s', 'name': '%s', 'slept': %g}], "
 		    "'time': {'cpu': %g, 'blocked': %g, 'runnable': 0}, "
-		    "'client': {'cpus': %g, 'busiest': %g, 'usable_cpus': 8}}",
+		    "'client': {'cpus': %g, 'busiest': %g, 'usable_cpus': 8}, 'series': {%s}}",
 		    clients, planted.server_cpu, planted.tid ?: 1, planted.on ?: "poll",
 		    planted.function ?: "read_request", planted.at_baseline + clients - 1,
 		    planted.server_cpu, clients - planted.server_cpu, planted.client_cpu,
-		    planted.client_cpu);
+		    planted.client_cpu, planted.series ?: "");
 }
 
 static void assert_diagnosis(struct planted planted, const char *kind, const char *words)
@@ -45,8 +46,21 @@ static void assert_diagnosis(struct planted planted, const char *kind, const cha
 
 static void a_saturated_side_is_the_bottleneck(void)
 {
-	assert_diagnosis((struct planted){ 0.2, 0.97, REQUEST }, "client", "97% of the run");
-	assert_diagnosis((struct planted){ 0.97, 0.2, REQUEST }, "serial", "97% of the window");
+	assert_diagnosis((struct planted){ 0.2, 0.97, REQUEST }, "client", "client ran for 97%");
+	assert_diagnosis((struct planted){ 0.97, 0.2, REQUEST }, "serial",
+			 "ran for 97% of the time");
+}
+
+static void only_the_time_under_load_counts(void)
+{
+	const char *lingers =
+		"'cpu': [1, 1, 1, 1, 0, 0, 0, 0], 'client_cpu': [1, 1, 1, 1, 0, 0, 0, 0]";
+	const char *prepares =
+		"'cpu': [0, 0, 0, 0, 0, 0, 0, 9], 'client_cpu': [9, 9, 9, 9, 9, 9, 9, 1]";
+	assert_diagnosis((struct planted){ 0.1, 0.48, REQUEST, .series = lingers }, "client",
+			 "96%");
+	assert_diagnosis((struct planted){ 0.12, 0.89, REQUEST, .series = prepares }, "serial",
+			 "96%");
 }
 
 static void assert_idle(const char *wait, const char *function, const char *on, double at_baseline,
@@ -80,6 +94,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	ADD_TEST("load", a_saturated_side_is_the_bottleneck);
+	ADD_TEST("load", only_the_time_under_load_counts);
 	ADD_TEST("load", an_idle_connection_is_no_bottleneck);
 	ADD_TEST("load", a_wait_that_no_client_can_end_is_a_bottleneck);
 	return g_test_run();

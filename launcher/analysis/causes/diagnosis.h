@@ -65,6 +65,7 @@ double diagnosis_growth_in(const struct diagnosis *diagnosis, const char *functi
 	ROW(thread_count)                                                                          \
 	ROW(cpus)                                                                                  \
 	ROW(waits)                                                                                 \
+	ROW(server_waits)                                                                          \
 	ROW(load)                                                                                  \
 	ROW(idle)                                                                                  \
 	ROW(cpu_time)                                                                              \

@@ -1,219 +1,51 @@
 /*
- * A server under --load. Each client is either being served or not, and a server thread that waits
- * for a request costs nothing. So the causes are what holds requests up inside the server, and then
- * whichever side has no more CPU to give.
+ * A server under --load. Each client is either being served or not, so what the server's waits do
+ * not explain is down to whichever side has no more CPU to give.
  */
 #include "analysis/causes/diagnosis.h"
-#include "base/pattern.h"
-#include "flamegraph/own_code.h"
-#include "flamegraph/short_name.h"
 
 /* A thread, or a set of CPUs, that is in use for this share of the time is the limit. */
 static const double SATURATED = 0.85;
 
-enum {
-	NAMED_CALLERS = 2
+/* The CPUs that one side kept busy while the load ran, in all and by its busiest thread. */
+struct side {
+	double cpus, busiest;
 };
 
-/* The waits of one kind in one function, as rates at the baseline and here. */
-struct hold_up {
-	bool is_storage;	 /* otherwise they are for a wake-up from within the server */
-	struct code_place place; /* it borrows from the evidence */
-	double base, own;
+/* Intervals of a series, from `first` up to, but without, `end`. */
+struct span {
+	unsigned first, end;
 };
 
-static void add_hold_up(GArray *all, struct hold_up more, bool is_base, double rate)
+static double mean_in(const struct number_list *list, struct span span)
 {
-	struct hold_up *one = (struct hold_up *)all->data;
-	guint i = 0;
-	while (i < all->len && (one[i].is_storage != more.is_storage ||
-				!g_str_equal(one[i].place.name, more.place.name)))
-		i++;
-	if (i == all->len)
-		g_array_append_val(all, more);
-	one = &g_array_index(all, struct hold_up, i);
-	*(is_base ? &one->base : &one->own) += rate;
-}
-
-/* read and write may be a connection's, so only the calls that take nothing but files count. */
-static void add_storage_waits(GArray *all, const struct point_evidence *evidence, bool is_base)
-{
-	const struct call_tree *tree = evidence->point->profile.wait.tree;
-	if (!tree || !(call_tree_total(tree) > 0))
-		return;
-	g_autoptr(Pattern) storage =
-		pattern_compile("f(data)?sync|msync|sync_file|pread|pwrite|io_getevents", NULL);
-	g_autofree struct own_frame *own = call_tree_own_frames(tree);
-	double per_weight =
-		evidence_rate(evidence, blocked_without_idle(&evidence->run->metrics.time)) /
-		call_tree_total(tree);
-	for (uint32_t i = 1; i < call_tree_node_count(tree); i++) {
-		double rate = call_tree_node(tree, i).self * per_weight;
-		if (!(rate > 0) || !own[i].library ||
-		    !pattern_search(storage, call_tree_node(tree, own[i].library).frame.name, -1))
-			continue;
-		struct frame frame =
-			call_tree_node(tree, call_tree_named_frame(tree, own, i) ?: own[i].node)
-				.frame;
-		struct code_place place = { (char *)frame.name, (char *)frame.file,
-					    (int)frame.line };
-		add_hold_up(all, (struct hold_up){ true, place }, is_base, rate);
-	}
-}
-
-static void add_wake_up_waits(GArray *all, const struct point_evidence *evidence, bool is_base)
-{
-	FOR_EACH(wait, evidence->run->contention.waits) {
-		if (wait->on == ACTIVITY_WAKE_UP && wait->place.name &&
-		    evidence_thread_works(evidence, wait->tid))
-			add_hold_up(all, (struct hold_up){ false, wait->place }, is_base,
-				    evidence_rate(evidence, wait->slept));
-	}
-}
-
-static bool waits_in(const struct thread_wait *wait, const struct hold_up *one)
-{
-	return g_strcmp0(wait->place.name, one->place.name) == 0;
-}
-
-/* Whether a thread that waits there takes requests elsewhere, and so is in the middle of one. */
-static bool interrupts_requests(const struct point_evidence *evidence, const struct hold_up *one)
-{
-	FOR_EACH(there, evidence->run->contention.waits) {
-		if (!waits_in(there, one))
-			continue;
-		FOR_EACH(other, evidence->run->contention.waits) {
-			if (other->tid == there->tid && other->on == ACTIVITY_POLL &&
-			    !waits_in(other, one))
-				return true;
-		}
-	}
-	return false;
-}
-
-/* An event loop's set has no socket until it is given a connection, and it is idle until then. */
-static bool also_awaits_requests(const struct point_evidence *evidence, const struct hold_up *one)
-{
-	double rate = 0;
-	FOR_EACH(wait, evidence->run->contention.waits)
-		rate += wait->on == ACTIVITY_POLL && waits_in(wait, one) ? wait->slept : 0;
-	return evidence_rate(evidence, rate) > one->own / 10;
-}
-
-/*
- * A thread that waits for a helper does so at the baseline too. A wait that only
- * comes with further clients is for the threads that serve those. BOTTLENECK_UNKNOWN stands for a
- * wait that may be idleness.
- */
-static enum bottleneck_kind kind_of(const struct diagnosis *diagnosis, const struct hold_up *one)
-{
-	const double trace = 0.02;
-	if (one->is_storage)
-		return BOTTLENECK_IO;
-	if (also_awaits_requests(&diagnosis->own, one) ||
-	    !interrupts_requests(&diagnosis->own, one))
-		return BOTTLENECK_UNKNOWN;
-	return diagnosis->base.has_waits && one->base < trace * one->own / diagnosis->ideal
-		       ? BOTTLENECK_LOCK
-		       : BOTTLENECK_DEPENDENCY;
-}
-
-/* The function's frame in the heaviest stack that has it, or CALL_TREE_ROOT. */
-static uint32_t heaviest_node(const struct call_tree *tree, const char *function)
-{
-	uint32_t best = CALL_TREE_ROOT;
-	double most = 0;
-	for (uint32_t i = 1; tree && i < call_tree_node_count(tree); i++) {
-		double weight = call_tree_node(tree, i).self;
-		for (uint32_t up = i; up && weight > most; up = call_tree_node(tree, up).parent) {
-			if (g_str_equal(call_tree_node(tree, up).frame.name, function))
-				best = up, most = weight;
-		}
-	}
-	return best;
-}
-
-/* Such a wait has no object to name, so its callers have to tell what it is for. */
-static void note_callers(struct bottleneck *bottleneck, const struct call_tree *tree)
-{
-	uint32_t node = heaviest_node(tree, bottleneck->function);
-	if (!node)
-		return;
-	g_autofree struct own_frame *own = call_tree_own_frames(tree);
-	g_autoptr(GString) callers = g_string_new(NULL);
-	for (int i = 0; i < NAMED_CALLERS; i++) {
-		if (!(node = call_tree_named_frame(tree, own, call_tree_node(tree, node).parent)))
-			break;
-		g_autofree char *name = plain_name(call_tree_node(tree, node).frame.name);
-		g_string_append_printf(callers, " under %s", name);
-	}
-	if (callers->len)
-		bottleneck_note(bottleneck, "the heaviest stack is%s", callers->str);
-}
-
-static void claim_hold_up(struct diagnosis *diagnosis, const struct hold_up *one, double scale)
-{
-	const struct point *base = diagnosis->base.point;
-	enum bottleneck_kind kind = kind_of(diagnosis, one);
-	double cost =
-		diagnosis_cost(diagnosis, one->own, one->base * fmax(1, 1 / diagnosis->speedup));
-	if (!(cost > 0) || kind == BOTTLENECK_UNKNOWN)
-		return;
-	double lost = diagnosis_take(&diagnosis->unused, scale * cost);
-	diagnosis->blocking += lost;
-	struct bottleneck *bottleneck = diagnosis_add(diagnosis, kind, lost, &one->place);
-	bottleneck_note(bottleneck,
-			"%.1f of the server's threads waited there, against %.1f with %d %s%s",
-			one->own, one->base, base->threads, point_noun(base),
-			base->threads == 1 ? "" : "s");
-	if (one->is_storage)
-		return;
-	bottleneck_note(bottleneck, "they watched no socket, so they waited for %s",
-			kind == BOTTLENECK_LOCK ? "each other" : "another thread or a timeout");
-	note_callers(bottleneck, diagnosis->own.point->profile.wait.tree);
-}
-
-static void claim_hold_ups(struct diagnosis *diagnosis)
-{
-	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct hold_up));
-	add_storage_waits(all, &diagnosis->own, false);
-	add_storage_waits(all, &diagnosis->base, true);
-	add_wake_up_waits(all, &diagnosis->own, false);
-	add_wake_up_waits(all, &diagnosis->base, true);
-	const struct hold_up *items = (struct hold_up *)all->data;
 	double sum = 0;
-	for (guint i = 0; i < all->len; i++)
-		sum += kind_of(diagnosis, &items[i]) != BOTTLENECK_UNKNOWN ? items[i].own : 0;
-	/* The waits are from a profiled run, which is slower: they may exceed what is left. */
-	double scale = fmin(1, diagnosis->unused * diagnosis->unit / sum);
-	for (guint i = 0; i < all->len; i++)
-		claim_hold_up(diagnosis, &items[i], scale);
+	for (unsigned i = span.first; i < span.end; i++)
+		sum += list->items[i]->value;
+	return sum / (span.end - span.first);
 }
 
-static bool client_is_saturated(const struct client_metrics *client)
+/* A client may prepare before it loads the server, or linger afterwards, as memcaslap does. */
+static struct span loaded_span(const struct number_list *cpu)
 {
-	return client->busiest > SATURATED || client->cpus > SATURATED * client->usable_cpus;
+	struct span span = { 0, cpu->len };
+	double least = 0.2 * mean_in(cpu, span);
+	while (span.first < span.end && cpu->items[span.first]->value < least)
+		span.first++;
+	while (span.first < span.end && cpu->items[span.end - 1]->value < least)
+		span.end--;
+	return span;
 }
 
-static void claim_for_client(struct diagnosis *diagnosis, double lost, double busiest)
+/* Takes the side's rates over the whole window, and its CPU time in the profiled run's series. */
+static struct side under_load(struct side whole, const struct number_list *cpu, struct span span)
 {
-	const struct client_metrics *client = &diagnosis->own.point->metrics.client;
-	struct bottleneck *bottleneck = diagnosis_add(
-		diagnosis, BOTTLENECK_CLIENT, diagnosis_take(&diagnosis->unused, lost), NULL);
-	if (client->cpus > SATURATED * client->usable_cpus)
-		bottleneck_note(
-			bottleneck,
-			"it used %.1f of its %.0f CPU%s; give it more, and threads for them",
-			client->cpus, client->usable_cpus, client->usable_cpus == 1 ? "" : "s");
-	else
-		bottleneck_note(bottleneck,
-				"its busiest thread was on a CPU for %.0f%% of the run; give it "
-				"more threads",
-				100 * client->busiest);
-	if (isfinite(busiest))
-		bottleneck_note(bottleneck,
-				"the server's busiest thread ran for %.0f%% of the window",
-				100 * fmin(1, busiest));
+	double factor = span.end <= cpu->len
+				? mean_in(cpu, span) / mean_in(cpu, (struct span){ 0, cpu->len })
+				: NAN;
+	factor = isfinite(factor) ? factor : 1;
+	return (struct side){ whole.cpus * factor,
+			      whole.busiest * factor > 1 ? 1 : whole.busiest * factor };
 }
 
 /* Its share of the profiled run's CPU time, at the rate of the timed runs. */
@@ -225,32 +57,57 @@ static double busiest_thread(const struct point_evidence *evidence)
 	return cpu / evidence->run->metrics.time.cpu * evidence->cpu;
 }
 
-/* The clients that nothing else accounts for were queueing for the server. */
-static void claim_queueing(struct diagnosis *diagnosis, double busiest)
+static void claim_for_client(struct diagnosis *diagnosis, struct side server, struct side client)
 {
-	const struct point_evidence *own = &diagnosis->own;
-	const struct client_metrics *client = &own->point->metrics.client;
+	double usable = diagnosis->own.point->metrics.client.usable_cpus;
+	bool lacks_cpus = client.cpus > SATURATED * usable;
+	if (!lacks_cpus && !(client.busiest > SATURATED))
+		return;
+	/* Where both sides are saturated, nothing tells which would give way first. */
+	double lost = diagnosis->unused / (server.busiest > SATURATED ? 2 : 1);
+	struct bottleneck *bottleneck = diagnosis_add(
+		diagnosis, BOTTLENECK_CLIENT, diagnosis_take(&diagnosis->unused, lost), NULL);
+	if (isfinite(server.busiest))
+		bottleneck_note(bottleneck,
+				"the server's busiest thread ran for %.0f%% of the time",
+				100 * server.busiest);
+	if (lacks_cpus)
+		bottleneck_note(bottleneck,
+				"the client used %.1f of its %.0f CPU%s; give it more, and threads "
+				"for them",
+				client.cpus, usable, usable == 1 ? "" : "s");
+	else
+		bottleneck_note(
+			bottleneck,
+			"a thread of the client ran for %.0f%% of the time; give it more threads",
+			100 * client.busiest);
+}
+
+/* The clients that nothing else accounts for were queueing for the server. */
+static void claim_queueing(struct diagnosis *diagnosis, struct side server, struct side client)
+{
 	double cpus = diagnosis->result->env.usable_cpus;
 	struct bottleneck *bottleneck = diagnosis_add(
 		diagnosis, BOTTLENECK_UNKNOWN, diagnosis_take(&diagnosis->unused, INFINITY), NULL);
-	if (busiest > SATURATED && busiest > SATURATED * own->cpu) {
+	if (server.busiest > SATURATED && server.busiest > SATURATED * server.cpus) {
 		bottleneck->kind = BOTTLENECK_SERIAL;
-		bottleneck_note(bottleneck,
-				"one thread of the server does the work, and was on a CPU for "
-				"%.0f%% of the window",
-				100 * fmin(1, busiest));
-	} else if (own->cpu + client->cpus > SATURATED * cpus ||
-		   own->cpu > SATURATED * point_usable_cpus(diagnosis->result, own->point)) {
+		bottleneck_note(
+			bottleneck,
+			"one thread of the server does the work, and ran for %.0f%% of the time",
+			100 * server.busiest);
+	} else if (server.cpus + client.cpus > SATURATED * cpus ||
+		   server.cpus >
+			   SATURATED * point_usable_cpus(diagnosis->result, diagnosis->own.point)) {
 		bottleneck->kind = BOTTLENECK_OVERSUBSCRIBED;
 		bottleneck_note(bottleneck,
 				"the server used %.1f CPUs and the client %.1f, of %.3g in all",
-				own->cpu, client->cpus, cpus);
+				server.cpus, client.cpus, cpus);
 	} else {
 		bottleneck_note(
 			bottleneck,
 			"the server used %.1f CPUs, its busiest thread %.1f, and the client %.1f; "
 			"the wait flamegraph shows whether the server waited for requests",
-			own->cpu, busiest, client->cpus);
+			server.cpus, server.busiest, client.cpus);
 	}
 }
 
@@ -271,16 +128,18 @@ static void claim_shared_cpus(struct diagnosis *diagnosis)
 
 void load_claim(struct diagnosis *diagnosis)
 {
-	const struct point *point = diagnosis->own.point;
-	if (!diagnosis->own.serves)
+	const struct point_evidence *own = &diagnosis->own;
+	if (!own->serves)
 		return;
-	claim_hold_ups(diagnosis);
+	const struct series *series = &own->run->series;
+	const struct client_metrics *whole = &own->point->metrics.client;
+	struct span span = loaded_span(&series->cpu);
+	struct side server =
+		under_load((struct side){ own->cpu, busiest_thread(own) }, &series->cpu, span);
+	struct side client =
+		under_load((struct side){ whole->cpus, whole->busiest }, &series->client_cpu, span);
 	claim_shared_cpus(diagnosis);
-	double busiest = busiest_thread(&diagnosis->own);
-	/* Where both sides are saturated, nothing tells which would give way first. */
-	if (client_is_saturated(&point->metrics.client))
-		claim_for_client(diagnosis, diagnosis->unused / (busiest > SATURATED ? 2 : 1),
-				 busiest);
-	if (point->counts_clients && diagnosis->unused > 0)
-		claim_queueing(diagnosis, busiest);
+	claim_for_client(diagnosis, server, client);
+	if (own->point->counts_clients && diagnosis->unused > 0)
+		claim_queueing(diagnosis, server, client);
 }

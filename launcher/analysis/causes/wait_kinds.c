@@ -210,7 +210,7 @@ static const struct contended_lock *object_of(const struct point_evidence *evide
 	return next && (next->exclusive || (own && own->exclusive)) ? next : own;
 }
 
-/* A server's idle connections look so. load.c picks out those of its waits that cost. */
+/* A server's idle connections look so. server_waits.c picks out those of its waits that cost. */
 static bool may_await_request(enum activity activity)
 {
 	return activity == ACTIVITY_IO || activity == ACTIVITY_POLL || activity == ACTIVITY_WAKE_UP;

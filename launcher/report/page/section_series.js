@@ -96,6 +96,7 @@ function seriesCharts(series) {
 	};
 	const style = /** @type {const} */ ("curve");
 	const rate = { label: "throughput", color: seriesColor(2), style, data: perSecond(series, series.operations) };
+	const client = { ...rate, label: "the client", data: perSecond(series, series.client_cpu ?? null) };
 	const states = THREAD_STATES.map(([key, label]) => ({
 		label,
 		color: key,
@@ -110,6 +111,13 @@ function seriesCharts(series) {
 			[rate],
 			time,
 			{ title: "Operations/s", format: asNumber },
+			options,
+		),
+		lineChart(
+			`The client's CPU use, which follows the throughput, ${step}.${stalls}`,
+			[client],
+			time,
+			{ title: "Client's CPUs", format: asNumber },
 			options,
 		),
 		lineChart(
@@ -218,7 +226,7 @@ export function seriesSection({ series }, entries) {
 	if (!series || !charts.length) return null;
 	return [
 		charts,
-		series.why_no_operations && note(`No throughput over time: ${series.why_no_operations}.`),
+		!series.client_cpu && series.why_no_operations && note(`No throughput over time: ${series.why_no_operations}.`),
 		rangeFields(series),
 		following(["from", "to", "only"], () => rangeDetails(entries)),
 	];

@@ -93,6 +93,7 @@ interface Series {
 	cpu: number[] | null;
 	blocked: number[] | null;
 	runnable: number[] | null;
+	client_cpu?: number[];
 	warm_up?: number;
 	stalls?: [from: number, to: number][];
 }
