@@ -58,3 +58,8 @@ heap_weight() {
 	measure --heap -t 1 -r 1 grep -c libshumai-preload- /proc/self/maps || true
 	[[ $(cat out/*.files/*.log | grep -cx 0) == 1 ]]
 }
+
+@test "without --heap no run has our allocator functions, unless it is to name a contended block" {
+	measure -t 2 -r 1 --profile-runs 1 grep -c libshumai-preload- /proc/self/maps || true
+	[[ $(cat out/*.files/*.log | grep -cx 0) == 2 ]]
+}

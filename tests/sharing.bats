@@ -39,8 +39,21 @@ shares() {
 	for case in heap local processes; do
 		lines "$case"
 		shares 'map(.kind) == ["false_sharing"]'
-		[[ $case != heap ]] || shares '.[0] | [.object, .allocation[0]] | all(test("make_counters"))'
 	done
+}
+
+@test "a contended block is named by one further run, or by --heap" {
+	needs_two_free_cpus
+	local named='any(.allocation and ([.object, .allocation[0]] | all(test("make_counters"))))'
+	lines heap -r 1 --profile-runs 1
+	shares "length == 1 and $named"
+	[[ $(point '[.runs[].origins] | tojson') == '[null,null,true]' ]]
+	"$SHUMAI" -o out --resume -r 1 --profile-runs 1 "$(build shared_lines.c -g)" heap 2
+	holds "$(point '.runs | length') == 3"
+	lines heap --heap
+	shares "$named"
+	lines adjacent -r 1 --profile-runs 1
+	holds "$(point '.runs | length') == 2"
 }
 
 @test "false sharing is found under the signal and ptrace samplers" {

@@ -72,9 +72,10 @@ static void add_lone_place(struct lone_place_list *means, const struct lone_plac
 	mean->threads = MAX(mean->threads, lone->threads);
 }
 
-static bool has_evidence(const struct run *run)
+static bool has_evidence(const struct point *point, const struct run *run)
 {
-	return run_succeeded(run) && run->contention.looks > 0;
+	return run_succeeded(run) && run->contention.looks > 0 &&
+	       point_takes_contention_from(point, run);
 }
 
 void contention_derive(struct point *point)
@@ -84,9 +85,9 @@ void contention_derive(struct point *point)
 	double count = 0;
 	model_clear(contention, means);
 	FOR_EACH(run, point->runs)
-		count += has_evidence(run);
+		count += has_evidence(point, run);
 	FOR_EACH(run, point->runs) {
-		if (!has_evidence(run))
+		if (!has_evidence(point, run))
 			continue;
 		last = run;
 		FOR_EACH(lock, run->contention.locks)

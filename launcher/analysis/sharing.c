@@ -17,7 +17,9 @@ void sharing_derive(struct point *point)
 {
 	int runs = 0;
 	model_truncate(shared_object, &point->sharing, 0);
-	FOR_EACH_PROFILED_RUN(run, point) {
+	FOR_EACH(run, point->runs) {
+		if (!point_takes_contention_from(point, run))
+			continue;
 		runs++;
 		FOR_EACH(object, run->sharing) {
 			if (object->certain || has_grown(point, object))

@@ -1,4 +1,4 @@
-/* Where a block of the target's heap was allocated. It needs no --heap. */
+/* Where a block of the target's heap was allocated. Only a run with origins or --heap knows. */
 #ifndef METERS_HEAP_ORIGIN_H
 #define METERS_HEAP_ORIGIN_H
 

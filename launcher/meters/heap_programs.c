@@ -5,36 +5,6 @@
 #include "hooks/binary.h"
 #include "hooks/symbols.h"
 
-static struct elf_file *open_program(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	return fd < 0 ? NULL : elf_file_open(fd);
-}
-
-static bool starts_threads(const char *path)
-{
-	static const char *const starters[] = {
-		"pthread_create", "thrd_create", "_ZNSt6thread", "_ZNSt3__16thread",
-		"GOMP_",	  "__kmpc_",	 "_ZN3tbb",
-	};
-	g_autoptr(ElfFile) file = open_program(path);
-	for (size_t i = 0; file && i < G_N_ELEMENTS(starters); i++) {
-		if (symbols_import(file, starters[i]))
-			return true;
-	}
-	return false;
-}
-
-/* Origins name what threads contend for, so a program without threads is spared their cost. */
-enum heap_watch heap_watch_for(const struct settings *settings, int threads, const char *path)
-{
-	if (!settings->frequency)
-		return HEAP_UNWATCHED;
-	if (settings->heap)
-		return HEAP_SAMPLES;
-	return threads || starts_threads(path) ? HEAP_ORIGINS : HEAP_UNWATCHED;
-}
-
 /* Rust links these under names of their own. Their messages outlast `strip`. */
 static bool embeds_allocator(struct elf_file *file)
 {
@@ -52,7 +22,8 @@ static bool embeds_allocator(struct elf_file *file)
 
 const char *heap_why_unseen(const char *path)
 {
-	g_autoptr(ElfFile) file = open_program(path);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	g_autoptr(ElfFile) file = fd < 0 ? NULL : elf_file_open(fd);
 	if (!file)
 		return NULL;
 	const struct binary binary = { .file = file };

@@ -96,6 +96,23 @@ bool point_was_profiled(const struct point *point)
 	return false;
 }
 
+const struct run *point_origin_run(const struct point *point)
+{
+	FOR_EACH_PROFILED_RUN(run, point) {
+		if (run->origins && run->failure_code != FAILURE_INTERRUPTED)
+			return run;
+	}
+	return NULL;
+}
+
+bool point_takes_contention_from(const struct point *point, const struct run *run)
+{
+	if (!run->profiled)
+		return false;
+	const struct run *origins = point_origin_run(point);
+	return origins && isfinite(origins->result) ? run == origins : !run->origins;
+}
+
 static int by_result(const void *a, const void *b)
 {
 	double left = (*(struct run *const *)a)->result, right = (*(struct run *const *)b)->result;
@@ -107,7 +124,8 @@ const struct run *point_typical_run(const struct point *point)
 	bool any_profiled = point_was_profiled(point);
 	g_autoptr(GPtrArray) runs = g_ptr_array_new();
 	FOR_EACH(run, point->runs) {
-		if (isfinite(run->result) && run->profiled == any_profiled)
+		if (isfinite(run->result) &&
+		    (!any_profiled || point_takes_contention_from(point, run)))
 			g_ptr_array_add(runs, run);
 	}
 	g_ptr_array_sort(runs, by_result);

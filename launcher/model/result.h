@@ -32,7 +32,14 @@ char *point_label(const struct result *result, const struct point *point);
 int point_finished_runs(const struct point *point);
 /* Whether the point's result includes the cost of sampling: a timed run was profiled too. */
 bool point_includes_sampling(const struct point *point);
-/* Of the profiled runs, or of all if none was: the one nearest their median result, or NULL. */
+/* Its run that recorded where heap blocks were made, or NULL. */
+const struct run *point_origin_run(const struct point *point);
+/*
+ * Whether the run's locks and shared lines count for the point. A run with origins calls them by
+ * other names than the rest do, so it counts alone.
+ */
+bool point_takes_contention_from(const struct point *point, const struct run *run);
+/* Of those runs, or of all if none was profiled: the one nearest their median result, or NULL. */
 const struct run *point_typical_run(const struct point *point);
 int point_timed_runs(const struct point *point);
 /* Whether any of its runs was profiled. */

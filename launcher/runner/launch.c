@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
-#include "meters/heap_programs.h"
 #include "plan/installed.h"
 #include "plan/program.h"
 #include "preload/variables.h"
@@ -44,6 +43,14 @@ static bool add_agent(GStrv *environment, const struct channel *channel, GError 
 	return true;
 }
 
+static enum heap_watch heap_watch_for(const struct session *session)
+{
+	if (session->request->origins)
+		return HEAP_ORIGINS;
+	return session->settings->heap && session->settings->frequency ? HEAP_SAMPLES
+								       : HEAP_UNWATCHED;
+}
+
 static bool start(void *state, struct session *session, GError **error)
 {
 	struct native *native = state;
@@ -57,9 +64,7 @@ static bool start(void *state, struct session *session, GError **error)
 	if (!program || !probes_inspect(inferior->probes, program, &has_markers, error) ||
 	    !(inferior->channel = channel_new(error)))
 		return false;
-	if (session_is_profiled(session))
-		inferior->channel->shared->heap.watch =
-			heap_watch_for(session->settings, session->threads, program);
+	inferior->channel->shared->heap.watch = heap_watch_for(session);
 	inferior->channel->shared->wants_runtime_names =
 		session->settings->frequency && !session->settings->no_runtime_names;
 	if (!inferior_is_bare(inferior) && !add_agent(&environment, inferior->channel, error))

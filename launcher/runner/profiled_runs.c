@@ -32,6 +32,33 @@ bool profiled_runs_want_more(const struct point *point, const struct settings *s
 	       (settings->frequency && !failed && samples < ENOUGH_SAMPLES && finished < most);
 }
 
+static bool lacks_origins(const struct run *run)
+{
+	/* Of the CPU time; less is not worth another run. */
+	const double least_share = 0.02;
+	FOR_EACH(object, run->sharing) {
+		if (object->dynamic && object->share >= least_share)
+			return true;
+	}
+	FOR_EACH(lock, run->contention.locks) {
+		if (lock->exclusive && lock->address && !lock->named &&
+		    lock->slept + lock->spun + lock->calls >= least_share * run->metrics.time.cpu)
+			return true;
+	}
+	return false;
+}
+
+bool profiled_runs_want_origins(const struct point *point)
+{
+	if (!point || point_origin_run(point))
+		return false;
+	FOR_EACH_PROFILED_RUN(run, point) {
+		if (!run_is_timed(run) && run_succeeded(run) && lacks_origins(run))
+			return true;
+	}
+	return false;
+}
+
 double profiled_runs_samples(const struct point *point, double *seconds)
 {
 	double samples = *seconds = 0;

@@ -9,6 +9,8 @@
 bool profiled_runs_are_apart(const struct result *result, bool planned);
 /* Whether the point, which may be NULL, needs another. Unless asked, it gets `most` at most. */
 bool profiled_runs_want_more(const struct point *point, const struct settings *settings, int most);
+/* Whether they found a contended line or lock that a run with origins might name. */
+bool profiled_runs_want_origins(const struct point *point);
 /* The samples that the point's profiled runs have taken, and how long those runs took. */
 double profiled_runs_samples(const struct point *point, double *seconds);
 /* The point may be NULL. */

@@ -15,9 +15,12 @@ static bool wants_run(const struct schedule *schedule, int threads)
 	const struct configuration *configuration = schedule->configuration;
 	if (schedule->purpose != RUN_PROFILED)
 		return store_wants_run(schedule->store, configuration, threads);
-	return profiled_runs_want_more(
-		result_point(store_result(schedule->store, configuration), threads),
-		&configuration->settings, configuration->settings.repeat);
+	const struct point *point =
+		result_point(store_result(schedule->store, configuration), threads);
+	if (schedule->origins)
+		return profiled_runs_want_origins(point);
+	return profiled_runs_want_more(point, &configuration->settings,
+				       configuration->settings.repeat);
 }
 
 static bool has_server_per_count(const struct configuration *configuration)
@@ -34,7 +37,7 @@ static bool next_of_purpose(struct schedule *schedule)
 {
 	const struct configuration *configuration = schedule->configuration;
 	unsigned counts = counts_in_a_pass(configuration);
-	unsigned warm_ups = configuration->settings.warmup;
+	unsigned warm_ups = schedule->origins ? 0 : configuration->settings.warmup;
 	/* Two passes' worth of steps visit every thread count, wherever they start. */
 	for (unsigned step = 0; step < 2 * counts; step++) {
 		unsigned pass = schedule->position / counts, place = schedule->position % counts;
@@ -56,7 +59,7 @@ bool schedule_next(struct schedule *schedule)
 	bool warmed_up = schedule->position > 0;
 	if (next_of_purpose(schedule))
 		return true;
-	if (schedule->purpose != RUN_PROFILED)
+	if (schedule->purpose != RUN_PROFILED || schedule->origins)
 		return false;
 	schedule->purpose = RUN_TIMED;
 	schedule->position =
@@ -76,6 +79,12 @@ bool schedule_next_round(struct schedule *schedule)
 	return false;
 }
 
+void schedule_start_origins(struct schedule *schedule)
+{
+	*schedule = (struct schedule){ schedule->store, schedule->configuration, RUN_PROFILED,
+				       .origins = true };
+}
+
 bool schedule_next_server(struct schedule *schedule)
 {
 	const struct configuration *configuration = schedule->configuration;
@@ -91,7 +100,7 @@ bool schedule_is_extra_run(const struct schedule *schedule)
 {
 	const struct configuration *configuration = schedule->configuration;
 	return schedule->purpose == RUN_PROFILED && !schedule->is_warm_up &&
-	       configuration->settings.profile_runs == PROFILE_RUNS_AUTO &&
+	       (schedule->origins || configuration->settings.profile_runs == PROFILE_RUNS_AUTO) &&
 	       result_point(store_result(schedule->store, configuration), schedule->threads);
 }
 

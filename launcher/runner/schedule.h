@@ -14,6 +14,7 @@ struct schedule {
 	const struct store *store;
 	const struct configuration *configuration;
 	enum run_purpose purpose;
+	bool origins; /* the profiled runs with origins have begun */
 	unsigned position;
 	int threads;
 	bool is_warm_up;
@@ -30,6 +31,12 @@ bool schedule_next(struct schedule *schedule);
  * is false after the last profiled round: the timed ones get a new process, with its own warm-ups.
  */
 bool schedule_next_round(struct schedule *schedule);
+/*
+ * Call it after the last run. Recording where heap blocks are made slows the allocator, so only a
+ * thread count with contention there gets one further profiled run that does. This moves on to
+ * those.
+ */
+void schedule_start_origins(struct schedule *schedule);
 /* A server that takes the thread count serves all runs of one count. This moves on to the next. */
 bool schedule_next_server(struct schedule *schedule);
 

@@ -170,6 +170,7 @@ void session_deliver_run(struct session *session, struct run_profiles *profiles)
 		warnings_add(&run->warnings, WARNING_SYMBOLS, "%s", (const char *)notes->pdata[i]);
 	run->profile_only = request->purpose == RUN_PROFILED;
 	run->profiled = session_is_profiled(session);
+	run->origins = request->origins;
 	/* Counts of instructions do not depend on time, and an attached target runs on meanwhile.
 	 */
 	run->suspended = limits_were_suspended(&session->limits) && !request->plan->characterize &&

@@ -88,7 +88,7 @@ static bool run_session(struct sweep *sweep, GError **error)
 	struct job *job = &sweep->job;
 	*job = (struct job){ { sweep->plan, schedule->configuration, schedule->threads, -1,
 			       .next_round = next_round, .deliver_notes = deliver_notes,
-			       .purpose = schedule->purpose },
+			       .purpose = schedule->purpose, .origins = schedule->origins },
 			     sweep->store,
 			     &sweep->progress,
 			     schedule->is_warm_up,
@@ -123,6 +123,18 @@ static bool run_schedule(struct sweep *sweep, GError **error)
 	return server_stop(sweep->runner, sound ? error : NULL) && sound;
 }
 
+/* Ranks must all make the same runs, and the samples of --heap have their origins already. */
+static bool run_for_origins(struct sweep *sweep, GError **error)
+{
+	const struct plan *plan = sweep->plan;
+	const struct settings *settings = &sweep->schedule.configuration->settings;
+	if (!plan->sweep || plan->pid || plan->rank_count > 1 || settings->load || settings->heap ||
+	    !settings->frequency || settings->no_explain)
+		return true;
+	schedule_start_origins(&sweep->schedule);
+	return run_schedule(sweep, error);
+}
+
 static bool run_all(struct sweep *sweep, GError **error)
 {
 	const GPtrArray *configurations = sweep->plan->configurations;
@@ -138,7 +150,8 @@ static bool run_all(struct sweep *sweep, GError **error)
 			if (!run_schedule(sweep, error))
 				return false;
 		} while (schedule_next_server(&sweep->schedule));
-		if (!store_flush(sweep->store, configurations->pdata[i], error) ||
+		if (!run_for_origins(sweep, error) ||
+		    !store_flush(sweep->store, configurations->pdata[i], error) ||
 		    !controls_run(sweep->runner, sweep->plan, configurations->pdata[i],
 				  sweep->store, &sweep->progress, error))
 			return false;

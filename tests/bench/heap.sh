@@ -5,10 +5,9 @@ source "$(dirname "$0")/helpers.bash"
 needs heaptrack heaptrack_print sqlite3 jq
 build allocates.cpp allocates
 
-# Behind `env` the run without --heap records no origins either, so it has the plain library.
 own_seconds() {
 	rm -rf out
-	"$SHUMAI" -o out "$@" env ./allocates lists 2>/dev/null | sed -n 's/^seconds=//p'
+	"$SHUMAI" -o out "$@" ./allocates lists 2>/dev/null | sed -n 's/^seconds=//p'
 }
 verdict "a program that does little but allocate, with --heap against without" \
 	"$(least 5 own_seconds --heap)" "$(least 5 own_seconds)" s 1.10

@@ -131,6 +131,7 @@ static char *name_field(const struct namer *namer, const struct line_field *fiel
 	g_autofree char *bytes = g_strdup_printf(
 		"bytes %" G_GUINT64_FORMAT "-%" G_GUINT64_FORMAT " of the %s", offset,
 		offset + field->size - 1, field->origin.size ? "block" : "line");
+	object->dynamic |= !field->location.module;
 	shared_fields_add(&object->fields, named ? name.text : bytes);
 	char *site =
 		field->origin.size ? describe_allocation(namer, field->origin.stack, object) : NULL;
