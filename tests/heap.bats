@@ -47,6 +47,19 @@ heap_weight() {
 	[[ $(point '[.runs[] | select(.profile_only | not) | .heap] | unique | tojson') == '[null]' ]]
 }
 
+@test "each marking thread's own windows decide what counts, for the peak too" {
+	local steps keep bytes peak
+	while read -r steps keep bytes peak; do
+		measure --heap --keep "$keep" "$(build allocates.cpp)" turns "$steps" </dev/null
+		[[ $(point '"\(.heap.bytes) \(.heap.peak_bytes)"') =~ ^$bytes\ ($peak)$ ]]
+		[[ $(point .heap.peak_bytes) != null || $(point '.unavailable["heap.peak_bytes"]') == *'last thread opened'* ]]
+	done <<-END
+		baaAAABAEe all 3000 3000
+		baBAAEebaaBAEe last 3000 3000
+		BAEbaaafBAEe last 4000 3000|null
+	END
+}
+
 @test "an allocator that is not seen gives a reason, and no zero" {
 	for flag in -DOWN_ALLOCATOR -static; do
 		measure --heap env "$(build allocates.cpp "$flag")" peak

@@ -18,20 +18,24 @@ struct allocated {
 /* A weight's key is a stack with these flags. */
 static const uint64_t KEY_CALLS = 1ULL << 32, KEY_TENTATIVE = 1ULL << 33;
 
+/* What one thread has allocated, or all that have been harvested. */
+struct allocations {
+	struct weights weights;
+	struct allocated longest_interval;
+	bool some_unplaced, some_untracked;
+};
+
 struct heap {
 	struct window *window;
 	struct samples *samples;
 	struct heap_blocks *blocks; /* NULL if the allocator is not watched */
 	bool attached;
 	GHashTable *reasons; /* a program's hash to heap_why_unseen's answer */
-	unsigned generation; /* marks the blocks that count for `peak` */
 	struct heap_peak peak;
-	struct weights harvested;
+	struct allocations harvested;
 	struct heap_tally {
-		struct allocated longest_interval;
 		double cpu_ns, unseen_cpu_ns;
-		const char *why_program_is_unseen, *why_unseen, *why_no_peak;
-		pid_t peak_thread; /* the one whose blocks are in the peak, or -1 for several */
+		const char *why_program_is_unseen;
 		bool has_opened;
 	} tally;
 };
@@ -43,19 +47,31 @@ struct program {
 
 static const struct part_type program_part = { sizeof(struct program), g_free };
 
+static void empty_allocations(struct allocations *allocations)
+{
+	weights_clear(&allocations->weights);
+	*allocations = (struct allocations){ WEIGHTS_EMPTY };
+}
+
 static void free_allocations(void *part)
 {
-	weights_clear(part);
+	empty_allocations(part);
 	g_free(part);
 }
 
-static struct weights *allocations_of(struct thread *thread)
+static struct allocations *allocations_of(struct thread *thread)
 {
-	static const struct part_type part = { sizeof(struct weights), free_allocations };
-	struct weights *weights = task_part(&thread->parts, &part);
-	if (!weights->items.item_size)
-		*weights = WEIGHTS_EMPTY;
-	return weights;
+	static const struct part_type part = { sizeof(struct allocations), free_allocations };
+	struct allocations *allocations = task_part(&thread->parts, &part);
+	if (!allocations->weights.items.item_size)
+		allocations->weights = WEIGHTS_EMPTY;
+	return allocations;
+}
+
+static void lengthen(struct allocated *longest, struct allocated interval)
+{
+	longest->bytes = fmax(longest->bytes, interval.bytes);
+	longest->calls = fmax(longest->calls, interval.calls);
 }
 
 /* Empties `from`. Its weights lose the flags in `cleared`, and get `thread` unless that is NULL. */
@@ -73,50 +89,36 @@ static void move_weights(struct weights *from, struct weights *into, uint64_t cl
 	weights_clear(&moved);
 }
 
-static void add_to_peak(struct heap *heap, struct thread *thread, struct heap_block *block)
-{
-	struct heap_tally *tally = &heap->tally;
-	if (!block->is_tracked)
-		tally->why_no_peak = "too many sampled blocks were live to follow them all";
-	tally->peak_thread =
-		tally->peak_thread && tally->peak_thread != thread->tid ? -1 : thread->tid;
-	block->mark = heap->generation;
-	heap_peak_change(&heap->peak, block, 1);
-}
-
 static void on_allocated(void *state, struct thread *thread, struct heap_block *block)
 {
 	struct heap *heap = state;
-	struct allocated *longest = &heap->tally.longest_interval;
+	struct allocations *own = allocations_of(thread);
 	unsigned region;
 	if (!block->bytes.weight && !block->calls.weight)
 		return;
 	enum whereabouts where = window_whereabouts(heap->window, thread, block->time, &region);
-	if (where == NOT_KNOWN)
-		heap->tally.why_unseen = "the window opened too often to place the allocations";
+	own->some_unplaced |= where == NOT_KNOWN;
 	/* Between brief windows too, since a long interval may have stepped over them all. */
-	if (where != OUTSIDE || window_count(heap->window) > 1) {
-		longest->bytes = MAX(longest->bytes, (double)block->bytes.interval);
-		longest->calls = MAX(longest->calls, (double)block->calls.interval);
-	}
+	if (where != OUTSIDE || window_count(heap->window) > 1)
+		lengthen(&own->longest_interval,
+			 (struct allocated){ (double)block->bytes.interval,
+					     (double)block->calls.interval });
 	if (where != INSIDE && where != TENTATIVELY_INSIDE)
 		return;
 	uint64_t key = block->origin.stack | (where == INSIDE ? 0 : KEY_TENTATIVE);
 	double seconds = samples_seconds(heap->samples, block->time);
-	weights_add(allocations_of(thread), key, seconds, seconds, (double)block->bytes.weight);
-	weights_add(allocations_of(thread), key | KEY_CALLS, seconds, seconds,
-		    (double)block->calls.weight);
-	if (block->bytes.weight)
-		add_to_peak(heap, thread, block);
+	weights_add(&own->weights, key, seconds, seconds, (double)block->bytes.weight);
+	weights_add(&own->weights, key | KEY_CALLS, seconds, seconds, (double)block->calls.weight);
+	if (block->bytes.weight && block->is_tracked)
+		heap_peak_add(&heap->peak, thread->tid, block);
+	own->some_untracked |= block->bytes.weight && !block->is_tracked;
 	if (where == INSIDE)
 		heap_peak_consider(&heap->peak);
 }
 
-static void on_freed(void *state, const struct heap_block *block)
+static void on_freed(void *state, struct heap_block *block)
 {
-	struct heap *heap = state;
-	if (block->mark == heap->generation)
-		heap_peak_change(&heap->peak, block, -1);
+	heap_peak_remove(&((struct heap *)state)->peak, block);
 }
 
 static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
@@ -126,9 +128,8 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 	struct heap *heap = g_new(struct heap, 1);
 	*heap = (struct heap){
 		context->window,   context->sampling->samples,	 context->sampling->heap,
-		context->attached, g_hash_table_new(NULL, NULL), .generation = 1
+		context->attached, g_hash_table_new(NULL, NULL), .harvested = { WEIGHTS_EMPTY }
 	};
-	heap->harvested = WEIGHTS_EMPTY;
 	heap_peak_init(&heap->peak);
 	if (heap->blocks)
 		heap_blocks_listen(heap->blocks,
@@ -182,7 +183,13 @@ static void harvest(void *state, struct thread *thread, struct thread_summary *s
 	struct heap *heap = state;
 	struct heap_tally *tally = &heap->tally;
 	struct profile_thread described = samples_describe_thread(thread);
-	move_weights(allocations_of(thread), &heap->harvested, 0, &described);
+	struct allocations *own = allocations_of(thread), *all = &heap->harvested;
+	move_weights(&own->weights, &all->weights, 0, &described);
+	lengthen(&all->longest_interval, own->longest_interval);
+	all->some_unplaced |= own->some_unplaced;
+	all->some_untracked |= own->some_untracked;
+	empty_allocations(own);
+	heap_peak_retire(&heap->peak, thread->tid);
 	const char *reason = why_process_is_unseen(thread->process);
 	double cpu_ns = summary->was_inside ? fmax(summary->cpu_ns, 1) : 0;
 	tally->cpu_ns += cpu_ns;
@@ -191,40 +198,26 @@ static void harvest(void *state, struct thread *thread, struct thread_summary *s
 		tally->why_program_is_unseen = reason;
 }
 
-static void restart_peak(struct heap *heap)
-{
-	heap_peak_clear(&heap->peak);
-	heap_peak_init(&heap->peak);
-	heap->generation++;
-	heap->tally.peak_thread = 0;
-}
-
 static void forget(void *state, struct thread *thread)
 {
 	struct heap *heap = state;
-	if (!thread) {
-		restart_peak(heap);
-		weights_clear(&heap->harvested);
+	empty_allocations(thread ? allocations_of(thread) : &heap->harvested);
+	heap_peak_forget(&heap->peak, thread ? thread->tid : RETIRED_THREADS);
+	if (!thread)
 		heap->tally = (struct heap_tally){ 0 };
-		return;
-	}
-	/* Each thread is forgotten at its first marker, and most have no part in the peak then. */
-	if (!allocations_of(thread)->items.count)
-		return;
-	weights_clear(allocations_of(thread));
-	if (heap->tally.peak_thread == thread->tid)
-		restart_peak(heap);
-	else if (heap->tally.peak_thread < 0)
-		heap->tally.why_no_peak =
-			"a thread allocated inside another's window before its own first marker";
+}
+
+static void confirm_allocations(struct allocations *allocations)
+{
+	move_weights(&allocations->weights, &allocations->weights, KEY_TENTATIVE, NULL);
 }
 
 static void confirm(void *state)
 {
 	struct heap *heap = state;
-	move_weights(&heap->harvested, &heap->harvested, KEY_TENTATIVE, NULL);
+	confirm_allocations(&heap->harvested);
 	FOR_EACH_THREAD(thread, &heap->window->tasks->threads)
-		move_weights(allocations_of(thread), allocations_of(thread), KEY_TENTATIVE, NULL);
+		confirm_allocations(allocations_of(thread));
 }
 
 static const char *why_unmeasured(const struct heap *heap)
@@ -236,7 +229,9 @@ static const char *why_unmeasured(const struct heap *heap)
 		return tally->why_program_is_unseen;
 	if (!heap->blocks || heap->window->channel->shared->heap.failures)
 		return "the target could not share its allocations with us";
-	return tally->why_unseen;
+	return heap->harvested.some_unplaced
+		       ? "the window opened too often to place the allocations"
+		       : NULL;
 }
 
 static void name_allocations(const struct heap *heap, struct run_profiles *profiles)
@@ -247,8 +242,8 @@ static void name_allocations(const struct heap *heap, struct run_profiles *profi
 		stack_namer_new(heap->samples->stacks, profiles->heap_calls = call_tree_new());
 	double origin = samples_origin_seconds(heap->samples);
 	struct weight weight;
-	FOR_EACH_WEIGHT(weight, &heap->harvested) {
-		struct timed_weight timed = weights_timed(&heap->harvested, weight);
+	FOR_EACH_WEIGHT(weight, &heap->harvested.weights) {
+		struct timed_weight timed = weights_timed(&heap->harvested.weights, weight);
 		timed.seconds += origin;
 		if (!(weight.key & KEY_TENTATIVE))
 			stack_namer_add_timed(weight.key & KEY_CALLS ? calls : bytes,
@@ -269,19 +264,29 @@ static bool set_figure(struct metrics *metrics, const char *key, double *figure,
 	return false;
 }
 
+static const char *why_no_peak(const struct heap *heap, double error)
+{
+	if (heap->harvested.some_untracked)
+		return "too many sampled blocks were live to follow them all";
+	if (heap->peak.earlier_bytes > heap->peak.bytes + error)
+		return "the peak may have come before the last thread opened its window; mark on "
+		       "one thread, which measures all";
+	return NULL;
+}
+
 static void set_figures(struct heap *heap, struct metrics *metrics, struct run_profiles *profiles)
 {
 	struct heap_metrics *figures = &metrics->heap;
-	struct allocated longest = heap->tally.longest_interval;
+	struct allocated longest = heap->harvested.longest_interval;
 	name_allocations(heap, profiles);
 	set_figure(metrics, "heap.allocations", &figures->allocations,
 		   call_tree_total(profiles->heap_calls), longest.calls - 1);
 	set_figure(metrics, "heap.bytes", &figures->bytes, call_tree_total(profiles->heap),
 		   longest.bytes - 1);
 	double error = hypot(sqrt(heap->peak.variance), fmax(longest.bytes - 1, 0));
-	if (heap->tally.why_no_peak) {
-		reason_set(&metrics->unavailable, "heap.peak_bytes", REASON_UNSUPPORTED,
-			   heap->tally.why_no_peak);
+	const char *reason = why_no_peak(heap, error);
+	if (reason) {
+		reason_set(&metrics->unavailable, "heap.peak_bytes", REASON_UNSUPPORTED, reason);
 	} else if (set_figure(metrics, "heap.peak_bytes", &figures->peak_bytes, heap->peak.bytes,
 			      error)) {
 		figures->peak_error = error;
@@ -307,7 +312,7 @@ static void destroy(void *state)
 	struct heap *heap = state;
 	if (heap->blocks)
 		heap_blocks_listen(heap->blocks, (struct heap_listener){ 0 });
-	weights_clear(&heap->harvested);
+	empty_allocations(&heap->harvested);
 	heap_peak_clear(&heap->peak);
 	g_hash_table_unref(heap->reasons);
 	g_free(heap);

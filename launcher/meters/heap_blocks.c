@@ -152,12 +152,12 @@ static void take_allocation(struct heap_blocks *blocks, struct thread *thread,
 	GTree *live = live_blocks(thread->process);
 	while (g_tree_remove(live, &block.origin))
 		;
+	struct heap_block *kept = block.is_tracked ? g_memdup2(&block, sizeof block) : NULL;
 	if (blocks->listener.allocated)
-		blocks->listener.allocated(blocks->listener.context, thread, &block);
-	if (!block.is_tracked)
+		blocks->listener.allocated(blocks->listener.context, thread, kept ?: &block);
+	if (!kept)
 		return;
-	block.owner = g_rc_box_acquire(blocks);
-	struct heap_block *kept = g_memdup2(&block, sizeof block);
+	kept->owner = g_rc_box_acquire(blocks);
 	g_tree_insert(live, &kept->origin, kept);
 }
 

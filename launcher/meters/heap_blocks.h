@@ -10,14 +10,15 @@ struct heap_block {
 	uint64_t time;
 	struct heap_weight bytes, calls; /* both weights are 0 unless it is a sample */
 	bool is_tracked;		 /* its free will be heard of */
-	unsigned mark;			 /* for the listener; it starts as 0 */
+	struct heap_holder *holder;	 /* for the listener; it starts as NULL */
 	struct heap_blocks *owner;
 };
 
 struct heap_listener {
+	/* A tracked block stays at its address until `freed`. */
 	void (*allocated)(void *context, struct thread *thread, struct heap_block *block);
 	/* Also comes when the block's program has ended. */
-	void (*freed)(void *context, const struct heap_block *block);
+	void (*freed)(void *context, struct heap_block *block);
 	void *context;
 };
 

@@ -10,11 +10,15 @@ struct sharing {
 	struct samples *samples;
 	struct access_decoder *decoder;
 	struct line_table *lines;
-	double whole_weight, tentative_weight;
+	double harvested_weight, tentative_weight; /* of samples */
 };
 
-/* A thread has this part once it has used a contended line. */
-static const struct part_type contender_part = { sizeof(bool), g_free };
+/* The weight of the thread's samples inside the window. */
+static double *weight_of(struct thread *thread)
+{
+	static const struct part_type part = { sizeof(double), g_free };
+	return task_part(&thread->parts, &part);
+}
 
 static void *prepare(const struct meter_context *context, GError **error G_GNUC_UNUSED)
 {
@@ -69,10 +73,8 @@ static void add_accesses(struct sharing *sharing, struct thread *thread,
 			struct noted_access noted = { thread->process, sample, all[i]->pc,
 						      all[i]->items[j] };
 			uint64_t line = noted.access.address / CACHE_LINE_BYTES;
-			if (line != last_line && add_access(sharing, use, &noted)) {
+			if (line != last_line && add_access(sharing, use, &noted))
 				use.weight = 0;
-				task_part(&thread->parts, &contender_part);
-			}
 			last_line = line;
 		}
 	}
@@ -86,7 +88,7 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 	enum whereabouts where = window_whereabouts(window, thread, sample->time, &region);
 	if (sample->cause != SAMPLE_ON_TIME || (where != INSIDE && where != TENTATIVELY_INSIDE))
 		return;
-	*(where == INSIDE ? &sharing->whole_weight : &sharing->tentative_weight) += sample->weight;
+	*(where == INSIDE ? weight_of(thread) : &sharing->tentative_weight) += sample->weight;
 	if (!sample->snapshot || sample->kernel_depth || !(sample->weight > 0) ||
 	    window->tasks->threads.length < 2)
 		return;
@@ -95,24 +97,29 @@ static void take_sample(void *state, struct thread *thread, const struct sample 
 	add_accesses(sharing, thread, sample, &accesses);
 }
 
-/*
- * A line's record cannot forget one thread, so all start afresh with it. Each thread is forgotten
- * at its first marker, however late that is, so one that has used no contended line changes
- * nothing.
- */
+static void harvest(void *state, struct thread *thread,
+		    struct thread_summary *summary G_GNUC_UNUSED)
+{
+	struct sharing *sharing = state;
+	if (*weight_of(thread) > 0)
+		line_table_retire(sharing->lines, thread->tid);
+	sharing->harvested_weight += *weight_of(thread);
+	*weight_of(thread) = 0;
+}
+
 static void forget(void *state, struct thread *thread)
 {
 	struct sharing *sharing = state;
-	if (thread && !task_part_find(&thread->parts, &contender_part))
-		return;
-	line_table_empty(sharing->lines);
-	sharing->whole_weight = sharing->tentative_weight = 0;
+	double *weight = thread ? weight_of(thread) : &sharing->harvested_weight;
+	if (*weight > 0)
+		line_table_forget(sharing->lines, thread ? thread->tid : RETIRED_USERS);
+	*weight = 0;
 }
 
 static void confirm(void *state)
 {
 	struct sharing *sharing = state;
-	sharing->whole_weight += sharing->tentative_weight;
+	sharing->harvested_weight += sharing->tentative_weight;
 	sharing->tentative_weight = 0;
 }
 
@@ -122,8 +129,10 @@ static void collect(void *state, struct meter_output *output)
 	/* Where perf_event may not see the kernel, the time there has no samples. */
 	double due = output->run->metrics.time.cpu * 1e9 / (double)sharing->samples->period_ns;
 	shared_objects_describe(&output->run->sharing, sharing->lines, sharing->samples,
-				fmax(sharing->whole_weight, due));
-	forget(state, NULL);
+				fmax(sharing->harvested_weight, due));
+	line_table_free(sharing->lines);
+	sharing->lines = line_table_new(line_notes_free);
+	sharing->harvested_weight = sharing->tentative_weight = 0;
 }
 
 static void destroy(void *state)
@@ -138,6 +147,7 @@ const struct meter sharing_meter = {
 	.only_profiles = true,
 	.prepare = prepare,
 	.sample = take_sample,
+	.harvest = harvest,
 	.forget = forget,
 	.confirm = confirm,
 	.collect = collect,

@@ -1,4 +1,5 @@
 // Allocates known amounts, in the way that its argument names.
+#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
@@ -33,16 +34,16 @@ FRAME void churn(int count)
 }
 
 // The same, with the least that a program does with a block.
-FRAME void build_lists(int count)
+template <void *allocate(size_t), void release(void *)> static void build_lists(int count)
 {
 	struct node {
 		node *next;
 	} *list = nullptr;
 	for (int i = 0; i < count; i++) {
-		list = new (used(malloc(16 + i % 7 * 24))) node{ list };
+		list = new (used(allocate(16 + i % 7 * 24))) node{ list };
 		while (i % 100 == 99 && list) {
 			node *next = list->next;
-			free(list);
+			release(list);
 			list = next;
 		}
 	}
@@ -104,9 +105,41 @@ static void churn_everywhere()
 	second.join();
 }
 
+// Takes the steps in order, each on the main thread or, in upper case, on a second one: begin, end,
+// allocate 1000 bytes, or free that thread's blocks.
+static void take_turns(const std::string &steps)
+{
+	std::atomic<size_t> turn{ 0 };
+	auto play = [&](bool upper) {
+		void *blocks[32];
+		int count = 0;
+		for (size_t at; (at = turn) < steps.size(); usleep(20000)) {
+			if ((isupper(steps[at]) != 0) != upper)
+				continue;
+			int step = tolower(steps[at]);
+			if (step == 'b')
+				shumai_begin();
+			else if (step == 'e')
+				shumai_end();
+			else if (step == 'a')
+				blocks[count++] = used(malloc(1000));
+			while (step == 'f' && count)
+				free(blocks[--count]);
+			turn++;
+		}
+	};
+	std::thread second(play, true);
+	play(false);
+	second.join();
+}
+
 int main(int, char **argv)
 {
 	std::string way = argv[1];
+	if (way == "turns") {
+		take_turns(argv[2]);
+		return 0;
+	}
 	std::vector<void *> blocks(10000);
 	before_window();
 	shumai_begin();
@@ -128,7 +161,9 @@ int main(int, char **argv)
 	if (way == "few")
 		churn(7);
 	if (way == "lists")
-		build_lists(20000000);
+		build_lists<malloc, free>(20000000);
+	if (way == "lists-by-new")
+		build_lists < operator new, operator delete>(20000000);
 	std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
 	shumai_end();
 	printf("seconds=%f\n", seconds.count());

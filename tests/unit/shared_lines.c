@@ -85,6 +85,30 @@ static void the_heaviest_line_outlasts_many_light_ones(void)
 	line_table_free(table);
 }
 
+static double contended_weight(const struct line_table *table)
+{
+	g_autoptr(GPtrArray) lines = line_table_contended(table);
+	return lines->len ? ((struct tracked_line *)lines->pdata[0])->weight : 0;
+}
+
+static void a_forgotten_thread_takes_only_its_own_weight(void)
+{
+	struct line_table *table = line_table_new(NULL);
+	for (int tick = 0; tick < 100; tick++) {
+		for (pid_t tid = 1; tid <= 3; tid++)
+			use(table, tid, tick, 4096 + 8 * tid, true);
+	}
+	line_table_forget(table, 4);
+	line_table_retire(table, 2);
+	g_assert_cmpfloat(contended_weight(table), ==, 300);
+	line_table_forget(table, 1);
+	g_assert_cmpfloat(contended_weight(table), ==, 200);
+	line_table_forget(table, RETIRED_USERS);
+	g_assert_cmpfloat(contended_weight(table), ==, 100);
+	line_table_forget(table, 3);
+	expect(table, NULL);
+}
+
 static void count_at_random(uint64_t second_table, const char *kind)
 {
 	struct line_table *table = line_table_new(NULL);
@@ -115,6 +139,7 @@ int main(int argc, char **argv)
 	ADD(filling_and_then_reading_is_no_sharing);
 	ADD(new_threads_may_take_over_the_bytes);
 	ADD(the_heaviest_line_outlasts_many_light_ones);
+	ADD(a_forgotten_thread_takes_only_its_own_weight);
 	ADD(atomics_spread_over_many_lines);
 	return g_test_run();
 }

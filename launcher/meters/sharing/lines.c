@@ -18,6 +18,8 @@ struct line_user {
 	double last_seconds, last_write_seconds;
 	/* Its accesses that closely followed another thread's; and those that followed its own. */
 	unsigned transfers, repeats;
+	double weight;
+	bool retired;
 };
 
 struct line_table {
@@ -56,14 +58,9 @@ static gboolean free_line(void *key, void *value G_GNUC_UNUSED, void *table)
 	return true;
 }
 
-void line_table_empty(struct line_table *table)
-{
-	g_hash_table_foreach_remove(table->lines, free_line, table);
-}
-
 void line_table_free(struct line_table *table)
 {
-	line_table_empty(table);
+	g_hash_table_foreach_remove(table->lines, free_line, table);
 	g_hash_table_unref(table->lines);
 	g_free(table);
 }
@@ -90,6 +87,8 @@ static struct line_user *find_user(struct tracked_line *line, pid_t tid)
 	}
 	if (line->users->len < MOST_USERS)
 		place = g_array_set_size(line->users, line->users->len + 1)->len - 1;
+	else
+		line->displaced_weight += user_at(line, place)->weight;
 	*user_at(line, place) =
 		(struct line_user){ tid, line->latest.number + 1, -INFINITY, -INFINITY };
 	return user_at(line, place);
@@ -144,6 +143,7 @@ static void add_use(struct tracked_line *line, const struct line_use *use)
 	if (use->access.writes)
 		user->last_write_seconds = use->seconds;
 	line->busy_seconds += use->weight ? use->interval : 0;
+	user->weight += use->weight;
 	line->weight += use->weight;
 	line->spinning_weight += use->spins ? use->weight : 0;
 	line->atomic_weight += use->access.atomic ? use->weight : 0;
@@ -213,7 +213,9 @@ static struct tracked_line *add_spread_use(struct line_table *table, const struc
 	line->returns += in_same_line(use, last) && !changes;
 	line->changes += changes;
 	line->changes_of_bytes += changes && last->access.address == use->access.address;
-	find_user(line, use->tid)->transfers += changes;
+	struct line_user *user = find_user(line, use->tid);
+	user->transfers += changes;
+	user->weight += use->weight;
 	/* It takes more changes to show that the bytes always differ than that they do not. */
 	line->contended = line->changes >= (line->changes_of_bytes ? 2 * LEAST_TRANSFERS
 								   : CONVINCING_CHANGES) &&
@@ -237,6 +239,54 @@ struct tracked_line *line_table_add(struct line_table *table, const struct line_
 		line = add_spread_use(table, use, last);
 	*last = *use;
 	return line;
+}
+
+struct forgetting {
+	struct line_table *table;
+	pid_t tid;
+};
+
+static bool is_called(const struct line_user *user, pid_t tid)
+{
+	return (user->retired ? RETIRED_USERS : user->tid) == tid;
+}
+
+static gboolean forget_user(void *key, void *value, void *data)
+{
+	const struct forgetting *forgetting = data;
+	struct tracked_line *line = key;
+	if (forgetting->tid == RETIRED_USERS)
+		line->displaced_weight = 0;
+	double kept = line->displaced_weight;
+	for (guint i = line->users->len; i-- > 0;) {
+		if (is_called(user_at(line, i), forgetting->tid))
+			g_array_remove_index_fast(line->users, i);
+		else
+			kept += user_at(line, i)->weight;
+	}
+	if (kept < line->weight) {
+		line->spinning_weight *= kept / line->weight;
+		line->atomic_weight *= kept / line->weight;
+		line->weight = kept;
+	}
+	return !line->users->len && free_line(line, value, forgetting->table);
+}
+
+void line_table_forget(struct line_table *table, pid_t tid)
+{
+	g_hash_table_foreach_remove(table->lines, forget_user, &(struct forgetting){ table, tid });
+}
+
+static void retire_user(void *key, void *value G_GNUC_UNUSED, void *tid)
+{
+	const struct tracked_line *line = key;
+	for (guint i = 0; i < line->users->len; i++)
+		user_at(line, i)->retired |= user_at(line, i)->tid == GPOINTER_TO_INT(tid);
+}
+
+void line_table_retire(struct line_table *table, pid_t tid)
+{
+	g_hash_table_foreach(table->lines, retire_user, GINT_TO_POINTER(tid));
 }
 
 static bool is_still_contended(const struct tracked_line *line)

@@ -14,6 +14,7 @@
 enum {
 	CACHE_LINE_BYTES = 64,
 	MOST_TRACKED_LINES = 1024,
+	RETIRED_USERS = 0, /* in place of a thread's id */
 };
 
 struct line_use {
@@ -38,7 +39,8 @@ struct tracked_line {
 	void *notes; /* the caller's */
 
 	GArray *users;
-	uint64_t written; /* bytes, a bit each */
+	double displaced_weight; /* of the users that made room for others; they count as retired */
+	uint64_t written;	 /* bytes, a bit each */
 	double first_seconds, last_seconds, busy_seconds;
 	/* Accesses are numbered from 1. These tell of the latest, and the latest to each byte. */
 	struct latest_access {
@@ -56,10 +58,13 @@ struct line_table;
 
 struct line_table *line_table_new(GDestroyNotify free_notes);
 void line_table_free(struct line_table *table);
-void line_table_empty(struct line_table *table);
 
 /* Uses come roughly in the order of time. Returns the line if it is tracked, and otherwise NULL. */
 struct tracked_line *line_table_add(struct line_table *table, const struct line_use *use);
+/* Takes out one thread's uses. A line that no other thread has used goes with them. */
+void line_table_forget(struct line_table *table, pid_t tid);
+/* Makes the thread's uses those of RETIRED_USERS. */
+void line_table_retire(struct line_table *table, pid_t tid);
 /* The heaviest first. Free the array alone. */
 GPtrArray *line_table_contended(const struct line_table *table);
 
