@@ -73,6 +73,10 @@ needs_to_build() {
 	"$(build disturbed.c)" locks_memory || skip "memory cannot be locked"
 	measure "$(build disturbed.c)" locks_memory
 	holds "$(point .peak_memory) < 100e6"
+	local plain
+	plain=$(point .peak_memory)
+	measure --heap "$(build disturbed.c)" locks_memory
+	holds "$(point .peak_memory) < $plain + 20e6"
 }
 
 @test "AddressSanitizer builds run, from gcc and clang" {

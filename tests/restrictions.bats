@@ -47,6 +47,8 @@ withdrew_for() {
 	ulimit -l 8192 || skip "the limit on locked memory is lower"
 	WINDOW=markers unharmed locks_memory
 	WINDOW=markers unharmed marks_then_locks_memory
+	measure --heap "$(build guarded.c "-Wl,-z,now")" marks_then_locks_memory
+	holds "$(point .heap.bytes) >= 0"
 }
 
 @test "a limit on address space, from the program or a wrapper, leaves room" {

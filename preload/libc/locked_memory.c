@@ -69,10 +69,12 @@ EXPORTED int mlockall(int flags)
 	/* Later, a segment would be locked whole as it is attached. */
 	if (agent.shared)
 		parts_anchor_all();
-	int result = NEXT(mlockall)(flags);
-	if (result == 0 || errno != ENOMEM || !agent.shared)
+	/* The heap's records are mapped whole, and must not be made real either. */
+	bool defers = heap_records_start_at && flags & MCL_CURRENT && agent.shared;
+	int result = NEXT(mlockall)(defers ? flags | LOCK_ON_FAULT : flags);
+	if (result == 0 ? !defers : errno != ENOMEM || !agent.shared)
 		return result;
-	if (!lock_programs_mappings(flags)) {
+	if (!lock_programs_mappings(flags) && result != 0) {
 		SYSCALL(SYS_munlockall);
 		return result;
 	}
