@@ -138,6 +138,15 @@ void *loader_next_function(const char *name)
 	return map ? function_from(map->l_next, name) : NULL;
 }
 
+const char *loader_next_library(const char *name)
+{
+	for (const struct link_map *map = our_map(); map && (map = map->l_next);) {
+		if (function_in(map, name))
+			return map->l_name;
+	}
+	return NULL;
+}
+
 void *loader_function(const char *name)
 {
 	return function_from(first_map(), name);

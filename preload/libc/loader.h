@@ -19,7 +19,9 @@ const char *loader_our_path(void);
 
 /* The default version of a function, in the first library after this one that has it, or NULL. */
 void *loader_next_function(const char *name);
-/* The same, in the program and all its libraries. */
+/* The path of the library that has that function, or NULL. */
+const char *loader_next_library(const char *name);
+/* As `loader_next_function`, in the program and all its libraries. */
 void *loader_function(const char *name);
 
 #pragma GCC visibility pop

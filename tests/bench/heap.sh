@@ -5,12 +5,15 @@ source "$(dirname "$0")/helpers.bash"
 needs heaptrack heaptrack_print sqlite3 jq
 build allocates.cpp allocates
 
+# own_seconds WAY [OPTION]
 own_seconds() {
 	rm -rf out
-	"$SHUMAI" -o out "$@" ./allocates lists 2>/dev/null | sed -n 's/^seconds=//p'
+	"$SHUMAI" -o out "${@:2}" ./allocates "$1" 2>/dev/null | sed -n 's/^seconds=//p'
 }
-verdict "a program that does little but allocate, with --heap against without" \
-	"$(least 5 own_seconds --heap)" "$(least 5 own_seconds)" s 1.10
+for way in lists lists-by-new; do
+	verdict "a program that does little but allocate ($way), with --heap against without" \
+		"$(least 5 own_seconds $way --heap)" "$(least 5 own_seconds $way)" s 1.10
+done
 
 query='create table t(a, b); with recursive n(i) as (select 1 union all select i + 1 from n limit 100000)'
 query+=' insert into t select i, printf("%x", i * 7919) from n; create index x on t(b); select count(*) from t'
