@@ -6,7 +6,7 @@ ARM64_PREFIX := $(if $(filter aarch64,$(ARCH)),,aarch64-linux-gnu-)
 ARM64_TOOLS := $(ARM64_PREFIX)gcc $(ARM64_PREFIX)g++ qemu-system-aarch64 cpio apt-get dpkg-deb bats jq
 # The unit tests of code that differs on arm64.
 ARM64_UNIT_TESTS := $(patsubst tests/unit/%.c,$(ARM64_BUILD)/unit/%,\
-	tests/unit/bandwidth_peak.c $(wildcard tests/unit/*arch_aarch64.c))
+	tests/unit/accesses.c tests/unit/bandwidth_peak.c $(wildcard tests/unit/*arch_aarch64.c))
 arm64_missing = $(strip $(foreach tool,$(ARM64_TOOLS),$(if $(shell command -v $(tool)),,$(tool))))
 # An arm64 host builds against its own libraries, and takes only the guest's from the sysroot.
 arm64_compiler = $(filter ccache,$(CC)) $(ARM64_PREFIX)$(1) --sysroot=$(ARM64_SYSROOT)
