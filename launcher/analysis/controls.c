@@ -9,6 +9,8 @@ static const double LEAST_CPU_SECONDS = 0.05;
 static const double LEAST_GROWTH = 1.08, LEAST_GROWTH_OF_ONE_RUN = 1.3;
 /* Of the busy CPUs. */
 static const double LEAST_PARALLELISM = 1.25;
+/* A control that slows the baseline by less shows nothing. */
+static const double LEAST_SLOWDOWN = 0.07;
 
 static struct description describe_costs(const struct result *result, const struct point *point)
 {
@@ -67,4 +69,50 @@ bool controls_would_matter(const struct point_scaling *scaling)
 bool controls_are_needed(const struct point *point)
 {
 	return point->scaling.cause && controls_would_matter(&point->scaling);
+}
+
+/* Noise only adds CPU time, so `high` leaves out the slowest of three or more runs. */
+struct costs {
+	double low, median, high;
+};
+
+static struct costs costs_of(const struct number_list *numbers)
+{
+	g_autoptr(GArray) values = sample_new();
+	double highest = 0, second = 0;
+	FOR_EACH(number, *numbers) {
+		sample_add(values, number->value);
+		second = fmax(second, fmin(highest, number->value));
+		highest = fmax(highest, number->value);
+	}
+	struct description all = sample_describe(values);
+	return (struct costs){ all.min, all.median.value, values->len > 2 ? second : highest };
+}
+
+/* The ratio of the medians, or 1 if the runs overlap or hardly differ. */
+static double slowdown(struct costs beside, struct costs without)
+{
+	double ratio = beside.median / without.median;
+	return ratio > 1 + LEAST_SLOWDOWN && beside.low > without.high ? ratio : 1;
+}
+
+static bool lies_to_one_side(struct costs beside, struct costs without, double ratio)
+{
+	return beside.low > ratio * without.high || beside.high < ratio * without.low;
+}
+
+struct control_findings controls_judge(const struct control_runs *runs, double growth)
+{
+	struct costs alone = costs_of(&runs->alone), computing = costs_of(&runs->computing);
+	struct costs streaming = costs_of(&runs->streaming);
+	double core = slowdown(computing, alone);
+	double half = 1 + fmax(LEAST_SLOWDOWN, (growth - 1) / 2);
+	return (struct control_findings){
+		computing.median / alone.median,
+		streaming.median / alone.median,
+		core,
+		slowdown(streaming, core > 1 ? computing : alone),
+		lies_to_one_side(computing, alone, half) &&
+			lies_to_one_side(streaming, alone, half),
+	};
 }

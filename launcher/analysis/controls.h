@@ -1,4 +1,4 @@
-/* Whether control runs would explain a point's loss. */
+/* Whether control runs would explain a point's loss, and what they show. */
 #ifndef ANALYSIS_CONTROLS_H
 #define ANALYSIS_CONTROLS_H
 
@@ -15,5 +15,17 @@ bool controls_are_needed(const struct point *point);
 
 /* The CPUs that the point kept busy beyond the baseline's. */
 int controls_helper_count(const struct result *result, const struct point *point);
+
+/* Ratios of CPU time per unit of work. */
+struct control_findings {
+	double beside_computing, beside_streaming; /* against alone, as measured */
+	double core, memory; /* what each of them costs; 1 unless that is clear of the noise */
+	/* Of each kind of helper, the runs agree on whether it can account for half of the growth.
+	 */
+	bool settled;
+};
+
+/* `growth` is the ratio that is to be explained. Each kind needs a run. */
+struct control_findings controls_judge(const struct control_runs *runs, double growth);
 
 #endif

@@ -15,10 +15,10 @@
 #include "store/environment.h"
 #include "target/interrupts.h"
 
-/* A round has one run of each kind. */
+/* A pass has one run of each kind. Passes go on until the runs agree. */
 enum {
-	LEAST_ROUNDS = 2,
-	MOST_ROUNDS = 3,
+	LEAST_PASSES = 2,
+	MOST_PASSES = 5,
 };
 
 /* What to allow for before starting: a run beside helpers and a simulated one, in plain runs. */
@@ -34,8 +34,6 @@ struct controls {
 	const struct result *result;
 	const struct point *baseline;
 	gint64 deadline;
-	double next_seconds; /* what the next run is expected to take */
-	struct run *run;     /* the latest */
 };
 
 static double seconds_left(const struct controls *controls)
@@ -53,62 +51,82 @@ static double longest_run(const struct point *point)
 	return seconds;
 }
 
-static bool keep_run(void *context, int threads G_GNUC_UNUSED, struct run *run,
-		     const struct run_profiles *profiles G_GNUC_UNUSED,
-		     GError **error G_GNUC_UNUSED)
+/* The control runs for one point. */
+struct series_of_runs {
+	const struct controls *controls;
+	struct helpers *helpers;
+	struct control_runs *runs;
+	double growth; /* of the CPU time per unit of work, which they are to explain */
+	int made;
+	bool failed;
+	double next_seconds; /* what the next run is expected to take */
+};
+
+/* The order turns with each pass, so that a drift of the machine falls on all alike. */
+static enum helper_work next_work(const struct series_of_runs *series)
 {
-	struct controls *controls = context;
-	g_clear_pointer(&controls->run, run_free);
-	controls->run = run;
+	return (series->made + series->made / HELPER_WORKS) % HELPER_WORKS;
+}
+
+static bool keep_cost(void *context, int threads G_GNUC_UNUSED, struct run *run,
+		      const struct run_profiles *profiles G_GNUC_UNUSED,
+		      GError **error G_GNUC_UNUSED)
+{
+	struct series_of_runs *series = context;
+	const struct controls *controls = series->controls;
+	struct number_list *lists[] = { &series->runs->alone, &series->runs->streaming,
+					&series->runs->computing };
+	measure_derive_run(controls->result, controls->baseline, run);
+	double cost = run_cpu_per_work(controls->result, run);
+	series->failed |= !run_succeeded(run) || !(cost > 0 && isfinite(cost));
+	numbers_add(lists[next_work(series)], cost);
+	series->made++;
+	run_free(run);
 	return true;
 }
 
-/* The CPU time per unit of work in one run of the baseline; NAN if it failed. */
-static double run_baseline(struct controls *controls)
+/* Sets the helpers to work for the next run. False if there is to be none. */
+static bool begin_run(void *context, int *threads)
 {
+	static const char *const labels[] = { "control alone", "control beside streaming",
+					      "control beside computing" };
+	struct series_of_runs *series = context;
+	const struct controls *controls = series->controls;
+	int passes = series->made / HELPER_WORKS;
+	if (series->failed || passes == MOST_PASSES ||
+	    seconds_left(controls) < series->next_seconds ||
+	    (passes >= LEAST_PASSES && controls_judge(series->runs, series->growth).settled))
+		return false;
+	*threads = controls->baseline->threads;
+	progress_begin_extra(controls->progress, controls->configuration, *threads,
+			     labels[next_work(series)]);
+	helpers_set(series->helpers, next_work(series));
+	return true;
+}
+
+/* One start of the target makes one run, or all of them as rounds of shumai_run. */
+static void start_target(struct series_of_runs *series, int threads)
+{
+	const struct controls *controls = series->controls;
 	struct session_request request = {
 		controls->plan,
 		controls->configuration,
-		controls->baseline->threads,
+		threads,
 		open("/dev/null", O_WRONLY | O_CLOEXEC),
-		keep_run,
-		.context = controls,
+		keep_cost,
+		begin_run,
+		.context = series,
 		.purpose = RUN_TIMED,
 		.agent_need = profiled_runs_agent_need(controls->baseline),
 	};
 	g_autoptr(GError) error = NULL;
 	gint64 start = g_get_monotonic_time();
-	int status = launch_run(controls->runner, &request, &error);
+	int before = series->made;
+	series->failed |= launch_run(controls->runner, &request, &error) != 0;
+	series->failed |= series->made == before;
 	close(request.log_fd);
-	controls->next_seconds = fmax(controls->next_seconds,
-				      (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
-	g_autoptr(Run) run = g_steal_pointer(&controls->run);
-	if (status || !run)
-		return NAN;
-	measure_derive_run(controls->result, controls->baseline, run);
-	return run_cpu_per_work(controls->result, run);
-}
-
-static bool run_round(struct controls *controls, struct helpers *helpers, int round,
-		      struct control_runs *into)
-{
-	static const char *const labels[] = { "control alone", "control beside streaming",
-					      "control beside computing" };
-	struct number_list *lists[] = { &into->alone, &into->streaming, &into->computing };
-	/* The order turns, so that a drift of the machine falls on all alike. */
-	for (int i = 0; i < HELPER_WORKS; i++) {
-		enum helper_work work = (round + i) % HELPER_WORKS;
-		if (seconds_left(controls) < controls->next_seconds)
-			return !interrupts_seen() && round >= LEAST_ROUNDS;
-		progress_begin_extra(controls->progress, controls->configuration,
-				     controls->baseline->threads, labels[work]);
-		helpers_set(helpers, work);
-		double cost = run_baseline(controls);
-		if (!(cost > 0 && isfinite(cost)))
-			return false;
-		numbers_add(lists[work], cost);
-	}
-	return true;
+	series->next_seconds = fmax(series->next_seconds,
+				    (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
 }
 
 /* Without --pin and --limit-cpus the scheduler places the helpers, as it did the threads. */
@@ -122,17 +140,24 @@ static const int *helper_cpus(const struct controls *controls, int count)
 		       : NULL;
 }
 
-static bool run_rounds(struct controls *controls, struct control_runs *into)
+static bool make_runs(const struct controls *controls, const struct point *point,
+		      struct control_runs *into)
 {
-	if (seconds_left(controls) < LEAST_ROUNDS * HELPER_WORKS * controls->next_seconds)
+	const struct point *baseline = controls->baseline;
+	double seconds = CONTROL_SLOWDOWN * longest_run(baseline);
+	if (seconds_left(controls) < LEAST_PASSES * HELPER_WORKS * seconds)
 		return false;
 	g_autoptr(Helpers) helpers =
 		helpers_new(into->helpers, helper_cpus(controls, into->helpers),
-			    fmax(controls->baseline->metrics.peak_memory, 0));
-	bool succeeded = helpers;
-	for (int round = 0; succeeded && round < MOST_ROUNDS; round++)
-		succeeded = run_round(controls, helpers, round, into);
-	return succeeded;
+			    fmax(baseline->metrics.peak_memory, 0));
+	if (!helpers)
+		return false;
+	double growth = point_cpu_per_work(controls->result, point) /
+			point_cpu_per_work(controls->result, baseline);
+	struct series_of_runs series = { controls, helpers, into, growth, .next_seconds = seconds };
+	for (int threads; begin_run(&series, &threads);)
+		start_target(&series, threads);
+	return !series.failed && !interrupts_seen() && series.made >= LEAST_PASSES * HELPER_WORKS;
 }
 
 static double simulate_bytes_per_work(struct controls *controls, const struct point *point)
@@ -194,7 +219,7 @@ static bool control_point(struct controls *controls, const struct point *point, 
 	const struct control_runs *made = made_already(controls->result, runs.helpers);
 	if (made)
 		model_assign(control_runs, &runs, made);
-	bool written = !(made || run_rounds(controls, &runs)) ||
+	bool written = !(made || make_runs(controls, point, &runs)) ||
 		       store_set_controls(controls->store, controls->configuration, point->threads,
 					  &runs, error);
 	model_clear(control_runs, &runs);
@@ -267,6 +292,5 @@ bool controls_run(struct runner *runner, const struct plan *plan,
 		return true;
 	controls.deadline = g_get_monotonic_time() +
 			    (gint64)(store_budget_left(store, configuration) * G_USEC_PER_SEC);
-	controls.next_seconds = CONTROL_SLOWDOWN * longest_run(controls.baseline);
 	return store_explain(store, configuration, error) && control_points(&controls, error);
 }

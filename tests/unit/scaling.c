@@ -286,6 +286,49 @@ static void cpu_time_goes_by_lines_and_controls(void)
 				 cases[i][0], "50% of the ideal");
 }
 
+static void controls_give_a_verdict_only_where_they_agree(void)
+{
+	static const char *const cases[][5] = {
+		{ "memory", "1, 1.02, 1.9", "1.8, 1.7, 1.75", "1, 1.6, 1.01",
+		  "that stream through" },
+		{ "shared_core", "1, 1.02", "1.75, 1.8", "1.8, 1.7",
+		  "1.73x the CPU time beside helpers that only compute" },
+		{ "extra_work", "1, 1.1, 1.05", "1.02, 1.9, 1.1", "1.1, 1, 1.2", "no lock" },
+		{ "unknown", "1, 1.7, 1.8", "1.8, 1.1, 1.9", "1, 1.1, 1", "vary too much" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *controls =
+			g_strdup_printf("{'alone': [%s], 'streaming': [%s], 'computing': [%s]}",
+					cases[i][1], cases[i][2], cases[i][3]);
+		g_autoptr(cJSON) scaling =
+			explain((struct planted){ 2, 8, 0, THREADS(2), "main;count", controls });
+		g_assert_cmpstr(text_at(scaling, "bottlenecks.0.kind"), ==, cases[i][0]);
+		g_assert_null(at(scaling, "bottlenecks.1"));
+		g_assert_nonnull(strstr(text_at(scaling, "bottlenecks.0.evidence"), cases[i][4]));
+	}
+}
+
+static void a_shared_core_and_memory_split_the_loss(void)
+{
+	g_autoptr(cJSON) scaling =
+		explain((struct planted){ 2, 8, 0, THREADS(2), "main;count",
+					  "{'alone': [1], 'streaming': [2], 'computing': [1.4]}" });
+	g_assert_cmpstr(text_at(scaling, "bottlenecks.0.kind"), ==, "memory");
+	g_assert_cmpstr(text_at(scaling, "bottlenecks.1.kind"), ==, "shared_core");
+	assert_near(number_at(scaling, "bottlenecks.0.lost"), 1.2, 0.01);
+	assert_near(number_at(scaling, "bottlenecks.1.lost"), 0.8, 0.01);
+}
+
+static void memory_comes_with_its_bandwidth_and_the_peak(void)
+{
+	g_autoptr(cJSON) scaling =
+		explain((struct planted){ 2, 8, 0, THREADS(2), "main;count",
+					  "{'alone': [1], 'streaming': [2], 'computing': [1], "
+					  "'simulated_bytes': 6e10, 'peak': 4e10}" });
+	g_assert_true(mentions(at(scaling, "bottlenecks.0.evidence"),
+			       "it moves 30 GB/s, by simulation; the machine's peak is 40 GB/s"));
+}
+
 static void too_many_threads(void)
 {
 	assert_diagnosis((struct planted){ 4, 4, 12, "'usable_cpus': 1" }, "oversubscribed",
@@ -452,6 +495,9 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", the_lines_of_a_locks_own_block_are_no_false_sharing);
 	ADD_TEST("scaling", names_prove_nothing);
 	ADD_TEST("scaling", cpu_time_goes_by_lines_and_controls);
+	ADD_TEST("scaling", controls_give_a_verdict_only_where_they_agree);
+	ADD_TEST("scaling", a_shared_core_and_memory_split_the_loss);
+	ADD_TEST("scaling", memory_comes_with_its_bandwidth_and_the_peak);
 	ADD_TEST("scaling", too_many_threads);
 	ADD_TEST("scaling", good_scaling_gets_no_diagnosis);
 	ADD_TEST("scaling", noise_gets_neither_blame_nor_praise);

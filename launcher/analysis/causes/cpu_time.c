@@ -1,13 +1,11 @@
 /* The same work at more CPU time: contended cache lines, and what the control runs show. */
 #include "analysis/causes/diagnosis.h"
+#include "analysis/controls.h"
 #include "analysis/measure.h"
-#include "analysis/statistics.h"
 #include "base/format.h"
 
 /* A contended line also slows the instructions after those that use it, up to this many times. */
 static const double SHARING_REACH = 5;
-/* A control that slows the baseline by less shows nothing. */
-static const double LEAST_SLOWDOWN = 0.07;
 
 static struct bottleneck *lock_named(const struct diagnosis *diagnosis, const char *name)
 {
@@ -105,21 +103,6 @@ static void claim_for_hand_overs(struct diagnosis *diagnosis)
 	}
 }
 
-static struct description describe(const struct number_list *numbers)
-{
-	g_autoptr(GArray) values = sample_new();
-	FOR_EACH(number, *numbers)
-		sample_add(values, number->value);
-	return sample_describe(values);
-}
-
-/* The ratio of the medians, or 1 if the runs overlap or hardly differ. */
-static double slowdown(struct description beside, struct description without)
-{
-	double ratio = beside.median.value / without.median.value;
-	return ratio > 1 + LEAST_SLOWDOWN && beside.min > without.median.value ? ratio : 1;
-}
-
 /* The helpers are not the program's own threads, so a control gives only the order of the cost. */
 static double take_for_slowdown(struct diagnosis *diagnosis, double ratio)
 {
@@ -150,31 +133,25 @@ static void claim_by_controls(struct diagnosis *diagnosis)
 	const struct control_runs *controls = &diagnosis->own.point->controls;
 	if (!controls->alone.len || !controls->streaming.len || !controls->computing.len)
 		return;
-	struct description alone = describe(&controls->alone);
-	struct description computing = describe(&controls->computing);
-	struct description streaming = describe(&controls->streaming);
-	double core = slowdown(computing, alone);
-	double memory = slowdown(streaming, core > 1 ? computing : alone);
-	double beside_streaming = streaming.median.value / alone.median.value;
-	double beside_computing = computing.median.value / alone.median.value;
+	struct control_findings found = controls_judge(controls, diagnosis_cpu_growth(diagnosis));
+	double core = found.core, memory = found.memory;
 	const struct code_place *place = diagnosis_costliest(diagnosis);
 
 	double both = take_for_slowdown(diagnosis, core * memory);
 	double core_part = core > 1 ? (core - 1) / (core * memory - 1) : 0;
 	bottleneck_note(diagnosis_add(diagnosis, BOTTLENECK_SHARED_CORE, both * core_part, NULL),
 			"the baseline takes %.2fx the CPU time beside helpers that only compute",
-			beside_computing);
+			found.beside_computing);
 	struct bottleneck *bottleneck =
 		diagnosis_add(diagnosis, BOTTLENECK_MEMORY, both * (1 - core_part), place);
 	bottleneck_note(bottleneck,
 			"the baseline takes %.2fx the CPU time beside helpers that stream through "
 			"memory, and %.2fx beside ones that compute",
-			beside_streaming, beside_computing);
+			found.beside_streaming, found.beside_computing);
 	note_bandwidth(diagnosis, bottleneck);
 
-	/* This cause is what the others leave, so it needs samples in which they could have shown.
-	 */
-	if (!diagnosis->window_is_work || !diagnosis->own.has_waits ||
+	/* This cause is what the others leave, so they must have had their chance to show. */
+	if (!found.settled || !diagnosis->window_is_work || !diagnosis->own.has_waits ||
 	    !diagnosis->scaling->change.functions.len || diagnosis->own.run->sharing.len)
 		return;
 	bottleneck_note(

@@ -45,7 +45,11 @@ static const char *what_would_explain_cpu(const struct diagnosis *diagnosis)
 {
 	const struct point *point = diagnosis->own.point;
 	if (point->controls.alone.len)
-		return "the control runs do not explain it; a longer run gives more samples";
+		return controls_judge(&point->controls, diagnosis_cpu_growth(diagnosis)).settled
+			       ? "the control runs do not explain it; a longer run gives more "
+				 "samples"
+			       : "the control runs vary too much to tell memory from a shared core "
+				 "or extra work";
 	if (diagnosis->own.serves)
 		return "the flamegraph of the difference shows where";
 	if (!controls_would_matter(diagnosis->scaling))
