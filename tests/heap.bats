@@ -67,6 +67,18 @@ heap_weight() {
 	done
 }
 
+@test "the figures and profiles outlast a killed launcher, --resume and merge" {
+	# shellcheck disable=SC2016
+	local command=(--heap -r 1 --profile-runs 3 sh -c 'echo >>starts; [ "$(wc -l <starts)" != 3 ] || kill -9 $PPID; exec "$0" few' "$(build allocates.cpp)")
+	run -137 "$SHUMAI" -o out "${command[@]}"
+	holds "$(heap_weight heap_calls churn) == 14"
+	"$SHUMAI" -o out --resume "${command[@]}"
+	mv out whole
+	"$SHUMAI" merge -o out whole
+	holds "$(point .heap.allocations) == 7 and $(point .heap.peak_bytes) == 64"
+	holds "$(heap_weight heap churn) == 1344 and $(heap_weight heap_peak churn) == 192"
+}
+
 @test "timed runs keep the allocator to themselves" {
 	measure --heap -t 1 -r 1 grep -c libshumai-preload- /proc/self/maps || true
 	[[ $(cat out/*.files/*.log | grep -cx 0) == 1 ]]

@@ -26,6 +26,8 @@ measures_example() {
 	gcc -O2 -pthread "${flags[@]}" moved/share/doc/shumai-exec/examples/hash_table.c -o example
 	ln -s moved/bin/shumai-exec link
 	SHUMAI=./link measures_example ./example
+	SHUMAI=./link measures_example ./example --heap
+	holds "$(point .heap.bytes) >= 0"
 	for file in man/man1/shumai-exec.1 bash-completion/completions/shumai-exec \
 		zsh/site-functions/_shumai-exec fish/vendor_completions.d/shumai-exec.fish; do
 		grep -q duration "moved/share/$file"

@@ -56,6 +56,14 @@ shares() {
 	holds "$(point '.runs | length') == 2"
 }
 
+@test "a thread that opens its window anew, or late, leaves the others' share whole" {
+	needs_two_free_cpus
+	measure --keep last "$(build shared_lines.c -g -DMARKED)" marked 2
+	shares 'length == 1 and .[0].share > 0.3'
+	measure "$(build shared_lines.c -g -DMARKED)" marked-late 3
+	shares 'length == 1 and .[0].share > 0.3'
+}
+
 @test "false sharing is found under the signal and ptrace samplers" {
 	needs_two_free_cpus
 	lines adjacent --sampler signal

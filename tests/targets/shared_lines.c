@@ -12,6 +12,14 @@
 
 #include "work.h"
 
+/* With markers in the program, every case would have to pass one. */
+#ifdef MARKED
+#include <shumai.h>
+#else
+#define shumai_begin() (void)0
+#define shumai_end() (void)0
+#endif
+
 enum {
 	MOST_THREADS = 8,
 	APART = 16,
@@ -44,6 +52,30 @@ static void padded(long index)
 static void same(long index)
 {
 	count(counters);
+}
+
+/* The first thread's one window spans the others' short ones, which go on to its end. */
+static void marked(long index)
+{
+	static _Thread_local int steps;
+	if (!steps++)
+		shumai_begin();
+	adjacent(index);
+	if (index && steps % 100 == 0) {
+		shumai_end();
+		shumai_begin();
+	}
+}
+
+/* A third thread marks for the first time when the others are nearly done. */
+static void marked_late(long index)
+{
+	static _Thread_local int steps;
+	if (index == 2 && !steps)
+		usleep(350000);
+	if (!steps++)
+		shumai_begin();
+	count(&counters[index == 2 ? APART : index]);
 }
 
 static void read_only(long index)
@@ -81,7 +113,7 @@ static const struct scene {
 	{ "adjacent", adjacent },   { "heap", adjacent },	    { "local", adjacent },
 	{ "processes", adjacent },  { "forked", adjacent },	    { "padded", padded },
 	{ "same", same },	    { "handed-over", handed_over }, { "locks", locks },
-	{ "read-only", read_only }, { NULL },
+	{ "read-only", read_only }, { "marked", marked }, { "marked-late", marked_late }, { NULL },
 }, *scene = scenes;
 
 static void take_cpu(long index)
