@@ -69,7 +69,8 @@ shares() {
 	lines adjacent --sampler signal
 	shares 'map(.kind) == ["false_sharing"]'
 	deny_perf
-	measure "$(build shared_lines.c -g -static)" adjacent 2
+	# A static program's further threads get timers, so only its main threads need ptrace.
+	measure "$(build shared_lines.c -g -static)" processes 2
 	[[ $(point .profile.sampler) == ptrace ]]
 	shares 'map(.kind) == ["false_sharing"]'
 }
