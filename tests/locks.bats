@@ -41,7 +41,7 @@ hog_is_blamed() {
 @test "the waits of many threads, and of many that have ended, add up to the lock's" {
 	for crowd in "1 100 1 15" "40 16 1 3"; do
 		# shellcheck disable=SC2086
-		measure "$(build crowd.c -g)" $crowd
+		measure -r 1 --profile-runs 1 "$(build crowd.c -g)" $crowd
 		first_lock '.name == "mutex allocated in main" and .waiters[0].name == "visit"'
 		near "$(point '[.waits[] | select(.object) | .slept] | add')" "$(point '.locks[0].slept')" 0.1
 		rm -r out
