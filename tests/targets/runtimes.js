@@ -19,7 +19,7 @@ function post(words) {
 // Each worker has a heap of its own, so more of them make more to collect.
 function tidy(words, state) {
 	compute();
-	const round = Math.floor(Atomics.load(words, STEPS) / 200);
+	const round = Math.floor(Atomics.load(words, STEPS) / 250);
 	if (round !== state.round) globalThis.gc();
 	state.round = round;
 }
@@ -33,12 +33,13 @@ function longList() {
 const name = workerData?.name ?? process.argv[2];
 if (isMainThread) {
 	const words = new Int32Array(new SharedArrayBuffer(256));
-	words[STEPS] = 2000;
+	words[STEPS] = 3000;
 	for (let i = 0; i < Number(process.argv[3]); i++)
 		new Worker(new URL(import.meta.url), { workerData: { name, words } });
 	if (name === "busy-collector") {
 		globalThis.kept = longList();
-		setInterval(() => globalThis.gc(), 50).unref();
+		// Memory outside the heap starts the helpers marking, with no pause to speak of.
+		setInterval(() => new ArrayBuffer(20 << 20), 10).unref();
 	}
 } else {
 	const state = { list: name === "collector" && longList() };
