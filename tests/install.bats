@@ -127,11 +127,11 @@ measures_example() {
 	echo 'test  bash' >scripts/packages.txt
 	printf '#!/bin/sh\necho "$*" >>asked\nmkdir -p build/python\nexit 1\n' >bin/micromamba
 	chmod +x bin/micromamba
-	PATH=$PWD/bin:$PATH
+	local install=(env "PATH=$PWD/bin:/usr/bin:/bin" scripts/install-packages.sh test)
 
-	scripts/install-packages.sh test
+	"${install[@]}"
 	[[ $(<asked) == *"--prefix $(pwd -P)/build/python "*conda-forge* && ! -e build/python ]]
 	install -D /bin/true build/python/bin/python3
-	scripts/install-packages.sh test
+	"${install[@]}"
 	[[ $(wc -l <asked) == 1 ]]
 }
