@@ -57,6 +57,7 @@ const struct runtime node_runtime = {
 		{ "V8's helpers", PATTERNS(HELPER_ROOT), .role = RUNTIME_BACKGROUND }),
 	.parking = { { "Atomics.wait", PATTERNS("v8::internal::Builtin_AtomicsWait(*"),
 		       .is_named_by_caller = true } },
+	.map_writers = PATTERNS("v8::base::OS::FPrint(*", "v8::internal::*Logger::*"),
 	/* One pool collects garbage and compiles. Older releases leave its threads without a name.
 	 */
 	.helper_threads = PATTERNS("V8 GC/compiler", "V8Worker", "node-V8Worker"),

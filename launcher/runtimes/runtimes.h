@@ -60,6 +60,7 @@ struct runtime {
 
 	const struct runtime_lock *locks;
 	struct parking_lock parking;
+	const char *const *map_writers;	   /* where threads queue to write its perf map, as shown */
 	const char *const *helper_threads; /* the names of its collector's and compilers' threads */
 	/* Where those have no names: the functions that they start in. They get the first name. */
 	const char *const *helper_roots;

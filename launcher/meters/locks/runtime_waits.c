@@ -1,18 +1,13 @@
 #include "meters/locks/runtime_waits.h"
 
-/* The frames that tell are those of libraries, below the user's own code. */
-static bool waits_for(const struct parking_lock *parking, struct places *places, uint32_t stack)
+/* Whether one of the libraries' frames below the user's own code matches. */
+static bool is_inside(const char *const *functions, struct places *places, uint32_t stack)
 {
-	uint32_t own = places_named_node(places, stack);
-	bool found = false;
-	for (uint32_t node = places_node(places, stack); node != own;
-	     node = places_caller(places, node)) {
-		const char *function = places_frame(places, node).name;
-		if (name_matches(function, parking->unless))
-			return false;
-		found |= name_matches(function, parking->lock.functions);
-	}
-	return found;
+	uint32_t own = places_named_node(places, stack), node = places_node(places, stack);
+	while (functions && node != own &&
+	       !name_matches(places_frame(places, node).name, functions))
+		node = places_caller(places, node);
+	return functions && node != own;
 }
 
 /* The object keeps its kind: the evidence, not the name, must show that threads take turns. */
@@ -40,7 +35,8 @@ static const struct runtime_lock *examine(struct objects *objects, struct places
 	for (const struct runtime *const *runtime = runtimes;
 	     *runtime && is_on_condition(objects, *doing); runtime++) {
 		const struct parking_lock *parking = &(*runtime)->parking;
-		if (parking->lock.name && waits_for(parking, places, doing->stack)) {
+		if (is_inside(parking->lock.functions, places, doing->stack) &&
+		    !is_inside(parking->unless, places, doing->stack)) {
 			separate(objects, doing, &parking->lock);
 			return &parking->lock;
 		}
@@ -82,6 +78,15 @@ static void leave_to_collector(struct places *places, struct edge *edge)
 		edge->waiter.stack = STACK_EMPTY;
 }
 
+/* Timed runs write no perf map, so its lock costs them nothing. */
+static void drop_if_naming(struct places *places, struct edge *edge)
+{
+	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+		if (is_inside((*runtime)->map_writers, places, edge->waiter.stack))
+			edge->slept = edge->spun = edge->calls = 0;
+	}
+}
+
 void runtime_waits_settle(struct evidence *evidence, struct places *places)
 {
 	struct objects *objects = &evidence->objects;
@@ -91,6 +96,7 @@ void runtime_waits_settle(struct evidence *evidence, struct places *places)
 					    : NULL;
 		if (lock && lock->role == RUNTIME_COLLECTOR)
 			leave_to_collector(places, edge);
+		drop_if_naming(places, edge);
 	}
 	separate_parking_locks(evidence, places);
 }

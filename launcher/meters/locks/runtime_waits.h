@@ -6,7 +6,7 @@
 
 /*
  * Gives the waits for a `struct parking_lock` objects of their own, apart from what else their
- * threads slept for, and takes the holder from those for a collector.
+ * threads slept for. Takes the holder from those for a collector, and drops those for a perf map.
  */
 void runtime_waits_settle(struct evidence *evidence, struct places *places);
 
