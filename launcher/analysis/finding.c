@@ -95,6 +95,22 @@ static void add_bottleneck(struct point *point, const struct bottleneck *bottlen
 	texts_add(&point->scaling.finding, text->str);
 }
 
+/* What is known to be wrong with the program comes before what was wrong with the machine. */
+static void add_bottlenecks(struct point *point)
+{
+	const struct bottleneck *put_off = NULL;
+	FOR_EACH(bottleneck, point->scaling.bottlenecks) {
+		if (put_off && bottleneck->kind == BOTTLENECK_UNKNOWN)
+			add_bottleneck(point, g_steal_pointer(&put_off));
+		if (is_other_programs(bottleneck))
+			put_off = bottleneck;
+		else
+			add_bottleneck(point, bottleneck);
+	}
+	if (put_off)
+		add_bottleneck(point, put_off);
+}
+
 static bool names_offset(const struct bottleneck *bottleneck)
 {
 	return strstr(bottleneck->function ?: "", "+0x") || strstr(bottleneck->holder ?: "", "+0x");
@@ -114,13 +130,7 @@ void finding_derive(struct point *point, const struct point *baseline, enum outc
 	texts_add(&point->scaling.finding, text->str);
 	if (outcome != OUTCOME_LOSES)
 		return;
-	/* What is wrong with the program comes before what was wrong with the machine. */
-	for (int late = 0; late <= 1; late++) {
-		FOR_EACH(bottleneck, point->scaling.bottlenecks) {
-			if (is_other_programs(bottleneck) == late)
-				add_bottleneck(point, bottleneck);
-		}
-	}
+	add_bottlenecks(point);
 	if (point->scaling.bottlenecks.len && names_offset(point->scaling.bottlenecks.items[0]))
 		texts_add(&point->scaling.finding,
 			  "FILE+0xOFFSET is a function without a symbol; the file's debug package, "

@@ -158,9 +158,13 @@ static struct doing source_of(const struct moment *moment, struct doing doing, p
 		if (doing.activity != ACTIVITY_OBJECT && doing.activity != ACTIVITY_JOIN)
 			break;
 		struct suspects next = suspects_of(moment, doing);
-		/* The first waiter may have sent the last signal, but cannot send the next. */
-		if (next.basis == BASIS_WAKER && next.items[0].tid == first)
+		/* The first waiter may have sent the last signal, but only one that runs can send
+		 * the next. */
+		if (next.basis == BASIS_WAKER && next.items[0].tid == first) {
 			next = likeliest(moment, look_find(moment->look, doing.tid), doing.object);
+			if (next.items[0].activity != ACTIVITY_RUNNING)
+				break;
+		}
 		if (!next.count || next.items[0].tid == first ||
 		    (doing.object &&
 		     object_is_timer(object_at(&moment->evidence->objects, doing.object))))
