@@ -125,8 +125,8 @@ static void note_few_looks(const struct diagnosis *diagnosis)
 	double looks = diagnosis->own.run->contention.looks;
 	if (list->len && diagnosis->own.has_waits && looks < FEW_LOOKS)
 		bottleneck_note(list->items[0],
-				"this rests on only %.0f look%s at the threads, so confirm it with "
-				"a longer run",
+				"this rests on only %.0f reading%s of the threads' states, so "
+				"confirm it with a longer run",
 				looks, looks == 1 ? "" : "s");
 }
 

@@ -9,8 +9,8 @@ void between_calls_claim(struct diagnosis *diagnosis)
 		return;
 	bottleneck_note(
 		diagnosis_add(diagnosis, BOTTLENECK_UNKNOWN, diagnosis->scaling->lost, NULL),
-		"the calls cover only %.0f%% of the time that the speed counts; a run without "
-		"--function would show the rest",
+		"the calls cover only %.0f%% of the time from the first call to the last, and "
+		"nothing is recorded between them; a run without --function would show the rest",
 		100 * diagnosis->calls_cover);
 	diagnosis->unused = diagnosis->runnable = diagnosis->cpu = 0;
 }

@@ -37,7 +37,8 @@ static struct bottleneck *lock_in_block(const struct diagnosis *diagnosis, const
 static void describe_sharing(struct bottleneck *bottleneck, const struct shared_object *object)
 {
 	text_set(&bottleneck->object, object->object);
-	bottleneck_note(bottleneck, "%.0f%% of the samples are at its uses", 100 * object->share);
+	bottleneck_note(bottleneck, "%.0f%% of the samples are in code that uses it",
+			100 * object->share);
 	if (object->fields.len > 1)
 		bottleneck_note(bottleneck, "%d threads use %s and %s%s", object->threads,
 				object->fields.items[0], object->fields.items[1],
@@ -140,13 +141,14 @@ static void claim_by_controls(struct diagnosis *diagnosis)
 	double both = take_for_slowdown(diagnosis, core * memory);
 	double core_part = core > 1 ? (core - 1) / (core * memory - 1) : 0;
 	bottleneck_note(diagnosis_add(diagnosis, BOTTLENECK_SHARED_CORE, both * core_part, NULL),
-			"the baseline takes %.2fx the CPU time beside helpers that only compute",
+			"in control runs, the lowest thread count takes %.2fx the CPU time beside "
+			"helpers that only compute",
 			found.beside_computing);
 	struct bottleneck *bottleneck =
 		diagnosis_add(diagnosis, BOTTLENECK_MEMORY, both * (1 - core_part), place);
 	bottleneck_note(bottleneck,
-			"the baseline takes %.2fx the CPU time beside helpers that stream through "
-			"memory, and %.2fx beside ones that compute",
+			"in control runs, the lowest thread count takes %.2fx the CPU time beside "
+			"helpers that stream through memory, and %.2fx beside ones that compute",
 			found.beside_streaming, found.beside_computing);
 	note_bandwidth(diagnosis, bottleneck);
 

@@ -19,10 +19,10 @@ static void claim_unused(struct diagnosis *diagnosis)
 		diagnosis->blocking += fmax(0, bottleneck->lost - diagnosis->idle_spin);
 		text_set(&bottleneck->object, wait->object);
 		bottleneck_note(
-			bottleneck, "%s; the callers in the wait flamegraph would tell",
+			bottleneck, "%s; look at their callers in the wait flamegraph",
 			wait->on == ACTIVITY_TIMER
-				? "threads sleep there on a timer, which the baseline does not: "
-				  "they may back off from a lock, or poll for work"
+				? "threads sleep there on a timer, and do not at the lowest thread "
+				  "count: they may back off from a lock, or poll for work"
 			: wait->by.tid
 				? "threads wait there for each other, either in turn or for work"
 				: "threads wait there, but what for was not seen");
@@ -31,8 +31,9 @@ static void claim_unused(struct diagnosis *diagnosis)
 				"the server's threads had nothing to do, so the client may send "
 				"too little; more connections or client threads would tell");
 	} else if (diagnosis->own.has_waits) {
-		bottleneck_note(bottleneck, "CPUs were left unused, but no wait or lone thread was "
-					    "seen to explain it; a longer run gives more samples");
+		bottleneck_note(bottleneck,
+				"CPUs were left unused, but no wait and no serial code was seen to "
+				"explain it; a longer run gives more samples");
 	} else {
 		bottleneck_note(
 			bottleneck,
@@ -101,5 +102,5 @@ void unknown_claim(struct diagnosis *diagnosis)
 	claim_cpu(diagnosis);
 	bottleneck_note(add(diagnosis, &diagnosis->runnable, NULL),
 			"threads were ready to run although CPUs were free, so they shared one or "
-			"woke slowly; --pin would tell");
+			"woke slowly; try --pin, which gives each thread a CPU of its own");
 }

@@ -121,7 +121,8 @@ static void describe(const struct diagnosis *diagnosis, struct bottleneck *bottl
 		describe_lock(bottleneck, group);
 		return;
 	}
-	bottleneck_note(bottleneck, "on average %.1f more threads %s there than at the baseline",
+	bottleneck_note(bottleneck,
+			"on average %.1f more threads %s there than at the lowest thread count",
 			(group->slept + group->spun) * diagnosis->unit, waiting_words(wait->on));
 	if (group->kind == WAIT_DEPENDENCY) {
 		text_set(&bottleneck->holder, wait->source.place.name);
