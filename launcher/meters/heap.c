@@ -260,7 +260,7 @@ static bool set_figure(struct metrics *metrics, const char *key, double *figure,
 		return true;
 	}
 	reason_set(&metrics->unavailable, key, REASON_TOO_BRIEF,
-		   "too little for sampling to tell, beside all that was allocated");
+		   "it is too small, beside all that was allocated, for the samples to measure");
 	return false;
 }
 
@@ -269,8 +269,8 @@ static const char *why_no_peak(const struct heap *heap, double error)
 	if (heap->harvested.some_untracked)
 		return "too many sampled blocks were live to follow them all";
 	if (heap->peak.earlier_bytes > heap->peak.bytes + error)
-		return "the peak may have come before the last thread opened its window; mark on "
-		       "one thread, which measures all";
+		return "the peak may have come before the last thread opened its window; call the "
+		       "markers on one thread only, and the other threads are measured with it";
 	return NULL;
 }
 

@@ -194,7 +194,8 @@ static void explain_missed_threads(struct run *run)
 		    !(g_str_equal(reason->name, "time") || strstr(reason->name, "migrations")))
 			continue;
 		reason->code = REASON_NOT_APPLICABLE;
-		text_set(&reason->text, "a timed run does not follow the target's threads");
+		text_set(&reason->text, "a timed run does not follow the target's threads one by "
+					"one; the profiled runs have this figure");
 	}
 }
 
