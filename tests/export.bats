@@ -179,6 +179,13 @@ named() {
 	[[ $output == *">true, CPU 1</text>"*">true, CPU 4</text>"* && ! $output =~ [0-9]L[0-9] ]]
 }
 
+@test "an exported table keeps the end of a long name, where its parameters are" {
+	named "$(printf 'long%.0s' {1..30})-size16"
+	for format in latex markdown; do
+		"$SHUMAI" export out --format $format | grep -E 'size16 [&|] 4 '
+	done
+}
+
 @test "LaTeX compiles, and a name stays text" {
 	needs pdflatex
 	# shellcheck disable=SC2016 # it is a name

@@ -6,7 +6,7 @@
 
 enum {
 	GAP = 2,
-	WIDEST_CELL = 72,
+	WIDEST_CELL = 72, /* in the terminal; an export has the whole text */
 };
 
 struct column {
@@ -49,8 +49,8 @@ void table_start_row(struct table *table)
 
 static void put(struct column *column, guint row, const char *bytes)
 {
-	char *text = terminal_text_within(bytes, WIDEST_CELL);
-	column->width = MAX(column->width, terminal_width_of(text));
+	char *text = printable(bytes);
+	column->width = MAX(column->width, MIN(terminal_width_of(text), WIDEST_CELL));
 	g_ptr_array_set_size(column->cells, (int)row);
 	g_ptr_array_add(column->cells, text);
 }
@@ -163,7 +163,7 @@ bool table_has_words(const struct table *table, guint column)
 
 static void append_cell(GString *line, const struct column *column, guint row)
 {
-	const char *text = cell_at(column, row);
+	g_autofree char *text = terminal_text_within(cell_at(column, row), WIDEST_CELL);
 	int padding = column->width - terminal_width_of(text);
 	int before = column->to_the_left ? 0 : padding;
 	g_string_append_printf(line, "%*s%s%*s", GAP + before, "", text, padding - before, "");
