@@ -59,7 +59,7 @@ export function functionTable(subject, test, order, pick) {
 			kind: "code",
 			cell: ([name, kind]) => [
 				button(readableName(name), () => pick(name)),
-				kind > 0 && tag("small", {}, KIND_NAMES[kind]),
+				kind > 0 && name !== `[${KIND_NAMES[kind]}]` && tag("small", {}, KIND_NAMES[kind]),
 			],
 			sortBy: (cost) => cost[0],
 		},

@@ -1,6 +1,6 @@
 // The locks, the shared cache lines and the heap of one thread count.
 import { button, note, tag } from "./dom.js";
-import { asCount, asNumber, asSeconds, asShare, placedName, readableName, threadPhrase } from "./format.js";
+import { asCount, asNumber, asSeconds, asShare, isNumber, placedName, readableName, threadPhrase } from "./format.js";
 import { metricRow, pathsIn } from "./metrics.js";
 import { showInFlamegraph } from "./section_profile.js";
 import { figuresByThreads, table } from "./table.js";
@@ -53,7 +53,8 @@ export function locksSection(point, entries) {
 		],
 		{ limit: 6 },
 	);
-	const method = "Estimated from samples. Times are thread time in a run's window; Held is a share of the window.";
+	const held = point.locks?.some((lock) => isNumber(lock.held)) ? "; Held is a share of the window" : "";
+	const method = `Estimated from samples. Times are thread time in a run's window${held}.`;
 	return listing && [listing, note(ofPoint(point), method)];
 }
 

@@ -24,7 +24,7 @@ const BOTTLENECK_KINDS = {
 	io: ["I/O or a timer", WAIT_VIEWS],
 	serial: ["A serial part", ["alone", "cpu"]],
 	imbalance: ["Uneven work", ["alone", "cpu"]],
-	oversubscribed: ["More threads than CPUs", ["cpu"]],
+	oversubscribed: ["Too few CPUs", ["cpu"]],
 	false_sharing: ["False sharing", COST_VIEWS],
 	true_sharing: ["A shared cache line", COST_VIEWS],
 	memory: ["Memory bandwidth or cache", COST_VIEWS],

@@ -9,6 +9,7 @@ import {
 	asShare,
 	counterFormat,
 	isNumber,
+	swept,
 	threadPhrase,
 	withUnit,
 } from "./format.js";
@@ -51,7 +52,7 @@ function threadTimeChart(points) {
 /** @param {Point[]} points */
 function lossChart(points) {
 	const parts = LOSS_CAUSES.map(([key, label, color]) => ({
-		label,
+		label: key === "serial" && swept.noun === "client" ? "server idle" : label,
 		color,
 		data: points.map((point) => point.scaling?.causes?.[key]),
 	}));

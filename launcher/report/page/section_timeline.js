@@ -35,7 +35,9 @@ function stateBar(thread) {
 export function timelineSection(point) {
 	const run = timelineRun(point);
 	if (!run) return null;
-	const threads = [...(run.threads ?? [])].sort((a, b) => Number(a.tid) - Number(b.tid));
+	const threads = [...(run.threads ?? [])].sort(
+		(a, b) => Number(a.idle ?? 0) - Number(b.idle ?? 0) || Number(a.tid) - Number(b.tid),
+	);
 	const length = Math.max(1e-9, ...threads.map((thread) => thread.end ?? 0));
 	/** @param {string} title @param {string} key @returns {import("./table.js").Column<Thread>} */
 	const figure = (title, key, format = asSeconds) => ({
