@@ -142,6 +142,7 @@ servers_are_gone() {
 		satisfies '[.bench_results[] | [.runs[].block]] | unique == [[null, 1, 1, 2, 2, 3, 4]]' out/$side/*.json
 	done
 	grep -q -e '--clients 2' out/compare.md
+	grep -q 'servers took turns' out/compare.md
 }
 
 @test "compare starts each server once if {side} keeps them apart" {

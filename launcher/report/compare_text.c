@@ -164,6 +164,15 @@ static void print_environment(const struct page *page,
 		paragraph(page, "%d more differences are in compare.json.", count - MOST_FACTS);
 }
 
+static const char *how_paired(const struct comparison *comparison)
+{
+	FOR_EACH(run, comparison->points.items[0]->pair->point[0]->runs) {
+		if (run->block)
+			return "The servers took turns, and the runs of one start count as one.";
+	}
+	return "The runs were shuffled and paired.";
+}
+
 static void print_method(const struct page *page, const struct comparison *comparison)
 {
 	if (comparison->points.items[0]->pair->result[0]->measure.kind == MEASURE_INSTRUCTIONS) {
@@ -175,7 +184,7 @@ static void print_method(const struct page *page, const struct comparison *compa
 		  comparison->points.len > 1 ? "The intervals all hold together"
 					     : "The interval holds",
 		  100 * comparison->confidence, 100 * comparison->threshold,
-		  comparison->paired ? "The runs were shuffled and paired."
+		  comparison->paired ? how_paired(comparison)
 				     : "The folders ran at different times, so a "
 				       "change in the machine looks like one "
 				       "in the program.");

@@ -2,9 +2,15 @@
 #ifndef RUNNER_CONTEST_H
 #define RUNNER_CONTEST_H
 
-#include "runner/paired_runs.h"
 #include "runner/progress.h"
 #include "runner/runner.h"
+#include "store/store.h"
+
+struct contestant {
+	const char *label;
+	struct plan *plan; /* both have the same configurations and thread counts */
+	struct store *store;
+};
 
 /* One thread count of one configuration, on both sides. */
 struct pairing {

@@ -3,13 +3,7 @@
 #define RUNNER_PAIRED_RUNS_H
 
 #include "analysis/comparison.h"
-#include "store/store.h"
-
-struct contestant {
-	const char *label;
-	struct plan *plan; /* both have the same configurations and thread counts */
-	struct store *store;
-};
+#include "runner/contest.h"
 
 /*
  * Runs as many passes as --repeat says. Without it, runs until every verdict is clear or the budget
