@@ -1,7 +1,7 @@
 // runtimes.js CASE THREADS: the workers share the steps. tests/planted.txt has the answers.
 import { Worker, isMainThread, workerData } from "node:worker_threads";
 
-const [LOCK, STEPS] = [0, 16];
+const [TICKETS, TURN, STEPS] = [0, 1, 16];
 
 function compute() {
 	let x = 1;
@@ -9,11 +9,13 @@ function compute() {
 	return x;
 }
 
+// A ticket lock. With an unfair one, one worker would do nearly all the waiting.
 function post(words) {
-	while (Atomics.exchange(words, LOCK, 1)) Atomics.wait(words, LOCK, 1);
+	const ticket = Atomics.add(words, TICKETS, 1);
+	for (let turn; (turn = Atomics.load(words, TURN)) !== ticket;) Atomics.wait(words, TURN, turn);
 	compute();
-	Atomics.store(words, LOCK, 0);
-	Atomics.notify(words, LOCK, 1);
+	Atomics.add(words, TURN, 1);
+	Atomics.notify(words, TURN);
 }
 
 // Each worker has a heap of its own, so more of them make more to collect.
@@ -34,13 +36,11 @@ const name = workerData?.name ?? process.argv[2];
 if (isMainThread) {
 	const words = new Int32Array(new SharedArrayBuffer(256));
 	words[STEPS] = 3000;
+	globalThis.kept = name === "busy-collector" && longList();
 	for (let i = 0; i < Number(process.argv[3]); i++)
 		new Worker(new URL(import.meta.url), { workerData: { name, words } });
-	if (name === "busy-collector") {
-		globalThis.kept = longList();
-		// Memory outside the heap starts the helpers marking, with no pause to speak of.
-		setInterval(() => new ArrayBuffer(20 << 20), 10).unref();
-	}
+	// Memory outside the heap starts the helpers marking, with no pause to speak of.
+	if (globalThis.kept) setInterval(() => new ArrayBuffer(20 << 20), 10).unref();
 } else {
 	const state = { list: name === "collector" && longList() };
 	const step = { lock: post, collector: tidy }[name] ?? compute;
