@@ -112,3 +112,13 @@ sweep() {
 	"$SHUMAI" merge -o merged out
 	satisfies '.bench_results[1].controls.helpers == 1' merged/*.json
 }
+
+@test "a program of shumai_run makes all its control runs in one further process" {
+	needs_two_free_cpus
+	# shellcheck disable=SC2016
+	measure -t 1,2 -r 2 --profile-runs 1 --time 0.08 --bandwidth none \
+		sh -c 'echo >>starts; exec "$0" harness repeats' "$(build rounds.c)"
+	[[ $(result '.bench_results[1] | has("controls")') == true ]] || skip "other work took the CPUs"
+	result '.bench_results[1].controls' | satisfies '[.alone, .streaming, .computing] | all(length >= 2)'
+	holds "$(wc -l <starts) == 2 + $(result '[.bench_results[].runs[] | select(.origins)] | length')"
+}

@@ -12,6 +12,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -353,17 +354,25 @@ REAL_FRAME static void fill_bins(long index)
 		atomic_fetch_add(own, 1);
 }
 
-/* The twin finishes each block while that is in the cache. */
+/*
+ * One thread takes most of the memory's bandwidth only by reading several rows at once. The twin
+ * finishes each block while that is in the cache.
+ */
 REAL_FRAME static void relax_grid(long index)
 {
-	const long passes = 40, lines = (256 << 20) / 64 / thread_count;
+	const long passes = 20, rows = 8, lines = (256 << 20) / 64 / thread_count;
 	const long block = fixed ? 1024 : lines;
-	volatile uint64_t *grid = malloc(block * 64);
+	volatile uint64_t *grid = aligned_alloc(4096, block * 64);
 	REQUIRE(grid);
+	/* Page faults would take as long as the passes, and they scale. */
+	madvise((void *)grid, block * 64, MADV_HUGEPAGE);
 	memset((void *)grid, 1, block * 64);
 	for (long pass = 0; pass < passes * (lines / block); pass++) {
-		for (long line = 0; line < block; line++)
-			grid[line * 8]++;
+		/* An odd width keeps the rows from falling into the same cache sets. */
+		for (long column = 0, width = block / rows - 7; column < width; column++) {
+			for (long row = 0; row < rows; row++)
+				grid[(row * width + column) * 8]++;
+		}
 	}
 	free((void *)grid);
 }

@@ -17,6 +17,8 @@ static uint64_t worker(void *mode, int thread_id, int thread_cnt)
 	while (shumai_running())
 		wanted(0.0005);
 	unwanted(0.01);
+	if (strcmp(mode, "repeats") == 0)
+		return 1000 / thread_cnt;
 	return (thread_id + 1) * strtoull(shumai_param("batch-size", "10"), NULL, 10);
 }
 
