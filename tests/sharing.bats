@@ -101,7 +101,7 @@ sweep() {
 	[[ $(result '.bench_results[1].scaling | .cause == "cpu_cost"') == true ]] ||
 		skip "other work took the CPUs"
 	sweep --resume --budget 1
-	(($(wc -l <starts) == starts)) || (($(wc -l <starts) >= starts + 6))
+	(($(wc -l <starts) == starts)) || (($(wc -l <starts) >= starts + 8))
 	sweep --resume
 	result '.bench_results[1].controls' | satisfies '.helpers == 1
 		and ([.alone, .streaming, .computing] | all(length >= 2 and min > 0))'

@@ -107,12 +107,17 @@ struct control_findings controls_judge(const struct control_runs *runs, double g
 	struct costs streaming = costs_of(&runs->streaming);
 	double core = slowdown(computing, alone);
 	double half = 1 + fmax(LEAST_SLOWDOWN, (growth - 1) / 2);
+	bool agree = lies_to_one_side(computing, alone, half) &&
+		     lies_to_one_side(streaming, alone, half);
+	bool helpers_explain = fmax(streaming.median, computing.median) > half * alone.median;
+	/* A guest's CPUs move about the host, so what they shared in the sweep may be theirs alone
+	 * now. */
+	bool still_grows = !runs->again.len || costs_of(&runs->again).low > half * alone.high;
 	return (struct control_findings){
 		computing.median / alone.median,
 		streaming.median / alone.median,
 		core,
 		slowdown(streaming, core > 1 ? computing : alone),
-		lies_to_one_side(computing, alone, half) &&
-			lies_to_one_side(streaming, alone, half),
+		agree && (helpers_explain || still_grows),
 	};
 }

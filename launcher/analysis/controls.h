@@ -20,7 +20,9 @@ int controls_helper_count(const struct result *result, const struct point *point
 struct control_findings {
 	double beside_computing, beside_streaming; /* against alone, as measured */
 	double core, memory; /* what each of them costs; 1 unless that is clear of the noise */
-	/* Of each kind of helper, the runs agree on whether it can account for half of the growth.
+	/*
+	 * The runs agree on whether each kind of helper can account for half of the growth. Where
+	 * none can, they have also shown the growth again.
 	 */
 	bool settled;
 };

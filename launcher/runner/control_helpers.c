@@ -49,10 +49,11 @@ static void compute(void)
 	__asm__ volatile("" : : "g"(a + b + c + d), "g"(x + y));
 }
 
+/* With one stream, a helper would lose out to a target that has several. */
 static void stream(const struct helper *helper, enum kernel_kind kind)
 {
 	kernels_for_this_cpu()[kind](helper->buffer, helper->all->bytes,
-				     (struct kernel_style){ .streams = 1 });
+				     (struct kernel_style){ .streams = KERNEL_MOST_STREAMS });
 }
 
 static void rest(struct helpers *all, unsigned order)
@@ -94,7 +95,8 @@ struct helpers *helpers_new(int count, const int *cpus, double memory_to_leave)
 {
 	const struct environment *machine = environment_machine();
 	double working_set = fmax(peak_smallest_working_set(machine), LEAST_WORKING_SET);
-	size_t bytes = (size_t)(working_set / count / KERNEL_GRAIN) * KERNEL_GRAIN;
+	/* An odd number of grains keeps the streams out of each other's cache sets. */
+	size_t bytes = ((size_t)(working_set / count / KERNEL_GRAIN) | 1) * KERNEL_GRAIN;
 	if (working_set > peak_room(machine) - memory_to_leave / 2)
 		return NULL;
 	char *memory = mmap(NULL, bytes * count, PROT_READ | PROT_WRITE,

@@ -21,6 +21,22 @@ enum {
 	MOST_PASSES = 5,
 };
 
+static const struct control_kind {
+	const char *label;
+	size_t list; /* in struct control_runs */
+	enum helper_work work;
+	bool has_all_threads;
+} kinds[] = {
+	{ "control alone", offsetof(struct control_runs, alone), HELPERS_REST },
+	{ "control beside streaming", offsetof(struct control_runs, streaming), HELPERS_STREAM },
+	{ "control without helpers", offsetof(struct control_runs, again), HELPERS_REST, true },
+	{ "control beside computing", offsetof(struct control_runs, computing), HELPERS_COMPUTE },
+};
+
+enum {
+	KINDS = G_N_ELEMENTS(kinds)
+};
+
 /* What to allow for before starting: a run beside helpers and a simulated one, in plain runs. */
 static const double CONTROL_SLOWDOWN = 1.5, SIMULATION_SLOWDOWN = 12;
 static const double PEAK_SECONDS = 6;
@@ -54,6 +70,7 @@ static double longest_run(const struct point *point)
 /* The control runs for one point. */
 struct series_of_runs {
 	const struct controls *controls;
+	const struct point *point;
 	struct helpers *helpers;
 	struct control_runs *runs;
 	double growth; /* of the CPU time per unit of work, which they are to explain */
@@ -63,9 +80,14 @@ struct series_of_runs {
 };
 
 /* The order turns with each pass, so that a drift of the machine falls on all alike. */
-static enum helper_work next_work(const struct series_of_runs *series)
+static const struct control_kind *next_kind(const struct series_of_runs *series)
 {
-	return (series->made + series->made / HELPER_WORKS) % HELPER_WORKS;
+	return &kinds[(series->made + series->made / KINDS) % KINDS];
+}
+
+static const struct point *next_point(const struct series_of_runs *series)
+{
+	return next_kind(series)->has_all_threads ? series->point : series->controls->baseline;
 }
 
 static bool keep_cost(void *context, int threads G_GNUC_UNUSED, struct run *run,
@@ -74,12 +96,10 @@ static bool keep_cost(void *context, int threads G_GNUC_UNUSED, struct run *run,
 {
 	struct series_of_runs *series = context;
 	const struct controls *controls = series->controls;
-	struct number_list *lists[] = { &series->runs->alone, &series->runs->streaming,
-					&series->runs->computing };
-	measure_derive_run(controls->result, controls->baseline, run);
+	measure_derive_run(controls->result, next_point(series), run);
 	double cost = run_cpu_per_work(controls->result, run);
 	series->failed |= !run_succeeded(run) || !(cost > 0 && isfinite(cost));
-	numbers_add(lists[next_work(series)], cost);
+	numbers_add(G_STRUCT_MEMBER_P(series->runs, next_kind(series)->list), cost);
 	series->made++;
 	run_free(run);
 	return true;
@@ -88,19 +108,17 @@ static bool keep_cost(void *context, int threads G_GNUC_UNUSED, struct run *run,
 /* Sets the helpers to work for the next run. False if there is to be none. */
 static bool begin_run(void *context, int *threads)
 {
-	static const char *const labels[] = { "control alone", "control beside streaming",
-					      "control beside computing" };
 	struct series_of_runs *series = context;
 	const struct controls *controls = series->controls;
-	int passes = series->made / HELPER_WORKS;
+	int passes = series->made / KINDS;
 	if (series->failed || passes == MOST_PASSES ||
 	    seconds_left(controls) < series->next_seconds ||
 	    (passes >= LEAST_PASSES && controls_judge(series->runs, series->growth).settled))
 		return false;
-	*threads = controls->baseline->threads;
+	*threads = next_point(series)->threads;
 	progress_begin_extra(controls->progress, controls->configuration, *threads,
-			     labels[next_work(series)]);
-	helpers_set(series->helpers, next_work(series));
+			     next_kind(series)->label);
+	helpers_set(series->helpers, next_kind(series)->work);
 	return true;
 }
 
@@ -117,7 +135,7 @@ static void start_target(struct series_of_runs *series, int threads)
 		begin_run,
 		.context = series,
 		.purpose = RUN_TIMED,
-		.agent_need = profiled_runs_agent_need(controls->baseline),
+		.agent_need = profiled_runs_agent_need(next_point(series)),
 	};
 	g_autoptr(GError) error = NULL;
 	gint64 start = g_get_monotonic_time();
@@ -144,8 +162,8 @@ static bool make_runs(const struct controls *controls, const struct point *point
 		      struct control_runs *into)
 {
 	const struct point *baseline = controls->baseline;
-	double seconds = CONTROL_SLOWDOWN * longest_run(baseline);
-	if (seconds_left(controls) < LEAST_PASSES * HELPER_WORKS * seconds)
+	double seconds = fmax(CONTROL_SLOWDOWN * longest_run(baseline), longest_run(point));
+	if (seconds_left(controls) < LEAST_PASSES * KINDS * seconds)
 		return false;
 	g_autoptr(Helpers) helpers =
 		helpers_new(into->helpers, helper_cpus(controls, into->helpers),
@@ -154,10 +172,11 @@ static bool make_runs(const struct controls *controls, const struct point *point
 		return false;
 	double growth = point_cpu_per_work(controls->result, point) /
 			point_cpu_per_work(controls->result, baseline);
-	struct series_of_runs series = { controls, helpers, into, growth, .next_seconds = seconds };
+	struct series_of_runs series = { controls, point,  helpers,
+					 into,	   growth, .next_seconds = seconds };
 	for (int threads; begin_run(&series, &threads);)
 		start_target(&series, threads);
-	return !series.failed && !interrupts_seen() && series.made >= LEAST_PASSES * HELPER_WORKS;
+	return !series.failed && !interrupts_seen() && series.made >= LEAST_PASSES * KINDS;
 }
 
 static double simulate_bytes_per_work(struct controls *controls, const struct point *point)

@@ -1,6 +1,7 @@
 /*
  * Control runs tell why the same work costs more CPU time: the baseline runs again alone, beside
- * helpers that stream through memory, and beside helpers that compute.
+ * helpers that stream through memory, and beside helpers that compute. The point itself runs
+ * between them, to show that the loss is still there.
  */
 #ifndef RUNNER_CONTROLS_H
 #define RUNNER_CONTROLS_H

@@ -323,10 +323,23 @@ static void memory_comes_with_its_bandwidth_and_the_peak(void)
 {
 	g_autoptr(cJSON) scaling =
 		explain((struct planted){ 2, 8, 0, THREADS(2), "main;count",
-					  "{'alone': [1], 'streaming': [2], 'computing': [1], "
+					  "{'alone': [1], 'streaming': [1.1], 'computing': [1], "
 					  "'simulated_bytes': 6e10, 'peak': 4e10}" });
 	g_assert_true(mentions(at(scaling, "bottlenecks.0.evidence"),
 			       "it moves 30 GB/s, by simulation; the machine's peak is 40 GB/s"));
+}
+
+static void extra_work_must_show_again_among_the_controls(void)
+{
+	static const char *const cases[][2] = { { "extra_work", "1.9, 2" },
+						{ "unknown", "1.05, 2" } };
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *controls = g_strdup_printf(
+			"{'alone': [1], 'streaming': [1], 'computing': [1], 'again': [%s]}",
+			cases[i][1]);
+		assert_diagnosis((struct planted){ 2, 8, 0, THREADS(2), "main;count", controls },
+				 cases[i][0], "50% of the ideal");
+	}
 }
 
 static void too_many_threads(void)
@@ -496,6 +509,7 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", names_prove_nothing);
 	ADD_TEST("scaling", cpu_time_goes_by_lines_and_controls);
 	ADD_TEST("scaling", controls_give_a_verdict_only_where_they_agree);
+	ADD_TEST("scaling", extra_work_must_show_again_among_the_controls);
 	ADD_TEST("scaling", a_shared_core_and_memory_split_the_loss);
 	ADD_TEST("scaling", memory_comes_with_its_bandwidth_and_the_peak);
 	ADD_TEST("scaling", too_many_threads);

@@ -6,6 +6,8 @@
 
 /* A contended line also slows the instructions after those that use it, up to this many times. */
 static const double SHARING_REACH = 5;
+/* Of the machine's peak bandwidth. */
+static const double NEAR_PEAK = 0.7;
 
 static struct bottleneck *lock_named(const struct diagnosis *diagnosis, const char *name)
 {
@@ -111,7 +113,12 @@ static double take_for_slowdown(struct diagnosis *diagnosis, double ratio)
 	return diagnosis_take(&diagnosis->cpu, shown > diagnosis->cpu / 2 ? INFINITY : shown);
 }
 
-static void note_bandwidth(const struct diagnosis *diagnosis, struct bottleneck *bottleneck)
+struct traffic {
+	double rate, peak; /* NAN if unknown */
+	bool simulated;
+};
+
+static struct traffic traffic_of(const struct diagnosis *diagnosis)
 {
 	const struct point *point = diagnosis->own.point;
 	const struct bandwidth_metrics *measured = &point->metrics.bandwidth;
@@ -120,13 +127,18 @@ static void note_bandwidth(const struct diagnosis *diagnosis, struct bottleneck 
 	if (simulated)
 		rate = point->controls.simulated_bytes *
 		       measure_speed(diagnosis->result, point->summary.median);
-	if (isnan(rate))
+	return (struct traffic){ rate, isnan(peak) ? point->controls.peak : peak, simulated };
+}
+
+static void note_traffic(struct bottleneck *bottleneck, struct traffic traffic)
+{
+	if (isnan(traffic.rate))
 		return;
-	bottleneck_note(bottleneck, "it moves %s/s%s", format_bytes(rate).text,
-			simulated ? ", by simulation" : "");
-	peak = isnan(peak) ? point->controls.peak : peak;
-	if (peak > 0)
-		bottleneck_note(bottleneck, "the machine's peak is %s/s", format_bytes(peak).text);
+	bottleneck_note(bottleneck, "it moves %s/s%s", format_bytes(traffic.rate).text,
+			traffic.simulated ? ", by simulation" : "");
+	if (traffic.peak > 0)
+		bottleneck_note(bottleneck, "the machine's peak is %s/s",
+				format_bytes(traffic.peak).text);
 }
 
 static void claim_by_controls(struct diagnosis *diagnosis)
@@ -150,7 +162,11 @@ static void claim_by_controls(struct diagnosis *diagnosis)
 			"in control runs, the lowest thread count takes %.2fx the CPU time beside "
 			"helpers that stream through memory, and %.2fx beside ones that compute",
 			found.beside_streaming, found.beside_computing);
-	note_bandwidth(diagnosis, bottleneck);
+	struct traffic traffic = traffic_of(diagnosis);
+	note_traffic(bottleneck, traffic);
+	/* The program's own threads may compete harder than the helpers do. */
+	if (memory > 1 && traffic.rate > NEAR_PEAK * traffic.peak)
+		bottleneck->lost += diagnosis_take(&diagnosis->cpu, INFINITY);
 
 	/* This cause is what the others leave, so they must have had their chance to show. */
 	if (!found.settled || !diagnosis->window_is_work || !diagnosis->own.has_waits ||
