@@ -441,7 +441,7 @@ static void few_looks_are_admitted(void)
 {
 	static const char more[] = "'threads_seen': 4, 'looks': 3, 'locks': [" MUTEX
 				   "], 'waits': [" WAIT(2, "'slept': 12", 1, "running") "]";
-	assert_diagnosis((struct planted){ 4, 4, .more = more }, "lock", "only 3 looks");
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "lock", "only 3 readings");
 }
 
 static void the_highest_count_that_fits_leads(void)
