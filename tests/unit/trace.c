@@ -76,7 +76,11 @@ static bool wait_for_event(void)
 	return epoll_wait(poller, &event, 1, -1) == 1;
 }
 
-static char coroutine_stack[16 << 10];
+/* Above the stack lie a size and a pointer, which add up as those of a signal's context would. */
+static struct {
+	char stack[16 << 10];
+	ucontext_t decoy;
+} fiber = { .decoy.uc_stack = { .ss_sp = (void *)64, .ss_size = (size_t)&fiber.decoy } };
 static size_t coroutine_depth;
 
 static void spin(void)
@@ -84,7 +88,7 @@ static void spin(void)
 	enum {
 		FRAME_AND_RED_ZONE = 160
 	};
-	coroutine_depth = (char *)__builtin_frame_address(0) - FRAME_AND_RED_ZONE - coroutine_stack;
+	coroutine_depth = (char *)__builtin_frame_address(0) - FRAME_AND_RED_ZONE - fiber.stack;
 	while (!board->stop)
 		board->rounds++;
 }
@@ -96,13 +100,12 @@ static bool keep_to_a_coroutine(void)
 	static ucontext_t caller, coroutine;
 	sigaltstack(&(stack_t){ .ss_sp = signal_stack, .ss_size = sizeof signal_stack }, NULL);
 	getcontext(&coroutine);
-	coroutine.uc_stack =
-		(stack_t){ .ss_sp = coroutine_stack, .ss_size = sizeof coroutine_stack };
+	coroutine.uc_stack = (stack_t){ .ss_sp = fiber.stack, .ss_size = sizeof fiber.stack };
 	coroutine.uc_link = &caller;
 	makecontext(&coroutine, spin, 0);
 	swapcontext(&caller, &coroutine);
-	static const char zeros[sizeof coroutine_stack];
-	return memcmp(coroutine_stack, zeros, coroutine_depth) == 0;
+	static const char zeros[sizeof fiber.stack];
+	return memcmp(fiber.stack, zeros, coroutine_depth) == 0;
 }
 
 static void count_signal(int number)

@@ -21,11 +21,21 @@ static bool is_own_stack(const struct tracee *tracee, const struct mapping *mapp
 		sp - mapping->start > ROOM);
 }
 
+static const struct mapping *mapping_at(const GArray *mappings, uint64_t address)
+{
+	for (guint i = 0; i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+		if (address >= mapping->start && address < mapping->end)
+			return mapping;
+	}
+	return NULL;
+}
+
 /*
  * A handler must not be led off the signal stack, since the next one would start over at its top.
  * The context that the kernel has saved further up tells of that stack.
  */
-static bool is_on_signal_stack(const struct tracee *tracee, uint64_t sp)
+static bool is_on_signal_stack(const struct tracee *tracee, const GArray *mappings, uint64_t sp)
 {
 	const size_t head = offsetof(ucontext_t, uc_stack) + sizeof(stack_t);
 	g_autofree char *above = g_malloc(DEEPEST_HANDLER);
@@ -36,9 +46,8 @@ static bool is_on_signal_stack(const struct tracee *tracee, uint64_t sp)
 		memcpy(&context, above + offset, head);
 		uint64_t bottom = (uintptr_t)context.uc_stack.ss_sp,
 			 length = context.uc_stack.ss_size;
-		if (!context.uc_link && bottom && bottom < sp &&
-		    sp - bottom > registers_frame_size &&
-		    bottom + length - (start + offset) < 2 * ROOM)
+		if (!context.uc_link && bottom < sp && sp - bottom > registers_frame_size &&
+		    bottom + length - (start + offset) < 2 * ROOM && mapping_at(mappings, bottom))
 			return true;
 	}
 	return false;
@@ -61,15 +70,14 @@ static uint64_t far_end_of(const struct tracee *tracee, const struct mapping *st
 struct frame_place frame_place_choose(const struct tracee *tracee, const GArray *mappings)
 {
 	uint64_t sp = registers_stack_pointer(&tracee->registers);
-	const struct mapping *current = NULL, *first = NULL;
+	const struct mapping *current = mapping_at(mappings, sp), *first = NULL;
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-		if (sp >= mapping->start && sp < mapping->end)
-			current = mapping;
 		if (g_str_equal(mapping->path, "[stack]"))
 			first = mapping;
 	}
-	if (!current || is_own_stack(tracee, current, sp) || is_on_signal_stack(tracee, sp))
+	if (!current || is_own_stack(tracee, current, sp) ||
+	    is_on_signal_stack(tracee, mappings, sp))
 		return (struct frame_place){ (sp - registers_frame_size) & ~15UL };
 	return (struct frame_place){ first ? far_end_of(tracee, first) : 0, true };
 }
