@@ -6,12 +6,10 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "own_space.h"
 #include "symbolizer/machine.h"
-#include "target/memory_kind.h"
 #include "target/proc.h"
 
 static struct address_space *space;
@@ -66,28 +64,13 @@ static void test_library(void)
 	symbolizer_free(symbolizer);
 }
 
-static void *expect_kind(const void *address, const char *text)
+static void test_own_variable(void)
 {
-	g_autofree char *kind = memory_kind_at(getpid(), (uintptr_t)address);
-	g_assert_cmpstr(kind, ==, text);
-	return NULL;
-}
-
-static void *expect_stack(void *unused G_GNUC_UNUSED)
-{
-	return expect_kind(__builtin_frame_address(0), "a thread's stack");
-}
-
-static void test_memory_kinds(void)
-{
-	g_autofree void *block = g_malloc(100);
-	expect_kind(block, "the heap");
-	expect_stack(NULL);
-	g_thread_join(g_thread_new("stack", expect_stack, NULL));
-	expect_kind(mmap(NULL, 1, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0), "shared memory");
-	expect_kind(mmap(NULL, 1, PROT_READ, MAP_SHARED, memfd_create("queue", 0), 0),
-		    "shared memory /memfd:queue");
-	expect_kind(NULL, NULL);
+	struct symbolizer *symbolizer = symbolizer_new();
+	space = own_space_new(symbolizer);
+	expect(&cases_seen, sizeof cases_seen, "cases_seen");
+	address_space_free(space);
+	symbolizer_free(symbolizer);
 }
 
 int main(int argc, char **argv)
@@ -97,6 +80,6 @@ int main(int argc, char **argv)
 	if (library_path)
 		g_test_add_func("/data/library", test_library);
 	else
-		g_test_add_func("/data/memory-kinds", test_memory_kinds);
+		g_test_add_func("/data/own-variable", test_own_variable);
 	return g_test_run();
 }
