@@ -1,7 +1,7 @@
 /* The model's tables, and what follows from them for any struct. */
 #include "analysis/combine.h"
 #include "base/json.h"
-#include "store/model_json.h"
+#include "quoted_json.h"
 
 static bool combines_numbers(enum rule rule)
 {
@@ -39,20 +39,11 @@ static void rules_suit_their_members_and_keys_are_distinct(void)
 	assert_sound_type(result_type());
 }
 
-static struct run *run_from(const char *text)
-{
-	g_autofree char *quoted = g_strdelimit(g_strdup(text), "'", '"');
-	g_autoptr(cJSON) json = cJSON_Parse(quoted);
-	g_assert_nonnull(json);
-	struct run *run = model_new(run);
-	model_from_json(run, run, json);
-	return run;
-}
-
 static void members_of_the_wrong_kind_stay_unset(void)
 {
-	g_autoptr(Run) run = run_from("{'result':'1','time':[1],'threads':{'tid':1},'perf':[2],"
-				      "'window':{'kind':'new','seconds':1e999},'failure':3}");
+	g_autoptr(Run) run =
+		from_quoted(run, "{'result':'1','time':[1],'threads':{'tid':1},'perf':[2],"
+				 "'window':{'kind':'new','seconds':1e999},'failure':3}");
 	g_assert_false(model_is_set(run, run));
 }
 
@@ -83,11 +74,12 @@ static void warnings_are_told_apart_by_code_and_subject(void)
 
 static void repeats_and_ranks_combine_by_their_own_rules(void)
 {
-	g_autoptr(Run) first =
-		run_from("{'window':{'seconds':1,'latency':{'min':2,'median':3}},'time':{'cpu':4},"
-			 "'perf':{'a':1,'b':null},'regions':{'r':{'calls':6,'perf':{'a':8}}}}");
-	g_autoptr(Run) second = run_from("{'window':{'seconds':3,'latency':{'min':1,'median':5}},"
-					 "'perf':{'b':5,'a':3},'operations':7}");
+	g_autoptr(Run) first = from_quoted(
+		run, "{'window':{'seconds':1,'latency':{'min':2,'median':3}},'time':{'cpu':4},"
+		     "'perf':{'a':1,'b':null},'regions':{'r':{'calls':6,'perf':{'a':8}}}}");
+	g_autoptr(Run) second =
+		from_quoted(run, "{'window':{'seconds':3,'latency':{'min':1,'median':5}},"
+				 "'perf':{'b':5,'a':3},'operations':7}");
 	const struct metrics *both[] = { &first->metrics, &second->metrics };
 	g_autoptr(Point) point = model_new(point);
 	const struct metrics *combined = &point->metrics;

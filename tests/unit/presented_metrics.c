@@ -1,22 +1,11 @@
 /* The paths, titles and marks that the terminal, the page and CSV share. */
-#include "base/json.h"
+#include "quoted_json.h"
 #include "report/metrics.h"
-#include "store/model_json.h"
-
-static struct point *point_from(const char *quoted)
-{
-	g_autofree char *text = g_strdelimit(g_strdup(quoted), "'", '"');
-	g_autoptr(cJSON) json = cJSON_Parse(text);
-	g_assert_nonnull(json);
-	struct point *point = model_new(point);
-	model_from_json(point, point, json);
-	return point;
-}
 
 static void test_paths(void)
 {
 	g_autoptr(Point) point =
-		point_from("{'regions': {'load': {'seconds': 2, 'perf': {'cycles': 5}}}}");
+		from_quoted(point, "{'regions': {'load': {'seconds': 2, 'perf': {'cycles': 5}}}}");
 	g_auto(Metrics) metrics = { 0 };
 	FOR_EACH_FIELD(field, metrics_type())
 		metrics_add(&metrics, field, &point->metrics);
@@ -43,7 +32,8 @@ static void test_marks(void)
 		{ "characterization.ilp_at_least", ">=" },
 		{ "characterization.branch_entropy.local", "~" },
 	};
-	g_autoptr(Point) point = point_from(
+	g_autoptr(Point) point = from_quoted(
+		point,
 		"{'perf': {'cycles': 1, 'faults': 1}, 'coverage': {'cycles': 0.5, 'time': 0.5}, "
 		"'bandwidth': {'source': 'simulate'}, 'characterization': {'sampling': "
 		"{'lower_bounds': ['ilp_at_least'], 'estimates': ['branch_entropy']}}}");
