@@ -196,7 +196,7 @@ bool lines_report_score(struct lines *lines, double *score, GError **error)
 			    "([\\d.,e+-]+) takes all of one",
 			    text);
 	*score = score_parse(text);
-	if (isnan(*score))
+	if (!isfinite(*score))
 		return FAIL(error, "--score captured \"%s\", which is not %s", text,
 			    strchr(text, ',') ? "clear: the comma may be decimal or mark thousands"
 					      : "a number");
@@ -226,8 +226,8 @@ void lines_report_captures(struct lines *lines, struct metrics *metrics)
 		struct capture *capture = &g_array_index(lines->captures, struct capture, i);
 		g_autofree char *text = g_steal_pointer(&capture->text);
 		double value = text && !capture->cuts_a_number ? figure_parse(text) : NAN;
-		named_number_set(&metrics->captured, capture->name, value);
-		if (isnan(value))
+		named_number_set(&metrics->captured, capture->name, isfinite(value) ? value : NAN);
+		if (!isfinite(value))
 			reason_set(&metrics->unavailable, capture->name, REASON_FAILED,
 				   text ? "its --capture took no number, or only part of one"
 					: "no line of the output matched its --capture");
