@@ -6,7 +6,7 @@ ifneq ($(filter example check,$(MAKECMDGOALS)),)
 include mk/quickstart.mk
 else
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
@@ -45,6 +45,9 @@ include $(sort $(wildcard mk/*.mk))
 # it would be a good part of start-up.
 link_with_archive = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc -Wl,--as-needed \
 	-o $@ $^ $(LIBS)
+
+# These have the version compiled in.
+$(call objects_of,$(shell grep -l SHUMAI_VERSION $(SOURCES))): Makefile
 
 # Subcommands register themselves, so nothing would pull them from an archive.
 $(PROGRAM): $(call objects_of,$(FRONT_SOURCES)) $(ARCHIVE)
