@@ -42,6 +42,22 @@ static void bytes_decide(void)
 	two_threads(8, 1, false, NULL);
 }
 
+static void write_now_and_then(int every, const char *kind)
+{
+	struct line_table *table = line_table_new(NULL);
+	for (int tick = 0; tick < 2000; tick++) {
+		use(table, 1, tick, 4096, tick % every == 0);
+		use(table, 2, tick, 4112, tick % every == every / 2);
+	}
+	expect(table, kind);
+}
+
+static void loads_may_have_most_of_the_samples(void)
+{
+	write_now_and_then(10, "false_sharing");
+	write_now_and_then(100, NULL);
+}
+
 static void handing_over_is_no_sharing(void)
 {
 	struct line_table *table = line_table_new(NULL);
@@ -135,6 +151,7 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 #define ADD(test) g_test_add_func("/shared_lines/" #test, test)
 	ADD(bytes_decide);
+	ADD(loads_may_have_most_of_the_samples);
 	ADD(handing_over_is_no_sharing);
 	ADD(filling_and_then_reading_is_no_sharing);
 	ADD(new_threads_may_take_over_the_bytes);

@@ -11,13 +11,19 @@ enum {
 
 /* An access follows another closely if it comes within so many sampling intervals. */
 static const double CLOSE_INTERVALS = 2;
+/*
+ * Where loads take the misses, few samples fall on the stores that cause them. So a read after
+ * another thread's read counts against contention as only this much of a repeat.
+ */
+static const double READ_AFTER_READ = 0.1;
 
 struct line_user {
 	pid_t tid;
 	uint32_t first_access;
 	double last_seconds, last_write_seconds;
 	/* Its accesses that closely followed another thread's; and those that followed its own. */
-	unsigned transfers, repeats;
+	unsigned transfers;
+	double repeats;
 	double weight;
 	bool retired;
 };
@@ -134,8 +140,8 @@ static void add_use(struct tracked_line *line, const struct line_use *use)
 	struct line_user *user = find_user(line, use->tid);
 	if (is_transfer(line, user, use))
 		user->transfers++;
-	else
-		user->repeats += is_close(use, user->last_seconds);
+	else if (is_close(use, user->last_seconds))
+		user->repeats += came_between(&line->latest, user) ? READ_AFTER_READ : 1;
 	/* One thread is enough: the other may be sampled there far more often. */
 	line->contended |= user->transfers >= LEAST_TRANSFERS && user->transfers >= user->repeats;
 	count_changes(line, user, &use->access);
