@@ -105,12 +105,22 @@ const struct run *point_origin_run(const struct point *point)
 	return NULL;
 }
 
+static bool misses_shared_lines(const struct point *point, const struct run *run)
+{
+	bool found = false;
+	FOR_EACH_PROFILED_RUN(other, point)
+		found |= other->sharing.len > 0;
+	return found && !run->sharing.len;
+}
+
 bool point_takes_contention_from(const struct point *point, const struct run *run)
 {
 	if (!run->profiled)
 		return false;
 	const struct run *origins = point_origin_run(point);
-	return origins && isfinite(origins->result) ? run == origins : !run->origins;
+	bool stands_alone =
+		origins && isfinite(origins->result) && !misses_shared_lines(point, origins);
+	return stands_alone ? run == origins : !run->origins;
 }
 
 static int by_result(const void *a, const void *b)

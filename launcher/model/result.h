@@ -36,7 +36,8 @@ bool point_includes_sampling(const struct point *point);
 const struct run *point_origin_run(const struct point *point);
 /*
  * Whether the run's locks and shared lines count for the point. A run with origins calls them by
- * other names than the rest do, so it counts alone.
+ * other names than the rest do, so it counts alone; or not at all, if it has missed the lines that
+ * they found.
  */
 bool point_takes_contention_from(const struct point *point, const struct run *run);
 /* Of those runs, or of all if none was profiled: the one nearest their median result, or NULL. */

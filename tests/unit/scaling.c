@@ -342,6 +342,26 @@ static void extra_work_must_show_again_among_the_controls(void)
 	}
 }
 
+static void a_run_with_origins_names_the_lines_unless_it_missed_them(void)
+{
+	static const char *const cases[][2] = {
+		{ "{'object': 'made in f', 'share': 0.5, 'certain': true}", "made in f" },
+		{ "", "bins" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_auto(Sweep) sweep = sweep_open("-o out-%zu -t 2 -r 1 true", i);
+		sweep_add_plain(
+			&sweep, 2, 1,
+			json("{'sharing': [{'object': 'bins', 'share': 0.5, 'certain': true}]}"));
+		sweep_add_plain(&sweep, 2, 1,
+				json("{'origins': true, 'sharing': [%s]}", cases[i][0]));
+		const cJSON *lines = at(sweep_finish(&sweep), "bench_results.0.sharing");
+		g_assert_cmpint(cJSON_GetArraySize(lines), ==, 1);
+		g_assert_cmpstr(text_at(lines, "0.object"), ==, cases[i][1]);
+		assert_near(number_at(lines, "0.share"), 0.5, 0);
+	}
+}
+
 static void too_many_threads(void)
 {
 	assert_diagnosis((struct planted){ 4, 4, 12, "'usable_cpus': 1" }, "oversubscribed",
@@ -510,6 +530,7 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", cpu_time_goes_by_lines_and_controls);
 	ADD_TEST("scaling", controls_give_a_verdict_only_where_they_agree);
 	ADD_TEST("scaling", extra_work_must_show_again_among_the_controls);
+	ADD_TEST("scaling", a_run_with_origins_names_the_lines_unless_it_missed_them);
 	ADD_TEST("scaling", a_shared_core_and_memory_split_the_loss);
 	ADD_TEST("scaling", memory_comes_with_its_bandwidth_and_the_peak);
 	ADD_TEST("scaling", too_many_threads);
