@@ -77,10 +77,10 @@ servers_are_gone() {
 	cat >client <<-END
 		python3 -c 'import time
 		while time.process_time() < 0.3: pass'
-		$SERVER ask 1 0.3; echo begin; sleep 0.2; $SERVER ask 1 0.1; echo finish
+		$SERVER ask 1 0.3; echo begin; $SERVER ask 1 0; sleep 0.4; echo finish
 	END
 	measure --start-on ^begin --stop-on ^finish --load 'sh client' "$SERVER" serve
-	point . | satisfies '.time.cpu > 0.05 and .time.cpu < 0.25 and .client.cpu < 0.3'
+	point . | satisfies '.time.cpu < 0.2 and .client.cpu < 0.3'
 }
 
 @test "a failing client is no result" {

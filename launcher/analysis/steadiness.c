@@ -22,6 +22,8 @@ static const double CLEAR_RATIO = 0.55, CLEAR_RATIO_OF_LONG_RUN = 0.8;
 static const double STALLED_RATIO = 0.15;
 /* CPUs in use, below which their changes tell nothing. */
 static const double LEAST_CPUS = 0.005;
+/* The share of the CPUs that other programs used. */
+static const double BUSY_MACHINE = 0.1;
 /* Of the window. */
 static const double LEAST_WARM_UP = 0.05, MOST_WARM_UP = 0.6, LEAST_STALLED = 0.02;
 
@@ -319,7 +321,10 @@ static void judge_by_cpu(struct subject *subject, bool gives_rate)
 	subject->gauge = BY_CLIENT_CPU;
 	bool by_client = median_rate(subject, rest, 0) > LEAST_CPUS;
 	subject->gauge = by_client ? BY_CLIENT_CPU : BY_OWN_CPU;
-	if (gives_rate) {
+	/* The client's waits for a CPU are not read, so other programs could have slowed it unseen.
+	 */
+	bool is_disturbed = by_client && subject->run->metrics.machine.busy > BUSY_MACHINE;
+	if (gives_rate && !is_disturbed) {
 		rest = judge_warm_up(subject, rest);
 		judge_drift(subject, rest, median_rate(subject, rest, 0));
 	}

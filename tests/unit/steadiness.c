@@ -22,6 +22,7 @@ struct shape {
 		LOADED,	 /* a server, whose client works for each answer */
 		ONE_JOB, /* its result is its length */
 	} kind;
+	double machine_busy;
 };
 
 static double steady(double time G_GNUC_UNUSED)
@@ -74,6 +75,7 @@ static const struct shape shapes[] = {
 	{ "cpu/phases-of-a-job", 3, slow_start, .kind = ONE_JOB },
 	{ "cpu/pauses-of-a-job", 5, pauses, .kind = ONE_JOB },
 	{ "load/warm-up", 3, slow_start, RUNS, WARNING_WARM_UP, "0.60 s the client's", LOADED },
+	{ "load/start-on-a-busy-machine", 3, slow_start, .kind = LOADED, .machine_busy = 0.3 },
 	{ "load/stalls", 5, pauses, SLEEPS, WARNING_STALLS, "5 times", LOADED },
 	{ "load/slow-to-connect-and-leave", 3, late_start, .kind = LOADED },
 };
@@ -84,6 +86,7 @@ static void is_judged(const void *data)
 	g_autoptr(GRand) noise = g_rand_new_with_seed(1);
 	struct run *run = model_new(run);
 	run->series.seconds = shape->seconds;
+	run->metrics.machine.busy = shape->machine_busy;
 	run->series.progress = g_array_new(FALSE, FALSE, sizeof(struct progress_step));
 	for (int i = 0; i < lround(shape->seconds / STEP); i++) {
 		double rate = shape->rate(i * STEP);
