@@ -23,6 +23,8 @@ $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.c.o $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(link_with_archive) -fsanitize=fuzzer
 
+$(BUILD)/fuzzers/proc_files: private LDFLAGS += -Wl,--wrap=open,--wrap=g_file_get_contents
+
 # The whole suite against an instrumented launcher. What runs inside targets stays as it is.
 .PHONY: test-sanitized
 test-sanitized:

@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "symbolizer/accesses.h"
 #include "symbolizer/data_names.h"
 #include "symbolizer/machine.h"
 
@@ -16,6 +17,7 @@ enum {
 };
 
 static struct elf_file *sound;
+static struct access_decoder *decoder;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
@@ -63,6 +65,7 @@ static void unwind_and_name(struct symbolizer *symbolizer, struct address_space 
 	struct frame_values *values = frame_values_capture(space, &snapshot);
 	data_name_in_frames(values, STACK + 72, 4, DATA_LOCK, &(struct data_name){ 0 });
 	frame_values_free(values);
+	access_decoder_read(decoder, space, &snapshot, &(struct sample_accesses){ 0 });
 }
 
 /* The variables come last in a library. */
@@ -82,6 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		damage(image, data + i);
 	struct symbolizer *symbolizer = symbolizer_new();
 	struct address_space *space = address_space_new(symbolizer);
+	decoder = access_decoder_new();
 	address_space_map(
 		space, BASE, BASE + sound->contents.size, 0,
 		symbolizer_open_image(symbolizer, "damaged", image, sound->contents.size));
@@ -100,6 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				BASE + code->p_offset + i * code->p_filesz / PLACES, stack,
 				i % 3 ? UINT32_MAX : 0);
 	name_data(space);
+	access_decoder_free(decoder);
 	address_space_free(space);
 	symbolizer_free(symbolizer);
 	return 0;
