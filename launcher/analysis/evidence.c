@@ -168,10 +168,23 @@ static bool is_runtimes_helper(const struct point_evidence *evidence, int tid)
 	return false;
 }
 
+/* A thread beyond those that were asked for, which often waits for events, has time to spare. */
+static bool is_event_loop_beside_workers(const struct point_evidence *evidence, int tid)
+{
+	double polled = 0;
+	FOR_EACH(wait, evidence->run->contention.waits)
+		polled += wait->tid == tid && wait->on == ACTIVITY_POLL ? fmax(0, wait->slept) : 0;
+	return !evidence->serves && evidence_working_threads(evidence) > evidence->asked &&
+	       evidence_rate(evidence, polled) > 0.15;
+}
+
 bool evidence_wait_matters(const struct point_evidence *evidence, const struct thread_wait *wait)
 {
 	if (wait->on == ACTIVITY_JOIN || wait->on == ACTIVITY_CHILD ||
 	    is_runtimes_helper(evidence, wait->tid))
+		return false;
+	/* A pause that no other thread causes, such as a collection, holds up only its own. */
+	if (!wait->by.tid && is_event_loop_beside_workers(evidence, wait->tid))
 		return false;
 	/* An unfair lock may starve a worker, which then uses no more CPU than a helper. */
 	const struct contended_lock *lock = evidence_lock(evidence, wait->object);

@@ -304,7 +304,9 @@ struct call_tree *alone_report(const struct evidence *evidence, struct places *p
 	g_autoptr(StackNamer) namer = stack_namer_new(evidence->objects.samples->stacks, tree);
 	g_autoptr(GHashTable) entries =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
-	double workers = contention->workers = count_workers(evidence, threads_asked);
+	/* A worker with nothing to do costs nothing while the others fill every CPU. */
+	double workers = contention->workers =
+		MIN(count_workers(evidence, threads_asked), (int)evidence->cpus);
 	struct id_set times = ID_MAP(struct function_time, all);
 	add_function_times(&times, evidence, places, workers);
 	FOR_EACH_IN_SET(struct company, company, &evidence->companies) {
