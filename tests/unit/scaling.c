@@ -170,6 +170,29 @@ static void a_wait_for_somebody_unseen_is_unknown(void)
 	assert_diagnosis((struct planted){ 4, 4, .more = more }, "unknown", "in put");
 }
 
+/* Thread 9 works beside the four that were asked for, and waits in poll for so many seconds. */
+#define PAUSES_BESIDE_WORKERS(polled)                                                              \
+	"'threads_seen': 5, 'workers': 4, 'looks': 400, 'threads': [{'tid': 1, 'cpu': 1}, "        \
+	"{'tid': 2, 'cpu': 1}, {'tid': 3, 'cpu': 1}, {'tid': 4, 'cpu': 0.5}, "                     \
+	"{'tid': 9, 'cpu': 0.5}], 'locks': [" MUTEX "], 'waits': [{'tid': 9, 'on': 'poll', "       \
+	"'slept': " #polled "}, {'tid': 9, 'on': 'object', 'object': 'it', 'slept': 1}]"
+
+static bool blames_a_lock(const char *more)
+{
+	g_autoptr(cJSON) scaling = explain((struct planted){ 1.5, 4, .more = more });
+	const cJSON *found;
+	bool blames = false;
+	cJSON_ArrayForEach(found, at(scaling, "bottlenecks"))
+		blames |= g_str_equal(text_at(found, "kind"), "lock");
+	return blames;
+}
+
+static void an_event_loop_with_time_to_spare_holds_up_no_work(void)
+{
+	g_assert_true(blames_a_lock(PAUSES_BESIDE_WORKERS(0)));
+	g_assert_false(blames_a_lock(PAUSES_BESIDE_WORKERS(0.5)));
+}
+
 #define EARLY_END "'ran_alone': [{'name': 'fill', 'cpu': 2, 'idle': 6, 'absent': 6, 'threads': 4}]"
 
 static void an_early_end_beside_a_lock_or_a_back_off_is_no_imbalance(void)
@@ -540,6 +563,7 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", a_fixed_number_of_threads_is_no_serial_part);
 	ADD_TEST("scaling", one_disturbed_run_is_not_the_cause);
 	ADD_TEST("scaling", a_server_that_lacks_requests_has_no_uneven_work);
+	ADD_TEST("scaling", an_event_loop_with_time_to_spare_holds_up_no_work);
 	ADD_TEST("scaling", few_looks_are_admitted);
 	ADD_TEST("scaling", the_highest_count_that_fits_leads);
 	ADD_TEST("scaling", functions_grow_only_beyond_sampling_noise);
