@@ -86,3 +86,10 @@ hog_is_blamed() {
 	contend mutex
 	hog_is_blamed
 }
+
+@test "workers beyond the CPUs do not count as having nothing to do" {
+	use_one_cpu
+	contend mutex
+	[[ $(point '.runs[0].workers') == 2 ]]
+	holds "$(point '.runs[0].threads_seen') > 3"
+}

@@ -306,7 +306,7 @@ struct call_tree *alone_report(const struct evidence *evidence, struct places *p
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
 	/* A worker with nothing to do costs nothing while the others fill every CPU. */
 	double workers = contention->workers =
-		MIN(count_workers(evidence, threads_asked), (int)evidence->cpus);
+		MIN(count_workers(evidence, threads_asked), MAX((int)evidence->cpus, 2));
 	struct id_set times = ID_MAP(struct function_time, all);
 	add_function_times(&times, evidence, places, workers);
 	FOR_EACH_IN_SET(struct company, company, &evidence->companies) {
