@@ -31,7 +31,7 @@ static bool read_live_word(void *context, uint64_t address, uint64_t *word)
 }
 
 static struct snapshot live_snapshot(struct live_stack *live, pid_t tid,
-				     const struct sleeping_call *call)
+				     const struct system_call *call)
 {
 	live->pid = tid;
 	live->address = 0;
@@ -48,10 +48,10 @@ static struct snapshot live_snapshot(struct live_stack *live, pid_t tid,
 
 /* STACK_EMPTY if the thread is not asleep, or woke while its stack was being read. */
 static uint32_t sleeping_stack(struct samples *samples, struct thread *thread,
-			       struct sleeping_call *call)
+			       struct system_call *call)
 {
 	struct live_stack live;
-	struct sleeping_call after;
+	struct system_call after;
 	if (!thread_sleeping_at(thread, call))
 		return STACK_EMPTY;
 	struct snapshot snapshot = live_snapshot(&live, thread->tid, call);

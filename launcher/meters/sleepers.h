@@ -9,7 +9,7 @@
 struct sleeper {
 	uint64_t looked_at; /* the window's time at that poll */
 	uint32_t stack;	    /* STACK_EMPTY if the thread was not asleep */
-	struct sleeping_call call;
+	struct system_call call;
 	bool has_run;	       /* since the look before */
 	uint64_t times_on_cpu; /* in its whole life; 0 if the kernel does not say */
 	uint64_t cpu_ns;

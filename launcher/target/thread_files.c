@@ -73,16 +73,9 @@ bool thread_schedstat(struct thread *thread, struct schedstat *schedstat)
 	return is_read;
 }
 
-/* The file says "running", "-1 SP PC" outside a system call, or "NUMBER ARGUMENTS... SP PC". */
-bool thread_sleeping_at(struct thread *thread, struct sleeping_call *call)
+bool thread_sleeping_at(struct thread *thread, struct system_call *call)
 {
-	char text[256], *rest;
-	if (!read_file(thread, &syscall_part, "syscall", text, sizeof text))
-		return false;
-	*call = (struct sleeping_call){ .number = g_ascii_strtoll(text, &rest, 10) };
-	for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
-		call->arguments[i] = g_ascii_strtoull(rest, &rest, 16);
-	call->sp = g_ascii_strtoull(rest, &rest, 16);
-	call->pc = g_ascii_strtoull(rest, NULL, 16);
-	return call->pc && call->sp;
+	char text[256];
+	return read_file(thread, &syscall_part, "syscall", text, sizeof text) &&
+	       system_call_parse(text, call) && call->pc;
 }

@@ -6,6 +6,7 @@
 #define TARGET_THREAD_FILES_H
 
 #include "target/tasks.h"
+#include "target/trace/syscall_state.h"
 
 /* Totals over the thread's life. All are 0 on a kernel that keeps none. */
 struct schedstat {
@@ -15,13 +16,7 @@ struct schedstat {
 struct schedstat schedstat_parse(const char *text);
 bool thread_schedstat(struct thread *thread, struct schedstat *schedstat);
 
-struct sleeping_call {
-	long number; /* negative for a sleep outside any call, as in a page fault */
-	uint64_t arguments[6];
-	uint64_t sp, pc;
-};
-
 /* Whether the thread sleeps in the kernel, and where it left user space. */
-bool thread_sleeping_at(struct thread *thread, struct sleeping_call *call);
+bool thread_sleeping_at(struct thread *thread, struct system_call *call);
 
 #endif

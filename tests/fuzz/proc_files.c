@@ -44,10 +44,10 @@ static void read_thread(pid_t pid)
 {
 	struct thread thread = { .tid = pid, .process = &(struct process){ .pid = pid } };
 	thread_schedstat(&thread, &(struct schedstat){ 0 });
-	thread_sleeping_at(&thread, &(struct sleeping_call){ 0 });
+	thread_sleeping_at(&thread, &(struct system_call){ 0 });
 	task_parts_clear(&thread.parts);
 	thread_syscall_state(pid, pid, &(struct system_call){ 0 });
-	polls_only_wake_ups(pid, &(struct sleeping_call){ SYS_epoll_pwait });
+	polls_only_wake_ups(pid, &(struct system_call){ SYS_epoll_pwait });
 	char name[TASK_NAME_SIZE] = "";
 	proc_thread_usage(pid, pid, &(struct usage){ 0 }, name);
 	g_assert_cmpuint(strnlen(name, sizeof name), <, sizeof name);

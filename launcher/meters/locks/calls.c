@@ -42,12 +42,12 @@ static const long io_calls[] = {
 };
 
 /* To poll no descriptors is to sleep. Those of poll are counted by its second argument. */
-static bool polls_nothing(const struct sleeping_call *call)
+static bool polls_nothing(const struct system_call *call)
 {
 	return call->arguments[0] == 0 && call->arguments[1] == 0;
 }
 
-enum activity call_activity(const struct sleeping_call *call)
+enum activity call_activity(const struct system_call *call)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(activities); i++) {
 		enum activity activity = activities[i].activity;

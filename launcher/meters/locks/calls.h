@@ -8,7 +8,7 @@
 #include "target/thread_files.h"
 
 /* ACTIVITY_OBJECT for any futex wait. */
-enum activity call_activity(const struct sleeping_call *call);
+enum activity call_activity(const struct system_call *call);
 
 struct waiting_function {
 	enum lock_kind kind; /* LOCK_FUTEX if no function tells */

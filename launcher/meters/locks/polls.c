@@ -52,7 +52,7 @@ static bool array_has_only_wake_ups(pid_t tid, uint64_t address, uint64_t count)
 	return true;
 }
 
-bool polls_only_wake_ups(pid_t tid, const struct sleeping_call *call)
+bool polls_only_wake_ups(pid_t tid, const struct system_call *call)
 {
 	switch (call->number) {
 #ifdef SYS_poll

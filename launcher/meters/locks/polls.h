@@ -8,6 +8,6 @@
  * Whether all its descriptors are eventfds, signalfds or pipes without a name. No client of a
  * server can end such a wait. False where they cannot be read, and for select.
  */
-bool polls_only_wake_ups(pid_t tid, const struct sleeping_call *call);
+bool polls_only_wake_ups(pid_t tid, const struct system_call *call);
 
 #endif

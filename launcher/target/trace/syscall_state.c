@@ -47,20 +47,29 @@ static enum syscall_state syscall_state_in(const struct system_call *call)
 }
 
 /* The file says "running", or "-1 SP PC" outside a call, or "NUMBER ARGUMENT... SP PC". */
+bool system_call_parse(const char *text, struct system_call *call)
+{
+	char *rest;
+	*call = (struct system_call){ .number = strtol(text, &rest, 10) };
+	for (size_t i = 0; call->number >= 0 && i < G_N_ELEMENTS(call->arguments); i++)
+		call->arguments[i] = strtoull(rest, &rest, 16);
+	call->sp = strtoull(rest, &rest, 16);
+	call->pc = strtoull(rest, NULL, 16);
+	return call->sp;
+}
+
 enum syscall_state thread_syscall_state(pid_t pid, pid_t tid, struct system_call *call)
 {
-	char text[256], *rest;
+	char text[256];
+	struct system_call found;
 	if (!proc_read(pid, tid, "syscall", text, sizeof text))
 		return SYSCALL_STATE_UNKNOWN;
 	if (g_str_has_prefix(text, "running"))
 		return SYSCALL_STATE_RUNNING;
-	long number = strtol(text, &rest, 10);
-	if (number < 0)
-		return strtoull(rest, NULL, 16) ? SYSCALL_STATE_RUNNING : SYSCALL_STATE_UNKNOWN;
-	call->number = number;
-	for (size_t i = 0; i < G_N_ELEMENTS(call->arguments); i++)
-		call->arguments[i] = strtoull(rest, &rest, 16);
-	uint64_t sp = strtoull(rest, &rest, 16);
-	call->pc = strtoull(rest, NULL, 16);
-	return sp ? syscall_state_in(call) : SYSCALL_STATE_UNKNOWN;
+	if (!system_call_parse(text, &found))
+		return SYSCALL_STATE_UNKNOWN;
+	if (found.number < 0)
+		return SYSCALL_STATE_RUNNING;
+	*call = found;
+	return syscall_state_in(call);
 }
