@@ -67,6 +67,16 @@ heap_weight() {
 	done
 }
 
+@test "a program's own delete gets its blocks, also if we are linked as Ubuntu links" {
+	local program
+	program=$(build allocates.cpp -DOWN_NEW)
+	measure --heap "$program" functions
+	near "$(point .heap.allocations)" 100000 0.04
+	MAKEFLAGS='' make -s -C "$ROOT" BUILD="$BUILD" PRELOAD_HEAP="$PWD/library.so" \
+		LDFLAGS=-Wl,-Bsymbolic-functions "$PWD/library.so"
+	LD_PRELOAD=$PWD/library.so "$program" functions
+}
+
 @test "the figures and profiles outlast a killed launcher, --resume and merge" {
 	# shellcheck disable=SC2016
 	local command=(--heap -r 1 --profile-runs 3 sh -c 'echo >>starts; [ "$(wc -l <starts)" != 3 ] || kill -9 $PPID; exec "$0" few' "$(build allocates.cpp)")

@@ -3,7 +3,6 @@
  * malloc. Only HEAP_SAMPLES has them. An alignment or a std::nothrow_t is passed on in its
  * register.
  */
-#include <stdlib.h>
 #include <string.h>
 
 #include "preload/heap/sampler.h"
@@ -34,18 +33,17 @@ static inline __attribute__((always_inline)) void *watched_new(size_t size, uint
 	return forwards || sampler_passes(site, size) ? block : sampler_take(site, block, size);
 }
 
-EXPORTED delete_function _ZdlPv; // NOLINT(bugprone-reserved-identifier)
-
 /*
  * libstdc++'s usual `delete`s only jump to the plain one, and that to `free`. Each jump would bring
- * the call through us again, so we make those jumps ourselves.
+ * the call through us again, so we make those jumps ourselves. Their targets are looked up, because
+ * the program may have its own, and -Bsymbolic-functions would bind a reference to ours.
  */
 static delete_function *next_delete(const char *name)
 {
 	bool is_plain = strcmp(name, "_ZdlPv") == 0;
 	bool is_usual = is_plain || strcmp(name, "_ZdlPvm") == 0 || strcmp(name, "_ZdaPv") == 0;
 	if (is_usual && strstr(loader_next_library(name) ?: "", "/libstdc++.so"))
-		return is_plain ? (void *)free : (void *)_ZdlPv;
+		return loader_function(is_plain ? "free" : "_ZdlPv");
 	return loader_next_function(name);
 }
 

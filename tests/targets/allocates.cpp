@@ -177,3 +177,17 @@ void *malloc(size_t size) noexcept
 	return __libc_malloc(size);
 }
 #endif
+
+// Blocks that `free` would refuse. The other forms of `new` and `delete` end in these two.
+#ifdef OWN_NEW
+void *operator new(size_t size)
+{
+	return used(static_cast<char *>(malloc(size + 16))) + 16;
+}
+
+void operator delete(void *block) noexcept
+{
+	if (block)
+		free(static_cast<char *>(block) - 16);
+}
+#endif
