@@ -118,6 +118,7 @@ sys.deactivate_stack_trampoline()'
 	needs node
 	# shellcheck disable=SC2016 # JavaScript's template
 	run measure node -e 'require("fs").writeFileSync("pid", `${process.pid}`)
+		process.on("SIGTERM", () => {})
 		process.kill(process.ppid, "SIGKILL"); setTimeout(() => {}, 100)'
 	[[ $status == 137 ]]
 	for _ in {1..300}; do [[ ! -e /tmp/perf-$(<pid).map ]] || sleep 0.1; done
