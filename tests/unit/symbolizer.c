@@ -261,10 +261,11 @@ static void check_kernel_name(const char *list, uint64_t address, const char *ex
 	close(fd);
 }
 
-static gint spinners_may_stop;
+static gint spinning, spinners_may_stop;
 
 static void *spin_until_told(void *unused)
 {
+	g_atomic_int_inc(&spinning);
 	while (!g_atomic_int_get(&spinners_may_stop))
 		;
 	return unused;
@@ -278,8 +279,11 @@ static void test_prefetch_gives_way_to_the_target(void)
 	g_assert_cmpint(pipe(ends), ==, 0);
 	g_assert_cmpint(write(ends[1], list, strlen(list)), ==, strlen(list));
 	g_autoptr(GPtrArray) spinners = g_ptr_array_new();
-	while (spinners->len < g_get_num_processors())
+	/* The kernel's count misses a thread that migrates, and one that sleeps as it starts. */
+	while (spinners->len < g_get_num_processors() + 1)
 		g_ptr_array_add(spinners, g_thread_new("spinner", spin_until_told, NULL));
+	while (g_atomic_int_get(&spinning) < (gint)spinners->len)
+		g_usleep(1000);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", ends[0]);
 	struct kernel_symbols *symbols = kernel_symbols_new(path);
 	kernel_symbols_prefetch(symbols);
