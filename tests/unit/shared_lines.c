@@ -146,6 +146,30 @@ static void atomics_spread_over_many_lines(void)
 	count_at_random(1 << 20, NULL);
 }
 
+/* On a busy machine the threads run in turns at first, and only later at once. */
+static void a_line_that_is_contended_late_counts_each_sample_once(void)
+{
+	struct line_table *table = line_table_new(NULL);
+	const int samples = 400;
+	double seconds = 0;
+	for (int i = 0; i < samples; i++) {
+		pid_t tid = 1 + i % 2;
+		seconds += i > 1 && i < 100 ? 4 * INTERVAL : INTERVAL / 2;
+		line_table_add(table, &(struct line_use){ 1,
+							  { 4096 + 8 * tid, 8, true, true, true },
+							  tid,
+							  seconds,
+							  INTERVAL,
+							  1 });
+	}
+	g_autoptr(GPtrArray) lines = line_table_contended(table);
+	double weight = 0;
+	for (guint i = 0; i < lines->len; i++)
+		weight += ((struct tracked_line *)lines->pdata[i])->weight;
+	g_assert_cmpfloat(weight, ==, samples);
+	expect(table, "false_sharing");
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -158,5 +182,6 @@ int main(int argc, char **argv)
 	ADD(the_heaviest_line_outlasts_many_light_ones);
 	ADD(a_forgotten_thread_takes_only_its_own_weight);
 	ADD(atomics_spread_over_many_lines);
+	ADD(a_line_that_is_contended_late_counts_each_sample_once);
 	return g_test_run();
 }

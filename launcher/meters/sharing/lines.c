@@ -25,6 +25,9 @@ struct line_user {
 	unsigned transfers;
 	double repeats;
 	double weight;
+	/* The part of it that a spread line counts too, and that line's instruction. */
+	double spread_weight;
+	uint64_t spread_pc;
 	bool retired;
 };
 
@@ -153,6 +156,10 @@ static void add_use(struct tracked_line *line, const struct line_use *use)
 	line->weight += use->weight;
 	line->spinning_weight += use->spins ? use->weight : 0;
 	line->atomic_weight += use->access.atomic ? use->weight : 0;
+	if (use->access.atomic && !line->contended) {
+		user->spread_weight += use->weight;
+		user->spread_pc = use->pc;
+	}
 }
 
 static int heaviest_first(const void *first, const void *second)
@@ -229,6 +236,23 @@ static struct tracked_line *add_spread_use(struct line_table *table, const struc
 	return line;
 }
 
+/* A line that has become contended stands for itself, so its earlier uses must not count twice. */
+static void take_from_spread_lines(struct line_table *table, const struct tracked_line *line)
+{
+	for (guint i = 0; i < line->users->len; i++) {
+		const struct line_user *user = user_at(line, i);
+		struct tracked_line key = { line->space, user->spread_pc, .spread = true };
+		struct tracked_line *spread = g_hash_table_lookup(table->lines, &key);
+		if (!spread || !(user->spread_weight > 0 && spread->weight > 0))
+			continue;
+		struct line_user *there = find_user(spread, user->tid);
+		double taken = fmin(user->spread_weight, there->weight);
+		spread->spinning_weight *= 1 - taken / spread->weight;
+		spread->weight -= taken;
+		there->weight -= taken;
+	}
+}
+
 struct tracked_line *line_table_add(struct line_table *table, const struct line_use *use)
 {
 	struct tracked_line key = { use->space, use->access.address / CACHE_LINE_BYTES };
@@ -239,8 +263,12 @@ struct tracked_line *line_table_add(struct line_table *table, const struct line_
 		line->first_seconds = last->seconds - last->interval;
 		add_use(line, last);
 	}
-	if (line)
+	if (line) {
+		bool was_contended = line->contended;
 		add_use(line, use);
+		if (line->contended && !was_contended)
+			take_from_spread_lines(table, line);
+	}
 	if (use->access.atomic && !(line && line->contended))
 		line = add_spread_use(table, use, last);
 	*last = *use;
