@@ -108,6 +108,20 @@ make_ticking_controller() {
 	holds "$(point '.bandwidth | (.read // .total) * .seconds') > 0.6 * $(printed copied)"
 }
 
+@test "the simulation is suggested only where it can run" {
+	mkdir sys
+	export SHUMAI_SYSFS=$PWD/sys
+	measure --bandwidth uncore true
+	grep -q -e '--bandwidth simulate' out/*.json
+	local source
+	for source in auto uncore; do
+		measure --bandwidth "$source" --ready true --load true sleep 30
+		run -1 grep -e '--bandwidth simulate' out/*.json stderr
+		measure --bandwidth "$source" --duration 5 true
+		run -1 grep -e '--bandwidth simulate' out/*.json stderr
+	done
+}
+
 @test "the peak is measured per thread count, and one that caches helped with is not kept" {
 	run -0 --separate-stderr "$SHUMAI" doctor --bandwidth --working-set 1 --json
 	satisfies '.kept == false and .peaks[0].threads == 1 and (.peaks | all(.read > 0 and .write > 0 and .triad > 0))' <<<"$output"

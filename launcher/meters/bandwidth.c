@@ -34,8 +34,9 @@ struct bandwidth {
 	struct traffic_reader main;
 	struct traffic_reader server; /* a pcm server that was named beside another source */
 	enum reason_code if_missing;
-	bool asked;  /* the source was named */
-	bool wanted; /* false under --bandwidth simulate, which has a run of its own */
+	bool asked;	    /* the source was named */
+	const char *advice; /* ends the message for a source that failed */
+	bool wanted;	    /* false under --bandwidth simulate, which has a run of its own */
 	int threads;
 };
 
@@ -104,6 +105,15 @@ static void reader_start(struct traffic_reader *reader, const struct bandwidth_s
 	g_prefix_error(&reader->failure, "%s: ", source_name(source));
 }
 
+/* The simulation must start the program itself, and cannot keep to a bound in time. */
+static const char *advice_for(const struct meter_context *context)
+{
+	const struct settings *settings = context->settings;
+	return context->attached || settings->delay > 0 || settings->duration > 0
+		       ? ""
+		       : "; --bandwidth simulate works on any machine";
+}
+
 /* Returns the code of the reason, should no source start or the best one fail later. */
 static enum reason_code start_best(struct traffic_reader *reader,
 				   const struct meter_context *context)
@@ -114,12 +124,14 @@ static enum reason_code start_best(struct traffic_reader *reader,
 		if (reader->state)
 			return REASON_FAILED;
 		if (!error_is(reader->failure, ERROR_NO_HARDWARE))
-			g_string_append_printf(reasons, "%s. ", reader->failure->message);
+			g_string_append_printf(reasons, "%s%s", reasons->len ? ". " : "",
+					       reader->failure->message);
 		g_clear_error(&reader->failure);
 	}
-	(void)FAIL(&reader->failure, "%s--bandwidth simulate works anywhere",
+	(void)FAIL(&reader->failure, "%s%s",
 		   reasons->len ? reasons->str
-				: "this machine has no PMU or other counters of memory traffic; ");
+				: "this machine has no PMU or other counters of memory traffic",
+		   advice_for(context));
 	return reasons->len ? REASON_FAILED : REASON_UNSUPPORTED;
 }
 
@@ -141,6 +153,7 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 	struct bandwidth *meter = g_new0(struct bandwidth, 1);
 	meter->threads = context->threads;
 	meter->asked = source;
+	meter->advice = advice_for(context);
 	meter->if_missing = source ? REASON_FAILED : REASON_SWITCHED_OFF;
 	meter->wanted = !g_str_equal(settings->bandwidth, "simulate");
 	if (source)
@@ -259,7 +272,8 @@ static void collect_main(struct bandwidth *meter, struct run *run)
 			   error->message);
 		if (meter->asked)
 			warnings_add(&run->warnings, WARNING_NO_BANDWIDTH,
-				     "no memory bandwidth from %s", error->message);
+				     "no memory bandwidth from %s%s", error->message,
+				     meter->advice);
 		return;
 	}
 	describe(&meter->main, &traffic, &run->metrics);

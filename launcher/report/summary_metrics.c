@@ -257,15 +257,6 @@ void summary_print_bandwidth(FILE *file, const struct point_list *points)
 		terminal_print(file, "  Bandwidth: %s", bias);
 }
 
-/* Only a named source's failure needs the advice: under `auto`, the reason itself gives it. */
-static bool named_source_failed(const struct point *point, const struct reason *reason)
-{
-	return g_str_equal(reason->name, "bandwidth") && reason->code == REASON_FAILED &&
-	       point->runs.len &&
-	       warnings_have(&point->runs.items[0]->warnings,
-			     &(struct warning){ .code = WARNING_NO_BANDWIDTH });
-}
-
 static void print_shared_reason(FILE *file, const struct point *point, const struct reason *first)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
@@ -277,10 +268,7 @@ static void print_shared_reason(FILE *file, const struct point *point, const str
 	}
 	if (count > 2)
 		g_string_append_printf(names, " and %d more", count - 2);
-	terminal_print(file, "  No %s: %s%s.", names->str, first->text,
-		       count == 1 && named_source_failed(point, first)
-			       ? "; --bandwidth simulate works anywhere"
-			       : "");
+	terminal_print(file, "  No %s: %s.", names->str, first->text);
 }
 
 static const struct reason *unsupported(const struct point *point, const char *name)

@@ -60,7 +60,7 @@ static void estimates_nulls_and_lost_samples_are_shown_as_such(void)
 	assert_shows(text, "window: markers");
 	assert_shows(text, "~2G +12\n");
 	assert_shows(text, "No branches: no such counter");
-	assert_shows(text, "No bandwidth: no source; --bandwidth simulate");
+	assert_shows(text, "No bandwidth: no source");
 	assert_shows(text, "90 samples \\(perf, 997 Hz\\), 4 lost, 5 throttled, 6 truncated");
 	assert_shows(text, "100% +work +program.c:7");
 	assert_shows(text, "out/true.files/cpu.svg");
