@@ -47,7 +47,7 @@ folder() {
 	[[ $(points SHUMAI_THREAD=2 -- -o out --shard 1/2) == 'b/2 out' ]]
 	[[ $(points -- -o out --shard 5/100) == 'b/3 out' ]]
 	run -125 "$SHUMAI" -c c.toml --shard 6/100
-	[[ $output == *'nothing to run'*'6 at most'* ]]
+	[[ $output == *'nothing to run'*'6 shards at most'* ]]
 }
 
 @test "a Slurm array gives the shard, unless --shard does" {

@@ -50,7 +50,7 @@ subcommands() {
 	refused '--stop-on: .*PCRE2' --stop-on '(' true
 	refused 'nothing to run' -t 1
 	refused 'missing.toml' -c missing.toml
-	refused '^Usage'
+	refused 'Usage: shumai-exec'
 }
 
 @test "options that contradict each other, or lack another, are refused" {
