@@ -131,3 +131,10 @@ region() {
 	holds "$(point .time.runnable) >= 0.3"
 	point '.runs[0].threads[]' | satisfies 'all(.cpu + .blocked + .runnable - .inside | fabs < 0.02)' -s
 }
+
+@test "threads that end as the window closes count once" {
+	for frequency in 997 0 997 0; do
+		measure -F "$frequency" --start-on ^start --stop-on ^stop "$(build used.c)" ends_with_the_line
+		holds "$(point .time.cpu) <= 1.03 * $(printed cpu)"
+	done
+}

@@ -192,6 +192,18 @@ GArray *channel_take_messages(struct channel *channel)
 	return messages;
 }
 
+bool channel_peek_exit_message(const struct channel *channel, pid_t tid, struct message *message)
+{
+	for (unsigned entry = 0; entry < MESSAGE_ENTRIES; entry++) {
+		if (pool_entry_get(&channel->shared->message_states[entry]) != ENTRY_READY)
+			continue;
+		*message = channel->shared->messages[entry];
+		if (message->kind == MESSAGE_THREAD_ENDED && message->tid == tid)
+			return true;
+	}
+	return false;
+}
+
 void channel_answer(struct channel *channel, const struct received_message *received,
 		    uint64_t answer)
 {

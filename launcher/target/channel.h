@@ -48,6 +48,8 @@ void channel_admit_user(const struct channel *channel, uid_t user);
 
 /* The messages that have arrived, as messages, oldest first. Each must be answered. */
 GArray *channel_take_messages(struct channel *channel);
+/* Copies the thread's exit message, if one awaits its answer. It stays in the channel. */
+bool channel_peek_exit_message(const struct channel *channel, pid_t tid, struct message *message);
 void channel_answer(struct channel *channel, const struct received_message *received,
 		    uint64_t answer);
 

@@ -228,6 +228,42 @@ static void computation(void)
 	shumai_end();
 }
 
-RUN_CASES(CASE(regions), CASE(region_then_mark), CASE(tangled_regions), CASE(too_many_regions),
-	  CASE(long_names), CASE(shared_buffers), CASE(hot_region), CASE(preempted),
-	  CASE(two_lengths), CASE(io_and_memory), CASE(contention), CASE(computation))
+enum {
+	LEAVING_THREADS = 40
+};
+
+static pthread_barrier_t all_done;
+
+static void *work_and_leave(void *place)
+{
+	wanted(0.003);
+	pthread_barrier_wait(&all_done);
+	usleep(50 * (useconds_t)(uintptr_t)place);
+	return NULL;
+}
+
+/* The threads end one after another while the launcher takes in the last line. */
+static void ends_with_the_line(void)
+{
+	pthread_t threads[LEAVING_THREADS];
+	pthread_barrier_init(&all_done, NULL, LEAVING_THREADS + 1);
+	puts("start");
+	fflush(stdout);
+	usleep(20000);
+	for (uintptr_t i = 0; i < LEAVING_THREADS; i++)
+		REQUIRE(pthread_create(&threads[i], NULL, work_and_leave, (void *)i) ==
+			0); // NOLINT
+	pthread_barrier_wait(&all_done);
+	usleep(500);
+	puts("stop");
+	fflush(stdout);
+	for (int i = 0; i < LEAVING_THREADS; i++)
+		pthread_join(threads[i], NULL);
+	usleep(20000);
+	printf("cpu=%f\n", (double)clock() / CLOCKS_PER_SEC);
+}
+
+RUN_CASES(CASE(ends_with_the_line), CASE(regions), CASE(region_then_mark), CASE(tangled_regions),
+	  CASE(too_many_regions), CASE(long_names), CASE(shared_buffers), CASE(hot_region),
+	  CASE(preempted), CASE(two_lengths), CASE(io_and_memory), CASE(contention),
+	  CASE(computation))

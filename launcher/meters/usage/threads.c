@@ -143,8 +143,14 @@ void thread_usage_checkpoint(const struct thread_reader *reader, struct thread *
 	if (usage->closed)
 		return;
 	uint64_t now = reader->window->now;
-	if (!proc_thread_usage(thread->process->pid, thread->tid, &raw, thread->name))
+	if (!proc_thread_usage(thread->process->pid, thread->tid, &raw, thread->name)) {
+		/* Its usage would count twice if the process's totals were read before its message.
+		 */
+		struct message message;
+		if (channel_peek_exit_message(reader->window->channel, thread->tid, &message))
+			thread_usage_exit_message(reader, thread, &message);
 		return;
+	}
 	add_reading(reader, thread, &raw, thread->ended ? MIN(thread->ended, now) : now);
 	usage->closed = thread->ended != 0;
 	open_counters(reader, thread);
