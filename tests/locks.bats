@@ -35,7 +35,7 @@ hog_is_blamed() {
 	contend sections
 	local blame
 	blame=out/$(point .profile.blame_folded)
-	holds "$(weight prepare_step "$blame") <= 0.2 * $(weight '' "$blame")"
+	holds "$(weight prepare_step "$blame") < 0.2 * $(weight '' "$blame")"
 }
 
 @test "the waits of many threads, and of many that have ended, add up to the lock's" {

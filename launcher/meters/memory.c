@@ -89,8 +89,8 @@ static void collect(void *state, struct meter_output *output)
 		peak->bytes = MAX(peak->bytes, output->life->peak_memory);
 	if (!peak->sees_all)
 		reason_set(&metrics->unavailable, "peak_memory", REASON_NOT_APPLICABLE,
-			   "a timed run does not watch the target's processes one by one; the "
-			   "profiled runs have this figure");
+			   "a timed run does not watch the target's processes one by one; this "
+			   "figure comes from profiled runs");
 	else if (peak->bytes)
 		metrics->peak_memory = (double)peak->bytes;
 	else

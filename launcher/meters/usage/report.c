@@ -195,7 +195,7 @@ static void explain_missed_threads(struct run *run)
 			continue;
 		reason->code = REASON_NOT_APPLICABLE;
 		text_set(&reason->text, "a timed run does not follow the target's threads one by "
-					"one; the profiled runs have this figure");
+					"one; this figure comes from profiled runs");
 	}
 }
 
