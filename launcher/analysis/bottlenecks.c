@@ -8,6 +8,9 @@ enum {
 /* A smaller part of the loss, or of the speed-up that the CPUs allow, is within the noise. */
 static const double LEAST_OF_LOSS = 0.1, LEAST_OF_IDEAL = 0.04;
 
+/* Beside a larger loss of unknown cause, less thread time than this, or three looks, is chance. */
+static const double LEAST_SECONDS_BESIDE_UNKNOWN = 0.03;
+
 static int largest_first(const struct bottleneck *a, const struct bottleneck *b)
 {
 	return (b->lost > a->lost) - (b->lost < a->lost);
@@ -73,6 +76,9 @@ static void drop_small(const struct diagnosis *diagnosis)
 		fmax(LEAST_OF_LOSS * (diagnosis->scaling->lost - surplus),
 		     LEAST_OF_IDEAL * fmax(diagnosis->ideal - surplus, fmin(diagnosis->ideal, 2)));
 	list_sort(list, largest_first);
+	if (list->len && list->items[0]->kind == BOTTLENECK_UNKNOWN)
+		least = fmax(least, evidence_rate(&diagnosis->own, LEAST_SECONDS_BESIDE_UNKNOWN) /
+					    diagnosis->unit);
 	unsigned kept = MIN(1, list->len);
 	while (kept < MIN(list->len, MOST_BOTTLENECKS) && list->items[kept]->lost >= least)
 		kept++;

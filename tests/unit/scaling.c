@@ -120,6 +120,15 @@ static void a_chain_is_followed_to_its_source(void)
 			 "put waits on it for fill");
 }
 
+static void a_sleeper_that_one_look_saw_is_no_source(void)
+{
+	static const char more[] =
+		"'threads_seen': 4, 'looks': 1, "
+		"'locks': [{'name': 'it', 'kind': 'condition'}], 'waits': [" WAIT(2, "'slept': 12",
+										  9, "timer") "]";
+	assert_diagnosis((struct planted){ 4, 4, .more = more }, "unknown", "put");
+}
+
 static void a_consumer_that_never_gets_an_item_waits_for_the_source(void)
 {
 	static const char more[] =
@@ -564,6 +573,7 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", one_disturbed_run_is_not_the_cause);
 	ADD_TEST("scaling", a_server_that_lacks_requests_has_no_uneven_work);
 	ADD_TEST("scaling", an_event_loop_with_time_to_spare_holds_up_no_work);
+	ADD_TEST("scaling", a_sleeper_that_one_look_saw_is_no_source);
 	ADD_TEST("scaling", few_looks_are_admitted);
 	ADD_TEST("scaling", the_highest_count_that_fits_leads);
 	ADD_TEST("scaling", functions_grow_only_beyond_sampling_noise);

@@ -178,7 +178,9 @@ static bool source_is_outside(const struct point_evidence *evidence, const struc
 		all += seconds_of(other);
 		outside += is_outside(other->source.doing) ? seconds_of(other) : 0;
 	}
-	return outside > 0.3 * all;
+	/* At a look or two, any thread that happens to sleep can be taken for the source. */
+	return outside > 0.3 * all &&
+	       evidence_rate(evidence, outside) * evidence->run->contention.looks > 4;
 }
 
 static enum wait_kind kind_for_thread(const struct point_evidence *evidence,
