@@ -2,7 +2,7 @@
 # Programs and surroundings that are unusual, and must be measured like any other.
 load helpers
 
-teardown() {
+clean_up() {
 	[[ -z ${TARGET:-} ]] || kill -KILL "$TARGET" 2>/dev/null || true
 }
 
@@ -47,7 +47,7 @@ start() {
 	[[ $output != *"ptrace_scope"* ]] || skip "this user may not attach"
 	holds "$(weight 'serve_after;serve;spin_steps') > 0.8 * $(weight)"
 	[[ $(point '.runs[0].threads | length') == 1 ]]
-	run measure --pid "$TARGET" --duration 0.1 --function serve
+	run measure --pid "$TARGET" --duration 0.5 --function serve
 	[[ $output != *"ptrace_scope"* ]] || skip "this user may not attach"
 	holds "$(point '.runs[0].operations') > 0"
 	kill -0 "$TARGET"

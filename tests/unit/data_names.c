@@ -6,11 +6,11 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "own_space.h"
 #include "symbolizer/machine.h"
-#include "target/proc.h"
 
 static struct address_space *space;
 static const char *library_path;
@@ -19,17 +19,15 @@ static int cases_seen;
 /* As of a sleeping thread: the other registers are known only where a frame saved them. */
 __attribute__((noinline)) static struct frame_values *capture_callers(void)
 {
-	g_autoptr(GArray) mappings = proc_mappings(getpid());
-	const char *sp = __builtin_dwarf_cfa();
+	char *sp = __builtin_dwarf_cfa();
 	struct snapshot snapshot = { .pc = (uintptr_t)__builtin_return_address(0) };
 	snapshot.registers[MACHINE_SP] = (uintptr_t)sp;
-	for (guint i = 0; i < mappings->len; i++) {
-		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-		if (mapping->start <= (uintptr_t)sp && (uintptr_t)sp < mapping->end)
-			snapshot.pieces[0] =
-				(struct stack_piece){ (uintptr_t)sp, mapping->end - (uintptr_t)sp,
-						      sp };
-	}
+	/* The kernel copies up to the top of the stack, past a sanitizer's red zones. */
+	static char bytes[1 << 16];
+	struct iovec to = { bytes, sizeof bytes }, from = { sp, sizeof bytes };
+	ssize_t copied = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+	g_assert_cmpint(copied, >, 0);
+	snapshot.pieces[0] = (struct stack_piece){ (uintptr_t)sp, copied, bytes };
 	return frame_values_capture(space, &snapshot);
 }
 
