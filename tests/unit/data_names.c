@@ -31,8 +31,12 @@ __attribute__((noinline)) static struct frame_values *capture_callers(void)
 	return frame_values_capture(space, &snapshot);
 }
 
-/* A size of 0 stands for a lock, and an empty text for no name. */
-static void expect(const void *address, size_t size, const char *text)
+/*
+ * A size of 0 stands for a lock, and an empty text for no name. AddressSanitizer would realign this
+ * frame, which could then be unwound only with the frame pointer.
+ */
+__attribute__((no_sanitize_address)) static void expect(const void *address, size_t size,
+							const char *text)
 {
 	__builtin_unwind_init();
 	struct frame_values *values = capture_callers();
