@@ -141,6 +141,15 @@ static int open_if_same(const struct code *code, const char *path, const struct 
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
+/* Shared memory has inode numbers of its own, which are as small as those of a file in tmpfs. */
+static bool may_be_the_program(const struct mapping *mapping, const char *program)
+{
+	if (!mapping_is_anonymous(mapping) && !g_str_has_prefix(mapping->path, "/memfd:"))
+		return true;
+	g_autofree char *path = g_file_read_link(program, NULL);
+	return g_strcmp0(path, mapping->path) == 0;
+}
+
 int code_open_mapped_file(const struct code *code, pid_t pid, const struct mapping *mapping)
 {
 	pid = proc_live_id(pid);
@@ -150,6 +159,8 @@ int code_open_mapped_file(const struct code *code, pid_t pid, const struct mappi
 						      pid, mapping->start, mapping->end);
 	const char *paths[] = { in_its_root, mapping->path, program, by_address };
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+		if (paths[i] == program && !may_be_the_program(mapping, program))
+			continue;
 		int fd = open_if_same(code, paths[i], mapping, false);
 		if (fd >= 0)
 			return fd;
