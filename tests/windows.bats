@@ -205,7 +205,7 @@ window() {
 	measure sh -c 'for i in $(seq 300); do /bin/true; done'
 	holds "$(point '.runs[0].threads_seen') >= 301 and $(point '.perf["context-switches"]') > 0"
 	# A wait is a sleep, which a process that does nothing else has no other cause for.
-	holds "$(point '[.runs[0].threads[] | select(.name == "true" and .perf["context-switches"] < 2)] | length') > 20"
+	holds "$(point '[.runs[0].threads[] | select(.name == "true") | .perf["context-switches"] | numbers | select(. < 2)] | length') > 20"
 	grep -q "many brief processes" stderr
 }
 
