@@ -19,7 +19,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 root=$scratch/root
 
-share='' user=root kernel=$sysroot/kernel cpus=1 memory=1024 pmu=on boot_words='' clock=(-icount "shift=1,sleep=off")
+share='' user=root kernel=$sysroot/kernel cpus=1 memory=1024 pmu=on boot_words='' clock=(-icount shift=1)
 added=(/bin/busybox /lib/aarch64-linux-gnu/{libpfm.so.4,libgcc_s.so.1})
 while [[ ${1:-} == --* ]]; do
 	case $1 in
@@ -37,6 +37,8 @@ while [[ ${1:-} == --* ]]; do
 	esac
 	shift
 done
+# An idle guest with one CPU skips ahead to its next timer, so its clock never follows the host's.
+((cpus > 1 || ! ${#clock[@]})) || clock[1]+=,sleep=off
 if [[ $# == 0 || ! -x $product/shumai-exec ]]; then
 	echo "guest.sh: needs a command, and \`make arm64\` first" >&2
 	exit 125
