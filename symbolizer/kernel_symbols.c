@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "range_index.h"
 
@@ -18,14 +16,13 @@ enum {
 	/* The list has no sizes. Past this distance, code belongs to something unlisted. */
 	LARGEST_FUNCTION = 1 << 17,
 	LINES_PER_TURN = 256,
-	PAUSE_US = 20000,
 	SYMBOLS_PER_RUN = 64,
 };
 
 struct kernel_symbols {
 	const char *path;
 	GThread *reader;
-	GAsyncQueue *stop; /* anything in it ends the reader */
+	gint reader_must_stop;
 
 	/* Only the reading thread may use the members below, until it is joined. */
 	FILE *list;
@@ -53,17 +50,8 @@ struct kernel_symbols *kernel_symbols_new(const char *path)
 	return symbols;
 }
 
-static void stop_reader(struct kernel_symbols *symbols)
-{
-	if (symbols->reader)
-		g_async_queue_push(symbols->stop, symbols);
-	g_clear_pointer(&symbols->reader, g_thread_join);
-	g_clear_pointer(&symbols->stop, g_async_queue_unref);
-}
-
 void kernel_symbols_free(struct kernel_symbols *symbols)
 {
-	stop_reader(symbols);
 	if (symbols->list)
 		fclose(symbols->list);
 	free(symbols->line);
@@ -127,46 +115,32 @@ static void read_some(struct kernel_symbols *symbols)
 	}
 }
 
-/* The fourth field of /proc/loadavg counts the runnable threads, the caller among them. */
-static bool threads_wait_for_a_cpu(guint cpus)
-{
-	g_autofree char *text = NULL;
-	guint runnable;
-	return !g_file_get_contents("/proc/loadavg", &text, NULL, NULL) ||
-	       sscanf(text, "%*s %*s %*s %u", &runnable) != 1 || runnable > cpus;
-}
-
-/*
- * This thread runs beside the target, so it takes only a CPU that nobody wants. A low priority is
- * not enough: while it runs, the scheduler leaves two of the target's threads on another CPU.
- */
 static void *read_core(void *data)
 {
 	struct kernel_symbols *symbols = data;
-	guint cpus = g_get_num_processors();
-	setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MAX - 1);
-	while (!symbols->ended && !symbols->past_core) {
-		bool gives_way = threads_wait_for_a_cpu(cpus);
-		if (gives_way ? g_async_queue_timeout_pop(symbols->stop, PAUSE_US)
-			      : g_async_queue_try_pop(symbols->stop))
-			break;
-		if (!gives_way)
-			read_some(symbols);
-	}
+	while (!symbols->ended && !symbols->past_core &&
+	       !g_atomic_int_get(&symbols->reader_must_stop))
+		read_some(symbols);
 	return NULL;
 }
 
-void kernel_symbols_prefetch(struct kernel_symbols *symbols)
+void kernel_symbols_start_prefetch(struct kernel_symbols *symbols)
 {
-	if (symbols->stop || symbols->ended || symbols->past_core)
+	if (symbols->ended || symbols->past_core)
 		return;
-	symbols->stop = g_async_queue_new();
+	symbols->reader_must_stop = false;
 	/* The thread inherits the mask, and must not take the signals that its caller waits for. */
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	symbols->reader = g_thread_try_new("kallsyms", read_core, symbols, NULL);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void kernel_symbols_stop_prefetch(struct kernel_symbols *symbols)
+{
+	g_atomic_int_set(&symbols->reader_must_stop, true);
+	g_clear_pointer(&symbols->reader, g_thread_join);
 }
 
 static const char *find_in_run(const struct kernel_symbols *symbols, const struct range *run,
@@ -188,7 +162,6 @@ static const char *find_in_run(const struct kernel_symbols *symbols, const struc
 
 const char *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address)
 {
-	stop_reader(symbols);
 	while (!symbols->ended && !(symbols->first <= address && address < symbols->last))
 		read_some(symbols);
 	symbols->run_is_open = false;

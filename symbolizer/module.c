@@ -102,11 +102,6 @@ void symbolizer_allow_debuginfod(struct symbolizer *symbolizer, bool allowed)
 	symbolizer->debuginfod_allowed = allowed;
 }
 
-void symbolizer_prefetch_kernel(struct symbolizer *symbolizer)
-{
-	kernel_symbols_prefetch(symbolizer->kernel_symbols);
-}
-
 const GPtrArray *symbolizer_notes(const struct symbolizer *symbolizer)
 {
 	return symbolizer->notes;

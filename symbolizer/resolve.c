@@ -93,8 +93,11 @@ static void resolve_new_places(struct module *module)
 		symbolizer_resolve(module->symbolizer, (uintptr_t)places->pdata[i], &count);
 }
 
+/* The kernel's symbols are read meanwhile. Read during a run, they would slow the target. */
 void symbolizer_resolve_all(struct symbolizer *symbolizer)
 {
+	if (symbolizer->kernel->places.count)
+		kernel_symbols_start_prefetch(symbolizer->kernel_symbols);
 	for (guint i = 0; i < symbolizer->modules->len; i++) {
 		struct module *module = symbolizer->modules->pdata[i];
 		if (module->kind != MODULE_ELF || module->resolved_places == module->places.count)
@@ -106,6 +109,7 @@ void symbolizer_resolve_all(struct symbolizer *symbolizer)
 		if (is_first_use && module->debug_info)
 			debug_info_close(module);
 	}
+	kernel_symbols_stop_prefetch(symbolizer->kernel_symbols);
 }
 
 struct module *symbolizer_module_of(struct symbolizer *symbolizer, location_t location)

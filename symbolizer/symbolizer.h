@@ -122,8 +122,6 @@ enum unwind_end unwind(struct address_space *space, const struct snapshot *snaps
 location_t address_space_locate(struct address_space *space, uint64_t address, bool is_return);
 location_t symbolizer_locate_kernel(struct symbolizer *symbolizer, uint64_t address,
 				    bool is_return);
-/* Reads the kernel's symbols on another thread, so that they are ready when the run ends. */
-void symbolizer_prefetch_kernel(struct symbolizer *symbolizer);
 
 /*
  * The frames at a location, outermost first: at least one. They live as long as the symbolizer.

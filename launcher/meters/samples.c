@@ -218,10 +218,6 @@ static bool take_user_stack(struct samples *samples, struct thread *thread,
 static void push_kernel_frames(struct samples *samples, const struct sample *sample, union key *key)
 {
 	struct symbolizer *symbolizer = samples->window->tasks->symbolizer;
-	if (sample->kernel_depth && !samples->has_prefetched_kernel) {
-		symbolizer_prefetch_kernel(symbolizer);
-		samples->has_prefetched_kernel = true;
-	}
 	for (size_t i = sample->kernel_depth; i-- > 0;)
 		key->stack = stacks_push(
 			samples->stacks, key->stack,

@@ -43,7 +43,6 @@ struct samples {
 	size_t stack_dump_size; /* 0 unless perf_event samples */
 	bool rereads_mappings;	/* from /proc, as perf's mmap records are absent or were lost */
 	uint32_t last_stack; /* the user frames of the last sample; STACK_EMPTY if it was dropped */
-	bool has_prefetched_kernel;
 	bool lacks_deep_signal; /* for some thread, so the ptrace sampler is needed */
 	/* In periods. */
 	double lost;

@@ -1,6 +1,5 @@
 /* Address spaces, the limits of a stack's copy, and names from text. */
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -253,49 +252,15 @@ static void check_kernel_name(const char *list, uint64_t address, const char *ex
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	for (int prefetch = 0; prefetch < 2; prefetch++) {
 		struct kernel_symbols *symbols = kernel_symbols_new(path);
-		if (prefetch)
-			kernel_symbols_prefetch(symbols);
+		if (prefetch) {
+			kernel_symbols_start_prefetch(symbols);
+			g_usleep(1000);
+			kernel_symbols_stop_prefetch(symbols);
+		}
 		g_assert_cmpstr(kernel_symbols_find(symbols, address), ==, expected);
 		kernel_symbols_free(symbols);
 	}
 	close(fd);
-}
-
-static gint spinning, spinners_may_stop;
-
-static void *spin_until_told(void *unused)
-{
-	g_atomic_int_inc(&spinning);
-	while (!g_atomic_int_get(&spinners_may_stop))
-		;
-	return unused;
-}
-
-/* The list is a pipe, which shows whether anything was read. */
-static void test_prefetch_gives_way_to_the_target(void)
-{
-	const char list[] = "0000000000000000 T hidden\n";
-	int ends[2], unread;
-	g_assert_cmpint(pipe(ends), ==, 0);
-	g_assert_cmpint(write(ends[1], list, strlen(list)), ==, strlen(list));
-	g_autoptr(GPtrArray) spinners = g_ptr_array_new();
-	/* The kernel's count misses a thread that migrates, and one that sleeps as it starts. */
-	while (spinners->len < g_get_num_processors() + 1)
-		g_ptr_array_add(spinners, g_thread_new("spinner", spin_until_told, NULL));
-	while (g_atomic_int_get(&spinning) < (gint)spinners->len)
-		g_usleep(1000);
-	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", ends[0]);
-	struct kernel_symbols *symbols = kernel_symbols_new(path);
-	kernel_symbols_prefetch(symbols);
-	g_usleep(200000);
-	g_assert_cmpint(ioctl(ends[0], FIONREAD, &unread), ==, 0);
-	g_assert_cmpint(unread, ==, strlen(list));
-	kernel_symbols_free(symbols);
-	g_atomic_int_set(&spinners_may_stop, true);
-	for (guint i = 0; i < spinners->len; i++)
-		g_thread_join(spinners->pdata[i]);
-	close(ends[0]);
-	close(ends[1]);
 }
 
 static void test_kernel_names(void)
@@ -373,7 +338,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/symbolizer/range-index", test_range_index);
 	g_test_add_func("/symbolizer/range-order", test_range_order);
 	g_test_add_func("/symbolizer/kernel-names", test_kernel_names);
-	g_test_add_func("/symbolizer/kernel-prefetch", test_prefetch_gives_way_to_the_target);
 	g_test_add_func("/symbolizer/demangling", test_demangling);
 	g_test_add_func("/symbolizer/long-names", test_long_names);
 	return g_test_run();
