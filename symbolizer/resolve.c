@@ -72,6 +72,15 @@ const struct frame *symbolizer_resolve(struct symbolizer *symbolizer, location_t
 	return place->symbols;
 }
 
+bool locations_share_function(location_t one, location_t other)
+{
+	const struct place *a = place_of(one), *b = place_of(other);
+	struct function function;
+	return one == other || (a->module == b->module && a->module->kind == MODULE_ELF &&
+				module_function_at(a->module, a->address, &function) &&
+				b->address - function.address < function.size);
+}
+
 static int by_address(const void *left, const void *right)
 {
 	const struct place *a = *(struct place *const *)left, *b = *(struct place *const *)right;

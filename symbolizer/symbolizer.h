@@ -129,6 +129,8 @@ location_t symbolizer_locate_kernel(struct symbolizer *symbolizer, uint64_t addr
  */
 const struct frame *symbolizer_resolve(struct symbolizer *symbolizer, location_t location,
 				       size_t *count);
+/* False too where the bounds of the functions are not known. */
+bool locations_share_function(location_t one, location_t other);
 /* Resolves all locations in files, in the order that takes the least memory. */
 void symbolizer_resolve_all(struct symbolizer *symbolizer);
 /*

@@ -62,6 +62,14 @@ kinds() {
 	mostly "($CHAIN|^\[truncated\]).*;$WORK"
 }
 
+@test "a thread's first deep samples get their callers, and never those of another function" {
+	needs_perf
+	measure "$(kinds)" deep_threads
+	mostly ";large_in_thread;large;$WORK" 0.9
+	measure "$(kinds)" deep_in_turn
+	never ';first_caller;second_large;|;second_caller;first_large;'
+}
+
 @test "recursion keeps its exact depth, or is marked as cut" {
 	for depth in 70 200 3000; do
 		measure "$(kinds)" deep "$depth"

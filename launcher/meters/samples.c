@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "meters/cut_samples.h"
 #include "meters/deep_signal.h"
 
 enum {
@@ -16,6 +17,8 @@ enum {
 	 * many periods, that part is too small to make up for.
 	 */
 	BRIEF_PERIODS = 20,
+	/* Of all threads together. Each holds a copy of its stack. */
+	MOST_CUT_SAMPLES = 512,
 };
 
 /* The key of a sample's weight. When the thread is harvested, its other classes are scaled and
@@ -43,6 +46,7 @@ struct thread_samples {
 	struct weights weights;
 	int deep_fd; /* plus 1 */
 	uint64_t deep_since;
+	GSList *cut_samples;   /* those that wait for a whole copy */
 	double shorter_weight; /* 0 unless CLASS_SHORTER covers its life */
 	uint64_t deep_agent;   /* the agent that was asked: after an exec there is another */
 };
@@ -78,10 +82,12 @@ static void stop_deep_snapshots(struct thread_samples *part)
 	part->deep_fd = 0;
 }
 
-static void free_thread_samples(void *part)
+static void free_thread_samples(void *data)
 {
+	struct thread_samples *part = data;
 	stop_deep_snapshots(part);
-	weights_clear(&((struct thread_samples *)part)->weights);
+	g_slist_free_full(part->cut_samples, g_free);
+	weights_clear(&part->weights);
 	g_free(part);
 }
 
@@ -186,9 +192,9 @@ bool samples_frame_is_agents(const struct samples *samples, const struct process
 					    g_array_index(locations, location_t, frame));
 }
 
-/* Sets the key's stack and class. False if the sample is not wanted after all. */
+/* Sets the key's stack, and `end` if it unwinds. False if the sample is not wanted after all. */
 static bool take_user_stack(struct samples *samples, struct thread *thread,
-			    const struct sample *sample, union key *key)
+			    const struct sample *sample, union key *key, enum unwind_end *end)
 {
 	const struct snapshot *snapshot = sample->snapshot;
 	/* In the middle of an exec or an exit, a thread has no program to speak of. */
@@ -196,32 +202,67 @@ static bool take_user_stack(struct samples *samples, struct thread *thread,
 	    (sample->kernel_depth && !address_space_covers(thread->process->space, snapshot->pc)))
 		return sample->kernel_depth > 0;
 
-	enum unwind_end end = samples_unwind(samples, thread->process, snapshot);
+	*end = samples_unwind(samples, thread->process, snapshot);
 	/*
 	 * The agent's signal handler runs on a stack of its own, from which at most the interrupted
 	 * frame is reached. Its time is not the target's.
 	 */
 	guint depth = samples->chain.locations->len;
-	if (end != UNWIND_ROOT && (samples_frame_is_agents(samples, thread->process, depth - 1) ||
-				   samples_frame_is_agents(samples, thread->process, depth - 2)))
+	if (*end != UNWIND_ROOT && (samples_frame_is_agents(samples, thread->process, depth - 1) ||
+				    samples_frame_is_agents(samples, thread->process, depth - 2)))
 		return false;
 	if (sample->cause == SAMPLE_OF_DEEP_STACK &&
 	    samples->chain.reach <= samples->stack_dump_size)
 		return false;
-	if (sample->cause == SAMPLE_ON_TIME && samples->stack_dump_size &&
-	    end == UNWIND_OUT_OF_SNAPSHOT && ask_for_deep_snapshots(samples, thread, sample->time))
-		key->class = CLASS_TOO_DEEP;
-	key->stack = stacks_from_chain(samples->stacks, &samples->chain, end);
+	key->stack = stacks_from_chain(samples->stacks, &samples->chain, *end);
 	return true;
 }
 
-static void push_kernel_frames(struct samples *samples, const struct sample *sample, union key *key)
+/* The key has the sample's user frames. */
+static void add_weight(struct samples *samples, struct thread *thread, const struct sample *sample,
+		       union key key)
 {
 	struct symbolizer *symbolizer = samples->window->tasks->symbolizer;
 	for (size_t i = sample->kernel_depth; i-- > 0;)
-		key->stack = stacks_push(
-			samples->stacks, key->stack,
+		key.stack = stacks_push(
+			samples->stacks, key.stack,
 			symbolizer_locate_kernel(symbolizer, sample->kernel_frames[i], i > 0));
+	double seconds = samples_seconds(samples, sample->time);
+	weights_add(&thread_samples(thread)->weights, key.packed, seconds, seconds, sample->weight);
+}
+
+/* `whole` is NULL, or a whole copy that has just been unwound to its root. */
+static void add_cut_samples(struct samples *samples, struct thread *thread,
+			    const struct snapshot *whole)
+{
+	struct thread_samples *part = task_part_find(&thread->parts, &samples_part);
+	while (part && part->cut_samples) {
+		g_autofree struct cut_sample *cut = part->cut_samples->data;
+		part->cut_samples = g_slist_delete_link(part->cut_samples, part->cut_samples);
+		samples->cut_sample_count--;
+		union key key = { cut->key };
+		g_autoptr(GArray) locations = g_array_new(false, false, sizeof(location_t));
+		struct chain completed = { locations };
+		if (whole && cut_sample_complete(cut, thread->process->space, whole,
+						 &samples->chain, &completed))
+			key.stack = stacks_from_chain(samples->stacks, &completed, UNWIND_ROOT);
+		add_weight(samples, thread, &cut->sample, key);
+	}
+}
+
+static void add_too_deep(struct samples *samples, struct thread *thread,
+			 const struct sample *sample, union key key)
+{
+	struct thread_samples *part = thread_samples(thread);
+	if (ask_for_deep_snapshots(samples, thread, sample->time)) {
+		key.class = CLASS_TOO_DEEP;
+	} else if (part->deep_fd && samples->cut_sample_count < MOST_CUT_SAMPLES) {
+		part->cut_samples = g_slist_prepend(
+			part->cut_samples, cut_sample_new(sample, &samples->chain, key.packed));
+		samples->cut_sample_count++;
+		return;
+	}
+	add_weight(samples, thread, sample, key);
 }
 
 void samples_add(struct samples *samples, struct thread *thread, const struct sample *sample)
@@ -232,22 +273,35 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 		window_whereabouts(samples->window, thread, sample->time, &region_node);
 	if (where == NOT_KNOWN && sample->cause == SAMPLE_ON_TIME)
 		samples->lost += sample->weight;
-	if (where != INSIDE && where != TENTATIVELY_INSIDE)
+	if (where != INSIDE && where != TENTATIVELY_INSIDE) {
+		add_cut_samples(samples, thread, NULL);
 		return;
+	}
 	union key key = { .class = sample->cause, .tentative = where == TENTATIVELY_INSIDE };
-	if (!take_user_stack(samples, thread, sample, &key))
+	enum unwind_end end = UNWIND_LOST;
+	if (!take_user_stack(samples, thread, sample, &key, &end))
 		return;
 	samples->last_stack = key.stack;
-	push_kernel_frames(samples, sample, &key);
 	key.region_path = region_paths_id(samples->regions, thread->slot, region_node);
-	double seconds = samples_seconds(samples, sample->time);
-	weights_add(&thread_samples(thread)->weights, key.packed, seconds, seconds, sample->weight);
+	if (sample->cause == SAMPLE_ON_TIME && samples->stack_dump_size &&
+	    end == UNWIND_OUT_OF_SNAPSHOT) {
+		add_too_deep(samples, thread, sample, key);
+		return;
+	}
+	/* A thread that was seen less deep meanwhile may have come back through other callers. */
+	if (sample->cause == SAMPLE_ON_TIME)
+		add_cut_samples(samples, thread, NULL);
+	else if (sample->cause == SAMPLE_OF_DEEP_STACK)
+		add_cut_samples(samples, thread, end == UNWIND_ROOT ? sample->snapshot : NULL);
+	add_weight(samples, thread, sample, key);
 }
 
 void samples_forget(struct samples *samples, struct thread *thread)
 {
 	if (!thread)
 		samples->lost = samples->owed_to_brief = samples->pooled_for_brief = 0;
+	else
+		add_cut_samples(samples, thread, NULL);
 	if (!thread || task_part_find(&thread->parts, &samples_part))
 		weights_clear(thread ? &thread_samples(thread)->weights : &samples->weights);
 }
@@ -269,6 +323,7 @@ void samples_confirm(struct samples *samples)
 {
 	confirm(&samples->weights);
 	FOR_EACH_THREAD(thread, &samples->window->tasks->threads) {
+		add_cut_samples(samples, thread, NULL);
 		if (task_part_find(&thread->parts, &samples_part))
 			confirm(&thread_samples(thread)->weights);
 	}
@@ -296,6 +351,7 @@ void samples_harvest(struct samples *samples, struct thread *thread, double cpu_
 	struct thread_samples *part = thread_samples(thread);
 	double totals[CLASS_COUNT] = { 0 }, factors[CLASS_COUNT] = { [CLASS_PLAIN] = 1 };
 	struct weight weight;
+	add_cut_samples(samples, thread, NULL);
 	FOR_EACH_WEIGHT(weight, &part->weights)
 		totals[(union key){ weight.key }.class] += weight.value;
 

@@ -44,6 +44,7 @@ struct samples {
 	bool rereads_mappings;	/* from /proc, as perf's mmap records are absent or were lost */
 	uint32_t last_stack; /* the user frames of the last sample; STACK_EMPTY if it was dropped */
 	bool lacks_deep_signal; /* for some thread, so the ptrace sampler is needed */
+	unsigned cut_sample_count;
 	/* In periods. */
 	double lost;
 	double owed_to_brief;

@@ -48,6 +48,57 @@ REAL_FRAME static void large(double seconds)
 	NO_TAIL_CALL();
 }
 
+REAL_FRAME static void *large_in_thread(void *seconds)
+{
+	large(*(double *)seconds);
+	NO_TAIL_CALL();
+	return NULL;
+}
+
+/* Much of each thread's life is over before its whole copies start. */
+static void in_brief_threads(void *(*routine)(void *), double seconds)
+{
+	double each = 0.03;
+	for (int i = 0; i < 2 * seconds / each; i++) {
+		pthread_t thread;
+		pthread_create(&thread, NULL, routine, &each);
+		pthread_join(thread, NULL);
+	}
+}
+
+REAL_FRAME static void deep_threads(double seconds)
+{
+	in_brief_threads(large_in_thread, seconds);
+}
+
+/* Two chains of calls whose frames lie at the same addresses. */
+#define LARGE_CHAIN(which, value)                                                                  \
+	REAL_FRAME static void which##_large(double seconds)                                       \
+	{                                                                                          \
+		char buffer[128 * 1024];                                                           \
+		buffer[0] = value;                                                                 \
+		ESCAPE(buffer);                                                                    \
+		inner(seconds);                                                                    \
+		NO_TAIL_CALL();                                                                    \
+	}                                                                                          \
+	CALLER(which##_caller, which##_large)
+
+LARGE_CHAIN(first, 1)
+LARGE_CHAIN(second, 2)
+
+static void *first_then_second(void *seconds)
+{
+	first_caller(0.003);
+	second_caller(*(double *)seconds);
+	NO_TAIL_CALL();
+	return NULL;
+}
+
+REAL_FRAME static void deep_in_turn(double seconds)
+{
+	in_brief_threads(first_then_second, seconds);
+}
+
 REAL_FRAME static void realigned(double seconds)
 {
 	_Alignas(256) char aligned[256];
@@ -219,9 +270,9 @@ static const struct {
 	const char *name;
 	void (*run)(double seconds);
 } kinds[] = {
-	KIND(plain),	 KIND(fill),	  KIND(read_clock), KIND(large),
-	KIND(realigned), KIND(deep),	  KIND(signalled),  KIND(threaded),
-	KIND(assembly),	 KIND(generated), KIND(napping),
+	KIND(plain),	 KIND(fill),	     KIND(read_clock),	 KIND(large),	 KIND(realigned),
+	KIND(deep),	 KIND(signalled),    KIND(threaded),	 KIND(assembly), KIND(generated),
+	KIND(napping),	 KIND(deep_threads), KIND(deep_in_turn),
 #ifdef __GLIBC__
 	KIND(coroutine),
 #endif
