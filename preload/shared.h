@@ -280,6 +280,7 @@ struct shared {
 			uint32_t weakest_source; /* that may still define the window; never
 						   SOURCE_NONE */
 			uint32_t sampling;
+			uint32_t perf_reports_tasks; /* their starts, ends and mappings */
 			uint32_t wait_at_thread_edges;
 			uint32_t may_skip_threads; /* in a timed run, if they start in a flood */
 			uint32_t skipped_threads;  /* whether any has started unreported */

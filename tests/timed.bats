@@ -131,3 +131,15 @@ continue_after() {
 	[ "$(point '"\(.bench_results) \(.runs[0].suspended)"') $(wc -l <starts)" = "[] true 1" ]
 	grep -q 'No result.*suspended' stderr
 }
+
+# Each of them would slow the round's threads, or their start.
+@test "the timed rounds of shumai_run keep no perf event of the sampler's, and know their threads" {
+	needs_perf
+	for start in "" "env --"; do
+		# shellcheck disable=SC2086 # the wrapper hides the markers from the first look
+		measure -t 2 -r 1 --profile-runs 1 --time 0.1 --score 'samplers: (\d+)' \
+			$start "$(build rounds.c)" sampled
+		point .runs | satisfies '.[0].score > 1 and .[1].score == 1 and .[1].threads_seen == .[0].threads_seen'
+		rm -r out
+	done
+}

@@ -39,6 +39,7 @@ struct perf_sampler {
 	long cpus_online; /* when the rings were made */
 	int epoll_fd;
 	bool on;
+	bool stays_on;
 	struct perf_sampler_facts facts;
 };
 
@@ -237,6 +238,31 @@ static bool open_into_ring(struct perf_sampler *sampler, struct perf_event_attr 
 	return sampler_events_add(sampler->events, event);
 }
 
+static void set_tracking_fields(struct perf_event_attr *attr)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
+}
+
+/*
+ * Each event is copied into every new thread, so a sampling event that is never disabled does the
+ * tracking too.
+ */
+static bool sampling_event_tracks(const struct perf_sampler *sampler, const struct cpu_ring *ring)
+{
+	return sampler->stays_on && ring->ring.size > sampler->facts.copy_size;
+}
+
+static bool open_tracking(struct perf_sampler *sampler, pid_t tid, bool held,
+			  const struct cpu_ring *ring)
+{
+	if (!ring->ring.size || sampling_event_tracks(sampler, ring))
+		return true;
+	struct perf_event_attr attr = dummy_attr();
+	set_tracking_fields(&attr);
+	attr.disabled = attr.enable_on_exec = held;
+	return open_into_ring(sampler, attr, tid, ring);
+}
+
 /*
  * On a hybrid CPU a core answers ENOENT to the other kind's event. If only one kind has the event,
  * the other kind's cores take none.
@@ -250,6 +276,8 @@ static bool open_samplers(struct perf_sampler *sampler, pid_t tid, bool held,
 			g_array_index(sampler->attrs, struct perf_event_attr, i);
 		attr.disabled = held || !sampler->on;
 		attr.enable_on_exec = held && sampler->on;
+		if (sampling_event_tracks(sampler, ring))
+			set_tracking_fields(&attr);
 		if (open_into_ring(sampler, attr, tid, ring))
 			opened = true;
 		else if (errno != ENOENT)
@@ -271,20 +299,24 @@ static bool refuse_to_follow(const struct perf_sampler *sampler, GError **error)
 
 bool perf_sampler_follow(struct perf_sampler *sampler, pid_t tid, bool held, GError **error)
 {
-	struct perf_event_attr tracking = dummy_attr();
-	tracking.mmap = tracking.mmap2 = tracking.comm = tracking.comm_exec = tracking.task = true;
-	tracking.disabled = tracking.enable_on_exec = held;
 	for (guint i = 0; i < sampler->rings->len; i++) {
 		const struct cpu_ring *ring = &g_array_index(sampler->rings, struct cpu_ring, i);
-		if ((ring->ring.size && !open_into_ring(sampler, tracking, tid, ring)) ||
+		if (!open_tracking(sampler, tid, held, ring) ||
 		    !open_samplers(sampler, tid, held, ring))
 			return errno == ESRCH || refuse_to_follow(sampler, error);
 	}
 	return true;
 }
 
+void perf_sampler_keep_on(struct perf_sampler *sampler)
+{
+	sampler->on = sampler->stays_on = true;
+}
+
 void perf_sampler_switch(struct perf_sampler *sampler, bool on)
 {
+	if (sampler->stays_on)
+		return;
 	if (on != sampler->on)
 		sampler_events_switch(sampler->events, on);
 	sampler->on = on;

@@ -21,6 +21,11 @@ void perf_sampler_free(struct perf_sampler *sampler);
  */
 bool perf_sampler_follow(struct perf_sampler *sampler, pid_t tid, bool held, GError **error);
 void perf_sampler_switch(struct perf_sampler *sampler, bool on);
+/*
+ * Gives up switching, which makes new threads cheaper. For a sampler of time that follows no thread
+ * yet.
+ */
+void perf_sampler_keep_on(struct perf_sampler *sampler);
 
 /*
  * Samples one thread, and all that it starts from now on, at a second and shorter period too. Its

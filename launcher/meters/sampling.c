@@ -34,6 +34,7 @@ static void choose_snapshots(struct sampling *sampling)
 	if (sampling->window->settings->sample_event)
 		return;
 	shared->snapshot_mode = SNAPSHOT_YOUNG_THREADS;
+	shared->perf_reports_tasks = true;
 	sampling->brief = (struct brief_processes){ sampling->perf, samples->period_ns };
 	samples->stack_dump_size = perf_sampler_facts(sampling->perf).copy_size;
 	if (!cpu_timers_spare_system_calls())
@@ -87,11 +88,21 @@ static bool follow(struct sampling *sampling, pid_t tid, bool held, GError **err
 	return !sampling->perf || perf_sampler_follow(sampling->perf, tid, held, error);
 }
 
+/* If markers turn up after all, the samples outside their window are taken and dropped. */
+static bool samples_whole_run(const struct sampling *sampling)
+{
+	const struct window *window = sampling->window;
+	return sampling->brief.perf && window->kind == WINDOW_KIND_WHOLE &&
+	       window_wants_samples_at_once(window) && !(window->settings->duration > 0);
+}
+
 bool sampling_start(struct sampling *sampling, bool attached, GError **error)
 {
 	struct window *window = sampling->window;
 	struct tasks *tasks = window->tasks;
 	sampling_switch(sampling, !attached && window_wants_samples_at_once(window));
+	if (!attached && samples_whole_run(sampling))
+		perf_sampler_keep_on(sampling->perf);
 	if (!attached)
 		return follow(sampling, tasks->root_pid, true, error);
 	window->now = clock_now();
@@ -123,11 +134,18 @@ void sampling_switch(struct sampling *sampling, bool on)
 
 void sampling_stop(struct sampling *sampling)
 {
+	struct shared *shared = sampling->window->channel->shared;
 	sampling->stopped = true;
-	sampling_switch(sampling, false);
-	sampling->window->channel->shared->period_ns = 0;
-	if (sampling->brief.perf)
-		brief_processes_poll(&sampling->brief, false, sampling->window->now);
+	shared->sampling = false;
+	shared->period_ns = 0;
+	shared->perf_reports_tasks = false;
+	g_clear_pointer(&sampling->perf, perf_sampler_free);
+	sampling->brief.perf = NULL;
+	sampling->samples->rereads_mappings = true;
+	FOR_EACH_THREAD(thread, &sampling->window->tasks->threads) {
+		if (thread_stands_for_process(thread))
+			samples_stop_signals(thread->process);
+	}
 }
 
 static void take_snapshot(struct sampling *sampling, unsigned entry)
@@ -259,7 +277,7 @@ void sampling_drain(struct sampling *sampling)
 	if (sampling->perf)
 		perf_sampler_drain(sampling->perf, sampling->window->now, take_record, sampling);
 	take_snapshots(sampling, sampling->window->now);
-	if (sampling->brief.perf && !sampling->stopped)
+	if (sampling->brief.perf)
 		brief_processes_poll(&sampling->brief, window_wants_samples(sampling->window),
 				     sampling->window->now);
 }

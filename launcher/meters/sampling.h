@@ -30,7 +30,10 @@ void sampling_free(struct sampling *sampling);
 /* Follows a target that is held before its exec, or finds and follows an attached one's threads. */
 bool sampling_start(struct sampling *sampling, bool attached, GError **error);
 void sampling_switch(struct sampling *sampling, bool on);
-/* Switches off for good, the agent's timers too. perf_event still reports tasks and mappings. */
+/*
+ * Ends all sampling for good, the agent's timers too. Even a disabled perf event slows the start of
+ * a thread, so the events are closed, and from then on the agent reports new threads.
+ */
 void sampling_stop(struct sampling *sampling);
 
 /* Readable when a drain is due; or -1. */

@@ -90,7 +90,7 @@ void lifecycle_process_started(uintptr_t stack_top)
 void lifecycle_process_forked(void)
 {
 	agent_forked();
-	ends_unheld = agent.shared->snapshot_mode == SNAPSHOT_YOUNG_THREADS;
+	ends_unheld = agent.shared->perf_reports_tasks;
 	uintptr_t stack_top = thread_inherited_stack_top();
 	start_thread(stack_top);
 	/* Without perf_event, the launcher must read the mappings while there are some. */
@@ -128,8 +128,7 @@ void lifecycle_thread_started(uintptr_t stack_top)
 		return;
 	}
 	start_thread(stack_top);
-	/* perf_event reports the start itself. */
-	if (must_tell || shared->snapshot_mode != SNAPSHOT_YOUNG_THREADS)
+	if (must_tell || !shared->perf_reports_tasks)
 		agent_send(&(struct message){ .kind = MESSAGE_THREAD_STARTED,
 					      .waits = shared->wait_at_thread_edges });
 }

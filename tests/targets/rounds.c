@@ -1,4 +1,5 @@
 /* A program that leaves its sweep to shumai_run, and one that reports where its threads run. */
+#include <fcntl.h>
 #include <sched.h>
 #include <shumai.h>
 
@@ -54,6 +55,67 @@ static uint64_t announcing_worker(void *unused, int thread_id, int thread_cnt)
 	return 1;
 }
 
+static int count_lines(const char *path, bool (*matches)(const char *line))
+{
+	char line[512];
+	int count = 0;
+	FILE *file = fopen(path, "r");
+	while (file && fgets(line, sizeof line, file))
+		count += matches(line);
+	if (file)
+		fclose(file);
+	return count;
+}
+
+static bool is_ring(const char *line)
+{
+	return strstr(line, "[perf_event]");
+}
+
+static bool sends_signals(const char *line)
+{
+	return strncmp(line, "flags:", 6) == 0 && strtol(line + 6, NULL, 8) & O_ASYNC;
+}
+
+/* The launcher's perf rings, and its events that signal a deep thread. */
+static int count_samplers(void)
+{
+	char path[64];
+	snprintf(path, sizeof path, "/proc/%d/maps", getppid());
+	int count = count_lines(path, is_ring);
+	for (int fd = 0; fd < 200; fd++) {
+		snprintf(path, sizeof path, "/proc/%d/fdinfo/%d", getppid(), fd);
+		count += count_lines(path, sends_signals);
+	}
+	return count;
+}
+
+static uint64_t counting_worker(void *unused, int thread_id, int thread_cnt)
+{
+	(void)unused, (void)thread_cnt;
+	while (shumai_running())
+		wanted(0.0005);
+	if (thread_id == 0)
+		printf("one more than the samplers: %d\n", 1 + count_samplers());
+	fflush(stdout);
+	return 1;
+}
+
+static void *stay_deep(void *unused)
+{
+	volatile char deep[128 * 1024];
+	for (deep[0] = 1; deep[0];)
+		wanted(0.001);
+	return unused;
+}
+
+static void sampled(void)
+{
+	pthread_t outlasts_the_rounds;
+	REQUIRE(pthread_create(&outlasts_the_rounds, NULL, stay_deep, NULL) == 0);
+	REQUIRE(shumai_run(counting_worker, NULL) == 0);
+}
+
 static void announced(void)
 {
 	REQUIRE(shumai_run(announcing_worker, NULL) == 0);
@@ -104,4 +166,4 @@ static void places(void)
 	shumai_end();
 }
 
-RUN_CASES(CASE(harness), CASE(announced), CASE(careless), CASE(places))
+RUN_CASES(CASE(harness), CASE(announced), CASE(careless), CASE(sampled), CASE(places))
