@@ -63,13 +63,25 @@ static inline void usage_from_label(struct usage *usage, enum usage_value which,
 		usage_set(usage, which, number);
 }
 
-/* A kernel that keeps no such statistics writes "0 0 0". */
+/* Totals over the thread's life. All are 0 on a kernel that keeps none. */
+struct schedstat {
+	uint64_t cpu_ns, runnable_ns, times_on_cpu;
+};
+
+static inline struct schedstat schedstat_parse(const char *text)
+{
+	struct schedstat schedstat;
+	schedstat.cpu_ns = text_next_number(&text);
+	schedstat.runnable_ns = text_next_number(&text);
+	schedstat.times_on_cpu = text_next_number(&text);
+	return schedstat;
+}
+
 static inline void usage_from_schedstat(struct usage *usage, const char *text)
 {
-	text_next_number(&text);
-	uint64_t runnable = text_next_number(&text);
-	if (text_next_number(&text) > 0)
-		usage_set(usage, USAGE_RUNNABLE_NS, runnable);
+	struct schedstat schedstat = schedstat_parse(text);
+	if (schedstat.times_on_cpu > 0)
+		usage_set(usage, USAGE_RUNNABLE_NS, schedstat.runnable_ns);
 }
 
 static inline void usage_from_sched(struct usage *usage, const char *text)

@@ -217,9 +217,9 @@ bool proc_thread_usage(pid_t pid, pid_t tid, struct usage *usage, char name[TASK
 {
 	char text[PATH_SIZE];
 	struct usage fresh = { .known = 0 };
-	const char *rest = proc_read(pid, tid, "schedstat", text, sizeof text) ? text : "";
-	usage_from_schedstat(&fresh, rest);
-	uint64_t cpu_ns = text_next_number(&rest);
+	const char *schedstat = proc_read(pid, tid, "schedstat", text, sizeof text) ? text : "";
+	usage_from_schedstat(&fresh, schedstat);
+	uint64_t cpu_ns = schedstat_parse(schedstat).cpu_ns;
 	if (cpu_ns && cpu_ns == usage->values[USAGE_CPU_NS] &&
 	    fresh.values[USAGE_RUNNABLE_NS] == usage->values[USAGE_RUNNABLE_NS])
 		return true;

@@ -56,15 +56,6 @@ static bool read_file(struct thread *thread, const struct part_type *type, const
 	return is_read;
 }
 
-struct schedstat schedstat_parse(const char *text)
-{
-	struct schedstat schedstat;
-	schedstat.cpu_ns = text_next_number(&text);
-	schedstat.runnable_ns = text_next_number(&text);
-	schedstat.times_on_cpu = text_next_number(&text);
-	return schedstat;
-}
-
 bool thread_schedstat(struct thread *thread, struct schedstat *schedstat)
 {
 	char text[96];

@@ -5,15 +5,10 @@
 #ifndef TARGET_THREAD_FILES_H
 #define TARGET_THREAD_FILES_H
 
+#include "preload/usage.h"
 #include "target/tasks.h"
 #include "target/trace/syscall_state.h"
 
-/* Totals over the thread's life. All are 0 on a kernel that keeps none. */
-struct schedstat {
-	uint64_t cpu_ns, runnable_ns, times_on_cpu;
-};
-
-struct schedstat schedstat_parse(const char *text);
 bool thread_schedstat(struct thread *thread, struct schedstat *schedstat);
 
 /* Whether the thread sleeps in the kernel, and where it left user space. */
