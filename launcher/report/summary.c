@@ -166,15 +166,6 @@ static void print_finding(FILE *file, const struct result *result)
 	}
 }
 
-static void print_borrowed(FILE *file, const struct point *point)
-{
-	g_autoptr(GString) names = g_string_new(NULL);
-	FOR_EACH(name, point->from_profiled_runs)
-		g_string_append_printf(names, "%s%s", names->len ? ", " : "", name ?: "");
-	if (names->len)
-		terminal_print(file, "  Measured only in the profiled runs: %s.", names->str);
-}
-
 static void print_details(FILE *file, const struct result *result)
 {
 	struct point *room[MOST_DETAIL_ROWS];
@@ -189,7 +180,7 @@ static void print_details(FILE *file, const struct result *result)
 		summary_print_ranks(file, &points);
 		summary_print_bandwidth(file, &points);
 	}
-	print_borrowed(file, last_point(result));
+	summary_print_borrowed(file, last_point(result));
 	summary_print_generic(file, &points);
 	summary_print_allocators(file, last_point(result));
 	summary_print_unmeasured(file, last_point(result));

@@ -38,12 +38,32 @@ static void add_bytes(struct marked_table *to, const char *heading, const char *
 		add_marked(to, heading, path, format_bytes(bytes));
 }
 
-/* The default events have short headings, with which their table fits a line. */
-static const char *heading_of(const char *event)
+/* The default figures have short headings, with which their table fits a line. */
+static const char *heading_of(const char *key)
 {
-	return g_str_equal(event, "context-switches") ? "switches"
-	       : g_str_equal(event, "cpu-migrations") ? "migrations"
-						      : event;
+	static const char *const headings[][2] = {
+		{ "context-switches", "switches" },
+		{ "cpu-migrations", "migrations" },
+		{ "time.blocked", "blocked" },
+		{ "time.runnable", "CPU wait" },
+		{ "time.idle", "idle" },
+		{ "peak_memory", "memory" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(headings); i++) {
+		if (g_str_equal(key, headings[i][0]))
+			return headings[i][1];
+	}
+	return key;
+}
+
+void summary_print_borrowed(FILE *file, const struct point *point)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	FOR_EACH(name, point->from_profiled_runs)
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+				       heading_of(name ?: ""));
+	if (names->len)
+		terminal_print(file, "  Measured only in the profiled runs: %s.", names->str);
 }
 
 static void add_counters(struct marked_table *to)

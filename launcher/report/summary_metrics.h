@@ -15,5 +15,7 @@ void summary_print_bandwidth(FILE *file, const struct point_list *points);
 /* The metrics that have no table of their own. */
 void summary_print_generic(FILE *file, const struct point_list *points);
 void summary_print_unmeasured(FILE *file, const struct point *point);
+/* The figures that the timed runs lack, by their headings in the tables. */
+void summary_print_borrowed(FILE *file, const struct point *point);
 
 #endif
