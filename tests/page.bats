@@ -29,6 +29,8 @@ make_sweeps() {
 	SHUMAI_FILTER='16$' SHUMAI_THREAD=4 make_results -c part.toml
 	make_results -o explained -t 1,4 true
 	edit explained/true.json -f "$FIXTURES/explained.jq"
+	make_results -o crowded -t 1,4 true
+	edit crowded/true.json -f "$FIXTURES/crowded.jq"
 	make_results -o served -t 1,4 true
 	edit served/true.json '.plan.counts_clients = true | .bench_results[] |= (.captured = {p99: (3 * .thread_cnt)})'
 	"$SHUMAI" export sweep --format chart --speedup >speed-up.svg
@@ -108,7 +110,7 @@ make_pages() {
 	make_extremes
 	make_comparisons
 	make_odd_comparisons
-	for folder in sweep part explained served whole_numbers failed partly huge; do "$SHUMAI" report $folder 2>/dev/null; done
+	for folder in sweep part explained crowded served whole_numbers failed partly huge; do "$SHUMAI" report $folder 2>/dev/null; done
 }
 
 @test "report rebuilds the page from a folder that was moved, and prints the summary" {

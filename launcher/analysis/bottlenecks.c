@@ -60,7 +60,7 @@ static void join_by_cure(const struct diagnosis *diagnosis)
 /* A gain, such as from a larger sum of caches, would leave the losses above the whole loss. */
 static void offset_gains(const struct diagnosis *diagnosis)
 {
-	double sum = 0, lost = diagnosis->scaling->lost;
+	double sum = 0, lost = diagnosis_lost(diagnosis);
 	FOR_EACH(bottleneck, diagnosis->scaling->bottlenecks)
 		sum += bottleneck->lost;
 	FOR_EACH(bottleneck, diagnosis->scaling->bottlenecks)
@@ -73,7 +73,7 @@ static void drop_small(const struct diagnosis *diagnosis)
 	struct bottleneck_list *list = &diagnosis->scaling->bottlenecks;
 	double surplus = lost_to(diagnosis, BOTTLENECK_OVERSUBSCRIBED);
 	double least =
-		fmax(LEAST_OF_LOSS * (diagnosis->scaling->lost - surplus),
+		fmax(LEAST_OF_LOSS * (diagnosis_lost(diagnosis) - surplus),
 		     LEAST_OF_IDEAL * fmax(diagnosis->ideal - surplus, fmin(diagnosis->ideal, 2)));
 	list_sort(list, largest_first);
 	if (list->len && list->items[0]->kind == BOTTLENECK_UNKNOWN)
@@ -89,10 +89,7 @@ static void drop_small(const struct diagnosis *diagnosis)
  */
 static double next_limit(const struct diagnosis *diagnosis, const struct bottleneck *fixed)
 {
-	const struct result *result = diagnosis->result;
-	double cpus =
-		point_usable_cpus(result, diagnosis->own.point) * MAX(1, result->plan.merged_ranks);
-	double limit = fmin(diagnosis->ideal, cpus / diagnosis->base.cpu);
+	double limit = fmin(diagnosis->ideal, diagnosis_cpus(diagnosis) / diagnosis->base.cpu);
 	if (fixed->kind == BOTTLENECK_OVERSUBSCRIBED)
 		limit = diagnosis->ideal;
 	FOR_EACH(lock, diagnosis->own.run->contention.locks) {
@@ -103,6 +100,16 @@ static double next_limit(const struct diagnosis *diagnosis, const struct bottlen
 			limit = fmin(limit, diagnosis->speedup / lock->held);
 	}
 	return fmax(limit, diagnosis->speedup);
+}
+
+/*
+ * Nothing shows how much of a serial part can run in parallel, or how much faster a source or a
+ * device can get. And an estimate that reaches the limit leaves no room for any hidden cause.
+ */
+static bool is_only_a_bound(const struct bottleneck *bottleneck, double limit)
+{
+	return bottleneck->kind == BOTTLENECK_SERIAL || bottleneck->kind == BOTTLENECK_DEPENDENCY ||
+	       bottleneck->kind == BOTTLENECK_IO || bottleneck->speedup_without > 0.95 * limit;
 }
 
 /* A fix takes the bottleneck's share of the thread time out of each unit of work. */
@@ -119,9 +126,10 @@ static void estimate_gains(const struct diagnosis *diagnosis)
 			continue;
 		double ideal = diagnosis->ideal -
 			       (bottleneck->kind == BOTTLENECK_OVERSUBSCRIBED ? 0 : surplus);
+		double limit = next_limit(diagnosis, bottleneck);
 		bottleneck->speedup_without =
-			fmin(diagnosis->speedup * ideal / (ideal - bottleneck->lost),
-			     next_limit(diagnosis, bottleneck));
+			fmin(diagnosis->speedup * ideal / (ideal - bottleneck->lost), limit);
+		bottleneck->speedup_is_bound = is_only_a_bound(bottleneck, limit);
 	}
 }
 

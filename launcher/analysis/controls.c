@@ -61,14 +61,16 @@ bool controls_may_help(const struct result *result, const struct point *point)
 	return !controls_obstacle(result, point);
 }
 
-bool controls_would_matter(const struct point_scaling *scaling)
+bool controls_would_matter(const struct point *point)
 {
-	return scaling->unexplained_cpu > 0.25 * scaling->lost;
+	const struct summary *summary = &point->summary;
+	return point->scaling.unexplained_cpu >
+	       0.25 * (fmin(summary->ideal, point->scaling.attainable) - summary->speedup);
 }
 
 bool controls_are_needed(const struct point *point)
 {
-	return point->scaling.cause && controls_would_matter(&point->scaling);
+	return point->scaling.cause && controls_would_matter(point);
 }
 
 /* Noise only adds CPU time, so `high` leaves out the slowest of three or more runs. */

@@ -9,7 +9,7 @@ bool controls_may_help(const struct result *result, const struct point *point);
 /* Why they would not, as a clause for the user; or NULL. */
 const char *controls_obstacle(const struct result *result, const struct point *point);
 /* Whether much of that is left once the scaling is explained. */
-bool controls_would_matter(const struct point_scaling *scaling);
+bool controls_would_matter(const struct point *point);
 /* The same, for a loss that is certain. */
 bool controls_are_needed(const struct point *point);
 

@@ -190,3 +190,27 @@ bool evidence_wait_matters(const struct point_evidence *evidence, const struct t
 	const struct contended_lock *lock = evidence_lock(evidence, wait->object);
 	return (lock && lock->exclusive) || evidence_waiter_is_worker(evidence, wait);
 }
+
+static double lock_waiting(const struct point_evidence *evidence)
+{
+	double seconds = 0;
+	FOR_EACH(lock, evidence->run->contention.locks)
+		seconds += lock->exclusive ? fmax(0, lock->slept) + fmax(0, lock->spun) : 0;
+	return evidence_rate(evidence, seconds);
+}
+
+bool evidence_count_matters(const struct point_evidence *base, const struct point_evidence *own)
+{
+	double demand = (own->cpu + own->runnable) / (base->cpu + base->runnable);
+	return fabs(own->point->summary.speedup - 1) > 0.2 || fabs(demand - 1) > 0.2 ||
+	       (base->has_waits && lock_waiting(own) > 2 * lock_waiting(base) + 0.2);
+}
+
+bool evidence_is_given_count(const struct result *result)
+{
+	FOR_EACH(word, result->plan.command) {
+		if (word && strstr(word, "{threads}"))
+			return true;
+	}
+	return false;
+}

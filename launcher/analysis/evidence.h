@@ -51,4 +51,12 @@ bool evidence_has_saturated_lock(const struct point_evidence *evidence);
 /* Whether the wait kept a thread from work: it is a working thread's, or is for a lock. */
 bool evidence_wait_matters(const struct point_evidence *evidence, const struct thread_wait *wait);
 
+/*
+ * Whether the program behaves otherwise at the two counts. Its number of threads need not tell: Go
+ * starts threads as it likes, and a fixed pool may use only some of its own.
+ */
+bool evidence_count_matters(const struct point_evidence *base, const struct point_evidence *own);
+/* Whether the command has {threads}. */
+bool evidence_is_given_count(const struct result *result);
+
 #endif

@@ -45,6 +45,21 @@ static void append_place(GString *text, const char *function, const char *file, 
 	g_string_append_printf(text, " (%s:%d)", base, line);
 }
 
+/* An object that has no better name is called after its waiter, who was just named. */
+static void append_object(GString *text, const struct bottleneck *bottleneck)
+{
+	const char *object = bottleneck->object;
+	const char *seen = bottleneck->function ? strstr(object, " first seen in ") : NULL;
+	if (seen && g_str_has_prefix(object, "word "))
+		g_string_append(text, " a flag in memory");
+	else if (seen)
+		g_string_append_printf(text, " a %.*s", (int)(seen - object), object);
+	else if (strstr(object, " allocated in ") && !g_str_has_prefix(object, "memory "))
+		g_string_append_printf(text, " the %s", object);
+	else
+		g_string_append_printf(text, " %s", object);
+}
+
 static void append_subject(GString *text, const struct bottleneck *bottleneck)
 {
 	const struct wording *wording = &wordings[bottleneck->kind];
@@ -56,15 +71,10 @@ static void append_subject(GString *text, const struct bottleneck *bottleneck)
 		return;
 	g_string_append(text, has_object || wording->alone ? ": " : ", in ");
 	append_place(text, bottleneck->function ?: "a thread", bottleneck->file, bottleneck->line);
-	/* An object that has no better name is called after its waiter, who was just named. */
-	const char *seen = has_object ? strstr(bottleneck->object, " first seen in ") : NULL;
-	if (seen && bottleneck->function)
-		g_string_append_printf(text, " %s a %.*s", wording->verb,
-				       (int)(seen - bottleneck->object), bottleneck->object);
-	else if (has_object)
-		g_string_append_printf(text, " %s %s", wording->verb, bottleneck->object);
-	else if (wording->alone)
-		g_string_append_printf(text, " %s", wording->alone);
+	if (has_object || wording->alone)
+		g_string_append_printf(text, " %s", has_object ? wording->verb : wording->alone);
+	if (has_object)
+		append_object(text, bottleneck);
 	if (bottleneck->holder && wording->holder) {
 		g_string_append_printf(text, "%s ", wording->holder);
 		bool is_same = g_strcmp0(bottleneck->holder, bottleneck->function) == 0;
@@ -80,14 +90,21 @@ static bool is_other_programs(const struct bottleneck *bottleneck)
 static void add_bottleneck(struct point *point, const struct bottleneck *bottleneck)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_string_printf(text, "%.0f%% of the ideal is lost to %s",
-			100 * bottleneck->lost / point->summary.ideal,
-			is_other_programs(bottleneck) ? bottleneck->object
-						      : wordings[bottleneck->kind].name);
+	double attainable = point->scaling.attainable;
+	if (attainable > 0 && (bottleneck->kind != BOTTLENECK_OVERSUBSCRIBED || bottleneck->object))
+		g_string_printf(text, "%.0f%% of the %.1fx that the CPUs allow",
+				100 * bottleneck->lost / attainable, attainable);
+	else
+		g_string_printf(text, "%.0f%% of the ideal",
+				100 * bottleneck->lost / point->summary.ideal);
+	g_string_append_printf(text, " is lost to %s",
+			       is_other_programs(bottleneck) ? bottleneck->object
+							     : wordings[bottleneck->kind].name);
 	append_subject(text, bottleneck);
 	g_string_append_c(text, '.');
 	if (isfinite(bottleneck->speedup_without))
-		g_string_append_printf(text, " Without that: about %.1fx.",
+		g_string_append_printf(text, " Without that: %s %.1fx.",
+				       bottleneck->speedup_is_bound ? "at most" : "about",
 				       bottleneck->speedup_without);
 	if (bottleneck->evidence)
 		g_string_append_printf(text, " (%c%s.)", g_ascii_toupper(*bottleneck->evidence),

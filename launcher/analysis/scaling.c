@@ -64,6 +64,37 @@ static void start(struct diagnosis *diagnosis)
 	diagnosis->unused = diagnosis->scaling->lost - diagnosis->cpu - diagnosis->runnable;
 }
 
+/*
+ * With more threads than CPUs, much of the ideal is out of any program's reach. Threads that sleep
+ * or queue then cost nothing as long as the CPUs are busy, so the rest of the loss is divided
+ * again, in CPUs instead of threads: those that were left unused, and those that did more for the
+ * same work.
+ */
+static void explain_within_cpus(struct diagnosis diagnosis)
+{
+	struct point_scaling *scaling = diagnosis.scaling;
+	double cpus = diagnosis_cpus(&diagnosis), ideal = diagnosis.ideal;
+	diagnosis.unit = diagnosis.base.cpu - diagnosis.base.helper_cpu;
+	diagnosis.ideal = fmax(cpus / diagnosis.unit, diagnosis.speedup);
+	if (diagnosis.own.serves || !(diagnosis.own.asked > cpus && diagnosis.ideal < ideal))
+		return;
+	scaling->attainable = diagnosis.ideal;
+	scaling->unexplained_cpu = 0;
+	model_truncate(bottleneck, &scaling->bottlenecks, 0);
+	if (diagnosis.speedup < GOOD_EFFICIENCY * diagnosis.ideal) {
+		diagnosis.is_within_cpus = true;
+		diagnosis.runnable = 0;
+		diagnosis.cpu = diagnosis_cost(
+			&diagnosis, diagnosis.own.cpu - diagnosis.own.helper_cpu, diagnosis.unit);
+		diagnosis.unused = diagnosis_lost(&diagnosis) - diagnosis.cpu;
+		bottlenecks_find(&diagnosis);
+	}
+	bottleneck_note(
+		diagnosis_add(&diagnosis, BOTTLENECK_OVERSUBSCRIBED, ideal - diagnosis.ideal, NULL),
+		"%.1fx is the most that this work allows on %.3g usable CPU%s", diagnosis.ideal,
+		cpus, cpus == 1 ? "" : "s");
+}
+
 /* The efficiency between the point's best run and the baseline's worst, or the other way round. */
 static double extreme_efficiency(const struct diagnosis *diagnosis, bool best)
 {
@@ -176,6 +207,7 @@ static void explain_point(const struct result *result, const struct point *basel
 	bottlenecks_find(&diagnosis);
 	scaling->causes = four_causes(&before, &diagnosis);
 	describe_blocking(&scaling->blocked_in, &diagnosis.own);
+	explain_within_cpus(before);
 
 	enum outcome outcome = judge(&diagnosis);
 	if (outcome == OUTCOME_LOSES)

@@ -1,5 +1,6 @@
 #include "analysis/warnings.h"
 
+#include "analysis/evidence.h"
 #include "analysis/point.h"
 #include "analysis/speedup.h"
 
@@ -58,10 +59,28 @@ static bool thread_count_is_fixed(const struct result *result)
 	return seen->len > 1 && description.min == description.max;
 }
 
+static bool thread_count_matters(const struct result *result)
+{
+	const struct point *baseline = speedup_baseline(result);
+	struct point_evidence base, own;
+	if (!baseline || !evidence_of(&base, result, baseline))
+		return false;
+	FOR_EACH(point, result->points) {
+		if (evidence_of(&own, result, point) && evidence_count_matters(&base, &own))
+			return true;
+	}
+	return false;
+}
+
 static void warn_of_ignored_count(struct result *result)
 {
-	static const char remedy[] = "pass it with {threads}, or read SHUMAI_THREAD_CNT";
 	struct worst worst = find_worst(result, threads_missing);
+	if (!(worst.point && threads_seen(worst.point) == 1) && thread_count_matters(result))
+		return;
+	const char *remedy = evidence_is_given_count(result)
+				     ? "check the option that gets {threads}, and that the input "
+				       "is large enough to be divided"
+				     : "pass it with {threads}, or read SHUMAI_THREAD_CNT";
 	if (worst.point)
 		warnings_add(
 			&result->warnings, WARNING_THREAD_COUNT_IGNORED,

@@ -15,6 +15,12 @@ check("each bottleneck has its evidence, and leads to its flamegraph", PAGE, asy
 	assert.deepEqual([await chosen(page, "View"), await page.innerText("output")], ["Difference", "17.5% matched"]);
 });
 
+check("with too few CPUs, a cause has its share of what they allow", "crowded/report.html", async (page) => {
+	const [lock, cpus] = await page.locator(".bottlenecks li").allInnerTexts();
+	assert.match(lock, /A lock: mutex in insert\s+Costs 50% of the 2\.00× that the CPUs allow;.* at most 2\.00×/);
+	assert.match(cpus, /Costs 50% of the ideal/);
+});
+
 check("locks, shared lines and the heap have a section where there are any", PAGE, async (page) => {
 	assert.deepEqual(await rowsOf(page, "#locks"), ["table_lockmutex|300 ms|96.0%|insert|lookup"]);
 	assert.deepEqual(await rowsOf(page, "#shared-lines"), ["totals|possibly false sharing|12.0%|1|4|hash"]);

@@ -127,6 +127,36 @@ LOCKED(bare_futex, close_books, take_word(&ledger_word), give_word(&ledger_word)
 LOCKED(spinning, rehash, take_flag(&busy_flag), atomic_store(&busy_flag, 0))
 LOCKED(backing_off, resize, take_flag_politely(&busy_flag), atomic_store(&busy_flag, 0))
 
+/* A lock made of a flag and a condition. Nothing in its memory says that it is a lock. */
+static void set_gate(bool closed)
+{
+	static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
+	static pthread_cond_t gate_opened = PTHREAD_COND_INITIALIZER;
+	static atomic_bool is_closed;
+	pthread_mutex_lock(&guard);
+	while (closed && atomic_load(&is_closed))
+		pthread_cond_wait(&gate_opened, &guard);
+	is_closed = closed;
+	if (!closed)
+		pthread_cond_signal(&gate_opened);
+	pthread_mutex_unlock(&guard);
+}
+
+/* The holder takes the lock again before the waiter is awake, and so finishes its share first. */
+#define UNFAIR(worker, take, give)                                                                 \
+	REAL_FRAME static void worker(long index)                                                  \
+	{                                                                                          \
+		for (long i = 0; i < JOBS / thread_count; i++) {                                   \
+			(take);                                                                    \
+			compute(JOB);                                                              \
+			(give);                                                                    \
+		}                                                                                  \
+	}
+
+UNFAIR(hog_rwlock, pthread_rwlock_wrlock(&routes), pthread_rwlock_unlock(&routes))
+UNFAIR(hog_flag, take_flag(&busy_flag), atomic_store(&busy_flag, 0))
+UNFAIR(hog_gate, set_gate(true), set_gate(false))
+
 REAL_FRAME static void flush_journal(void)
 {
 	pthread_mutex_lock(&accounts);
@@ -394,6 +424,9 @@ static const struct scene {
 	{ "futex", bare_futex },
 	{ "spin", spinning },
 	{ "back-off", backing_off },
+	{ "unfair-rwlock", hog_rwlock },
+	{ "unfair-spin", hog_flag },
+	{ "unfair-gate", hog_gate },
 	{ "sleeping-holder", sleeping_holder },
 	{ "writer-queue", writer_queue },
 	{ "mutex-and-serial", mutex, .after = brief_serial_part },

@@ -28,9 +28,8 @@ static struct bottleneck *lock_in_block(const struct diagnosis *diagnosis, const
 	FOR_EACH(bottleneck, diagnosis->scaling->bottlenecks) {
 		const struct contended_lock *lock =
 			evidence_lock(&diagnosis->own, bottleneck->object);
-		if (site && bottleneck->kind == BOTTLENECK_LOCK && lock && lock->objects <= 1 &&
-		    bottleneck->lost >= 0.1 * diagnosis->scaling->lost &&
-		    g_str_has_suffix(lock->name, site))
+		if (site && diagnosis_is_costly_lock(diagnosis, bottleneck) && lock &&
+		    lock->objects <= 1 && g_str_has_suffix(lock->name, site))
 			return bottleneck;
 	}
 	return NULL;
@@ -90,8 +89,7 @@ static void claim_for_hand_overs(struct diagnosis *diagnosis)
 	FOR_EACH(bottleneck, diagnosis->scaling->bottlenecks) {
 		const struct contended_lock *lock =
 			evidence_lock(&diagnosis->own, bottleneck->object);
-		if (bottleneck->kind != BOTTLENECK_LOCK || !lock ||
-		    bottleneck->lost < 0.1 * diagnosis->scaling->lost)
+		if (!diagnosis_is_costly_lock(diagnosis, bottleneck) || !lock)
 			continue;
 		double own_cost = diagnosis_cost(
 			diagnosis,

@@ -50,12 +50,19 @@ static void claim_for_other_programs(struct diagnosis *diagnosis, double busy)
 void cpus_claim(struct diagnosis *diagnosis)
 {
 	const struct point_evidence *own = &diagnosis->own;
-	double cpus = point_usable_cpus(diagnosis->result, own->point) *
-		      MAX(1, diagnosis->result->plan.merged_ranks);
-	double busy = own->others_busy;
+	double cpus = diagnosis_cpus(diagnosis), busy = own->others_busy;
 	/* Threads that queue for a CPU only to find the lock taken would gain nothing from more. */
 	if (evidence_has_saturated_lock(own))
 		return;
+	if (diagnosis->is_within_cpus) {
+		/* Other programs take something away only while threads queue for the CPUs. */
+		double queued = fmin(1, own->runnable / (own->asked - own->cpu));
+		double taken = busy > BUSY ? queued * busy * cpus / diagnosis->unit : 0;
+		diagnosis->runnable = diagnosis_take(&diagnosis->unused, taken);
+		if (diagnosis->runnable > 0)
+			claim_for_other_programs(diagnosis, busy);
+		return;
+	}
 	/* A count that fits is short of CPUs only if its helper threads fill them up. */
 	bool may_be_surplus = own->asked > cpus ? !(busy > BUSY && own->cpu < 0.75 * cpus)
 						: own->cpu > 0.85 * cpus;

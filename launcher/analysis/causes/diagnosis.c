@@ -5,6 +5,34 @@ double diagnosis_cost(const struct diagnosis *diagnosis, double own, double base
 	return (own - diagnosis->speedup * base) / diagnosis->unit;
 }
 
+double diagnosis_lost(const struct diagnosis *diagnosis)
+{
+	return diagnosis->ideal - diagnosis->speedup;
+}
+
+double diagnosis_cpus(const struct diagnosis *diagnosis)
+{
+	return point_usable_cpus(diagnosis->result, diagnosis->own.point) *
+	       MAX(1, diagnosis->result->plan.merged_ranks);
+}
+
+bool diagnosis_is_costly_lock(const struct diagnosis *diagnosis,
+			      const struct bottleneck *bottleneck)
+{
+	return bottleneck->kind == BOTTLENECK_LOCK &&
+	       bottleneck->lost >= 0.1 * diagnosis_lost(diagnosis);
+}
+
+bool diagnosis_waits_for_lock_in(const struct diagnosis *diagnosis, const char *function)
+{
+	FOR_EACH(found, diagnosis->scaling->bottlenecks) {
+		if (function && diagnosis_is_costly_lock(diagnosis, found) &&
+		    g_strcmp0(found->function, function) == 0)
+			return true;
+	}
+	return false;
+}
+
 double diagnosis_take(double *part, double wanted)
 {
 	double taken = wanted > 0 && *part > 0 ? fmin(*part, wanted) : 0;

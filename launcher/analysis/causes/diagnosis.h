@@ -17,6 +17,8 @@ struct diagnosis {
 	struct point_evidence base, own;
 	struct point_scaling *scaling;
 	double speedup, ideal;
+	/* Then `ideal` is only what the CPUs allow, and `unit` and the parts below count CPUs. */
+	bool is_within_cpus;
 	double unit; /* the threads that make a speed-up of 1 */
 	/* False if the result is the rate of a part of the window, whose other parts then mislead.
 	 */
@@ -33,12 +35,23 @@ struct diagnosis {
 	double blocking;    /* claimed for sleeping with work to do */
 	double idle_waits;  /* of `unused`: waits for work, or for the others to finish theirs */
 	double idle_spin;   /* moved from `cpu` to `unused`: spinning with nothing to do */
+	double idle_queued; /* moved from `runnable` to `unused`: the wake-ups after such waits */
 	double unexplained; /* of `unused`: waits for somebody who was not seen */
 	const struct thread_wait *unexplained_wait; /* the costliest of those, or NULL */
 };
 
 /* The speed-up that a rate has cost. */
 double diagnosis_cost(const struct diagnosis *diagnosis, double own, double base);
+
+/* The speed-up that the causes have to explain. */
+double diagnosis_lost(const struct diagnosis *diagnosis);
+/* The CPUs that the target may use, over all its ranks. */
+double diagnosis_cpus(const struct diagnosis *diagnosis);
+/* Whether it is a lock that cost more than what the noise, or background threads, can make up. */
+bool diagnosis_is_costly_lock(const struct diagnosis *diagnosis,
+			      const struct bottleneck *bottleneck);
+/* Whether such a lock is waited for in this function, which may be NULL. */
+bool diagnosis_waits_for_lock_in(const struct diagnosis *diagnosis, const char *function);
 
 /* Takes at most `wanted` out of one of the unclaimed parts, and returns what it took. */
 double diagnosis_take(double *part, double wanted);
@@ -59,6 +72,9 @@ const struct code_place *diagnosis_costliest(const struct diagnosis *diagnosis);
 /* The speed-up that the growth of this function's CPU time has cost. */
 double diagnosis_growth_in(const struct diagnosis *diagnosis, const char *function);
 
+/* Whether the idle time beside this code is a lock's. */
+bool early_ends_are_in(const struct diagnosis *diagnosis, const struct lone_place *place);
+
 /* The families of causes, in the order in which they claim. Each is a file here. */
 #define CAUSES(ROW)                                                                                \
 	ROW(between_calls)                                                                         \
@@ -67,6 +83,7 @@ double diagnosis_growth_in(const struct diagnosis *diagnosis, const char *functi
 	ROW(waits)                                                                                 \
 	ROW(server_waits)                                                                          \
 	ROW(load)                                                                                  \
+	ROW(early_ends)                                                                            \
 	ROW(idle)                                                                                  \
 	ROW(cpu_time)                                                                              \
 	ROW(unknown)

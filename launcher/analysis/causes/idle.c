@@ -1,6 +1,8 @@
 /* Workers with nothing to do, and the code that ran meanwhile. */
 #include "analysis/causes/diagnosis.h"
+#include "analysis/causes/overlap.h"
 #include "analysis/causes/wait_kinds.h"
+#include "flamegraph/own_code.h"
 
 /* The workers' idle time beside code of one kind. */
 struct idle_time {
@@ -33,6 +35,36 @@ static void note_thread_count(const struct diagnosis *diagnosis, struct bottlene
 				diagnosis->own.asked);
 }
 
+static bool is_scored_over_whole_run(const struct diagnosis *diagnosis)
+{
+	return diagnosis->result->measure.kind == MEASURE_SCORE &&
+	       diagnosis->own.run->metrics.window.kind == WINDOW_KIND_WHOLE;
+}
+
+/*
+ * Programs seldom time their set-up and their clean-up, so idle time there may have cost the score
+ * nothing. The run's length can show that it did count, but only if the speed has changed.
+ */
+static bool may_be_unscored(const struct diagnosis *diagnosis, double lost)
+{
+	double margins = overlap_margins(&diagnosis->own);
+	if (!is_scored_over_whole_run(diagnosis) || margins * (diagnosis->ideal - 1) < lost / 2)
+		return false;
+	double time = diagnosis->own.seconds / diagnosis->base.seconds;
+	double error_if_unscored = margins * time * fabs(diagnosis->speedup - 1);
+	return error_if_unscored < 0.1 || margins == 1 ||
+	       fabs(time * diagnosis->speedup - 1) > error_if_unscored / 3;
+}
+
+static void claim_unscored(struct diagnosis *diagnosis, double lost)
+{
+	bottleneck_note(diagnosis_add(diagnosis, BOTTLENECK_UNKNOWN,
+				      diagnosis_take(&diagnosis->unused, lost), NULL),
+			"threads had nothing to do at the start or the end of the run, which the "
+			"score may leave out; markers, --function or --start-on would confine the "
+			"window to what is scored");
+}
+
 static void claim(struct diagnosis *diagnosis, enum bottleneck_kind kind,
 		  const struct idle_time *time, double lost)
 {
@@ -61,12 +93,44 @@ static void claim(struct diagnosis *diagnosis, enum bottleneck_kind kind,
 	else
 		bottleneck_note(bottleneck, "%.1f threads had nothing to do, on average",
 				evidence_rate(&diagnosis->own, time->seconds));
+	double share = idle_beside(time->worst) / time->seconds;
+	if (share < 0.5 && time->worst->place.name)
+		bottleneck_note(bottleneck,
+				"that function is the largest of several, with %.0f%% of it",
+				100 * share);
 	if (diagnosis->idle_spin > bottleneck->lost / 2)
 		bottleneck_note(bottleneck, "the others spun meanwhile");
 	note_thread_count(diagnosis, bottleneck);
-	if (diagnosis->result->measure.kind == MEASURE_SCORE &&
-	    diagnosis->own.run->metrics.window.kind == WINDOW_KIND_WHOLE)
-		bottleneck_note(bottleneck, "this holds only if the score covers the whole run");
+	if (is_scored_over_whole_run(diagnosis))
+		bottleneck_note(bottleneck, "this holds only if the score includes that time");
+}
+
+/*
+ * The innermost function with a symbol that has half of the CPU time, with its callees; else the
+ * hottest. The hottest alone may be a small part of a program that is serial as a whole.
+ */
+static struct code_place main_work(const struct diagnosis *diagnosis)
+{
+	const struct code_place *hottest = diagnosis_hottest(diagnosis);
+	struct code_place place = hottest ? *hottest : (struct code_place){ 0 };
+	const struct call_tree *tree = diagnosis->own.point->profile.cpu.tree;
+	if (!tree)
+		return place;
+	g_autofree struct own_frame *own = call_tree_own_frames(tree);
+	g_autofree double *totals = g_new0(double, call_tree_node_count(tree));
+	for (uint32_t i = call_tree_node_count(tree); i-- > 1;) {
+		totals[i] += call_tree_node(tree, i).self;
+		totals[call_tree_node(tree, i).parent] += totals[i];
+		uint32_t named = totals[i] > call_tree_total(tree) / 2
+					 ? call_tree_named_frame(tree, own, i)
+					 : 0;
+		if (!named)
+			continue;
+		struct frame frame = call_tree_node(tree, named).frame;
+		return (struct code_place){ (char *)frame.name, (char *)frame.file,
+					    (int)frame.line };
+	}
+	return place;
 }
 
 /* Threads that never started, or never worked, show in no wait. */
@@ -78,12 +142,18 @@ static void claim_for_missing_threads(struct diagnosis *diagnosis)
 	if (!working || working >= own->asked ||
 	    (!own->has_waits && own->run->threads_seen > working))
 		return;
-	double lost = diagnosis_take(&diagnosis->unused, (own->asked - working) / diagnosis->unit -
-								 diagnosis->unexplained);
+	double lost = (own->asked - working) / diagnosis->unit - diagnosis->unexplained;
+	/* Beside a long set-up, the workers of the scored part seem not to work. */
+	if (overlap_margins(own) < 1 && may_be_unscored(diagnosis, lost)) {
+		claim_unscored(diagnosis, lost);
+		return;
+	}
+	lost = diagnosis_take(&diagnosis->unused, lost);
+	struct code_place place = main_work(diagnosis);
 	note_thread_count(diagnosis,
 			  diagnosis_add(diagnosis,
 					working == 1 ? BOTTLENECK_SERIAL : BOTTLENECK_IMBALANCE,
-					lost, diagnosis_hottest(diagnosis)));
+					lost, &place));
 }
 
 /* While the one thread that has work reads or writes, no code runs that could be blamed. */
@@ -109,61 +179,68 @@ static void claim_for_serial_io(struct diagnosis *diagnosis)
 	}
 }
 
-/*
- * An unfair lock lets one thread finish early, and the other then seems to have had more work.
- * While the lock is held all the time, evening that out would gain nothing.
- */
-static void claim_for_saturated_lock(struct diagnosis *diagnosis)
+static void claim_for_uneven_work(struct diagnosis *diagnosis, const struct idle_time *uneven,
+				  double lost)
 {
-	FOR_EACH(found, diagnosis->scaling->bottlenecks) {
-		const struct contended_lock *lock = evidence_lock(&diagnosis->own, found->object);
-		if (found->kind != BOTTLENECK_LOCK || !lock || !lock_is_saturated(lock))
-			continue;
-		/* Background threads may hold a lock all the time, at no cost to the workers. */
-		if (found->lost < 0.1 * diagnosis->scaling->lost)
-			continue;
-		double rest = diagnosis_take(&diagnosis->unused, INFINITY);
-		found->lost += rest;
-		diagnosis->blocking += rest;
+	/* Any code runs while threads wait for an unseen reason, so that proves no imbalance. */
+	lost -= diagnosis->unexplained;
+	/* Threads that queue on conditions seem idle too, but their waits are claimed. */
+	if (diagnosis->blocking > 0)
+		lost = fmin(lost,
+			    diagnosis->idle_waits + evidence_rate(&diagnosis->own, uneven->absent) /
+							    diagnosis->unit);
+	/* Nor does a little idle time beside another cause: no threads end exactly together. */
+	if (!(lost > 2 * diagnosis->unexplained && lost > diagnosis->blocking / 3 &&
+	      lost > diagnosis_lost(diagnosis) / 4))
+		return;
+	/* Equal shares end unevenly if a worker starts late, because it has to wait for a CPU. */
+	if (lost < 2 * diagnosis->idle_queued && !diagnosis->other_programs)
+		diagnosis->runnable += diagnosis_take(&diagnosis->unused, lost);
+	else
+		claim(diagnosis, BOTTLENECK_IMBALANCE, uneven, lost);
+}
+
+static void claim_for_lone_code(struct diagnosis *diagnosis)
+{
+	const struct point_evidence *own = &diagnosis->own;
+	bool has_one_worker = evidence_working_threads(own) == 1;
+	struct idle_time serial = { 0 }, uneven = { 0 };
+	FOR_EACH(place, own->run->contention.ran_alone) {
+		if (!early_ends_are_in(diagnosis, place) &&
+		    !diagnosis_waits_for_lock_in(diagnosis, place->place.name))
+			add_place(has_one_worker || runs_serially(own, place) ? &serial : &uneven,
+				  place);
 	}
+	double seen = evidence_rate(own, serial.seconds + uneven.seconds) / diagnosis->unit;
+	if (!(seen > 0))
+		return;
+	/* A worker that was woken and has no CPU yet seems busy, but its wait was seen. */
+	double idle = CLAMP(diagnosis->idle_waits, seen, 3 * seen);
+	bool explains_most = idle > diagnosis->unused / 2;
+	double all = explains_most ? diagnosis->unused : idle;
+	/* If no second thread ever worked, the scored part is as serial as the rest. */
+	if (!(has_one_worker && overlap_margins(own) == 1) && may_be_unscored(diagnosis, all)) {
+		claim_unscored(diagnosis, all);
+		return;
+	}
+	double serial_part = all * serial.seconds / (serial.seconds + uneven.seconds);
+	/* A few functions have all their samples in one thread by chance. */
+	if (serial.seconds < uneven.seconds / 2 && diagnosis->unexplained > all / 3)
+		serial_part = 0;
+	claim(diagnosis, BOTTLENECK_SERIAL, &serial, serial_part);
+	/* Beside a larger loss of another cause, only what was seen counts as uneven. */
+	claim_for_uneven_work(diagnosis, &uneven,
+			      (all - serial_part) * (explains_most ? 1 : seen / idle));
 }
 
 void idle_claim(struct diagnosis *diagnosis)
 {
-	claim_for_saturated_lock(diagnosis);
 	if (!diagnosis->window_is_work || diagnosis->own.point->counts_clients)
 		return;
 	/* A server's threads have nothing to do whenever the client sends too little. */
-	if (diagnosis->own.serves) {
-		claim_for_missing_threads(diagnosis);
-		return;
+	if (!diagnosis->own.serves) {
+		claim_for_lone_code(diagnosis);
+		claim_for_serial_io(diagnosis);
 	}
-	struct idle_time serial = { 0 }, uneven = { 0 };
-	FOR_EACH(place, diagnosis->own.run->contention.ran_alone)
-		add_place(runs_serially(&diagnosis->own, place) ? &serial : &uneven, place);
-	double seen =
-		evidence_rate(&diagnosis->own, serial.seconds + uneven.seconds) / diagnosis->unit;
-	if (seen > 0) {
-		/* A worker that was woken and has no CPU yet seems busy, but its wait was seen. */
-		double idle = CLAMP(diagnosis->idle_waits, seen, 3 * seen);
-		double all = idle > diagnosis->unused / 2 ? diagnosis->unused : idle;
-		double serial_part = all * serial.seconds / (serial.seconds + uneven.seconds);
-		/* A few functions have all their samples in one thread by chance. */
-		if (serial.seconds < uneven.seconds / 2 && diagnosis->unexplained > all / 3)
-			serial_part = 0;
-		claim(diagnosis, BOTTLENECK_SERIAL, &serial, serial_part);
-		/* Any code runs while threads wait for an unseen reason, so that proves no
-		 * imbalance. Nor does a little of it beside a lock, which lets some finish early.
-		 */
-		double rest = all - serial_part - diagnosis->unexplained;
-		/* Threads that queue on conditions seem idle too, but their waits are claimed. */
-		if (diagnosis->blocking > 0)
-			rest = fmin(rest, diagnosis->idle_waits +
-						  evidence_rate(&diagnosis->own, uneven.absent) /
-							  diagnosis->unit);
-		if (rest > 2 * diagnosis->unexplained && rest > diagnosis->blocking / 3)
-			claim(diagnosis, BOTTLENECK_IMBALANCE, &uneven, rest);
-	}
-	claim_for_serial_io(diagnosis);
 	claim_for_missing_threads(diagnosis);
 }

@@ -53,19 +53,28 @@ static const char *what_would_explain_cpu(const struct diagnosis *diagnosis)
 				 "or extra work";
 	if (diagnosis->own.serves)
 		return "the flamegraph of the difference shows where";
-	if (!controls_would_matter(diagnosis->scaling))
+	if (!controls_would_matter(point))
 		return "that is too small a part of the loss for control runs";
 	return controls_obstacle(diagnosis->result, point)
 		       ?: "control runs would tell memory from a shared core or extra work; they "
 			  "need a command to start, --budget to spare, and no --no-explain";
 }
 
+/* What grew where threads wait for a lock has been claimed for that lock. */
+static const struct code_place *unclaimed_growth(const struct diagnosis *diagnosis)
+{
+	FOR_EACH(grown, diagnosis->scaling->change.functions) {
+		if (!diagnosis_waits_for_lock_in(diagnosis, grown->place.name))
+			return &grown->place;
+	}
+	return NULL;
+}
+
 static void claim_cpu(struct diagnosis *diagnosis)
 {
-	const struct moved_function_list *grown = &diagnosis->scaling->change.functions;
 	diagnosis->scaling->unexplained_cpu = fmax(diagnosis->cpu, 0);
 	struct bottleneck *bottleneck =
-		add(diagnosis, &diagnosis->cpu, grown->len ? &grown->items[0]->place : NULL);
+		add(diagnosis, &diagnosis->cpu, unclaimed_growth(diagnosis));
 	bottleneck_note(bottleneck, "the same work takes %.2fx the CPU time",
 			diagnosis_cpu_growth(diagnosis));
 	bottleneck_note(bottleneck, "%s", what_would_explain_cpu(diagnosis));

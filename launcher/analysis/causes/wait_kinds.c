@@ -1,5 +1,10 @@
 #include "analysis/causes/wait_kinds.h"
 
+#include "analysis/causes/overlap.h"
+
+/* A thread that sleeps less often than this may be waiting for the others' phases to end. */
+static const double LEAST_LOST_RACES = 20;
+
 static double seconds_of(const struct thread_wait *wait)
 {
 	return fmax(0, wait->slept) + fmax(0, wait->spun);
@@ -110,13 +115,39 @@ static enum wait_kind kind_among_peers(const struct point_evidence *evidence, st
 	if (lock->kind == LOCK_SEMAPHORE || lock->contended > 0.85)
 		return WAIT_LOCK;
 	bool run_together =
+		!overlap_is_lacking(evidence) &&
 		evidence_rate(evidence, awaited_code_seconds(evidence, lock->kind == LOCK_SPIN)) >
-		1.1;
+			1.1;
 	/* An object for each waiter makes a queue for a lock, but also a pool that steals work. */
 	if (lock->objects > 1)
 		return run_together || has_outside_waker(evidence, queue) ? WAIT_UNEXPLAINED
 									  : WAIT_LOCK;
 	return run_together ? WAIT_IDLE : WAIT_UNEXPLAINED;
+}
+
+/*
+ * The holder of an unfair lock wakes a waiter, and takes the lock again before that one runs. So
+ * the waiting is one-sided, as it is for uneven work, but the waiter makes no progress meanwhile.
+ */
+static bool may_starve(const struct point_evidence *evidence, struct queue queue)
+{
+	return queue.lock && !queue.lock->exclusive && queue.lock->waits >= LEAST_LOST_RACES &&
+	       !is_among_peers(evidence, queue) && overlap_is_lacking(evidence);
+}
+
+/* Whether it is the workers that wake the queue's threads, and not a master or a source of work. */
+static bool is_woken_by_workers(const struct point_evidence *evidence, struct queue queue)
+{
+	double total = 0, by_workers = 0;
+	FOR_EACH(wait, evidence->run->contention.waits) {
+		if (wait->basis != BASIS_WAKER || !is_in_queue(wait, queue))
+			continue;
+		total += seconds_of(wait);
+		if (wait->by.doing == ACTIVITY_RUNNING &&
+		    evidence_thread_works(evidence, wait->by.tid))
+			by_workers += seconds_of(wait);
+	}
+	return by_workers > 0.7 * total;
 }
 
 /* The share of the other workers that idled while the code ran. */
@@ -199,6 +230,8 @@ static enum wait_kind kind_for_thread(const struct point_evidence *evidence,
 		return WAIT_DEPENDENCY;
 	if (wait->source.doing != ACTIVITY_RUNNING)
 		return WAIT_UNEXPLAINED;
+	if (may_starve(evidence, queue))
+		return is_woken_by_workers(evidence, queue) ? WAIT_LOCK : WAIT_UNEXPLAINED;
 	return is_producing(evidence, &wait->source.place) ? WAIT_DEPENDENCY : WAIT_IDLE;
 }
 
@@ -318,6 +351,9 @@ static GArray *group_waits(const struct point_evidence *evidence, bool with_harm
 		struct wait_group *group = group_for(groups, &wanted);
 		group->slept += evidence_rate(evidence, fmax(0, wait->slept));
 		group->spun += evidence_rate(evidence, fmax(0, wait->spun));
+		group->starves = group->starves ||
+				 (wanted.kind == WAIT_LOCK &&
+				  may_starve(evidence, (struct queue){ lock, wait->place.name }));
 		if (seconds_of(wait) > seconds_of(group->longest))
 			group->longest = wait;
 	}

@@ -19,6 +19,7 @@ struct wait_group {
 	const struct contended_lock *lock; /* at the end of the chain, or NULL */
 	const struct thread_wait *longest;
 	double slept, spun; /* rates */
+	bool starves;	    /* a lock that is known only by how it keeps some threads out */
 };
 
 /* An array of struct wait_group, the longest first and none harmless. It borrows from the run. */

@@ -93,7 +93,11 @@ static void describe_lock(struct bottleneck *bottleneck, const struct wait_group
 		bottleneck_set_place(bottleneck, &lock->waiters.items[0]->place);
 	if (lock->holders.len)
 		text_set(&bottleneck->holder, holder_of(lock));
-	if (!lock->exclusive)
+	if (group->starves)
+		bottleneck_note(bottleneck,
+				"the threads run the same code one after the other, and some do "
+				"nearly all the waiting, as at an unfair lock");
+	else if (!lock->exclusive)
 		bottleneck_note(bottleneck, "the threads wait for each other there, in turn");
 	else if (lock->held > NOTABLE_SHARE)
 		bottleneck_note(bottleneck, "held for %.0f%% of the window", 100 * lock->held);
@@ -190,6 +194,7 @@ static void claim_group(struct diagnosis *diagnosis, const struct wait_group *gr
 	diagnosis->unused += spun + queued;
 	diagnosis->idle_spin += spun;
 	if (group->kind != WAIT_UNEXPLAINED) {
+		diagnosis->idle_queued += queued;
 		diagnosis->idle_waits += scales.sleep * group->slept + spun + queued;
 		return;
 	}

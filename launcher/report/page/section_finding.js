@@ -66,9 +66,17 @@ function findingLines(result, point) {
 	return failed.length ? [failure, ...lines] : lines;
 }
 
+/** With too few CPUs, the other causes share what the CPUs allow. @param {Bottleneck} bottleneck @param {Point} point */
+function costPhrase({ kind, object, lost }, point) {
+	if (!isNumber(lost)) return false;
+	const attainable = kind === "oversubscribed" && !object ? undefined : point.scaling?.attainable;
+	const share = Math.round((100 * lost) / Number(attainable ?? point.summary?.ideal));
+	return `Costs ${share}% of the ${attainable ? `${asFactor(attainable)} that the CPUs allow` : "ideal"}`;
+}
+
 /** @param {Bottleneck} bottleneck @param {Point} point @param {ProfileEntry[]} entries The point's. */
 function bottleneckItem(bottleneck, point, entries) {
-	const { kind, lost, function: name, file, line, object, holder, evidence } = bottleneck;
+	const { kind, function: name, file, line, object, holder, evidence } = bottleneck;
 	const [title, usualViews] = BOTTLENECK_KINDS[kind] ?? [kind, COST_VIEWS];
 	const lock = point.locks?.find((other) => other.name === object);
 	const burnsCpu = kind === "lock" && lock && (lock.spun ?? 0) + (lock.calls ?? 0) > (lock.slept ?? 0);
@@ -76,7 +84,10 @@ function bottleneckItem(bottleneck, point, entries) {
 	const code = (/** @type {string} */ words, /** @type {string | undefined} */ text) =>
 		text && [words, tag("code", {}, text)];
 	const gain = asFactor(bottleneck.speedup_without);
-	const cost = isNumber(lost) && `Costs ${Math.round((100 * lost) / Number(point.summary?.ideal))}% of the ideal`;
+	const hedge = bottleneck.speedup_is_bound ? "at most" : "about";
+	const cost = costPhrase(bottleneck, point);
+	// An object that has no better name is called after its waiter, who is named next.
+	const shownObject = name ? object?.replace(/ first seen in .*/, "") : object;
 	/** @param {string} label @param {string[]} keys @param {string | undefined} shown */
 	const link = (label, keys, shown) =>
 		entries.length > 0 && keys.length > 0 && button(label, () => showInFlamegraph(point, entries, keys, shown));
@@ -87,14 +98,14 @@ function bottleneckItem(bottleneck, point, entries) {
 			"p",
 			{},
 			tag("strong", {}, title),
-			code(": ", object),
+			code(": ", shownObject),
 			code(" in ", name && placedName({ name, file, line })),
 			code(kind === "lock" ? ", held by " : ", waiting for ", holder && placedName({ name: holder })),
 		),
 		tag(
 			"p",
 			{ class: "note" },
-			cost && `${cost}${gain && `; without it, the speed-up would be about ${gain}`}. `,
+			cost && `${cost}${gain && `; without it, the speed-up would be ${hedge} ${gain}`}. `,
 			evidence && `Evidence: ${evidence.replace(/\.$/, "")}.`,
 		),
 		tag(

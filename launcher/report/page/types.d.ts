@@ -120,6 +120,7 @@ interface Bottleneck {
 	object?: string;
 	holder?: string;
 	speedup_without: Figure;
+	speedup_is_bound?: boolean;
 	evidence?: string;
 }
 
@@ -135,6 +136,7 @@ type SharedObject = Figures & {
 
 interface Scaling {
 	bottlenecks?: Bottleneck[];
+	attainable?: number;
 	lost: Figure;
 	causes?: Figures;
 	cause?: string;
