@@ -20,17 +20,25 @@ packages_for() {
 	done <"$list"
 }
 
-# Debian 12's Python is too old to name its functions. Without a later one, those tests skip.
-install_python() {
+# from_conda_forge FOLDER PACKAGE: installs it in build/FOLDER, if there is a micromamba.
+from_conda_forge() {
 	local prefix
-	prefix=$(realpath -m "$(dirname "$0")/../build/python")
-	[[ ! -x $prefix/bin/python3 ]] && command -v micromamba >/dev/null || return 0
-	echo "Installing Python from conda-forge into $prefix" >&2
+	prefix=$(realpath -m "$(dirname "$0")/../build/$1")
+	[[ ! -e $prefix/installed ]] && command -v micromamba >/dev/null || return 0
+	echo "Installing $2 from conda-forge into $prefix" >&2
 	rm -rf "$prefix"
 	timeout 300 micromamba create --quiet --yes --prefix "$prefix" --override-channels \
-		--channel conda-forge python=3.13 >&2 && return
+		--channel conda-forge "$2" >&2 && touch "$prefix/installed" && return
 	rm -rf "$prefix"
-	echo "That Python is not to be had here, so the tests that need it will skip" >&2
+	echo "$2 is not to be had here, so the tests that need it will skip" >&2
+}
+
+# Debian 12's Python is too old to name its functions, and its glibc too new to show what old ones do.
+install_other_releases() {
+	from_conda_forge python python=3.13
+	[[ $architecture == amd64 ]] || return 0
+	from_conda_forge glibc-2.17 sysroot_linux-64=2.17
+	from_conda_forge glibc-2.28 sysroot_linux-64=2.28
 }
 
 (($#)) || fail "name a purpose from $list, such as build"
@@ -46,7 +54,7 @@ installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package} ${Pro
 missing=()
 for purpose; do
 	grep -q "^${purpose}[[:space:]]" "$list" || fail "$list has no purpose \"$purpose\""
-	[[ $purpose != test ]] || install_python
+	[[ $purpose != test ]] || install_other_releases
 	for name in $(packages_for "$purpose"); do
 		[[ "$installed ${missing[*]} " == *" $name "* ]] || missing+=("$name")
 	done

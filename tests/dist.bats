@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
-# The archive of `make dist`. OLD_DEBIAN_ROOT names a root for the last test, made with
-# `scripts/debian-root.sh create ROOT bullseye`. GLIBC_SYSROOTS is as in other_libc.bats.
+# The archive of `make dist`.
 load helpers
 
 setup_file() {
@@ -30,11 +29,9 @@ setup() {
 }
 
 @test "glibc 2.28 itself resolves every symbol, and runs the constructors and exceptions" {
-	IFS=: read -ra sysroots <<<"${GLIBC_SYSROOTS-}"
-	for sysroot in "${sysroots[@]}"; do
-		[[ -e $sysroot/lib64/libc-2.28.so ]] && old=$sysroot/lib64
-	done
-	[[ ${old-} ]] || skip "GLIBC_SYSROOTS names no glibc 2.28"
+	local old
+	old=$(echo "$ROOT"/build/glibc-2.28/*/sysroot/lib64)
+	[[ -d $old ]] || skip "no glibc 2.28 is in build/: that takes micromamba, on x86-64"
 	on_old=(env LD_BIND_NOW=1 "$old/ld-2.28.so" --library-path "$old")
 	"${on_old[@]}" "$SHUMAI" completions bash | grep -q duration
 	echo 'threads = [' >bad.toml
@@ -77,14 +74,16 @@ setup() {
 }
 
 @test "an ordinary user runs a sweep from the archive in a minimal old Debian" {
-	[[ ${OLD_DEBIAN_ROOT-} ]] || skip "OLD_DEBIAN_ROOT names no root"
+	local bullseye=$ROOT/build/bullseye reason
+	reason=$("$ROOT/scripts/debian-root.sh" possible 2>&1) || skip "${reason#*: }"
+	[[ -d $bullseye ]] || skip "\`make check\` could not make a root of Debian 11"
 	cp "$BATS_FILE_TMPDIR"/*.tar.gz archive.tar.gz
 	cat >as-user <<-'END'
 		cd /mnt && tar -xf archive.tar.gz && PATH=$(echo "$PWD"/shumai-exec-*/bin):$PATH
 		shumai-exec -o out -t 1,2 -r 2 sh -c 'head -c 30000000 /dev/zero | sha256sum'
 		[ ! -d shumai-exec-*/lib/shumai-exec/valgrind ] || shumai-exec characterize -o counted sh -c 'ls; ls'
 	END
-	"$ROOT/scripts/debian-root.sh" run "$OLD_DEBIAN_ROOT" -b "$PWD:/mnt" \
+	"$ROOT/scripts/debian-root.sh" run "$bullseye" -b "$PWD:/mnt" \
 		'setpriv --reuid 65534 --regid 65534 --clear-groups bash -e /mnt/as-user'
 	[[ $(result '[.bench_results[] | .summary.count] | @csv') == 2,2 ]]
 	holds "$(weight sha256sum) > 10"

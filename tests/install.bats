@@ -120,18 +120,25 @@ measures_example() {
 	run -1 ./install-packages.sh four
 }
 
-@test "install-packages.sh takes a Python for the tests if it can, and goes on if it cannot" {
+@test "install-packages.sh takes what the tests want from conda-forge once if it can, and goes on if it cannot" {
 	needs dpkg-query apt-get
 	mkdir bin scripts
 	cp "$ROOT/scripts/install-packages.sh" scripts
 	echo 'test  bash' >scripts/packages.txt
-	printf '#!/bin/sh\necho "$*" >>asked\nmkdir -p build/python\nexit 1\n' >bin/micromamba
+	cat >bin/micromamba <<-'END'
+		#!/bin/sh
+		echo "$*" >>asked
+		mkdir -p "$5"
+		test -e online
+	END
 	chmod +x bin/micromamba
 	local install=(env "PATH=$PWD/bin:/usr/bin:/bin" scripts/install-packages.sh test)
 
 	"${install[@]}"
 	[[ $(<asked) == *"--prefix $(pwd -P)/build/python "*conda-forge* && ! -e build/python ]]
-	install -D /bin/true build/python/bin/python3
+	touch online
 	"${install[@]}"
-	[[ $(wc -l <asked) == 1 ]]
+	rm asked
+	"${install[@]}"
+	[[ -d build/python && ! -e asked ]]
 }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Targets on another C library than ours, as in a chroot or a container's image.
-# GLIBC_SYSROOTS lists the sysroots of old glibc releases, such as conda-forge's sysroot_linux-64.
 load helpers
 
 # loads_into_glibc_2_17 LIBRARY
@@ -20,8 +19,8 @@ make_root() {
 }
 
 needs_sysroots() {
-	[[ ${GLIBC_SYSROOTS-} ]] || skip "GLIBC_SYSROOTS names no old glibc"
-	IFS=: read -ra SYSROOTS <<<"$GLIBC_SYSROOTS"
+	SYSROOTS=("$ROOT"/build/glibc-*/*/sysroot)
+	[[ -d ${SYSROOTS[0]} ]] || skip "no old glibc is in build/: that takes micromamba, on x86-64"
 }
 
 # build_for SYSROOT OUTPUT SOURCE [FLAG...]: the program runs on that glibc, from where it is.
