@@ -35,31 +35,34 @@ static void *prepare(const struct meter_context *context, GError **error G_GNUC_
 	return g_memdup2(&sharing, sizeof sharing);
 }
 
-/* Returns whether the line is contended. `use` has all but the access and its space. */
-static bool add_access(struct sharing *sharing, struct line_use use,
-		       const struct noted_access *noted)
+enum {
+	MOST_LINES_OF_A_SAMPLE = 2 * G_N_ELEMENTS((struct instruction_accesses){ 0 }.items) + 1
+};
+
+/* The first access of a sample to each line. */
+struct sampled_lines {
+	unsigned count;
+	struct line_use uses[MOST_LINES_OF_A_SAMPLE];
+	struct noted_access noted[MOST_LINES_OF_A_SAMPLE];
+};
+
+static bool has_line(const struct sampled_lines *lines, uint64_t address)
 {
-	use.access = noted->access;
-	use.pc = noted->pc;
-	use_find_space(&use, sharing->samples->window->tasks, noted->process);
-	struct tracked_line *line = line_table_add(sharing->lines, &use);
-	if (!line || !line->contended)
-		return false;
-	if (!line->notes)
-		line->notes = g_new0(struct line_notes, 1);
-	line_notes_add(line->notes, sharing->samples, noted);
-	return true;
+	for (unsigned i = 0; i < lines->count; i++) {
+		if (lines->noted[i].access.address / CACHE_LINE_BYTES == address / CACHE_LINE_BYTES)
+			return true;
+	}
+	return false;
 }
 
-/* A line gets one use from a sample, and only the first contended line gets its weight. */
-static void add_accesses(struct sharing *sharing, struct thread *thread,
-			 const struct sample *sample, const struct sample_accesses *accesses)
+static void list_lines(const struct sharing *sharing, struct thread *thread,
+		       const struct sample *sample, const struct sample_accesses *accesses,
+		       struct sampled_lines *lines)
 {
 	struct line_use use = {
 		.tid = thread->tid,
 		.seconds = clock_seconds((double)sample->time),
 		.interval = fmax(sample->weight, 1) * (double)sharing->samples->period_ns / 1e9,
-		.weight = sample->weight,
 		.spins = accesses->spins,
 	};
 	struct instruction_accesses awaited = { accesses->next.pc,
@@ -67,16 +70,35 @@ static void add_accesses(struct sharing *sharing, struct thread *thread,
 						{ accesses->awaited } };
 	const struct instruction_accesses *all[] = { &awaited, &accesses->previous,
 						     &accesses->next };
-	uint64_t last_line = 0;
+	lines->count = 0;
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
 		for (unsigned j = 0; j < all[i]->count; j++) {
-			struct noted_access noted = { thread->process, sample, all[i]->pc,
-						      all[i]->items[j] };
-			uint64_t line = noted.access.address / CACHE_LINE_BYTES;
-			if (line != last_line && add_access(sharing, use, &noted))
-				use.weight = 0;
-			last_line = line;
+			use.access = all[i]->items[j];
+			use.pc = all[i]->pc;
+			if (has_line(lines, use.access.address))
+				continue;
+			lines->noted[lines->count] = (struct noted_access){ thread->process, sample,
+									    use.pc, use.access };
+			lines->uses[lines->count] = use;
+			use_find_space(&lines->uses[lines->count++],
+				       sharing->samples->window->tasks, thread->process);
 		}
+	}
+}
+
+static void add_accesses(struct sharing *sharing, struct thread *thread,
+			 const struct sample *sample, const struct sample_accesses *accesses)
+{
+	struct sampled_lines lines;
+	list_lines(sharing, thread, sample, accesses, &lines);
+	line_table_divide(sharing->lines, sample->weight, lines.uses, lines.count);
+	for (unsigned i = 0; i < lines.count; i++) {
+		struct tracked_line *line = line_table_add(sharing->lines, &lines.uses[i]);
+		if (!line || !line->contended)
+			continue;
+		if (!line->notes)
+			line->notes = g_new0(struct line_notes, 1);
+		line_notes_add(line->notes, sharing->samples, &lines.noted[i]);
 	}
 }
 

@@ -170,6 +170,44 @@ static void a_line_that_is_contended_late_counts_each_sample_once(void)
 	expect(table, "false_sharing");
 }
 
+/* Each sample touches two lines. Both threads use the second throughout, and the first from a
+ * given tick on. */
+static void count_two_lines(int shared_from, bool atomic)
+{
+	struct line_table *table = line_table_new(NULL);
+	const int samples = 400;
+	for (int i = 0; i < samples; i++) {
+		pid_t tid = 1 + i % 2;
+		uint64_t first = i < shared_from && tid == 2 ? 1 << 20 : 4096;
+		struct line_use uses[2] = { { 1,
+					      { first + 8 * tid, 8, true, true, atomic },
+					      tid,
+					      i * INTERVAL / 2,
+					      INTERVAL } };
+		uses[1] = uses[0];
+		uses[1].access = (struct memory_access){ 8192 + 8 * tid, 8, true, true };
+		line_table_divide(table, 1, uses, 2);
+		line_table_add(table, &uses[0]);
+		line_table_add(table, &uses[1]);
+	}
+	g_autoptr(GPtrArray) lines = line_table_contended(table);
+	g_assert_cmpuint(lines->len, ==, shared_from < samples ? 2 : 1);
+	double weight = 0;
+	for (guint i = 0; i < lines->len; i++)
+		weight += ((struct tracked_line *)lines->pdata[i])->weight;
+	g_assert_cmpfloat(weight, <=, samples);
+	g_assert_cmpfloat(weight, >, 0.97 * samples);
+	line_table_free(table);
+}
+
+static void a_sample_with_two_lines_counts_once(void)
+{
+	for (int shared_from = 0; shared_from <= 400; shared_from += 200) {
+		count_two_lines(shared_from, false);
+		count_two_lines(shared_from, true);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -183,5 +221,6 @@ int main(int argc, char **argv)
 	ADD(a_forgotten_thread_takes_only_its_own_weight);
 	ADD(atomics_spread_over_many_lines);
 	ADD(a_line_that_is_contended_late_counts_each_sample_once);
+	ADD(a_sample_with_two_lines_counts_once);
 	return g_test_run();
 }

@@ -253,6 +253,46 @@ static void take_from_spread_lines(struct line_table *table, const struct tracke
 	}
 }
 
+enum suspicion {
+	UNTRACKED,
+	TRACKED,
+	ATOMIC,
+	CONTENDED,
+};
+
+static enum suspicion suspicion_of(const struct line_table *table, const struct line_use *use)
+{
+	struct tracked_line key = { use->space, use->access.address / CACHE_LINE_BYTES };
+	const struct tracked_line *line = g_hash_table_lookup(table->lines, &key);
+	if (line && line->contended)
+		return CONTENDED;
+	if (!use->access.atomic)
+		return line ? TRACKED : UNTRACKED;
+	key.number = use->pc;
+	key.spread = true;
+	line = g_hash_table_lookup(table->lines, &key);
+	return line && line->contended ? CONTENDED : ATOMIC;
+}
+
+void line_table_divide(const struct line_table *table, double weight, struct line_use *uses,
+		       unsigned count)
+{
+	enum suspicion strongest = UNTRACKED;
+	unsigned first = 0, parts = 0;
+	for (unsigned i = 0; i < count; i++) {
+		enum suspicion suspicion = suspicion_of(table, &uses[i]);
+		if (suspicion > strongest) {
+			strongest = suspicion;
+			first = i;
+			parts = 0;
+		}
+		uses[i].weight = suspicion == strongest && !(strongest == CONTENDED && parts);
+		parts += uses[i].weight > 0;
+	}
+	for (unsigned i = 0; i < count; i++)
+		uses[i].weight *= i < first ? 0 : weight / parts;
+}
+
 struct tracked_line *line_table_add(struct line_table *table, const struct line_use *use)
 {
 	struct tracked_line key = { use->space, use->access.address / CACHE_LINE_BYTES };

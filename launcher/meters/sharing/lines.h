@@ -59,6 +59,12 @@ struct line_table;
 struct line_table *line_table_new(GDestroyNotify free_notes);
 void line_table_free(struct line_table *table);
 
+/*
+ * Sets the weights of one sample's uses, so that they add up to `weight`. The first contended line
+ * gets it all. If there is none yet, those that are likeliest to become so get equal parts.
+ */
+void line_table_divide(const struct line_table *table, double weight, struct line_use *uses,
+		       unsigned count);
 /* Uses come roughly in the order of time. Returns the line if it is tracked, and otherwise NULL. */
 struct tracked_line *line_table_add(struct line_table *table, const struct line_use *use);
 /* Takes out one thread's uses. A line that no other thread has used goes with them. */
