@@ -14,25 +14,30 @@
 #define DELETED " (deleted)"
 
 enum {
-	MOST_HELD_NAMESPACES = 16
+	MOST_HELD_NAMESPACES = 16,
+	/* Reading a map takes time from the run, so it is put off until descriptors add up. */
+	MOST_IDLE_MAPS = 32,
 };
 
 /* A process with generated code. What is needed to find its perf map is kept past its end. */
 struct jit {
 	struct module *module;
-	int tmp_fd;
+	int tmp_fd; /* one of `tmp_folders` */
 	pid_t pid, own_pid;
 	uid_t owner;
 	time_t started;
 	bool is_claimed;
-	int taken_map; /* the descriptor of a claimed map that has been unlinked, or -1 */
+	int taken_map;	/* the descriptor of a claimed map that has been unlinked, or -1 */
+	bool is_loaded; /* for good: its process has ended */
 };
 
 struct code {
 	struct symbolizer *symbolizer;
-	GHashTable *modules; /* by "INODE PATH" */
-	GHashTable *mounts;  /* descriptors, by namespace */
+	GHashTable *modules;	 /* by "INODE PATH" */
+	GHashTable *mounts;	 /* descriptors, by namespace */
+	GHashTable *tmp_folders; /* descriptors, by "DEVICE INODE" */
 	GArray *jits;
+	unsigned maps_taken;
 	struct module *vdso;
 	struct timespec started;
 };
@@ -88,7 +93,6 @@ static void clear_jit(void *data)
 	take_perf_map(jit);
 	if (jit->taken_map >= 0)
 		close(jit->taken_map);
-	close(jit->tmp_fd);
 }
 
 /* The module must be one of `jits`. */
@@ -111,6 +115,7 @@ struct code *code_new(struct symbolizer *symbolizer)
 	code->symbolizer = symbolizer;
 	code->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	code->mounts = g_hash_table_new_full(NULL, NULL, NULL, close_held);
+	code->tmp_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_held);
 	code->jits = g_array_new(false, false, sizeof(struct jit));
 	g_array_set_clear_func(code->jits, clear_jit);
 	clock_gettime(CLOCK_REALTIME_COARSE, &code->started);
@@ -122,6 +127,7 @@ void code_free(struct code *code)
 	g_hash_table_unref(code->modules);
 	g_hash_table_unref(code->mounts);
 	g_array_unref(code->jits);
+	g_hash_table_unref(code->tmp_folders);
 	g_free(code);
 }
 
@@ -196,18 +202,36 @@ static struct module *open_module(struct code *code, pid_t pid, const struct map
 	return module;
 }
 
-/* A process that has ended already is taken to have shared our view and our user. */
-static struct jit describe_jit(const struct code *code, pid_t pid)
+/* The processes that see the same /tmp share one descriptor. */
+static int hold_tmp_folder(struct code *code, pid_t pid)
 {
-	struct jit jit = { .tmp_fd = open_folder_in_root(pid, "/tmp"),
+	int fd = open_folder_in_root(pid, "/tmp");
+	if (fd < 0)
+		fd = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return fd;
+	g_autofree char *key =
+		g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+	void *held;
+	if (g_hash_table_lookup_extended(code->tmp_folders, key, NULL, &held)) {
+		close(fd);
+		return GPOINTER_TO_INT(held);
+	}
+	g_hash_table_insert(code->tmp_folders, g_steal_pointer(&key), GINT_TO_POINTER(fd));
+	return fd;
+}
+
+/* A process that has ended already is taken to have shared our view and our user. */
+static struct jit describe_jit(struct code *code, pid_t pid)
+{
+	struct jit jit = { .tmp_fd = hold_tmp_folder(code, pid),
 			   .pid = pid,
 			   .own_pid = pid,
 			   .owner = geteuid(),
 			   .started = code->started.tv_sec,
 			   .taken_map = -1 };
 	char status[4096];
-	if (jit.tmp_fd < 0)
-		jit.tmp_fd = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (!proc_read(pid, 0, "status", status, sizeof status))
 		return jit;
 	const char *users = strstr(status, "\nUid:");
@@ -381,12 +405,40 @@ void code_claim_perf_map(struct code *code, struct process *process, bool is_our
 	jit->is_claimed = is_ours;
 }
 
+static bool load_perf_map(const struct jit *jit)
+{
+	int fd = open_perf_map(jit);
+	if (fd < 0 && jit->taken_map >= 0 && lseek(jit->taken_map, 0, SEEK_SET) == 0)
+		fd = fcntl(jit->taken_map, F_DUPFD_CLOEXEC, 0);
+	if (fd >= 0)
+		module_set_perf_map(jit->module, fd, runtimes_read_name);
+	return fd >= 0;
+}
+
+/* A target may start thousands of runtimes, one after another. */
+static void close_maps_of_the_ended(struct code *code)
+{
+	for (guint i = 0; i < code->jits->len; i++) {
+		struct jit *jit = &g_array_index(code->jits, struct jit, i);
+		if (jit->taken_map < 0 || proc_is_running(jit->pid))
+			continue;
+		take_perf_map(jit);
+		jit->is_loaded = load_perf_map(jit);
+		jit->is_claimed = false;
+		close(jit->taken_map);
+		jit->taken_map = -1;
+	}
+}
+
 void code_take_perf_maps(struct code *code)
 {
 	for (guint i = 0; i < code->jits->len; i++) {
 		struct jit *jit = &g_array_index(code->jits, struct jit, i);
-		if (jit->taken_map < 0)
-			take_perf_map(jit);
+		if (jit->taken_map >= 0)
+			continue;
+		take_perf_map(jit);
+		if (jit->taken_map >= 0 && ++code->maps_taken % MOST_IDLE_MAPS == 0)
+			close_maps_of_the_ended(code);
 	}
 }
 
@@ -396,12 +448,7 @@ bool code_load_perf_maps(struct code *code)
 	code_take_perf_maps(code);
 	for (guint i = 0; i < code->jits->len; i++) {
 		const struct jit *jit = &g_array_index(code->jits, struct jit, i);
-		int fd = open_perf_map(jit);
-		if (fd < 0 && jit->taken_map >= 0 && lseek(jit->taken_map, 0, SEEK_SET) == 0)
-			fd = fcntl(jit->taken_map, F_DUPFD_CLOEXEC, 0);
-		if (fd >= 0)
-			module_set_perf_map(jit->module, fd, runtimes_read_name);
-		found |= fd >= 0;
+		found |= jit->is_loaded || load_perf_map(jit);
 	}
 	return found;
 }
