@@ -168,7 +168,8 @@ static const char *how_paired(const struct comparison *comparison)
 {
 	FOR_EACH(run, comparison->points.items[0]->pair->point[0]->runs) {
 		if (run->block)
-			return "The servers took turns, and the runs of one start count as one.";
+			return "The servers were started anew for each block of runs, and a block "
+			       "counts as one run.";
 	}
 	return "The runs were shuffled and paired.";
 }

@@ -51,16 +51,17 @@ static bool run_once(struct contest *contest, const struct contestant *side,
 	const struct folder *folder = store_folder(side->store);
 	char *log = g_strdup_printf("%s.files/output-%d.log", configuration->file_name,
 				    ++contest->runs);
-	g_auto(Job) job = { { side->plan, configuration, pairing->threads,
-			      folder_create_file(folder, log, error) },
-			    side->store,
-			    &contest->progress,
-			    is_warm_up,
-			    .log = log,
-			    .logs_only_failures = true,
-			    .may_run_again = true,
-			    .block =
-				    contest->in_blocks && !contest->profiling ? contest->pass : 0 };
+	g_auto(Job) job = {
+		{ side->plan, configuration, pairing->threads,
+		  folder_create_file(folder, log, error), .side = side != contest->sides },
+		side->store,
+		&contest->progress,
+		is_warm_up,
+		.log = log,
+		.logs_only_failures = true,
+		.may_run_again = true,
+		.block = contest->in_blocks && !contest->profiling ? contest->pass : 0
+	};
 	if (contest_profiles_apart(contest, pairing))
 		job.request.purpose = contest->profiling ? RUN_PROFILED : RUN_TIMED;
 	if (job.request.log_fd < 0)

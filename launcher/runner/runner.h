@@ -50,6 +50,7 @@ struct session_request {
 
 	enum run_purpose purpose;   /* `next_round` may turn RUN_PROFILED into RUN_TIMED */
 	enum agent_need agent_need; /* of a timed run */
+	int side;		    /* of a comparison: 0 or 1 */
 	bool origins;		    /* a profiled run is to record where heap blocks are made */
 };
 

@@ -89,7 +89,7 @@ static bool launch(struct server *server, GError **error)
 				       configuration->cwd,
 				       { no_input, request->log_fd, request->log_fd },
 				       list ? &cpus : NULL,
-				       .is_server = true };
+				       request->side ? WARD_OTHER_SERVER : WARD_SERVER };
 	g_autoptr(Spawn) spawn = spawn_held(&start, error);
 	close(no_input);
 	if (!spawn || !spawn_release(spawn, error))
@@ -191,7 +191,8 @@ bool server_ensure(struct runner *runner, const struct session_request *request,
 	if (runner->server)
 		return server_is_alive(runner->server, error);
 	struct server *server = runner->server = g_new(struct server, 1);
-	*server = (struct server){ { request->plan, configuration, request->threads },
+	*server = (struct server){ { request->plan, configuration, request->threads,
+				     .side = request->side },
 				   .pid = request->plan->pid };
 	server->log = configuration->server_takes_count
 			      ? g_strdup_printf("%s.files/server-%d.log", configuration->file_name,

@@ -1,14 +1,14 @@
 /*
- * Paired runs of two servers that want the same socket. They take turns in blocks: one start of a
- * side's server serves several rounds of all client counts. Those runs share that start's luck, so
- * the comparison takes a block as one observation.
+ * Paired runs of two servers, in blocks: one start of a side's server serves several rounds of all
+ * client counts. Those runs share that start's luck, so the comparison takes a block as one
+ * observation. The servers take turns, unless {side} gives each an address of its own.
  */
 #ifndef RUNNER_SERVER_BLOCKS_H
 #define RUNNER_SERVER_BLOCKS_H
 
 #include "runner/contest.h"
 
-/* False without --load, and where {side} lets one server of each side run from start to end. */
+/* Whether any configuration has --load. */
 bool server_blocks_are_needed(const struct contest *contest);
 /* Into how many blocks the rounds of --repeat are split. */
 int server_blocks_count(int repeat);

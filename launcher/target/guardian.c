@@ -74,9 +74,6 @@ void guardian_start(void)
 
 void guardian_watch(enum ward ward, pid_t pid)
 {
-	static unsigned servers;
-	if (ward == WARD_SERVER && servers++ % 2)
-		ward = WARD_OTHER_SERVER;
 	send(guardian_socket, &(struct order){ ward, pid }, sizeof(struct order),
 	     MSG_NOSIGNAL | MSG_DONTWAIT);
 }

@@ -11,11 +11,11 @@ enum {
 
 void guardian_start(void);
 
-/* The guardian watches the latest process, and the two latest servers. */
+/* The guardian watches one process in each of these roles: the latest that it was told of. */
 enum ward {
 	WARD_LATEST,
 	WARD_SERVER,
-	WARD_OTHER_SERVER,
+	WARD_OTHER_SERVER, /* of the second side of a comparison */
 	WARDS
 };
 

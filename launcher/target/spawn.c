@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "target/guardian.h"
 
 enum {
 	CHILD_STACK_SIZE = 256 << 10
@@ -60,7 +59,7 @@ static int run_child(void *argument)
 		if (request->fds[fd] >= 0)
 			dup2(request->fds[fd], fd);
 	}
-	if (request->is_server)
+	if (request->ward != WARD_LATEST)
 		setpgid(0, 0);
 	if (request->cpus)
 		sched_setaffinity(0, sizeof *request->cpus, request->cpus);
@@ -109,7 +108,7 @@ struct spawn *spawn_held(const struct spawn_request *request, GError **error)
 		(void)FAIL(error, "cannot start a process: %s", g_strerror(errno));
 		return NULL;
 	}
-	guardian_watch(request->is_server ? WARD_SERVER : WARD_LATEST, spawn->pid);
+	guardian_watch(request->ward, spawn->pid);
 	return g_steal_pointer(&spawn);
 }
 

@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include "target/guardian.h"
+
 struct spawn_request {
 	const char *program; /* a path */
 	char *const *arguments;
@@ -14,7 +16,7 @@ struct spawn_request {
 	const char *cwd;       /* or NULL */
 	int fds[3];	       /* its input, output and errors; -1 for ours */
 	const cpu_set_t *cpus; /* or NULL */
-	bool is_server;	       /* it outlasts other spawns, and Ctrl-C does not reach it */
+	enum ward ward;	       /* a server outlasts other spawns, and Ctrl-C does not reach it */
 };
 
 struct spawn;
