@@ -142,18 +142,41 @@ servers_are_gone() {
 		satisfies '[.bench_results[] | [.runs[].block]] | unique == [[null, 1, 1, 2, 2, 3, 4]]' out/$side/*.json
 	done
 	grep -q -e '--clients 2' out/compare.md
-	grep -q 'servers took turns' out/compare.md
+	grep -q 'a block counts as one run' out/compare.md
 }
 
-@test "compare starts each server once if {side} keeps them apart" {
+@test "compare alternates two servers that {side} keeps apart, and starts both anew for each block" {
 	mkdir base new
 	local server="env -C {side} $SERVER serve"
-	"$SHUMAI" compare -o out -r 2 --profile-runs 0 --score "$SCORE" \
-		--load "env -C {side} $SERVER ask 1 0" "$server" "$server plain"
-	[[ $(wc -l <base/starts) == 1 && $(wc -l <new/starts) == 1 ]]
+	"$SHUMAI" compare -o out -r 8 --profile-runs 0 --score "$SCORE" \
+		--load "sh -c 'echo {side} >>order; cd {side}; $SERVER ask 1 0'" "$server" "$server plain"
+	[[ $(wc -l <base/starts) == 4 && $(wc -l <new/starts) == 4 ]]
+	[[ $(xargs <order) =~ ^((base new new base|new base base new) ?){4}$ ]]
 	cat base/starts new/starts >starts
 	servers_are_gone
-	satisfies '.comparisons[0] | .base.count == 2 and .new.count == 2' out/compare.json
+	satisfies '[.bench_results[0].runs[].block] == [1, 1, 2, 2, 3, 3, 4, 4]' out/new/*.json
+}
+
+@test "a comparison of servers does not take the luck of one start for a change" {
+	mkdir base new
+	# Each start has a score of its own. The first of base is the worst, and the first of new the best.
+	printf '%s\n' 80 100 120 110 >base/scores
+	printf '%s\n' 120 110 80 100 >new/scores
+	local server="sh -c 'cd {side}; echo >>starts; sed -n \$(wc -l <starts)p scores >score; exec sleep 60'"
+	# shellcheck disable=SC2016 # the step's shell
+	"$SHUMAI" compare -o out -r 8 --profile-runs 0 --score '(\d+)' --ready 'test -s {side}/score' \
+		--teardown 'rm "$SHUMAI_PARAM_SIDE/score"' --load 'cat {side}/score' "$server" "$server new"
+	satisfies '.comparisons[0].verdict == "cannot tell"' out/compare.json
+}
+
+@test "a window inside the server gives all figures without a profiled run" {
+	for window in --window=markers --function=serve_one --start-at=serve_one; do
+		rm -f replies
+		# shellcheck disable=SC2016 # the server's shell
+		measure "$window" -r 2 --profile-runs 0 --ready 'test -s replies' --load 'sleep 0.2' \
+			sh -c '(echo workers 1; exec sleep 60) | "$0" >replies' "$(build resident.c)"
+		satisfies '.bench_results[0].runs | all(.peak_memory > 0 and .time.blocked >= 0)' out/*.json
+	done
 }
 
 @test "the server and the client get their CPUs" {

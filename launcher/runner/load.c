@@ -9,7 +9,6 @@
 
 struct load {
 	struct attach attach; /* first, so that its hooks take a load too */
-	struct session_request request;
 	struct server *server;
 	struct client_usage client;
 	struct usage server_before;
@@ -30,8 +29,6 @@ static bool start(void *state, struct session *session, GError **error)
 	load->has_attached = true;
 	if (!attach_start(&load->attach, session, server_pid(load->server), error))
 		return false;
-	if (load->attach.wanted->len)
-		load->request.agent_need = AGENT_NEEDED;
 	const struct window *window = load->attach.native.inferior.window;
 	load->client.opened = window->source || window_is_open(window) ? window->started : 0;
 	load->server_before = family_usage(server_pid(load->server));
@@ -118,8 +115,8 @@ static void release(void *state)
  */
 static bool totals_will_do(const struct settings *settings, pid_t server)
 {
-	return (settings->window == WINDOW_AUTO || settings->window == WINDOW_WHOLE) &&
-	       !settings->function && !settings->start_on && !settings->stop_on &&
+	return settings->window == WINDOW_WHOLE && !settings->function && !settings->start_at &&
+	       !settings->stop_at && !settings->start_on && !settings->stop_on &&
 	       !(settings->delay > 0) && !(settings->duration > 0) &&
 	       !family_discards_usage(server);
 }
@@ -136,9 +133,10 @@ int load_run(struct runner *runner, const struct session_request *request, GErro
 		.release = release,
 	};
 	const struct settings *settings = &request->configuration->settings;
-	struct load load = { .request = *request, .server = runner->server };
+	struct load load = { .server = runner->server };
+	struct session_request own = *request;
 	if (request->purpose == RUN_TIMED && !settings->profile_runs &&
 	    totals_will_do(settings, server_pid(load.server)))
-		load.request.agent_need = AGENT_NEEDLESS;
-	return native_run(&backend, &load.attach.native, runner, &load.request, error);
+		own.agent_need = AGENT_NEEDLESS;
+	return native_run(&backend, &load.attach.native, runner, &own, error);
 }
