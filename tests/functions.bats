@@ -18,6 +18,11 @@ only_inside_is_sampled() {
 	(($(weight ';inside;') > 0 && $(weight ';outside;') == 0))
 }
 
+@test "a function that is too short for its hook gets advice that needs no rebuild" {
+	measure --function step "$(build hook_cost.c)"
+	satisfies '.warnings | any(test("hooks. own cost.*name a function further up"))' out/*.json
+}
+
 # leaves_by WAY COUNT [FLAG...]: calls made in that way are COUNT windows that close on time.
 leaves_by() {
 	hooked app::job "$(build hook_calls.cpp "${@:3}")" "$1"

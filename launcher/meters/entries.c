@@ -63,6 +63,18 @@ static void report_operations(const struct window *window, struct run *run)
 		report_calls(window, &run->metrics);
 }
 
+static void warn_of_marker_cost(const struct settings *settings, struct warning_list *warnings)
+{
+	if (settings->function || settings->start_at)
+		warnings_add(warnings, WARNING_MARKER_COST,
+			     "the windows are so short that the hooks' own cost is over a tenth of "
+			     "them; name a function further up, which spans many of these calls");
+	else
+		warnings_add(warnings, WARNING_MARKER_COST,
+			     "the windows are so short that the markers' own cost is over a tenth "
+			     "of them; mark a batch of operations instead");
+}
+
 static void warn(const struct window *window, const struct latency *latency, double cost,
 		 struct warning_list *warnings)
 {
@@ -80,9 +92,7 @@ static void warn(const struct window *window, const struct latency *latency, dou
 			     "that end was ignored",
 			     totals->stray_ends[i]);
 	if (latency->count > 0 && median < 10 * cost)
-		warnings_add(warnings, WARNING_MARKER_COST,
-			     "the windows are so short that the markers' own cost is over a tenth "
-			     "of them; mark a batch of operations instead");
+		warn_of_marker_cost(window->settings, warnings);
 	if (latency->count > 1 && frequency && median < 1.0 / frequency)
 		warnings_add(warnings, WARNING_BRIEF_WINDOWS,
 			     "the windows are shorter than the sampling period: the flamegraph "
