@@ -48,6 +48,8 @@ shares() {
 	lines heap -r 1 --profile-runs 1
 	shares "length == 1 and $named"
 	[[ $(point '[.runs[].origins] | tojson') == '[null,null,true]' ]]
+	satisfies '.bench_results[0] | .profile.samples == .runs[0].profile.samples' out/*.json
+	holds "$(weight) < 1.3 * $(point '.runs[0].time.cpu') * 997"
 	"$SHUMAI" -o out --resume -r 1 --profile-runs 1 "$(build shared_lines.c -g)" heap 2
 	holds "$(point '.runs | length') == 3"
 	lines heap --heap
@@ -111,6 +113,18 @@ sweep() {
 	(($(wc -l <starts) == starts))
 	"$SHUMAI" merge -o merged out
 	satisfies '.bench_results[1].controls.helpers == 1' merged/*.json
+}
+
+@test "the run for allocation sites may fail, and the sweep still succeeds" {
+	needs_two_free_cpus
+	for failure in 'exit 3' 'kill -SEGV $$' 'exit 0'; do
+		measure -r 1 --profile-runs 1 --score 'v=(\d)' \
+			sh -c "case \$LD_PRELOAD in *origins*) $failure ;; esac; \"\$0\" heap 2; echo v=1" \
+			"$(build shared_lines.c -g)"
+		shares 'length == 1'
+		grep -q "the extra run for allocation sites failed" stderr
+		run ! grep -q Failed stderr
+	done
 }
 
 @test "a program of shumai_run makes all its control runs in one further process" {

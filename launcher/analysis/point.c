@@ -166,7 +166,7 @@ static void derive_slowdown(const struct result *result, struct point *point)
 {
 	g_autoptr(GArray) values = sample_new();
 	FOR_EACH(run, point->runs)
-		sample_add(values, run_is_timed(run) ? NAN : run->result);
+		sample_add(values, run_is_timed(run) || run->origins ? NAN : run->result);
 	double slowdown = measure_speed(result, point->summary.median) /
 			  measure_speed(result, sample_median(values));
 	point->profile.slowdown = isfinite(slowdown) && slowdown > 0 ? slowdown : NAN;
@@ -207,7 +207,7 @@ static void derive_sampling(struct point *point)
 		g_new(const struct sampling_metrics *, point->runs.len);
 	unsigned count = 0;
 	FOR_EACH(run, point->runs) {
-		if (model_is_set(sampling_metrics, &run->profile))
+		if (!run->origins && model_is_set(sampling_metrics, &run->profile))
 			each[count++] = &run->profile;
 	}
 	model_combine(sampling_metrics, &point->profile.sampling, each, count, ACROSS_REPEATS);

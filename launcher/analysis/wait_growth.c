@@ -32,7 +32,7 @@ static struct side measure_side(const struct result *result, const struct point 
 {
 	g_autoptr(GArray) windows = sample_new(), waits = sample_new();
 	FOR_EACH(run, point->runs) {
-		if (isnan(run->metrics.time.blocked))
+		if (isnan(run->metrics.time.blocked) || run->origins)
 			continue;
 		double work = run->metrics.window.seconds * measure_speed(result, run->result);
 		sample_add(windows, run->metrics.window.seconds / work);

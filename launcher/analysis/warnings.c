@@ -233,7 +233,7 @@ static void add_warnings_of(struct result *result, const struct point *point, co
 		bool gives_times = warning->code == WARNING_WARM_UP ||
 				   warning->code == WARNING_RATE_DRIFT ||
 				   warning->code == WARNING_STALLS;
-		if (!warning->text)
+		if (!warning->text || run->origins)
 			continue;
 		if (warning->code == WARNING_NAMING_COST)
 			warn_of_naming_cost(&result->warnings, point, warning);

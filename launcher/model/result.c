@@ -98,7 +98,7 @@ bool point_was_profiled(const struct point *point)
 
 const struct run *point_origin_run(const struct point *point)
 {
-	FOR_EACH_PROFILED_RUN(run, point) {
+	FOR_EACH(run, point->runs) {
 		if (run->origins && run->failure_code != FAILURE_INTERRUPTED)
 			return run;
 	}

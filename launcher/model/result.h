@@ -83,9 +83,10 @@ static inline bool run_is_timed(const struct run *run)
 #define FOR_EACH_TIMED_RUN(run, point)                                                             \
 	FOR_EACH(run, (point)->runs)                                                               \
 		if (run_is_timed(run))
+/* Without the run with origins, which gives nothing but the names of contended objects. */
 #define FOR_EACH_PROFILED_RUN(run, point)                                                          \
 	FOR_EACH(run, (point)->runs)                                                               \
-		if ((run)->profiled)
+		if ((run)->profiled && !(run)->origins)
 
 /* What every report calls "blocked": threads that slept through the whole window are left out. */
 static inline double blocked_without_idle(const struct thread_time *time)

@@ -34,7 +34,8 @@ static const struct run *timeline_run(const struct point *point)
 {
 	const struct run *shown = NULL;
 	FOR_EACH(run, point->runs) {
-		if (!shown || (run->threads.len && (run_succeeded(run) || !run_succeeded(shown))))
+		if (!shown || (run->threads.len && !run->origins &&
+			       (run_succeeded(run) || !run_succeeded(shown))))
 			shown = run;
 	}
 	return shown;
@@ -51,7 +52,8 @@ static const struct run *series_run(const struct point *point)
 {
 	const struct run *shown = NULL;
 	FOR_EACH(run, point->runs) {
-		if (run->series.interval > 0 && (!shown || interest_of(run) >= interest_of(shown)))
+		if (run->series.interval > 0 && !run->origins &&
+		    (!shown || interest_of(run) >= interest_of(shown)))
 			shown = run;
 	}
 	return shown;

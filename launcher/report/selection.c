@@ -103,8 +103,9 @@ static bool add_profile(struct selected_profile *sum, const struct folder *folde
 	}
 	bool any_profiled = point_was_profiled(point);
 	FOR_EACH(run, point->runs)
-		sum->meaning.seconds +=
-			run->profiled == any_profiled ? fmax(0, run->metrics.window.seconds) : 0;
+		sum->meaning.seconds += run->profiled == any_profiled && !run->origins
+						? fmax(0, run->metrics.window.seconds)
+						: 0;
 	sum->point_count++;
 	return true;
 }

@@ -262,7 +262,7 @@ static void gather_failures(GPtrArray *notes, const char *directory, const struc
 {
 	FOR_EACH(point, result->points) {
 		FOR_EACH(run, point->runs) {
-			if (!run_succeeded(run)) {
+			if (!run_succeeded(run) && !run->origins) {
 				g_ptr_array_add(notes,
 						describe_failure(directory, result, point, run));
 				break;
