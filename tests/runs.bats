@@ -64,20 +64,27 @@ has_ended() {
 	[ "$(result '[.bench_results[].bench_results | length] | join(" ")')" = "1 0 1" ]
 }
 
-@test "every run of a sweep reads the input if that is a file, and says so if it is a pipe" {
-	printf 'skipped\nwanted\n' >input
-	{
-		read -r
-		measure -r 2 --profile-runs 1 sh -c 'cat >>seen'
-		cat >>seen
-	} <input
-	[ "$(xargs <seen)" = "wanted wanted wanted wanted" ]
-	run ! grep -q "no input" stderr
-	mkfifo pipe
-	exec 8<>pipe
-	echo lost >&8
-	measure -r 2 true <&8
-	grep -q "no input" stderr
+@test "a run waits for the busy processes that the one before has left, but not for idle ones" {
+	local work='i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done; echo done >>steps'
+	for start in "($work) &" "(($work) &)"; do
+		rm -f steps
+		measure -r 3 --profile-runs 1 sh -c "echo run >>steps; $start" 3>&-
+		[[ $(xargs <steps) == "run done run done run done run"* ]]
+		satisfies '.bench_results[0].runs | all(.warning_codes | index("processes_left"))' out/*.json
+		eventually awk 'END { exit NR != 8 }' steps
+	done
+	measure -r 2 sh -c 'sleep 60 & echo $! >>idle' 3>&-
+	xargs kill <idle
+}
+
+@test "a process that stays busy stops the sweep, unless teardown ends it" {
+	local target='timeout 60 sh -c "while :; do :; done" & echo $! >>busy'
+	measure -r 2 --teardown 'kill $(tail -n 1 busy)' sh -c "$target" 3>&-
+	rm busy
+	measure -r 2 --timeout 1 sh -c "$target" 3>&- || status=$?
+	xargs kill <busy
+	[[ $status == 125 && $(wc -l <busy) == 1 ]]
+	grep -q "left process [0-9]* (.*) running, which is still busy after 1 s" stderr
 }
 
 @test "no run inherits a priority from the launcher's work in the one before" {

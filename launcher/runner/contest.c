@@ -69,7 +69,7 @@ static bool run_once(struct contest *contest, const struct contestant *side,
 	progress_begin_run(&contest->progress, configuration, pairing->threads, job.request.purpose,
 			   job.is_warm_up);
 	int status = job_run(&job, contest->runner, error);
-	*again = job.was_suspended;
+	*again = job.was_dropped;
 	if (status >= 0 && !*again && (status || job.failure) && !interrupts_seen())
 		return note_failure(contest, side, status, &job, error);
 	if (!job.failure || *again)

@@ -33,15 +33,20 @@ bool job_check(const struct plan *plan, const struct configuration *configuratio
 }
 
 /* Something that stops us in every run, as cpulimit does, must not keep the sweep from ending. */
-static bool drops_as_suspended(const struct job *job, const struct run *run)
+static bool is_to_run_again(const struct job *job, const struct run *run)
 {
 	const int most_in_a_row = 3;
 	struct progress *progress = job->progress;
-	progress->suspensions = run->suspended ? progress->suspensions + 1 : 0;
-	if (!run->suspended || !job->may_run_again || job->is_warm_up ||
-	    progress->suspensions > most_in_a_row || run->failure_code == FAILURE_INTERRUPTED)
+	bool is_spoilt =
+		run->suspended || (run->first_to_read && !job->request.plan->characterize &&
+				   run->failure_code != FAILURE_NOT_MEASURED);
+	progress->spoilt_runs = is_spoilt ? progress->spoilt_runs + 1 : 0;
+	if (!is_spoilt || !job->may_run_again || job->is_warm_up ||
+	    progress->spoilt_runs > most_in_a_row || run->failure_code == FAILURE_INTERRUPTED)
 		return false;
-	progress_announce("this run was suspended, so it is run again");
+	progress_announce(run->suspended ? "this run was suspended, so it is run again"
+					 : "this run recorded the standard input, so it is run "
+					   "again from the record");
 	progress->due += progress->due > 0;
 	return true;
 }
@@ -51,8 +56,8 @@ static bool deliver(void *context, int threads, struct run *run,
 {
 	struct job *job = context;
 	text_set(&job->failure, run->failure);
-	job->was_suspended = drops_as_suspended(job, run);
-	if (job->is_warm_up || job->was_suspended) {
+	job->was_dropped = is_to_run_again(job, run);
+	if (job->is_warm_up || job->was_dropped) {
 		run_free(run);
 		return true;
 	}
@@ -60,7 +65,9 @@ static bool deliver(void *context, int threads, struct run *run,
 		text_set(&run->log, job->log);
 	run->block = job->block;
 	simulations_apply(job->simulations, threads, run);
-	return store_add_run(job->store, job->request.configuration, threads, run, profiles, error);
+	/* Watching the allocator distorts a profile. */
+	return store_add_run(job->store, job->request.configuration, threads, run,
+			     run->origins ? &(struct run_profiles){ 0 } : profiles, error);
 }
 
 static void heartbeat(void *context)

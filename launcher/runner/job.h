@@ -16,8 +16,8 @@ struct job {
 	char *log;		      /* its path within the result folder, or NULL */
 	bool logs_only_failures;
 	int block;	    /* for its runs, or 0 */
-	bool may_run_again; /* so a run that was suspended is dropped */
-	bool was_suspended; /* the last run delivered, which was dropped */
+	bool may_run_again; /* so a run that was suspended, or held up by its input, is dropped */
+	bool was_dropped;   /* the last run delivered, for that reason */
 	char *failure;	    /* of the last run delivered */
 };
 

@@ -9,7 +9,8 @@
 #include "preload/variables.h"
 #include "runner/injection_exec.h"
 #include "runner/native.h"
-#include "target/input.h"
+#include "runner/survivors.h"
+#include "target/interrupts.h"
 
 static GStrv prepend_to_list(GStrv environment, const struct list_item *item)
 {
@@ -102,14 +103,17 @@ static void deal_with_survivors(const struct inferior *inferior)
 		tasks_signal(inferior->tasks, SIGKILL);
 		return;
 	}
+	GArray *survivors = inferior->session->runner->survivors;
 	FOR_EACH_THREAD(thread, &inferior->tasks->threads) {
-		if (!thread->ended && proc_is_running(thread->process->pid)) {
-			warnings_add(&inferior->session->run->warnings, WARNING_PROCESSES_LEFT,
-				     "the target left processes running, which were measured "
-				     "only until it ended");
-			return;
-		}
+		pid_t pid = thread->process->pid;
+		if (thread_stands_for_process(thread) && pid != inferior->pid &&
+		    proc_is_running(pid))
+			g_array_append_val(survivors, pid);
 	}
+	if (survivors->len)
+		warnings_add(&inferior->session->run->warnings, WARNING_PROCESSES_LEFT,
+			     "the target left processes running, which were measured only until "
+			     "it ended");
 }
 
 static struct whole_life reap(const struct inferior *inferior)
@@ -130,13 +134,8 @@ static struct whole_life reap(const struct inferior *inferior)
 static void finish(void *state)
 {
 	struct native *native = state;
-	struct session *session = native->inferior.session;
 	struct whole_life life = reap(&native->inferior);
 	deal_with_survivors(&native->inferior);
-	if (session->request->log_fd >= 0 && input_is_withheld())
-		warnings_add(&session->run->warnings, WARNING_NO_INPUT,
-			     "the target got no input, since ours cannot be read anew "
-			     "for each run; redirect it from a file");
 	injection_finish(&native->injection);
 	rounds_end(native->rounds, &native->inferior, &life);
 }
@@ -157,5 +156,9 @@ int launch_run(struct runner *runner, const struct session_request *request, GEr
 		.finish = finish,
 		.release = release,
 	};
+	if (!survivors_wait(runner->survivors, request->configuration->settings.timeout, error))
+		return -1;
+	if (interrupts_seen())
+		return 0;
 	return native_run(&backend, &(struct native){ 0 }, runner, request, error);
 }

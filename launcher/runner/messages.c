@@ -66,6 +66,18 @@ struct thread *message_sender(struct inferior *inferior, const struct received_m
 	return thread;
 }
 
+/* A child that has yet to report could not be told from a stranger once its parent has gone. */
+static void note_orphans(struct inferior *inferior, const struct thread *parent)
+{
+	pid_t pid = parent->process->pid;
+	g_autoptr(GArray) children = proc_children(pid, parent->tid);
+	for (guint i = 0; i < children->len; i++) {
+		pid_t child = g_array_index(children, pid_t, i);
+		if (!tasks_find_process(inferior->tasks, child) && proc_is_running(child))
+			tasks_add(inferior->tasks, child, child, pid, inferior->window->now);
+	}
+}
+
 uint64_t message_apply(struct inferior *inferior, struct thread *thread,
 		       const struct message *message)
 {
@@ -79,6 +91,8 @@ uint64_t message_apply(struct inferior *inferior, struct thread *thread,
 		break;
 	case MESSAGE_PROCESS_ENDING:
 	case MESSAGE_THREAD_ENDED:
+		if (message->kind == MESSAGE_PROCESS_ENDING && message->waits)
+			note_orphans(inferior, thread);
 		if (*message->text)
 			g_strlcpy(thread->name, message->text, sizeof thread->name);
 		thread->final_cpu_ns = message->usage.values[USAGE_CPU_NS];

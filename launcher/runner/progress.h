@@ -16,7 +16,7 @@ struct progress {
 	gint64 sweep_started;
 	gint64 run_started;
 	gint64 last_drawn;
-	int suspensions; /* runs in a row that were suspended */
+	int spoilt_runs; /* in a row: suspended, or held up by their input */
 	char label[200];
 };
 

@@ -22,13 +22,15 @@ struct runner *runner_new(void)
 	clock_now();
 	struct runner *runner = g_new(struct runner, 1);
 	*runner = (struct runner){ symbolizer_new(),
-				   g_hash_table_new_full(NULL, NULL, NULL, free_cache) };
+				   g_hash_table_new_full(NULL, NULL, NULL, free_cache),
+				   .survivors = g_array_new(false, false, sizeof(pid_t)) };
 	return runner;
 }
 
 void runner_free(struct runner *runner)
 {
 	g_hash_table_unref(runner->caches);
+	g_array_unref(runner->survivors);
 	symbolizer_free(runner->symbolizer);
 	g_free(runner);
 }

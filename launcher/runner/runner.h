@@ -12,6 +12,7 @@ struct runner {
 	struct symbolizer *symbolizer;
 	GHashTable *caches;    /* struct configuration_cache, by configuration */
 	struct server *server; /* under --load, from the first run that needs it; else NULL */
+	GArray *survivors;     /* pid_t: what the last launch has left running */
 };
 
 /* Blocks the signals that the event loop reads, so call it before any other thread starts. */

@@ -3,8 +3,11 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
+#include "target/feed.h"
+#include "target/input.h"
 
 static const double GRACE_SECONDS = 1;
+static const struct feed_limits FEED_LIMITS = { .most_bytes = 1 << 30, .patience = 10 };
 
 void session_init(struct session *session, struct runner *runner,
 		  const struct session_request *request)
@@ -32,6 +35,7 @@ void session_init(struct session *session, struct runner *runner,
 void session_clear(struct session *session)
 {
 	g_clear_pointer(&session->output, output_free);
+	g_clear_pointer(&session->feed, feed_free);
 	g_clear_pointer(&session->lines, lines_free);
 	g_clear_pointer(&session->run, run_free);
 	model_clear(notes, &session->notes);
@@ -77,6 +81,11 @@ void session_restart_lines(struct session *session)
 struct spawn *session_spawn(struct session *session, struct spawn_request *request,
 			    enum output_watch watch, int input_fd, GError **error)
 {
+	if (input_fd < 0 && session->request->log_fd >= 0 && input_needs_feed()) {
+		if (!(session->feed = feed_new(FEED_LIMITS, error)))
+			return NULL;
+		input_fd = feed_fd(session->feed);
+	}
 	session->output = output_open(session->request->log_fd, watch, queue_edge, session,
 				      request->fds, error);
 	if (input_fd >= 0)
@@ -84,6 +93,8 @@ struct spawn *session_spawn(struct session *session, struct spawn_request *reque
 	struct spawn *spawn = session->output ? spawn_held(request, error) : NULL;
 	if (spawn)
 		output_started(session->output);
+	if (spawn && session->feed)
+		feed_start(session->feed, spawn_pid(spawn));
 	return spawn;
 }
 
@@ -160,6 +171,19 @@ static void clear_profiles(struct run_profiles *profiles)
 	g_clear_pointer(&profiles->others, g_hash_table_unref);
 }
 
+/* An input that was cut short is the cause of whatever else went wrong, so it is the error. */
+static void judge_input(struct session *session, struct run *run)
+{
+	GError *cut_short = NULL;
+	if (!session->feed)
+		return;
+	run->first_to_read = feed_take_wait(session->feed);
+	if (feed_check(&cut_short))
+		return;
+	g_clear_error(&session->error);
+	session->error = cut_short;
+}
+
 void session_deliver_run(struct session *session, struct run_profiles *profiles)
 {
 	const struct session_request *request = session->request;
@@ -175,6 +199,7 @@ void session_deliver_run(struct session *session, struct run_profiles *profiles)
 	 */
 	run->suspended = limits_were_suspended(&session->limits) && !request->plan->characterize &&
 			 (!request->plan->pid || session->settings->load);
+	judge_input(session, run);
 	run->started = format_time(session->run_started_us);
 	run->status = session->error ? error_exit_status(session->error) : session_status(session);
 	if (session->error)

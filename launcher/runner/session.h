@@ -21,6 +21,7 @@ struct session {
 
 	pid_t client;	       /* the command of --load, or 0 */
 	struct output *output; /* NULL when attached */
+	struct feed *feed;     /* NULL unless our input has to be replayed */
 	struct lines *lines;
 	bool lines_say_open;
 	unsigned queued_edges; /* lines that opened or closed the window, and are not yet taken */
@@ -42,7 +43,10 @@ bool session_is_profiled(const struct session *session);
 /* Takes the error, if there is one. The first error is the one that is reported. */
 void session_fail(struct session *session, GError *error);
 
-/* Makes the target's process, held before its exec, with its output led to the session. */
+/*
+ * Makes the target's process, held before its exec, with its output led to the session. `input_fd`
+ * replaces its input, unless it is -1.
+ */
 struct spawn *session_spawn(struct session *session, struct spawn_request *request,
 			    enum output_watch watch, int input_fd, GError **error);
 /* Takes the oldest queued edge of --start-on or --stop-on. False if there is none. */

@@ -82,6 +82,17 @@ static void report_failure(struct sweep *sweep, int status, int log_fd)
 		sweep->status = status ? status : interrupts_seen() ? 0 : EXIT_OUR_ERROR;
 }
 
+/* The results are complete without that run, whose library may be what the target failed on. */
+static void excuse_origin_run(struct sweep *sweep, GError **error)
+{
+	g_clear_error(error);
+	g_autofree char *notice = g_strdup_printf(
+		"the extra run for allocation sites failed, so contended heap blocks have no "
+		"names: %s (%s/%s)",
+		sweep->job.failure, sweep->plan->output, sweep->job.log);
+	progress_announce(notice);
+}
+
 static bool run_session(struct sweep *sweep, GError **error)
 {
 	const struct schedule *schedule = &sweep->schedule;
@@ -98,8 +109,12 @@ static bool run_session(struct sweep *sweep, GError **error)
 		job->request.log_fd = store_create_log(sweep->store, schedule->configuration,
 						       schedule->threads, &job->log, error);
 	int status = *error ? -1 : job_run(job, sweep->runner, error);
-	if (status < 0 || (!job->was_suspended && (status || job->failure)))
+	if (schedule->origins && job->failure && !interrupts_seen()) {
+		excuse_origin_run(sweep, error);
+		status = 0;
+	} else if (status < 0 || (!job->was_dropped && (status || job->failure))) {
 		report_failure(sweep, status, job->request.log_fd);
+	}
 	job_clear(job);
 	return status >= 0;
 }

@@ -2,6 +2,8 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/pattern.h"
@@ -116,4 +118,54 @@ bool family_listens(pid_t pid)
 		}
 	}
 	return false;
+}
+
+static bool any_thread(pid_t pid, bool (*test)(pid_t pid, pid_t tid, const void *context),
+		       const void *context)
+{
+	g_autoptr(GArray) tree = proc_tree(pid);
+	for (guint i = 0; i < tree->len; i++) {
+		pid_t member = g_array_index(tree, pid_t, i);
+		g_autoptr(GArray) tids = proc_threads(member);
+		for (guint j = 0; j < tids->len; j++) {
+			if (test(member, g_array_index(tids, pid_t, j), context))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_active(pid_t pid, pid_t tid, const void *unused G_GNUC_UNUSED)
+{
+	char text[256];
+	const char *rest =
+		proc_read(pid, tid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+	return rest && (g_str_has_prefix(rest, ") R") || g_str_has_prefix(rest, ") D"));
+}
+
+bool family_is_active(pid_t pid)
+{
+	return any_thread(pid, is_active, NULL);
+}
+
+static bool waits_to_read(pid_t pid, pid_t tid, const void *context)
+{
+	const struct stat *wanted = context;
+	char text[64];
+	long call;
+	unsigned fd;
+	if (!proc_read(pid, tid, "syscall", text, sizeof text) ||
+	    sscanf(text, "%ld %x", &call, &fd) != 2 ||
+	    (call != SYS_read && call != SYS_readv && call != SYS_splice))
+		return false;
+	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/fd/%u", pid, tid, fd);
+	struct stat file;
+	return stat(path, &file) == 0 && file.st_dev == wanted->st_dev &&
+	       file.st_ino == wanted->st_ino;
+}
+
+bool family_waits_to_read(pid_t pid, int fd)
+{
+	struct stat wanted;
+	return fstat(fd, &wanted) == 0 && any_thread(pid, waits_to_read, &wanted);
 }

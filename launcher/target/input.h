@@ -5,14 +5,15 @@
 #include <stdbool.h>
 
 /*
- * Our own input, from where it stands, if that is a file; otherwise -1. The caller closes the
- * descriptor. Ours is left where it was, for the next run and for whoever shares it.
+ * Our own input, from where it stands, if that is a file or a device other than a terminal;
+ * otherwise an empty input. The caller closes the descriptor. Ours is left where it was, for the
+ * next run and for whoever shares it.
  */
-int input_reopen(void);
-/* The same, or else an empty input. */
 int input_open_anew(void);
 
-/* Whether stdin has input that cannot be reopened, such as a pipe, so that no run gets it. */
-bool input_is_withheld(void);
+/* Whether our input is a pipe, a socket or a file that we cannot open again: see feed.h. */
+bool input_needs_feed(void);
+/* Whether `input_open_anew` gives less than our own input would. */
+bool input_is_read_once(void);
 
 #endif

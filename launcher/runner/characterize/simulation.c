@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/format.h"
@@ -32,18 +31,10 @@ static void free_simulation(void *simulation)
 	g_free(simulation);
 }
 
-static bool input_is_empty(void)
-{
-	struct stat input, null;
-	return fstat(STDIN_FILENO, &input) != 0 ||
-	       (stat("/dev/null", &null) == 0 && S_ISCHR(input.st_mode) &&
-		input.st_rdev == null.st_rdev);
-}
-
 static bool missed_input(const struct trial *trial)
 {
 	const GPtrArray *processes = trial->server->findings->processes;
-	if (trial->request->plan->sweep || trial->input_fd >= 0 || input_is_empty())
+	if (trial->request->plan->sweep || !input_is_read_once())
 		return false;
 	for (guint i = 0; i < processes->len; i++)
 		if (((const struct found_process *)processes->pdata[i])->totals.read_empty_input)
@@ -91,7 +82,9 @@ static struct simulation *simulate(struct runner *runner, const struct session_r
 	struct session_request silent = { request->plan, request->configuration,
 					  threads,	 open("/dev/null", O_WRONLY | O_CLOEXEC),
 					  keep_run,	 .context = &run };
-	g_auto(Trial) trial = { &silent, true, input_reopen(), .timeout = timeout };
+	/* A single run gets our input itself, so nothing may be taken from that. */
+	int input_fd = request->plan->sweep ? -1 : input_open_anew();
+	g_auto(Trial) trial = { &silent, true, input_fd, .timeout = timeout };
 	struct simulation *simulation = NULL;
 	/* An error that is the trial's failure costs only the bandwidth, so the sweep goes on. */
 	if (trial_run(&trial, runner, error) >= 0 ||
