@@ -48,6 +48,12 @@ void id_set_clear(struct id_set *set)
 	*set = (struct id_set){ set->item_size, set->key_size };
 }
 
+void id_set_drop_index(struct id_set *set)
+{
+	g_clear_pointer(&set->table.slots, g_free);
+	set->indexed = 0;
+}
+
 uint32_t id_set_append(struct id_set *set, const void *item)
 {
 	/* The array is full whenever its count is a power of two. */

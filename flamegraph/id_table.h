@@ -76,6 +76,8 @@ struct id_set {
 
 /* Frees the set's memory, and leaves it empty and usable. */
 void id_set_clear(struct id_set *set);
+/* Lets the caller move items, or lower the count. The next search hashes them again. */
+void id_set_drop_index(struct id_set *set);
 /* The number of the item with this key, or 0. */
 uint32_t id_set_find(struct id_set *set, const void *key);
 /* The number of the item with this one's key; the item is added if there is none. */

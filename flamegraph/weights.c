@@ -4,15 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-/*
- * A thread with many distinct stacks would gain weights for a long time before every slice held
- * each stack. Past this many weights and seconds, it makes do with fewer slices.
- */
-enum {
-	CROWDED_WEIGHTS = 16384,
-	CROWDED_SECONDS = 10,
-	MOST_CROWDED_SLICES = 64,
-};
+#include "flamegraph/thinning.h"
 
 void weights_clear(struct weights *weights)
 {
@@ -100,9 +92,7 @@ void weights_add(struct weights *weights, uint64_t key, double from, double to, 
 {
 	weights_cover(weights, from);
 	weights_cover(weights, to);
-	if (weights->items.count > CROWDED_WEIGHTS && slice_count(weights) > MOST_CROWDED_SLICES &&
-	    (double)slice_count(weights) * weights_slice_seconds(weights) > CROWDED_SECONDS)
-		double_slices(weights);
+	weights_thin(weights, MOST_WEIGHTS);
 
 	int32_t slice = slice_at(weights, from);
 	for (int32_t last = slice_at(weights, to); slice < last; slice++) {
@@ -129,6 +119,7 @@ void weights_add_timed(struct weights *weights, uint64_t key, struct timed_weigh
 	while (weights->doublings < weight.doublings)
 		double_slices(weights);
 	weights_cover(weights, weight.seconds);
+	weights_thin(weights, MOST_WEIGHTS);
 	uint32_t thread = weight.thread ? intern_thread(&weights->threads, *weight.thread) : 0;
 	add(&weights->items,
 	    (struct weight){ key, thread, slice_at(weights, weight.seconds), weight.value });

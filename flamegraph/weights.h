@@ -1,6 +1,6 @@
 /*
- * Weights by key, thread and time slice. The numbers of threads and of slices are bounded, so the
- * table stops growing once a run repeats its stacks.
+ * Weights by key, thread and time slice. The numbers of threads and of slices are bounded, and past
+ * MOST_WEIGHTS the table is thinned (thinning.h). So it grows only with the number of its keys.
  */
 #ifndef FLAMEGRAPH_WEIGHTS_H
 #define FLAMEGRAPH_WEIGHTS_H
@@ -11,6 +11,7 @@
 #define SHORTEST_SLICE_SECONDS 0.00625
 
 enum {
+	MOST_WEIGHTS = 250000,
 	MOST_SLICES = 256,
 	MOST_DOUBLINGS = 24,
 	MOST_SINGLE_THREADS = 256,
@@ -39,6 +40,7 @@ struct weights {
 	struct id_set threads; /* of struct profile_thread */
 	uint32_t doublings;
 	int32_t first_slice, last_slice; /* first > last while the table is empty */
+	uint32_t after_thinning;	 /* how many weights the last thinning left */
 };
 
 #define WEIGHTS_EMPTY                                                                              \

@@ -32,3 +32,17 @@ weights() {
 	done
 	jq -e 'all(.module != "[kernel]" or .address == "0")' cpu.json
 }
+
+# Among so many threads, each may hold only a few hundred weights of its own.
+@test "weights that a thread hands over while it runs keep their thread and their time" {
+	local sampler
+	for sampler in auto signal; do
+		measure -F 4000 --sampler "$sampler" "$(build many_stacks.c)" 130 0.3
+		"$SHUMAI" export out --thread '^first$' >first
+		holds "$(weight ';early;' first) > 0"
+		near "$(weight ';early;' first)" "$(weight ';late;' first)" 0.2
+		near "2 * $(weight ';left' first)" "$(weight ';left')" 0.2
+		"$SHUMAI" export out --to 0.2 >beginning
+		holds "$(weight ';early;' beginning) > 0 and $(weight ';late;' beginning) == 0"
+	done
+}

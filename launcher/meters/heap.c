@@ -1,6 +1,7 @@
 /* --heap: what was allocated inside the window, from the agent's samples of the allocator. */
 #include <math.h>
 
+#include "flamegraph/thinning.h"
 #include "meters/heap_peak.h"
 #include "meters/heap_programs.h"
 #include "meters/meter.h"
@@ -109,6 +110,7 @@ static void on_allocated(void *state, struct thread *thread, struct heap_block *
 	double seconds = samples_seconds(heap->samples, block->time);
 	weights_add(&own->weights, key, seconds, seconds, (double)block->bytes.weight);
 	weights_add(&own->weights, key | KEY_CALLS, seconds, seconds, (double)block->calls.weight);
+	weights_thin(&own->weights, weights_most_per_thread(heap->window->tasks->threads.length));
 	if (block->bytes.weight && block->is_tracked)
 		heap_peak_add(&heap->peak, thread->tid, block);
 	own->some_untracked |= block->bytes.weight && !block->is_tracked;

@@ -4,6 +4,7 @@
  * and that time is shared out among the stacks that were seen.
  */
 #include "base/clock.h"
+#include "flamegraph/thinning.h"
 #include "meters/meter.h"
 #include "meters/sampling.h"
 #include "meters/sleepers.h"
@@ -83,6 +84,8 @@ static void look_at(struct waits *waits, struct thread *thread, double weight)
 					      MAX(now - (uint64_t)weight, MIN(thread->born, now)));
 		weights_add(&part->weights, stack, from, samples_seconds(waits->samples, now),
 			    weight);
+		weights_thin(&part->weights,
+			     weights_most_per_thread(waits->window->tasks->threads.length));
 		part->total += weight;
 	}
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "flamegraph/thinning.h"
 #include "meters/cut_samples.h"
 #include "meters/deep_signal.h"
 
@@ -49,6 +50,7 @@ struct thread_samples {
 	GSList *cut_samples;   /* those that wait for a whole copy */
 	double shorter_weight; /* 0 unless CLASS_SHORTER covers its life */
 	uint64_t deep_agent;   /* the agent that was asked: after an exec there is another */
+	bool is_long_lived;    /* it has handed over weights before its harvest */
 };
 
 struct samples *samples_new(struct window *window, struct code *code, struct region_paths *regions,
@@ -265,6 +267,72 @@ static void add_too_deep(struct samples *samples, struct thread *thread,
 	add_weight(samples, thread, sample, key);
 }
 
+struct classes {
+	double totals[CLASS_COUNT], factors[CLASS_COUNT];
+};
+
+/* Gives the factors for a thread that is not brief. */
+static struct classes weigh_classes(const struct weights *weights)
+{
+	struct classes classes = { .factors[CLASS_PLAIN] = 1 };
+	double *totals = classes.totals;
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, weights)
+		totals[(union key){ weight.key }.class] += weight.value;
+
+	/*
+	 * The kernel's samples say how much time was spent that deep, and the whole copies where.
+	 */
+	if (totals[CLASS_WHOLE_COPY] > 0)
+		classes.factors[CLASS_WHOLE_COPY] =
+			totals[CLASS_TOO_DEEP] / totals[CLASS_WHOLE_COPY];
+	else
+		classes.factors[CLASS_TOO_DEEP] = 1;
+	return classes;
+}
+
+/* Moves the thread's weights to the table of all threads. */
+static void hand_over(struct samples *samples, struct thread *thread, const struct classes *classes,
+		      bool brief)
+{
+	struct weights *own = &thread_samples(thread)->weights;
+	bool all_by_timer = !samples->stack_dump_size;
+	struct profile_thread described = samples_describe_thread(thread);
+	struct weight weight;
+	FOR_EACH_WEIGHT(weight, own) {
+		union key key = { weight.key };
+		struct timed_weight timed = weights_timed(own, weight);
+		timed.thread = &described;
+		timed.value *= classes->factors[key.class];
+		key.class = brief && (all_by_timer || key.class == CLASS_YOUNG) ? CLASS_YOUNG
+										: CLASS_PLAIN;
+		samples->pooled_for_brief += key.class == CLASS_YOUNG ? timed.value : 0;
+		weights_add_timed(&samples->weights, key.packed, timed);
+	}
+	weights_clear(own);
+}
+
+/*
+ * A table keeps a weight for each of its stacks, so many threads must share one. What has gone
+ * into that cannot be taken out again for a single thread.
+ */
+static void bound_weights(struct samples *samples, struct thread *thread)
+{
+	struct thread_samples *part = thread_samples(thread);
+	uint32_t most = weights_most_per_thread(samples->window->tasks->threads.length);
+	if (window_may_forget_alone(samples->window, thread)) {
+		weights_thin(&part->weights, most);
+	} else if (part->weights.items.count > most) {
+		/* Without perf's records, only this reading brings its name up to date. */
+		struct usage unused;
+		if (!samples->stack_dump_size && !thread->ended)
+			proc_thread_usage(thread->process->pid, thread->tid, &unused, thread->name);
+		struct classes classes = weigh_classes(&part->weights);
+		hand_over(samples, thread, &classes, false);
+		part->is_long_lived = true;
+	}
+}
+
 void samples_add(struct samples *samples, struct thread *thread, const struct sample *sample)
 {
 	unsigned region_node;
@@ -282,6 +350,7 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 	if (!take_user_stack(samples, thread, sample, &key, &end))
 		return;
 	samples->last_stack = key.stack;
+	bound_weights(samples, thread);
 	key.region_path = region_paths_id(samples->regions, thread->slot, region_node);
 	if (sample->cause == SAMPLE_ON_TIME && samples->stack_dump_size &&
 	    end == UNWIND_OUT_OF_SNAPSHOT) {
@@ -349,44 +418,24 @@ static bool owe_for_brief_life(struct samples *samples, const struct thread *thr
 void samples_harvest(struct samples *samples, struct thread *thread, double cpu_ns)
 {
 	struct thread_samples *part = thread_samples(thread);
-	double totals[CLASS_COUNT] = { 0 }, factors[CLASS_COUNT] = { [CLASS_PLAIN] = 1 };
-	struct weight weight;
 	add_cut_samples(samples, thread, NULL);
-	FOR_EACH_WEIGHT(weight, &part->weights)
-		totals[(union key){ weight.key }.class] += weight.value;
-
-	/*
-	 * The kernel's samples say how much time was spent that deep, and the whole copies where.
-	 */
-	if (totals[CLASS_WHOLE_COPY] > 0)
-		factors[CLASS_WHOLE_COPY] = totals[CLASS_TOO_DEEP] / totals[CLASS_WHOLE_COPY];
-	else
-		factors[CLASS_TOO_DEEP] = 1;
+	struct classes classes = weigh_classes(&part->weights);
+	const double *totals = classes.totals;
 	bool all_by_timer = !samples->stack_dump_size;
-	bool by_shorter = part->shorter_weight && totals[CLASS_SHORTER] < BRIEF_PERIODS;
+	bool by_shorter = part->shorter_weight && totals[CLASS_SHORTER] < BRIEF_PERIODS &&
+			  !part->is_long_lived;
 	bool brief =
 		!by_shorter &&
 		owe_for_brief_life(samples, thread, cpu_ns,
 				   all_by_timer ? 0 : totals[CLASS_PLAIN] + totals[CLASS_TOO_DEEP]);
-	factors[CLASS_YOUNG] = brief;
+	classes.factors[CLASS_YOUNG] = brief;
 	if (by_shorter && totals[CLASS_SHORTER] > 0) {
-		memset(factors, 0, sizeof factors);
+		memset(classes.factors, 0, sizeof classes.factors);
 		/* On average, half a period passes between its last sample and its end. */
-		factors[CLASS_SHORTER] = 1 + part->shorter_weight / 2 / totals[CLASS_SHORTER];
+		classes.factors[CLASS_SHORTER] =
+			1 + part->shorter_weight / 2 / totals[CLASS_SHORTER];
 	}
-
-	struct profile_thread described = samples_describe_thread(thread);
-	FOR_EACH_WEIGHT(weight, &part->weights) {
-		union key key = { weight.key };
-		struct timed_weight timed = weights_timed(&part->weights, weight);
-		timed.thread = &described;
-		timed.value *= factors[key.class];
-		key.class = brief && (all_by_timer || key.class == CLASS_YOUNG) ? CLASS_YOUNG
-										: CLASS_PLAIN;
-		samples->pooled_for_brief += key.class == CLASS_YOUNG ? timed.value : 0;
-		weights_add_timed(&samples->weights, key.packed, timed);
-	}
-	weights_clear(&part->weights);
+	hand_over(samples, thread, &classes, brief);
 }
 
 static void add_to_regions(const struct samples *samples, GHashTable *trees, GHashTable *namers,

@@ -37,7 +37,7 @@ struct samples {
 	struct region_paths *regions;
 	struct stacks *stacks;
 	struct chain chain;
-	struct weights weights; /* of harvested threads */
+	struct weights weights; /* of harvested threads, and what others have handed over */
 	uint64_t origin;	/* of the weights' times */
 	uint64_t period_ns;
 	size_t stack_dump_size; /* 0 unless perf_event samples */

@@ -132,6 +132,12 @@ static void start_marking(struct window *window, struct thread *thread)
 	forget(window, thread);
 }
 
+bool window_may_forget_alone(const struct window *window, struct thread *thread)
+{
+	return window->source &&
+	       (window->settings->keep == KEEP_LAST || !thread_window(thread)->marks);
+}
+
 static void note_entries(struct window *window, struct thread *thread, uint64_t entries)
 {
 	struct thread_window *part = thread_window(thread);

@@ -24,6 +24,8 @@ unsigned window_program_started(struct window *window, struct thread *thread);
 bool window_covers_process(const struct window *window, struct process *process);
 /* Whether the thread is measured by its own marks. */
 bool window_thread_marks(const struct window *window, struct thread *thread);
+/* Whether the meters may yet have to forget this thread while they keep the others. */
+bool window_may_forget_alone(const struct window *window, struct thread *thread);
 
 enum whereabouts {
 	OUTSIDE,

@@ -101,19 +101,6 @@ static void slices_are_short_at_first_and_bounded(void)
 	weights_clear(&weights);
 }
 
-static void many_stacks_stay_flat(void)
-{
-	struct weights weights = WEIGHTS_EMPTY;
-	uint32_t after_ten_seconds = 0;
-	for (int ms = 0; ms < 1000000; ms++) {
-		weights_add(&weights, g_test_rand_int_range(0, 200), ms / 1e3, ms / 1e3, 1);
-		after_ten_seconds = ms == 10000 ? weights.items.count : after_ten_seconds;
-		if (after_ten_seconds)
-			g_assert_cmpuint(weights.items.count, <=, 2 * after_ten_seconds);
-	}
-	weights_clear(&weights);
-}
-
 static void a_wait_is_spread_over_its_time(void)
 {
 	struct weights weights = WEIGHTS_EMPTY;
@@ -219,7 +206,6 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/breakdown/addresses", addresses_survive_and_split_no_node);
 	g_test_add_func("/breakdown/slices", slices_are_short_at_first_and_bounded);
-	g_test_add_func("/breakdown/flat", many_stacks_stay_flat);
 	g_test_add_func("/breakdown/spread", a_wait_is_spread_over_its_time);
 	g_test_add_data_func("/breakdown/threads/one-name", "pool-", threads_are_grouped);
 	g_test_add_data_func("/breakdown/threads/numbered", "pool-%d", threads_are_grouped);
