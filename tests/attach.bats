@@ -187,7 +187,7 @@ requests_alone_were_measured() {
 	# Each launcher first clears up after the last, and may die in the middle of that too.
 	assassin=$(build assassin.c)
 	for ((round = 0; round < 400; round++)); do
-		"$assassin" "$TARGET" $((round * 37 % 4000)) \
+		"$assassin" 9 "$TARGET" $((round * 37 % 4000)) \
 			"$SHUMAI" -o "out$round" -p "$TARGET" -F 0 -d 0.002 --function request 2>/dev/null
 	done
 	measure -p "$TARGET" -d 0.5 --function request

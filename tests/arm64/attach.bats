@@ -25,7 +25,7 @@ setup_file() {
 		exec 4>/tmp/second
 		printf 'workers 1\nsleepers 2\n' >&4
 		for round in $(seq 15); do
-			./assassin $! $((round * round * 200)) "$(which shumai-exec)" \
+			./assassin 9 $! $((round * round * 200)) "$(which shumai-exec)" \
 				-o "/tmp/out$round" -p $! -F 0 -d 0.01 --function request
 		done
 		shumai-exec -o afterwards -p $! -d 3 --function request
