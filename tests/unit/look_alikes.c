@@ -74,6 +74,23 @@ static void an_early_end_in_locked_code_is_the_cost_of_any_lock(void)
 	}
 }
 
+static void a_function_that_takes_a_lock_is_serial_only_without_other_threads(void)
+{
+	for (int absent = 0; absent <= 5; absent += 5) {
+		g_autofree char *more = g_strdup_printf(
+			THREADS(2.5) ", 'locks': [{'name': 'it', 'kind': 'mutex', 'exclusive': "
+				     "true}], "
+				     "'waits': [" WAIT(
+					     2, "'slept': 7", 1,
+					     "running") "], "
+							"'ran_alone': [{'name': 'put', 'cpu': 1.7, "
+							"'idle': 5, 'absent': %d, 'threads': 1}]",
+			absent);
+		g_autoptr(cJSON) scaling = explain((struct planted){ 4, 4, .more = more });
+		g_assert_cmpint(has_kind(scaling, "serial"), ==, absent > 0);
+	}
+}
+
 /* Of 6 s of idle time, so much is beside code that all threads run, and the rest beside a serial
  * part. */
 static cJSON *explain_idle(double uneven, double runnable)
@@ -265,6 +282,7 @@ int main(int argc, char **argv)
 	ADD_TEST("look-alikes", an_early_end_in_locked_code_is_the_cost_of_any_lock);
 	ADD_TEST("look-alikes", workers_that_get_their_cpus_late_have_no_uneven_work);
 	ADD_TEST("look-alikes", ragged_ends_beside_a_serial_part_are_no_uneven_work);
+	ADD_TEST("look-alikes", a_function_that_takes_a_lock_is_serial_only_without_other_threads);
 	ADD_TEST("look-alikes", one_worker_has_no_uneven_work);
 	ADD_TEST("look-alikes", a_serial_program_is_named_by_what_has_most_of_its_time);
 	ADD_TEST("look-alikes", a_score_is_not_blamed_on_the_set_up);

@@ -200,14 +200,22 @@ static void claim_for_uneven_work(struct diagnosis *diagnosis, const struct idle
 		claim(diagnosis, BOTTLENECK_IMBALANCE, uneven, lost);
 }
 
+/* A function that takes a lock may also run before the other threads start, as a script's top does.
+ */
+static bool belongs_to_lock(const struct diagnosis *diagnosis, const struct lone_place *place)
+{
+	return early_ends_are_in(diagnosis, place) ||
+	       (diagnosis_waits_for_lock_in(diagnosis, place->place.name) &&
+		!(place->absent > place->idle / 2));
+}
+
 static void claim_for_lone_code(struct diagnosis *diagnosis)
 {
 	const struct point_evidence *own = &diagnosis->own;
 	bool has_one_worker = evidence_working_threads(own) == 1;
 	struct idle_time serial = { 0 }, uneven = { 0 };
 	FOR_EACH(place, own->run->contention.ran_alone) {
-		if (!early_ends_are_in(diagnosis, place) &&
-		    !diagnosis_waits_for_lock_in(diagnosis, place->place.name))
+		if (!belongs_to_lock(diagnosis, place))
 			add_place(has_one_worker || runs_serially(own, place) ? &serial : &uneven,
 				  place);
 	}
