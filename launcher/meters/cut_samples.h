@@ -5,7 +5,7 @@
 #ifndef METERS_CUT_SAMPLES_H
 #define METERS_CUT_SAMPLES_H
 
-#include "meters/samples.h"
+#include "meters/sample.h"
 
 struct cut_sample {
 	struct sample sample; /* it points into this struct */

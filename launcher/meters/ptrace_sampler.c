@@ -222,7 +222,7 @@ static bool is_ours(const struct ptrace_sampler *sampler, const struct thread *t
 		return !has_own_timer(thread);
 	return thread->too_deep_at &&
 	       (!thread->process->takes_snapshot_signal ||
-		sampler->sampling->samples->lacks_deep_signal) &&
+		sampler->sampling->samples->deep.lacks_signal) &&
 	       thread->too_deep_at + clock_ticks(DEEP_FOR_MS * 1e-3) > sampler->window->now;
 }
 

@@ -1,25 +1,16 @@
 #include "meters/samples.h"
 
-#include <errno.h>
 #include <math.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "flamegraph/thinning.h"
-#include "meters/cut_samples.h"
-#include "meters/deep_signal.h"
 
 enum {
-	/* A stack copy by the agent's signal handler costs about twice one by the kernel, so it is
-	 * taken only once in this many periods. */
-	DEEP_PERIODS = 3,
 	/*
 	 * perf_event misses the last part of a period in each thread. For a thread that ran this
 	 * many periods, that part is too small to make up for.
 	 */
 	BRIEF_PERIODS = 20,
-	/* Of all threads together. Each holds a copy of its stack. */
-	MOST_CUT_SAMPLES = 512,
 };
 
 /* The key of a sample's weight. When the thread is harvested, its other classes are scaled and
@@ -45,11 +36,7 @@ enum class {
 
 struct thread_samples {
 	struct weights weights;
-	int deep_fd; /* plus 1 */
-	uint64_t deep_since;
-	GSList *cut_samples;   /* those that wait for a whole copy */
 	double shorter_weight; /* 0 unless CLASS_SHORTER covers its life */
-	uint64_t deep_agent;   /* the agent that was asked: after an exec there is another */
 	bool is_long_lived;    /* it has handed over weights before its harvest */
 };
 
@@ -77,19 +64,9 @@ void samples_free(struct samples *samples)
 	g_free(samples);
 }
 
-static void stop_deep_snapshots(struct thread_samples *part)
+static void free_thread_samples(void *part)
 {
-	if (part->deep_fd)
-		close(part->deep_fd - 1);
-	part->deep_fd = 0;
-}
-
-static void free_thread_samples(void *data)
-{
-	struct thread_samples *part = data;
-	stop_deep_snapshots(part);
-	g_slist_free_full(part->cut_samples, g_free);
-	weights_clear(&part->weights);
+	weights_clear(&((struct thread_samples *)part)->weights);
 	g_free(part);
 }
 
@@ -101,13 +78,6 @@ static struct thread_samples *thread_samples(struct thread *thread)
 	if (!part->weights.items.item_size)
 		part->weights = WEIGHTS_EMPTY;
 	return part;
-}
-
-void samples_stop_signals(struct process *process)
-{
-	process->takes_snapshot_signal = false;
-	FOR_EACH_THREAD(thread, &process->threads)
-		stop_deep_snapshots(thread_samples(thread));
 }
 
 void samples_prefer_shorter_period(struct thread *thread, double weight)
@@ -160,28 +130,6 @@ enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 	    code_reread(samples->code, process, now))
 		end = unwind(process->space, snapshot, &samples->chain);
 	return end;
-}
-
-/* Returns whether whole copies were being taken at the time already. */
-static bool ask_for_deep_snapshots(struct samples *samples, struct thread *thread, uint64_t time)
-{
-	struct thread_samples *part = thread_samples(thread);
-	const struct process *process = thread->process;
-	if (process->takes_snapshot_signal && part->deep_agent != process->agent_table &&
-	    !thread->ended) {
-		stop_deep_snapshots(part);
-		part->deep_fd =
-			1 + deep_signal_start(thread->tid, DEEP_PERIODS * samples->period_ns);
-		part->deep_since = clock_now();
-		part->deep_agent = process->agent_table;
-		samples->lacks_deep_signal |= !part->deep_fd && errno == EINVAL;
-	}
-	if (process->takes_snapshot_signal && (part->deep_fd || !samples->lacks_deep_signal))
-		return part->deep_fd && time >= part->deep_since;
-	/* Setting this asks the ptrace sampler for whole copies. If none comes, the kernel's
-	 * truncated copies are used. */
-	thread->too_deep_at = time;
-	return true;
 }
 
 bool samples_frame_is_agents(const struct samples *samples, const struct process *process,
@@ -237,11 +185,8 @@ static void add_weight(struct samples *samples, struct thread *thread, const str
 static void add_cut_samples(struct samples *samples, struct thread *thread,
 			    const struct snapshot *whole)
 {
-	struct thread_samples *part = task_part_find(&thread->parts, &samples_part);
-	while (part && part->cut_samples) {
-		g_autofree struct cut_sample *cut = part->cut_samples->data;
-		part->cut_samples = g_slist_delete_link(part->cut_samples, part->cut_samples);
-		samples->cut_sample_count--;
+	for (struct cut_sample *cut; (cut = deep_stacks_release(&samples->deep, thread));
+	     g_free(cut)) {
 		union key key = { cut->key };
 		g_autoptr(GArray) locations = g_array_new(false, false, sizeof(location_t));
 		struct chain completed = { locations };
@@ -255,15 +200,10 @@ static void add_cut_samples(struct samples *samples, struct thread *thread,
 static void add_too_deep(struct samples *samples, struct thread *thread,
 			 const struct sample *sample, union key key)
 {
-	struct thread_samples *part = thread_samples(thread);
-	if (ask_for_deep_snapshots(samples, thread, sample->time)) {
+	if (deep_stacks_ask(&samples->deep, thread, sample->time, samples->period_ns))
 		key.class = CLASS_TOO_DEEP;
-	} else if (part->deep_fd && samples->cut_sample_count < MOST_CUT_SAMPLES) {
-		part->cut_samples = g_slist_prepend(
-			part->cut_samples, cut_sample_new(sample, &samples->chain, key.packed));
-		samples->cut_sample_count++;
+	else if (deep_stacks_hold(&samples->deep, thread, sample, &samples->chain, key.packed))
 		return;
-	}
 	add_weight(samples, thread, sample, key);
 }
 
@@ -347,8 +287,11 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 	}
 	union key key = { .class = sample->cause, .tentative = where == TENTATIVELY_INSIDE };
 	enum unwind_end end = UNWIND_LOST;
-	if (!take_user_stack(samples, thread, sample, &key, &end))
+	if (!take_user_stack(samples, thread, sample, &key, &end)) {
+		if (sample->cause == SAMPLE_OF_DEEP_STACK)
+			add_cut_samples(samples, thread, NULL);
 		return;
+	}
 	samples->last_stack = key.stack;
 	bound_weights(samples, thread);
 	key.region_path = region_paths_id(samples->regions, thread->slot, region_node);

@@ -2,34 +2,12 @@
 #ifndef METERS_SAMPLES_H
 #define METERS_SAMPLES_H
 
+#include "meters/deep_stacks.h"
 #include "meters/region_paths.h"
 #include "meters/stacks.h"
 #include "model/profiles.h"
 #include "target/code.h"
 #include "window/window.h"
-
-/* Why a sample was taken, which decides what it stands for. */
-enum sample_cause {
-	SAMPLE_ON_TIME,
-	/*
-	 * perf_event misses threads that live less than one period; the agent's timer catches them.
-	 */
-	SAMPLE_OF_YOUNG_THREAD,
-	/* It stands in for the samples that were too deep for the kernel's copy. */
-	SAMPLE_OF_DEEP_STACK,
-	/* At a shorter period. In a brief process these replace all others; see brief_processes.h.
-	 */
-	SAMPLE_OF_BRIEF_PROCESS,
-};
-
-struct sample {
-	enum sample_cause cause;
-	uint64_t time;
-	double weight;			 /* in periods */
-	const struct snapshot *snapshot; /* NULL if the thread had no user state */
-	const uint64_t *kernel_frames;	 /* innermost first */
-	size_t kernel_depth;
-};
 
 struct samples {
 	struct window *window;
@@ -43,8 +21,7 @@ struct samples {
 	size_t stack_dump_size; /* 0 unless perf_event samples */
 	bool rereads_mappings;	/* from /proc, as perf's mmap records are absent or were lost */
 	uint32_t last_stack; /* the user frames of the last sample; STACK_EMPTY if it was dropped */
-	bool lacks_deep_signal; /* for some thread, so the ptrace sampler is needed */
-	unsigned cut_sample_count;
+	struct deep_stacks deep;
 	/* In periods. */
 	double lost;
 	double owed_to_brief;
@@ -59,9 +36,6 @@ void samples_add(struct samples *samples, struct thread *thread, const struct sa
 /* Unwinds the snapshot into `samples->chain`. */
 enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 			       const struct snapshot *snapshot);
-
-/* After this, no thread of the process is signalled for a whole copy of its stack. */
-void samples_stop_signals(struct process *process);
 
 /* For a thread that had the shorter period, of that weight, for all its life. */
 void samples_prefer_shorter_period(struct thread *thread, double weight);

@@ -144,7 +144,7 @@ void sampling_stop(struct sampling *sampling)
 	sampling->samples->rereads_mappings = true;
 	FOR_EACH_THREAD(thread, &sampling->window->tasks->threads) {
 		if (thread_stands_for_process(thread))
-			samples_stop_signals(thread->process);
+			deep_stacks_stop_signals(thread->process);
 	}
 }
 

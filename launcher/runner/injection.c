@@ -158,7 +158,7 @@ void injection_take_over(struct injection *injection, struct process *process, u
 	g_autofree char *name = injection_name_of(program);
 	process->withdrawal = CLAMP(reason, WITHDRAWN_FOR_SIGNAL_STACK, WITHDRAWN_WITHOUT_CLOCK);
 	injection->lacks_doorbell |= process->withdrawal == WITHDRAWN_FOR_FILTER;
-	samples_stop_signals(process);
+	deep_stacks_stop_signals(process);
 	injection_start_sampler(injection);
 	warnings_add(&inferior->session->run->warnings, WARNING_AGENT_WITHDREW, "%s %s", name,
 		     explain_withdrawal(process->withdrawal));
@@ -168,7 +168,7 @@ void injection_sample(struct injection *injection)
 {
 	const double least_rest = 1e-5, rest_without_doorbell = 0.005;
 	struct meters *meters = injection->inferior->meters;
-	if (meters_samples(meters)->lacks_deep_signal)
+	if (meters_samples(meters)->deep.lacks_signal)
 		injection_start_sampler(injection);
 	injection->next_sample = injection->lacks_doorbell
 					 ? clock_now() + clock_ticks(rest_without_doorbell)
