@@ -49,6 +49,20 @@ needs() {
 	done
 }
 
+# eventually COMMAND...: waits up to a minute for it to succeed.
+eventually() {
+	for _ in {1..1200}; do
+		"$@" && return
+		sleep 0.05
+	done
+	return 1
+}
+
+# has_ended PID: a zombie has, too.
+has_ended() {
+	[[ ! -e /proc/$1 || $(awk '{ print $3 }' "/proc/$1/stat" 2>/dev/null) == Z ]]
+}
+
 # build SOURCE [FLAG...]: compiles tests/targets/SOURCE, once per suite, and prints the program's
 # path. TARGET_CC names another compiler.
 build() {

@@ -3,19 +3,6 @@
 # shellcheck disable=SC2016 # the quoted scripts are for the target's shell
 load helpers
 
-# eventually COMMAND...: waits up to a minute for it to succeed.
-eventually() {
-	for _ in {1..1200}; do
-		"$@" && return
-		sleep 0.05
-	done
-	return 1
-}
-
-has_ended() {
-	[[ ! -e /proc/$1 || $(awk '{ print $3 }' "/proc/$1/stat" 2>/dev/null) == Z ]]
-}
-
 @test "a target that dies inside the window leaves its profile and its status" {
 	for ending in "0 3" "6 134" "9 137"; do
 		run "-${ending#* }" measure "$(build marked.c)" die_inside "${ending% *}"

@@ -9,23 +9,10 @@ clean_up() {
 	[[ -z ${started:-} ]] || kill "$started" 2>/dev/null || true
 }
 
-is_gone() {
-	[[ $(ps -o stat= -p "$1") != [^Z]* ]]
-}
-
-eventually() {
-	local try
-	for ((try = 0; try < 200; try++)); do
-		"$@" && return
-		sleep 0.05
-	done
-	return 1
-}
-
 servers_are_gone() {
 	local pid
 	while read -r pid _; do
-		is_gone "$pid" || return
+		has_ended "$pid" || return
 	done <starts
 }
 
@@ -130,7 +117,7 @@ servers_are_gone() {
 	measure -p "$started" --ready "$SERVER ask 1 0" --clients 2 -r 2 --score "$SCORE" \
 		--load "$SERVER ask {clients} 0"
 	[[ $(point '.bench_results | join(" ")') == '2 2' ]]
-	run ! is_gone "$started"
+	run ! has_ended "$started"
 }
 
 @test "compare lets two servers take turns in blocks" {

@@ -75,7 +75,8 @@ static void derive_fairness(struct run *run)
 						   done.min, done.max };
 }
 
-unsigned point_profiled_metrics(const struct point *point, struct metrics *into)
+/* Sets `into` to the means of the successful profiled runs. Returns how many there are. */
+static unsigned point_profiled_metrics(const struct point *point, struct metrics *into)
 {
 	g_autofree const struct metrics **each = g_new(const struct metrics *, point->runs.len);
 	unsigned count = 0;

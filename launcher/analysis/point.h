@@ -11,11 +11,6 @@ void point_derive(const struct result *result, struct point *point);
 /* The results of the successful timed runs, in the order in which they ran. */
 GArray *point_values(const struct point *point);
 struct estimate point_median(const struct point *point);
-/*
- * Sets `into` to the means of the successful profiled runs, as the point's own metrics are those of
- * its timed runs. Returns how many there are.
- */
-unsigned point_profiled_metrics(const struct point *point, struct metrics *into);
 /* The timed runs' CPU seconds per operation, unit of score or run: whichever the result measures
  * work in. */
 double point_cpu_per_work(const struct result *result, const struct point *point);

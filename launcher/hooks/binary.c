@@ -109,9 +109,9 @@ void binary_consult_debug_file(struct binary *binary, struct symbolizer *symboli
 	binary->markers.removed = file && markers_left_a_trace(file);
 }
 
-static bool find_bias(const struct binary *binary, const struct mapping *mapping, uint64_t *bias)
+bool mapping_find_bias(const struct mapping *mapping, const struct elf_file *file, uint64_t *bias)
 {
-	const GArray *segments = binary->file->segments;
+	const GArray *segments = file->segments;
 	for (guint i = 0; i < segments->len; i++) {
 		const GElf_Phdr *segment = &g_array_index(segments, GElf_Phdr, i);
 		if (segment->p_offset < mapping->offset + (mapping->end - mapping->start) &&
@@ -161,8 +161,8 @@ GArray *binaries_loaded(GHashTable *binaries, struct code *code, struct process 
 			mapping->path) };
 		if (!loaded.binary || loaded.binary->markers.is_agent ||
 		    (only && loaded.binary != only) ||
-		    !find_bias(loaded.binary, mapping, &loaded.bias) || is_listed(list, &loaded) ||
-		    !is_where_it_was_loaded(&loaded, mapping, mappings))
+		    !mapping_find_bias(mapping, loaded.binary->file, &loaded.bias) ||
+		    is_listed(list, &loaded) || !is_where_it_was_loaded(&loaded, mapping, mappings))
 			continue;
 		if (!loaded.binary->module)
 			loaded.binary->module = code_module(code, process, mapping);

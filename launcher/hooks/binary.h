@@ -48,4 +48,7 @@ bool binary_has_interpreter(const struct binary *binary);
 /* A static program whose symbols show that it starts no other. */
 bool binary_runs_alone(const struct binary *binary);
 
+/* What to add to the file's addresses. The mapping may start in the page before its segment. */
+bool mapping_find_bias(const struct mapping *mapping, const struct elf_file *file, uint64_t *bias);
+
 #endif

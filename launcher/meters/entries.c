@@ -82,10 +82,7 @@ static void warn(const struct window *window, const struct latency *latency, dou
 	double median = clock_seconds(latency_quantile(latency, 0.5));
 	int frequency = window->settings->frequency;
 	if (totals->mismatches)
-		warnings_add(warnings, WARNING_MISMATCHED_MARKERS,
-			     "some begins and ends had no partner on their own thread: an end "
-			     "without a begin was ignored, and a begin without an end was measured "
-			     "until its thread ended");
+		warnings_add_mismatch(warnings);
 	for (int i = 0; i < STRAY_ENDS && totals->stray_ends[i][0]; i++)
 		warnings_add(warnings, WARNING_STRAY_REGION_END,
 			     "the region \"%s\" was ended on a thread that had not begun it, so "

@@ -61,6 +61,14 @@ void warnings_add(struct warning_list *warnings, enum warning_code code, const c
 	add_warning(warnings, &(struct warning){ text, code });
 }
 
+void warnings_add_mismatch(struct warning_list *warnings)
+{
+	warnings_add(warnings, WARNING_MISMATCHED_MARKERS,
+		     "some begins and ends had no partner on their own thread: an end without a "
+		     "begin was ignored, and a begin without an end was measured until its thread "
+		     "ended");
+}
+
 void warnings_merge(struct warning_list *into, const struct warning_list *from)
 {
 	FOR_EACH(warning, *from)

@@ -83,6 +83,8 @@ void named_number_set(struct named_number_list *map, const char *name, double va
 /* Adds a warning, unless the list has one like it; notices.def says which are alike. */
 void warnings_add(struct warning_list *warnings, enum warning_code code, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+/* WARNING_MISMATCHED_MARKERS, which native runs and those under Valgrind word alike. */
+void warnings_add_mismatch(struct warning_list *warnings);
 bool warnings_have(const struct warning_list *warnings, const struct warning *warning);
 void warnings_merge(struct warning_list *into, const struct warning_list *from);
 

@@ -24,7 +24,8 @@ static int by_threads(const struct point *a, const struct point *b)
 	return a->threads - b->threads;
 }
 
-struct point *result_add_point(struct result *result, struct point *point)
+/* Takes a point, and keeps the points in the order of their thread counts. */
+static struct point *result_add_point(struct result *result, struct point *point)
 {
 	list_add(&result->points, point);
 	list_sort(&result->points, by_threads);

@@ -17,8 +17,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Results, results_clear)
 const char *result_name(const struct result *result);
 /* The point of a thread count (0: none was asked for), or NULL. */
 struct point *result_point(const struct result *result, int threads);
-/* Takes a point, and keeps the points in the order of their thread counts. */
-struct point *result_add_point(struct result *result, struct point *point);
 /* The same as result_point, but a point that is missing is added. */
 struct point *result_ensure_point(struct result *result, int threads);
 

@@ -159,22 +159,6 @@ static const struct file_sites *examine(struct orders *orders, struct module *mo
 	return known;
 }
 
-/* What to add to the file's addresses. The mapping may start in the page before its segment. */
-static bool find_bias(const struct elf_file *file, const struct mapping_message *mapping,
-		      uint64_t *bias)
-{
-	for (guint i = 0; file && i < file->segments->len; i++) {
-		const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
-		if (segment->p_offset < mapping->offset + (mapping->end - mapping->start) &&
-		    mapping->offset < segment->p_offset + segment->p_filesz) {
-			*bias = mapping->start - mapping->offset + segment->p_offset -
-				segment->p_vaddr;
-			return true;
-		}
-	}
-	return false;
-}
-
 /* A name that lacks its namespace counts only as long as no function has just that name. */
 static bool is_best_match(struct site *site, struct matches *matches)
 {
@@ -192,7 +176,8 @@ GArray *orders_for_mapping(struct orders *orders, struct module *module, int fd,
 	const struct file_sites *known = examine(orders, module, fd, mapping->path);
 	GArray *given = g_array_new(false, false, sizeof(struct hook_order));
 	uint64_t bias;
-	if (!find_bias(known->file, mapping, &bias))
+	struct mapping range = { mapping->start, mapping->end, mapping->offset };
+	if (!known->file || !mapping_find_bias(&range, known->file, &bias))
 		return given;
 	for (guint i = 0; i < known->sites->len; i++) {
 		struct site site = g_array_index(known->sites, struct site, i);

@@ -84,10 +84,7 @@ static void record_window(const struct server *server, struct run *run)
 	if (sum.operations || server->settings.opener == OPENED_BY_FUNCTION)
 		run->metrics.operations = sum.operations ? (double)sum.operations : window->count;
 	if (sum.mismatches)
-		warnings_add(&run->warnings, WARNING_MISMATCHED_MARKERS,
-			     "some begins and ends had no partner on their own thread: an end "
-			     "without a begin was ignored, and a begin without an end was measured "
-			     "until its thread ended");
+		warnings_add_mismatch(&run->warnings);
 }
 
 static bool explain_no_window(const struct session *session, const struct server *server,
