@@ -118,10 +118,12 @@ sys.deactivate_stack_trampoline()'
 	needs_modern_python
 	# shellcheck disable=SC2016,SC2034 # for that shell, and for measure
 	PREFIX=(bash -c 'ulimit -n $((100 + 4 * $(nproc --all))) && exec "$@"' -)
-	echo 'import sys, time
-def work(end):
-    while time.process_time() < end: pass
-exec(f"def turn_{sys.argv[1]}(): work(time.process_time() + 0.02)\nturn_{sys.argv[1]}()")' >turn.py
+	cat >turn.py <<-'END'
+		import sys, time
+		def work(end):
+		    while time.process_time() < end: pass
+		exec(f"def turn_{sys.argv[1]}(): work(time.process_time() + 0.02)\nturn_{sys.argv[1]}()")
+	END
 	# shellcheck disable=SC2016 # the target's shell
 	measure sh -c 'for i in $(seq 110); do "$0" -S turn.py $i; done' "$PYTHON"
 	holds "$(weight ';turn_[0-9] ') > 0 and $(weight ';turn_10[0-9] ') > 0"
