@@ -287,7 +287,6 @@ static bool parse_mapping(char *line, struct mapping *mapping)
 		return false;
 	mapping->executable = line[3] == 'x';
 	mapping->shared = line[4] == 's';
-	mapping->inaccessible = g_str_has_prefix(line, " ---");
 	mapping->offset = g_ascii_strtoull(line + sizeof " rwxp", &line, 16);
 	line = *line ? strchr(line + 1, ' ') : NULL;
 	if (!line)

@@ -65,7 +65,7 @@ struct mapping {
 	uint64_t inode;
 	bool executable;
 	char *path; /* "" for anonymous memory; with " (deleted)" if the kernel says so */
-	bool shared, inaccessible;
+	bool shared;
 };
 
 /* Whether no file lies behind it, under any of the names that the kernel gives such memory. */
