@@ -73,6 +73,17 @@ make_dead_pmu() {
 	satisfies '.events[] | select(.name == "PAPI_LD_INS:u") | .encodings == [{type: 1, config: "0x9", config1: "0x0"}]' report.json
 }
 
+@test "a check that is killed or interrupted leaves no run and no folder" {
+	needs_perf
+	make_dead_pmu
+	mkdir tmp
+	local signal
+	for signal in 9 2 15; do
+		TMPDIR=$PWD/tmp "$(build assassin.c)" "$signal" 0 $((RANDOM * 10)) "$SHUMAI" doctor --verify
+		[[ -z $(ls -A tmp) ]]
+	done
+}
+
 @test "a run that cannot be made is a failure with its cause" {
 	needs_perf
 	make_dead_pmu

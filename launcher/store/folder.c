@@ -3,11 +3,15 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <signal.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+
+#define DRAFT ".draft-"
 
 struct folder {
 	char *path;
@@ -123,7 +127,7 @@ static int create_anew(const Place *place, const char *name)
 
 static char *draft_name(void)
 {
-	return g_strdup_printf(".draft-%08x", g_random_int());
+	return g_strdup_printf(DRAFT "%08x", g_random_int());
 }
 
 /* A trial write, since no other call reports a full disk or a spent quota. */
@@ -148,7 +152,10 @@ static bool claim(struct folder *folder, GError **error)
 			    "cannot write to the folder %s: %s; choose another with --output",
 			    folder->path, g_strerror(errno));
 	/* Some cluster file systems have no locks, which is no reason to refuse them. */
-	if (flock(folder->fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+	bool is_locked = flock(folder->fd, LOCK_EX | LOCK_NB) == 0;
+	if (is_locked)
+		folder_remove_leftovers(folder, ".", NULL);
+	if (is_locked || errno != EWOULDBLOCK)
 		return true;
 	folder->made = false;
 	return FAIL(error,
@@ -287,8 +294,8 @@ static bool fill(int fd, void (*print)(FILE *, const void *), const void *data)
 }
 
 /* There is no fsync: the rename alone keeps the file whole if this process is killed. */
-bool folder_write(const struct folder *folder, const char *relative,
-		  void (*print)(FILE *file, const void *data), const void *data, GError **error)
+static bool replace(const struct folder *folder, const char *relative,
+		    void (*print)(FILE *file, const void *data), const void *data, GError **error)
 {
 	g_auto(Place) place = locate(folder, relative, true);
 	g_autofree char *draft = draft_name();
@@ -300,6 +307,21 @@ bool folder_write(const struct folder *folder, const char *relative,
 	if (fd >= 0)
 		unlinkat(place.fd, draft, 0);
 	return false;
+}
+
+/* A request to stop waits until the draft is gone. */
+bool folder_write(const struct folder *folder, const char *relative,
+		  void (*print)(FILE *file, const void *data), const void *data, GError **error)
+{
+	sigset_t requests, before;
+	sigemptyset(&requests);
+	sigaddset(&requests, SIGINT);
+	sigaddset(&requests, SIGTERM);
+	sigaddset(&requests, SIGHUP);
+	sigprocmask(SIG_BLOCK, &requests, &before);
+	bool written = replace(folder, relative, print, data, error);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return written;
 }
 
 static void print_bytes(FILE *file, const void *bytes)
@@ -330,4 +352,20 @@ void folder_remove(const struct folder *folder, const char *relative)
 	g_auto(Place) place = locate(folder, relative, false);
 	if (place.fd >= 0)
 		unlinkat(place.fd, place.name, 0);
+}
+
+void folder_remove_leftovers(const struct folder *folder, const char *subfolder,
+			     const char *pattern)
+{
+	g_autofree char *inside = g_strconcat(subfolder, "/", NULL);
+	g_auto(Place) place = locate(folder, inside, false);
+	struct dirent **entries = NULL;
+	for (int count = scandirat(place.fd, ".", &entries, NULL, NULL); count-- > 0;) {
+		const char *name = entries[count]->d_name;
+		if (fnmatch(DRAFT "????????", name, 0) == 0 ||
+		    (pattern && fnmatch(pattern, name, FNM_EXTMATCH) == 0))
+			unlinkat(place.fd, name, 0);
+		free(entries[count]);
+	}
+	free(entries);
 }

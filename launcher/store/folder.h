@@ -39,5 +39,11 @@ bool folder_write_bytes(const struct folder *folder, const char *relative, GByte
 int folder_create_file(const struct folder *folder, const char *relative, GError **error);
 
 void folder_remove(const struct folder *folder, const char *relative);
+/*
+ * Removes from a subfolder the drafts of a writer that was killed, and the files that match
+ * `pattern`, an extended one of the shell or NULL.
+ */
+void folder_remove_leftovers(const struct folder *folder, const char *subfolder,
+			     const char *pattern);
 
 #endif

@@ -374,6 +374,13 @@ void profiles_settle(const struct folder *folder, GArray *replaced, bool written
 	}
 }
 
+void profiles_remove_interim(const struct folder *folder, const struct result *result)
+{
+	g_autofree char *files = g_strconcat(result->plan.file_name, ".files", NULL);
+	folder_remove_leftovers(folder, files,
+				"?(t+([0-9])-)after-+([0-9])-*.@(stacks|folded|svg)");
+}
+
 bool profiles_are_final(const struct point *point)
 {
 	FOR_EACH_ENTRY(entry, entries_of_point(point))

@@ -53,5 +53,7 @@ bool profiles_write(const struct folder *folder, const struct result *result, st
 void profiles_settle(const struct folder *folder, GArray *replaced, bool written);
 /* Whether the point has files, and they have their plain names. */
 bool profiles_are_final(const struct point *point);
+/* For a result whose profiles are all final: a sweep that was killed may have left interim ones. */
+void profiles_remove_interim(const struct folder *folder, const struct result *result);
 
 #endif

@@ -190,6 +190,7 @@ bool result_writer_finish(struct result_writer *writer, GError **error)
 	}
 	if (writer->outdated && !write_whole(writer, error))
 		return false;
+	profiles_remove_interim(writer->folder, writer->result);
 	if (writer->result->points.len > 1 &&
 	    !(differential_of_scaling(writer->folder, writer->result, error) &&
 	      result_write(writer->folder, writer->result, writer->run_texts, error)))

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "target/doorbell.h"
+#include "target/leftovers.h"
 #include "target/proc.h"
 
 enum {
@@ -63,6 +64,7 @@ static bool attach_segments(char *memory, unsigned slots, int segments[SHARED_SE
 {
 	for (unsigned i = 0; i < SHARED_SEGMENTS; i++) {
 		size_t size = segment_size(i, slots);
+		leftovers_may_include_segment(size);
 		segments[i] = size ? shmget(IPC_PRIVATE, size, SHM_NORESERVE | 0600) : -1;
 		if (!size)
 			continue;
@@ -71,6 +73,7 @@ static bool attach_segments(char *memory, unsigned slots, int segments[SHARED_SE
 		void *attached = shmat(segments[i], memory + segment_offset(i, slots), SHM_REMAP);
 		/* It goes with its last user, however we end. Linux still lets others attach it. */
 		shmctl(segments[i], IPC_RMID, NULL);
+		leftovers_may_include_segment(false);
 		if (attached == MAP_FAILED)
 			return false;
 	}

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "target/leftovers.h"
 #include "target/proc.h"
 
 struct order {
@@ -58,14 +59,17 @@ static void guard(int socket)
 void guardian_start(void)
 {
 	int sockets[2];
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+	if (guardian_socket >= 0 ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
 		return;
+	leftovers_start();
 	if (fork() == 0) {
 		/* Out of reach of Ctrl-C, and holding no pipe that somebody waits to see closed. */
 		setsid();
 		dup2(sockets[1], 0);
 		closefrom(1);
 		guard(0);
+		leftovers_remove();
 		_exit(0);
 	}
 	close(sockets[1]);

@@ -1,12 +1,15 @@
 #include "doctor/verify/measuring.h"
 
-#include <ftw.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "store/result.h"
+#include "target/guardian.h"
+#include "target/leftovers.h"
 
 /* Other variables are left out, since a job's variables would make the run a rank or a shard. */
 static GStrv kept_environment(void)
@@ -24,6 +27,13 @@ static GStrv kept_environment(void)
 	return g_strv_builder_end(variables);
 }
 
+static void end_with_parent(void *parent)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != GPOINTER_TO_INT(parent))
+		_exit(1);
+}
+
 static bool launch(const char *output, const char *const *options, const char *workload,
 		   GError **error)
 {
@@ -39,8 +49,8 @@ static bool launch(const char *output, const char *const *options, const char *w
 	g_auto(GStrv) argv = g_strv_builder_end(words), environment = kept_environment();
 	g_autofree char *said = NULL;
 	int status;
-	if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
-			  &said, &status, error))
+	if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_STDOUT_TO_DEV_NULL, end_with_parent,
+			  GINT_TO_POINTER(getpid()), NULL, &said, &status, error))
 		return false;
 	if (status == 0)
 		return true;
@@ -64,21 +74,16 @@ static struct metrics *load_run(const char *output, GError **error)
 	return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-			int kind G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
-{
-	return remove(path);
-}
-
 struct metrics *measure_workload(const char *const *options, const char *workload, uint64_t size,
 				 GError **error)
 {
-	g_autofree char *output = g_dir_make_tmp("shumai-verify-XXXXXX", error);
+	guardian_start();
+	g_autofree char *output = temporary_folder_make(error);
 	if (!output)
 		return NULL;
 	g_autofree char *name_and_size = g_strdup_printf("%s=%" PRIu64, workload, size);
 	struct metrics *run =
 		launch(output, options, name_and_size, error) ? load_run(output, error) : NULL;
-	nftw(output, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+	temporary_folder_remove(output);
 	return run;
 }

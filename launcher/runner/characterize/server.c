@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "target/code.h"
 #include "target/interrupts.h"
+#include "target/leftovers.h"
 
 enum {
 	READ_SIZE = 256 << 10,
@@ -75,13 +76,13 @@ static bool start_listening(struct server *server)
 struct server *server_new(struct symbolizer *symbolizer, const struct settings *settings,
 			  const struct tool_settings *for_tool, enum level level, GError **error)
 {
-	g_autofree char *folder = g_dir_make_tmp("shumai-XXXXXX", error);
+	char *folder = temporary_folder_make(error);
 	if (!folder)
 		return NULL;
 	g_autoptr(Server) server = g_new(struct server, 1);
 	*server = (struct server){
 		.lost_slots = g_array_new(false, false, sizeof(uint32_t)),
-		.folder = g_canonicalize_filename(folder, NULL),
+		.folder = folder,
 		.fd = -1,
 		.listener = -1,
 		.findings = findings_new(symbolizer),
@@ -101,16 +102,6 @@ struct server *server_new(struct symbolizer *symbolizer, const struct settings *
 	return g_steal_pointer(&server);
 }
 
-static void remove_folder(const char *path)
-{
-	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-	for (const char *name; folder && (name = g_dir_read_name(folder));) {
-		g_autofree char *file = g_build_filename(path, name, NULL);
-		unlink(file);
-	}
-	rmdir(path);
-}
-
 void server_free(struct server *server)
 {
 	g_ptr_array_unref(server->connections);
@@ -121,7 +112,7 @@ void server_free(struct server *server)
 		close(server->fd);
 	if (server->board)
 		munmap(server->board, sizeof *server->board);
-	remove_folder(server->folder);
+	temporary_folder_remove(server->folder);
 	findings_free(server->findings);
 	orders_free(server->orders);
 	g_hash_table_unref(server->executing);
