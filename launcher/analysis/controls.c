@@ -32,10 +32,16 @@ int controls_helper_count(const struct result *result, const struct point *point
 	return (int)fmax(used - baseline->threads, 0);
 }
 
+/* A run that the user interrupted says nothing against the program. */
+static bool has_failed(const struct point *point)
+{
+	return point->failed_runs > point_timed_runs(point) - point_finished_runs(point);
+}
+
 const char *controls_obstacle(const struct result *result, const struct point *point)
 {
 	const struct point *baseline = speedup_baseline(result);
-	if (!baseline || point->failed_runs || baseline->failed_runs)
+	if (!baseline || has_failed(point) || has_failed(baseline))
 		return "control runs would tell why, but some runs failed";
 	if (!(point->profile.sampling.samples > 0))
 		return "control runs would tell why, but they need a profile";

@@ -1,6 +1,7 @@
 /* The diagnosis: each cause is found by its evidence. */
 #include "planted_runs.h"
 
+#include "analysis/controls.h"
 #include "analysis/growth.h"
 
 static void a_lock_is_named_and_an_idle_helper_is_not(void)
@@ -232,6 +233,23 @@ static void control_runs_are_missing_for_their_real_reason(void)
 	static const char more[] = "'threads_seen': 4, 'profile': {'samples': 1000}";
 	assert_diagnosis((struct planted){ 4, 16, .more = more }, "unknown", "--budget");
 	assert_diagnosis((struct planted){ 1.25, 5, .more = more }, "unknown", "the runs' noise");
+}
+
+static void an_interrupted_run_is_no_obstacle_to_control_runs(void)
+{
+	for (int interrupted = 0; interrupted < 2; interrupted++) {
+		static const char more[] = "{'time': {'cpu': %d}, 'profile': {'samples': 1000}}";
+		g_auto(Sweep) sweep = sweep_open("-o interrupted-%d -t 1,4 -r 1 true", interrupted);
+		struct run *failed = run_of(1, json(more, 1));
+		text_set(&failed->failure, "it ended early");
+		failed->failure_code = interrupted ? FAILURE_INTERRUPTED : FAILURE_EXIT_STATUS;
+		sweep_add(&sweep, 1, failed, tree_of("main;work", 1000), NULL);
+		sweep_add(&sweep, 1, run_of(4, json(more, 4)), tree_of("main;work", 4000), NULL);
+		sweep_add(&sweep, 4, run_of(4, json(more, 16)), tree_of("main;work", 16000), NULL);
+		const struct result *result = result_of(&sweep);
+		g_assert_cmpint(controls_may_help(result, result_point(result, 4)), ==,
+				interrupted);
+	}
 }
 
 static void cpu_time_goes_by_lines_and_controls(void)
@@ -510,5 +528,6 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", few_looks_are_admitted);
 	ADD_TEST("scaling", the_highest_count_that_fits_leads);
 	ADD_TEST("scaling", functions_grow_only_beyond_sampling_noise);
+	ADD_TEST("scaling", an_interrupted_run_is_no_obstacle_to_control_runs);
 	return g_test_run();
 }
