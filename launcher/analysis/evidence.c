@@ -143,6 +143,16 @@ bool evidence_has_saturated_lock(const struct point_evidence *evidence)
 	return evidence_rate(evidence, seconds) > 0.05;
 }
 
+static bool waits_likewise(const struct run *run, int tid, const struct thread_wait *wait)
+{
+	FOR_EACH(other, run->contention.waits) {
+		if (other->tid == tid && g_strcmp0(other->object, wait->object) == 0 &&
+		    g_strcmp0(other->place.name, wait->place.name) == 0)
+			return true;
+	}
+	return false;
+}
+
 bool evidence_waiter_is_worker(const struct point_evidence *evidence,
 			       const struct thread_wait *wait)
 {
@@ -150,10 +160,8 @@ bool evidence_waiter_is_worker(const struct point_evidence *evidence,
 		return true;
 	if (!wait->object || evidence_working_threads(evidence) >= evidence->asked)
 		return false;
-	FOR_EACH(other, evidence->run->contention.waits) {
-		if (g_strcmp0(other->object, wait->object) == 0 &&
-		    g_strcmp0(other->place.name, wait->place.name) == 0 &&
-		    evidence_thread_works(evidence, other->tid))
+	FOR_EACH(thread, evidence->run->threads) {
+		if (works(evidence, thread) && waits_likewise(evidence->run, thread->tid, wait))
 			return true;
 	}
 	return false;

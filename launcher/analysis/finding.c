@@ -141,9 +141,10 @@ void finding_derive(struct point *point, const struct point *baseline, enum outc
 		[OUTCOME_NOISY] = ", but the runs vary too much to judge; raise --repeat.",
 	};
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_string_printf(text, "%d %ss give %.2fx the speed of %d, of an ideal %.3gx%s",
+	g_string_printf(text, "%d %ss give %.2fx the speed of %d, of an ideal %.*gx%s",
 			point->threads, point_noun(point), point->summary.speedup,
-			baseline->threads, point->summary.ideal, endings[outcome]);
+			baseline->threads, point->summary.ideal < 999 ? 3 : 6, point->summary.ideal,
+			endings[outcome]);
 	texts_add(&point->scaling.finding, text->str);
 	if (outcome != OUTCOME_LOSES)
 		return;
