@@ -53,6 +53,17 @@ hog_is_blamed() {
 	done
 }
 
+@test "the many locks of an array are one, but for an element that is hot" {
+	local program flag
+	for flag in -g -g0; do
+		program=$(build buckets.c "$flag")
+		measure -r 1 --profile-runs 1 "$program" even
+		first_lock '(.name == "buckets[*].lock" or .name == "buckets+*") and .objects > 8'
+		measure -r 1 --profile-runs 1 "$program" hot
+		first_lock '(.name == "buckets[7].lock" or .name == "buckets+456") and .objects == 1'
+	done
+}
+
 @test "a logger's timed wait is a timer, and a join is no lock" {
 	contend mutex
 	point .waits | satisfies 'map(select(.name == "keep_log")) | max_by(.slept).on == "timer"'

@@ -7,7 +7,10 @@ enum {
 	/* glibc's conditions and barriers have their futexes within this many bytes of their start.
 	 */
 	LARGEST_OBJECT = 48,
+	MOST_ELEMENTS_APART = 8,
 };
+
+static const double LEAST_SHARE_OF_HOT_ELEMENT = 0.25;
 
 enum lock_kind object_shown_kind(const struct object *object)
 {
@@ -48,4 +51,56 @@ char *object_name(const struct object *object, struct places *places, uint32_t w
 			       : object_is_exclusive(object) ? "spin lock"
 							     : "word",
 			       object->made_at ? "allocated" : "first seen", function);
+}
+
+struct name_cost {
+	double cost;
+	unsigned elements;
+};
+
+static struct name_cost *cost_by_name(GHashTable *costs, const char *name)
+{
+	if (!g_hash_table_contains(costs, name))
+		g_hash_table_insert(costs, g_strdup(name), g_new0(struct name_cost, 1));
+	return g_hash_table_lookup(costs, name);
+}
+
+/* The name with a star for each index, and for the offset that stands in for them without DWARF. */
+static char *array_name(const char *name)
+{
+	GString *text = g_string_new(NULL);
+	while (*name) {
+		size_t digits = strchr("[+", *name) ? strspn(name + 1, G_CSET_DIGITS) : 0;
+		g_string_append_printf(text, "%c%s", *name, digits ? "*" : "");
+		name += 1 + digits;
+	}
+	return g_string_free(text, false);
+}
+
+void labels_join_arrays(struct object_label *labels, uint32_t count)
+{
+	g_autoptr(GHashTable) arrays =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autoptr(GHashTable) elements =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	for (struct object_label *label = labels; label < labels + count; label++) {
+		if (!label->named)
+			continue;
+		g_autofree char *name = array_name(label->name);
+		struct name_cost *array = cost_by_name(arrays, name),
+				 *element = cost_by_name(elements, label->name);
+		array->elements += !element->elements++;
+		array->cost += label->cost;
+		element->cost += label->cost;
+	}
+	for (struct object_label *label = labels; label < labels + count; label++) {
+		if (!label->named)
+			continue;
+		g_autofree char *name = array_name(label->name);
+		const struct name_cost *array = cost_by_name(arrays, name);
+		if (array->elements > MOST_ELEMENTS_APART &&
+		    cost_by_name(elements, label->name)->cost <
+			    LEAST_SHARE_OF_HOT_ELEMENT * array->cost)
+			text_set(&label->name, name);
+	}
 }

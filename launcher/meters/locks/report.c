@@ -196,14 +196,14 @@ static void add_taker(const struct report *report, struct group *group, uint32_t
 		g_hash_table_add(group->takers, (char *)function);
 }
 
-static struct group *join_group(struct report *report, const struct object *object, uint32_t waiter)
+static struct group *join_group(struct report *report, const struct object *object,
+				const struct object_label *label)
 {
-	bool named;
-	g_autofree char *name = object_name(object, report->places, waiter, &named);
+	const char *name = label->name;
 	struct group *group =
 		g_hash_table_lookup(report->groups, name) ?: new_group(report, object, name);
 	struct contended_lock *lock = group->lock;
-	lock->named = named;
+	lock->named = label->named;
 	group->has_common_word |= object->has_many_waiters || object->has_glibc_layout;
 	lock->objects += object->space || !lock->objects;
 	lock->kind = lock->kind ?: object_shown_kind(object);
@@ -235,16 +235,36 @@ static void add_site(const struct report *report, struct id_set *sites, uint32_t
 	site->seconds += seconds;
 }
 
-static void make_groups(struct report *report)
+static void group_objects(struct report *report)
 {
+	struct objects *objects = &report->evidence->objects;
+	uint32_t count = objects->items.count + 1;
+	g_autofree struct object_label *labels = g_new0(struct object_label, count);
 	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
 		uint32_t id = edge->waiter.object;
 		if (!id || !(cost_of(edge) > 0))
 			continue;
-		if (!report->group_of[id])
+		if (!labels[id].name)
+			labels[id].name = object_name(object_at(objects, id), report->places,
+						      edge->waiter.stack, &labels[id].named);
+		labels[id].cost += cost_of(edge);
+	}
+	labels_join_arrays(labels, count);
+	for (uint32_t id = 1; id < count; id++) {
+		if (labels[id].name)
 			report->group_of[id] =
-				join_group(report, object_at(&report->evidence->objects, id),
-					   edge->waiter.stack);
+				join_group(report, object_at(objects, id), &labels[id]);
+		g_free(labels[id].name);
+	}
+}
+
+static void make_groups(struct report *report)
+{
+	group_objects(report);
+	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
+		uint32_t id = edge->waiter.object;
+		if (!id || !(cost_of(edge) > 0))
+			continue;
 		struct group *group = report->group_of[id];
 		add_taker(report, group, edge->waiter.stack);
 		add_site(report, &group->waiters,
