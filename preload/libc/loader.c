@@ -151,3 +151,8 @@ void *loader_function(const char *name)
 {
 	return function_from(first_map(), name);
 }
+
+bool loader_is_overridden(const char *name)
+{
+	return loader_function(name) != function_from(our_map(), name);
+}

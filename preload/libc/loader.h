@@ -6,6 +6,8 @@
 #ifndef PRELOAD_LIBC_LOADER_H
 #define PRELOAD_LIBC_LOADER_H
 
+#include <stdbool.h>
+
 #pragma GCC visibility push(hidden)
 
 /*
@@ -23,6 +25,8 @@ void *loader_next_function(const char *name);
 const char *loader_next_library(const char *name);
 /* As `loader_next_function`, in the program and all its libraries. */
 void *loader_function(const char *name);
+/* Whether the program, or a library before this one, has that function. */
+bool loader_is_overridden(const char *name);
 
 #pragma GCC visibility pop
 
