@@ -77,6 +77,17 @@ heap_weight() {
 	LD_PRELOAD=$PWD/library.so "$program" functions
 }
 
+@test "a pool behind new counts once for each block, whether or not it calls malloc for that one" {
+	local library program first
+	library=$(build pool_new.cpp -shared -fPIC -DPOOL)
+	for program in "$(build pool_new.cpp -DPOOL -DMAIN)" "$(build pool_new.cpp -DMAIN "$library")"; do
+		for first in arena static; do
+			measure --heap "$program" "$first"
+			near "$(point .heap.allocations)" 200000 0.05
+		done
+	done
+}
+
 @test "the figures and profiles outlast a killed launcher, --resume and merge" {
 	# shellcheck disable=SC2016
 	local command=(--heap -r 1 --profile-runs 3 sh -c 'echo >>starts; [ "$(wc -l <starts)" != 3 ] || kill -9 $PPID; exec "$0" few' "$(build allocates.cpp)")

@@ -9,6 +9,7 @@
 enum {
 	TAKES_SAMPLES = HEAP_WATCH == HEAP_SAMPLES, // NOLINT(misc-redundant-expression)
 	BLOCK_FILTER_BITS = TAKES_SAMPLES ? 18 : 14,
+	BLOCK_ALIGNMENT = 16,
 };
 
 /* A counting Bloom filter with one hash, so that `free` rules out most blocks with one load. */
@@ -21,10 +22,20 @@ static inline uint32_t heap_hash(uintptr_t key, unsigned bits)
 	return (uint32_t)key * 0x9e3779b1U >> (32 - bits);
 }
 
+/*
+ * Blocks that lie close have their counters close, so that a small heap touches little of the
+ * filter. The factor's odd part spreads the blocks that are aligned alike.
+ */
+static inline uint8_t *block_counter(const void *block)
+{
+	const uint32_t shift = 32 - BLOCK_FILTER_BITS,
+		       factor = (1U << shift) / BLOCK_ALIGNMENT + 101;
+	return &block_filter[(uint32_t)(uintptr_t)block * factor >> shift];
+}
+
 static inline bool blocks_may_hold(const void *block)
 {
-	return __atomic_load_n(&block_filter[heap_hash((uintptr_t)block, BLOCK_FILTER_BITS)],
-			       __ATOMIC_RELAXED);
+	return *block_counter(block);
 }
 
 /* False if there is no room for it. */

@@ -50,10 +50,10 @@ static __attribute__((noinline)) void *watched_malloc(size_t size, uint8_t *site
 	return sampler_take(site, next_malloc(size), size);
 }
 
-EXPORTED void *malloc(size_t size)
+EXPORTED HOT void *malloc(size_t size)
 {
-	uint8_t *site = CALL_SITE();
-	return sampler_passes(site, size) ? next_malloc(size) : watched_malloc(size, site);
+	return sampler_passes(CALL_SITE(), size) ? next_malloc(size)
+						 : watched_malloc(size, CALL_SITE());
 }
 
 static __attribute__((noinline)) void watched_free(void *block)
@@ -62,7 +62,7 @@ static __attribute__((noinline)) void watched_free(void *block)
 	next_free(block);
 }
 
-EXPORTED void free(void *ptr)
+EXPORTED HOT void free(void *ptr)
 {
 	if (unlikely(blocks_may_hold(ptr)))
 		watched_free(ptr);

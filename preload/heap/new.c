@@ -11,40 +11,71 @@
 typedef void *new_function(size_t size, uintptr_t second, uintptr_t third);
 typedef void delete_function(void *block, uintptr_t second, uintptr_t third);
 
-/* The next definition of one `new`, in the member that fits what it has been seen to do. */
+/*
+ * The next definition of one `new`. It is in one of the first two members if it always does the
+ * same, and otherwise each call is watched: a program's own pool may call malloc only now and then.
+ */
 struct next_new {
 	new_function *forwarding; /* it calls malloc or another `new`, which counts the block */
 	new_function *allocating;
+	bool is_known;
 };
 
-static inline __attribute__((always_inline)) void *watched_new(size_t size, uintptr_t second,
-							       uintptr_t third,
-							       struct next_new *next,
-							       new_function *function)
+/* The other forms of `new` end in these. */
+static bool has_own_new(void)
+{
+	return loader_is_overridden("_Znwm") || loader_is_overridden("_Znam") ||
+	       loader_is_overridden("_ZnwmSt11align_val_t") ||
+	       loader_is_overridden("_ZnamSt11align_val_t");
+}
+
+static bool comes_from(const char *name, const char *library)
+{
+	return strstr(loader_next_library(name) ?: "", library);
+}
+
+/* That holds for a whole allocator, and for the C++ runtime unless it calls the program's `new`. */
+static bool always_does_the_same(const char *name)
+{
+	if (loader_next_library(name) == loader_next_library("malloc"))
+		return true;
+	return (comes_from(name, "/libstdc++.so") || comes_from(name, "/libc++")) && !has_own_new();
+}
+
+static inline __attribute__((always_inline)) void *
+watched_new(size_t size, uintptr_t second, uintptr_t third, struct next_new *next,
+	    new_function *function, const char *name)
 {
 	uint64_t before = sampler_position();
 	void *block = function(size, second, third);
 	if (!block)
 		return NULL;
 	bool forwards = sampler_position() != before;
-	__atomic_store_n(forwards ? &next->forwarding : &next->allocating, function,
-			 __ATOMIC_RELAXED);
+	if (unlikely(!__atomic_load_n(&next->is_known, __ATOMIC_RELAXED))) {
+		if (always_does_the_same(name))
+			__atomic_store_n(forwards ? &next->forwarding : &next->allocating, function,
+					 __ATOMIC_RELAXED);
+		__atomic_store_n(&next->is_known, true, __ATOMIC_RELAXED);
+	}
 	uint8_t *site = CALL_SITE();
 	return forwards || sampler_passes(site, size) ? block : sampler_take(site, block, size);
 }
 
 /*
  * libstdc++'s usual `delete`s only jump to the plain one, and that to `free`. Each jump would bring
- * the call through us again, so we make those jumps ourselves. Their targets are looked up, because
- * the program may have its own, and -Bsymbolic-functions would bind a reference to ours.
+ * the call through us again, so we make those jumps ourselves, and leave out our own functions.
  */
 static delete_function *next_delete(const char *name)
 {
 	bool is_plain = strcmp(name, "_ZdlPv") == 0;
 	bool is_usual = is_plain || strcmp(name, "_ZdlPvm") == 0 || strcmp(name, "_ZdaPv") == 0;
-	if (is_usual && strstr(loader_next_library(name) ?: "", "/libstdc++.so"))
-		return loader_function(is_plain ? "free" : "_ZdlPv");
-	return loader_next_function(name);
+	if (!is_usual || !comes_from(name, "/libstdc++.so"))
+		return loader_next_function(name);
+	if (!is_plain && !loader_is_overridden("_ZdlPv") && comes_from("_ZdlPv", "/libstdc++.so"))
+		is_plain = true;
+	const char *target = is_plain ? "free" : "_ZdlPv";
+	return loader_is_overridden(target) ? loader_function(target)
+					    : loader_next_function(target);
 }
 
 /* The slow ways are functions apart, so that the usual ones need no stack frame. */
@@ -54,9 +85,9 @@ static delete_function *next_delete(const char *name)
 	static __attribute__((noinline)) void *watched##name(size_t size, uintptr_t second,        \
 							     uintptr_t third)                      \
 	{                                                                                          \
-		return watched_new(size, second, third, &next##name, NEXT(name));                  \
+		return watched_new(size, second, third, &next##name, NEXT(name), #name);           \
 	}                                                                                          \
-	void *name(size_t size, uintptr_t second, uintptr_t third)                                 \
+	HOT void *name(size_t size, uintptr_t second, uintptr_t third)                             \
 	{                                                                                          \
 		new_function *next = __atomic_load_n(&next##name.forwarding, __ATOMIC_RELAXED);    \
 		if (next)                                                                          \
@@ -78,7 +109,7 @@ static delete_function *next_delete(const char *name)
 			__atomic_store_n(&next##name, next_delete(#name), __ATOMIC_RELAXED);       \
 		next##name(block, second, third);                                                  \
 	}                                                                                          \
-	void name(void *block, uintptr_t second, uintptr_t third)                                  \
+	HOT void name(void *block, uintptr_t second, uintptr_t third)                              \
 	{                                                                                          \
 		if (unlikely(blocks_may_hold(block)))                                              \
 			watched##name(block, second, third);                                       \

@@ -114,6 +114,8 @@ void record_allocation(const void *block, size_t size, struct heap_weight bytes,
 	struct thread *thread = thread_self();
 	bool may_fault = thread && entry >= entries_touched;
 	uint64_t faults = may_fault ? own_work_begin() : 0;
+	/* A block that only counts a call has no part in the live bytes. */
+	bool is_tracked = (bytes.weight || !is_sample) && blocks_add(block);
 	struct heap_record *record = record_at(entry);
 	record->size = size;
 	record->bytes = bytes;
@@ -121,8 +123,6 @@ void record_allocation(const void *block, size_t size, struct heap_weight bytes,
 	record->pc = current_registers(&record->registers);
 	record->stack_size =
 		copy_stack(record->stack, record->registers[ARCH_STACK_POINTER], thread);
-	/* A block that only counts a call has no part in the live bytes. */
-	bool is_tracked = (bytes.weight || !is_sample) && blocks_add(block);
 	publish(entry, is_tracked ? HEAP_ALLOCATED : HEAP_ALLOCATED_UNTRACKED, block);
 	if (may_fault) {
 		entries_touched = entry + 1;

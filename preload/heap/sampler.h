@@ -24,6 +24,9 @@ extern uint8_t site_blocks[1 << SITE_BITS];
 					(uintptr_t)__builtin_dwarf_cfa(),                          \
 				SITE_BITS)])
 
+/* For a replacement whose usual way fits into one cache line: to span two would cost a cycle. */
+#define HOT __attribute__((aligned(64)))
+
 /* A thread's way to its next sample, in bytes or in calls. */
 struct countdown {
 	uint64_t left;	   /* before the unit that is sampled */
@@ -55,11 +58,14 @@ static inline bool sampler_passes(const uint8_t *site, size_t size)
 	/* There is time for one test only, so HEAP_SAMPLES finds its origins among its samples. */
 	if (!TAKES_SAMPLES)
 		return likely(__atomic_load_n(site, __ATOMIC_RELAXED) >= BLOCKS_PER_SITE);
-	if (unlikely(size > sampler.bytes.left || !sampler.calls.left ||
-		     sampler.epoch != *sampler_epoch))
+	if (unlikely(sampler.epoch != *sampler_epoch))
 		return false;
-	sampler.bytes.left -= size;
-	sampler.calls.left--;
+	/* Each branch costs more than the arithmetic, so one tests all three signs. */
+	uint64_t bytes = sampler.bytes.left - size, calls = sampler.calls.left - 1;
+	if (unlikely((int64_t)(bytes | calls | size) < 0))
+		return false;
+	sampler.bytes.left = bytes;
+	sampler.calls.left = calls;
 	return true;
 }
 
