@@ -10,6 +10,8 @@ enum {
 	MAX_STACK_SWITCHES = 16,
 	/* A frame pointer further than this from the stack pointer is some other value. */
 	LARGEST_PLAUSIBLE_FRAME = 1 << 20,
+	CACHE_LINE = 64,
+	PREFETCH_DISTANCE = 1024,
 };
 
 static bool has(const struct cursor *cursor, int number)
@@ -218,12 +220,26 @@ static void keep_frame(struct frame_values *values, const struct cursor *cursor,
 		values->frames[values->count++] = (struct kept_frame){ place, cursor->registers };
 }
 
+/* Each return address leads to the next, so a cache miss on the stack's copy would stall the walk.
+ */
+__attribute__((always_inline)) static inline void prefetch_stack(const struct cursor *cursor,
+								 uint64_t offset, int lines)
+{
+	const struct stack_piece *piece = &cursor->snapshot->pieces[0];
+	uintptr_t first = (uintptr_t)piece->bytes + (cursor->floor - piece->address) + offset;
+#pragma GCC unroll 16
+	for (int i = 0; i < lines; i++) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+		__builtin_prefetch((const void *)(first + (size_t)i * CACHE_LINE));
+}
+
 static enum unwind_end walk(struct address_space *space, struct cursor *cursor, GArray *locations,
 			    guint *count, struct frame_values *values)
 {
+	prefetch_stack(cursor, 0, PREFETCH_DISTANCE / CACHE_LINE);
 	struct place *place = address_space_find(space, cursor->pc, false)->place;
 	const struct place *callee = place;
 	for (int switches = 0; switches <= MAX_STACK_SWITCHES;) {
+		prefetch_stack(cursor, PREFETCH_DISTANCE, 3);
 		append(locations, count, place);
 		if (G_UNLIKELY(values))
 			keep_frame(values, cursor, place);
