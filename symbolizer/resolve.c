@@ -102,23 +102,33 @@ static void resolve_new_places(struct module *module)
 		symbolizer_resolve(module->symbolizer, (uintptr_t)places->pdata[i], &count);
 }
 
-/* The kernel's symbols are read meanwhile. Read during a run, they would slow the target. */
-void symbolizer_resolve_all(struct symbolizer *symbolizer)
+static void resolve_modules(struct symbolizer *symbolizer, bool expects_more)
 {
-	if (symbolizer->kernel->places.count)
-		kernel_symbols_start_prefetch(symbolizer->kernel_symbols);
 	for (guint i = 0; i < symbolizer->modules->len; i++) {
 		struct module *module = symbolizer->modules->pdata[i];
 		if (module->kind != MODULE_ELF || module->resolved_places == module->places.count)
 			continue;
 		/* A module that a second run has used is likely to be in a third, and stays open.
 		 */
-		bool is_first_use = !module->resolved_places;
+		bool stays_open = expects_more || module->resolved_places;
 		resolve_new_places(module);
-		if (is_first_use && module->debug_info)
+		if (!stays_open && module->debug_info)
 			debug_info_close(module);
 	}
+}
+
+/* The kernel's symbols are read meanwhile. Read during a run, they would slow the target. */
+void symbolizer_resolve_all(struct symbolizer *symbolizer)
+{
+	if (symbolizer->kernel->places.count)
+		kernel_symbols_start_prefetch(symbolizer->kernel_symbols);
+	resolve_modules(symbolizer, false);
 	kernel_symbols_stop_prefetch(symbolizer->kernel_symbols);
+}
+
+void symbolizer_resolve_so_far(struct symbolizer *symbolizer)
+{
+	resolve_modules(symbolizer, true);
 }
 
 struct module *symbolizer_module_of(struct symbolizer *symbolizer, location_t location)

@@ -133,6 +133,8 @@ const struct frame *symbolizer_resolve(struct symbolizer *symbolizer, location_t
 bool locations_share_function(location_t one, location_t other);
 /* Resolves all locations in files, in the order that takes the least memory. */
 void symbolizer_resolve_all(struct symbolizer *symbolizer);
+/* The same while more locations are to come, so the debug information stays in memory. */
+void symbolizer_resolve_so_far(struct symbolizer *symbolizer);
 /*
  * The own frame (flamegraph/own_code.h) of these locations, innermost first; NULL if all are
  * library code. One chain shows no other callers, so a call tree reveals more wrappers.

@@ -236,3 +236,9 @@ x86_loop() {
 	run -132 x86_loop trap
 	[[ $output != *-march* ]]
 }
+
+@test "a busy indirect call that changes its target, and vector masks, run as they do natively" {
+	characterize "$(build changing_targets.c)"
+	grep -qx '4000000 2000000 0' stdout
+	near "$(found .stores)" 12e6 0.0001
+}

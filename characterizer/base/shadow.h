@@ -20,12 +20,12 @@ struct shortcut {
 };
 
 struct shadow {
+	/* A direct-mapped cache of `chunks`. */
+	struct shortcut shortcuts[1 << SHORTCUT_SHIFT];
 	size_t record_size;
 	struct table chunks;
 	struct slab *slabs;
 	size_t slab_left;
-	/* A direct-mapped cache of `chunks`. */
-	struct shortcut shortcuts[1 << SHORTCUT_SHIFT];
 };
 
 #define SHADOW_OF(type)                                                                            \
@@ -35,9 +35,10 @@ struct shadow {
 
 static inline struct shortcut *shadow_shortcut(struct shadow *shadow, uint64_t index)
 {
-	/* Neighbours stay together, and arrays that are a power of two apart do not collide. */
+	/* Neighbours lie close, but neither they nor arrays a power of two apart collide. */
 	uint64_t chunk = index / CHUNK_RECORDS;
-	return &shadow->shortcuts[(chunk ^ chunk >> (SHORTCUT_SHIFT - 2)) % (1 << SHORTCUT_SHIFT)];
+	return &shadow->shortcuts[(chunk + (chunk >> (SHORTCUT_SHIFT - 2))) %
+				  (1 << SHORTCUT_SHIFT)];
 }
 
 static inline bool shortcut_leads_to(const struct shortcut *shortcut, uint64_t index)

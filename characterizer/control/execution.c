@@ -3,6 +3,7 @@
 #include "characterizer/base/channel.h"
 #include "characterizer/control/hooks.h"
 #include "characterizer/control/window.h"
+#include "characterizer/model/targets.h"
 #include "characterizer/model/trace.h"
 #include "characterizer/translate/decode.h"
 #include "characterizer/translate/instrument.h"
@@ -10,6 +11,11 @@
 /* Tracing this many blocks outside the window costs about as much as retranslating without it. */
 enum {
 	IDLE_BLOCKS = 50 * 1000 * 1000
+};
+
+/* The launcher names the code while the target runs, if it hears of it: a few times a second. */
+enum {
+	BLOCKS_PER_FLUSH = 1 << 24
 };
 
 static struct instrumentation instrumentation;
@@ -157,7 +163,11 @@ void execution_start(ThreadId id, ULong blocks_so_far)
 void execution_stop(ThreadId id, ULong blocks_so_far)
 {
 	tl_assert(running->id == id);
+	if (blocks / BLOCKS_PER_FLUSH != blocks_so_far / BLOCKS_PER_FLUSH)
+		channel_flush();
 	blocks = blocks_so_far;
 	consume_trace();
 	execution_retranslate();
+	for (Addr address; (address = targets_take_news());)
+		VG_(discard_translations)(address, 1, "shumai");
 }

@@ -57,10 +57,16 @@ struct cluster {
 
 #define NOT_NOTED (~(Addr)0)
 
+/* All ones if a line's end splits accesses of a cluster that starts at this offset in the line. */
+static inline uint64_t cluster_split_mask(const struct cluster *cluster, unsigned offset)
+{
+	return -(cluster->inner << offset >> (LINE_BYTES - 1));
+}
+
 /* How many of its accesses are split by a line that ends with this byte of the cluster. */
 static inline unsigned cluster_splits(const struct cluster *cluster, unsigned last)
 {
-	return (cluster->inner >> last & 1) * cluster->layers;
+	return cluster->layers & cluster_split_mask(cluster, LINE_BYTES - 1 - last);
 }
 
 struct instruction {
@@ -103,10 +109,11 @@ struct path {
 	uint16_t write_count;
 	bool has_constant_access;
 	bool loops;
+	bool is_indirect; /* its destination is computed */
 	uint8_t patience; /* how many more times loop_repeat may fail before it is no longer tried
 			   */
 	uint16_t counts[COUNTS];
-	struct register_write *writes;
+	struct register_write *writes; /* those from other registers come first */
 };
 
 static inline void path_expect_loop(struct path *path)

@@ -1,6 +1,7 @@
 #include "characterizer/model/ilp.h"
 
 #include "characterizer/base/channel.h"
+#include "characterizer/base/pair.h"
 #include "characterizer/base/shadow.h"
 #include "characterizer/model/counts.h"
 
@@ -11,16 +12,19 @@ enum {
 	WORD_TABLE_SHIFT = 14,
 };
 
-/* A cycle on each machine. */
+/* A cycle on each machine. Doubles, since the baseline x86-64 has a vector maximum only for them.
+ */
 struct cycles {
-	uint64_t lane[ILP_LANES];
+	double_pair pairs[ILP_LANES / 2];
 };
+
+#define LANE(cycles, i) ((cycles).pairs[(i) / 2][(i) % 2])
 
 struct schedule {
 	struct cycles ready[SLOTS];
 	struct cycles retired;
-	uint64_t floor; /* of the machine without a window */
-	uint64_t latest[ILP_TYPES];
+	double floor; /* of the machine without a window */
+	double latest[ILP_TYPES];
 
 	/* Since the last collection. */
 	struct cycles collected;
@@ -50,31 +54,18 @@ struct old_word {
 
 static struct shadow old_words = SHADOW_OF(struct old_word);
 
-#define FOR_EACH_LANE(first) _Pragma("GCC unroll 4") for (int i = (first); i < ILP_LANES; i++)
-
 static inline void delay(struct cycles *cycles, const struct cycles *until)
 {
-	FOR_EACH_LANE(0)
-	{
-		cycles->lane[i] = VG_MAX(cycles->lane[i], until->lane[i]);
-	}
+#pragma GCC unroll 2
+	for (size_t i = 0; i < LENGTH(cycles->pairs); i++)
+		cycles->pairs[i] = pair_max(cycles->pairs[i], until->pairs[i]);
 }
 
 static inline void advance(struct cycles *cycles)
 {
-	FOR_EACH_LANE(0)
-	{
-		cycles->lane[i]++;
-	}
-}
-
-/* An assignment would load as a vector what was just stored in words, which stalls. */
-static inline void copy(struct cycles *to, const struct cycles *from)
-{
-	FOR_EACH_LANE(0)
-	{
-		to->lane[i] = from->lane[i];
-	}
+#pragma GCC unroll 2
+	for (size_t i = 0; i < LENGTH(cycles->pairs); i++)
+		cycles->pairs[i] += 1;
 }
 
 static struct old_word *old_word_numbered(uint64_t number)
@@ -87,7 +78,7 @@ static void replace_word(struct word *word, uint64_t number)
 	bool has_seen_all = current->burst_weight == 1;
 	if (word->is_worth_keeping)
 		*old_word_numbered(word->number) =
-			(struct old_word){ word->written.lane[0], word->accessed.lane[0],
+			(struct old_word){ LANE(word->written, 0), LANE(word->accessed, 0),
 					   word->thread };
 	*word = (struct word){ .number = number,
 			       .thread = current->totals.thread,
@@ -96,8 +87,8 @@ static void replace_word(struct word *word, uint64_t number)
 		return;
 	const struct old_word *old = old_word_numbered(number);
 	if (old->thread == word->thread) {
-		word->written.lane[0] = old->written;
-		word->accessed.lane[0] = old->accessed;
+		LANE(word->written, 0) = old->written;
+		LANE(word->accessed, 0) = old->accessed;
 	}
 }
 
@@ -132,33 +123,37 @@ static inline void occupy_memory(const struct cycles *cycles, Addr address,
 		struct word *word = word_numbered(number);
 		delay(&word->accessed, cycles);
 		if (access->is_write)
-			copy(&word->written, cycles);
+			word->written = *cycles;
 	}
 }
 
 static inline void retire(struct schedule *schedule, const struct cycles *done, int type)
 {
 	delay(&schedule->retired, done);
-	FOR_EACH_LANE(1)
-	{
+#pragma GCC unroll 4
+	for (int i = 1; i < ILP_LANES; i++) {
 		size_t waiting =
 			(schedule->position + settings.ilp_windows[i]) & schedule->ring_mask;
-		schedule->room[waiting].lane[i] = schedule->retired.lane[i];
+		LANE(schedule->room[waiting], i) = LANE(schedule->retired, i);
 	}
 	schedule->position++;
 	schedule->typed_instructions[type]++;
-	schedule->typed_cycles[type] += done->lane[0] > schedule->latest[type];
-	schedule->latest[type] = VG_MAX(schedule->latest[type], done->lane[0]);
+	schedule->typed_cycles[type] += LANE(*done, 0) > schedule->latest[type];
+	schedule->latest[type] = VG_MAX(schedule->latest[type], LANE(*done, 0));
 }
 
 static void write_registers(struct schedule *schedule, const struct path *path)
 {
 	/* A source may be a register that the path also overwrites. */
-	struct cycles values[REGISTER_SLOTS];
-	for (unsigned i = 0; i < path->write_count; i++)
-		copy(&values[i], &schedule->ready[path->writes[i].source]);
-	for (unsigned i = 0; i < path->write_count; i++)
-		copy(&schedule->ready[path->writes[i].target], &values[i]);
+	struct cycles moved[REGISTER_SLOTS];
+	const struct register_write *writes = path->writes;
+	unsigned moves = 0, count = path->write_count;
+	for (; moves < count && writes[moves].source < REGISTER_SLOTS; moves++)
+		moved[moves] = schedule->ready[writes[moves].source];
+	for (unsigned i = 0; i < moves; i++)
+		schedule->ready[writes[i].target] = moved[i];
+	for (unsigned i = moves; i < count; i++)
+		schedule->ready[writes[i].target] = schedule->ready[writes[i].source];
 }
 
 void ilp_add(const struct path *path, const Addr *addresses)
@@ -169,16 +164,15 @@ void ilp_add(const struct path *path, const Addr *addresses)
 	for (unsigned i = 0; i < path->instruction_count; i++) {
 		const struct instruction *instruction = &path->block->instructions[i];
 		unsigned end = VG_MIN(first + instruction->access_count, path->access_count);
-		struct cycles cycles;
-		copy(&cycles, &schedule->room[schedule->position & schedule->ring_mask]);
-		cycles.lane[0] = schedule->floor;
+		struct cycles cycles = schedule->room[schedule->position & schedule->ring_mask];
+		LANE(cycles, 0) = schedule->floor;
 		for (unsigned j = 0; j < instruction->source_count; j++)
 			delay(&cycles, &schedule->ready[instruction->sources[j]]);
 		for (unsigned j = first; j < end; j++)
 			wait_for_memory(&cycles, addresses[j], &accesses[j]);
 
 		advance(&cycles);
-		copy(&schedule->ready[FIRST_RESULT_SLOT + i], &cycles);
+		schedule->ready[FIRST_RESULT_SLOT + i] = cycles;
 		for (; first < end; first++)
 			occupy_memory(&cycles, addresses[first], &accesses[first]);
 		retire(schedule, &cycles, instruction->type);
@@ -202,7 +196,7 @@ void ilp_resume(void)
 {
 	if (!current->schedule)
 		current->schedule = schedule_new();
-	current->schedule->floor = current->schedule->retired.lane[0];
+	current->schedule->floor = LANE(current->schedule->retired, 0);
 }
 
 void ilp_collect(void)
@@ -212,7 +206,7 @@ void ilp_collect(void)
 	double weight = current->burst_weight;
 	for (int i = 0; i < ILP_LANES; i++)
 		sampled->cycles[i] +=
-			weight * (int64_t)(schedule->retired.lane[i] - schedule->collected.lane[i]);
+			weight * (LANE(schedule->retired, i) - LANE(schedule->collected, i));
 	schedule->collected = schedule->retired;
 	for (int type = 0; type < ILP_TYPES; type++) {
 		sampled->instructions += weight * schedule->typed_instructions[type];

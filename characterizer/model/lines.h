@@ -9,12 +9,13 @@ enum use {
 	USE_WRITE,
 };
 
+/* These are in the order that `line_is_ready` needs. */
 enum line_state {
-	/* The current thread used it lately. Otherwise the next two may be out of date. */
-	LINE_OPEN = 1,
-	LINE_CACHED = 2,
-	LINE_DIRTY = 4,
-	LINE_SHARED = 8,
+	LINE_SHARED = 1,
+	LINE_DIRTY = 2,
+	LINE_CACHED = 4,
+	/* The current thread used it lately. Otherwise the two before may be out of date. */
+	LINE_OPEN = 8,
 	LINE_NEVER = 16, /* no line has it */
 	LINE_OWNER = 32, /* the unit of the owner, which takes the remaining bits */
 };
@@ -56,6 +57,12 @@ static inline void line_note(struct line *line, uint64_t bytes, enum use use)
 static inline unsigned line_needs(enum use use)
 {
 	return LINE_OPEN | LINE_CACHED | (use == USE_WRITE ? LINE_DIRTY : 0);
+}
+
+/* Whether the line has all of `needs`. Those are its highest flags, so one comparison tells. */
+static inline bool line_is_ready(const struct line *line, uint8_t needs)
+{
+	return line->state % LINE_OWNER >= needs;
 }
 
 extern struct shadow lines;

@@ -240,40 +240,6 @@ void memory_access_cluster_slowly(Addr address, struct cluster *cluster, const s
 		access_each(address - cluster->low, cluster, path);
 }
 
-/* Unaligned accesses straddle at random, so this does not branch on whether one does. */
-static inline bool note_in_two_lines(Addr address, struct cluster *cluster)
-{
-	unsigned offset = address % LINE_BYTES, last = LINE_BYTES - 1 - offset;
-	uint64_t number = address >> LINE_SHIFT, beyond = cluster->bytes >> 1 >> last;
-	struct line *first = memory_ready_line(number, cluster);
-	if (!first || number % CHUNK_RECORDS == CHUNK_RECORDS - 1)
-		return false;
-	struct line *second = first + (beyond != 0);
-	/* Keeps the compiler from turning the selection into a branch. */
-	__asm__("" : "+r"(second));
-	if (cluster->needs & ~second->state)
-		return false;
-	second->stamp = lru.now;
-	uint64_t bytes = cluster->bytes << offset;
-	if (UNLIKELY((bytes & ~first->known[cluster->use]) |
-		     (beyond & ~second->known[cluster->use]))) {
-		if ((first->state | second->state) & LINE_SHARED)
-			return false;
-		line_note(first, bytes, cluster->use);
-		line_note(second, beyond, cluster->use);
-	}
-	unsigned splits = cluster_splits(cluster, last);
-	current->totals.counts[COUNT_LINE_ACCESSES] += splits;
-	cluster->noted |= (splits > 0) * NOT_NOTED;
-	return true;
-}
-
-void memory_access_straddler(Addr address, struct cluster *cluster, const struct path *path)
-{
-	if (UNLIKELY(!note_in_two_lines(address, cluster)))
-		memory_access_cluster_slowly(address, cluster, path);
-}
-
 /* How many of the accesses in so many bytes of clusters are split between two lines. */
 static uint32_t splits_in_array(Addr start, uint32_t length, const struct cluster *cluster)
 {

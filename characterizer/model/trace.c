@@ -7,6 +7,7 @@
 #include "characterizer/model/loops.h"
 #include "characterizer/model/memory.h"
 #include "characterizer/model/stacks.h"
+#include "characterizer/model/targets.h"
 
 enum {
 	/* A burst stands for at most this share of what its thread has run so far... */
@@ -197,6 +198,9 @@ static const uint64_t *run_burst(const uint64_t *word, const uint64_t *end)
 		left = pass(path, left);
 		if (path->flow && !path->loops)
 			follow_flow(path, *word++);
+		if (path->is_indirect && word < end)
+			targets_add(path->block->address, ((struct path *)*word)->block->key,
+				    current->burst_weight);
 		position += path->instruction_count;
 	}
 	until_sample[WEIGHT_INSTRUCTIONS] = left;

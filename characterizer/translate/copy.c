@@ -41,6 +41,28 @@ static IRStmt *split_get(const struct copier *copier, IRStmt *statement)
 	return IRStmt_WrTmp(statement->Ist.WrTmp.tmp, IRExpr_Binop(Iop_64HLtoV128, high, low));
 }
 
+/* One multiplication gathers the top bits of a word's bytes in its top byte. */
+static IRExpr *top_bits(IRSB *out, IROp half, IRExpr *vector)
+{
+	IRExpr *bits = evaluate_binary(out, Iop_And64, evaluate(out, IRExpr_Unop(half, vector)),
+				       mkIRExpr_HWord(0x8080808080808080U));
+	bits = evaluate_binary(out, Iop_Mul64, bits, mkIRExpr_HWord(0x0002040810204081U));
+	return evaluate_binary(out, Iop_Shr64, bits, IRExpr_Const(IRConst_U8(56)));
+}
+
+/* VEX would call a function for `pmovmskb`, on which the C library's string functions rest. */
+static IRStmt *inline_byte_mask(IRSB *out, IRStmt *statement)
+{
+	const IRExpr *data = statement->Ist.WrTmp.data;
+	if (data->tag != Iex_Unop || data->Iex.Unop.op != Iop_GetMSBs8x16)
+		return statement;
+	IRExpr *low = top_bits(out, Iop_V128to64, data->Iex.Unop.arg);
+	IRExpr *high = top_bits(out, Iop_V128HIto64, data->Iex.Unop.arg);
+	high = evaluate_binary(out, Iop_Shl64, high, IRExpr_Const(IRConst_U8(8)));
+	return IRStmt_WrTmp(statement->Ist.WrTmp.tmp,
+			    IRExpr_Unop(Iop_64to16, evaluate_binary(out, Iop_Or64, high, low)));
+}
+
 void copy_statement(struct copier *copier, IRStmt *statement)
 {
 	if (statement->tag == Ist_Put) {
@@ -48,7 +70,7 @@ void copy_statement(struct copier *copier, IRStmt *statement)
 		copier->in_pieces[statement->Ist.Put.offset / 16] = sizeofIRType(type) < 16;
 		statement = widen_put(copier->out, statement, type);
 	} else if (statement->tag == Ist_WrTmp) {
-		statement = split_get(copier, statement);
+		statement = inline_byte_mask(copier->out, split_get(copier, statement));
 	}
 	addStmtToIRSB(copier->out, statement);
 }

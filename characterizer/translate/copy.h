@@ -2,6 +2,7 @@
  * Copies the target's own statements into a translation. VEX keeps registers in memory, and a
  * processor stalls when a load needs more than the latest store to its place has written. That
  * happens after each `setcc` and `movsd`, so these are rewritten to do the same without it.
+ * So is an operation for which VEX would call a function.
  */
 #ifndef CHARACTERIZER_TRANSLATE_COPY_H
 #define CHARACTERIZER_TRANSLATE_COPY_H

@@ -135,7 +135,10 @@ void dataflow_end_path(const struct dataflow *flow, struct path *path)
 	struct register_write writes[REGISTER_SLOTS];
 	unsigned count = 0;
 	for (unsigned slot = 0; slot < REGISTER_SLOTS; slot++)
-		if (flow->registers[slot] != slot)
+		if (flow->registers[slot] != slot && flow->registers[slot] < REGISTER_SLOTS)
+			writes[count++] = (struct register_write){ slot, flow->registers[slot] };
+	for (unsigned slot = 0; slot < REGISTER_SLOTS; slot++)
+		if (flow->registers[slot] >= REGISTER_SLOTS)
 			writes[count++] = (struct register_write){ slot, flow->registers[slot] };
 	path->write_count = count;
 	path->writes =

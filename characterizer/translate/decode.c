@@ -14,6 +14,12 @@ bool ends_path(const IRStmt *statement)
 	       (statement->Ist.Exit.jk == Ijk_Boring || statement->Ist.Exit.jk == Ijk_EmWarn);
 }
 
+bool is_indirect_jump(IRJumpKind kind, const IRExpr *destination)
+{
+	return destination->tag != Iex_Const &&
+	       (kind == Ijk_Boring || kind == Ijk_Call || kind == Ijk_Ret);
+}
+
 /* One allocation, in the order in which a run of the block reads it. */
 static struct block *block_new(const IRSB *code)
 {
@@ -147,6 +153,7 @@ const struct path *decode_exit(struct decoder *decoder, IRJumpKind kind, const I
 	struct path *path = &block->paths[block->path_count++];
 	*path = decoder->so_far;
 	path->clusters_end = clusterer_close(&decoder->clusterer);
+	path->is_indirect = is_indirect_jump(kind, destination);
 	dataflow_end_path(&decoder->flow, path);
 	if (kind == Ijk_Call || kind == Ijk_NoRedir)
 		path->flow = FLOW_CALL;

@@ -24,6 +24,8 @@ void decoder_start(struct decoder *decoder, const IRSB *code, Addr key, Addr add
 unsigned decode_statement(struct decoder *decoder, int index);
 /* Whether the statement is an exit after which the target goes on. */
 bool ends_path(const IRStmt *statement);
+/* Whether an exit only goes on to a computed address, and asks nothing else of the core. */
+bool is_indirect_jump(IRJumpKind kind, const IRExpr *destination);
 /* The path to an exit at this point. */
 const struct path *decode_exit(struct decoder *decoder, IRJumpKind kind, const IRExpr *destination);
 

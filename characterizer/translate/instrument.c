@@ -3,6 +3,7 @@
 #include <pub_tool_options.h>
 
 #include "characterizer/base/arch.h"
+#include "characterizer/model/targets.h"
 #include "characterizer/model/trace.h"
 #include "characterizer/translate/copy.h"
 #include "characterizer/translate/dead_puts.h"
@@ -165,6 +166,15 @@ static void copy_with_trace(IRSB *out, const IRSB *code, int first, const bool *
 	end_record(&emitter, decode_exit(decoder, code->jumpkind, code->next));
 }
 
+static void jump_to_usual_target(IRSB *out, Addr address)
+{
+	Addr target = is_indirect_jump(out->jumpkind, out->next) ? targets_usual(address) : 0;
+	if (!target)
+		return;
+	IRExpr *is_usual = evaluate_binary(out, Iop_CmpEQ64, out->next, mkIRExpr_HWord(target));
+	addStmtToIRSB(out, IRStmt_Exit(is_usual, Ijk_Boring, IRConst_U64(target), out->offsIP));
+}
+
 IRSB *instrument(const struct instrumentation *how, IRSB *code, Addr jumped_to, Addr address)
 {
 	int first = 0;
@@ -192,5 +202,6 @@ IRSB *instrument(const struct instrumentation *how, IRSB *code, Addr jumped_to, 
 	}
 	if (code->jumpkind == Ijk_NoDecode)
 		call(out, how->on_undecoded, mkIRExprVec_1(code->next), NULL);
+	jump_to_usual_target(out, address);
 	return out;
 }

@@ -11,7 +11,7 @@
 #include "store/environment.h"
 #include "target/cpus.h"
 
-/* The polls that no event asks for only keep the progress line moving. */
+/* The polls that no event asks for keep the progress line moving, and name the code seen so far. */
 static const double POLL_SECONDS = 0.05;
 /* The tool needs this time to write its report, before it is killed. */
 static const double GRACE_SECONDS = 5;
@@ -169,6 +169,8 @@ static void serve(void *state, const struct wakeups *woken, bool is_last)
 		server_finish(trial->server, limits_kill_survivors(&trial->session->limits));
 	else if (woken->fds[0].revents)
 		server_serve(trial->server);
+	else if (trial->describe) /* Valgrind uses one CPU, so the names cost no time now. */
+		symbolizer_resolve_so_far(trial->server->findings->symbolizer);
 }
 
 static void signal_all(void *state, int signal_number)
