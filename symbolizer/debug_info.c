@@ -18,9 +18,9 @@ enum {
 struct unit_entry {
 	Dwarf_Die root;
 	struct dwarf_unit *unit; /* NULL until an address falls in it */
+	bool has_aranges;
 };
 
-/* .debug_aranges is not used: clang writes none, so in a mixed program it misleads. */
 struct debug_info {
 	struct dwarf_image own, shared, package;
 	GArray *split_parts; /* of struct dwarf_image */
@@ -112,6 +112,37 @@ static bool attach_shared_file(struct module *module, struct debug_info *info)
 	return info->shared.dwarf;
 }
 
+static int by_offset(const void *offset, const void *entry)
+{
+	Dwarf_Off wanted = *(const Dwarf_Off *)offset;
+	Dwarf_Off its = dwarf_dieoffset(&((struct unit_entry *)entry)->root);
+	return (wanted > its) - (wanted < its);
+}
+
+/* To read a unit's own ranges, libdw loads its abbreviations, which take more memory than it does. */
+static void add_aranges(struct module *module, struct debug_info *info)
+{
+	Dwarf_Aranges *aranges;
+	size_t count;
+	if (!info->units->len || !info->own.sections[SECTION_ARANGES] ||
+	    dwarf_getaranges(info->own.dwarf, &aranges, &count) != 0)
+		return;
+	struct unit_entry *units = (struct unit_entry *)info->units->data;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word size;
+		Dwarf_Off offset;
+		if (dwarf_getarangeinfo(dwarf_onearange(aranges, i), &start, &size, &offset) != 0)
+			continue;
+		struct unit_entry *entry =
+			bsearch(&offset, units, info->units->len, sizeof *units, by_offset);
+		if (!entry || start + size <= start || !module_has_code_at(module, start))
+			continue;
+		range_index_add(&info->unit_ranges, start, start + size, entry - units);
+		entry->has_aranges = true;
+	}
+}
+
 static void list_units(struct module *module, struct debug_info *info)
 {
 	if (info->listed)
@@ -124,12 +155,20 @@ static void list_units(struct module *module, struct debug_info *info)
 	uint8_t type;
 	while (dwarf_get_units(info->own.dwarf, unit, &unit, NULL, &type, &entry.root, NULL) == 0)
 		if (type == DW_UT_compile || type == DW_UT_skeleton) {
-			dwarf_add_ranges(&info->unit_ranges, module, &entry.root, 0,
-					 info->units->len);
 			g_array_append_val(info->units, entry);
 			if (info->units->len % UNITS_LISTED_AT_ONCE == 0)
 				elf_file_let_go(debug_files_dwarf(module));
 		}
+	add_aranges(module, info);
+	/* clang writes no .debug_aranges, so in a mixed program they cover only some units. */
+	for (guint i = 0, read = 0; i < info->units->len; i++) {
+		struct unit_entry *listed = &g_array_index(info->units, struct unit_entry, i);
+		if (listed->has_aranges)
+			continue;
+		dwarf_add_ranges(&info->unit_ranges, module, &listed->root, 0, i);
+		if (++read % UNITS_LISTED_AT_ONCE == 0)
+			elf_file_let_go(debug_files_dwarf(module));
+	}
 }
 
 static struct dwarf_unit *open_unit(struct module *module, struct debug_info *info, Dwarf_Die *root)

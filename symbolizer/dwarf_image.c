@@ -15,6 +15,7 @@ static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_ABBREV] = ".debug_abbrev",
 	[SECTION_ADDR] = ".debug_addr",
 	[SECTION_ALTLINK] = ".gnu_debugaltlink",
+	[SECTION_ARANGES] = ".debug_aranges",
 	[SECTION_CU_INDEX] = ".debug_cu_index",
 	[SECTION_FRAME] = ".debug_frame",
 	[SECTION_INFO] = ".debug_info",
