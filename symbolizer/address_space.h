@@ -37,4 +37,15 @@ static inline const struct recent_place *address_space_find(struct address_space
 	return address_space_find_anew(space, address, is_return);
 }
 
+/* The same for the caller of a place. That is mostly its last one, which saves a cache miss. */
+static inline const struct recent_place *address_space_find_caller(struct address_space *space,
+								   struct place *place,
+								   uint64_t address, bool is_return)
+{
+	if (place->caller.key != recent_key(address, is_return) ||
+	    place->caller.layout != space->layout)
+		place->caller = *address_space_find(space, address, is_return);
+	return &place->caller;
+}
+
 #endif

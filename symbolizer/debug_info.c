@@ -119,7 +119,8 @@ static int by_offset(const void *offset, const void *entry)
 	return (wanted > its) - (wanted < its);
 }
 
-/* To read a unit's own ranges, libdw loads its abbreviations, which take more memory than it does. */
+/* To read a unit's own ranges, libdw loads its abbreviations, which take more memory than it does.
+ */
 static void add_aranges(struct module *module, struct debug_info *info)
 {
 	Dwarf_Aranges *aranges;

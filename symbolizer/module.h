@@ -46,11 +46,20 @@ enum arrival {
 	ARRIVAL_UNREADABLE, /* the code cannot be seen */
 };
 
+/* A recently seen address of some address space. */
+struct recent_place {
+	uint64_t key;
+	uint64_t layout;
+	struct place *place;
+	enum arrival arrival;
+};
+
 /* All that is known about one address of a module. A location_t points to one. */
 struct place {
 	uint64_t address;
 	bool is_call; /* the address is the last byte of a call, not an instruction's first */
 	struct module *module;
+	struct recent_place caller; /* where its function returned to, when last unwound */
 	struct rule rule;
 	const struct frame *symbols;
 	size_t symbol_count;
@@ -60,14 +69,6 @@ struct place {
 struct keyed_place {
 	uint64_t key;
 	struct place *place;
-};
-
-/* A recently seen address of some address space. */
-struct recent_place {
-	uint64_t key;
-	uint64_t layout;
-	struct place *place;
-	enum arrival arrival;
 };
 
 enum {

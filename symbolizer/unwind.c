@@ -267,7 +267,7 @@ static enum unwind_end walk(struct address_space *space, struct cursor *cursor, 
 										  : UNWIND_ROOT;
 
 		const struct recent_place *caller =
-			address_space_find(space, cursor->pc, !cursor->interrupted);
+			address_space_find_caller(space, place, cursor->pc, !cursor->interrupted);
 		callee = place;
 		place = caller->place;
 		if (G_LIKELY(caller->arrival == ARRIVAL_CALL))
