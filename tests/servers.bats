@@ -70,6 +70,15 @@ servers_are_gone() {
 	point . | satisfies '.time.cpu < 0.2 and .client.cpu < 0.3'
 }
 
+@test "a function is measured in each of many processes, which are read one by one" {
+	mkfifo requests answers
+	measure -f wanted -r 1 --profile-runs 1 --ready 'test -e ready' \
+		--load "sh -c 'head -c 80 /dev/zero >requests; head -c 80 answers'" "$(build prefork.c)"
+	point .runs | satisfies 'all(.window.count == 80 and .time.cpu > 0.36 and .time.cpu < 0.6)'
+	satisfies '.bench_results[0].peak_memory > 0' out/*.json
+	scoped ';wanted' unwanted
+}
+
 @test "a failing client is no result" {
 	run -3 measure --ready true --load "sh -c 'exit 3'" sleep 30
 	[[ $(point '.bench_results | length') == 0 ]]

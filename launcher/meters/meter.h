@@ -94,7 +94,7 @@ struct meter {
 	void (*close)(void *state);
 	/*
 	 * Takes readings: whenever who is inside changes, and in a profiled run now and then.
-	 * `only` is a thread that waits at the edge of its own window, or NULL for all.
+	 * `only` is a thread at the edge of its own or its process's window, or NULL for all.
 	 */
 	void (*checkpoint)(void *state, struct thread *only);
 	/* Comes every few milliseconds, with jitter; in a timed run seldom or never. */

@@ -9,6 +9,7 @@ enum {
 	FIRST_CHECKPOINT_MS = 10,
 	CHECKPOINT_MS = 100,
 	SCAN_MS = 20,
+	MANY_THREADS = 16,
 };
 
 #define METER_ROW(name) &name##_meter,
@@ -20,6 +21,7 @@ struct meters {
 	struct sampling *sampling;
 	void *states[G_N_ELEMENTS(table)]; /* NULL for a meter that sits out */
 	bool open;
+	bool has_read_inside;				/* a checkpoint has found the window open */
 	uint64_t opened_at, next_checkpoint, next_scan; /* in ticks */
 };
 
@@ -52,8 +54,10 @@ static void close_all(struct meters *meters)
 static void on_forget(void *context, struct thread *thread)
 {
 	struct meters *meters = context;
-	if (!thread)
+	if (!thread) {
 		close_all(meters);
+		meters->has_read_inside = false;
+	}
 	CALL(meters, forget, thread);
 }
 
@@ -120,6 +124,7 @@ bool meters_start(struct meters *meters, GError **error)
 	window_start(window, clock_now());
 	tasks_add(window->tasks, pid, pid, 0, window->now);
 	window->changed = false;
+	window->changed_family = 0;
 	meters->next_checkpoint = window->now + clock_ticks(FIRST_CHECKPOINT_MS / 1e3);
 	meters_settle(meters);
 	return true;
@@ -187,12 +192,42 @@ void meters_checkpoint(struct meters *meters)
 	scan(meters);
 	CALL(meters, checkpoint, NULL);
 	meters->window->changed = false;
+	meters->window->changed_family = 0;
+	meters->has_read_inside |= window_is_open(meters->window);
 	uint64_t rest = MIN((clock_now() - start) * CHECKPOINT_SHARE, clock_ticks(5));
 	/* A connection's process ends with no last reading, and that must lose little of its life.
 	 */
 	if (meters->context.client && meters->context.profiled)
 		rest = MIN(rest, start - MIN(start, meters->opened_at)) / 4;
 	meters->next_checkpoint = start + MAX(clock_ticks(CHECKPOINT_MS / 1e3), rest);
+}
+
+static bool descends_from(const struct process *process, pid_t pid)
+{
+	while (process && process->pid != pid)
+		process = process->parent;
+	return process;
+}
+
+/*
+ * A process waits for the readings at its window's edge, so those of all its siblings would slow a
+ * server by the square of its processes. An attached target's periodic checkpoints read the rest.
+ */
+static void checkpoint_family(struct meters *meters, pid_t pid)
+{
+	const GQueue *threads = &meters->window->tasks->threads;
+	unsigned others = 0;
+	FOR_EACH_THREAD(thread, threads)
+		others += !descends_from(thread->process, pid);
+	if (!meters->context.attached || !meters->has_read_inside || others < MANY_THREADS) {
+		meters_checkpoint(meters);
+		return;
+	}
+	FOR_EACH_THREAD(thread, threads) {
+		if (descends_from(thread->process, pid))
+			CALL(meters, checkpoint, thread);
+	}
+	meters->window->changed_family = 0;
 }
 
 static bool holds_new_threads(const struct meters *meters)
@@ -214,6 +249,8 @@ void meters_settle(struct meters *meters)
 		open_all(meters);
 	if (window->changed)
 		meters_checkpoint(meters);
+	else if (window->changed_family)
+		checkpoint_family(meters, window->changed_family);
 	if (!open)
 		close_all(meters);
 	sampling_switch(meters->sampling, window_wants_samples(window));

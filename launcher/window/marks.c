@@ -78,7 +78,8 @@ static void set_announced(struct window *window, struct process *process, bool a
 	part->announced = announced;
 	part->announced_since = window->now;
 	window->announced += announced ? 1 : -1;
-	window->changed = true;
+	window->changed |= window->changed_family && window->changed_family != process->pid;
+	window->changed_family = process->pid;
 }
 
 static void forget_followers(struct window *window)

@@ -54,9 +54,10 @@ struct window {
 	enum window_source source; /* SOURCE_NONE: the timeline */
 	enum window_source weakest_source;
 	uint64_t started;
-	uint64_t since; /* nothing earlier counts */
-	uint64_t now;	/* of the last poll */
-	bool changed;	/* who is inside has changed; the caller clears it */
+	uint64_t since;	      /* nothing earlier counts */
+	uint64_t now;	      /* of the last poll */
+	bool changed;	      /* who is inside has changed; the caller clears it */
+	pid_t changed_family; /* the same, but only in this process and its descendants; or 0 */
 	bool has_opened;
 	bool missed_last_opening; /* under --keep last: the followers were not read at it */
 	struct time_bounds bounds;
