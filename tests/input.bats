@@ -59,6 +59,12 @@ sys.exit(subprocess.call(sys.argv[1:], stdin=theirs))' "$SHUMAI" -o socket -r 2 
 	done
 }
 
+@test "runs that keep waiting for the writer have no result" {
+	yes | measure -r 2 --profile-runs 0 sh -c 'echo >>seen; head -c "$(wc -l <seen)00000" >/dev/null' || true
+	point .runs | satisfies 'length == 2 and all(.first_to_read and .result == null)'
+	grep -q "No result.*piped input" stderr
+}
+
 @test "a pipe that never ends serves a target that reads only its start" {
 	yes wanted | measure -r 2 sh -c 'head -c 700000 | cksum >>seen'
 	all_saw "$(yes wanted | head -c 700000 | cksum)"

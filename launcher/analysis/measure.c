@@ -92,6 +92,9 @@ static const char *why_no_value(const struct result *result, const struct point 
 		return "the run failed";
 	if (run->suspended)
 		return "the run was suspended, so its time includes the pause";
+	if (run->first_to_read)
+		return "the run read its piped input as that was written, so its time may be the "
+		       "writer's; redirect the input from a file";
 	if (measure == MEASURE_SCORE)
 		return "the run printed no score";
 	if (measure == MEASURE_INSTRUCTIONS)
@@ -111,7 +114,8 @@ static const char *why_no_value(const struct result *result, const struct point 
 
 void measure_derive_run(const struct result *result, const struct point *point, struct run *run)
 {
-	double value = run_succeeded(run) && !run->suspended ? value_of(result, point, run) : NAN;
+	bool counts = run_succeeded(run) && !run->suspended && !run->first_to_read;
+	double value = counts ? value_of(result, point, run) : NAN;
 	if (value == run->result)
 		return;
 	run->result = isfinite(value) ? value : NAN;

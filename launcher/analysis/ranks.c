@@ -28,6 +28,7 @@ static struct run *add_run(struct run *earlier, const struct run *added, int ran
 
 	const struct run *outcome = run_succeeded(parts[0]) ? added : parts[0];
 	sum->suspended = parts[0]->suspended || added->suspended;
+	sum->first_to_read = parts[0]->first_to_read || added->first_to_read;
 	sum->status = outcome->status;
 	sum->failure_code = outcome->failure_code;
 	if (outcome == taken)

@@ -38,8 +38,7 @@ static bool is_to_run_again(const struct job *job, const struct run *run)
 	const int most_in_a_row = 3;
 	struct progress *progress = job->progress;
 	bool is_spoilt =
-		run->suspended || (run->first_to_read && !job->request.plan->characterize &&
-				   run->failure_code != FAILURE_NOT_MEASURED);
+		run->suspended || (run->first_to_read && run->failure_code != FAILURE_NOT_MEASURED);
 	progress->spoilt_runs = is_spoilt ? progress->spoilt_runs + 1 : 0;
 	if (!is_spoilt || !job->may_run_again || job->is_warm_up ||
 	    progress->spoilt_runs > most_in_a_row || run->failure_code == FAILURE_INTERRUPTED)

@@ -177,7 +177,7 @@ static void judge_input(struct session *session, struct run *run)
 	GError *cut_short = NULL;
 	if (!session->feed)
 		return;
-	run->first_to_read = feed_take_wait(session->feed);
+	run->first_to_read = feed_take_wait(session->feed) && !session->request->plan->characterize;
 	if (feed_check(&cut_short))
 		return;
 	g_clear_error(&session->error);
