@@ -1,4 +1,12 @@
-#include "flamegraph/thinning.h"
+/*
+ * Keeps a table of weights small by pivotal sampling: of two small weights with one key, one is
+ * drawn in proportion to its value and gets the sum. So each key's total stays exact, no key comes
+ * to a thread or slice that did not have it, and any part of the table is an unbiased estimate, as
+ * if it had been sampled less often. Large weights are left alone.
+ *
+ * Keys that differ in their upper 32 bits may have different units.
+ */
+#include "flamegraph/weights.h"
 
 #include <glib.h>
 #include <math.h>

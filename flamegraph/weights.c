@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "flamegraph/thinning.h"
-
 void weights_clear(struct weights *weights)
 {
 	id_set_clear(&weights->items);

@@ -1,6 +1,6 @@
 /*
  * Weights by key, thread and time slice. The numbers of threads and of slices are bounded, and past
- * MOST_WEIGHTS the table is thinned (thinning.h). So it grows only with the number of its keys.
+ * MOST_WEIGHTS the table is thinned (thinning.c). So it grows only with the number of its keys.
  */
 #ifndef FLAMEGRAPH_WEIGHTS_H
 #define FLAMEGRAPH_WEIGHTS_H
@@ -68,6 +68,15 @@ void weights_add(struct weights *weights, uint64_t key, double from, double to, 
 
 /* Lengthens the slices, if need be, until the table can also hold a weight at this time. */
 void weights_cover(struct weights *weights, double seconds);
+
+/*
+ * Merges small weights (see thinning.c) once the table has more than `most`. Every key keeps a
+ * weight, so a table with about that many keys stays larger.
+ */
+void weights_thin(struct weights *weights, uint32_t most);
+
+/* The `most` for the table of each of so many threads. */
+uint32_t weights_most_per_thread(uint32_t threads);
 
 /* A weight on its way from one table to another. */
 struct timed_weight {

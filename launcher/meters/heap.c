@@ -1,7 +1,6 @@
 /* --heap: what was allocated inside the window, from the agent's samples of the allocator. */
 #include <math.h>
 
-#include "flamegraph/thinning.h"
 #include "meters/heap_peak.h"
 #include "meters/heap_programs.h"
 #include "meters/meter.h"

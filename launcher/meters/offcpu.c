@@ -4,7 +4,6 @@
  * and that time is shared out among the stacks that were seen.
  */
 #include "base/clock.h"
-#include "flamegraph/thinning.h"
 #include "meters/meter.h"
 #include "meters/sampling.h"
 #include "meters/sleepers.h"

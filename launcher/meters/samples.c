@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "flamegraph/thinning.h"
 
 enum {
 	/*

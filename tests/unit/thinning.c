@@ -1,5 +1,5 @@
 /* A table of weights stays small, and its parts stay right. */
-#include "flamegraph/thinning.h"
+#include "flamegraph/weights.h"
 
 #include <glib.h>
 #include <math.h>
