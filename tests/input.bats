@@ -53,10 +53,21 @@ sys.exit(subprocess.call(sys.argv[1:], stdin=theirs))' "$SHUMAI" -o socket -r 2 
 			until [[ -e seen ]]; do sleep 0.02; done
 			sleep 0.2
 			$text
-		} | measure -r 2 --profile-runs 0 sh -c 'echo run >>seen; cat'
+		} | measure -r 2 --profile-runs 0 sh -c 'echo run >>seen; read -r line; cat'
 		[[ $(wc -l <seen) == 3 ]]
 		satisfies '.bench_results[0].runs | length == 2 and all(.first_to_read | not)' out/*.json
 	done
+}
+
+@test "a pipe that ends during a run does not spoil it if the target is at work" {
+	{
+		until [[ -e seen ]]; do sleep 0.02; done
+		sleep 0.05
+		exec >&-
+		sleep 0.5
+		touch ended
+	} | measure -r 2 --profile-runs 0 sh -c 'echo >>seen; until [ -e ended ]; do :; done'
+	[[ $(wc -l <seen) == 2 ]]
 }
 
 @test "runs that keep waiting for the writer have no result" {

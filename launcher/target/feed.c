@@ -84,10 +84,14 @@ static bool wait_for_input(const struct feed *feed)
 	return ready > 0;
 }
 
+/* A target that is at work has not waited for the end, and may never read. */
 static bool note_end(struct feed *feed, gint64 waited_since)
 {
+	bool is_late = g_get_monotonic_time() - waited_since > NOTABLE_WAIT_US &&
+		       (family_waits_to_read(feed->target, feed->target_end) ||
+			!family_is_active(feed->target));
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&record.lock);
-	feed->end_was_late = g_get_monotonic_time() - waited_since > NOTABLE_WAIT_US;
+	feed->end_was_late = is_late;
 	record.is_whole = true;
 	return false;
 }
