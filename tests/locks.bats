@@ -32,15 +32,10 @@ hog_is_blamed() {
 
 @test "what a function does outside its critical section is not blamed" {
 	needs_perf
-	local blame outside
-	# The section's bounds are inferred from samples, and now and then a run does not show them.
-	for _ in 1 2 3; do
-		contend sections
-		blame=out/$(point .profile.blame_folded)
-		outside="$(weight prepare_step "$blame") / $(weight '' "$blame")"
-		! holds "$outside < 0.2" || break
-	done
-	holds "$outside < 0.2"
+	contend sections
+	local blame
+	blame=out/$(point .profile.blame_folded)
+	holds "$(weight prepare_step "$blame") < 0.2 * $(weight '' "$blame")"
 }
 
 @test "the waits of many threads, and of many that have ended, add up to the lock's" {

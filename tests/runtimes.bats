@@ -146,6 +146,22 @@ sys.deactivate_stack_trampoline()'
 	[[ $(point '[.locks[] | select(.name == "the GIL")][0].holders[0].name') == *'leaf (runtimes.py)'* ]]
 }
 
+@test "the GIL is held by Python code, though only the native code that it calls waits for it" {
+	needs_modern_python
+	cat >mixed.py <<-'END'
+		import os, threading, zlib
+		data = os.urandom(100000)
+		def job():
+		    for _ in range(60):
+		        sum(range(300000)), zlib.compress(data)
+		for _ in range(2):
+		    threading.Thread(target=job).start()
+	END
+	measure "$PYTHON" mixed.py
+	point '[.locks[] | select(.name == "the GIL")][0].holders' |
+		satisfies 'any(.name == "job (mixed.py)" and .seconds > 0)'
+}
+
 @test "Java's methods and monitors are named, and the JVM announces nothing" {
 	needs_modern_java
 	measure sh -c 'java -cp . Runtimes monitor 2 2>errors'

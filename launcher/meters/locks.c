@@ -315,6 +315,7 @@ static struct thread_state read_thread(struct locks *locks, struct thread *threa
 					sleeper->stack ?: part->working_stack },
 				      part->account - 1,
 				      thread->process->pid,
+				      thread->pinned_cpu,
 				      .has_run = sleeper->has_run || !sleeper->stack,
 				      .works = account->sampled > account->inside / 50 };
 	if (sleeper->stack) {

@@ -37,6 +37,25 @@ struct sampled {
 	const struct recent_sample *now;
 };
 
+/*
+ * Two threads that have work take turns on a CPU. So one that is pinned beside a thread that hardly
+ * ever waits for it has none: it yields, as the idle threads of a pool do before they sleep.
+ */
+static bool gives_way(const struct evidence *evidence, const struct look *look,
+		      const struct sampled *sampled, const struct thread_state *ready)
+{
+	for (guint i = 0; ready->pinned_cpu >= 0 && i < look->threads->len; i++) {
+		const struct thread_state *thread =
+			&g_array_index(look->threads, struct thread_state, i);
+		if (!sampled[i].now || thread->pinned_cpu != ready->pinned_cpu)
+			continue;
+		const struct account *account = account_at(evidence, thread->account);
+		double queued = account->inside - account->sampled - account->seen_asleep;
+		return queued < account->sampled / 3;
+	}
+	return false;
+}
+
 static struct head_count count_heads(const struct evidence *evidence, const struct look *look,
 				     const struct sampled *sampled)
 {
@@ -62,7 +81,8 @@ static struct head_count count_heads(const struct evidence *evidence, const stru
 			 * it sleeps. */
 			const struct account *account = account_at(evidence, thread->account);
 			runs &= on_cpus >= evidence->cpus ||
-				account->seen_asleep < account->inside / 5;
+				(account->seen_asleep < account->inside / 5 &&
+				 !gives_way(evidence, look, sampled, thread));
 			locked = is_locked_out(evidence,
 					       (struct doing){ .object = thread->last_object });
 			locked &= !runs;

@@ -174,6 +174,18 @@ static struct doing source_of(const struct moment *moment, struct doing doing, p
 	return doing;
 }
 
+/*
+ * An unlock wakes a waiter. So if the waiter has not run since the look before, a sample of the
+ * owner from that time is inside the critical section.
+ */
+static bool is_sampled_as_owner(const struct moment *moment, const struct thread_state *waiter)
+{
+	const struct recent_sample *sample =
+		waiter->owner && !waiter->has_run ? nearest_sample(moment, waiter->owner) : NULL;
+	return sample && sample->time <= moment->time &&
+	       sample->time + clock_ticks(moment->look->seconds) > moment->time;
+}
+
 static void blame(const struct moment *moment, struct edge edge, double share)
 {
 	struct suspects suspects = suspects_of(moment, edge.waiter);
@@ -191,11 +203,12 @@ void blame_sleepers(struct evidence *evidence, const struct look *look)
 {
 	struct moment moment = { evidence, look, look->time };
 	FOR_EACH_IN_ARRAY(struct thread_state, thread, look->threads) {
-		if (thread->doing.activity != ACTIVITY_RUNNING)
-			blame(&moment,
-			      (struct edge){ thread->doing, .account = thread->account,
-					     .slept = look->seconds, .sleeps = thread->sleeps },
-			      1);
+		if (thread->doing.activity == ACTIVITY_RUNNING)
+			continue;
+		struct edge edge = { thread->doing, .account = thread->account,
+				     .slept = look->seconds, .sleeps = thread->sleeps };
+		edge.proven = is_sampled_as_owner(&moment, thread) ? edge.slept : 0;
+		blame(&moment, edge, 1);
 	}
 }
 

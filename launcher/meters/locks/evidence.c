@@ -54,6 +54,7 @@ void evidence_add_edge(struct evidence *evidence, struct edge edge, double share
 	sum->spun += edge.spun * share;
 	sum->calls += edge.calls * share;
 	sum->atomics += edge.atomics * share;
+	sum->proven += edge.proven * share;
 	sum->sleeps += edge.sleeps * share;
 }
 

@@ -17,6 +17,7 @@ struct thread_state {
 	struct doing doing;
 	uint32_t account;
 	pid_t pid;
+	int pinned_cpu;	      /* or -1 */
 	pid_t owner;	      /* the thread that its lock or its join names, or 0 */
 	uint32_t last_object; /* that it was ever seen to wait on */
 	bool has_run;	      /* since the look before */
@@ -65,6 +66,7 @@ struct edge {
 	uint32_t account;
 	uint32_t basis; /* an enum blame_basis */
 	double slept, spun, calls, atomics, sleeps;
+	double proven; /* the part of `slept` in which `by` was sampled while it held the lock */
 };
 
 /* The CPU time of one stack in one company. The counts are in eighths of a thread. */

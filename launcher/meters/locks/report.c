@@ -59,6 +59,7 @@ static double cost_of(const struct edge *edge)
 static void scale(struct edge *edge, double slept, double rest)
 {
 	edge->slept *= slept;
+	edge->proven *= slept;
 	edge->spun *= rest;
 	edge->calls *= rest;
 	edge->sleeps *= rest;
@@ -298,6 +299,26 @@ static void drop_callers_of_takers(const struct report *report)
 	}
 }
 
+/*
+ * Native code that has let go of an interpreter's lock waits for it on its return. It is the
+ * interpreted caller that then holds it, though that one may never be seen to wait.
+ */
+static void add_interpreted_takers(const struct report *report)
+{
+	FOR_EACH_IN_SET(struct edge, edge, &report->evidence->edges) {
+		struct group *group = report->group_of[edge->waiter.object];
+		if (!group ||
+		    !object_at(&report->evidence->objects, edge->waiter.object)->runtime_lock)
+			continue;
+		uint32_t node = places_own_node(report->places, edge->waiter.stack);
+		while (node != CALL_TREE_ROOT &&
+		       places_frame(report->places, node).kind != FRAME_JIT)
+			node = places_caller(report->places, node);
+		if (node != CALL_TREE_ROOT)
+			g_hash_table_add(group->takers, (char *)function_of(report, node));
+	}
+}
+
 /* The innermost frame of the stack whose function takes the lock, or CALL_TREE_ROOT. */
 static uint32_t taker_node(const struct report *report, const struct group *group, uint32_t stack)
 {
@@ -321,12 +342,11 @@ static double sampling_interval(const struct report *report)
 	return (double)report->evidence->objects.samples->period_ns / 1e9;
 }
 
-/* During a long wait the sample is the holder's for certain, whatever its line. */
+/* A function may have a critical section whose bounds were not seen, so proof outweighs lines. */
 static bool may_hold(const struct report *report, struct group *group, const struct edge *edge)
 {
 	uint32_t taker = taker_node(report, group, edge->by.stack);
-	return taker && ((edge->basis == BASIS_OWNER && !edge->calls &&
-			  edge->slept > 4 * edge->sleeps * sampling_interval(report)) ||
+	return taker && (edge->proven > edge->slept / 5 ||
 			 !sections_exclude(&group->sections, places_frame(report->places, taker)));
 }
 
@@ -335,6 +355,13 @@ static bool is_wake_call(struct objects *objects, const struct edge *edge)
 	struct waiting_function function = objects_waiting_function(objects, edge->waiter.stack);
 	return edge->calls > 0 && !edge->atomics && function.kind == LOCK_MUTEX &&
 	       function.in_c_library && function.wakes;
+}
+
+/* A watchpoint sees both ends of a section. Unless a library's function tells, it is the unlock. */
+static bool is_lock_call(struct objects *objects, uint32_t writer)
+{
+	struct waiting_function function = objects_waiting_function(objects, writer);
+	return function.kind != LOCK_FUTEX && !function.wakes;
 }
 
 static void note_sections(const struct report *report)
@@ -352,7 +379,8 @@ static void note_sections(const struct report *report)
 		const struct object *object = object_at(objects, id);
 		for (unsigned i = 0; report->group_of[id] && i < object->writer_count; i++)
 			sections_note(&report->group_of[id]->sections, report->places,
-				      object->writers[i], false);
+				      object->writers[i],
+				      is_lock_call(objects, object->writers[i]));
 	}
 }
 
@@ -542,6 +570,7 @@ void locks_report(struct evidence *evidence, int threads_asked, struct run *run,
 				 WAIT_ROWS_EMPTY, evidence->seconds, blame };
 	make_groups(&report);
 	drop_callers_of_takers(&report);
+	add_interpreted_takers(&report);
 	drop_samples_outside_locks(&report);
 	FOR_EACH_IN_SET(struct edge, edge, &evidence->edges) {
 		struct group *group = group_of[edge->waiter.object];
