@@ -55,10 +55,24 @@ static void find_helpers_part(struct point_evidence *evidence)
 			evidence->runnable * fmin(1, runnable / run->metrics.time.runnable);
 }
 
+/* A run can lack its threads' times if one of them ended before it was read. Another then serves.
+ */
+static const struct run *telling_run(const struct point *point)
+{
+	const struct run *typical = point_typical_run(point);
+	if (!typical || isfinite(typical->metrics.time.runnable))
+		return typical;
+	FOR_EACH_PROFILED_RUN(run, point) {
+		if (isfinite(run->result) && isfinite(run->metrics.time.runnable))
+			return run;
+	}
+	return typical;
+}
+
 bool evidence_of(struct point_evidence *evidence, const struct result *result,
 		 const struct point *point)
 {
-	const struct run *run = point_typical_run(point);
+	const struct run *run = telling_run(point);
 	*evidence = (struct point_evidence){ point, point_workers(result, point), .run = run };
 	if (!run)
 		return false;
@@ -93,6 +107,16 @@ bool evidence_thread_works(const struct point_evidence *evidence, int tid)
 		all_work &= works(evidence, thread);
 	}
 	return all_work;
+}
+
+bool evidence_thread_is_extra(const struct point_evidence *evidence, int tid)
+{
+	double cpu = NAN, busier = 0;
+	FOR_EACH(thread, evidence->run->threads)
+		cpu = thread->tid == tid ? thread->cpu : cpu;
+	FOR_EACH(thread, evidence->run->threads)
+		busier += thread->cpu > 1.5 * cpu;
+	return busier >= evidence->asked;
 }
 
 int evidence_working_threads(const struct point_evidence *evidence)

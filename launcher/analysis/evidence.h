@@ -36,6 +36,11 @@ bool evidence_thread_works(const struct point_evidence *evidence, int tid);
  */
 bool evidence_waiter_is_worker(const struct point_evidence *evidence,
 			       const struct thread_wait *wait);
+/*
+ * Whether the thread is one beyond those that were asked for, and far less busy than they are, as
+ * a main thread that collects a pool's results is.
+ */
+bool evidence_thread_is_extra(const struct point_evidence *evidence, int tid);
 int evidence_working_threads(const struct point_evidence *evidence);
 /* The rate at which the working threads slept. */
 double evidence_blocked(const struct point_evidence *evidence);

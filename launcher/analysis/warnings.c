@@ -158,6 +158,20 @@ static void warn_of_drift(struct result *result)
 			100 * change);
 }
 
+/* The CPU time without what was seen to go to waiting, or to a contended cache line. */
+static double cpu_of_work(const struct point *point)
+{
+	const struct run *run = point_typical_run(point);
+	if (!run)
+		return point->metrics.time.cpu;
+	double contended = 0;
+	FOR_EACH(wait, run->contention.waits)
+		contended += fmax(0, wait->spun / run->metrics.time.cpu);
+	FOR_EACH(object, run->sharing)
+		contended += object->certain ? object->share : 0;
+	return point->metrics.time.cpu * fmax(0, 1 - contended);
+}
+
 static void warn_of_work_per_thread(struct result *result)
 {
 	if (result->measure.kind != MEASURE_SECONDS)
@@ -168,9 +182,8 @@ static void warn_of_work_per_thread(struct result *result)
 		double ideal = point->summary.ideal;
 		if (!(ideal > 1))
 			continue;
-		/* Contention may add more CPU time, so the test has no upper bound. */
-		if (!(point->metrics.time.cpu / baseline->metrics.time.cpu - 1 >=
-		      0.7 * (ideal - 1)))
+		/* Contention for memory may add more CPU time, so the test has no upper bound. */
+		if (!(cpu_of_work(point) / cpu_of_work(baseline) - 1 >= 0.7 * (ideal - 1)))
 			return;
 		in_step++;
 	}

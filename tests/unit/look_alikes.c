@@ -273,6 +273,113 @@ static void a_program_that_reacts_to_the_count_does_not_ignore_it(void)
 	}
 }
 
+/* Whether four threads that take that much CPU time, against 4 s, are told of --work-per-thread. */
+static bool seems_work_per_thread(double cpu, const char *more)
+{
+	static int count;
+	static const char run[] = "{'looks': 100, 'time': {'cpu': %g, 'runnable': 0}, %s}";
+	g_auto(Sweep) sweep = sweep_open("-o out-%d -t 1,4 -r 1 true", count++);
+	sweep_add_plain(&sweep, 1, 4, json(run, 4.0, "'threads_seen': 1"));
+	sweep_add_plain(&sweep, 4, cpu / 4, json(run, cpu, more));
+	return mentions(at(sweep_finish(&sweep), "warnings"), "--work-per-thread");
+}
+
+static void contention_is_not_taken_for_work_per_thread(void)
+{
+	static const char spin[] =
+		THREADS(4) ", 'waits': [" WAIT(2, "'spun': 11", 1, "running") "]";
+	g_assert_true(seems_work_per_thread(16, THREADS(4)));
+	g_assert_false(seems_work_per_thread(16, spin));
+	g_assert_true(seems_work_per_thread(27, spin));
+	static const char *const kinds[] = { "false_sharing", "true_sharing" };
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		for (int percent = 10; percent <= 90; percent += 80) {
+			g_autofree char *more = g_strdup_printf(
+				THREADS(4) ", 'sharing': [{'kind': '%s', 'object': 'hits', "
+					   "'certain': true, 'share': %g}]",
+				kinds[i], percent / 100.0);
+			g_assert_cmpint(seems_work_per_thread(18, more), ==, percent == 10);
+		}
+	}
+}
+
+/* Workers spin for 6 s of a run of 2.5 s. The serial code runs for `serial` seconds. */
+static double lost_to_serial_code(double serial)
+{
+	g_autofree char *more = g_strdup_printf(
+		EQUAL_SHARES ", 'locks': [{'name': 'it', 'kind': 'barrier'}], 'waits': [" WAIT(
+			2, "'spun': 6", 1, "running") "], 'ran_alone': [{'name': 'prepare', "
+						      "'cpu': %g, 'idle': %g, 'threads': 1}]",
+		serial, 3 * serial);
+	g_autoptr(cJSON) scaling = explain((struct planted){ 2.5, 10, .more = more });
+	const cJSON *found;
+	double lost = 0;
+	cJSON_ArrayForEach(found, at(scaling, "bottlenecks"))
+		lost += g_str_equal(text_at(found, "kind"), "serial") ? number_at(found, "lost")
+								      : 0;
+	return lost;
+}
+
+static void a_serial_part_costs_no_more_than_it_lasts(void)
+{
+	assert_near(lost_to_serial_code(2), 3 * 2 / 2.5, 1e-6);
+	assert_near(lost_to_serial_code(0.7), 3 * 0.7 / 2.5, 1e-6);
+}
+
+/* The main thread, 9, waits for the workers' lock for that long at the baseline, and 1 s later. */
+static double lost_to_lock_beside_main_thread(double main_waited)
+{
+	static int count;
+	g_auto(Sweep) sweep = sweep_open("-o out-%d -t 1,2 -r 1 true", count++);
+	sweep_add_plain(&sweep, 1, 4,
+			json("{'threads_seen': 2, 'looks': 400, 'time': {'cpu': 4, 'runnable': 0}, "
+			     "'threads': [{'tid': 1, 'cpu': 3.5}, {'tid': 9, 'cpu': 0.5}], "
+			     "'locks': [" MUTEX
+			     "], 'waits': [" WAIT(9, "'slept': %g", 1, "running") "]}",
+			     main_waited));
+	sweep_add_plain(
+		&sweep, 2, 3,
+		json("{'threads_seen': 3, 'looks': 300, 'time': {'cpu': 4, 'runnable': 0}, "
+		     "'threads': [{'tid': 1, 'cpu': 1.75}, {'tid': 2, 'cpu': 1.75}, "
+		     "{'tid': 9, 'cpu': 0.5}], 'locks': [{'name': 'it', 'exclusive': true}], "
+		     "'waits': [" WAIT(9, "'slept': 1", 1,
+				       "running") ", " WAIT(2, "'slept': 1.2", 1, "running") "]}"));
+	const cJSON *found = at(sweep_finish(&sweep), "bench_results.1.scaling.bottlenecks.0");
+	g_assert_cmpstr(text_at(found, "kind"), ==, "lock");
+	return number_at(found, "lost");
+}
+
+static void a_main_thread_that_waits_less_hides_no_lock(void)
+{
+	for (int waited = 1; waited <= 3; waited++)
+		assert_near(lost_to_lock_beside_main_thread(waited), 1.2 / 3, 1e-6);
+}
+
+static void threads_that_are_not_there_wait_for_no_lock(void)
+{
+	static const char more[] = THREADS(
+		2.5) ", 'locks': [{'name': 'it', 'kind': 'mutex', 'exclusive': true}], "
+		     "'waits': [" WAIT(
+			     2, "'slept': 9", 1,
+			     "running") "], 'ran_alone': [{'cpu': 0.8, "
+					"'idle': 2.4, 'absent': 2.4, 'parallel': 1, 'threads': 2}]";
+	g_autoptr(cJSON) scaling = explain((struct planted){ 4, 4, .more = more });
+	assert_near(number_at(scaling, "bottlenecks.0.lost"), (12 - 2.4) / 4, 1e-6);
+}
+
+static void a_run_without_thread_times_leaves_the_diagnosis_to_another(void)
+{
+	g_auto(Sweep) sweep = sweep_open("-o out -t 1,2 -r 3 true");
+	sweep_add_plain(&sweep, 1, 4, json("{'time': {'cpu': 4, 'runnable': 0}}"));
+	sweep_add_plain(&sweep, 2, 4, json("{'time': {'cpu': 4}}"));
+	for (int seconds = 3; seconds <= 5; seconds++)
+		sweep_add_plain(&sweep, 2, seconds,
+				json("{'profiled': true, 'profile_only': true, 'time': {'cpu': 4, "
+				     "'runnable': %s}}",
+				     seconds == 4 ? "null" : "0"));
+	assert_near(number_at(sweep_finish(&sweep), "bench_results.1.scaling.lost"), 1, 1e-9);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -289,5 +396,10 @@ int main(int argc, char **argv)
 	ADD_TEST("look-alikes", causes_share_only_what_the_cpus_allow);
 	ADD_TEST("look-alikes", a_serial_part_promises_only_a_bound);
 	ADD_TEST("look-alikes", a_program_that_reacts_to_the_count_does_not_ignore_it);
+	ADD_TEST("look-alikes", contention_is_not_taken_for_work_per_thread);
+	ADD_TEST("look-alikes", a_serial_part_costs_no_more_than_it_lasts);
+	ADD_TEST("look-alikes", a_main_thread_that_waits_less_hides_no_lock);
+	ADD_TEST("look-alikes", threads_that_are_not_there_wait_for_no_lock);
+	ADD_TEST("look-alikes", a_run_without_thread_times_leaves_the_diagnosis_to_another);
 	return g_test_run();
 }

@@ -36,6 +36,7 @@ struct diagnosis {
 	double idle_waits;  /* of `unused`: waits for work, or for the others to finish theirs */
 	double idle_spin;   /* moved from `cpu` to `unused`: spinning with nothing to do */
 	double idle_queued; /* moved from `runnable` to `unused`: the wake-ups after such waits */
+	double absent; /* of `unused`: threads that had not started or had ended, beside no lock */
 	double unexplained; /* of `unused`: waits for somebody who was not seen */
 	const struct thread_wait *unexplained_wait; /* the costliest of those, or NULL */
 };

@@ -4,10 +4,14 @@
 #include "analysis/causes/wait_kinds.h"
 #include "flamegraph/own_code.h"
 
+/* The samples of one run may understate the time of a piece of code by this factor. */
+static const double SAMPLING_ERROR = 1.25;
+
 /* The workers' idle time beside code of one kind. */
 struct idle_time {
 	double seconds;
 	double lone_cpu, absent;
+	double cpu; /* of that code, whether or not it had company */
 	const struct lone_place *worst;
 };
 
@@ -21,6 +25,7 @@ static void add_place(struct idle_time *time, const struct lone_place *place)
 	if (!(idle_beside(place) > 0))
 		return;
 	time->seconds += idle_beside(place);
+	time->cpu += (place->cpu + fmax(0, place->parallel)) * idle_beside(place) / place->idle;
 	time->absent += fmax(0, place->absent);
 	time->lone_cpu += place->cpu * idle_beside(place) / place->idle;
 	if (!time->worst || (place->place.name && idle_beside(place) > idle_beside(time->worst)))
@@ -98,7 +103,7 @@ static void claim(struct diagnosis *diagnosis, enum bottleneck_kind kind,
 		bottleneck_note(bottleneck,
 				"that function is the largest of several, with %.0f%% of it",
 				100 * share);
-	if (diagnosis->idle_spin > bottleneck->lost / 2)
+	if (diagnosis->idle_spin > (bottleneck->lost + diagnosis->unused) / 2)
 		bottleneck_note(bottleneck, "the others spun meanwhile");
 	note_thread_count(diagnosis, bottleneck);
 	if (is_scored_over_whole_run(diagnosis))
@@ -186,9 +191,7 @@ static void claim_for_uneven_work(struct diagnosis *diagnosis, const struct idle
 	lost -= diagnosis->unexplained;
 	/* Threads that queue on conditions seem idle too, but their waits are claimed. */
 	if (diagnosis->blocking > 0)
-		lost = fmin(lost,
-			    diagnosis->idle_waits + evidence_rate(&diagnosis->own, uneven->absent) /
-							    diagnosis->unit);
+		lost = fmin(lost, diagnosis->idle_waits + diagnosis->absent);
 	/* Nor does a little idle time beside another cause: no threads end exactly together. */
 	if (!(lost > 2 * diagnosis->unexplained && lost > diagnosis->blocking / 3 &&
 	      lost > diagnosis_lost(diagnosis) / 4))
@@ -209,6 +212,27 @@ static bool belongs_to_lock(const struct diagnosis *diagnosis, const struct lone
 		!(place->absent > place->idle / 2));
 }
 
+/*
+ * Workers also spin, and wait for a CPU after a wake-up, while no serial code runs. So that time is
+ * a serial part's only as far as its code ran for long enough to leave them idle.
+ */
+static void claim_for_serial_code(struct diagnosis *diagnosis, const struct idle_time *serial,
+				  double lost)
+{
+	const struct point_evidence *own = &diagnosis->own;
+	double share = fmax(evidence_rate(own, serial->cpu), serial->cpu / own->seconds);
+	double asleep = 1 - (diagnosis->idle_spin + diagnosis->idle_queued) / diagnosis->unused;
+	double most = fmax(share * (diagnosis->ideal - 1), asleep * lost);
+	bool is_plausible = !(lost > SAMPLING_ERROR * most);
+	claim(diagnosis, BOTTLENECK_SERIAL, serial, is_plausible ? lost : most);
+	if (!is_plausible)
+		bottleneck_note(diagnosis_add(diagnosis, BOTTLENECK_UNKNOWN,
+					      diagnosis_take(&diagnosis->unused, lost - most),
+					      NULL),
+				"threads spun, went to sleep or woke up for longer than any serial "
+				"code ran; they may hand each other work in very small pieces");
+}
+
 static void claim_for_lone_code(struct diagnosis *diagnosis)
 {
 	const struct point_evidence *own = &diagnosis->own;
@@ -222,6 +246,7 @@ static void claim_for_lone_code(struct diagnosis *diagnosis)
 	double seen = evidence_rate(own, serial.seconds + uneven.seconds) / diagnosis->unit;
 	if (!(seen > 0))
 		return;
+	diagnosis->absent = evidence_rate(own, uneven.absent) / diagnosis->unit;
 	/* A worker that was woken and has no CPU yet seems busy, but its wait was seen. */
 	double idle = CLAMP(diagnosis->idle_waits, seen, 3 * seen);
 	bool explains_most = idle > diagnosis->unused / 2;
@@ -235,7 +260,7 @@ static void claim_for_lone_code(struct diagnosis *diagnosis)
 	/* A few functions have all their samples in one thread by chance. */
 	if (serial.seconds < uneven.seconds / 2 && diagnosis->unexplained > all / 3)
 		serial_part = 0;
-	claim(diagnosis, BOTTLENECK_SERIAL, &serial, serial_part);
+	claim_for_serial_code(diagnosis, &serial, serial_part);
 	/* Beside a larger loss of another cause, only what was seen counts as uneven. */
 	claim_for_uneven_work(diagnosis, &uneven,
 			      (all - serial_part) * (explains_most ? 1 : seen / idle));

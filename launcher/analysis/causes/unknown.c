@@ -83,7 +83,7 @@ static void claim_cpu(struct diagnosis *diagnosis)
 /* The profiled run may have waited a little less than the timed ones, which is no further cause. */
 static void round_up_waits(struct diagnosis *diagnosis)
 {
-	double rest = diagnosis->unused - diagnosis->unexplained;
+	double rest = diagnosis->unused - diagnosis->unexplained - diagnosis->absent;
 	if (!(rest > 0 && rest < diagnosis->blocking / 2))
 		return;
 	FOR_EACH(bottleneck, diagnosis->scaling->bottlenecks) {

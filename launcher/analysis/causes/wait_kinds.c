@@ -350,6 +350,8 @@ static GArray *group_waits(const struct point_evidence *evidence, bool with_harm
 			continue;
 		struct wait_group *group = group_for(groups, &wanted);
 		group->slept += evidence_rate(evidence, fmax(0, wait->slept));
+		if (lock && lock->exclusive && evidence_thread_is_extra(evidence, wait->tid))
+			group->slept_by_extras += evidence_rate(evidence, fmax(0, wait->slept));
 		group->spun += evidence_rate(evidence, fmax(0, wait->spun));
 		group->starves = group->starves ||
 				 (wanted.kind == WAIT_LOCK &&

@@ -18,8 +18,9 @@ struct wait_group {
 	enum wait_kind kind;
 	const struct contended_lock *lock; /* at the end of the chain, or NULL */
 	const struct thread_wait *longest;
-	double slept, spun; /* rates */
-	bool starves;	    /* a lock that is known only by how it keeps some threads out */
+	double slept, spun;	/* rates */
+	double slept_by_extras; /* the part of `slept`, for a lock, of the extra threads */
+	bool starves;		/* a lock that is known only by how it keeps some threads out */
 };
 
 /* An array of struct wait_group, the longest first and none harmless. It borrows from the run. */

@@ -14,6 +14,7 @@ static struct wait_group sum_of_matches(const struct wait_group *group, GArray *
 		const struct wait_group *other = &g_array_index(groups, struct wait_group, i);
 		if (wait_groups_match(group, other)) {
 			sum.slept += other->slept;
+			sum.slept_by_extras += other->slept_by_extras;
 			sum.spun += other->spun;
 		}
 	}
@@ -28,6 +29,9 @@ static void subtract_baseline(const struct diagnosis *diagnosis, struct wait_gro
 			      GArray *own, GArray *base)
 {
 	struct wait_group now = sum_of_matches(group, own), before = sum_of_matches(group, base);
+	/* That an extra thread waits less for a lock does not make up for the workers' waits. */
+	before.slept -=
+		fmax(0, before.slept_by_extras - now.slept_by_extras / fmax(1, diagnosis->speedup));
 	double slept = now.slept > 0 ? before.slept * group->slept / now.slept : 0;
 	double spun = now.spun > 0 ? before.spun * group->spun / now.spun : 0;
 	/* A lone thread does not sleep so: it may be a back-off, or a pipe from another thread. */
@@ -86,11 +90,26 @@ static const char *holder_of(const struct contended_lock *lock)
 	return common;
 }
 
-static void describe_lock(struct bottleneck *bottleneck, const struct wait_group *group)
+/* The costliest place at which not only extra threads wait, else the costliest, or NULL. */
+static const struct code_place *waiting_place(const struct point_evidence *evidence,
+					      const struct contended_lock *lock)
+{
+	FOR_EACH(site, lock->waiters) {
+		FOR_EACH(wait, evidence->run->contention.waits) {
+			if (g_strcmp0(wait->object, lock->name) == 0 &&
+			    g_strcmp0(wait->place.name, site->place.name) == 0 &&
+			    !evidence_thread_is_extra(evidence, wait->tid))
+				return &site->place;
+		}
+	}
+	return lock->waiters.len ? &lock->waiters.items[0]->place : NULL;
+}
+
+static void describe_lock(const struct diagnosis *diagnosis, struct bottleneck *bottleneck,
+			  const struct wait_group *group)
 {
 	const struct contended_lock *lock = group->lock;
-	if (lock->waiters.len)
-		bottleneck_set_place(bottleneck, &lock->waiters.items[0]->place);
+	bottleneck_set_place(bottleneck, waiting_place(&diagnosis->own, lock));
 	if (lock->holders.len)
 		text_set(&bottleneck->holder, holder_of(lock));
 	if (group->starves)
@@ -122,7 +141,7 @@ static void describe(const struct diagnosis *diagnosis, struct bottleneck *bottl
 	bottleneck_set_place(bottleneck, &wait->place);
 	text_set(&bottleneck->object, group->lock ? group->lock->name : NULL);
 	if (group->kind == WAIT_LOCK && group->lock) {
-		describe_lock(bottleneck, group);
+		describe_lock(diagnosis, bottleneck, group);
 		return;
 	}
 	bottleneck_note(bottleneck,
