@@ -5,7 +5,7 @@
 
 enum {
 	SITE_BITS = 12,
-	FARTHEST_STORE = 6, /* in instructions before a fence */
+	FARTHEST_STORE = 6, /* in instructions before a fence, or after a load */
 };
 
 struct operand_list {
@@ -68,6 +68,32 @@ static void decode_previous(const struct elf_file *file, struct site *site)
 	}
 }
 
+static bool is_same_address(const struct memory_operand *a, const struct memory_operand *b)
+{
+	return a->displacement == b->displacement && a->base == b->base && a->index == b->index &&
+	       a->shift == b->shift && a->index_width == b->index_width;
+}
+
+/*
+ * Whether the code from `address` on stores to the operand before any branch. In `x += y` the load
+ * may take nearly all samples, and so must stand in for the store too.
+ */
+static bool is_stored_next(const struct elf_file *file, uint64_t address,
+			   const struct memory_operand *loaded)
+{
+	struct data_instruction instruction;
+	for (int step = 0; step < FARTHEST_STORE; step++, address += instruction.length) {
+		if (!operands_decode(file, address, &instruction) || instruction.flow != FLOW_NEXT)
+			return false;
+		if (instruction.operand_count && instruction.operands[0].writes &&
+		    is_same_address(&instruction.operands[0], loaded))
+			return true;
+		if (instruction.outputs & operand_registers(loaded))
+			return false;
+	}
+	return false;
+}
+
 static struct site decode_site(const struct place *place)
 {
 	struct site site = { place };
@@ -78,6 +104,9 @@ static struct site decode_site(const struct place *place)
 		return site;
 	site.next = operands_without(&instruction, 0);
 	decode_previous(file, &site);
+	struct memory_operand *loaded = &site.previous.items[0];
+	if (site.previous.count && !loaded->writes)
+		loaded->writes = is_stored_next(file, place->address, loaded);
 	site.spins |= spin_loop_at(file, place->address, &site.awaited);
 	return site;
 }

@@ -7,8 +7,8 @@
 struct memory_access {
 	uint64_t address;
 	unsigned size;
-	bool reads, writes;
-	bool atomic; /* an atomic read-modify-write, or half of an exclusive pair */
+	bool reads, writes; /* a load that has just run also writes if its store follows at once */
+	bool atomic;	    /* an atomic read-modify-write, or half of an exclusive pair */
 };
 
 enum {

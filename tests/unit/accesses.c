@@ -16,6 +16,10 @@
 #define PAUSE "1: pause; dec %ecx; jne 1b"
 #define UPDATE "1: mov (%rdx), %eax; lea 1(%rax), %esi; lock cmpxchg %esi, (%rdx); jne 1b"
 #define SUM "1: add (%rdx), %eax; dec %ecx; jne 1b"
+#define LOAD "mov (%rdx), %rax"
+#define ADD_AND_STORE "add $1, %rax; mov %rax, (%rdx)"
+#define STORE_ELSEWHERE "mov %rax, 8(%rdx); add $64, %rdx; mov %rax, (%rdx)"
+#define STORE_AT_TIMES "test %rax, %rax; jne 1f; mov %rcx, (%rdx); 1:"
 #else
 #define INDEXED_LOAD "ldr x0, [x1, x2, lsl 3]"
 #define INDEXED_OFFSET (3 * 8)
@@ -28,6 +32,10 @@
 #define PAUSE "1: yield; subs w2, w2, 1; b.ne 1b"
 #define UPDATE "1: ldxr w0, [x1]; add w0, w0, 1; stxr w4, w0, [x1]; cbnz w4, 1b"
 #define SUM "1: ldr w4, [x1]; add w0, w0, w4; subs w2, w2, 1; b.ne 1b"
+#define LOAD "ldr x0, [x1]"
+#define ADD_AND_STORE "add x0, x0, 1; str x0, [x1]"
+#define STORE_ELSEWHERE "str x0, [x1, 8]; add x1, x1, 64; str x0, [x1]"
+#define STORE_AT_TIMES "cbnz x0, 1f; str x2, [x1]; 1:"
 #endif
 
 #define SAMPLED(label, before, after)                                                              \
@@ -38,6 +46,9 @@
 SAMPLED(after_load, INDEXED_LOAD, ATOMIC_ADD);
 SAMPLED(after_chase, CHASE, OWN_STACK);
 SAMPLED(after_fence, FENCED_STORE, "nop");
+SAMPLED(before_store, LOAD, ADD_AND_STORE);
+SAMPLED(before_other_stores, LOAD, STORE_ELSEWHERE);
+SAMPLED(before_branch, LOAD, STORE_AT_TIMES);
 SAMPLED(in_poll, "", POLL);
 SAMPLED(in_test_and_set, "", TEST_AND_SET);
 SAMPLED(in_pause, "", PAUSE);
@@ -80,6 +91,14 @@ static void operands(void)
 	       (struct memory_access){ BASE + 8, 8, false, true });
 }
 
+static void load_stands_for_its_store(void)
+{
+	struct memory_access read = { BASE, 8, true }, update = { BASE, 8, true, true };
+	expect(sample_at(before_store, UINT32_MAX).previous, update);
+	expect(sample_at(before_other_stores, UINT32_MAX).previous, read);
+	expect(sample_at(before_branch, UINT32_MAX).previous, read);
+}
+
 static void no_address_is_guessed(void)
 {
 	struct sample_accesses accesses = sample_at(after_chase, UINT32_MAX);
@@ -101,6 +120,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/accesses/operands", operands);
+	g_test_add_func("/accesses/load_stands_for_its_store", load_stands_for_its_store);
 	g_test_add_func("/accesses/no_address_is_guessed", no_address_is_guessed);
 	g_test_add_func("/accesses/spin_loops", spin_loops);
 	return g_test_run();
