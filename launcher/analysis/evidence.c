@@ -55,6 +55,20 @@ static void find_helpers_part(struct point_evidence *evidence)
 			evidence->runnable * fmin(1, runnable / run->metrics.time.runnable);
 }
 
+static double least_cpu_of_a_worker(const struct run *run)
+{
+	double least = 0, above = 0, others = fmax(run->threads_seen, run->threads.len);
+	FOR_EACH(thread, run->threads)
+		least = fmax(least, LEAST_WORK * thread->cpu);
+	FOR_EACH(thread, run->threads) {
+		above += thread->cpu >= least ? thread->cpu : 0;
+		others -= thread->cpu >= least;
+	}
+	/* A thread that starts a thousand workers may be far busier than any one of them. */
+	double rest = run->metrics.time.cpu - above;
+	return others > 0 && rest > above / 2 ? fmin(least, LEAST_WORK * rest / others) : least;
+}
+
 /* A run can lack its threads' times if one of them ended before it was read. Another then serves.
  */
 static const struct run *telling_run(const struct point *point)
@@ -80,8 +94,7 @@ bool evidence_of(struct point_evidence *evidence, const struct result *result,
 	find_helpers_part(evidence);
 	evidence->serves = result->plan.load;
 	evidence->has_waits = run->contention.looks > 0;
-	FOR_EACH(thread, run->threads)
-		evidence->least_cpu = fmax(evidence->least_cpu, LEAST_WORK * thread->cpu);
+	evidence->least_cpu = least_cpu_of_a_worker(run);
 	return isfinite(evidence->cpu) && isfinite(evidence->runnable);
 }
 
@@ -96,17 +109,23 @@ static bool works(const struct point_evidence *evidence, const struct run_thread
 	       !runtimes_is_helper_thread(thread->name ?: "");
 }
 
+/* A run lists its busiest threads, so the others are taken to be like the least busy of those. */
+static bool unlisted_threads_work(const struct point_evidence *evidence)
+{
+	FOR_EACH(thread, evidence->run->threads) {
+		if (!(thread->cpu >= evidence->least_cpu))
+			return false;
+	}
+	return true;
+}
+
 bool evidence_thread_works(const struct point_evidence *evidence, int tid)
 {
-	/* A run lists its busiest threads, so another is taken to be like the least busy of those.
-	 */
-	bool all_work = true;
 	FOR_EACH(thread, evidence->run->threads) {
 		if (thread->tid == tid)
 			return works(evidence, thread);
-		all_work &= works(evidence, thread);
 	}
-	return all_work;
+	return unlisted_threads_work(evidence);
 }
 
 bool evidence_thread_is_extra(const struct point_evidence *evidence, int tid)
@@ -125,7 +144,9 @@ int evidence_working_threads(const struct point_evidence *evidence)
 	unsigned count = 0;
 	FOR_EACH(thread, run->threads)
 		count += works(evidence, thread);
-	return (int)(count == run->threads.len ? fmax(count, run->threads_seen) : count);
+	return (int)(count + (unlisted_threads_work(evidence)
+				      ? fmax(0, run->threads_seen - run->threads.len)
+				      : 0));
 }
 
 double evidence_blocked(const struct point_evidence *evidence)

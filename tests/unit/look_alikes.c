@@ -233,6 +233,40 @@ static void causes_share_only_what_the_cpus_allow(void)
 	}
 }
 
+/* A run lists only its busiest threads: here the one that starts the others, and three of those. */
+static char *diagnose_crowd(int cpus, double main_cpu, bool some_seem_idle)
+{
+	g_auto(Sweep) sweep =
+		sweep_open("-o out-%d-%g-%d -t 1,1000 -r 1 true", cpus, main_cpu, some_seem_idle);
+	sweep_add_plain(&sweep, 1, 1, json("{'time': {'cpu': 1, 'blocked': 0, 'runnable': 0}}"));
+	sweep_add_plain(&sweep, 1000, 1,
+			json("{'threads_seen': 1001, 'usable_cpus': %1$d, 'looks': 100, "
+			     "'time': {'cpu': 1, 'blocked': 0, 'runnable': 0}, 'threads': ["
+			     "{'tid': 1, 'cpu': %2$g}, {'tid': 2, 'cpu': %3$g}, "
+			     "{'tid': 3, 'cpu': %3$g, 'idle': %4$s}, "
+			     "{'tid': 4, 'cpu': %3$g, 'idle': %4$s}]}",
+			     cpus, main_cpu, (1 - main_cpu) / 1000,
+			     some_seem_idle ? "true" : "false"));
+	return cJSON_Print(at(sweep_finish(&sweep), "bench_results.1.scaling"));
+}
+
+static void a_crowd_of_workers_works_though_its_starter_is_busier(void)
+{
+	for (int cpus = 2; cpus <= 2000; cpus *= 1000) {
+		g_autofree char *shared = diagnose_crowd(cpus, 0.25, false);
+		g_assert_null(strstr(shared, "threads worked"));
+		g_autofree char *serial = diagnose_crowd(cpus, 0.99, false);
+		g_assert_nonnull(strstr(serial, "nly 1 of the 1000 threads worked"));
+	}
+}
+
+static void no_thread_is_missing_while_enough_work_to_fill_the_cpus(void)
+{
+	g_autofree char *scaling = diagnose_crowd(2, 0.25, true);
+	g_assert_null(strstr(scaling, "threads worked"));
+	g_assert_null(strstr(scaling, "imbalance"));
+}
+
 static void a_serial_part_promises_only_a_bound(void)
 {
 	static const char more[] =
@@ -394,6 +428,8 @@ int main(int argc, char **argv)
 	ADD_TEST("look-alikes", a_serial_program_is_named_by_what_has_most_of_its_time);
 	ADD_TEST("look-alikes", a_score_is_not_blamed_on_the_set_up);
 	ADD_TEST("look-alikes", causes_share_only_what_the_cpus_allow);
+	ADD_TEST("look-alikes", a_crowd_of_workers_works_though_its_starter_is_busier);
+	ADD_TEST("look-alikes", no_thread_is_missing_while_enough_work_to_fill_the_cpus);
 	ADD_TEST("look-alikes", a_serial_part_promises_only_a_bound);
 	ADD_TEST("look-alikes", a_program_that_reacts_to_the_count_does_not_ignore_it);
 	ADD_TEST("look-alikes", contention_is_not_taken_for_work_per_thread);

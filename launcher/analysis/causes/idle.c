@@ -32,12 +32,20 @@ static void add_place(struct idle_time *time, const struct lone_place *place)
 		time->worst = place;
 }
 
-static void note_thread_count(const struct diagnosis *diagnosis, struct bottleneck *bottleneck)
+/* With more threads than CPUs, nothing is missing while enough of them work to fill the CPUs. */
+static double missing_threads(const struct diagnosis *diagnosis)
 {
 	int working = evidence_working_threads(&diagnosis->own);
-	if (working && working < diagnosis->own.asked)
-		bottleneck_note(bottleneck, "only %d of the %.0f threads worked", working,
-				diagnosis->own.asked);
+	double useful =
+		diagnosis->is_within_cpus ? diagnosis->ideal * diagnosis->base.asked : INFINITY;
+	return working && working < useful ? fmax(diagnosis->own.asked - working, 0) : 0;
+}
+
+static void note_thread_count(const struct diagnosis *diagnosis, struct bottleneck *bottleneck)
+{
+	if (missing_threads(diagnosis) > 0)
+		bottleneck_note(bottleneck, "only %d of the %.0f threads worked",
+				evidence_working_threads(&diagnosis->own), diagnosis->own.asked);
 }
 
 static bool is_scored_over_whole_run(const struct diagnosis *diagnosis)
@@ -144,10 +152,9 @@ static void claim_for_missing_threads(struct diagnosis *diagnosis)
 	const struct point_evidence *own = &diagnosis->own;
 	int working = evidence_working_threads(own);
 	/* Beside a single thread there is nothing else for which it could have waited. */
-	if (!working || working >= own->asked ||
-	    (!own->has_waits && own->run->threads_seen > working))
+	if (!missing_threads(diagnosis) || (!own->has_waits && own->run->threads_seen > working))
 		return;
-	double lost = (own->asked - working) / diagnosis->unit - diagnosis->unexplained;
+	double lost = missing_threads(diagnosis) / diagnosis->unit - diagnosis->unexplained;
 	/* Beside a long set-up, the workers of the scored part seem not to work. */
 	if (overlap_margins(own) < 1 && may_be_unscored(diagnosis, lost)) {
 		claim_unscored(diagnosis, lost);
