@@ -175,3 +175,8 @@ location_t symbolizer_locate_kernel(struct symbolizer *symbolizer, uint64_t addr
 {
 	return (uintptr_t)module_place(symbolizer->kernel, address - is_return, is_return);
 }
+
+location_t symbolizer_locate_profiler(struct symbolizer *symbolizer)
+{
+	return (uintptr_t)module_place(symbolizer->profiler, 0, false);
+}

@@ -74,6 +74,7 @@ struct symbolizer *symbolizer_new(void)
 	symbolizer->roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_root);
 	symbolizer->kernel = module_new(symbolizer, MODULE_KERNEL, "[kernel]", NULL);
 	symbolizer->unmapped = module_new(symbolizer, MODULE_UNMAPPED, "[unknown]", NULL);
+	symbolizer->profiler = module_new(symbolizer, MODULE_UNMAPPED, "[shumai-exec]", NULL);
 	symbolizer->kernel_symbols = kernel_symbols_new("/proc/kallsyms");
 	symbolizer->notes = g_ptr_array_new_with_free_func(g_free);
 	symbolizer->strings = g_string_chunk_new(1 << 16);

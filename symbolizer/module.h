@@ -79,7 +79,7 @@ struct symbolizer {
 	GPtrArray *modules;
 	GHashTable *modules_by_identity;
 	GHashTable *roots; /* descriptors, by identity */
-	struct module *kernel, *unmapped;
+	struct module *kernel, *unmapped, *profiler;
 	struct kernel_symbols *kernel_symbols;
 	bool debuginfod_allowed;
 	GPtrArray *notes;

@@ -122,6 +122,8 @@ enum unwind_end unwind(struct address_space *space, const struct snapshot *snaps
 location_t address_space_locate(struct address_space *space, uint64_t address, bool is_return);
 location_t symbolizer_locate_kernel(struct symbolizer *symbolizer, uint64_t address,
 				    bool is_return);
+/* The frame `[shumai-exec]`, which stands for any of our own code in a target. */
+location_t symbolizer_locate_profiler(struct symbolizer *symbolizer);
 
 /*
  * The frames at a location, outermost first: at least one. They live as long as the symbolizer.

@@ -65,6 +65,11 @@ hog_is_blamed() {
 	point .waits | satisfies 'map(select(.name == "main")) | max_by(.slept).on == "join"'
 }
 
+@test "the agent's own futex calls are no lock of the program's" {
+	measure -F 20000 "$(build thread_pairs.c)" 6000
+	point '.locks // []' | satisfies 'map(select(.kind == "futex")) == []'
+}
+
 @test "a spin lock's cost is its spinning" {
 	contend spin
 	first_lock '.name == "table_spin" and .kind == "spin" and .spun > 0 and .slept == 0'

@@ -80,6 +80,13 @@ everything() {
 	done
 }
 
+@test "the agent's time is one frame of ours, and never passes for the program's" {
+	needs_perf
+	measure -F 10000 "$(build thread_pairs.c)" 6000
+	holds "$(weight ';[[]shumai-exec[]]') > 0"
+	[ "$(weight 'filtered_syscall|lifecycle_thread_ending')" = 0 ]
+}
+
 @test "processes that live less than a period get their samples" {
 	needs_perf
 	# shellcheck disable=SC2016 # the inner shell's variable

@@ -151,6 +151,8 @@ static uint32_t object_of_call(struct locks *locks, struct sighting *sighting,
 			       struct sampled_call call)
 {
 	struct objects *objects = &locks->evidence.objects;
+	if (samples_frame_is_agents(locks->samples, sighting->thread->process, 0))
+		return 0;
 	uint32_t known = objects_find(objects, sighting->thread->process, call.first);
 	if (!is_private_futex_call(call))
 		return known;

@@ -141,6 +141,22 @@ bool samples_frame_is_agents(const struct samples *samples, const struct process
 					    g_array_index(locations, location_t, frame));
 }
 
+/* The agent's own functions would pass for the program's, so one frame stands for them all. */
+static uint32_t stack_of_chain(struct samples *samples, const struct process *process,
+			       enum unwind_end end)
+{
+	guint agents = 0;
+	while (samples_frame_is_agents(samples, process, agents))
+		agents++;
+	if (!agents)
+		return stacks_from_chain(samples->stacks, &samples->chain, end);
+	g_autoptr(GArray) locations = g_array_copy(samples->chain.locations);
+	g_array_remove_range(locations, 0, agents - 1);
+	g_array_index(locations, location_t, 0) =
+		symbolizer_locate_profiler(samples->window->tasks->symbolizer);
+	return stacks_from_chain(samples->stacks, &(struct chain){ locations }, end);
+}
+
 /* Sets the key's stack, and `end` if it unwinds. False if the sample is not wanted after all. */
 static bool take_user_stack(struct samples *samples, struct thread *thread,
 			    const struct sample *sample, union key *key, enum unwind_end *end)
@@ -163,7 +179,7 @@ static bool take_user_stack(struct samples *samples, struct thread *thread,
 	if (sample->cause == SAMPLE_OF_DEEP_STACK &&
 	    samples->chain.reach <= samples->stack_dump_size)
 		return false;
-	key->stack = stacks_from_chain(samples->stacks, &samples->chain, *end);
+	key->stack = stack_of_chain(samples, thread->process, *end);
 	return true;
 }
 
