@@ -79,29 +79,36 @@ bool controls_are_needed(const struct point *point)
 	return point->scaling.cause && controls_would_matter(point);
 }
 
-/* Noise only adds CPU time, so `high` leaves out the slowest of three or more runs. */
+/*
+ * Noise only adds CPU time, so `high` leaves out the slowest of three or more runs. But a guest's
+ * CPUs move about the host, and a run may share nothing with the helpers, so `usual_low` leaves out
+ * the fastest of four or more.
+ */
 struct costs {
-	double low, median, high;
+	double low, usual_low, median, high, highest;
 };
 
 static struct costs costs_of(const struct number_list *numbers)
 {
 	g_autoptr(GArray) values = sample_new();
-	double highest = 0, second = 0;
-	FOR_EACH(number, *numbers) {
+	FOR_EACH(number, *numbers)
 		sample_add(values, number->value);
-		second = fmax(second, fmin(highest, number->value));
-		highest = fmax(highest, number->value);
-	}
-	struct description all = sample_describe(values);
-	return (struct costs){ all.min, all.median.value, values->len > 2 ? second : highest };
+	if (!values->len)
+		return (struct costs){ NAN, NAN, NAN, NAN, NAN };
+	sample_sort(values);
+	const double *sorted = (const double *)values->data;
+	guint last = values->len - 1;
+	return (struct costs){ sorted[0], sorted[values->len > 3], sample_median(values),
+			       sorted[last - (values->len > 2)], sorted[last] };
 }
 
 /* The ratio of the medians, or 1 if the runs overlap or hardly differ. */
 static double slowdown(struct costs beside, struct costs without)
 {
 	double ratio = beside.median / without.median;
-	return ratio > 1 + LEAST_SLOWDOWN && beside.low > without.high ? ratio : 1;
+	bool stands_out = beside.low > without.high ||
+			  beside.usual_low > (1 + 2 * LEAST_SLOWDOWN) * without.high;
+	return ratio > 1 + LEAST_SLOWDOWN && stands_out ? ratio : 1;
 }
 
 static bool lies_to_one_side(struct costs beside, struct costs without, double ratio)
@@ -114,18 +121,23 @@ struct control_findings controls_judge(const struct control_runs *runs, double g
 	struct costs alone = costs_of(&runs->alone), computing = costs_of(&runs->computing);
 	struct costs streaming = costs_of(&runs->streaming);
 	double core = slowdown(computing, alone);
+	double memory = slowdown(streaming, core > 1 ? computing : alone);
 	double half = 1 + fmax(LEAST_SLOWDOWN, (growth - 1) / 2);
 	bool agree = lies_to_one_side(computing, alone, half) &&
 		     lies_to_one_side(streaming, alone, half);
 	bool helpers_explain = fmax(streaming.median, computing.median) > half * alone.median;
-	/* A guest's CPUs move about the host, so what they shared in the sweep may be theirs alone
-	 * now. */
+	/* What the CPUs shared in the sweep may be theirs alone now. */
 	bool still_grows = !runs->again.len || costs_of(&runs->again).low > half * alone.high;
+	/* The program's own threads may compete for memory harder than the helpers do. */
+	bool feels_memory =
+		memory - 1 > (growth - 1) / 4 || (runs->streaming.len < CONTROL_RUNS_TO_EXCLUDE &&
+						  streaming.highest > half * alone.high);
 	return (struct control_findings){
-		computing.median / alone.median,
-		streaming.median / alone.median,
-		core,
-		slowdown(streaming, core > 1 ? computing : alone),
-		agree && (helpers_explain || still_grows),
+		.beside_computing = computing.median / alone.median,
+		.beside_streaming = streaming.median / alone.median,
+		.core = core,
+		.memory = memory,
+		.explained = agree && helpers_explain,
+		.excluded = agree && !helpers_explain && still_grows && !feels_memory,
 	};
 }

@@ -16,15 +16,19 @@ bool controls_are_needed(const struct point *point);
 /* The CPUs that the point kept busy beyond the baseline's. */
 int controls_helper_count(const struct result *result, const struct point *point);
 
+/* Fewer runs of each kind may all have had the luck to share nothing with the helpers. */
+enum {
+	CONTROL_RUNS_TO_EXCLUDE = 4
+};
+
 /* Ratios of CPU time per unit of work. */
 struct control_findings {
 	double beside_computing, beside_streaming; /* against alone, as measured */
 	double core, memory; /* what each of them costs; 1 unless that is clear of the noise */
-	/*
-	 * The runs agree on whether each kind of helper can account for half of the growth. Where
-	 * none can, they have also shown the growth again.
-	 */
-	bool settled;
+	/* The runs agree that a kind of helper can account for half of the growth. */
+	bool explained;
+	/* They agree that none can, and have shown the growth again. */
+	bool excluded;
 };
 
 /* `growth` is the ratio that is to be explained. Each kind needs a run. */

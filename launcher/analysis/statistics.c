@@ -30,12 +30,17 @@ static int ascending(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+void sample_sort(GArray *sample)
+{
+	g_array_sort(sample, ascending);
+}
+
 static GArray *sorted_part(const GArray *sample, guint start, guint count)
 {
 	GArray *part = sample_new();
 	if (count)
 		g_array_append_vals(part, &g_array_index(sample, double, start), count);
-	g_array_sort(part, ascending);
+	sample_sort(part);
 	return part;
 }
 

@@ -23,6 +23,7 @@ struct description {
 GArray *sample_new(void);
 /* Adds the value, unless it is NAN. */
 void sample_add(GArray *sample, double value);
+void sample_sort(GArray *sample);
 double sample_median(const GArray *sample);
 struct description sample_describe(const GArray *sample);
 /* Whether a value lies far out: its modified z-score is above 3.5, among five values or more. */

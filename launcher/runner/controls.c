@@ -105,6 +105,14 @@ static bool keep_cost(void *context, int threads G_GNUC_UNUSED, struct run *run,
 	return true;
 }
 
+static bool is_settled(const struct series_of_runs *series, int passes)
+{
+	if (passes < LEAST_PASSES)
+		return false;
+	struct control_findings found = controls_judge(series->runs, series->growth);
+	return found.explained || (found.excluded && passes >= CONTROL_RUNS_TO_EXCLUDE);
+}
+
 /* Sets the helpers to work for the next run. False if there is to be none. */
 static bool begin_run(void *context, int *threads)
 {
@@ -112,8 +120,7 @@ static bool begin_run(void *context, int *threads)
 	const struct controls *controls = series->controls;
 	int passes = series->made / KINDS;
 	if (series->failed || passes == MOST_PASSES ||
-	    seconds_left(controls) < series->next_seconds ||
-	    (passes >= LEAST_PASSES && controls_judge(series->runs, series->growth).settled))
+	    seconds_left(controls) < series->next_seconds || is_settled(series, passes))
 		return false;
 	*threads = next_point(series)->threads;
 	progress_begin_extra(controls->progress, controls->configuration, *threads,

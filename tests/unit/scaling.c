@@ -276,7 +276,11 @@ static void controls_give_a_verdict_only_where_they_agree(void)
 		  "that stream through" },
 		{ "shared_core", "1, 1.02", "1.75, 1.8", "1.8, 1.7",
 		  "1.73x the CPU time beside helpers that only compute" },
-		{ "extra_work", "1, 1.1, 1.05", "1.02, 1.9, 1.1", "1.1, 1, 1.2", "no lock" },
+		{ "memory", "1.1, 1, 1.1, 1.05, 1.2", "1.1, 1.7, 1.8, 1.9, 1.8",
+		  "1, 1.1, 1, 1, 1.2", "that stream through" },
+		{ "extra_work", "1, 1.1, 1.05, 1", "1.02, 1.9, 1.1, 1", "1.1, 1, 1.2, 1",
+		  "no lock" },
+		{ "unknown", "1, 1.1, 1.05", "1.02, 1.9, 1.1", "1.1, 1, 1.2", "control runs" },
 		{ "unknown", "1, 1.7, 1.8", "1.8, 1.1, 1.9", "1, 1.1, 1", "vary too much" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -323,6 +327,16 @@ static void extra_work_must_show_again_among_the_controls(void)
 		assert_diagnosis((struct planted){ 2, 8, 0, THREADS(2), "main;count", controls },
 				 cases[i][0], "50% of the ideal");
 	}
+}
+
+static void what_memory_explains_in_part_is_no_extra_work(void)
+{
+	g_autoptr(cJSON) scaling = explain(
+		(struct planted){ 2, 8, 0, THREADS(2), "main;count",
+				  "{'alone': [1], 'streaming': [1.35], 'computing': [1]}" });
+	g_autofree char *text = cJSON_Print(scaling);
+	g_assert_nonnull(strstr(text, "that stream through"));
+	g_assert_null(strstr(text, "extra_work"));
 }
 
 static void a_run_with_origins_names_the_lines_unless_it_missed_them(void)
@@ -513,6 +527,7 @@ int main(int argc, char **argv)
 	ADD_TEST("scaling", cpu_time_goes_by_lines_and_controls);
 	ADD_TEST("scaling", controls_give_a_verdict_only_where_they_agree);
 	ADD_TEST("scaling", extra_work_must_show_again_among_the_controls);
+	ADD_TEST("scaling", what_memory_explains_in_part_is_no_extra_work);
 	ADD_TEST("scaling", a_run_with_origins_names_the_lines_unless_it_missed_them);
 	ADD_TEST("scaling", a_shared_core_and_memory_split_the_loss);
 	ADD_TEST("scaling", memory_comes_with_its_bandwidth_and_the_peak);

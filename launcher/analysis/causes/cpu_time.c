@@ -167,7 +167,7 @@ static void claim_by_controls(struct diagnosis *diagnosis)
 		bottleneck->lost += diagnosis_take(&diagnosis->cpu, INFINITY);
 
 	/* This cause is what the others leave, so they must have had their chance to show. */
-	if (!found.settled || !diagnosis->window_is_work || !diagnosis->own.has_waits ||
+	if (!found.excluded || !diagnosis->window_is_work || !diagnosis->own.has_waits ||
 	    !diagnosis->scaling->change.functions.len || diagnosis->own.run->sharing.len)
 		return;
 	bottleneck_note(

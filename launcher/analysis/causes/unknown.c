@@ -42,15 +42,22 @@ static void claim_unused(struct diagnosis *diagnosis)
 	}
 }
 
+static const char *what_controls_left(const struct diagnosis *diagnosis)
+{
+	struct control_findings found =
+		controls_judge(&diagnosis->own.point->controls, diagnosis_cpu_growth(diagnosis));
+	if (found.excluded)
+		return "the control runs do not explain it; a longer run gives more samples";
+	return found.core * found.memory > 1 ? "the control runs explain only a part of that"
+					     : "the control runs vary too much to tell memory from "
+					       "a shared core or extra work";
+}
+
 static const char *what_would_explain_cpu(const struct diagnosis *diagnosis)
 {
 	const struct point *point = diagnosis->own.point;
 	if (point->controls.alone.len)
-		return controls_judge(&point->controls, diagnosis_cpu_growth(diagnosis)).settled
-			       ? "the control runs do not explain it; a longer run gives more "
-				 "samples"
-			       : "the control runs vary too much to tell memory from a shared core "
-				 "or extra work";
+		return what_controls_left(diagnosis);
 	if (diagnosis->own.serves)
 		return "the flamegraph of the difference shows where";
 	if (!controls_would_matter(point))
