@@ -48,10 +48,21 @@ static void test_long_entries_that_compute(void)
 	g_assert_cmpfloat(mostly_idle.values[USAGE_MIGRATIONS], <, 5);
 }
 
+static void test_a_count_that_wraps_below_zero(void)
+{
+	struct enclosing_usage enclosing = { 0 };
+	struct usage before = { 0 }, after = { 0 };
+	usage_set(&after, USAGE_MINOR_FAULTS, (uint64_t)-3);
+	enclosing_usage_add(&enclosing, &before, &after, 1e6);
+	g_assert_cmpuint(enclosing.usage.values[USAGE_MINOR_FAULTS], ==, 0);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/estimates/sleep-in-long-entries", test_sleep_in_long_entries);
 	g_test_add_func("/estimates/long-entries-that-compute", test_long_entries_that_compute);
+	g_test_add_func("/estimates/a-count-that-wraps-below-zero",
+			test_a_count_that_wraps_below_zero);
 	return g_test_run();
 }

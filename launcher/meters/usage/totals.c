@@ -43,7 +43,7 @@ void usage_totals_add(struct usage_totals *sum, const struct usage_totals *more)
 
 static double growth(uint64_t before, uint64_t after)
 {
-	return (int64_t)(after - before) > 0 ? (double)(after - before) : 0;
+	return (double)count_growth(before, after);
 }
 
 void usage_totals_add_change(struct usage_totals *sum, const struct reading *before,

@@ -19,12 +19,18 @@ struct usage_totals {
 	struct cpu_coverage counter_coverage;
 };
 
+/* A count wraps below 0 if the agent's own part, which is taken out of it, was read later. */
+static inline uint64_t count_growth(uint64_t before, uint64_t after)
+{
+	return (int64_t)(after - before) > 0 ? after - before : 0;
+}
+
 /* By how much one value grew between two readings; 0 if the second lacks it. */
 static inline uint64_t usage_growth(const struct usage *before, const struct usage *after,
 				    int which)
 {
-	bool grew = usage_knows(after, which) && after->values[which] > before->values[which];
-	return grew ? after->values[which] - before->values[which] : 0;
+	return usage_knows(after, which) ? count_growth(before->values[which], after->values[which])
+					 : 0;
 }
 
 void usage_totals_add(struct usage_totals *sum, const struct usage_totals *more);
