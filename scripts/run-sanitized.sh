@@ -11,8 +11,10 @@ export ASAN_OPTIONS=log_path=$reports/asan UBSAN_OPTIONS=log_path=$reports/ubsan
 "$@"
 status=$?
 
-# A test that runs a coroutine draws a notice, which is no report.
-mapfile -t found < <(grep -rlv "WARNING: ASan doesn't fully support makecontext" "$reports")
+# A switch of stacks draws notices, which are no reports.
+notices="ASan doesn't fully support makecontext|ASan is ignoring requested __asan_handle_no_return"
+notices+="|^False positive error reports may follow|^For details see "
+mapfile -t found < <(grep -rlvE "$notices" "$reports")
 if ((${#found[@]})); then
 	head -n 60 "${found[@]:0:10}"
 	echo "${#found[@]} sanitizer reports"

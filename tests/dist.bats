@@ -2,10 +2,17 @@
 # The archive of `make dist`.
 load helpers
 
+obstacle() {
+	command -v dpkg-query >/dev/null || echo "\`make dist\` needs Debian or Ubuntu"
+	[[ -e $(cc -print-file-name=libbz2.a) ]] || echo "libbz2-dev is not installed"
+	! is_sanitized || echo "a sanitized build is not packed"
+}
+
+# Bats 1.8 takes a skip in here for a failure.
 setup_file() {
-	command -v dpkg-query >/dev/null || skip "\`make dist\` needs Debian or Ubuntu"
-	[[ -e $(cc -print-file-name=libbz2.a) ]] || skip "libbz2-dev is not installed"
-	! grep -qa __asan_init "$SHUMAI" || skip "a sanitized build is not packed"
+	OBSTACLE=$(obstacle | head -n 1)
+	export OBSTACLE
+	[[ -z $OBSTACLE ]] || return 0
 	MAKEFLAGS='' make -s -C "$ROOT" BUILD="$BUILD" --assume-old=all DIST_FOLDER="$BATS_FILE_TMPDIR" dist
 	mkdir "$BATS_FILE_TMPDIR/any where"
 	tar -xf "$BATS_FILE_TMPDIR"/shumai-exec-*-"$(uname -m)".tar.gz -C "$BATS_FILE_TMPDIR/any where"
@@ -14,6 +21,7 @@ setup_file() {
 }
 
 setup() {
+	[[ -z $OBSTACLE ]] || skip "$OBSTACLE"
 	enter_scratch
 	SHUMAI=$TREE/bin/shumai-exec
 }

@@ -49,6 +49,10 @@ needs() {
 	done
 }
 
+is_sanitized() {
+	grep -qa __asan_init "$SHUMAI"
+}
+
 # eventually COMMAND...: waits up to a minute for it to succeed.
 eventually() {
 	for _ in {1..1200}; do

@@ -39,7 +39,7 @@ make_dead_pmu() {
 
 @test "the known loop does what it is said to, by Cachegrind's count" {
 	needs valgrind
-	[[ $(ldd "$SHUMAI") != *libasan* ]] || skip "Valgrind cannot run a sanitized program"
+	! is_sanitized || skip "Valgrind cannot run a sanitized program"
 	# When it follows jumps, Valgrind may fuse two conditional branches into one.
 	valgrind -q --tool=cachegrind --cache-sim=yes --branch-sim=yes --vex-guest-chase=no \
 		--cachegrind-out-file=counts "$SHUMAI" doctor --workload plain=1000000
