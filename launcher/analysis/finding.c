@@ -172,10 +172,10 @@ const struct point *finding_lead(const struct result *result)
 		const struct bottleneck_list *found = &point->scaling.bottlenecks;
 		bool fits = point->counts_clients ||
 			    !(point->threads > point_usable_cpus(result, point));
-		/* Threads that mostly wait can use more than the CPUs, and then meet a real limit.
-		 */
+		/* Threads that mostly wait can use more than the CPUs, and meet a real limit. */
 		bool tells_more = lead && !lead->scaling.bottlenecks.len && found->len &&
-				  found->items[0]->kind != BOTTLENECK_OVERSUBSCRIBED;
+				  found->items[0]->kind != BOTTLENECK_OVERSUBSCRIBED &&
+				  found->items[0]->kind != BOTTLENECK_UNKNOWN;
 		if (!lead || fits || tells_more)
 			lead = point;
 	}

@@ -64,6 +64,31 @@ static void start(struct diagnosis *diagnosis)
 	diagnosis->unused = diagnosis->scaling->lost - diagnosis->cpu - diagnosis->runnable;
 }
 
+/* The efficiency between the point's best run and the baseline's worst, or the other way round. */
+static double extreme_efficiency(const struct diagnosis *diagnosis, bool best)
+{
+	const struct summary *own = &diagnosis->own.point->summary;
+	const struct summary *base = &diagnosis->base.point->summary;
+	bool least = best == diagnosis->result->measure.lower_is_better;
+	return measure_speed(diagnosis->result, least ? own->min : own->max) /
+	       measure_speed(diagnosis->result, least ? base->max : base->min) / diagnosis->ideal;
+}
+
+/* Whether the speed-up is below the diagnosis's ideal by more than the runs vary. */
+static bool surely_loses(const struct diagnosis *diagnosis)
+{
+	const struct summary *summary = &diagnosis->own.point->summary;
+	double highest = summary->efficiency_high * summary->ideal / diagnosis->ideal;
+	return fmin(highest, extreme_efficiency(diagnosis, true)) < 1;
+}
+
+static void blame_noise(struct diagnosis *diagnosis)
+{
+	bottleneck_note(diagnosis_add(diagnosis, BOTTLENECK_UNKNOWN,
+				      fmax(0, diagnosis_lost(diagnosis)), NULL),
+			"the runs vary too much; raise --repeat");
+}
+
 /*
  * With more threads than CPUs, much of the ideal is out of any program's reach. Threads that sleep
  * or queue then cost nothing as long as the CPUs are busy, so the rest of the loss is divided
@@ -81,7 +106,10 @@ static void explain_within_cpus(struct diagnosis diagnosis)
 	scaling->attainable = diagnosis.ideal;
 	scaling->unexplained_cpu = 0;
 	model_truncate(bottleneck, &scaling->bottlenecks, 0);
-	if (diagnosis.speedup < GOOD_EFFICIENCY * diagnosis.ideal) {
+	bool loses = diagnosis.speedup < GOOD_EFFICIENCY * diagnosis.ideal;
+	if (loses && !surely_loses(&diagnosis)) {
+		blame_noise(&diagnosis);
+	} else if (loses) {
 		diagnosis.is_within_cpus = true;
 		diagnosis.runnable = 0;
 		diagnosis.cpu = diagnosis_cost(
@@ -93,16 +121,6 @@ static void explain_within_cpus(struct diagnosis diagnosis)
 		diagnosis_add(&diagnosis, BOTTLENECK_OVERSUBSCRIBED, ideal - diagnosis.ideal, NULL),
 		"%.1fx is the most that this work allows on %.3g usable CPU%s", diagnosis.ideal,
 		cpus, cpus == 1 ? "" : "s");
-}
-
-/* The efficiency between the point's best run and the baseline's worst, or the other way round. */
-static double extreme_efficiency(const struct diagnosis *diagnosis, bool best)
-{
-	const struct summary *own = &diagnosis->own.point->summary;
-	const struct summary *base = &diagnosis->base.point->summary;
-	bool least = best == diagnosis->result->measure.lower_is_better;
-	return measure_speed(diagnosis->result, least ? own->min : own->max) /
-	       measure_speed(diagnosis->result, least ? base->max : base->min) / diagnosis->ideal;
 }
 
 static enum outcome judge(const struct diagnosis *diagnosis)
@@ -118,9 +136,7 @@ static enum outcome judge(const struct diagnosis *diagnosis)
 			       ? OUTCOME_SCALES
 			       : OUTCOME_NOISY;
 	}
-	return fmin(summary->efficiency_high, extreme_efficiency(diagnosis, true)) < 1
-		       ? OUTCOME_LOSES
-		       : OUTCOME_NOISY;
+	return surely_loses(diagnosis) ? OUTCOME_LOSES : OUTCOME_NOISY;
 }
 
 /* `before` is the diagnosis as it started. */
@@ -215,9 +231,7 @@ static void explain_point(const struct result *result, const struct point *basel
 	else
 		model_truncate(bottleneck, &scaling->bottlenecks, 0);
 	if (outcome == OUTCOME_NOISY)
-		bottleneck_note(
-			diagnosis_add(&diagnosis, BOTTLENECK_UNKNOWN, fmax(0, scaling->lost), NULL),
-			"the runs vary too much; raise --repeat");
+		blame_noise(&diagnosis);
 	finding_derive(point, baseline, outcome);
 }
 

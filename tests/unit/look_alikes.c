@@ -233,6 +233,61 @@ static void causes_share_only_what_the_cpus_allow(void)
 	}
 }
 
+static void sleep_while_all_cpus_are_busy_takes_nothing_from_a_serial_part(void)
+{
+	static const char *const waits[] = { WAIT(2, "'slept': 3", 1, "running"),
+					     "{'tid': 2, 'on': 'io', 'name': 'put', 'slept': 3}" };
+	for (size_t i = 0; i < G_N_ELEMENTS(waits); i++) {
+		g_autofree char *more = g_strdup_printf(
+			"%s, 'usable_cpus': 2, 'workers': 2, 'waits': [%s], "
+			"'locks': [{'name': 'it', 'kind': 'mutex', 'exclusive': true}], "
+			"'ran_alone': [{'name': 'prepare', 'cpu': 2, 'idle': 2, 'threads': 1}]",
+			THREADS(2.5), waits[i]);
+		g_autoptr(cJSON) scaling = explain((struct planted){ 3, 4, 1, more });
+		g_assert_cmpstr(text_at(scaling, "bottlenecks.0.kind"), ==, "serial");
+		g_assert_cmpstr(text_at(scaling, "bottlenecks.1.kind"), ==, "oversubscribed");
+	}
+}
+
+/* Two threads scale well on two CPUs. Eight have a serial part, and take 3 s ± `spread`. */
+static void assert_lead_beyond_cpus(double spread, const char *kind, int lead)
+{
+	g_auto(Sweep) sweep = sweep_open("-o out-%g -t 1,2,8 -r 3 true", spread);
+	for (int run = -1; run <= 1; run++) {
+		for (int threads = 1; threads <= 2; threads++)
+			sweep_add_plain(
+				&sweep, threads, 4.0 / threads,
+				json("{'usable_cpus': 2, 'time': {'cpu': 4, 'runnable': 0}}"));
+		sweep_add_plain(
+			&sweep, 8, 3 + run * spread,
+			json("{%s, 'usable_cpus': 2, 'workers': 2, "
+			     "'time': {'cpu': 4, 'runnable': 2}, "
+			     "'ran_alone': [{'name': 'fill', 'cpu': 2, 'idle': 2, 'threads': 1}]}",
+			     THREADS(2.5)));
+	}
+	const cJSON *result = sweep_finish(&sweep);
+	g_assert_cmpstr(text_at(result, "bench_results.2.scaling.bottlenecks.0.kind"), ==, kind);
+	assert_near(number_at(result, "scaling.lead"), lead, 1e-9);
+}
+
+static void noise_beyond_the_cpus_has_no_cause_and_does_not_lead(void)
+{
+	assert_lead_beyond_cpus(0.1, "serial", 8);
+	assert_lead_beyond_cpus(1.1, "unknown", 2);
+}
+
+static void a_lock_takes_no_idle_time_in_which_no_code_ran(void)
+{
+	g_autofree char *more = g_strdup_printf(
+		"%s, 'locks': [{'name': 'it', 'kind': 'mutex', 'exclusive': true}], 'waits': [%s], "
+		"'ran_alone': [{'name': 'fill', 'cpu': 0.7, 'idle': 2.1, 'locked_out': 2, "
+		"'threads': 4}]",
+		EQUAL_SHARES, WAIT(2, "'slept': 2", 1, "running"));
+	g_autoptr(cJSON) scaling = explain((struct planted){ 3, 4, .more = more });
+	g_assert_cmpstr(text_at(scaling, "bottlenecks.0.kind"), ==, "unknown");
+	g_assert_cmpfloat(number_at(scaling, "bottlenecks.1.lost"), <, 2.5 / 3);
+}
+
 /* A run lists only its busiest threads: here the one that starts the others, and three of those. */
 static char *diagnose_crowd(int cpus, double main_cpu, bool some_seem_idle)
 {
@@ -428,6 +483,9 @@ int main(int argc, char **argv)
 	ADD_TEST("look-alikes", a_serial_program_is_named_by_what_has_most_of_its_time);
 	ADD_TEST("look-alikes", a_score_is_not_blamed_on_the_set_up);
 	ADD_TEST("look-alikes", causes_share_only_what_the_cpus_allow);
+	ADD_TEST("look-alikes", sleep_while_all_cpus_are_busy_takes_nothing_from_a_serial_part);
+	ADD_TEST("look-alikes", noise_beyond_the_cpus_has_no_cause_and_does_not_lead);
+	ADD_TEST("look-alikes", a_lock_takes_no_idle_time_in_which_no_code_ran);
 	ADD_TEST("look-alikes", a_crowd_of_workers_works_though_its_starter_is_busier);
 	ADD_TEST("look-alikes", no_thread_is_missing_while_enough_work_to_fill_the_cpus);
 	ADD_TEST("look-alikes", a_serial_part_promises_only_a_bound);

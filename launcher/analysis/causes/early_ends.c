@@ -3,6 +3,7 @@
  * Evening that out would only make them wait for the lock again, so the idle time is the lock's.
  */
 #include "analysis/causes/diagnosis.h"
+#include "analysis/causes/wait_kinds.h"
 
 /* Equal shares that run one after the other spend half of their idle time on the lock. */
 static const double LEAST_LOCKED_OUT = 0.35;
@@ -40,17 +41,22 @@ bool early_ends_are_in(const struct diagnosis *diagnosis, const struct lone_plac
 	return false;
 }
 
-/* Of the idle time in which no thread waited for an exclusive lock, the share beside code that runs
- * under it. */
-static double share_under(const struct point_evidence *evidence, const struct contended_lock *lock)
+/*
+ * The unused time that code under the lock explains. The looks miss some idle time, so the part
+ * that they saw is scaled up, but not so far that it could stand for a time in which no code ran.
+ */
+static double lost_under(const struct diagnosis *diagnosis, const struct contended_lock *lock)
 {
+	const struct point_evidence *own = &diagnosis->own;
 	double all = 0, under = 0;
-	FOR_EACH(place, evidence->run->contention.ran_alone) {
-		double idle = place->idle - fmax(0, place->locked_out);
-		all += idle;
-		under += runs_under(evidence, lock, place) ? idle : 0;
+	FOR_EACH(place, own->run->contention.ran_alone) {
+		all += idle_beside(place);
+		under += runs_under(own, lock, place) ? idle_beside(place) : 0;
 	}
-	return all > 0 ? under / all : 0;
+	if (!(under > 0) || own->serves || !diagnosis->window_is_work)
+		return 0;
+	return fmin(under / all * (diagnosis->unused - diagnosis->unexplained),
+		    MOST_IDLE_PER_SEEN * evidence_rate(own, under) / diagnosis->unit);
 }
 
 void early_ends_claim(struct diagnosis *diagnosis)
@@ -59,10 +65,8 @@ void early_ends_claim(struct diagnosis *diagnosis)
 		const struct contended_lock *lock = evidence_lock(&diagnosis->own, found->object);
 		if (!lock || !diagnosis_is_costly_lock(diagnosis, found))
 			continue;
-		double idle = share_under(&diagnosis->own, lock) *
-			      (diagnosis->unused - diagnosis->unexplained);
-		double rest = diagnosis_take(&diagnosis->unused,
-					     lock_is_saturated(lock) ? INFINITY : idle);
+		double idle = lock_is_saturated(lock) ? INFINITY : lost_under(diagnosis, lock);
+		double rest = diagnosis_take(&diagnosis->unused, idle);
 		found->lost += rest;
 		diagnosis->blocking += rest;
 	}

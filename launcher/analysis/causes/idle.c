@@ -15,11 +15,6 @@ struct idle_time {
 	const struct lone_place *worst;
 };
 
-static double idle_beside(const struct lone_place *place)
-{
-	return fmax(0, place->idle - fmax(0, place->locked_out));
-}
-
 static void add_place(struct idle_time *time, const struct lone_place *place)
 {
 	if (!(idle_beside(place) > 0))
@@ -255,7 +250,7 @@ static void claim_for_lone_code(struct diagnosis *diagnosis)
 		return;
 	diagnosis->absent = evidence_rate(own, uneven.absent) / diagnosis->unit;
 	/* A worker that was woken and has no CPU yet seems busy, but its wait was seen. */
-	double idle = CLAMP(diagnosis->idle_waits, seen, 3 * seen);
+	double idle = CLAMP(diagnosis->idle_waits, seen, MOST_IDLE_PER_SEEN * seen);
 	bool explains_most = idle > diagnosis->unused / 2;
 	double all = explains_most ? diagnosis->unused : idle;
 	/* If no second thread ever worked, the scored part is as serial as the rest. */

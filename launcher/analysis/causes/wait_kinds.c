@@ -173,6 +173,11 @@ static bool is_producer(const struct point_evidence *evidence, const struct lone
 	       loneliness(evidence, place) < 0.9;
 }
 
+double idle_beside(const struct lone_place *place)
+{
+	return fmax(0, place->idle - fmax(0, place->locked_out));
+}
+
 bool runs_serially(const struct point_evidence *evidence, const struct lone_place *place)
 {
 	/* The entry without a name is the sum of many small places. */

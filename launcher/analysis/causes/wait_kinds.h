@@ -4,6 +4,11 @@
 
 #include "analysis/evidence.h"
 
+/* The looks at the threads may miss idle time, but hardly more than by this factor. */
+enum {
+	MOST_IDLE_PER_SEEN = 3
+};
+
 enum wait_kind {
 	WAIT_HARMLESS,
 	WAIT_LOCK,
@@ -31,6 +36,8 @@ void wait_groups_sort(GArray *groups);
 /* Whether the two are the same cause, in two runs. */
 bool wait_groups_match(const struct wait_group *a, const struct wait_group *b);
 
+/* The workers' idle seconds beside this code, without their waits for exclusive locks. */
+double idle_beside(const struct lone_place *place);
 /* Whether this is one thread's code, beside which other workers hardly ran. */
 bool runs_serially(const struct point_evidence *evidence, const struct lone_place *place);
 

@@ -164,6 +164,20 @@ static double scale_to(double measured, double sampled)
 	return sampled > 0.8 * measured ? fmax(0, measured) / sampled : 1;
 }
 
+/*
+ * With more threads than CPUs, threads can sleep at a lock while all CPUs are busy. Their sleep
+ * must not explain the CPUs that serial code left unused at another time.
+ */
+static double unused_beside_serial_code(const struct diagnosis *diagnosis)
+{
+	double seconds = 0;
+	FOR_EACH(place, diagnosis->own.run->contention.ran_alone) {
+		if (diagnosis->is_within_cpus && runs_serially(&diagnosis->own, place))
+			seconds += idle_beside(place);
+	}
+	return evidence_rate(&diagnosis->own, seconds) / diagnosis->unit;
+}
+
 struct scales {
 	double sleep; /* from a group's `slept` to its part of `unused` */
 	double spin, queued_spin, wake_up;
@@ -231,7 +245,9 @@ void waits_claim(struct diagnosis *diagnosis)
 		subtract_baseline(diagnosis, &g_array_index(groups, struct wait_group, i), own,
 				  base);
 	wait_groups_sort(groups);
+	double serial = diagnosis_take(&diagnosis->unused, unused_beside_serial_code(diagnosis));
 	struct scales scales = scales_for(diagnosis, groups);
 	for (guint i = 0; i < groups->len; i++)
 		claim_group(diagnosis, &g_array_index(groups, struct wait_group, i), scales);
+	diagnosis->unused += serial;
 }
