@@ -79,6 +79,24 @@ servers_are_gone() {
 	scoped ';wanted' unwanted
 }
 
+@test "a peak of memory in one of many processes counts only inside the function" {
+	mkfifo requests answers
+	cat >client <<-'END'
+		for request in . . . "$1" . .; do
+			printf %s "$request" >requests
+			head -c 1 answers
+			sleep 0.05
+		done
+	END
+	for request in b i; do
+		rm -f ready
+		measure -f serve -r 1 --profile-runs all --ready 'test -e ready' \
+			--load "sh client $request" "$(build prefork.c)"
+		point .peak_memory >"peak-$request"
+	done
+	holds "$(<peak-b) < 60e6 and $(<peak-i) > 95e6"
+}
+
 @test "a failing client is no result" {
 	run -3 measure --ready true --load "sh -c 'exit 3'" sleep 30
 	[[ $(point '.bench_results | length') == 0 ]]

@@ -6,7 +6,8 @@
 struct memory_peak {
 	const struct window *window;
 	uint64_t bytes;
-	bool was_open; /* at the last checkpoint */
+	bool was_open;		       /* at the last checkpoint */
+	uint64_t opened_at, closed_at; /* the checkpoints that first found it so, in ticks */
 	bool sees_all; /* a timed run with no agent may have had processes that we never saw */
 };
 
@@ -24,52 +25,74 @@ static void open_window(void *state)
 	peak->was_open |= !peak->window->started;
 }
 
-static const struct part_type last_peak_part = { sizeof(uint64_t), g_free };
+struct last_reading {
+	uint64_t peak, time;
+};
+
+static const struct part_type last_reading_part = { sizeof(struct last_reading), g_free };
+
+static void follow_window(struct memory_peak *peak)
+{
+	bool open = window_is_open(peak->window);
+	if (open != peak->was_open)
+		*(open ? &peak->opened_at : &peak->closed_at) = peak->window->now;
+	peak->was_open = open;
+}
+
+/* The readings at the window's edges count as inside. */
+static bool is_inside(const struct memory_peak *peak)
+{
+	return peak->was_open || peak->closed_at == peak->window->now;
+}
 
 /*
  * The kernel's high-water mark cannot be reset without the target noticing. If it rose while the
- * window was open, it is the window's; otherwise the readings themselves are all we know.
+ * window was open throughout, it is the window's; otherwise the readings are all we know.
  */
-static struct resident read_process(struct memory_peak *peak, struct process *process)
+static struct resident read_process(struct memory_peak *peak, struct thread *thread)
 {
+	struct process *process = thread->process;
 	struct resident resident, nothing = { 0 };
 	if (!proc_memory(process_live_id(process), &resident))
 		return nothing;
-	uint64_t *last = task_part(&process->parts, &last_peak_part);
-	bool covered = window_covers_process(peak->window, process);
-	if (covered && peak->was_open)
-		peak->bytes =
-			MAX(peak->bytes, resident.peak > *last ? resident.peak : resident.now);
-	*last = resident.peak;
-	return covered ? resident : nothing;
+	struct last_reading *last = task_part(&process->parts, &last_reading_part);
+	bool rose_inside = resident.peak > last->peak && peak->opened_at < peak->window->now &&
+			   (last->time ?: thread->born) >= peak->opened_at;
+	*last = (struct last_reading){ resident.peak, peak->window->now };
+	if (!is_inside(peak) || !window_covers_process(peak->window, process))
+		return nothing;
+	peak->bytes = MAX(peak->bytes, rose_inside ? resident.peak : resident.now);
+	return resident;
 }
 
 /* A program's processes map the same files and shared memory, as a rule, so those count once. */
-static void checkpoint(void *state, struct thread *only)
+static void read_all(struct memory_peak *peak)
 {
-	struct memory_peak *peak = state;
-	const struct window *window = peak->window;
-	if (only)
-		return;
-	bool open = window_is_open(window);
 	uint64_t own = 0, shared = 0;
-	FOR_EACH_THREAD(thread, &window->tasks->threads) {
+	FOR_EACH_THREAD(thread, &peak->window->tasks->threads) {
 		if (!thread_stands_for_process(thread))
 			continue;
-		struct resident resident = read_process(peak, thread->process);
+		struct resident resident = read_process(peak, thread);
 		own += resident.anonymous;
 		shared = MAX(shared, resident.now - resident.anonymous);
 	}
-	if (open || peak->was_open)
-		peak->bytes = MAX(peak->bytes, own + shared);
-	peak->was_open = open;
+	peak->bytes = MAX(peak->bytes, own + shared);
+}
+
+static void checkpoint(void *state, struct thread *only)
+{
+	follow_window(state);
+	if (!only)
+		read_all(state);
+	else if (thread_stands_for_process(only))
+		read_process(state, only);
 }
 
 static void take_message(void *state, struct thread *thread, const struct message *message)
 {
 	struct memory_peak *peak = state;
 	if (message->kind == MESSAGE_PROCESS_ENDING && window_is_open(peak->window))
-		read_process(peak, thread->process);
+		read_process(peak, thread);
 }
 
 static void forget(void *state, struct thread *thread)
