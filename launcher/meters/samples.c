@@ -131,26 +131,31 @@ enum unwind_end samples_unwind(struct samples *samples, struct process *process,
 	return end;
 }
 
-bool samples_frame_is_agents(const struct samples *samples, const struct process *process,
-			     guint frame)
+static bool is_agents(const struct samples *samples, const struct process *process,
+		      const GArray *locations, guint frame)
 {
-	const GArray *locations = samples->chain.locations;
 	return process->agent_module && frame < locations->len &&
 	       process->agent_module ==
 		       symbolizer_module_of(samples->window->tasks->symbolizer,
 					    g_array_index(locations, location_t, frame));
 }
 
+bool samples_frame_is_agents(const struct samples *samples, const struct process *process,
+			     guint frame)
+{
+	return is_agents(samples, process, samples->chain.locations, frame);
+}
+
 /* The agent's own functions would pass for the program's, so one frame stands for them all. */
 static uint32_t stack_of_chain(struct samples *samples, const struct process *process,
-			       enum unwind_end end)
+			       const struct chain *chain, enum unwind_end end)
 {
 	guint agents = 0;
-	while (samples_frame_is_agents(samples, process, agents))
+	while (is_agents(samples, process, chain->locations, agents))
 		agents++;
 	if (!agents)
-		return stacks_from_chain(samples->stacks, &samples->chain, end);
-	g_autoptr(GArray) locations = g_array_copy(samples->chain.locations);
+		return stacks_from_chain(samples->stacks, chain, end);
+	g_autoptr(GArray) locations = g_array_copy(chain->locations);
 	g_array_remove_range(locations, 0, agents - 1);
 	g_array_index(locations, location_t, 0) =
 		symbolizer_locate_profiler(samples->window->tasks->symbolizer);
@@ -179,7 +184,7 @@ static bool take_user_stack(struct samples *samples, struct thread *thread,
 	if (sample->cause == SAMPLE_OF_DEEP_STACK &&
 	    samples->chain.reach <= samples->stack_dump_size)
 		return false;
-	key->stack = stack_of_chain(samples, thread->process, *end);
+	key->stack = stack_of_chain(samples, thread->process, &samples->chain, *end);
 	return true;
 }
 
@@ -207,7 +212,8 @@ static void add_cut_samples(struct samples *samples, struct thread *thread,
 		struct chain completed = { locations };
 		if (whole && cut_sample_complete(cut, thread->process->space, whole,
 						 &samples->chain, &completed))
-			key.stack = stacks_from_chain(samples->stacks, &completed, UNWIND_ROOT);
+			key.stack =
+				stack_of_chain(samples, thread->process, &completed, UNWIND_ROOT);
 		add_weight(samples, thread, &cut->sample, key);
 	}
 }
