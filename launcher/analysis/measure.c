@@ -94,7 +94,8 @@ static const char *why_no_value(const struct result *result, const struct point 
 		return "the run was suspended, so its time includes the pause";
 	if (run->first_to_read)
 		return "the run read its piped input as that was written, so its time may be the "
-		       "writer's; redirect the input from a file";
+		       "writer's; redirect the input from a file, or record it first with "
+		       "--warmup 1";
 	if (measure == MEASURE_SCORE)
 		return "the run printed no score";
 	if (measure == MEASURE_INSTRUCTIONS)
