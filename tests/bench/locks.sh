@@ -4,24 +4,21 @@
 source "$(dirname "$0")/helpers.bash"
 needs sysbench
 
-median() {
-	sort -g "$1" | jq -s '.[length / 2 | floor]'
+own_seconds() {
+	rm -rf out
+	"$SHUMAI" -o out "$@" run 2>/dev/null | awk '/total time:/ { print $3 + 0 }'
 }
 
-# overhead WHAT ROUNDS ARGUMENT...: a contended mutex is noisy, so the runs take turns and their
-# medians are compared.
+# overhead WHAT ROUNDS ARGUMENT...: on a virtual machine, a contended mutex can be four times as slow
+# from one second to the next. So each run is held against the one before it.
 overhead() {
-	local round option
-	rm -f times--*
+	local round without program=(sysbench mutex --mutex-num=1 "${@:3}")
 	for ((round = 0; round < $2; round++)); do
-		for option in --no-waits --frequency=997; do
-			rm -rf out
-			"$SHUMAI" -o out "$option" sysbench mutex --mutex-num=1 "${@:3}" run 2>/dev/null |
-				awk '/total time:/ { print $3 + 0 }' >>"times$option"
-		done
-	done
+		without=$(own_seconds --no-waits "${program[@]}")
+		jq -n "$(own_seconds "${program[@]}") / $without"
+	done >ratios
 	verdict "$1 with the analysis of locks, against without" \
-		"$(median times--frequency=997)" "$(median times--no-waits)" s 1.03
+		"$(jq -s 'sort | .[length / 2 | floor]' ratios)" 1 times 1.03
 }
 
 overhead "an uncontended mutex" 11 --threads=1 --mutex-locks=10000000 --mutex-loops=0
