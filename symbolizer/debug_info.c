@@ -12,7 +12,9 @@
 
 enum {
 	/* Each read of a unit maps 64 kB of the file or more, which would add up to all of it. */
-	UNITS_LISTED_AT_ONCE = 32
+	UNITS_LISTED_AT_ONCE = 32,
+	/* After link-time optimization, one unit refers to entries in all the others. */
+	ADDRESSES_READ_AT_ONCE = 16,
 };
 
 struct unit_entry {
@@ -27,6 +29,7 @@ struct debug_info {
 	struct dwarf_names *names;
 	GArray *units;
 	struct range_index unit_ranges;
+	unsigned addresses_read;
 	bool listed, package_sought;
 	bool is_lent;			   /* the unwinder keeps pointers into it */
 	struct debug_info *with_locations; /* a second view, which few profiles need */
@@ -209,9 +212,13 @@ static struct dwarf_unit *unit_at(struct module *module, struct debug_info *info
 
 void debug_info_add_frames(struct module *module, uint64_t address, GArray *frames)
 {
-	struct dwarf_unit *unit = unit_at(module, info_of(module), address);
-	if (unit)
-		dwarf_unit_add_frames(unit, address, frames);
+	struct debug_info *info = info_of(module);
+	struct dwarf_unit *unit = unit_at(module, info, address);
+	if (!unit)
+		return;
+	dwarf_unit_add_frames(unit, address, frames);
+	if (++info->addresses_read % ADDRESSES_READ_AT_ONCE == 0)
+		elf_file_let_go(debug_files_dwarf(module));
 }
 
 bool debug_info_function_at(struct module *module, uint64_t address, Dwarf_Die *function)
