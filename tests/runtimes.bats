@@ -204,6 +204,41 @@ sys.deactivate_stack_trampoline()'
 	[[ $(point '[.runs[0].threads[].name]') == *'V8 GC/compiler'* ]]
 }
 
+@test "Python's names never reach a file that takes the number of their map" {
+	needs_modern_python
+	cat >daemon.py <<-'END'
+		import os
+		def write(name):
+		    first = os.open(os.devnull, os.O_RDONLY)
+		    os.closerange(3, 1000)
+		    file = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+		    for number in range(file + 1, 300): os.dup2(file, number)
+		    exec("def new(): pass\nnew()")
+		    if os.fork() == 0:
+		        for number in range(file, 300): os.fstat(number)
+		        os._exit(0)
+		    os.write(file, b"%d %d" % (first, os.wait()[1]))
+		if os.fork(): os.wait(); write("parent")
+		else: write("child")
+	END
+	"$PYTHON" daemon.py 3>&- 4>&-
+	local alone
+	alone=$(cat parent child)
+	rm parent child
+	measure "$PYTHON" daemon.py 3>&- 4>&-
+	[[ $(cat parent child) == "$alone" ]]
+}
+
+@test "Node loads a startup snapshot, whether it was built under us or alone" {
+	needs node
+	echo 'require("v8").startupSnapshot.setDeserializeMainFunction(() => console.log("up"))' >app.js
+	node --snapshot-blob alone.blob --build-snapshot app.js || skip "this Node builds no snapshot"
+	measure node --snapshot-blob alone.blob
+	[[ $(<stdout) == up ]]
+	measure node --build-snapshot app.js
+	[[ $(node --snapshot-blob snapshot.blob) == up ]]
+}
+
 @test "Node's own flags win" {
 	needs node
 	measure node --jitless -e 'console.log("pid=" + process.pid)'

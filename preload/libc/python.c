@@ -61,6 +61,12 @@ static struct {
 } python;
 
 static evaluator trampoline; /* Python's own; NULL unless it is active because we asked */
+static bool is_activating;
+
+bool python_names_functions(void)
+{
+	return trampoline || is_activating;
+}
 
 /* False if the program has put an evaluator of its own in the place of `old`. */
 static bool replace_evaluator(evaluator old, evaluator new)
@@ -227,7 +233,12 @@ static int activate(void *unused)
 	void *start = python.PySys_GetObject("activate_stack_trampoline");
 	if (python._PyInterpreterState_GetEvalFrameFunc(interpreter) !=
 		    python._PyEval_EvalFrameDefault ||
-	    !start || !discard(python.PyObject_CallFunction(start, "s", "perf")))
+	    !start)
+		return 0;
+	is_activating = true;
+	bool is_active = discard(python.PyObject_CallFunction(start, "s", "perf"));
+	is_activating = false;
+	if (!is_active)
 		return 0;
 	trampoline = python._PyInterpreterState_GetEvalFrameFunc(interpreter);
 	replace_evaluator(trampoline, evaluate);

@@ -33,7 +33,7 @@ void runtimes_process_ending(void)
 void runtimes_claim_map(bool is_ours)
 {
 	claimer = is_ours ? agent_own_pid() : 0;
-	snprintf(map_path, sizeof map_path, "/tmp/perf-%d.map", claimer);
+	snprintf(map_path, sizeof map_path, PERF_MAP_PATH, claimer);
 	agent_ask(MESSAGE_PERF_MAP, is_ours);
 }
 
@@ -71,9 +71,13 @@ static bool options_have_any(const char *const *parts)
 
 static void ask_node(void)
 {
-	/* V8 has one log file for all these, and refuses our flags beside --jitless. */
-	static const char *const own_options[] = { "perf",    "--prof",	     "-log",
-						   "jitless", "interpreted", NULL };
+	/*
+	 * V8 has one log file for the first four, and refuses our flags beside --jitless. A startup
+	 * snapshot loads only under the flags that it was built with.
+	 */
+	static const char *const own_options[] = { "perf",	     "--prof",	   "-log",
+						   "interpreted",    "jitless",	   "snapshot-blob",
+						   "build-snapshot", "sea-config", NULL };
 	void (*set_flags)(const char *) = loader_function("_ZN2v82V818SetFlagsFromStringEPKc");
 	if (!set_flags || has_any(getenv("NODE_OPTIONS"), own_options) ||
 	    options_have_any(own_options) || !runtimes_can_write_map())

@@ -1,12 +1,14 @@
 /*
  * Asks a language runtime to name its code in /tmp/perf-PID.map, by the runtime's own options. Each
  * is asked from inside its process, so wrapper scripts need no care and no other program is
- * touched. Python's part is python.c.
+ * touched. Python's part is python.c and python_map.c.
  */
 #ifndef PRELOAD_LIBC_RUNTIMES_H
 #define PRELOAD_LIBC_RUNTIMES_H
 
 #include <stdbool.h>
+
+#define PERF_MAP_PATH "/tmp/perf-%d.map"
 
 #pragma GCC visibility push(hidden)
 
@@ -23,6 +25,9 @@ static inline bool is_first_call(bool *called)
 {
 	return !__atomic_exchange_n(called, true, __ATOMIC_RELAXED);
 }
+
+/* Whether Python writes a perf map because we asked it to. */
+bool python_names_functions(void);
 
 #pragma GCC visibility pop
 
