@@ -63,6 +63,15 @@ withdrew_for() {
 	withdrew_for "signal stack"
 }
 
+@test "our signal stays off a signal stack that may hold other data" {
+	unharmed shares_a_signal_stack
+	withdrew_for "signal stack"
+	unharmed has_a_local_signal_stack
+	withdrew_for "signal stack"
+	unharmed hands_on_a_signal_stack
+	run ! withdrew_for "signal stack"
+}
+
 @test "a program that resets our handler is sampled from outside" {
 	unharmed resets_all_handlers
 	withdrew_for handler

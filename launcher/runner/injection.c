@@ -135,7 +135,7 @@ static const char *explain_withdrawal(enum withdrawal reason)
 {
 	switch (reason) {
 	case WITHDRAWN_FOR_SIGNAL_STACK:
-		return "has a signal stack with no room for our signal, so it was sampled from "
+		return "has a signal stack that is not safe for our signal, so it was sampled from "
 		       "outside";
 	case WITHDRAWN_FOR_HANDLER:
 		return "replaced our handler of signal 33, so it was sampled from outside";

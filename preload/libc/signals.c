@@ -15,12 +15,16 @@ enum {
 	ROOM_FOR_OUR_HANDLER = 6 << 10,
 	ROOM_FOR_BOTH_HANDLERS = 32 << 10,
 	SIGNALS = 64,
+	STACK_USERS = 256,
+	LARGEST_FRAMES = 1 << 20,
 };
 
 static const uint64_t OUR_SIGNAL = UINT64_C(1) << (SNAPSHOT_SIGNAL - 1);
 
 static bool has_small_stack;
 static bool blocks_for_us[SIGNALS + 1]; /* we added our signal to this one's mask */
+/* By a hash of a signal stack's address: that hash, and the last thread that installed it. */
+static uint64_t stack_users[STACK_USERS];
 
 static bool uses_signal(void)
 {
@@ -51,14 +55,50 @@ static void guard_installed_handlers(void)
 	}
 }
 
+/* Makes `tid`, or nobody, the user of the signal stack. Returns its previous user, or 0. */
+static int32_t exchange_user(const void *stack, int32_t tid)
+{
+	uint64_t hash = (uintptr_t)stack * 0x9e3779b97f4a7c15U >> 32;
+	uint64_t before = __atomic_exchange_n(&stack_users[(hash >> 24) % STACK_USERS],
+					      hash << 32 | (uint32_t)tid, __ATOMIC_SEQ_CST);
+	return before >> 32 == hash ? (int32_t)before : 0;
+}
+
+static void leave_signal_stack(void)
+{
+	stack_t current = { 0 };
+	if (SYSCALL(SYS_sigaltstack, NULL, &current) == 0 && current.ss_sp)
+		exchange_user(current.ss_sp, 0);
+}
+
+/*
+ * A stack that is only meant for a crash is never used, so a program gets away with one for all
+ * threads, or with a local variable that goes out of scope. Our signal would make that a crash.
+ */
+static bool may_hold_other_data(const stack_t *stack)
+{
+	const struct thread *thread = thread_find(false);
+	uintptr_t start = (uintptr_t)stack->ss_sp;
+	if (!thread)
+		return false;
+	int32_t user = exchange_user(stack->ss_sp, thread->tid);
+	if (user && user != thread->tid && SYSCALL(SYS_tgkill, agent_own_pid(), user, 0) == 0)
+		return true;
+	return start < thread->stack_top &&
+	       start - (uintptr_t)__builtin_frame_address(0) < LARGEST_FRAMES;
+}
+
 static void before_signal_stack(const stack_t *stack)
 {
-	if (!uses_signal() || !stack || stack->ss_flags & SS_DISABLE ||
-	    stack->ss_size >= ROOM_FOR_BOTH_HANDLERS)
+	if (!uses_signal() || !stack)
 		return;
-	if (stack->ss_size < ROOM_FOR_OUR_HANDLER)
+	leave_signal_stack();
+	if (stack->ss_flags & SS_DISABLE)
+		return;
+	if (stack->ss_size < ROOM_FOR_OUR_HANDLER || may_hold_other_data(stack))
 		lifecycle_withdraw(WITHDRAWN_FOR_SIGNAL_STACK);
-	else if (!__atomic_exchange_n(&has_small_stack, true, __ATOMIC_SEQ_CST))
+	else if (stack->ss_size < ROOM_FOR_BOTH_HANDLERS &&
+		 !__atomic_exchange_n(&has_small_stack, true, __ATOMIC_SEQ_CST))
 		guard_installed_handlers();
 }
 

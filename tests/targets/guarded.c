@@ -159,6 +159,57 @@ static void never_uses_own_stack(void)
 	compute();
 }
 
+enum {
+	CRASH_STACK_SIZE = 64 << 10
+};
+
+/* The stack is for a crash that never comes, so nothing may write to it. */
+static void compute_beside(char *stack)
+{
+	REQUIRE(sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = CRASH_STACK_SIZE }, NULL) == 0);
+	compute();
+}
+
+static void require_untouched(const char *stack)
+{
+	for (size_t i = 0; i < CRASH_STACK_SIZE; i++)
+		REQUIRE(((const volatile char *)stack)[i] == 0);
+}
+
+static char common_stack[CRASH_STACK_SIZE];
+
+static void *use_common_stack(void *unused)
+{
+	compute_beside(common_stack);
+	return unused;
+}
+
+static void shares_a_signal_stack(void)
+{
+	in_threads(4, use_common_stack);
+}
+
+static void *use_and_leave_common_stack(void *unused)
+{
+	compute_beside(common_stack);
+	REQUIRE(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
+	return unused;
+}
+
+static void hands_on_a_signal_stack(void)
+{
+	use_and_leave_common_stack(NULL);
+	in_threads(1, use_common_stack);
+	in_threads(1, use_common_stack);
+}
+
+static void has_a_local_signal_stack(void)
+{
+	char stack[CRASH_STACK_SIZE] = "";
+	compute_beside(stack);
+	require_untouched(stack);
+}
+
 static void resets_all_handlers(void)
 {
 	const uint64_t to_default[4] = { 0 };
@@ -205,4 +256,5 @@ static void prints_stack_use(void)
 RUN_CASES(CASE(allows_only_exit), CASE(strict_mode), CASE(filters_its_children),
 	  CASE(filters_mildly), CASE(locks_memory), CASE(marks_then_locks_memory),
 	  CASE(limits_address_space), CASE(handles_on_own_stack), CASE(never_uses_own_stack),
-	  CASE(resets_all_handlers), CASE(prints_stack_use))
+	  CASE(shares_a_signal_stack), CASE(hands_on_a_signal_stack),
+	  CASE(has_a_local_signal_stack), CASE(resets_all_handlers), CASE(prints_stack_use))
