@@ -1,5 +1,7 @@
 #include "analysis/measure.h"
 
+#include "analysis/statistics.h"
+
 static const char *const units[] = {
 	[MEASURE_SCORE] = "score",
 	[MEASURE_RATE] = "ops/s",
@@ -27,7 +29,7 @@ double run_operations(const struct result *result, const struct point *point, co
 
 static bool counts_calls(const struct result *result, const struct run *run)
 {
-	return !result->plan.score && !states_work(&result->plan) &&
+	return result->measure.kind == MEASURE_RATE && !states_work(&result->plan) &&
 	       isfinite(run->metrics.window.calls_span);
 }
 
@@ -37,15 +39,15 @@ double run_seconds(const struct result *result, const struct run *run)
 	return counts_calls(result, run) ? window->calls_span : window->seconds;
 }
 
-static const char *default_unit(const struct result *result, enum measure_kind kind)
+static const char *default_unit(const struct result *result)
 {
 	FOR_EACH(point, result->points) {
 		FOR_EACH(run, point->runs) {
-			if (kind == MEASURE_RATE && counts_calls(result, run))
+			if (counts_calls(result, run))
 				return "calls/s";
 		}
 	}
-	return units[kind];
+	return units[result->measure.kind];
 }
 
 static bool any_run_counted(const struct result *result)
@@ -59,14 +61,63 @@ static bool any_run_counted(const struct result *result)
 	return false;
 }
 
+double measure_calls_per_thread(const struct result *result)
+{
+	double calls = NAN;
+	FOR_EACH(point, result->points) {
+		FOR_EACH_TIMED_RUN(run, point) {
+			double own = run->metrics.operations / point->threads;
+			if (!run_succeeded(run))
+				continue;
+			if (isnan(run->metrics.window.calls_span) || run->metrics.window.cut ||
+			    !isfinite(own) || (isfinite(calls) && own != calls))
+				return NAN;
+			calls = own;
+		}
+	}
+	return calls;
+}
+
+/* NAN unless the calls mostly compute, since otherwise their CPU time says little of their work. */
+static double cpu_of_calls(const struct point *point)
+{
+	g_autoptr(GArray) cpu = sample_new(), seconds = sample_new();
+	FOR_EACH_TIMED_RUN(run, point) {
+		sample_add(cpu, run_succeeded(run) ? run->metrics.time.cpu : NAN);
+		sample_add(seconds, run_succeeded(run) ? run->metrics.window.seconds : NAN);
+	}
+	return sample_median(cpu) > sample_median(seconds) / 2 ? sample_median(cpu) : NAN;
+}
+
+/*
+ * A thread's main function, or the body of an OpenMP region, is called once in each thread. If the
+ * CPU time does not grow with them, more calls are no more work, and their rate is no speed.
+ */
+static bool calls_share_the_work(const struct result *result)
+{
+	if (result->points.len < 2 || result->plan.counts_clients ||
+	    isnan(measure_calls_per_thread(result)))
+		return false;
+	const struct point *least = result->points.items[0];
+	FOR_EACH(point, result->points) {
+		double growth = cpu_of_calls(point) / cpu_of_calls(least);
+		if (point != least &&
+		    growth - 1 < ((double)point->threads / least->threads - 1) / 2)
+			return true;
+	}
+	return false;
+}
+
 static enum measure_kind choose(const struct result *result)
 {
 	if (result->plan.characterize)
 		return MEASURE_INSTRUCTIONS;
 	if (result->plan.score)
 		return MEASURE_SCORE;
-	return states_work(&result->plan) || any_run_counted(result) ? MEASURE_RATE
-								     : MEASURE_SECONDS;
+	if (states_work(&result->plan))
+		return MEASURE_RATE;
+	return any_run_counted(result) && !calls_share_the_work(result) ? MEASURE_RATE
+									: MEASURE_SECONDS;
 }
 
 static double value_of(const struct result *result, const struct point *point,
@@ -134,8 +185,8 @@ void measure_derive(struct result *result)
 	bool named_by_user = kind == MEASURE_SCORE || kind == MEASURE_RATE;
 	bool lower = kind == MEASURE_SCORE ? result->plan.lower_is_better : !named_by_user;
 	result->measure = (struct measure){ kind, lower };
-	text_set(&result->unit, named_by_user && result->plan.unit ? result->plan.unit
-								   : default_unit(result, kind));
+	text_set(&result->unit,
+		 named_by_user && result->plan.unit ? result->plan.unit : default_unit(result));
 	FOR_EACH(point, result->points) {
 		FOR_EACH(run, point->runs)
 			measure_derive_run(result, point, run);

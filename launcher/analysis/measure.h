@@ -8,6 +8,9 @@
 double run_operations(const struct result *result, const struct point *point,
 		      const struct run *run);
 
+/* With --function: a run's calls over its thread count, if that is the same in all runs; or NAN. */
+double measure_calls_per_thread(const struct result *result);
+
 /* Sets the result's measure and unit, and each run's result or the reason for none. */
 void measure_derive(struct result *result);
 /* The same for one run, which need not be among the point's. */

@@ -1,6 +1,7 @@
 #include "analysis/warnings.h"
 
 #include "analysis/evidence.h"
+#include "analysis/measure.h"
 #include "analysis/point.h"
 #include "analysis/speedup.h"
 
@@ -194,6 +195,16 @@ static void warn_of_work_per_thread(struct result *result)
 			     point_noun(baseline));
 }
 
+static void warn_of_single_calls(struct result *result)
+{
+	if (result->points.len > 1 && g_strcmp0(result->unit, "calls/s") == 0 &&
+	    measure_calls_per_thread(result) == 1)
+		warnings_add(&result->warnings, WARNING_WORK_PER_THREAD,
+			     "each thread made one call, which is taken for its own fixed work: if "
+			     "the threads share a fixed amount of work, the speed-up is wrong "
+			     "until you give --work 1");
+}
+
 static double imprecision(G_GNUC_UNUSED const struct result *result, const struct point *point)
 {
 	return estimate_precision(point_median(point));
@@ -273,6 +284,7 @@ void warnings_derive(struct result *result)
 		warn_of_ignored_count(result);
 	}
 	warn_of_work_per_thread(result);
+	warn_of_single_calls(result);
 	warn_of_disturbances(result);
 	warn_of_partial_sampling(result);
 	warn_of_governor(result);

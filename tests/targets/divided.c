@@ -1,0 +1,23 @@
+/* As many threads as the number says, each of which calls `wanted` once. */
+#include "cases.h"
+
+static double seconds_each = 0.06;
+
+static void *work(void *unused)
+{
+	wanted(seconds_each);
+	return unused;
+}
+
+static void each_its_own(void)
+{
+	in_threads(case_number(), work);
+}
+
+static void shared(void)
+{
+	seconds_each /= case_number();
+	each_its_own();
+}
+
+RUN_CASES(CASE(each_its_own), CASE(shared))
