@@ -96,3 +96,33 @@ start() {
 		holds "$(point .operations) | . >= 3 and . <= 4"
 	done
 }
+
+@test "the loader of a 32-bit program has nothing to complain of" {
+	local program=/lib32/libc.so.6 # it prints its version
+	"$program" >alone || skip "no 32-bit program runs here"
+	measure "$program"
+	run ! grep 'ld\.so' stderr
+	measure sh -c "$program 2>&1; true"
+	cmp alone stdout
+}
+
+@test "nor has that of system() and popen(), once the library is out of reach" {
+	mkdir product
+	cp -a "$SHUMAI" "$BUILD"/libshumai-preload*.so product
+	for way in by_system by_popen; do
+		cp -a "$BUILD/libshumai-preload.so" product
+		SHUMAI=product/shumai-exec measure env LD_PRELOAD=libm.so.6 \
+			"$(build loses_library.c)" "$way" product/libshumai-preload.so
+		[[ $(<stdout) == libm.so.6 ]]
+		run ! grep 'ld\.so' stderr
+	done
+}
+
+@test "calls that share a fixed amount of work are timed, and not counted" {
+	use_one_cpu
+	measure -t 1,4 -r 3 -f wanted "$(build divided.c)" shared '{threads}'
+	result . | satisfies '.unit == "s" and .bench_results[1].summary.speedup < 1.5'
+	measure -t 1,4 -r 3 -f wanted "$(build divided.c)" each_its_own '{threads}'
+	result . | satisfies '.unit == "calls/s" and .bench_results[1].summary.speedup < 1.5 and
+		any(.warnings[]; contains("--work 1"))'
+}

@@ -2,10 +2,12 @@
 
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "plan/installed.h"
 #include "plan/program.h"
+#include "preload/program.h"
 #include "preload/variables.h"
 #include "runner/injection_exec.h"
 #include "runner/native.h"
@@ -44,6 +46,15 @@ static bool add_agent(GStrv *environment, const struct channel *channel, GError 
 	return true;
 }
 
+/* The loader of a 32-bit program would complain of the agent, on the target's stderr. */
+static bool is_foreign(const char *program)
+{
+	struct program file = program_open(AT_FDCWD, program);
+	if (file.fd >= 0)
+		close(file.fd);
+	return file.kind == PROGRAM_FOREIGN;
+}
+
 static enum heap_watch heap_watch_for(const struct session *session)
 {
 	if (session->request->origins)
@@ -68,7 +79,8 @@ static bool start(void *state, struct session *session, GError **error)
 	inferior->channel->shared->heap.watch = heap_watch_for(session);
 	inferior->channel->shared->wants_runtime_names =
 		session->settings->frequency && !session->settings->no_runtime_names;
-	if (!inferior_is_bare(inferior) && !add_agent(&environment, inferior->channel, error))
+	if (!inferior_is_bare(inferior) && !is_foreign(program) &&
+	    !add_agent(&environment, inferior->channel, error))
 		return false;
 	inferior->placement.shared = inferior->channel->shared;
 	struct spawn_request request = { program, arguments, environment, configuration->cwd,

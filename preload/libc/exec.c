@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -94,6 +95,22 @@ static struct program open_program(const struct launch *launch)
 	return program_open(launch->folder, launch->path);
 }
 
+/* With the channel's variable, the launcher would take the program's children for preloaded. */
+static int start_foreign(const void *launch, char *const environment[])
+{
+	return start_without_channel(start, launch, environment);
+}
+
+static int start_by_kind(enum program_kind kind, const struct launch *launch,
+			 char *const environment[])
+{
+	/* A static program has no use for the variables, but its children may have. */
+	if (kind == PROGRAM_DYNAMIC || kind == PROGRAM_STATIC)
+		return start_with_our_variables(start, launch, environment);
+	return kind == PROGRAM_FOREIGN ? start_without_library(start_foreign, launch, environment)
+				       : start_without_lost_library(start, launch, environment);
+}
+
 static int launch_program(const struct launch *launch, char *const environment[])
 {
 	if (filters_are_deadly())
@@ -112,10 +129,7 @@ static int launch_program(const struct launch *launch, char *const environment[]
 	if (program.fd >= 0)
 		SYSCALL(SYS_close, program.fd);
 
-	/* A static program has no use for the variables, but its children may have. */
-	int result = program.kind == PROGRAM_DYNAMIC || program.kind == PROGRAM_STATIC
-			     ? start_with_our_variables(start, launch, environment)
-			     : start_without_lost_library(start, launch, environment);
+	int result = start_by_kind(program.kind, launch, environment);
 	if (followed)
 		SYSCALL(SYS_getpid, EXEC_HAS_RETURNED);
 	return result;
@@ -205,3 +219,19 @@ EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
 SPAWN(posix_spawn, path, false)
 SPAWN(posix_spawnp, file, true)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The C library starts the shell of these two through none of the functions above. */
+
+EXPORTED int system(const char *command)
+{
+	if (!filters_are_deadly())
+		hide_lost_library_from_children();
+	return NEXT(system)(command);
+}
+
+EXPORTED FILE *popen(const char *command, const char *modes)
+{
+	if (!filters_are_deadly())
+		hide_lost_library_from_children();
+	return NEXT(popen)(command, modes);
+}

@@ -24,11 +24,14 @@ typedef int (*program_starter)(const void *context, char *const environment[]);
 int start_with_our_variables(program_starter start, const void *context, char *const environment[]);
 
 /*
- * Calls `start` with the environment or, if the library cannot be read any more, as after a chroot,
- * with a copy whose LD_PRELOAD does not name it. The loader would complain on the target's stderr.
+ * A loader that cannot load the library complains on the target's stderr. So these take it out of
+ * LD_PRELOAD: the first always, and the others if it cannot be read any more, as after a chroot.
+ * The last changes `environ`, for system() and popen().
  */
+int start_without_library(program_starter start, const void *context, char *const environment[]);
 int start_without_lost_library(program_starter start, const void *context,
 			       char *const environment[]);
+void hide_lost_library_from_children(void);
 
 /*
  * Without the channel's variable, the agent in the next program makes no system call. These take it

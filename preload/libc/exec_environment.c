@@ -119,10 +119,9 @@ static bool write_entry_without_ours(const struct list *list, char *entry)
 	return end != value;
 }
 
-int start_without_lost_library(program_starter start, const void *context,
-			       char *const environment[])
+int start_without_library(program_starter start, const void *context, char *const environment[])
 {
-	if (!loader_our_path() || library_is_readable())
+	if (!loader_our_path())
 		return start(context, environment);
 	struct list lists[MOST_LISTS], *preload = &lists[0];
 	our_lists(lists);
@@ -141,6 +140,29 @@ int start_without_lost_library(program_starter start, const void *context,
 		*next++ = entry;
 	*next = NULL;
 	return start(context, copy);
+}
+
+int start_without_lost_library(program_starter start, const void *context,
+			       char *const environment[])
+{
+	return library_is_readable() ? start(context, environment)
+				     : start_without_library(start, context, environment);
+}
+
+void hide_lost_library_from_children(void)
+{
+	static char stand_in[LONGEST_LISTS];
+	if (!loader_our_path() || library_is_readable())
+		return;
+	struct list lists[MOST_LISTS], *preload = &lists[0];
+	our_lists(lists);
+	for (char **entry = environ; entry && *entry; entry++) {
+		if (*entry == stand_in || !take_value(*entry, preload, 1) ||
+		    !is_complete(preload) || entry_size(preload) > sizeof stand_in)
+			continue;
+		write_entry_without_ours(preload, stand_in);
+		*entry = stand_in;
+	}
 }
 
 static void hide_channel(char **environment)
@@ -172,7 +194,7 @@ int start_without_channel(program_starter start, const void *context, char *cons
 int start_with_our_variables(program_starter start, const void *context, char *const environment[])
 {
 	if (!library_is_readable())
-		return start_without_lost_library(start, context, environment);
+		return start_without_library(start, context, environment);
 	struct list lists[MOST_LISTS];
 	size_t list_count = our_lists(lists), count = 0, size = 1;
 	bool has_channel = false, has_lists = true;
