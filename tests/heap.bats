@@ -88,6 +88,13 @@ heap_weight() {
 	done
 }
 
+@test "a plugin's new is not called once the plugin is unloaded" {
+	local flags=(-shared -fPIC -DPOOL -DPLUGIN -fno-exceptions "-Wl,--as-needed")
+	measure --heap "$(build plugins.c -ldl)" "$(build pool_new.cpp "${flags[@]}")" \
+		"$(build pool_new.cpp "${flags[@]}" -O0 -falign-functions=16384)"
+	near "$(point .heap.allocations)" 2000 0.3
+}
+
 @test "the figures and profiles outlast a killed launcher, --resume and merge" {
 	# shellcheck disable=SC2016
 	local command=(--heap -r 1 --profile-runs 3 sh -c 'echo >>starts; [ "$(wc -l <starts)" != 3 ] || kill -9 $PPID; exec "$0" few' "$(build allocates.cpp)")

@@ -13,4 +13,7 @@ void heap_start(uintptr_t stack_top) __attribute__((weak, visibility("hidden")))
 /* Whether the segment of records starts at this address. It is NULL there too. */
 bool heap_records_start_at(uintptr_t address) __attribute__((weak, visibility("hidden")));
 
+/* After a dlclose, which may have unloaded the next `new`. Null in a library that has no `new`. */
+void new_forget_definitions(void) __attribute__((weak, visibility("hidden")));
+
 #endif

@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "preload/heap/heap.h"
 #include "preload/heap/sampler.h"
 #include "preload/libc/interpose.h"
 
@@ -16,6 +17,7 @@ typedef void delete_function(void *block, uintptr_t second, uintptr_t third);
  * same, and otherwise each call is watched: a program's own pool may call malloc only now and then.
  */
 struct next_new {
+	new_function *function;
 	new_function *forwarding; /* it calls malloc or another `new`, which counts the block */
 	new_function *allocating;
 	bool is_known;
@@ -43,9 +45,12 @@ static bool always_does_the_same(const char *name)
 }
 
 static inline __attribute__((always_inline)) void *
-watched_new(size_t size, uintptr_t second, uintptr_t third, struct next_new *next,
-	    new_function *function, const char *name)
+watched_new(size_t size, uintptr_t second, uintptr_t third, struct next_new *next, const char *name)
 {
+	new_function *function = __atomic_load_n(&next->function, __ATOMIC_RELAXED);
+	if (!function)
+		__atomic_store_n(&next->function, function = loader_next_function(name),
+				 __ATOMIC_RELAXED);
 	uint64_t before = sampler_position();
 	void *block = function(size, second, third);
 	if (!block)
@@ -85,7 +90,7 @@ static delete_function *next_delete(const char *name)
 	static __attribute__((noinline)) void *watched##name(size_t size, uintptr_t second,        \
 							     uintptr_t third)                      \
 	{                                                                                          \
-		return watched_new(size, second, third, &next##name, NEXT(name), #name);           \
+		return watched_new(size, second, third, &next##name, #name);                       \
 	}                                                                                          \
 	HOT void *name(size_t size, uintptr_t second, uintptr_t third)                             \
 	{                                                                                          \
@@ -105,9 +110,11 @@ static delete_function *next_delete(const char *name)
 							    uintptr_t third)                       \
 	{                                                                                          \
 		record_free(block);                                                                \
-		if (next##name == watched##name)                                                   \
-			__atomic_store_n(&next##name, next_delete(#name), __ATOMIC_RELAXED);       \
-		next##name(block, second, third);                                                  \
+		delete_function *next = __atomic_load_n(&next##name, __ATOMIC_RELAXED);            \
+		if (next == watched##name)                                                         \
+			__atomic_store_n(&next##name, next = next_delete(#name),                   \
+					 __ATOMIC_RELAXED);                                        \
+		next(block, second, third);                                                        \
 	}                                                                                          \
 	HOT void name(void *block, uintptr_t second, uintptr_t third)                              \
 	{                                                                                          \
@@ -118,16 +125,31 @@ static delete_function *next_delete(const char *name)
 	}
 
 /* Each for one object and for an array. */
-#define NEWS(parameters) NEW(_Znw##parameters) NEW(_Zna##parameters)
-#define DELETES(parameters) DELETE(_Zdl##parameters) DELETE(_Zda##parameters)
+#define BOTH(EACH, one, array, parameters) EACH(one##parameters) EACH(array##parameters)
 
-NEWS(m)
-NEWS(mRKSt9nothrow_t)
-NEWS(mSt11align_val_t)
-NEWS(mSt11align_val_tRKSt9nothrow_t)
-DELETES(Pv)
-DELETES(Pvm)
-DELETES(PvRKSt9nothrow_t)
-DELETES(PvSt11align_val_t)
-DELETES(PvmSt11align_val_t)
-DELETES(PvSt11align_val_tRKSt9nothrow_t)
+// clang-format off
+#define NEWS(EACH) \
+	BOTH(EACH, _Znw, _Zna, m) \
+	BOTH(EACH, _Znw, _Zna, mRKSt9nothrow_t) \
+	BOTH(EACH, _Znw, _Zna, mSt11align_val_t) \
+	BOTH(EACH, _Znw, _Zna, mSt11align_val_tRKSt9nothrow_t)
+#define DELETES(EACH) \
+	BOTH(EACH, _Zdl, _Zda, Pv) \
+	BOTH(EACH, _Zdl, _Zda, Pvm) \
+	BOTH(EACH, _Zdl, _Zda, PvRKSt9nothrow_t) \
+	BOTH(EACH, _Zdl, _Zda, PvSt11align_val_t) \
+	BOTH(EACH, _Zdl, _Zda, PvmSt11align_val_t) \
+	BOTH(EACH, _Zdl, _Zda, PvSt11align_val_tRKSt9nothrow_t)
+// clang-format on
+
+NEWS(NEW)
+DELETES(DELETE)
+
+#define FORGET_NEW(name) next##name = (struct next_new){ 0 };
+#define FORGET_DELETE(name) __atomic_store_n(&next##name, watched##name, __ATOMIC_RELAXED);
+
+void new_forget_definitions(void)
+{
+	NEWS(FORGET_NEW)
+	DELETES(FORGET_DELETE)
+}

@@ -94,6 +94,8 @@ EXPORTED int dlclose(void *handle)
 	if (tell)
 		agent_ask(MESSAGE_MAPPINGS, 0);
 	int result = NEXT(dlclose)(handle);
+	if (new_forget_definitions)
+		new_forget_definitions();
 	if (tell)
 		agent_ask(MESSAGE_MAPPINGS, 0);
 	return result;

@@ -1,5 +1,5 @@
 // With POOL, an operator new that takes only large blocks from malloc. With MAIN, 200,000 calls of
-// it.
+// it. With PLUGIN, a function that makes 1,000.
 #include <cstdlib>
 #include <cstring>
 
@@ -50,5 +50,20 @@ int main(int, char **argv)
 		allocate(LARGE);
 	}
 	shumai_end();
+}
+#endif
+
+#ifdef PLUGIN
+void operator delete(void *block, size_t) noexcept
+{
+	operator delete(block);
+}
+
+extern "C" void allocate_many()
+{
+	for (int i = 0; i < 1000; i++) {
+		void *volatile block = operator new(LARGE);
+		operator delete(block);
+	}
 }
 #endif
