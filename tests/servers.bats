@@ -237,3 +237,23 @@ example() {
 @test "the example for nginx runs" {
 	example nginx /usr/sbin/nginx wrk
 }
+
+@test "a server's orphans are reaped while it runs" {
+	cat >client <<-'END'
+		echo >requests
+		read -r orphan <answers
+		for _ in $(seq 200); do
+			[ -e "/proc/$orphan" ] || exit 0
+			sleep 0.01
+		done
+		exit 1
+	END
+	cat >server <<-'END'
+		while read -r _ <requests; do (
+			sleep 0.05 &
+			echo $! >answers
+		); done
+	END
+	mkfifo requests answers
+	measure -r 2 --ready true --load 'sh client' sh server
+}

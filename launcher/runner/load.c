@@ -43,6 +43,7 @@ static void poll_both(void *state, const struct wakeups *woken, bool is_last)
 	attach_poll(state, woken, is_last);
 	if (!session->error)
 		server_is_alive(load->server, &session->error);
+	server_reap_orphans(load->server, load->client.pid);
 	if (!is_last)
 		client_usage_poll(&load->client, inferior->window, session_is_profiled(session));
 }

@@ -51,6 +51,11 @@ pid_t server_pid(const struct server *server)
 	return server->pid;
 }
 
+void server_reap_orphans(const struct server *server, pid_t client)
+{
+	brood_reap(server->brood, server->pid, client);
+}
+
 bool server_is_alive(struct server *server, GError **error)
 {
 	siginfo_t info = { .si_pid = 0 };

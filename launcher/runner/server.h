@@ -17,6 +17,8 @@ bool server_ensure(struct runner *runner, const struct session_request *request,
 pid_t server_pid(const struct server *server);
 /* Fails once the server has ended. */
 bool server_is_alive(struct server *server, GError **error);
+/* The server's orphans are our children, and would stay zombies. The client is left unreaped. */
+void server_reap_orphans(const struct server *server, pid_t client);
 
 /*
  * Ends a server that we started, with its children, and runs `teardown`. If the server has failed,

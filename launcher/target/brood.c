@@ -29,20 +29,41 @@ struct brood *brood_start(void)
 	return brood;
 }
 
+static GArray *own_children(const struct brood *brood)
+{
+	GArray *children = proc_children(getpid(), getpid());
+	for (guint i = children->len; i-- > 0;) {
+		if (g_hash_table_contains(brood->strangers,
+					  GINT_TO_POINTER(g_array_index(children, pid_t, i))))
+			g_array_remove_index_fast(children, i);
+	}
+	return children;
+}
+
+void brood_reap(const struct brood *brood, pid_t kept, pid_t also_kept)
+{
+	siginfo_t info = { .si_pid = 0 };
+	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || !info.si_pid)
+		return;
+	g_autoptr(GArray) children = own_children(brood);
+	for (guint i = 0; i < children->len; i++) {
+		pid_t pid = g_array_index(children, pid_t, i);
+		/* A wait for one that runs would take a ptrace stop from whoever expects it. */
+		if (pid != kept && pid != also_kept && !proc_is_running(pid))
+			waitpid(pid, NULL, WNOHANG);
+	}
+}
+
 /* Reaps those that have ended, and signals the others. Returns whether there was either. */
 static bool sweep_up(const struct brood *brood, int signal_number)
 {
-	bool any = false;
-	g_autoptr(GArray) children = proc_children(getpid(), getpid());
+	g_autoptr(GArray) children = own_children(brood);
 	for (guint i = 0; i < children->len; i++) {
 		pid_t pid = g_array_index(children, pid_t, i);
-		if (g_hash_table_contains(brood->strangers, GINT_TO_POINTER(pid)))
-			continue;
-		any = true;
 		if (waitpid(pid, NULL, WNOHANG) == 0 && signal_number)
 			proc_signal_tree(pid, signal_number);
 	}
-	return any;
+	return children->len;
 }
 
 void brood_end(struct brood *brood, double grace)

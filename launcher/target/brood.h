@@ -6,9 +6,13 @@
 #ifndef TARGET_BROOD_H
 #define TARGET_BROOD_H
 
+#include <sys/types.h>
+
 struct brood;
 
 struct brood *brood_start(void);
+/* Reaps those that have ended, as init would, except two whose status the caller wants. */
+void brood_reap(const struct brood *brood, pid_t kept, pid_t also_kept);
 /*
  * Sends them SIGTERM, and SIGKILL after `grace` seconds or an interrupt. Returns when all are
  * reaped, and frees the brood.
