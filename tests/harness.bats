@@ -109,3 +109,10 @@ needs_two_cpus() {
 	scoped sort_chunks random_numbers 10
 	holds "$(point '.runs[0].operations') > 0"
 }
+
+@test "a round that the target ends early, because it is told to stop, has no result" {
+	run -143 measure -r 2 --profile-runs 0 "$(build rounds.c)" polite interrupts
+	[[ $(point '.runs | map("\(.failure_code) \(.result)") | join(",")') == "interrupted null" ]]
+	run -124 measure -r 1 --profile-runs all --timeout 0.2 "$(build rounds.c)" polite
+	[[ $(point '.runs[0] | "\(.failure_code) \(.result)"') == "timeout null" ]]
+}

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "runner/collect.h"
+#include "target/interrupts.h"
 
 /* Returns whether another round is wanted. */
 static bool finish_round(struct inferior *inferior)
@@ -9,6 +10,10 @@ static bool finish_round(struct inferior *inferior)
 	struct session *session = inferior->session;
 	const struct session_request *request = session->request;
 	meters_checkpoint(inferior->meters);
+	/* A target that is told to stop may end its round early, and in good order. */
+	session->limits.interrupted |= interrupts_seen() != 0;
+	if (session->limits.interrupted || session->limits.timed_out)
+		session_judge_exit(session);
 	collect_run(inferior, NULL);
 	return !session->error && !session->limits.kill_at && request->next_round &&
 	       request->next_round(request->context, &session->threads);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <shumai.h>
+#include <signal.h>
 
 #include "cases.h"
 
@@ -116,6 +117,31 @@ static void sampled(void)
 	REQUIRE(shumai_run(counting_worker, NULL) == 0);
 }
 
+static volatile sig_atomic_t told_to_stop;
+
+static void note_signal(int number)
+{
+	told_to_stop = number;
+}
+
+static uint64_t polite_worker(void *unused, int thread_id, int thread_cnt)
+{
+	(void)unused, (void)thread_id, (void)thread_cnt;
+	shumai_wait_for_start();
+	if (case_arguments[2])
+		kill(getppid(), SIGTERM);
+	while (!told_to_stop)
+		usleep(1000);
+	return 0;
+}
+
+/* It ends its round at SIGTERM. With an argument, it has the launcher send that. */
+static void polite(void)
+{
+	signal(SIGTERM, note_signal);
+	shumai_run(polite_worker, NULL);
+}
+
 static void announced(void)
 {
 	REQUIRE(shumai_run(announcing_worker, NULL) == 0);
@@ -166,4 +192,4 @@ static void places(void)
 	shumai_end();
 }
 
-RUN_CASES(CASE(harness), CASE(announced), CASE(careless), CASE(sampled), CASE(places))
+RUN_CASES(CASE(harness), CASE(announced), CASE(careless), CASE(sampled), CASE(polite), CASE(places))
