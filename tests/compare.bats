@@ -138,3 +138,8 @@ drifting() {
 	jq '[.bench_results[0].runs[].profile.frequency // empty]' out/new/true.json |
 		satisfies '(unique | length) > 2 and min > 660 and max < 1335'
 }
+
+@test "a whole run is not compared with a marked window" {
+	run -125 "$SHUMAI" compare -o out -r 3 true "$(build marked.c) nested"
+	[[ $output == *"different windows"* ]]
+}

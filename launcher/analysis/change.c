@@ -1,5 +1,7 @@
 #include "analysis/change.h"
 
+#include "analysis/measure.h"
+
 /*
  * A lone thread that waits for a CPU waits for other programs, which is the larger part of the
  * noise on a shared machine. Several threads may be waiting for each other's CPUs, which is their
@@ -14,13 +16,13 @@ static bool waits_only_for_others(const struct point *point)
 	return true;
 }
 
-/* The share of the window that remains without that wait: never less than the CPU time. */
-static double undisturbed_share(const struct run *run)
+/* The seconds of that wait in the window, which keeps at least its CPU time. */
+static double wait_in_window(const struct run *run)
 {
 	const struct thread_time *time = &run->metrics.time;
-	double share = fmax(run->metrics.window.seconds - time->runnable, time->cpu) /
-		       run->metrics.window.seconds;
-	return isfinite(time->runnable) && share > 0 && share < 1 ? share : 1;
+	double wait = fmin(time->runnable, run->metrics.window.seconds - time->cpu);
+	return isfinite(time->runnable) && wait > 0 && wait < run->metrics.window.seconds ? wait
+											  : 0;
 }
 
 struct reader {
@@ -30,14 +32,14 @@ struct reader {
 	double removed;
 };
 
-static double read_value(struct reader *reader, const struct run *run)
+static double read_value(struct reader *reader, const struct result *result, const struct run *run)
 {
 	double value = run ? run->result : NAN;
 	if (!run || !reader->removes_wait || !isfinite(value))
 		return value;
-	double share = undisturbed_share(run);
-	reader->seconds += run->metrics.window.seconds;
-	reader->removed += run->metrics.window.seconds * (1 - share);
+	double seconds = run_seconds(result, run), share = 1 - wait_in_window(run) / seconds;
+	reader->seconds += seconds;
+	reader->removed += wait_in_window(run);
 	return reader->measure == MEASURE_SECONDS ? value * share : value / share;
 }
 
@@ -74,8 +76,8 @@ struct change change_between(const struct point_pair *pair, bool paired, double 
 		/* A round in which either run failed is left out whole. */
 		if (paired && !(a && b && isfinite(a->result) && isfinite(b->result)))
 			continue;
-		sample_add(base, read_value(&reader, a));
-		sample_add(changed, read_value(&reader, b));
+		sample_add(base, read_value(&reader, pair->result[0], a));
+		sample_add(changed, read_value(&reader, pair->result[1], b));
 		/* The runs of one start of a server vary less than those of two, so they count
 		 * once. */
 		if (!paired || !a->block)

@@ -90,6 +90,9 @@ static const char *why_incomparable(const struct point_pair *pair)
 		return "the new side has no result";
 	if (!measure_alike(pair))
 		return "the two sides measure different things";
+	if (base->measure.kind != MEASURE_SCORE &&
+	    pair->point[0]->metrics.window.kind != pair->point[1]->metrics.window.kind)
+		return "the two sides measure different windows; choose one with --window";
 	if (base->measure.kind == MEASURE_SECONDS && base->plan.uses_time)
 		return "the command runs for {time}, so its length says nothing of its speed";
 	return NULL;
@@ -278,7 +281,8 @@ static struct estimate cpu_ratio(const struct point_pair *pair)
 				   run_succeeded(run) ? run_cpu_per_work(pair->result[side], run)
 						      : NAN);
 	}
-	bool in_step = base->len == changed->len && !pair->point[0]->failed_runs;
+	bool in_step =
+		base->len == changed->len && base->len == (guint)point_timed_runs(pair->point[0]);
 	return sample_ratio(base, changed, in_step, outside_one_error);
 }
 

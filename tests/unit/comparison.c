@@ -164,6 +164,27 @@ static void only_a_lone_threads_wait_for_a_cpu_is_left_out(void)
 	g_assert_cmpstr(text_at(threaded, "comparisons.0.verdict"), ==, "cannot tell");
 }
 
+/* 100 calls in a second, which last that long together and wait 0.01 s for a CPU. */
+static struct result *paced_calls(double seconds)
+{
+	struct result *result = result_with("");
+	for (int i = 0; i < 5; i++) {
+		struct run *run = run_of(seconds, json("{'operations': 100, 'threads_seen': 1, "
+						       "'time': {'cpu': 0.01, 'runnable': 0.01}}"));
+		run->metrics.window.calls_span = 1;
+		list_add(&result_ensure_point(result, 1)->runs, run);
+	}
+	result_derive(result, NULL);
+	return result;
+}
+
+static void that_wait_is_a_share_of_the_span_of_the_calls(void)
+{
+	g_autoptr(cJSON) paced = compare(paced_calls(0.05), paced_calls(0.1), false);
+	g_assert_cmpfloat(fabs(number_at(paced, "comparisons.0.change")), <, 1e-9);
+	assert_near(number_at(paced, "comparisons.0.cpu_wait_removed"), 0.01, 1e-6);
+}
+
 static void unlike_things_are_not_compared(void)
 {
 	g_autoptr(cJSON) units = compare(timed_result("", 1, TIMES(1, 1)),
@@ -281,6 +302,7 @@ int main(int argc, char **argv)
 	ADD_TEST("comparison", many_comparisons_share_one_alpha);
 	ADD_TEST("comparison", drift_is_no_regression_and_a_failed_round_is_left_out);
 	ADD_TEST("comparison", only_a_lone_threads_wait_for_a_cpu_is_left_out);
+	ADD_TEST("comparison", that_wait_is_a_share_of_the_span_of_the_calls);
 	ADD_TEST("comparison", unlike_things_are_not_compared);
 	ADD_TEST("comparison",
 		 the_function_behind_a_small_change_is_named_unless_the_timing_is_noisy);
