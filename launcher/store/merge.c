@@ -13,9 +13,10 @@
 
 struct merger {
 	struct result_list *results;
-	GHashTable *by_name; /* the same results */
-	GHashTable *sources; /* by merged point: the first part that had it */
-	GHashTable *hosts;   /* of the parts so far */
+	GHashTable *by_name;	/* the same results */
+	GHashTable *sources;	/* by merged point: the first part that had it */
+	GHashTable *hosts;	/* of the parts so far */
+	GHashTable *in_seconds; /* the rank_summary of each rank whose result is a time */
 	const struct part *first;
 };
 
@@ -92,6 +93,8 @@ static bool add_point(struct merger *merger, struct result *merged, const struct
 	if (part->kind == PART_RANK)
 		ranks_add(into, point, part->number, source->result->env.hostname,
 			  source->new_host);
+	if (part->kind == PART_RANK && source->result->measure.kind == MEASURE_SECONDS)
+		g_hash_table_add(merger->in_seconds, into->ranks.items[into->ranks.len - 1]);
 	return profiles_add_point(into, source->folder, point, error);
 }
 
@@ -158,6 +161,18 @@ static void settle_hardware(const struct result *result)
 		text_set(&point->hardware, NULL);
 }
 
+/* Where other ranks count operations, the time of one that counts none would pass for a rate. */
+static void drop_other_units(const struct merger *merger, const struct result *result)
+{
+	FOR_EACH(point, result->points) {
+		FOR_EACH(rank, point->ranks) {
+			if (result->measure.kind != MEASURE_SECONDS &&
+			    g_hash_table_contains(merger->in_seconds, rank))
+				rank->result = NAN;
+		}
+	}
+}
+
 /* A log is no measurement, so a missing one is no error. Each is read whole, one at a time. */
 static bool copy_logs(const struct part *part, const struct folder *output,
 		      const struct result *result, const struct point *point, GError **error)
@@ -193,6 +208,7 @@ static bool write_result(const struct merger *merger, struct result *result,
 	}
 	settle_hardware(result);
 	result_derive(result, NULL);
+	drop_other_units(merger, result);
 	return differential_of_scaling(output, result, error) &&
 	       result_write(output, result, NULL, error);
 }
@@ -246,6 +262,7 @@ bool merge_folders(const char *const *paths, const struct folder *output,
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct merger merger = { results, by_name, sources, hosts, parts->pdata[0] };
+	g_autoptr(GHashTable) in_seconds = g_hash_table_new(NULL, NULL);
+	struct merger merger = { results, by_name, sources, hosts, in_seconds, parts->pdata[0] };
 	return merge_parts(&merger, parts, output, error);
 }

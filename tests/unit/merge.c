@@ -147,6 +147,17 @@ static void one_rank_gives_the_score_and_any_can_fail_the_run(void)
 	g_assert_true(mentions(at(failed, "bench_results.0.runs.0.failure"), "rank 1"));
 }
 
+static void a_time_is_not_shown_as_a_rate(void)
+{
+	make_rank("-o counted", 0, "'status': 0");
+	make_rank("-o counted", 1, "'operations': 100");
+	make_rank("-o counted", 2, "'operations': 100");
+	g_autoptr(cJSON) job = merge("counted", NULL);
+	g_assert_cmpstr(text_at(job, "unit"), ==, "ops/s");
+	g_assert_true(cJSON_IsNull(at(job, "bench_results.0.ranks.0.result")));
+	g_assert_cmpfloat(number_at(job, "bench_results.0.ranks.1.result"), >, 0);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -155,5 +166,6 @@ int main(int argc, char **argv)
 	ADD_TEST("merge", misfits_are_refused_by_name);
 	ADD_TEST("merge", a_job_lasts_as_long_as_its_slowest_rank);
 	ADD_TEST("merge", one_rank_gives_the_score_and_any_can_fail_the_run);
+	ADD_TEST("merge", a_time_is_not_shown_as_a_rate);
 	return g_test_run();
 }
