@@ -105,6 +105,27 @@ valid() {
 	[[ $(point '[.runs[].log] | unique | length') == 3 ]]
 }
 
+@test "a timed run that was interrupted and made again is no failed run" {
+	local script='[ -e stopped ] || { touch stopped; kill -TERM $PPID; sleep 60; }'
+	run -143 "$SHUMAI" -o out -r 2 --profile-runs 0 sh -c "$script"
+	run -0 "$SHUMAI" -o out --resume -r 2 --profile-runs 0 sh -c "$script"
+	[[ $output != *"2 of 3"* && $output != *Failed* && $(point '.failed_runs // 0') == 0 ]]
+}
+
+@test "a resumed sweep keeps the command that makes all its runs" {
+	SHUMAI_THREAD=1 "$SHUMAI" -o out -t 1,2 -r 1 true
+	"$SHUMAI" -o out --resume -t 1,2 -r 2 true
+	result .plan | satisfies '.selection == null and .threads == [1, 2] and .arguments[-2] == "2"'
+}
+
+@test "a sweep is not resumed on fewer CPUs" {
+	"$SHUMAI" -o out -r 2 true
+	holds "$(result .env.usable_cpus) > 1" || skip "needs two CPUs"
+	use_one_cpu
+	run -125 "${PREFIX[@]}" "$SHUMAI" -o out --resume -r 3 true
+	[[ $output == *"now it can use 1;"* ]]
+}
+
 @test "--precision stops once the interval is tight" {
 	measure --precision 1% --budget 1000 --score '(\d+)' echo 100
 	[[ $(point .summary.count) == 6 ]]

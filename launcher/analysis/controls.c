@@ -35,7 +35,7 @@ int controls_helper_count(const struct result *result, const struct point *point
 /* A run that the user interrupted says nothing against the program. */
 static bool has_failed(const struct point *point)
 {
-	return point->failed_runs > point_timed_runs(point) - point_finished_runs(point);
+	return point->failed_runs && point_finished_runs(point);
 }
 
 const char *controls_obstacle(const struct result *result, const struct point *point)

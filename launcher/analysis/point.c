@@ -176,7 +176,7 @@ static void derive_slowdown(const struct result *result, struct point *point)
 static void derive_means(const struct result *result, struct point *point)
 {
 	/* Where every run failed, their counters are still the best account of what happened. */
-	bool all_failed = point->failed_runs == point_timed_runs(point);
+	bool all_failed = point->failed_runs == point_counted_runs(point);
 	g_autofree const struct metrics **each = g_new(const struct metrics *, point->runs.len);
 	g_autoptr(GArray) operations = sample_new();
 	unsigned count = 0;
@@ -260,6 +260,8 @@ void point_derive(const struct result *result, struct point *point)
 	point->failed_runs = 0;
 	FOR_EACH_TIMED_RUN(run, point)
 		point->failed_runs += !run_succeeded(run);
+	/* A run that the user interrupted says nothing against the program. */
+	point->failed_runs -= point_timed_runs(point) - point_counted_runs(point);
 	derive_summary(point);
 	derive_means(result, point);
 	derive_pcm(point);

@@ -81,6 +81,11 @@ int point_timed_runs(const struct point *point)
 	return count;
 }
 
+int point_counted_runs(const struct point *point)
+{
+	return point_finished_runs(point) ?: point_timed_runs(point);
+}
+
 bool point_includes_sampling(const struct point *point)
 {
 	FOR_EACH_TIMED_RUN(run, point) {

@@ -130,7 +130,7 @@ static cJSON *point_to_json(const struct model_type *type, const void *item, voi
 	if (!window_latency_is_shown(point))
 		model_init(latency_metrics, &shown.metrics.window.latency);
 	/* The counters of runs that failed would pass for measurements. */
-	if (point->failed_runs && point->failed_runs == point_timed_runs(point)) {
+	if (point->failed_runs && point->failed_runs == point_counted_runs(point)) {
 		model_init(metrics, &shown.metrics);
 		model_init(derived_metrics, &shown.derived);
 		shown.metrics.unavailable = point->metrics.unavailable;

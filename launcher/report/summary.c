@@ -69,7 +69,7 @@ static void add_result(struct table *table, const char *unit, const struct point
 		       bool intervals)
 {
 	const struct summary *summary = &point->summary;
-	int runs = point_timed_runs(point);
+	int runs = point_counted_runs(point);
 	if (point->failed_runs)
 		table_number(table, "runs", "%d of %d", runs - point->failed_runs, runs);
 	else
@@ -262,7 +262,9 @@ static void gather_failures(GPtrArray *notes, const char *directory, const struc
 {
 	FOR_EACH(point, result->points) {
 		FOR_EACH(run, point->runs) {
-			if (!run_succeeded(run) && !run->origins) {
+			bool counts = run->failure_code != FAILURE_INTERRUPTED ||
+				      !point_finished_runs(point);
+			if (counts && !run_succeeded(run) && !run->origins) {
 				g_ptr_array_add(notes,
 						describe_failure(directory, result, point, run));
 				break;

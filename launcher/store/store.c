@@ -54,8 +54,12 @@ static char *why_not_resumable(const struct result *old, const struct result *pl
 		return g_strdup("it was merged from parts");
 	g_autofree char *then = provenance_hardware(&old->env);
 	g_autofree char *now = provenance_hardware(&planned->env);
-	return g_str_equal(then, now) ? NULL
-				      : g_strdup_printf("it ran on other hardware (%s)", then);
+	if (!g_str_equal(then, now))
+		return g_strdup_printf("it ran on other hardware (%s)", then);
+	return fabs(old->env.usable_cpus - planned->env.usable_cpus) > 0
+		       ? g_strdup_printf("it could use %.3g CPUs, and now it can use %.3g",
+					 old->env.usable_cpus, planned->env.usable_cpus)
+		       : NULL;
 }
 
 static bool refuse_resume(const struct store *store, const struct result *old, const char *reason,
@@ -65,14 +69,39 @@ static bool refuse_resume(const struct store *store, const struct result *old, c
 		    result_name(old), folder_path(store->folder), reason);
 }
 
+static bool has_count(const struct stored_plan *plan, double threads)
+{
+	FOR_EACH(count, plan->threads) {
+		if (count->value == threads || (isnan(count->value) && isnan(threads)))
+			return true;
+	}
+	return false;
+}
+
+/* The stored plan must describe a command that makes all the runs, old and new. */
+static void extend_plan(struct stored_plan *old, struct stored_plan *planned)
+{
+	old->repeat = planned->repeat;
+	old->precision = planned->precision;
+	__typeof__(old->arguments) arguments = old->arguments;
+	old->arguments = planned->arguments;
+	planned->arguments = arguments;
+	FOR_EACH(count, planned->threads) {
+		if (has_count(old, count->value))
+			continue;
+		numbers_add(&old->threads, count->value);
+		while (old->selection.len)
+			g_free(old->selection.items[--old->selection.len]);
+	}
+}
+
 static bool resume_result(const struct store *store, struct progress *progress, struct result *old,
 			  GError **error)
 {
 	g_autofree char *reason = why_not_resumable(old, progress->result);
 	if (reason)
 		return refuse_resume(store, old, reason, error);
-	old->plan.repeat = progress->result->plan.repeat;
-	old->plan.precision = progress->result->plan.precision;
+	extend_plan(&old->plan, &progress->result->plan);
 	cJSON_Delete(old->config);
 	old->config = g_steal_pointer(&progress->result->config);
 	model_free(result, progress->result);
