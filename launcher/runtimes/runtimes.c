@@ -1,13 +1,14 @@
 #include "runtimes/runtimes.h"
 
+#include <fnmatch.h>
+
 #define POINT_TO(name) &name##_runtime,
 const struct runtime *const runtimes[] = { RUNTIMES(POINT_TO) NULL };
 
 bool name_matches(const char *name, const char *const *patterns)
 {
 	for (; patterns && *patterns; patterns++) {
-		if ((**patterns == '*' || **patterns == *name) &&
-		    g_pattern_match_simple(*patterns, name))
+		if ((**patterns == '*' || **patterns == *name) && fnmatch(*patterns, name, 0) == 0)
 			return true;
 	}
 	return false;
