@@ -11,6 +11,8 @@ enum {
 
 /* The first Linux whose CPU timers wait for a thread to return to user mode. */
 #define ARCH_TIMERS_WAIT_SINCE "5.16"
+/* Makes unwinders take the calling function for the outermost. */
+#define ARCH_END_OF_STACK ".cfi_undefined x30"
 
 static inline uint64_t arch_counter(void)
 {

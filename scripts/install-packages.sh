@@ -37,6 +37,9 @@ from_conda_forge() {
 install_other_releases() {
 	from_conda_forge python python=3.13
 	[[ $architecture == amd64 ]] || return 0
+	# These two have faults that the agent must spare the program.
+	from_conda_forge python-3.12.3 python=3.12.3
+	from_conda_forge python-3.13.12 python=3.13.12
 	from_conda_forge glibc-2.17 sysroot_linux-64=2.17
 	from_conda_forge glibc-2.28 sysroot_linux-64=2.28
 }

@@ -229,6 +229,23 @@ sys.deactivate_stack_trampoline()'
 	[[ $(cat parent child) == "$alone" ]]
 }
 
+@test "the faults of Python's trampoline do not reach the program" {
+	local pythons=("$ROOT"/build/python*/bin/python3) python way
+	[[ -x ${pythons[0]} ]] || skip "scripts/install-packages.sh has installed no Python"
+	for python in "${pythons[@]}"; do
+		for way in leave_daemons fork_and_collect run_from_latin_1_path; do
+			measure "$python" "$TARGETS/trampoline_faults.py" "$way"
+		done
+	done
+}
+
+@test "a function whose return address V8 reads is not hooked" {
+	needs node
+	run -125 measure -f v8::internal::Builtin_JsonParse node -e 'JSON.parse("1")'
+	[[ $output == *"cannot hook"* ]] || skip "this Node has no symbol for the function"
+	[[ $output == *"garbage collector"* ]]
+}
+
 @test "Node loads a startup snapshot, whether it was built under us or alone" {
 	needs node
 	echo 'require("v8").startupSnapshot.setDeserializeMainFunction(() => console.log("up"))' >app.js

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/nearest.h"
+#include "base/pattern.h"
 #include "hooks/coroutines.h"
 #include "hooks/inlined.h"
 #include "hooks/names.h"
@@ -183,6 +184,12 @@ static bool add_function(const struct trigger *trigger, struct binary *binary,
 	const char *obstacle = obstacle_in_libc(trigger, function);
 	if (obstacle && symbols_function(binary->file, "__libc_start_main"))
 		return FAIL(error, "cannot hook %s in %s: %s", name, binary->name, obstacle);
+	if (trigger->role == HOOK_FUNCTION && name &&
+	    pattern_matches("^(Builtins|v8::internal::(Builtin|Runtime))_", name))
+		return FAIL(error,
+			    "cannot hook %s in %s: V8's garbage collector reads its return "
+			    "address, which the hook would change",
+			    name, binary->name);
 	if (!function->indirect)
 		return wanted_add(hooks, binary, function->address, trigger->role, name, error);
 

@@ -68,6 +68,30 @@ bool python_names_functions(void)
 	return trampoline || is_activating;
 }
 
+void python_forget_error(void)
+{
+	python.PyErr_Clear();
+}
+
+static __attribute__((noinline, noreturn)) void exit_without_unwinding(void *result)
+{
+	__asm__ volatile(ARCH_END_OF_STACK);
+	NEXT(pthread_exit)(result);
+	__builtin_unreachable();
+}
+
+/*
+ * Python ends a daemon thread that wakes during the shutdown. Before 3.13.12 and 3.14.3 it has
+ * unmapped the trampolines by then, and the unwinder would crash as it reads the one on the stack.
+ */
+EXPORTED void pthread_exit(void *retval)
+{
+	if (trampoline && !python.Py_IsInitialized())
+		exit_without_unwinding(retval);
+	NEXT(pthread_exit)(retval);
+	__builtin_unreachable();
+}
+
 /* False if the program has put an evaluator of its own in the place of `old`. */
 static bool replace_evaluator(evaluator old, evaluator new)
 {
@@ -222,6 +246,17 @@ static void watch_switches(void)
 	}
 }
 
+/* Whether this is a release of `series`, such as "3.12.", with a last number in that range. */
+static bool is_release(const char *series, uint64_t first, uint64_t last)
+{
+	const char *version = python.Py_GetVersion();
+	if (strncmp(version, series, strlen(series)) != 0)
+		return false;
+	version += strlen(series);
+	uint64_t number = text_next_number(&version);
+	return number >= first && number <= last;
+}
+
 /* A pending call. It waits until Python has applied the user's settings, which win. */
 static int activate(void *unused)
 {
@@ -242,7 +277,9 @@ static int activate(void *unused)
 		return 0;
 	trampoline = python._PyInterpreterState_GetEvalFrameFunc(interpreter);
 	replace_evaluator(trampoline, evaluate);
-	watch_forks();
+	/* These free trampolines that are still in use, if they restart them in a child. */
+	if (!is_release("3.13.", 12, 13) && !is_release("3.14.", 3, 5))
+		watch_forks();
 	watch_switches();
 	runtimes_claim_map(true);
 	return 0;
@@ -250,16 +287,14 @@ static int activate(void *unused)
 
 #define LOOK_UP(result, name, ...) &&(python.name = loader_function(#name))
 
-/* The first releases of 3.12 allow so few nested C calls that names would halve any recursion. */
+/*
+ * The first releases of 3.12 allow so few nested C calls that names would halve any recursion.
+ * Without the GIL, two threads may make their trampolines in the same place.
+ */
 static bool can_name_functions(void)
 {
-	if (!(true PYTHON_API(LOOK_UP)))
-		return false;
-	const char *version = python.Py_GetVersion();
-	if (strncmp(version, "3.12.", strlen("3.12.")) != 0)
-		return true;
-	version += strlen("3.12.");
-	return text_next_number(&version) >= 3;
+	return (true PYTHON_API(LOOK_UP)) && !is_release("3.12.", 0, 2) &&
+	       !strstr(python.Py_GetVersion(), "free-threading");
 }
 
 static void ask_python(void)

@@ -33,6 +33,9 @@ static bool is_still_open(void)
 static ssize_t write_names(void *unused, const char *names, size_t size)
 {
 	(void)unused;
+	/* Many releases leave an exception behind for a name that is not UTF-8. */
+	if (memmem(names, size, "(null)", strlen("(null)")))
+		python_forget_error();
 	if (is_still_open())
 		SYSCALL(SYS_write, map.fd, names, size);
 	return (ssize_t)size;

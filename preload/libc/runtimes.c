@@ -72,12 +72,13 @@ static bool options_have_any(const char *const *parts)
 static void ask_node(void)
 {
 	/*
-	 * V8 has one log file for the first four, and refuses our flags beside --jitless. A startup
-	 * snapshot loads only under the flags that it was built with.
+	 * V8 has one log file for the first four, and refuses our flags beside the next two. A
+	 * startup snapshot loads only under the flags that it was built with.
 	 */
-	static const char *const own_options[] = { "perf",	     "--prof",	   "-log",
-						   "interpreted",    "jitless",	   "snapshot-blob",
-						   "build-snapshot", "sea-config", NULL };
+	static const char *const own_options[] = {
+		"perf",	     "--prof",	      "-log",		"interpreted", "jitless",
+		"lite-mode", "snapshot-blob", "build-snapshot", "sea-config",  NULL
+	};
 	void (*set_flags)(const char *) = loader_function("_ZN2v82V818SetFlagsFromStringEPKc");
 	if (!set_flags || has_any(getenv("NODE_OPTIONS"), own_options) ||
 	    options_have_any(own_options) || !runtimes_can_write_map())

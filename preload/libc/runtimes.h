@@ -28,6 +28,8 @@ static inline bool is_first_call(bool *called)
 
 /* Whether Python writes a perf map because we asked it to. */
 bool python_names_functions(void);
+/* Clears the pending exception. The thread must hold the GIL. */
+void python_forget_error(void);
 
 #pragma GCC visibility pop
 
