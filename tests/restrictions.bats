@@ -70,6 +70,12 @@ withdrew_for() {
 	withdrew_for "signal stack"
 	unharmed hands_on_a_signal_stack
 	run ! withdrew_for "signal stack"
+	unharmed has_thread_local_signal_stacks
+	run ! withdrew_for "signal stack"
+}
+
+@test "the agent does not read the stack of a thread that has gone" {
+	unharmed moves_its_stacks
 }
 
 @test "a program that resets our handler is sampled from outside" {

@@ -118,6 +118,7 @@ static bool reuse_entry(struct thread *thread, uintptr_t pointer)
 	    !__atomic_compare_exchange_n(&thread->pointer, &seen, pointer, false, __ATOMIC_ACQUIRE,
 					 __ATOMIC_RELAXED))
 		return false;
+	thread->library_tid = NULL; /* it lay in that thread's stack */
 	thread->tid = 0;
 	return true;
 }

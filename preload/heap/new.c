@@ -36,6 +36,16 @@ static bool comes_from(const char *name, const char *library)
 	return strstr(loader_next_library(name) ?: "", library);
 }
 
+static bool has_passing_definitions;
+
+/* The C++ runtime and the allocator stay loaded. A plugin with its own `new` may not. */
+static void note_origin(const char *name)
+{
+	if (!comes_from(name, "/libstdc++.so") &&
+	    loader_next_library(name) != loader_next_library("malloc"))
+		__atomic_store_n(&has_passing_definitions, true, __ATOMIC_RELAXED);
+}
+
 /* That holds for a whole allocator, and for the C++ runtime unless it calls the program's `new`. */
 static bool always_does_the_same(const char *name)
 {
@@ -57,6 +67,7 @@ watched_new(size_t size, uintptr_t second, uintptr_t third, struct next_new *nex
 		return NULL;
 	bool forwards = sampler_position() != before;
 	if (unlikely(!__atomic_load_n(&next->is_known, __ATOMIC_RELAXED))) {
+		note_origin(name);
 		if (always_does_the_same(name))
 			__atomic_store_n(forwards ? &next->forwarding : &next->allocating, function,
 					 __ATOMIC_RELAXED);
@@ -72,6 +83,7 @@ watched_new(size_t size, uintptr_t second, uintptr_t third, struct next_new *nex
  */
 static delete_function *next_delete(const char *name)
 {
+	note_origin(name);
 	bool is_plain = strcmp(name, "_ZdlPv") == 0;
 	bool is_usual = is_plain || strcmp(name, "_ZdlPvm") == 0 || strcmp(name, "_ZdaPv") == 0;
 	if (!is_usual || !comes_from(name, "/libstdc++.so"))
@@ -150,6 +162,8 @@ DELETES(DELETE)
 
 void new_forget_definitions(void)
 {
+	if (!__atomic_exchange_n(&has_passing_definitions, false, __ATOMIC_RELAXED))
+		return;
 	NEWS(FORGET_NEW)
 	DELETES(FORGET_DELETE)
 }

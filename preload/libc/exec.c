@@ -224,14 +224,14 @@ SPAWN(posix_spawnp, file, true)
 
 EXPORTED int system(const char *command)
 {
-	if (!filters_are_deadly())
+	if (agent.shared && !filters_are_deadly())
 		hide_lost_library_from_children();
 	return NEXT(system)(command);
 }
 
 EXPORTED FILE *popen(const char *command, const char *modes)
 {
-	if (!filters_are_deadly())
+	if (agent.shared && !filters_are_deadly())
 		hide_lost_library_from_children();
 	return NEXT(popen)(command, modes);
 }

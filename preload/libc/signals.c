@@ -84,7 +84,7 @@ static bool may_hold_other_data(const stack_t *stack)
 	int32_t user = exchange_user(stack->ss_sp, thread->tid);
 	if (user && user != thread->tid && SYSCALL(SYS_tgkill, agent_own_pid(), user, 0) == 0)
 		return true;
-	return start < thread->stack_top &&
+	return start + stack->ss_size <= thread->stack_top &&
 	       start - (uintptr_t)__builtin_frame_address(0) < LARGEST_FRAMES;
 }
 

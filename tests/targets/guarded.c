@@ -210,6 +210,42 @@ static void has_a_local_signal_stack(void)
 	require_untouched(stack);
 }
 
+static void *do_nothing(void *unused)
+{
+	return unused;
+}
+
+/* More threads than the agent has entries for, each on a stack that is gone afterwards. */
+static void moves_its_stacks(void)
+{
+	const size_t size = 256 << 10, count = 20000;
+	char *all = mmap(NULL, count * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+			 -1, 0);
+	pthread_attr_t attributes;
+	REQUIRE(all != MAP_FAILED && pthread_attr_init(&attributes) == 0);
+	for (char *stack = all; stack < all + count * size; stack += size) {
+		pthread_t thread;
+		REQUIRE(mprotect(stack, size, PROT_READ | PROT_WRITE) == 0);
+		pthread_attr_setstack(&attributes, stack, size);
+		REQUIRE(pthread_create(&thread, &attributes, do_nothing, NULL) == 0);
+		pthread_join(thread, NULL);
+		munmap(stack, size);
+	}
+	compute();
+}
+
+static void *use_thread_local_stack(void *unused)
+{
+	static __thread char stack[CRASH_STACK_SIZE];
+	compute_beside(stack);
+	return unused;
+}
+
+static void has_thread_local_signal_stacks(void)
+{
+	in_threads(2, use_thread_local_stack);
+}
+
 static void resets_all_handlers(void)
 {
 	const uint64_t to_default[4] = { 0 };
@@ -257,4 +293,5 @@ RUN_CASES(CASE(allows_only_exit), CASE(strict_mode), CASE(filters_its_children),
 	  CASE(filters_mildly), CASE(locks_memory), CASE(marks_then_locks_memory),
 	  CASE(limits_address_space), CASE(handles_on_own_stack), CASE(never_uses_own_stack),
 	  CASE(shares_a_signal_stack), CASE(hands_on_a_signal_stack),
-	  CASE(has_a_local_signal_stack), CASE(resets_all_handlers), CASE(prints_stack_use))
+	  CASE(has_a_local_signal_stack), CASE(moves_its_stacks),
+	  CASE(has_thread_local_signal_stacks), CASE(resets_all_handlers), CASE(prints_stack_use))
