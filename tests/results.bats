@@ -110,6 +110,9 @@ valid() {
 	run -143 "$SHUMAI" -o out -r 2 --profile-runs 0 sh -c "$script"
 	run -0 "$SHUMAI" -o out --resume -r 2 --profile-runs 0 sh -c "$script"
 	[[ $output != *"2 of 3"* && $output != *Failed* && $(point '.failed_runs // 0') == 0 ]]
+	jq '.bench_results[0].failed_runs = 1' out/sh.json >older.json && mv older.json out/sh.json
+	run -0 "$SHUMAI" report out
+	[[ $output != *"1 of 2"* ]]
 }
 
 @test "a resumed sweep keeps the command that makes all its runs" {

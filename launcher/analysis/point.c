@@ -257,11 +257,7 @@ static void derive_reasons(struct point *point)
 void point_derive(const struct result *result, struct point *point)
 {
 	point->counts_clients = result->plan.counts_clients;
-	point->failed_runs = 0;
-	FOR_EACH_TIMED_RUN(run, point)
-		point->failed_runs += !run_succeeded(run);
-	/* A run that the user interrupted says nothing against the program. */
-	point->failed_runs -= point_timed_runs(point) - point_counted_runs(point);
+	point->failed_runs = point_failed_runs(point);
 	derive_summary(point);
 	derive_means(result, point);
 	derive_pcm(point);

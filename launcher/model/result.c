@@ -86,6 +86,14 @@ int point_counted_runs(const struct point *point)
 	return point_finished_runs(point) ?: point_timed_runs(point);
 }
 
+int point_failed_runs(const struct point *point)
+{
+	int succeeded = 0;
+	FOR_EACH_TIMED_RUN(run, point)
+		succeeded += run_succeeded(run);
+	return point_counted_runs(point) - succeeded;
+}
+
 bool point_includes_sampling(const struct point *point)
 {
 	FOR_EACH_TIMED_RUN(run, point) {

@@ -41,9 +41,9 @@ bool point_takes_contention_from(const struct point *point, const struct run *ru
 /* Of those runs, or of all if none was profiled: the one nearest their median result, or NULL. */
 const struct run *point_typical_run(const struct point *point);
 int point_timed_runs(const struct point *point);
-/* What `failed_runs` is a part of: the timed runs, and the interrupted only if there is no other.
- */
+/* The timed runs, but those that the user interrupted only if there is no other. */
 int point_counted_runs(const struct point *point);
+int point_failed_runs(const struct point *point); /* of those */
 /* Whether any of its runs was profiled. */
 bool point_was_profiled(const struct point *point);
 /* The threads that were asked for, over all merged ranks. */

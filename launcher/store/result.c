@@ -96,6 +96,9 @@ static struct result *from_json(cJSON *json)
 	}
 	struct result *result = model_new(result);
 	model_from_json(result, result, json);
+	/* Version 0.1.0 counted interrupted runs among them. */
+	FOR_EACH(loaded, result->points)
+		loaded->failed_runs = point_failed_runs(loaded);
 	return result;
 }
 
