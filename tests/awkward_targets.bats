@@ -125,4 +125,15 @@ start() {
 	measure -t 1,4 -r 3 -f wanted "$(build divided.c)" each_its_own '{threads}'
 	result . | satisfies '.unit == "calls/s" and .bench_results[1].summary.speedup < 1.5 and
 		any(.warnings[]; contains("--work 1"))'
+	measure -t 1,2 -r 1 -f wanted "$(build divided.c)" beside_pollers '{threads}'
+	[[ $(result .unit) == calls/s ]]
+}
+
+@test "processes that each start the whole thread count are named" {
+	# shellcheck disable=SC2016
+	local job='for _ in $(seq "$1"); do "$0" each_its_own "$OMP_NUM_THREADS" & done; wait'
+	measure -t 1,3 -r 1 --no-explain sh -c "$job" "$(build divided.c)" '{threads}'
+	result .warning_codes | satisfies 'index("nested_threads") != null'
+	measure -t 1,3 -r 1 --no-explain env OMP_NUM_THREADS=1 sh -c "$job" "$(build divided.c)" '{threads}'
+	result .warning_codes | satisfies 'index("nested_threads") == null'
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/differences.h"
 #include "analysis/growth.h"
+#include "analysis/measure.h"
 #include "analysis/point.h"
 #include "analysis/wait_growth.h"
 #include "base/error.h"
@@ -57,7 +58,9 @@ static void describe_side(struct side_summary *side, const struct point *point, 
 static bool measure_alike(const struct point_pair *pair)
 {
 	const struct result *base = pair->result[0], *changed = pair->result[1];
-	return base->measure.kind == changed->measure.kind &&
+	const char *scales[] = { measure_score_scale(base), measure_score_scale(changed) };
+	return (!scales[0] || !scales[1] || g_str_equal(scales[0], scales[1])) &&
+	       base->measure.kind == changed->measure.kind &&
 	       base->measure.lower_is_better == changed->measure.lower_is_better &&
 	       g_strcmp0(base->unit, changed->unit) == 0;
 }

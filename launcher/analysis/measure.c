@@ -78,12 +78,21 @@ double measure_calls_per_thread(const struct result *result)
 	return calls;
 }
 
+/* Without the threads that only run beside the calls. Those that a run does not list do count. */
+static double cpu_of_callers(const struct run *run)
+{
+	double cpu = run->metrics.time.cpu;
+	FOR_EACH(thread, run->threads)
+		cpu -= thread->marks ? 0 : fmax(0, thread->cpu);
+	return cpu;
+}
+
 /* NAN unless the calls mostly compute, since otherwise their CPU time says little of their work. */
 static double cpu_of_calls(const struct point *point)
 {
 	g_autoptr(GArray) cpu = sample_new(), seconds = sample_new();
 	FOR_EACH_TIMED_RUN(run, point) {
-		sample_add(cpu, run_succeeded(run) ? run->metrics.time.cpu : NAN);
+		sample_add(cpu, run_succeeded(run) ? cpu_of_callers(run) : NAN);
 		sample_add(seconds, run_succeeded(run) ? run->metrics.window.seconds : NAN);
 	}
 	return sample_median(cpu) > sample_median(seconds) / 2 ? sample_median(cpu) : NAN;
@@ -100,9 +109,8 @@ static bool calls_share_the_work(const struct result *result)
 		return false;
 	const struct point *least = result->points.items[0];
 	FOR_EACH(point, result->points) {
-		double growth = cpu_of_calls(point) / cpu_of_calls(least);
-		if (point != least &&
-		    growth - 1 < ((double)point->threads / least->threads - 1) / 2)
+		double calls = (double)point->threads / least->threads;
+		if (calls >= 2 && cpu_of_calls(point) / cpu_of_calls(least) < (1 + calls) / 2)
 			return true;
 	}
 	return false;
@@ -120,12 +128,29 @@ static enum measure_kind choose(const struct result *result)
 									: MEASURE_SECONDS;
 }
 
+const char *measure_score_scale(const struct result *result)
+{
+	FOR_EACH(point, result->points) {
+		FOR_EACH(run, point->runs) {
+			if (run->after_score)
+				return run->after_score;
+		}
+	}
+	return NULL;
+}
+
+bool run_changes_scale(const struct result *result, const struct run *run)
+{
+	return run->after_score &&
+	       !g_str_equal(run->after_score, measure_score_scale(result) ?: run->after_score);
+}
+
 static double value_of(const struct result *result, const struct point *point,
 		       const struct run *run)
 {
 	switch (result->measure.kind) {
 	case MEASURE_SCORE:
-		return run->score;
+		return run_changes_scale(result, run) ? NAN : run->score;
 	case MEASURE_RATE:
 		return run_operations(result, point, run) / run_seconds(result, run);
 	case MEASURE_INSTRUCTIONS:
@@ -147,6 +172,8 @@ static const char *why_no_value(const struct result *result, const struct point 
 		return "the run read its piped input as that was written, so its time may be the "
 		       "writer's; redirect the input from a file, or record it first with "
 		       "--warmup 1";
+	if (run_changes_scale(result, run))
+		return "the run printed its score in another unit than the first run did";
 	if (measure == MEASURE_SCORE)
 		return "the run printed no score";
 	if (measure == MEASURE_INSTRUCTIONS)

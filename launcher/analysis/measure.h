@@ -11,6 +11,11 @@ double run_operations(const struct result *result, const struct point *point,
 /* With --function: a run's calls over its thread count, if that is the same in all runs; or NAN. */
 double measure_calls_per_thread(const struct result *result);
 
+/* What followed the first run's score, such as "k" or "ms"; NULL if no run tells. */
+const char *measure_score_scale(const struct result *result);
+/* Whether something else followed this run's, so that the two numbers cannot be compared. */
+bool run_changes_scale(const struct result *result, const struct run *run);
+
 /* Sets the result's measure and unit, and each run's result or the reason for none. */
 void measure_derive(struct result *result);
 /* The same for one run, which need not be among the point's. */

@@ -95,6 +95,37 @@ static void warn_of_ignored_count(struct result *result)
 			     remedy);
 }
 
+static bool has_as_many_processes(const struct run *run, int count)
+{
+	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+	FOR_EACH(thread, run->threads)
+		g_hash_table_add(processes, GINT_TO_POINTER(thread->pid));
+	return (int)g_hash_table_size(processes) >= count;
+}
+
+static void warn_of_nested_threads(struct result *result)
+{
+	const struct point *baseline = speedup_baseline(result);
+	struct point_evidence base, own;
+	if (!baseline || result->plan.counts_clients || !evidence_of(&base, result, baseline))
+		return;
+	FOR_EACH(point, result->points) {
+		double ideal = point->summary.ideal;
+		if (!(ideal >= 2) || !evidence_of(&own, result, point))
+			continue;
+		int working = evidence_working_threads(&own);
+		if (working < MAX(1, evidence_working_threads(&base)) * ideal * ideal ||
+		    !has_as_many_processes(own.run, point->threads))
+			continue;
+		warnings_add(&result->warnings, WARNING_NESTED_THREADS,
+			     "%d threads worked where %d were asked for: if {threads} counts "
+			     "processes, each of them also got that count in OMP_NUM_THREADS and "
+			     "its relatives; start the command with `env OMP_NUM_THREADS=1`",
+			     working, point->threads);
+		return;
+	}
+}
+
 static double busy_share(G_GNUC_UNUSED const struct result *result, const struct point *point)
 {
 	return point->metrics.machine.busy;
@@ -205,6 +236,22 @@ static void warn_of_single_calls(struct result *result)
 			     "until you give --work 1");
 }
 
+static void warn_of_mixed_units(struct result *result)
+{
+	FOR_EACH(point, result->points) {
+		FOR_EACH(run, point->runs) {
+			if (!run_changes_scale(result, run))
+				continue;
+			warnings_add(&result->warnings, WARNING_MIXED_UNITS,
+				     "runs are left out because their score is followed by \"%s\", "
+				     "and the first by \"%s\"; put that into the group of --score, "
+				     "as in ([\\d.]+ ?[kMG]?) or ([\\d.]+ ?[num]?s)",
+				     run->after_score, measure_score_scale(result));
+			return;
+		}
+	}
+}
+
 static double imprecision(G_GNUC_UNUSED const struct result *result, const struct point *point)
 {
 	return estimate_precision(point_median(point));
@@ -285,6 +332,8 @@ void warnings_derive(struct result *result)
 	}
 	warn_of_work_per_thread(result);
 	warn_of_single_calls(result);
+	warn_of_nested_threads(result);
+	warn_of_mixed_units(result);
 	warn_of_disturbances(result);
 	warn_of_partial_sampling(result);
 	warn_of_governor(result);

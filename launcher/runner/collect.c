@@ -62,11 +62,16 @@ static void judge(const struct inferior *inferior, bool had_window)
 	g_autoptr(GError) no_score = NULL;
 	lines_report_captures(session->lines, &session->run->metrics);
 	/* Under MPI it is usual for rank 0 alone to print the score. */
-	lines_report_score(session->lines, &session->run->score,
+	lines_report_score(session->lines, session->run,
 			   session->request->plan->rank > 0 ? NULL : &no_score);
 	if (!session->run->failure && !session->error &&
 	    check_figures(inferior, had_window, &session->error))
 		session_fail(session, g_steal_pointer(&no_score));
+	if (had_window && !session->run->failure && !session->run->metrics.window.cut &&
+	    lines_lack_stop(session->lines))
+		warnings_add(&session->run->warnings, WARNING_NO_STOP_LINE,
+			     "no line of the output matched --stop-on, so the window lasted until "
+			     "the end of the run");
 }
 
 /* Each meter gives a reason of its own for having nothing, but the missing window is the cause. */

@@ -1,6 +1,7 @@
 #include "store/provenance.h"
 
 #include "base/json.h"
+#include "base/pattern.h"
 #include "store/environment.h"
 #include "store/model_json.h"
 
@@ -24,6 +25,15 @@ static double if_given(double value)
 	return value > 0 ? value : NAN;
 }
 
+/* Such as "ms", "seconds" or "ns/op". */
+static bool is_time(const char *unit)
+{
+	return unit &&
+	       pattern_matches(
+		       "(?i)^((n|u|µ|m)?s(ecs?)?|(nano|micro|milli)?seconds?|min(ute)?s?)(/|$)",
+		       unit);
+}
+
 static void describe_measure(struct stored_plan *into, const struct plan *plan,
 			     const struct configuration *configuration)
 {
@@ -32,7 +42,8 @@ static void describe_measure(struct stored_plan *into, const struct plan *plan,
 	text_set(&into->unit, settings->unit);
 	into->work = if_given(settings->work);
 	into->work_per_thread = if_given(settings->work_per_thread);
-	into->lower_is_better = settings->lower_is_better;
+	into->lower_is_better =
+		settings->lower_is_better || (settings->score && is_time(settings->unit));
 	into->uses_time = configuration->uses_time;
 	into->characterize = plan->characterize;
 	text_set(&into->load, settings->load);

@@ -28,6 +28,7 @@ struct stream {
 	int target_end;
 	int to;
 	GString *line;
+	bool overwrites; /* the line follows a carriage return, as a line of progress does */
 	enum escape_state escape;
 };
 
@@ -113,16 +114,18 @@ static void end_line(const struct output *output, struct stream *stream)
 
 static void take_byte(const struct output *output, struct stream *stream, char byte)
 {
-	if (byte == '\n' || byte == '\r')
+	if (byte == '\n' || byte == '\r') {
 		end_line(output, stream);
-	else if (byte == ESCAPE)
+		stream->overwrites = byte == '\r';
+	} else if (byte == ESCAPE) {
 		stream->escape = AFTER_ESCAPE;
-	else if (stream->escape == AFTER_ESCAPE)
+	} else if (stream->escape == AFTER_ESCAPE) {
 		stream->escape = byte == '[' ? IN_CONTROL_SEQUENCE : IN_TEXT;
-	else if (stream->escape == IN_CONTROL_SEQUENCE)
+	} else if (stream->escape == IN_CONTROL_SEQUENCE) {
 		stream->escape = byte >= '@' && byte <= '~' ? IN_TEXT : IN_CONTROL_SEQUENCE;
-	else if (stream->line->len < OUTPUT_LONGEST_LINE)
+	} else if (stream->line->len < OUTPUT_LONGEST_LINE) {
 		g_string_append_c(stream->line, byte);
+	}
 }
 
 /* Returns false only if the reader is gone. A full disk loses the log, not the run. */
@@ -140,12 +143,16 @@ static bool pass_on(int fd, const char *bytes, size_t size)
 	return true;
 }
 
-static bool pump_chunk(const struct output *output, struct stream *stream)
+static bool pump_chunk(struct output *output, struct stream *stream)
 {
 	static char chunk[CHUNK_SIZE];
 	ssize_t size = stream->from < 0 ? 0 : read(stream->from, chunk, sizeof chunk);
 	if (size < 0 && (errno == EAGAIN || errno == EINTR))
 		return false;
+	/* The last line of progress has no end, and would pass for the last line of all. */
+	struct stream *other = &output->streams[stream == output->streams];
+	if (size > 0 && other->overwrites)
+		end_line(output, other);
 	for (ssize_t i = 0; i < size; i++)
 		take_byte(output, stream, chunk[i]);
 	if (size > 0 && pass_on(stream->to, chunk, size))

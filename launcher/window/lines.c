@@ -4,10 +4,12 @@
 
 #include "base/error.h"
 #include "base/pattern.h"
+#include "window/figures.h"
 
 /* One figure of --capture. */
 struct capture {
 	char *name;
+	char *source;
 	struct pattern *pattern;
 	char *text; /* of the last match, or NULL */
 	bool cuts_a_number;
@@ -17,6 +19,7 @@ struct lines {
 	const struct settings *settings;
 	struct pattern *start, *stop, *score;
 	int starts_seen;
+	bool has_stopped;
 	bool open;
 	bool saw_cut_line;
 	GString *score_line; /* the last that matched, or NULL */
@@ -32,6 +35,7 @@ static void clear_capture(void *item)
 {
 	struct capture *capture = item;
 	g_free(capture->name);
+	g_free(capture->source);
 	pattern_free(capture->pattern);
 	g_free(capture->text);
 }
@@ -43,7 +47,8 @@ static GArray *compile_captures(const char *text)
 	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
 	for (char **line = lines; *line; line++) {
 		size_t length = strcspn(*line, "=");
-		struct capture capture = { g_strndup(*line, length), compile(*line + length + 1) };
+		struct capture capture = { g_strndup(*line, length), g_strdup(*line + length + 1),
+					   compile(*line + length + 1) };
 		g_array_append_val(captures, capture);
 	}
 	return captures;
@@ -88,24 +93,6 @@ static bool matches(struct pattern *pattern, const char *line, size_t length)
 	return pattern && pattern_search(pattern, line, (gssize)length);
 }
 
-/*
- * Whether the number goes on beside the capture, as "1.5e+06" does beside "06". A comma or point
- * that the pattern matched itself is taken to part two numbers.
- */
-static bool cuts_a_number(const struct pattern *pattern, const char *line, size_t length)
-{
-	const size_t *whole = pattern_span(pattern, 0), *group = pattern_span(pattern, 1);
-	if (!group || group[0] >= group[1])
-		return false;
-	size_t back = MIN(group[0], 3);
-	g_autofree char *before = g_strndup(line + group[0] - back, back);
-	g_autofree char *after = g_strndup(line + group[1], MIN(length - group[1], 3));
-	const char *head = whole[0] < group[0] ? "\\d([eE][-+]?)?$" : "\\d([eE][-+]?|[.,])?$";
-	const char *tail = whole[1] > group[1] ? "^([eE][-+]?)?\\d" : "^([eE][-+]?|[.,])?\\d";
-	return (g_ascii_isdigit(line[group[0]]) && pattern_matches(head, before)) ||
-	       (g_ascii_isdigit(line[group[1] - 1]) && pattern_matches(tail, after));
-}
-
 static void take_captures(GArray *captures, const char *line, size_t length)
 {
 	for (guint i = 0; i < captures->len; i++) {
@@ -114,7 +101,8 @@ static void take_captures(GArray *captures, const char *line, size_t length)
 			continue;
 		g_free(capture->text);
 		capture->text = pattern_group(capture->pattern, 1);
-		capture->cuts_a_number = cuts_a_number(capture->pattern, line, length);
+		capture->cuts_a_number =
+			figure_is_cut(capture->pattern, capture->source, line, length);
 	}
 }
 
@@ -132,6 +120,7 @@ bool lines_take(struct lines *lines, const char *line, size_t length)
 		take_captures(lines->captures, line, length);
 	if (lines->open) {
 		lines->open = !matches(lines->stop, line, length);
+		lines->has_stopped |= !lines->open;
 	} else if (matches(lines->start, line, length)) {
 		/* "The Nth" picks one phase; otherwise every match starts another window. */
 		int nth = lines->settings->start_nth;
@@ -155,31 +144,19 @@ char *lines_explain_no_start(const struct lines *lines)
 			       settings->start_on, lines->starts_seen, settings->start_nth);
 }
 
-/* "1,234" could be a decimal comma; "1,234.5" and "1,234,567" cannot. */
-static bool has_thousands_commas(const char *text)
+bool lines_lack_stop(const struct lines *lines)
 {
-	return pattern_matches("^[-+]?\\d{1,3}(,\\d{3}\\.\\d*|(,\\d{3}){2,}(\\.\\d*)?) *[kKMG]?$",
-			       text);
+	return lines->stop && !lines->has_stopped;
 }
 
-double score_parse(const char *text)
+static const char *what_it_is_not(const char *text)
 {
-	g_autofree char *copy = g_strstrip(g_strdup(text));
-	g_auto(GStrv) groups = g_strsplit(copy, ",", has_thousands_commas(copy) ? 0 : 1);
-	g_autofree char *plain = g_strjoinv("", groups);
-	char *rest;
-	double value = g_ascii_strtod(plain, &rest);
-	if (rest == plain || !isfinite(value))
-		return NAN;
-	rest += strspn(rest, " ");
-	static const char prefixes[] = "kMG";
-	const char *prefix = *rest ? strchr(prefixes, *rest == 'K' ? 'k' : *rest) : NULL;
-	if (prefix)
-		return rest[1] ? NAN : value * pow(1000, (double)(prefix - prefixes + 1));
-	return *rest ? NAN : value;
+	if (isfinite(figure_parse_in(text, "ms")))
+		return "a bare number: name the unit for its times, as with --unit ms";
+	return strchr(text, ',') ? "clear: the comma may be decimal or mark thousands" : "a number";
 }
 
-bool lines_report_score(struct lines *lines, double *score, GError **error)
+bool lines_report_score(struct lines *lines, struct run *run, GError **error)
 {
 	g_autoptr(GString) line = g_steal_pointer(&lines->score_line);
 	if (!lines->score)
@@ -190,34 +167,18 @@ bool lines_report_score(struct lines *lines, double *score, GError **error)
 	if (!text)
 		return FAIL(error, "no line of the output matched --score '%s'%s",
 			    lines->settings->score, note_on_cut_lines(lines));
-	if (cuts_a_number(lines->score, line->str, line->len))
+	if (figure_is_cut(lines->score, lines->settings->score, line->str, line->len))
 		return FAIL(error,
 			    "--score captured \"%s\", which is only part of a number; "
-			    "([\\d.,e+-]+) takes all of one",
+			    "([\\d.,eE+-]+) takes all of one",
 			    text);
-	*score = score_parse(text);
-	if (!isfinite(*score))
+	run->score = figure_parse_in(text, lines->settings->unit);
+	if (!isfinite(run->score))
 		return FAIL(error, "--score captured \"%s\", which is not %s", text,
-			    strchr(text, ',') ? "clear: the comma may be decimal or mark thousands"
-					      : "a number");
+			    what_it_is_not(text));
+	g_free(run->after_score);
+	run->after_score = figure_scale_at(line->str + pattern_span(lines->score, 1)[1]);
 	return true;
-}
-
-/* Clients such as wrk change the unit with the size of a time, so all become milliseconds. */
-static double figure_parse(const char *text)
-{
-	static const struct {
-		const char *suffix;
-		double milliseconds;
-	} units[] = { { "ns", 1e-6 }, { "us", 1e-3 }, { "µs", 1e-3 }, { "ms", 1 }, { "s", 1e3 } };
-	g_autofree char *copy = g_strstrip(g_strdup(text));
-	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-		if (g_str_has_suffix(copy, units[i].suffix)) {
-			copy[strlen(copy) - strlen(units[i].suffix)] = '\0';
-			return score_parse(copy) * units[i].milliseconds;
-		}
-	}
-	return score_parse(copy);
 }
 
 void lines_report_captures(struct lines *lines, struct metrics *metrics)
@@ -225,7 +186,7 @@ void lines_report_captures(struct lines *lines, struct metrics *metrics)
 	for (guint i = 0; i < lines->captures->len; i++) {
 		struct capture *capture = &g_array_index(lines->captures, struct capture, i);
 		g_autofree char *text = g_steal_pointer(&capture->text);
-		double value = text && !capture->cuts_a_number ? figure_parse(text) : NAN;
+		double value = text && !capture->cuts_a_number ? figure_parse_in(text, "ms") : NAN;
 		named_number_set(&metrics->captured, capture->name, isfinite(value) ? value : NAN);
 		if (!isfinite(value))
 			reason_set(&metrics->unavailable, capture->name, REASON_FAILED,

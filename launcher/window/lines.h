@@ -17,13 +17,12 @@ enum output_watch lines_watch(const struct settings *settings);
 bool lines_take(struct lines *lines, const char *line, size_t length);
 /* Why no line has opened the window. */
 char *lines_explain_no_start(const struct lines *lines);
+/* Whether --stop-on was given, and has closed no window. */
+bool lines_lack_stop(const struct lines *lines);
 
-/* Sets `*score` from the last line that matched, or says why it cannot; then forgets that line. */
-bool lines_report_score(struct lines *lines, double *score, GError **error);
+/* Sets the score from the last line that matched, or says why it cannot; then forgets that line. */
+bool lines_report_score(struct lines *lines, struct run *run, GError **error);
 /* The same for the figures of --capture. One that is missing is null, with a reason. */
 void lines_report_captures(struct lines *lines, struct metrics *metrics);
-
-/* "1,234.5", "2.5M" or "1e6"; NAN if the text is anything else. */
-double score_parse(const char *text);
 
 #endif

@@ -19,10 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		lines_take(lines, line, length);
 		at += MIN(length + 1, (size_t)(end - at));
 	}
-	double score = 0;
-	if (lines_report_score(lines, &score, NULL))
-		g_assert_true(isfinite(score));
 	g_autoptr(Run) run = model_new(run);
+	if (lines_report_score(lines, run, NULL))
+		g_assert_true(isfinite(run->score));
 	lines_report_captures(lines, &run->metrics);
 	FOR_EACH(figure, run->metrics.captured)
 		g_assert_false(isinf(figure->value));

@@ -20,4 +20,19 @@ static void shared(void)
 	each_its_own();
 }
 
-RUN_CASES(CASE(each_its_own), CASE(shared))
+static void *poll_for_ever(void *unused)
+{
+	for (;;)
+		unwanted(1);
+	return unused;
+}
+
+static void beside_pollers(void)
+{
+	pthread_t poller;
+	for (int i = 0; i < 3; i++)
+		REQUIRE(pthread_create(&poller, NULL, poll_for_ever, NULL) == 0);
+	each_its_own();
+}
+
+RUN_CASES(CASE(each_its_own), CASE(beside_pollers), CASE(shared))

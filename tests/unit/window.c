@@ -2,6 +2,8 @@
 #include <math.h>
 
 #include "meters/latency.h"
+#include "model/result.h"
+#include "window/figures.h"
 #include "window/lines.h"
 #include "window/slots.h"
 #include "window/timeline.h"
@@ -126,23 +128,23 @@ static void test_scores_as_programs_print_them(void)
 	const struct {
 		const char *text;
 		double value;
-	} good[] = { { "12", 12 },	   { " 1.5k", 1500 }, { "2 M", 2e6 },
-		     { "3.25G", 3.25e9 },  { "1e3", 1000 },   { "1,234,567", 1234567 },
-		     { "1,234.5", 1234.5 } };
+	} good[] = { { "12", 12 },	    { " 1.5k", 1500 },	{ "2 M", 2e6 },
+		     { "3.25G", 3.25e9 },   { "1e3", 1000 },	{ "1,234,567", 1234567 },
+		     { "1,234.5", 1234.5 }, { "1.5D+03", 1500 } };
 	const char *bad[] = { "", "fast", "1,234", "1,5", "1.2.3", "12ms", "nan", "inf" };
 	for (size_t i = 0; i < G_N_ELEMENTS(good); i++)
-		g_assert_cmpfloat(score_parse(good[i].text), ==, good[i].value);
+		g_assert_cmpfloat(figure_parse(good[i].text), ==, good[i].value);
 	for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
-		g_assert_true(isnan(score_parse(bad[i])));
+		g_assert_true(isnan(figure_parse(bad[i])));
 }
 
 static bool scores(const char *pattern, const char *line)
 {
 	struct settings settings = { .score = (char *)pattern };
 	struct lines *lines = lines_new(&settings);
-	double score;
+	g_autoptr(Run) run = model_new(run);
 	lines_take(lines, line, strlen(line));
-	bool scored = lines_report_score(lines, &score, NULL);
+	bool scored = lines_report_score(lines, run, NULL);
 	lines_free(lines);
 	return scored;
 }
@@ -154,10 +156,30 @@ static void test_part_of_a_number_is_no_score(void)
 	g_assert_false(scores("ops: ([\\d.]+)", "ops: 1.5e+06"));
 	g_assert_false(scores("ops: (\\d+)", "ops: 12.5"));
 	g_assert_false(scores(".*(\\d+) ops", "123 ops"));
-	g_assert_true(scores("([\\d.,e+-]+) ops", "1.5e+06 ops"));
+	g_assert_false(scores("([\\d.,e+-]+) ops", "1.5E+06 ops"));
+	g_assert_false(scores("([\\d.]+) ops", "1.5D+03 ops"));
+	g_assert_false(scores("([\\d.]+) ops", "1'234'567 ops"));
+	g_assert_false(scores("ops: (\\d+)", "ops: 1_234"));
+	g_assert_false(scores("read.*?([\\d.]+) ops", "read: 1,234,567 ops"));
+	g_assert_false(scores("([\\d.]+)s", "10m2.5s"));
+	g_assert_true(scores("([\\d.]+)s", "0m2.5s"));
+	g_assert_true(scores("([\\d.,eE+-]+) ops", "1.5E+06 ops"));
 	g_assert_true(scores("^\\d+,(\\d+),", "8,123,456"));
 	g_assert_true(scores("took (\\d+)", "took 12. Then 3, 4"));
 	g_assert_true(scores("(\\d+)", "7"));
+}
+
+static void test_what_follows_a_number_may_scale_it(void)
+{
+	static const char *const cases[][2] = {
+		{ "k, BW", "k" },  { " GiB/s", "G" },	{ " MFLOPS", "M" }, { "us", "us" },
+		{ " msec", "ms" }, { " seconds", "s" }, { " second", "s" }, { " ops/s", "" },
+		{ " B/s", "" },	   { " Keys", "" },	{ " samples", "" }, { "", "" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *scale = figure_scale_at(cases[i][0]);
+		g_assert_cmpstr(scale, ==, cases[i][1]);
+	}
 }
 
 int main(int argc, char **argv)
@@ -170,5 +192,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/meters/latency", test_quantiles_are_close);
 	g_test_add_func("/window/score", test_scores_as_programs_print_them);
 	g_test_add_func("/window/score/whole", test_part_of_a_number_is_no_score);
+	g_test_add_func("/window/score/scale", test_what_follows_a_number_may_scale_it);
 	return g_test_run();
 }
