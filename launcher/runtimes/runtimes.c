@@ -8,7 +8,9 @@ const struct runtime *const runtimes[] = { RUNTIMES(POINT_TO) NULL };
 bool name_matches(const char *name, const char *const *patterns)
 {
 	for (; patterns && *patterns; patterns++) {
-		if ((**patterns == '*' || **patterns == *name) && fnmatch(*patterns, name, 0) == 0)
+		if ((**patterns == '*' || **patterns == *name) &&
+		    (g_str_equal(*patterns, name) ||
+		     (strchr(*patterns, '*') && fnmatch(*patterns, name, 0) == 0)))
 			return true;
 	}
 	return false;
