@@ -94,7 +94,7 @@ while time.process_time() < 0.4: fib(15)'
 	local library
 	library=$("$PYTHON" -c 'import sys; print("%s/lib/libpython%d.%d.so.1.0" % (sys.prefix, *sys.version_info[:2]))')
 	[[ -e $library ]] || skip "that Python has no shared library"
-	PYTHONHOME=${library%/lib/*} measure "$(build embeds_python.c -ldl)" "$library" "$RECURSION"
+	PYTHONHOME=${library%/lib/*} measure "$(build embeds_python.c -ldl -fexceptions)" "$library" "$RECURSION"
 	[[ $(xargs <stdout) == '100000 5000' ]]
 	holds "$(weight ';afterwards ') >= 20"
 }

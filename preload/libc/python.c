@@ -6,6 +6,7 @@
  * So a frame evaluator (PEP 523) stands before Python's, and lets the deepest calls pass it by.
  */
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -62,6 +63,9 @@ static struct {
 
 static evaluator trampoline; /* Python's own; NULL unless it is active because we asked */
 static bool is_activating;
+static struct {
+	const char *start, *end;
+} module; /* around Python's code */
 
 bool python_names_functions(void)
 {
@@ -86,7 +90,9 @@ static __attribute__((noinline, noreturn)) void exit_without_unwinding(void *res
  */
 EXPORTED void pthread_exit(void *retval)
 {
-	if (trampoline && !python.Py_IsInitialized())
+	const char *caller = __builtin_return_address(0);
+	if (trampoline && caller >= module.start && caller < module.end &&
+	    !python.Py_IsInitialized())
 		exit_without_unwinding(retval);
 	NEXT(pthread_exit)(retval);
 	__builtin_unreachable();
@@ -257,6 +263,16 @@ static bool is_release(const char *series, uint64_t first, uint64_t last)
 	return number >= first && number <= last;
 }
 
+/* The version's text is a variable of Python's, so it lies behind all the code. */
+static void find_module(void)
+{
+	Dl_info info;
+	if (!NEXT(dladdr) || !NEXT(dladdr)(python.Py_GetVersion, &info))
+		return;
+	module.start = info.dli_fbase;
+	module.end = python.Py_GetVersion();
+}
+
 /* A pending call. It waits until Python has applied the user's settings, which win. */
 static int activate(void *unused)
 {
@@ -275,6 +291,7 @@ static int activate(void *unused)
 	is_activating = false;
 	if (!is_active)
 		return 0;
+	find_module();
 	trampoline = python._PyInterpreterState_GetEvalFrameFunc(interpreter);
 	replace_evaluator(trampoline, evaluate);
 	/* These free trampolines that are still in use, if they restart them in a child. */
