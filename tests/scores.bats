@@ -17,8 +17,10 @@ speedup() {
 		sweep 40 20 --score '(\d+)' --unit "$unit"
 		near "$(speedup)" 2 0.001
 	done
-	sweep 40 20 --score '(\d+)' --unit samples/s
-	near "$(speedup)" 0.5 0.001
+	for unit in samples/s ns/day MS/s; do
+		sweep 40 20 --score '(\d+)' --unit "$unit"
+		near "$(speedup)" 0.5 0.001
+	done
 }
 
 @test "a prefix that changes beside the group gives no result, and inside it is converted" {
@@ -32,6 +34,17 @@ speedup() {
 	near "$(speedup)" 2 0.001
 	run -125 "$SHUMAI" compare -o compared -r 2 -F 0 --score '([\d.]+)' 'echo 9500' 'echo 19.0k'
 	[[ $output == *"different things"* ]]
+}
+
+@test "a profiled run does not decide the prefix" {
+	measure -r 2 --profile-runs 1 --score '([\d.]+)' sh -c '[ -e seen ] && echo 10.3k || echo 9800; touch seen'
+	[[ $(point .summary.median) == 10.3 ]]
+	result .warning_codes | satisfies 'index("mixed_units") == null'
+}
+
+@test "a line that overwrites another is whole, whatever the other stream does meanwhile" {
+	measure --score 'Result: (\d+)' sh -c 'printf "\rResult: 9"; sleep 0.1; echo note >&2; sleep 0.1; echo 00'
+	[[ $(point .summary.median) == 900 ]]
 }
 
 @test "the last line of progress does not replace a later score" {

@@ -9,6 +9,9 @@ static const char *const units[] = {
 	[MEASURE_INSTRUCTIONS] = "instructions",
 };
 
+/* With less, noise could pass for calls that get smaller. */
+static const double LEAST_GROWTH_OF_CALLS = 1.5;
+
 static bool states_work(const struct stored_plan *plan)
 {
 	return plan->work > 0 || plan->work_per_thread > 0;
@@ -27,10 +30,14 @@ double run_operations(const struct result *result, const struct point *point, co
 	return point->threads ? plan->work_per_thread * point_workers(result, point) : NAN;
 }
 
+bool measure_is_counted(const struct result *result)
+{
+	return result->measure.kind == MEASURE_RATE && !states_work(&result->plan);
+}
+
 static bool counts_calls(const struct result *result, const struct run *run)
 {
-	return result->measure.kind == MEASURE_RATE && !states_work(&result->plan) &&
-	       isfinite(run->metrics.window.calls_span);
+	return measure_is_counted(result) && isfinite(run->metrics.window.calls_span);
 }
 
 double run_seconds(const struct result *result, const struct run *run)
@@ -61,7 +68,8 @@ static bool any_run_counted(const struct result *result)
 	return false;
 }
 
-double measure_calls_per_thread(const struct result *result)
+/* With --function: a run's calls over its thread count, if that is the same in all runs; or NAN. */
+static double calls_per_thread(const struct result *result)
 {
 	double calls = NAN;
 	FOR_EACH(point, result->points) {
@@ -105,15 +113,26 @@ static double cpu_of_calls(const struct point *point)
 static bool calls_share_the_work(const struct result *result)
 {
 	if (result->points.len < 2 || result->plan.counts_clients ||
-	    isnan(measure_calls_per_thread(result)))
+	    isnan(calls_per_thread(result)))
 		return false;
 	const struct point *least = result->points.items[0];
 	FOR_EACH(point, result->points) {
 		double calls = (double)point->threads / least->threads;
-		if (calls >= 2 && cpu_of_calls(point) / cpu_of_calls(least) < (1 + calls) / 2)
+		if (calls >= LEAST_GROWTH_OF_CALLS &&
+		    cpu_of_calls(point) / cpu_of_calls(least) < (1 + calls) / 2)
 			return true;
 	}
 	return false;
+}
+
+bool measure_may_count_shares(const struct result *result)
+{
+	if (result->points.len < 2 || result->plan.counts_clients || !measure_is_counted(result))
+		return false;
+	double calls = calls_per_thread(result),
+	       most = result->points.items[result->points.len - 1]->threads;
+	return calls == 1 ||
+	       (calls > 1 && most < LEAST_GROWTH_OF_CALLS * result->points.items[0]->threads);
 }
 
 static enum measure_kind choose(const struct result *result)
@@ -131,8 +150,8 @@ static enum measure_kind choose(const struct result *result)
 const char *measure_score_scale(const struct result *result)
 {
 	FOR_EACH(point, result->points) {
-		FOR_EACH(run, point->runs) {
-			if (run->after_score)
+		FOR_EACH_TIMED_RUN(run, point) {
+			if (run->after_score && run_succeeded(run))
 				return run->after_score;
 		}
 	}
@@ -173,7 +192,7 @@ static const char *why_no_value(const struct result *result, const struct point 
 		       "writer's; redirect the input from a file, or record it first with "
 		       "--warmup 1";
 	if (run_changes_scale(result, run))
-		return "the run printed its score in another unit than the first run did";
+		return "the run printed its score in another unit than the first timed run";
 	if (measure == MEASURE_SCORE)
 		return "the run printed no score";
 	if (measure == MEASURE_INSTRUCTIONS)

@@ -8,10 +8,13 @@
 double run_operations(const struct result *result, const struct point *point,
 		      const struct run *run);
 
-/* With --function: a run's calls over its thread count, if that is the same in all runs; or NAN. */
-double measure_calls_per_thread(const struct result *result);
+/* Whether the result is a rate of operations or calls that were counted, and not stated. */
+bool measure_is_counted(const struct result *result);
+/* Whether it is a rate of calls that could be shares of a fixed work, for all that the runs show.
+ */
+bool measure_may_count_shares(const struct result *result);
 
-/* What followed the first run's score, such as "k" or "ms"; NULL if no run tells. */
+/* What followed the first timed run's score, such as "k" or "ms"; NULL if no run tells. */
 const char *measure_score_scale(const struct result *result);
 /* Whether something else followed this run's, so that the two numbers cannot be compared. */
 bool run_changes_scale(const struct result *result, const struct run *run);

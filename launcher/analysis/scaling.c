@@ -56,9 +56,9 @@ static void start(struct diagnosis *diagnosis)
 	/* A program may keep more threads busy than it is asked for. */
 	diagnosis->unit = fmax(base->asked, base_cpu + base_runnable);
 	diagnosis->window_is_work = window_is_work(diagnosis);
-	diagnosis->calls_cover = diagnosis->result->measure.kind == MEASURE_SECONDS
-					 ? 1
-					 : fmin(share_in_calls(base), share_in_calls(own));
+	diagnosis->calls_cover = measure_is_counted(diagnosis->result)
+					 ? fmin(share_in_calls(base), share_in_calls(own))
+					 : 1;
 	diagnosis->scaling->lost = diagnosis->ideal - diagnosis->speedup;
 	diagnosis->cpu = diagnosis_cost(diagnosis, own->cpu - own->helper_cpu, base_cpu);
 	diagnosis->runnable =

@@ -95,12 +95,18 @@ static void warn_of_ignored_count(struct result *result)
 			     remedy);
 }
 
-static bool has_as_many_processes(const struct run *run, int count)
+/* How many processes had at least `count` threads. */
+static int processes_with_threads(const struct run *run, int count)
 {
-	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
-	FOR_EACH(thread, run->threads)
-		g_hash_table_add(processes, GINT_TO_POINTER(thread->pid));
-	return (int)g_hash_table_size(processes) >= count;
+	g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
+	int processes = 0;
+	FOR_EACH(thread, run->threads) {
+		void *pid = GINT_TO_POINTER(thread->pid);
+		int seen = GPOINTER_TO_INT(g_hash_table_lookup(threads, pid)) + 1;
+		g_hash_table_insert(threads, pid, GINT_TO_POINTER(seen));
+		processes += seen == count;
+	}
+	return processes;
 }
 
 static void warn_of_nested_threads(struct result *result)
@@ -115,7 +121,7 @@ static void warn_of_nested_threads(struct result *result)
 			continue;
 		int working = evidence_working_threads(&own);
 		if (working < MAX(1, evidence_working_threads(&base)) * ideal * ideal ||
-		    !has_as_many_processes(own.run, point->threads))
+		    processes_with_threads(own.run, point->threads) < 2)
 			continue;
 		warnings_add(&result->warnings, WARNING_NESTED_THREADS,
 			     "%d threads worked where %d were asked for: if {threads} counts "
@@ -226,20 +232,19 @@ static void warn_of_work_per_thread(struct result *result)
 			     point_noun(baseline));
 }
 
-static void warn_of_single_calls(struct result *result)
+static void warn_of_shared_calls(struct result *result)
 {
-	if (result->points.len > 1 && g_strcmp0(result->unit, "calls/s") == 0 &&
-	    measure_calls_per_thread(result) == 1)
+	if (measure_may_count_shares(result))
 		warnings_add(&result->warnings, WARNING_WORK_PER_THREAD,
-			     "each thread made one call, which is taken for its own fixed work: if "
-			     "the threads share a fixed amount of work, the speed-up is wrong "
-			     "until you give --work 1");
+			     "the calls grow in step with the threads, and each counts as the same "
+			     "work: if the threads share a fixed amount of work, the speed-up is "
+			     "wrong until you give --work 1");
 }
 
 static void warn_of_mixed_units(struct result *result)
 {
 	FOR_EACH(point, result->points) {
-		FOR_EACH(run, point->runs) {
+		FOR_EACH_TIMED_RUN(run, point) {
 			if (!run_changes_scale(result, run))
 				continue;
 			warnings_add(&result->warnings, WARNING_MIXED_UNITS,
@@ -331,7 +336,7 @@ void warnings_derive(struct result *result)
 		warn_of_ignored_count(result);
 	}
 	warn_of_work_per_thread(result);
-	warn_of_single_calls(result);
+	warn_of_shared_calls(result);
 	warn_of_nested_threads(result);
 	warn_of_mixed_units(result);
 	warn_of_disturbances(result);

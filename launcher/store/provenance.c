@@ -25,13 +25,14 @@ static double if_given(double value)
 	return value > 0 ? value : NAN;
 }
 
-/* Such as "ms", "seconds" or "ns/op". */
+/* Such as "ms", "seconds" or "ns/op". A simulation's "ns/day" is a speed. */
 static bool is_time(const char *unit)
 {
 	return unit &&
-	       pattern_matches(
-		       "(?i)^((n|u|µ|m)?s(ecs?)?|(nano|micro|milli)?seconds?|min(ute)?s?)(/|$)",
-		       unit);
+	       pattern_matches("^((n|u|µ|m)?s|(?i:(n|u|µ|m)?secs?|(nano|micro|milli)?seconds?|"
+			       "min(ute)?s?))(/|$)",
+			       unit) &&
+	       !pattern_matches("(?i)/ *(s|secs?|seconds?|min(ute)?|h|hr|hours?|d|days?)$", unit);
 }
 
 static void describe_measure(struct stored_plan *into, const struct plan *plan,

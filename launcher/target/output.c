@@ -29,6 +29,7 @@ struct stream {
 	int to;
 	GString *line;
 	bool overwrites; /* the line follows a carriage return, as a line of progress does */
+	size_t given;	 /* the length with which the handler has seen the line already */
 	enum escape_state escape;
 };
 
@@ -104,11 +105,17 @@ int output_fd(const struct output *output, int stream)
 	return output->streams[stream].from;
 }
 
+static void give_line(const struct output *output, struct stream *stream)
+{
+	if (stream->line->len > stream->given)
+		output->handler(output->context, stream->line->str, stream->line->len);
+	stream->given = stream->line->len;
+}
+
 static void end_line(const struct output *output, struct stream *stream)
 {
-	if (stream->line->len)
-		output->handler(output->context, stream->line->str, stream->line->len);
-	g_string_truncate(stream->line, 0);
+	give_line(output, stream);
+	g_string_truncate(stream->line, stream->given = 0);
 	stream->escape = IN_TEXT;
 }
 
@@ -152,7 +159,7 @@ static bool pump_chunk(struct output *output, struct stream *stream)
 	/* The last line of progress has no end, and would pass for the last line of all. */
 	struct stream *other = &output->streams[stream == output->streams];
 	if (size > 0 && other->overwrites)
-		end_line(output, other);
+		give_line(output, other);
 	for (ssize_t i = 0; i < size; i++)
 		take_byte(output, stream, chunk[i]);
 	if (size > 0 && pass_on(stream->to, chunk, size))

@@ -24,6 +24,7 @@ struct planted {
 	const char *more;      /* members of the run */
 	const char *extra_cpu; /* the stack of the CPU time beyond 4 s */
 	const char *controls;
+	const char *base; /* members of the baseline's run */
 };
 
 static inline cJSON *explain(struct planted planted)
@@ -31,8 +32,8 @@ static inline cJSON *explain(struct planted planted)
 	static int count;
 	g_auto(Sweep) sweep = sweep_open("-o out-%d -t 1,4 -r 1 true", count++);
 	sweep_add(&sweep, 1,
-		  run_of(4, json("{'threads_seen': 1, 'time': {'cpu': 4, 'blocked': 0, 'runnable': "
-				 "0}}")),
+		  run_of(4, json("{'time': {'cpu': 4, 'blocked': 0, 'runnable': 0}, %s}",
+				 planted.base ?: "'threads_seen': 1")),
 		  tree_of("main;work", 4000), NULL);
 	struct call_tree *cpu = tree_of("main;work", 4000);
 	if (planted.extra_cpu)

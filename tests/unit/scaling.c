@@ -215,10 +215,13 @@ static void a_queue_and_its_mutex_are_one_lock(void)
 
 static void calls_that_cover_little_of_the_run_decide_nothing(void)
 {
-	static const char more[] =
-		THREADS(2.5) ", 'window': {'seconds': 4, 'calls_span': 8}, 'locks': [" MUTEX
-			     "], 'waits': [" WAIT(2, "'slept': 12", 1, "running") "]";
-	assert_diagnosis((struct planted){ 4, 4, .more = more }, "unknown", "cover only 50%");
+	static const char calls[] = "'operations': 100, 'window': {'seconds': 4, 'calls_span': 8}";
+	g_autofree char *base = g_strdup_printf("'threads_seen': 1, %s", calls);
+	g_autofree char *more =
+		g_strdup_printf("%s, %s, 'locks': [%s], 'waits': [%s]", THREADS(2.5), calls, MUTEX,
+				WAIT(2, "'slept': 12", 1, "running"));
+	assert_diagnosis((struct planted){ 4, 4, .more = more, .base = base }, "unknown",
+			 "cover only 50%");
 }
 
 static void names_prove_nothing(void)

@@ -427,7 +427,7 @@ static void runs_without_codes_keep_their_meaning(void)
 	g_assert_true(results_load(folder, &results, NULL));
 	result_derive(results.items[0], NULL);
 	const struct point *point = result_point(results.items[0], 0);
-	g_assert_cmpint(point->failed_runs, ==, 4);
+	g_assert_cmpint(point->failed_runs, ==, 3);
 	g_assert_cmpint(point_finished_runs(point), ==, 5);
 	g_assert_cmpint(results.items[0]->warnings.len, ==, 1);
 }
