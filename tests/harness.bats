@@ -116,3 +116,16 @@ needs_two_cpus() {
 	run -124 measure -r 1 --profile-runs all --timeout 0.2 "$(build rounds.c)" polite
 	[[ $(point '.runs[0] | "\(.failure_code) \(.result)"') == "timeout null" ]]
 }
+
+@test "CPUs that --pin or taskset withholds are not taken for the program's fault" {
+	needs_two_cpus
+	needs taskset
+	local cpu limit
+	cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
+	for limit in "--pin $cpu" "taskset -c $cpu"; do
+		# shellcheck disable=SC2086
+		measure -t 1,2 -r 3 --work-per-thread 1 $limit "$(build divided.c)" each_its_own '{threads}'
+		result . | satisfies '(.warning_codes | index("too_many_threads") != null) and
+			.bench_results[1].scaling.bottlenecks[0].kind == "oversubscribed"'
+	done
+}

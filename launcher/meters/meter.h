@@ -22,6 +22,7 @@
 	ROW(series)	/* operations and thread time over time */ \
 	ROW(regions) \
 	ROW(memory) \
+	ROW(affinity)	/* the CPUs that the working threads may use */ \
 	ROW(bandwidth) \
 	ROW(load)	/* what else the machine did */ \
 	ROW(heap)	/* allocations, with --heap */ \
