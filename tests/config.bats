@@ -67,9 +67,9 @@ refused() {
 }
 
 @test "numbers reach the target without losing a digit" {
-	config 'v = [3.10, 1e6, 1_000, 0x10, 9007199254740993, true, 2020-02-03, "é", 0.5_0]'
+	config 'v = [3.10, 1e6, 1e-6, 1_000, 0x10, 9007199254740993, true, 2020-02-03, "é", 0.5_0]'
 	plan echo '{v}'
-	[[ $(commands) == "echo 3.10|echo 1e6|echo 1000|echo 16|echo 9007199254740993|echo true|echo 2020-02-03|echo 'é'|echo 0.50" ]]
+	[[ $(commands) == "echo 3.10|echo 1000000|echo 1e-6|echo 1000|echo 16|echo 9007199254740993|echo true|echo 2020-02-03|echo 'é'|echo 0.50" ]]
 }
 
 @test "a thread count sets the runtimes' variables, unless the config does" {
@@ -177,6 +177,10 @@ refused() {
 	refused 'line 2: "A": .*did you mean \{threads\}' 'threads = 2' 'env.A = "{thread}"'
 	refused 'line 2: "A": .*did you mean \{size\}' 'size = 2' 'env.A = "{Size}"'
 	refused 'line 2: "setup": .*SHUMAI_PARAM_SIZE' 'size = 1' 'setup = "make-input {size}"'
+	refused 'line 2: "setup": .*SHUMAI_PARAM_NAME' 'name = "a"' 'setup = "rm -r {name}"'
+	refused 'line 2: "A": \{name\} has no value' '[fill]' 'env.A = "/tmp/{name}"'
+	# shellcheck disable=SC2016
+	refused 'line 2: "A": .*would keep its' 'rows = 1500' 'env.A = "${rows}"'
 	# shellcheck disable=SC2016
 	config 'params.duration = 5' 'command = "sleep {duration} ${output}"'
 	plan

@@ -107,8 +107,9 @@ static bool check_key(const struct text_check *check, const char *key, GError **
 {
 	bool is_threads = strcmp(key, "threads") == 0;
 	bool is_parameter = benchmark_parameter(check->benchmark, key) != NULL;
+	bool is_name = strcmp(key, "name") == 0;
 	if (check->in_shell) {
-		if (!is_threads && !is_parameter)
+		if (!is_threads && !is_parameter && !(is_name && check->benchmark->name))
 			return true;
 		g_autofree char *variable =
 			is_threads ? g_strdup("SHUMAI_THREAD_CNT") : parameter_variable(key);
@@ -126,8 +127,25 @@ static bool check_key(const struct text_check *check, const char *key, GError **
 		return origin_fail(check->origin, error,
 				   "{threads} has no value; give --threads, "
 				   "or \"threads\" in the config");
-	return is_threads || is_parameter || strcmp(key, "time") == 0 || strcmp(key, "name") == 0 ||
+	if (is_name && !is_parameter && !check->benchmark->name && check->origin.file)
+		return origin_fail(check->origin, error,
+				   "{name} has no value; give the benchmark a \"name\"");
+	return is_threads || is_parameter || is_name || strcmp(key, "time") == 0 ||
 	       check_unknown_key(check, key, error);
+}
+
+/* In a shell, "${rows}" would become "$1500000", which is "$1" and then "500000". */
+static bool check_shell_variable(const struct text_check *check, const char *key, GError **error)
+{
+	bool is_replaced = benchmark_parameter(check->benchmark, key) || strcmp(key, "time") == 0 ||
+			   (strcmp(key, "name") == 0 && check->benchmark->name) ||
+			   (strcmp(key, "threads") == 0 && check->settings->threads->len) ||
+			   (strcmp(key, "clients") == 0 && check->settings->clients->len);
+	return check->in_shell || !is_replaced ||
+	       origin_fail(check->origin, error,
+			   "${%s} would keep its $ before the value; write {%s}, or $%s for a "
+			   "variable of the shell",
+			   key, key, key);
 }
 
 static bool check_text(const struct text_check *check, const char *text, GError **error)
@@ -137,7 +155,7 @@ static bool check_text(const struct text_check *check, const char *text, GError 
 		if (!key)
 			break;
 		bool is_shell_variable = cursor > text && cursor[-1] == '$';
-		if (!is_shell_variable && !check_key(check, key, error))
+		if (!(is_shell_variable ? check_shell_variable : check_key)(check, key, error))
 			return false;
 	}
 	return true;

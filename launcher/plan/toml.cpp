@@ -5,6 +5,7 @@
 #include "plan/toml_library.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -60,6 +61,21 @@ std::string as_typed(const toml::node &value, source_lines &lines)
 	return typed;
 }
 
+/* atoi would read 1e6 as 1. */
+bool is_whole_with_exponent(const toml::node &value, const std::string &typed)
+{
+	const double number = value.value_or(0.5);
+	return value.is_floating_point() && typed.find_first_of("eE") != std::string::npos &&
+	       number == std::floor(number) && std::fabs(number) < 1e15;
+}
+
+char *other_text(const toml::node &value, source_lines &lines)
+{
+	const std::string typed = as_typed(value, lines);
+	return is_whole_with_exponent(value, typed) ? g_strdup_printf("%.0f", value.value_or(0.0))
+						    : g_strdup(typed.c_str());
+}
+
 void convert_single(toml_node &node, const toml::node &value, source_lines &lines)
 {
 	node.kind = value.is_number() ? TOML_NUMBER : value.is_boolean() ? TOML_BOOLEAN : TOML_TEXT;
@@ -70,7 +86,7 @@ void convert_single(toml_node &node, const toml::node &value, source_lines &line
 	else if (const auto *truth = value.as_boolean())
 		node.text = g_strdup(truth->get() ? "true" : "false");
 	else
-		node.text = g_strdup(as_typed(value, lines).c_str());
+		node.text = other_text(value, lines);
 }
 
 /* toml++ keeps a table sorted by key. */
