@@ -250,17 +250,25 @@ void proc_process_io(pid_t pid, struct usage *usage)
 	usage_from_io_file(pid, 0, usage);
 }
 
+bool resident_parse(const char *status, struct resident *resident)
+{
+	uint64_t now, anonymous, peak, huge = 0;
+	if (!text_labelled_number(status, "VmRSS:", &now) ||
+	    !text_labelled_number(status, "RssAnon:", &anonymous) ||
+	    !text_labelled_number(status, "VmHWM:", &peak))
+		return false;
+	/* The kernel leaves explicit huge pages, such as a database's buffers, out of the others.
+	 */
+	text_labelled_number(status, "HugetlbPages:", &huge);
+	*resident = (struct resident){ (now + huge) * 1024, MIN(anonymous, now) * 1024,
+				       MAX(peak, now + huge) * 1024 };
+	return true;
+}
+
 bool proc_memory(pid_t pid, struct resident *resident)
 {
 	char text[TEXT_SIZE];
-	uint64_t now, anonymous, peak;
-	if (!proc_read(pid, 0, "status", text, sizeof text) ||
-	    !text_labelled_number(text, "VmRSS:", &now) ||
-	    !text_labelled_number(text, "RssAnon:", &anonymous) ||
-	    !text_labelled_number(text, "VmHWM:", &peak))
-		return false;
-	*resident = (struct resident){ now * 1024, MIN(anonymous, now) * 1024, peak * 1024 };
-	return true;
+	return proc_read(pid, 0, "status", text, sizeof text) && resident_parse(text, resident);
 }
 
 bool mapping_is_anonymous(const struct mapping *mapping)

@@ -56,6 +56,8 @@ struct resident {
 	uint64_t peak;
 };
 
+/* From the text of /proc/PID/status. */
+bool resident_parse(const char *status, struct resident *resident);
 bool proc_memory(pid_t pid, struct resident *resident);
 
 struct mapping {

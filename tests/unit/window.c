@@ -3,6 +3,7 @@
 
 #include "meters/latency.h"
 #include "model/result.h"
+#include "target/proc.h"
 #include "window/figures.h"
 #include "window/lines.h"
 #include "window/slots.h"
@@ -182,6 +183,17 @@ static void test_what_follows_a_number_may_scale_it(void)
 	}
 }
 
+static void test_huge_pages_are_resident(void)
+{
+	struct resident resident;
+	g_assert_true(resident_parse(
+		"VmHWM:\t  30 kB\nVmRSS:\t  20 kB\nRssAnon:\t  10 kB\nHugetlbPages:\t 4096 kB\n",
+		&resident));
+	g_assert_cmpuint(resident.now >> 10, ==, 4116);
+	g_assert_cmpuint(resident.peak >> 10, ==, 4116);
+	g_assert_cmpuint(resident.anonymous >> 10, ==, 10);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -193,5 +205,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/window/score", test_scores_as_programs_print_them);
 	g_test_add_func("/window/score/whole", test_part_of_a_number_is_no_score);
 	g_test_add_func("/window/score/scale", test_what_follows_a_number_may_scale_it);
+	g_test_add_func("/meters/memory/huge", test_huge_pages_are_resident);
 	return g_test_run();
 }
