@@ -27,6 +27,8 @@ make_sweeps() {
 	make_results -o sweep -c bench.toml
 	printf '%s\n' "${config[@]}" 'output = "part"' >part.toml
 	SHUMAI_FILTER='16$' SHUMAI_THREAD=4 make_results -c part.toml
+	for shard in 0 1; do make_results -o "shard-$shard" --shard "$shard/2" -t 1,4 true; done
+	"$SHUMAI" merge -o merged shard-0 shard-1 2>/dev/null
 	make_results -o explained -t 1,4 true
 	edit explained/true.json -f "$FIXTURES/explained.jq"
 	make_results -o crowded -t 1,4 true
@@ -86,6 +88,8 @@ make_odd_comparisons() {
 	compared microseconds '.score = 95.59' '.score = 2500' -t 1 -r 1 --score 'took (.*)' --unit us
 	compared unlike '.operations = null' . -t 1 -r 10
 	compared instructions . '.characterization.instructions = 2500000' characterize -t 1
+	sed -i 's/"verdict":"slower"/&,"functions":[{"name":"grown","before":1e6,"after":2e6,"share":1}]/; s/,"functions":\[\]//' \
+		instructions/report.html
 }
 
 make_comparisons() {

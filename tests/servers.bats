@@ -156,6 +156,7 @@ servers_are_gone() {
 		satisfies '[.bench_results[] | [.runs[].block]] | unique == [[null, 1, 1, 2, 2, 3, 4]]' out/$side/*.json
 	done
 	grep -q -e '--clients 2' out/compare.md
+	satisfies '.comparisons | all(.counts_clients)' out/compare.json
 	grep -q 'a block counts as one run' out/compare.md
 }
 

@@ -133,6 +133,7 @@ static void compare_pair(struct compared_point *entry, const struct point_pair *
 	entry->pair = g_memdup2(pair, sizeof(*pair));
 	entry->name = g_strdup(result_name(pair->result[1]));
 	entry->threads = pair->point[1]->threads;
+	entry->counts_clients = pair->point[1]->counts_clients;
 	describe_sides(entry, pair);
 
 	const char *reason = why_incomparable(pair);

@@ -51,6 +51,23 @@ static bool moved(const GArray *base, const GArray *changed, bool exact, double 
 	return MIN(base->len, changed->len) >= 3 && (a.min > 2 * b.max || b.min > 2 * a.max);
 }
 
+static bool is_listed(const struct text_list *names, const char *name)
+{
+	FOR_EACH(listed, *names) {
+		if (g_strcmp0(listed, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool is_estimated(const struct point *point, const char *name)
+{
+	const struct metrics *metrics = &point->metrics;
+	return named_number(&metrics->counts.coverage, name) < 1 ||
+	       is_listed(&metrics->characterization.sampling.estimates, name) ||
+	       is_listed(&metrics->characterization.sampling.lower_bounds, name);
+}
+
 static void compare_counter(struct moved_counter_list *list, const struct point_pair *pair,
 			    struct compared_counter counter, double alpha)
 {
@@ -61,9 +78,13 @@ static void compare_counter(struct moved_counter_list *list, const struct point_
 	double before = sample_median(base), after = sample_median(changed);
 	/* A rise from 0 is no share of anything. */
 	*model_append(moved_counter, list) =
-		(struct moved_counter){ g_strdup(counter.name), before, after,
+		(struct moved_counter){ g_strdup(counter.name),
+					before,
+					after,
 					before ? after / before - 1 : NAN,
-					pair->result[0]->measure.kind == MEASURE_RATE };
+					pair->result[0]->measure.kind == MEASURE_RATE,
+					is_estimated(pair->point[0], counter.name) ||
+						is_estimated(pair->point[1], counter.name) };
 }
 
 static void compare_exact_counts(struct moved_counter_list *list, const struct point_pair *pair,

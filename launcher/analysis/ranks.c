@@ -57,6 +57,7 @@ void ranks_add(struct point *job, const struct point *point, int rank, const cha
 		.blocked = time->blocked,
 		.runnable = time->runnable,
 		.samples = point->profile.sampling.samples,
+		.estimated = named_number(&point->metrics.counts.coverage, "time") < 1,
 	};
 }
 

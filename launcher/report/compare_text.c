@@ -2,6 +2,7 @@
 
 #include "analysis/comparison.h"
 #include "base/format.h"
+#include "report/metrics.h"
 #include "report/table.h"
 #include "report/terminal.h"
 
@@ -91,12 +92,13 @@ static void print_counters(const struct page *page, const struct moved_counter_l
 	g_autoptr(Table) table = table_new();
 	for (unsigned i = 0; i < MIN(MOST_ROWS, counters->len); i++) {
 		const struct moved_counter *counter = counters->items[i];
-		const char *name = counter->name;
+		const char *name = counter->name, *mark = counter->estimated ? MARK_ESTIMATE : "";
 		table_start_row(table);
 		table_words(table, counter->per_operation ? "counter, per operation" : "counter",
 			    "%s", name);
-		table_number(table, "base", "%s", format_counter(counter->base, name).text);
-		table_number(table, "new", "%s", format_counter(counter->changed, name).text);
+		table_number(table, "base", "%s%s", mark, format_counter(counter->base, name).text);
+		table_number(table, "new", "%s%s", mark,
+			     format_counter(counter->changed, name).text);
 		table_number(table, "change", "%s", format_change(counter->change).text);
 	}
 	print_table(page, table);

@@ -8,7 +8,7 @@
 struct graph {
 	const struct profile *before, *after;
 	struct profile_change *change;
-	const char *title;
+	const char *title, *count_name;
 };
 
 static void print_graph(FILE *file, const void *data)
@@ -16,6 +16,7 @@ static void print_graph(FILE *file, const void *data)
 	const struct graph *graph = data;
 	struct svg_options options = { .title = graph->title,
 				       .subtitle = "At equal work: red costs more, blue less",
+				       .count_name = graph->count_name,
 				       .of_before = true };
 	svg_write_difference(graph->before->tree, graph->change->baseline_scale, graph->after->tree,
 			     &options, file);
@@ -32,6 +33,7 @@ static bool draw(const struct folder *folder, const struct result *result,
 	g_autofree char *title = g_strconcat(label, against, NULL);
 	g_autofree char *path = point_file_path(result, point->threads, "difference.svg");
 	graph.title = title;
+	graph.count_name = result->measure.kind == MEASURE_INSTRUCTIONS ? "instructions" : NULL;
 	if (!folder_write(folder, path, print_graph, &graph, error))
 		return false;
 	text_set(&graph.change->diff_svg, path);

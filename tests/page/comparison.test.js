@@ -48,6 +48,8 @@ check("microseconds are no seconds, and one run has no interval", "microseconds/
 
 check("instructions are no seconds", "instructions/report.html", async (page) => {
 	assert.match((await rowsOf(page, "#changes"))[0], /\|\+150\.0%\|1M instructions\|2\.5M instructions$/);
+	assert.match(await page.innerText(".finding"), /more instructions in grown/);
+	assert.ok((await rowsOf(page, "#details")).some((row) => row.startsWith("grown|1M|2M|")));
 });
 
 check("sides in unlike units have no figures", "unlike/report.html", async (page) => {

@@ -71,6 +71,10 @@ check("the command repeats the same part of the sweep, in a new folder", "part/r
 	assert.ok((await page.evaluate(() => getSelection().toString())).endsWith(command));
 });
 
+check("the command of merged shards repeats them all", "merged/report.html", async (page) => {
+	assert.match(await page.locator("#reproduce pre").first().innerText(), /shumai-exec -t 1,4 true$/);
+});
+
 if (!inFirefox)
 	check("paper says what it lacks of a flamegraph and its table", "huge/report.html", async (page) => {
 		await page.emulateMedia({ media: "print" });

@@ -185,6 +185,16 @@ static void that_wait_is_a_share_of_the_span_of_the_calls(void)
 	assert_near(number_at(paced, "comparisons.0.cpu_wait_removed"), 0.01, 1e-6);
 }
 
+static void an_estimated_counter_keeps_its_mark(void)
+{
+	struct result *sides[] = { timed_result("", 1, TIMES(1, 1, 1)),
+				   timed_result("", 1, TIMES(2, 2, 2)) };
+	named_number_set(&sides[1]->points.items[0]->metrics.counts.coverage, "task-clock", 0.5);
+	g_autoptr(cJSON) comparison = compare(sides[0], sides[1], false);
+	g_assert_true(cJSON_IsTrue(at(comparison, "comparisons.0.counters.0.estimated")));
+	g_assert_true(mentions(at(comparison, "text"), "~2 s"));
+}
+
 static void unlike_things_are_not_compared(void)
 {
 	g_autoptr(cJSON) units = compare(timed_result("", 1, TIMES(1, 1)),
@@ -303,6 +313,7 @@ int main(int argc, char **argv)
 	ADD_TEST("comparison", drift_is_no_regression_and_a_failed_round_is_left_out);
 	ADD_TEST("comparison", only_a_lone_threads_wait_for_a_cpu_is_left_out);
 	ADD_TEST("comparison", that_wait_is_a_share_of_the_span_of_the_calls);
+	ADD_TEST("comparison", an_estimated_counter_keeps_its_mark);
 	ADD_TEST("comparison", unlike_things_are_not_compared);
 	ADD_TEST("comparison",
 		 the_function_behind_a_small_change_is_named_unless_the_timing_is_noisy);

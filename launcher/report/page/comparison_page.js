@@ -5,7 +5,9 @@ import {
 	asChange,
 	asCount,
 	asInterval,
+	asNumber,
 	asPercent,
+	asSeconds,
 	asShare,
 	asText,
 	counted,
@@ -25,6 +27,9 @@ import { table } from "./table.js";
 /** @param {ComparedPoint} point */
 const comparedName = (point) => [point.name, threadPhrase(point)].filter(Boolean).join(", ");
 
+/** Under --instructions, a function's cost and a frame's width are instructions. @param {ComparedPoint} point */
+const countsInstructions = (point) => point.unit === "instructions";
+
 /** The side on which every run failed, if any. @param {ComparedPoint} point */
 const failedSide = (point) =>
 	/** @type {const} */ (["new", "base"]).find((side) => point[side]?.failed && !point[side].count);
@@ -37,12 +42,14 @@ function mostTelling(points) {
 }
 
 /** The function or wait that moved most, in the direction of the verdict. @param {ComparedPoint} point */
-function largestMove({ verdict, functions, waits }) {
+function largestMove(point) {
+	const { verdict, functions, waits } = point;
 	const sign = Number(verdict === "slower") - Number(verdict === "faster");
 	const [largest] = [...(functions ?? []), ...(waits ?? [])].sort((a, b) => sign * (b.share - a.share));
 	if (!largest || sign * largest.share <= 0) return null;
-	const what = waits?.includes(largest) ? "waiting" : "CPU time";
-	return `The largest change is ${sign > 0 ? "more" : "less"} ${what} in ${placedName(largest)}.`;
+	const [cost, less] = countsInstructions(point) ? ["instructions", "fewer"] : ["CPU time", "less"];
+	const what = waits?.includes(largest) ? "waiting" : cost;
+	return `The largest change is ${sign > 0 ? "more" : less} ${what} in ${placedName(largest)}.`;
 }
 
 /** @param {Comparison} comparison */
@@ -137,8 +144,10 @@ function runsChart(point) {
 }
 
 /** @param {ComparedPoint} point @param {number} index */
-function comparedProfiles({ baseline_scale: scale }, index) {
-	const amount = (/** @type {number} */ weight) => `${asCount(weight)} samples`;
+function comparedProfiles(point, index) {
+	const scale = point.baseline_scale;
+	const counts = countsInstructions(point) ? "instructions" : "samples";
+	const amount = (/** @type {number} */ weight) => `${asCount(weight)} ${counts}`;
 	const [base, changed] = ["Base", "New"].map((title) => {
 		const key = title.toLowerCase();
 		return { key, title, id: `${key}-${index}`, amount, caption: "" };
@@ -149,6 +158,9 @@ function comparedProfiles({ baseline_scale: scale }, index) {
 	return recorded.length > 0 && new ProfilePanel(() => [...differences, ...recorded]).element;
 }
 
+/** @param {{ name: string, estimated?: boolean }} counter @param {Figure} value */
+const asCounter = ({ name, estimated }, value) => `${estimated ? "≈" : ""}${counterFormat(name)(value)}`;
+
 /** @param {ComparedPoint} point */
 function comparedDetails(point) {
 	if (!point.comparable) return null;
@@ -158,11 +170,11 @@ function comparedDetails(point) {
 			kind: "words",
 			cell: (counter) => counter.name,
 		},
-		{ title: "Base", cell: (counter) => counterFormat(counter.name)(counter.base) },
-		{ title: "New", cell: (counter) => counterFormat(counter.name)(counter.new) },
+		{ title: "Base", cell: (counter) => asCounter(counter, counter.base) },
+		{ title: "New", cell: (counter) => asCounter(counter, counter.new) },
 		{ title: "Change", cell: (counter) => asChange(counter.change) },
 	]);
-	const functions = growthTable(point.functions, "Base", "New");
+	const functions = growthTable(point.functions, "Base", "New", countsInstructions(point) ? asNumber : asSeconds);
 	const waits = growthTable(point.waits, "Base", "New");
 	return [
 		tag("h3", {}, comparedName(point)),
@@ -170,7 +182,11 @@ function comparedDetails(point) {
 		functions && [
 			tag("h3", {}, "Functions whose cost changed"),
 			functions,
-			note("CPU time per unit of work, where it changed by more than sampling noise."),
+			note(
+				countsInstructions(point)
+					? "Instructions in a run."
+					: "CPU time per unit of work, where it changed by more than sampling noise.",
+			),
 		],
 		waits && [
 			tag("h3", {}, "Waits that changed"),

@@ -73,13 +73,13 @@ export function functionTable(subject, test, order, pick) {
 }
 
 /** Functions whose cost changed beyond sampling noise. @param {Growth[] | undefined} functions @param {string} before @param {string} after */
-export function growthTable(functions, before, after) {
+export function growthTable(functions, before, after, asCost = asSeconds) {
 	return table(
 		functions ?? [],
 		[
 			{ title: "Function", kind: "code", cell: (grown) => readableName(grown.name) },
-			{ title: before, cell: (grown) => asSeconds(grown.before) },
-			{ title: after, cell: (grown) => asSeconds(grown.after) },
+			{ title: before, cell: (grown) => asCost(grown.before) },
+			{ title: after, cell: (grown) => asCost(grown.after) },
 			{ title: "Change in the whole", cell: (grown) => asChange(grown.share) },
 			{ title: "Source", kind: "code", cell: (grown) => shortPlace(grown.file, grown.line) },
 		],

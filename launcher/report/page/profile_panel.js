@@ -213,7 +213,7 @@ export class ProfilePanel {
  * @param {View} later @param {string} beforeId @param {number} scale @param {string} earlier Its name. @returns {View[]}
  */
 export function differenceViews(later, beforeId, scale, earlier) {
-	const caption = `Against ${earlier}, for the same work: red frames take more CPU time themselves, blue ones less. Changes are shares of the whole of ${earlier}.`;
+	const caption = `Against ${earlier}, for the same work: red frames cost more themselves, blue ones less. Changes are shares of the whole of ${earlier}.`;
 	return [
 		{
 			...later,

@@ -1,6 +1,16 @@
 // Where a result comes from: its runs, its machine and its command.
 import { copyable, folded, note, tag } from "./dom.js";
-import { asCapacity, asCommand, asCount, asNumber, asSeconds, asText, sweptTitle, withUnit } from "./format.js";
+import {
+	asCapacity,
+	asCommand,
+	asCount,
+	asNumber,
+	asSeconds,
+	asText,
+	isNumber,
+	sweptTitle,
+	withUnit,
+} from "./format.js";
 import { table } from "./table.js";
 
 /** @param {Result} result */
@@ -29,16 +39,24 @@ export function runsSection({ bench_results: points, unit, load_results: before,
 	];
 }
 
-/** The folder that holds this page would be refused, so the options that name it are dropped. @param {Result} result */
+/**
+ * The folder that holds this page would be refused, so the options that name it are dropped. So is the shard of a merged result's first part.
+ * @param {Result} result
+ */
 function argumentsToRepeat({ plan, config }) {
 	const words = plan.arguments ?? [];
 	const command = config.command ?? [];
 	const tail = words.slice(words.length - command.length);
 	const optionCount = words.length - (command.every((word, index) => word === tail[index]) ? command.length : 0);
 	const namesFolder = (/** @type {string} */ word) => word === "-o" || word === "--output";
+	const namesShard = (/** @type {number} */ index) =>
+		!isNumber(plan.shard) && (/^--shard(=|$)/.test(words[index]) || words[index - 1] === "--shard");
 	const dropped = (/** @type {string} */ word, /** @type {number} */ index) =>
 		index < optionCount &&
-		(namesFolder(word) || namesFolder(words[index - 1]) || /^(-o.|--output=|--resume$)/.test(word));
+		(namesFolder(word) ||
+			namesFolder(words[index - 1]) ||
+			namesShard(index) ||
+			/^(-o.|--output=|--resume$)/.test(word));
 	return words.filter((word, index) => !dropped(word, index));
 }
 
@@ -86,6 +104,7 @@ export function reproductionSection(result, results) {
 	const lines = [plan.directory && asCommand(["cd", plan.directory]), commandToRepeat(result)];
 	return [
 		plan.arguments && copyable(lines.filter(Boolean).join("\n")),
+		isNumber(plan.merged_ranks) && note(`Start it on ${plan.merged_ranks} ranks, and merge their results.`),
 		plan.config_text
 			? [note(`With this as ${plan.config_path}:`), copyable(plan.config_text)]
 			: plan.config_path && note(`The text of ${plan.config_path} is with the first configuration.`),

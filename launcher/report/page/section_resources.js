@@ -254,13 +254,15 @@ export function regionsSection(point) {
 
 /** @param {Point} point @param {string | undefined} unit */
 export function ranksSection({ ranks }, unit) {
+	const asWait = (/** @type {Figure} */ seconds, estimated = false) =>
+		isNumber(seconds) ? `${estimated ? "≈" : ""}${asSeconds(seconds)}` : "";
 	return table(ranks ?? [], [
 		{ title: "Rank", cell: (rank) => asCount(rank.rank), sortBy: (rank) => rank.rank ?? 0 },
 		{ title: "Host", kind: "words", cell: (rank) => rank.hostname },
 		{ title: "Result", cell: (rank) => withUnit(rank.result, unit), sortBy: (rank) => rank.result ?? 0 },
 		{ title: "Window", cell: (rank) => asSeconds(rank.seconds), sortBy: (rank) => rank.seconds ?? 0 },
 		{ title: "On a CPU", cell: (rank) => asSeconds(rank.cpu), sortBy: (rank) => rank.cpu ?? 0 },
-		{ title: "Blocked", cell: (rank) => asSeconds(rank.blocked) },
-		{ title: "Waiting for a CPU", cell: (rank) => asSeconds(rank.runnable) },
+		{ title: "Blocked", cell: (rank) => asWait(rank.blocked, rank.estimated) },
+		{ title: "Waiting for a CPU", cell: (rank) => asWait(rank.runnable, rank.estimated) },
 	]);
 }

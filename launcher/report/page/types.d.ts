@@ -27,6 +27,8 @@ type Labels = Record<string, { title: string; unit: string | null; generic_table
 interface Result {
 	config: { name: string; command?: string[]; params?: Record<string, unknown> };
 	plan: {
+		shard?: Figure;
+		merged_ranks?: Figure;
 		command?: string[];
 		arguments?: string[];
 		directory?: string;
@@ -66,7 +68,7 @@ interface Point {
 	bandwidth?: Bandwidth;
 	peak_bandwidth: Figure;
 	regions?: Record<string, Region>;
-	ranks?: (Figures & { hostname?: string })[];
+	ranks?: (Figures & { hostname?: string; estimated?: boolean })[];
 	profile?: Figures & {
 		sampler?: string;
 		event?: string;
@@ -199,6 +201,7 @@ type HotFunction = Place & { share: number };
 interface ComparedPoint {
 	name: string;
 	thread_cnt: number | null;
+	counts_clients?: boolean;
 	unit?: string;
 	lower_is_better: boolean;
 	base?: Figures & { values?: number[] };
@@ -209,7 +212,14 @@ interface ComparedPoint {
 	comparable: boolean;
 	verdict: string;
 	reason?: string;
-	counters?: { name: string; base: Figure; new: Figure; change: Figure; per_operation: boolean }[];
+	counters?: {
+		name: string;
+		base: Figure;
+		new: Figure;
+		change: Figure;
+		per_operation: boolean;
+		estimated?: boolean;
+	}[];
 	cpu_wait_removed: Figure;
 	functions?: Growth[];
 	waits?: Growth[];
