@@ -128,4 +128,6 @@ needs_two_cpus() {
 		result . | satisfies '(.warning_codes | index("too_many_threads") != null) and
 			.bench_results[1].scaling.bottlenecks[0].kind == "oversubscribed"'
 	done
+	measure -t 1,2 -r 1 --pin "$cpu" "$(build divided.c)" one_after_another
+	result .warning_codes | satisfies 'index("too_many_threads") == null'
 }

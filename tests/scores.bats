@@ -13,7 +13,7 @@ speedup() {
 }
 
 @test "a score in a unit of time is better when it is lower" {
-	for unit in s Seconds ns/op; do
+	for unit in s Seconds ns/op s/day; do
 		sweep 40 20 --score '(\d+)' --unit "$unit"
 		near "$(speedup)" 2 0.001
 	done

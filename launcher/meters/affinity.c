@@ -12,6 +12,8 @@ enum {
 	SAMPLES_APART = 256,
 };
 
+static const double LEAST_QUEUEING = 0.25;
+
 struct affinity {
 	int working; /* threads */
 	cpu_set_t cpus;
@@ -39,12 +41,13 @@ static void take_sample(void *state, struct thread *thread,
 	CPU_OR(&affinity->cpus, &affinity->cpus, &own);
 }
 
-/* A program that binds each thread to a CPU of its own is not limited by that. */
+/* Threads that each have a CPU of their own, or that come one after another, are not limited. */
 static void collect(void *state, struct meter_output *output)
 {
 	struct affinity *affinity = state;
 	int cpus = CPU_COUNT(&affinity->cpus);
-	if (cpus < affinity->working)
+	const struct thread_time *time = &output->run->metrics.time;
+	if (cpus < affinity->working && time->runnable > LEAST_QUEUEING * time->cpu)
 		output->run->usable_cpus = cpus;
 	*affinity = (struct affinity){ 0 };
 }

@@ -143,9 +143,9 @@ static bool check_shell_variable(const struct text_check *check, const char *key
 			   (strcmp(key, "clients") == 0 && check->settings->clients->len);
 	return check->in_shell || !is_replaced ||
 	       origin_fail(check->origin, error,
-			   "${%s} would keep its $ before the value; write {%s}, or $%s for a "
-			   "variable of the shell",
-			   key, key, key);
+			   "${%s} would keep its $ before the value; write {%s} for the value, $%s "
+			   "for a variable of the shell, or $({%s}) for a field of awk",
+			   key, key, key, key);
 }
 
 static bool check_text(const struct text_check *check, const char *text, GError **error)

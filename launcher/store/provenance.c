@@ -32,7 +32,9 @@ static bool is_time(const char *unit)
 	       pattern_matches("^((n|u|µ|m)?s|(?i:(n|u|µ|m)?secs?|(nano|micro|milli)?seconds?|"
 			       "min(ute)?s?))(/|$)",
 			       unit) &&
-	       !pattern_matches("(?i)/ *(s|secs?|seconds?|min(ute)?|h|hr|hours?|d|days?)$", unit);
+	       !pattern_matches(
+		       "(?i)^(n|u|µ|nano|micro)\\w+/ *(s|sec(ond)?|min(ute)?|h|hr|hour|d|day)$",
+		       unit);
 }
 
 static void describe_measure(struct stored_plan *into, const struct plan *plan,

@@ -36,6 +36,7 @@ struct stream {
 struct output {
 	struct stream streams[2];
 	int input_fd;
+	bool may_repeat_lines; /* not where a line counts as the edge of a window */
 	line_handler handler;
 	void *context;
 };
@@ -77,7 +78,9 @@ struct output *output_open(int log_fd, enum output_watch watch, line_handler han
 			   int target_fds[3], GError **error)
 {
 	g_autoptr(Output) output = g_new(struct output, 1);
-	*output = (struct output){ .handler = handler, .context = context };
+	*output = (struct output){ .may_repeat_lines = watch == WATCH_LINES,
+				   .handler = handler,
+				   .context = context };
 	for (int i = 0; i < 2; i++)
 		output->streams[i] =
 			(struct stream){ .from = -1,
@@ -158,7 +161,7 @@ static bool pump_chunk(struct output *output, struct stream *stream)
 		return false;
 	/* The last line of progress has no end, and would pass for the last line of all. */
 	struct stream *other = &output->streams[stream == output->streams];
-	if (size > 0 && other->overwrites)
+	if (size > 0 && other->overwrites && output->may_repeat_lines)
 		give_line(output, other);
 	for (ssize_t i = 0; i < size; i++)
 		take_byte(output, stream, chunk[i]);

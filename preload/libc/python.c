@@ -6,8 +6,8 @@
  * So a frame evaluator (PEP 523) stands before Python's, and lets the deepest calls pass it by.
  */
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,8 +64,13 @@ static struct {
 static evaluator trampoline; /* Python's own; NULL unless it is active because we asked */
 static bool is_activating;
 static struct {
-	const char *start, *end;
-} module; /* around Python's code */
+	uintptr_t start, end;
+} module;
+
+static bool is_in_python(uintptr_t address)
+{
+	return address >= module.start && address < module.end;
+}
 
 bool python_names_functions(void)
 {
@@ -90,8 +95,7 @@ static __attribute__((noinline, noreturn)) void exit_without_unwinding(void *res
  */
 EXPORTED void pthread_exit(void *retval)
 {
-	const char *caller = __builtin_return_address(0);
-	if (trampoline && caller >= module.start && caller < module.end &&
+	if (trampoline && is_in_python((uintptr_t)__builtin_return_address(0)) &&
 	    !python.Py_IsInitialized())
 		exit_without_unwinding(retval);
 	NEXT(pthread_exit)(retval);
@@ -263,14 +267,22 @@ static bool is_release(const char *series, uint64_t first, uint64_t last)
 	return number >= first && number <= last;
 }
 
-/* The version's text is a variable of Python's, so it lies behind all the code. */
-static void find_module(void)
+/* For dl_iterate_phdr: keeps the bounds of each module, and stops at Python's. */
+static int find_module(struct dl_phdr_info *info, size_t size, void *unused)
 {
-	Dl_info info;
-	if (!NEXT(dladdr) || !NEXT(dladdr)(python.Py_GetVersion, &info))
-		return;
-	module.start = info.dli_fbase;
-	module.end = python.Py_GetVersion();
+	(void)size, (void)unused;
+	module.start = UINTPTR_MAX;
+	module.end = 0;
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const Elf64_Phdr *segment = &info->dlpi_phdr[i];
+		uintptr_t start = info->dlpi_addr + segment->p_vaddr,
+			  end = start + segment->p_memsz;
+		if (segment->p_type == PT_LOAD && start < module.start)
+			module.start = start;
+		if (segment->p_type == PT_LOAD && end > module.end)
+			module.end = end;
+	}
+	return is_in_python((uintptr_t)python.Py_GetVersion);
 }
 
 /* A pending call. It waits until Python has applied the user's settings, which win. */
@@ -291,7 +303,7 @@ static int activate(void *unused)
 	is_activating = false;
 	if (!is_active)
 		return 0;
-	find_module();
+	dl_iterate_phdr(find_module, NULL);
 	trampoline = python._PyInterpreterState_GetEvalFrameFunc(interpreter);
 	replace_evaluator(trampoline, evaluate);
 	/* These free trampolines that are still in use, if they restart them in a child. */

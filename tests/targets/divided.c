@@ -35,4 +35,10 @@ static void beside_pollers(void)
 	each_its_own();
 }
 
-RUN_CASES(CASE(each_its_own), CASE(beside_pollers), CASE(shared))
+static void one_after_another(void)
+{
+	for (int i = 0; i < 4; i++)
+		in_threads(1, work);
+}
+
+RUN_CASES(CASE(each_its_own), CASE(one_after_another), CASE(beside_pollers), CASE(shared))
