@@ -165,7 +165,8 @@ sys.deactivate_stack_trampoline()'
 @test "Java's methods and monitors are named, and the JVM announces nothing" {
 	needs_modern_java
 	measure sh -c 'java -cp . Runtimes monitor 2 2>errors'
-	holds "$(weight 'start_thread;.*;Runtimes\.') > 0.3 * $(weight)"
+	# The JIT may inline the work into the lambda's class, Runtimes$$Lambda.
+	holds "$(weight 'start_thread;.*;Runtimes[.$]') > 0.3 * $(weight)"
 	[[ $(point '[.locks[].name]') == *'Java monitor in '* ]]
 	only_printed_pid
 	[[ ! -s errors && ! -e $(its_map) ]]
