@@ -47,6 +47,8 @@ resumes() {
 @test "the load on a running server is resumed, and the server runs on" {
 	"$SERVER" serve 3>&- &
 	started=$!
+	# python3 may be a wrapper script, and a result is named after the program that it finds.
+	eventually test -S socket
 	resumes -p "$started" --ready "$SERVER ask 1 0" --clients 1,2 --load "$SERVER ask {clients} 0.01"
 	"$SERVER" ask 1 0
 }
